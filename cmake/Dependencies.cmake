@@ -1,0 +1,24 @@
+# Libraries from the distribution. scripts/install-deps installs them with apt.
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(CLI11 REQUIRED)
+
+find_path(GPROF_XXHASH_INCLUDE xxhash.h REQUIRED)
+find_path(GPROF_ZSTD_INCLUDE zstd.h REQUIRED)
+# Static by preference: the injected library must not decide which zstd the program gets.
+find_library(GPROF_ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
+
+set(GPROF_HAVE_QT OFF)
+if(GPROF_GUI)
+  find_package(Qt6 QUIET COMPONENTS Widgets PrintSupport Test)
+  if(Qt6_FOUND)
+    find_package(QCustomPlotQt6 CONFIG QUIET)
+  endif()
+  if(QCustomPlotQt6_FOUND)
+    set(GPROF_HAVE_QT ON)
+  else()
+    message(STATUS "Qt 6 or QCustomPlot was not found: gprof-gui will not be built.")
+  endif()
+endif()

@@ -1,0 +1,12 @@
+add_library(gprof_format STATIC
+  chunk.cpp
+  file.cpp
+  metadata_json.cpp
+  pack.cpp
+  part_writer.cpp
+  payload_codec.cpp
+  reader.cpp
+  trace_header.cpp)
+target_include_directories(gprof_format SYSTEM PRIVATE ${GPROF_ZSTD_INCLUDE} ${GPROF_XXHASH_INCLUDE})
+target_link_libraries(gprof_format PRIVATE ${GPROF_ZSTD_LIBRARY} nlohmann_json::nlohmann_json)
+target_compile_definitions(gprof_format PUBLIC GPROF_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,134 @@
+#include "collector/format/chunk.h"
+
+#include <zstd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <string_view>
+
+#include "collector/format/checksum.h"
+#include "collector/format/error.h"
+#include "collector/format/trace_header.h"
+
+namespace gprof::format {
+namespace {
+
+constexpr std::string_view kMagicText = "GCHK";
+constexpr std::uint32_t kMagic = 0x4B484347;
+constexpr int kCompressionLevel = 1;
+constexpr std::size_t kSearchWindowBytes = 1 << 16;
+
+struct ChunkHeader {
+  std::uint32_t magic = kMagic;
+  std::uint16_t kind = 0;
+  std::uint16_t record_bytes = 0;
+  PartId part = 0;
+  std::uint32_t sequence = 0;
+  std::uint32_t plain_bytes = 0;
+  std::uint32_t stored_bytes = 0;
+  std::uint32_t reserved = 0;
+  std::uint32_t body_checksum = 0;
+  std::uint32_t header_checksum = 0;
+};
+static_assert(sizeof(ChunkHeader) == 40);
+
+std::uint32_t checksum_of(const ChunkHeader& header) {
+  return checksum(&header, offsetof(ChunkHeader, header_checksum));
+}
+
+bool is_valid(const ChunkHeader& header) {
+  return header.magic == kMagic && header.header_checksum == checksum_of(header) &&
+         header.plain_bytes <= kMaxChunkBytes &&
+         header.stored_bytes <= ZSTD_compressBound(kMaxChunkBytes);
+}
+
+}  // namespace
+
+Chunk compress(PartId part, std::uint32_t sequence, const EncodedPayload& payload) {
+  if (payload.bytes.size() > kMaxChunkBytes) throw TraceError("a chunk is too large to store");
+  Chunk chunk{.part = part,
+              .sequence = sequence,
+              .kind = payload.kind,
+              .record_bytes = payload.record_bytes,
+              .plain_bytes = static_cast<std::uint32_t>(payload.bytes.size())};
+  chunk.compressed.resize(ZSTD_compressBound(payload.bytes.size()));
+  const std::size_t size =
+      ZSTD_compress(chunk.compressed.data(), chunk.compressed.size(), payload.bytes.data(),
+                    payload.bytes.size(), kCompressionLevel);
+  if (ZSTD_isError(size) != 0) throw TraceError(ZSTD_getErrorName(size));
+  chunk.compressed.resize(size);
+  return chunk;
+}
+
+EncodedPayload decompress(const Chunk& chunk) {
+  EncodedPayload payload{.kind = chunk.kind, .record_bytes = chunk.record_bytes};
+  payload.bytes.resize(chunk.plain_bytes);
+  const std::size_t size = ZSTD_decompress(payload.bytes.data(), payload.bytes.size(),
+                                           chunk.compressed.data(), chunk.compressed.size());
+  if (size != chunk.plain_bytes) throw TraceError("a chunk does not decompress");
+  return payload;
+}
+
+std::string chunk_bytes(const Chunk& chunk) {
+  ChunkHeader header{.kind = chunk.kind,
+                     .record_bytes = chunk.record_bytes,
+                     .part = chunk.part,
+                     .sequence = chunk.sequence,
+                     .plain_bytes = chunk.plain_bytes,
+                     .stored_bytes = static_cast<std::uint32_t>(chunk.compressed.size()),
+                     .body_checksum = checksum(chunk.compressed.data(), chunk.compressed.size())};
+  header.header_checksum = checksum_of(header);
+  return std::string(reinterpret_cast<const char*>(&header), sizeof header) + chunk.compressed;
+}
+
+ChunkScanner::ChunkScanner(const File& file)
+    : file_(file), size_(file.size()), position_(kTraceHeaderBytes) {}
+
+std::optional<Chunk> ChunkScanner::next() {
+  while (position_ < size_) {
+    const std::string bytes = file_.read_at(position_, sizeof(ChunkHeader));
+    if (bytes.size() < sizeof(ChunkHeader)) break;
+    ChunkHeader header;
+    std::memcpy(static_cast<void*>(&header), bytes.data(), sizeof header);
+    if (!is_valid(header)) {
+      skip_to_next_magic();
+      continue;
+    }
+    const std::uint64_t length = sizeof header + header.stored_bytes;
+    if (position_ + length > size_) break;
+
+    std::string body = file_.read_at(position_ + sizeof header, header.stored_bytes);
+    position_ += length;
+    if (checksum(body.data(), body.size()) != header.body_checksum) {
+      damaged_bytes_ += length;
+      continue;
+    }
+    return Chunk{header.part,         header.sequence,    header.kind,
+                 header.record_bytes, header.plain_bytes, std::move(body)};
+  }
+  cut_short_ = cut_short_ || position_ < size_;
+  position_ = size_;
+  return std::nullopt;
+}
+
+void ChunkScanner::skip_to_next_magic() {
+  const std::uint64_t damage_start = position_++;
+  while (position_ < size_) {
+    if (position_ + kMagicText.size() > window_start_ + window_.size()) {
+      window_start_ = position_;
+      window_ = file_.read_at(position_, kSearchWindowBytes);
+      if (window_.size() < kMagicText.size()) position_ = size_;
+      continue;
+    }
+    const std::size_t found = window_.find(kMagicText, position_ - window_start_);
+    if (found != std::string::npos) {
+      position_ = window_start_ + found;
+      break;
+    }
+    position_ = window_start_ + window_.size() - (kMagicText.size() - 1);
+  }
+  position_ = std::min(position_, size_);
+  damaged_bytes_ += position_ - damage_start;
+}
+
+}  // namespace gprof::format

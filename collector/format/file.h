@@ -1,0 +1,40 @@
+// A file descriptor that closes itself and reports errors by name.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace gprof::format {
+
+class File {
+ public:
+  // `flags` as for open(2). Never takes descriptor 0, 1 or 2, and closes on exec. These functions
+  // throw TraceError.
+  File(std::filesystem::path path, int flags);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::uint64_t size() const;
+  [[nodiscard]] bool is_regular() const;
+
+  // Shorter than `count` only at the end of the file.
+  [[nodiscard]] std::string read_at(std::uint64_t offset, std::size_t count) const;
+  void write(std::string_view bytes);
+
+ private:
+  // False once a host program has closed our descriptor, and perhaps reused its number.
+  [[nodiscard]] bool still_ours() const;
+  [[noreturn]] void fail(std::string_view action) const;
+
+  std::filesystem::path path_;
+  int descriptor_ = -1;
+  std::uint64_t device_ = 0;
+  std::uint64_t inode_ = 0;
+};
+
+}  // namespace gprof::format

@@ -1,0 +1,172 @@
+// The rare, irregular contents of a trace, stored as JSON. Keys are only ever added.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "collector/format/records.h"
+
+namespace gprof::format {
+
+inline constexpr int kNoRank = -1;
+
+// Opens the part of a launcher. A job has one launcher, or one for each rank.
+struct RunInfo {
+  std::string tool_version;
+  std::vector<std::string> command;
+  std::string folder;
+  std::string host;
+  std::string mode;  // as given to --mode
+  int rank = kNoRank;
+  int ranks = 0;  // how many launchers the job has; 0 if unknown
+  std::uint64_t start = 0;
+};
+
+// Closes the part of a launcher.
+struct RunEnd {
+  std::uint64_t end = 0;
+  int exit_code = 0;  // valid when signal is 0
+  int signal = 0;
+};
+
+// Opens the part of a profiled process.
+struct ProcessInfo {
+  std::uint32_t pid = 0;
+  std::uint32_t parent_pid = 0;
+  std::string host;
+  std::string name;
+  int rank = kNoRank;
+  std::uint64_t start = 0;  // when the collector was loaded
+};
+
+// Closes the part of a process that ended by exit(). Without it, the part is unfinished.
+struct ProcessEnd {
+  std::uint64_t end = 0;
+};
+
+struct DeviceInfo {
+  std::uint32_t ordinal = 0;
+  std::string uuid;
+  std::string name;
+  std::uint32_t driver_version = 0;  // as CUDA counts: 13000 is 13.0
+  std::uint32_t cupti_version = 0;
+  std::uint32_t compute_major = 0;
+  std::uint32_t compute_minor = 0;
+  std::uint32_t sm_count = 0;
+  std::uint32_t warp_size = 0;
+  std::uint32_t max_threads_per_block = 0;
+  std::uint32_t max_threads_per_sm = 0;
+  std::uint32_t max_blocks_per_sm = 0;
+  std::uint32_t registers_per_sm = 0;
+  std::uint32_t registers_per_block = 0;
+  std::uint32_t shared_bytes_per_sm = 0;
+  std::uint32_t shared_bytes_per_block = 0;
+  std::uint32_t shared_bytes_per_block_opt_in = 0;
+  std::uint32_t reserved_shared_bytes_per_block = 0;
+  std::uint32_t l2_bytes = 0;
+  std::uint32_t clock_khz = 0;
+  std::uint32_t memory_clock_khz = 0;
+  std::uint32_t memory_bus_bits = 0;
+  std::uint64_t memory_bytes = 0;
+};
+
+struct ContextInfo {
+  std::uint32_t id = 0;
+  std::uint32_t device = 0;
+  std::uint32_t default_stream = 0;
+};
+
+struct ThreadName {
+  std::uint32_t thread = 0;
+  std::string name;
+};
+
+// Recording was switched on or off. A part with none of these recorded all the time.
+struct CaptureSwitch {
+  std::uint64_t time = 0;
+  bool on = false;
+};
+
+// What a measurement, or the lack of one, is about.
+struct LaunchKey {
+  StringId kernel = 0;  // mangled
+  std::uint32_t device = 0;
+  Dim3 grid{};
+  Dim3 block{};
+  std::uint32_t dynamic_shared_bytes = 0;
+
+  bool operator==(const LaunchKey&) const = default;
+};
+
+inline constexpr const char* kMethodReplay = "replay";
+inline constexpr const char* kMethodInPlace = "in-place";
+inline constexpr const char* kMethodGraph = "graph";
+
+// The counters that every CounterMeasurement holds, under these names on every chip.
+inline constexpr const char* kCounterDurationNs = "duration_ns";
+inline constexpr const char* kCounterAchievedOccupancy = "achieved_occupancy";  // 0 to 1
+inline constexpr const char* kCounterInstructions = "instructions";
+inline constexpr const char* kCounterDramReadBytes = "dram_read_bytes";
+inline constexpr const char* kCounterDramWriteBytes = "dram_write_bytes";
+
+// Hardware counters of one launch. A counter that the chip lacks is absent.
+struct CounterMeasurement {
+  LaunchKey key;
+  std::uint32_t correlation = 0;  // of the launch that was measured or replayed
+  std::string method;
+  std::map<std::string, double> counters;
+  std::map<std::string, double> metrics;  // those asked for with --metrics, by the user's names
+};
+
+// Per-instruction counts of one launch. Its InstructionRecords come before it.
+//
+// One key can have several: a kernel is measured again when its duration shifts, and two modules
+// can each have a kernel of that name.
+struct SourceMeasurement {
+  LaunchKey key;
+  std::uint32_t correlation = 0;
+  std::string method;
+  std::uint32_t id = 0;
+  std::uint32_t instruction_records = 0;  // how many belong to it; fewer means that some were lost
+  std::uint64_t module = 0;               // a checksum of the module's code
+};
+
+inline constexpr const char* kWhatCounters = "counters";
+inline constexpr const char* kWhatSource = "source";
+inline constexpr const char* kWhatMetrics = "metrics";
+
+// Why something is not measured yet. A later Skip, or a measurement, of that key replaces it. With
+// key.kernel 0 it covers every kernel of the part that has no Skip of its own.
+struct Skip {
+  LaunchKey key;
+  std::string what;
+  std::string code;    // stable, for scripts: "budget", "counters-denied", ...
+  std::string reason;  // plain words, with the way out where there is one
+};
+
+struct SourceFile {
+  StringId path = 0;
+  std::string text;
+  std::string problem;  // why there is no text, or why it may not be what was compiled
+};
+
+// Records that existed and are not in the trace. Counts add up.
+struct Loss {
+  std::uint64_t records = 0;  // 0 when the number is unknown
+  std::string reason;
+};
+
+// Something that the user must be told about the run as a whole.
+struct Notice {
+  std::string code;
+  std::string message;
+};
+
+// Ends a packed trace, so that a missing part or tail can be noticed.
+struct PackIndex {
+  std::uint64_t chunks = 0;  // before this one
+};
+
+}  // namespace gprof::format

@@ -1,0 +1,89 @@
+#include "collector/format/pack.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <functional>
+
+#include "collector/format/chunk.h"
+#include "collector/format/error.h"
+#include "collector/format/part_writer.h"
+
+namespace gprof::format {
+namespace {
+
+namespace fs = std::filesystem;
+
+void replace_atomically(const fs::path& trace, const std::function<void(File&)>& fill) {
+  const fs::path draft = trace.parent_path() / (".gprof-" + std::to_string(random_id()));
+  try {
+    File file(draft, O_WRONLY | O_CREAT | O_EXCL);
+    fill(file);
+    std::error_code error;
+    if (::fdatasync(file.descriptor()) != 0 && errno != EINVAL) {
+      error.assign(errno, std::generic_category());
+    } else {
+      fs::rename(draft, trace, error);
+    }
+    if (error) throw TraceError("cannot write " + draft.string() + ": " + error.message());
+  } catch (const TraceError& error) {
+    ::unlink(draft.c_str());
+    // The user knows the trace by its own name.
+    std::string message = error.what();
+    const std::size_t at = message.find(draft.string());
+    if (at != std::string::npos) message.replace(at, draft.string().size(), trace.string());
+    throw TraceError(message);
+  }
+}
+
+class Packer {
+ public:
+  explicit Packer(File& out) : out_(out) {}
+
+  void copy(const File& in) {
+    ChunkScanner scanner(in);
+    while (const std::optional<Chunk> chunk = scanner.next()) {
+      if (chunk->part == 0) continue;  // the index of an earlier packing
+      out_.write(chunk_bytes(*chunk));
+      ++chunks_;
+    }
+    // Counted and not copied, so that readers still report the loss.
+    if (scanner.damaged_bytes() > 0 || scanner.cut_short()) ++chunks_;
+  }
+
+  void finish() { out_.write(chunk_bytes(compress(0, 0, encode_payload(PackIndex{chunks_})))); }
+
+ private:
+  File& out_;
+  std::uint64_t chunks_ = 0;
+};
+
+}  // namespace
+
+void create_trace(const fs::path& trace, const TraceHeader& header) {
+  replace_atomically(trace, [&](File& file) { file.write(encode_header(header)); });
+}
+
+void pack_trace(const fs::path& trace) {
+  const File existing(trace, O_RDONLY);
+  TraceHeader header = read_header(existing);
+  header.packed = true;
+
+  std::vector<fs::path> parts = list_parts(trace);
+  std::erase_if(parts, [](const fs::path& part) { return part.extension() != kDoneSuffix; });
+  replace_atomically(trace, [&](File& out) {
+    out.write(encode_header(header));
+    Packer packer(out);
+    packer.copy(existing);
+    for (const fs::path& part : parts) {
+      const File in(part, O_RDONLY);
+      if (read_header(in).run == header.run) packer.copy(in);
+    }
+    packer.finish();
+  });
+
+  for (const fs::path& part : parts) ::unlink(part.c_str());
+  ::rmdir(parts_folder(trace).c_str());  // fails, as it should, while parts remain
+}
+
+}  // namespace gprof::format

@@ -1,0 +1,130 @@
+#include "collector/format/part_writer.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "collector/format/chunk.h"
+#include "collector/format/error.h"
+#include "collector/format/trace_header.h"
+
+namespace gprof::format {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kLauncherRole = ".launcher";
+constexpr const char* kProcessRole = ".process";
+
+std::string host_prefix() {
+  std::string name = host_name();
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
+  return name + ".";
+}
+
+// A POSIX record lock, because a forked child does not inherit one.
+struct flock whole_file_lock() {
+  struct flock lock {};
+  lock.l_type = F_WRLCK;
+  lock.l_whence = SEEK_SET;
+  return lock;
+}
+
+bool writer_has_died(const fs::path& part) {
+  try {
+    const File file(part, O_RDONLY);
+    struct flock lock = whole_file_lock();
+    return ::fcntl(file.descriptor(), F_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
+  } catch (const TraceError&) {
+    return false;  // it finished meanwhile
+  }
+}
+
+std::unique_ptr<File> create_with_folder(const fs::path& path) {
+  // A packer removes the folder when it is empty, which can fall between these two steps.
+  constexpr int kAttempts = 3;
+  for (int attempt = 1;; ++attempt) {
+    std::error_code ignored;  // creating the file reports it better
+    fs::create_directory(path.parent_path(), ignored);
+    try {
+      return std::make_unique<File>(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND);
+    } catch (const TraceError&) {
+      if (attempt == kAttempts) throw;
+    }
+  }
+}
+
+void rename_part(const fs::path& from, const fs::path& to) {
+  std::error_code error;
+  fs::rename(from, to, error);
+  if (error) throw TraceError("cannot rename " + from.string() + ": " + error.message());
+}
+
+}  // namespace
+
+PartWriter::PartWriter(const fs::path& trace, std::uint64_t run, PartRole role)
+    : id_(random_id()),
+      stem_(parts_folder(trace) / (host_prefix() + std::to_string(id_) +
+                                   (role == PartRole::kLauncher ? kLauncherRole : kProcessRole))),
+      file_(create_with_folder(stem_)) {
+  // It gets its visible name only once it is locked and has a header.
+  struct flock lock = whole_file_lock();
+  ::fcntl(file_->descriptor(), F_SETLK, &lock);
+  try {
+    file_->write(encode_header({.run = run}));
+  } catch (const TraceError&) {
+    ::unlink(stem_.c_str());
+    throw;
+  }
+  rename_part(stem_, stem_.string() + kOpenSuffix);
+}
+
+void PartWriter::write(const Payload& payload) {
+  file_->write(chunk_bytes(compress(id_, next_sequence_++, encode_payload(payload))));
+}
+
+void PartWriter::finish() {
+  // A network file system shows other hosts the bytes only after this.
+  ::fdatasync(file_->descriptor());
+  rename_part(stem_.string() + kOpenSuffix, stem_.string() + kDoneSuffix);
+  file_.reset();
+}
+
+std::vector<fs::path> list_parts(const fs::path& trace) {
+  std::vector<fs::path> parts;
+  std::error_code absent;
+  for (fs::directory_iterator entry(parts_folder(trace), absent), end; entry != end;
+       entry.increment(absent)) {
+    const fs::path suffix = entry->path().extension();
+    if (suffix == kOpenSuffix || suffix == kDoneSuffix) parts.push_back(entry->path());
+  }
+  std::ranges::sort(parts);
+  return parts;
+}
+
+bool is_launcher_part(const fs::path& part) {
+  return part.stem().extension() == kLauncherRole;
+}
+
+void seal_abandoned_parts(const fs::path& trace) {
+  const std::string this_host = host_prefix();
+  for (const fs::path& part : list_parts(trace)) {
+    if (part.extension() == kOpenSuffix && part.filename().string().starts_with(this_host) &&
+        writer_has_died(part)) {
+      std::error_code sealed_by_another;
+      fs::rename(part, fs::path(part).replace_extension(kDoneSuffix), sealed_by_another);
+    }
+  }
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+}  // namespace gprof::format

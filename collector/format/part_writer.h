@@ -1,0 +1,53 @@
+// One process's append-only file under TRACE.parts.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "collector/format/file.h"
+#include "collector/format/payload.h"
+
+namespace gprof::format {
+
+// A part is named HOST.ID.ROLE.open while it is written, and .done afterwards. Its writer holds a
+// lock on it, by which others on that host can tell that the writer has died.
+inline constexpr const char* kOpenSuffix = ".open";
+inline constexpr const char* kDoneSuffix = ".done";
+
+enum class PartRole { kProcess, kLauncher };
+
+// Not thread-safe. Every function throws TraceError.
+class PartWriter {
+ public:
+  PartWriter(const std::filesystem::path& trace, std::uint64_t run,
+             PartRole role = PartRole::kProcess);
+
+  // The payload is with the operating system on return, so it outlives a SIGKILL.
+  void write(const Payload& payload);
+
+  // Offers the part for packing. Nothing may be written afterwards.
+  void finish();
+
+  [[nodiscard]] PartId id() const { return id_; }
+
+ private:
+  PartId id_;
+  std::filesystem::path stem_;
+  std::unique_ptr<File> file_;
+  std::uint32_t next_sequence_ = 0;
+};
+
+// The .open and .done files of a trace, in name order.
+std::vector<std::filesystem::path> list_parts(const std::filesystem::path& trace);
+
+bool is_launcher_part(const std::filesystem::path& part);
+
+// Marks as done the parts of this host whose writers have died. The caller must have no open part.
+void seal_abandoned_parts(const std::filesystem::path& trace);
+
+std::string host_name();
+
+}  // namespace gprof::format

@@ -1,0 +1,34 @@
+// What one chunk of a trace can hold.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "collector/format/metadata.h"
+#include "collector/format/records.h"
+
+namespace gprof::format {
+
+// Consecutive interned strings. They are bytes, and need not be valid UTF-8.
+struct Strings {
+  StringId first_id = 0;
+  std::vector<std::string> texts;
+};
+
+// An alternative's position is its chunk kind on disk: append only. A writer stores strings and
+// shapes before the records that use them.
+using Payload =
+    std::variant<Strings, std::vector<LaunchShape>, std::vector<KernelRecord>,
+                 std::vector<CopyRecord>, std::vector<MemsetRecord>, std::vector<ApiRecord>,
+                 std::vector<SyncRecord>, std::vector<AllocationRecord>,
+                 std::vector<UnifiedMemoryRecord>, std::vector<OverheadRecord>,
+                 std::vector<MarkerRecord>, std::vector<InstructionRecord>, RunInfo, RunEnd,
+                 ProcessInfo, ProcessEnd, DeviceInfo, ContextInfo, ThreadName, CaptureSwitch,
+                 CounterMeasurement, SourceMeasurement, Skip, SourceFile, Loss, Notice, PackIndex>;
+
+// Names one writer: a launcher or a profiled process. Random, and never 0.
+using PartId = std::uint64_t;
+
+}  // namespace gprof::format

@@ -1,0 +1,146 @@
+#include "collector/format/reader.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <map>
+
+#include "collector/format/chunk.h"
+#include "collector/format/part_writer.h"
+
+namespace gprof::format {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string counted(std::uint64_t count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+class Reader {
+ public:
+  Reader(const std::function<void(PartId, Payload&&)>& on_payload, const ReadOptions& options)
+      : on_payload_(on_payload), options_(options) {}
+
+  ReadResult read(const fs::path& trace) {
+    const File file(trace, O_RDONLY);
+    ReadResult result{.header = read_header(file)};
+    const std::vector<fs::path> parts = list_parts(trace);
+    total_bytes_ = file.size();
+    for (const fs::path& part : parts) {
+      std::error_code error;
+      const std::uintmax_t size = fs::file_size(part, error);
+      if (!error) total_bytes_ += size;
+    }
+
+    read_chunks(file);
+    if (result.header.packed && !packed_chunks_) cut_short_ = true;
+    if (packed_chunks_ && *packed_chunks_ > chunks_seen_) {
+      missing_chunks_ = std::max(missing_chunks_, *packed_chunks_ - chunks_seen_);
+    }
+    for (const fs::path& part : parts) read_part(part, result);
+
+    if (!result.header.packed && parts.empty()) {
+      result.damage.push_back("the run did not finish, and the folder " +
+                              parts_folder(trace).filename().string() +
+                              " that holds its records is not beside the trace");
+    }
+    describe_damage(result.damage);
+    return result;
+  }
+
+ private:
+  void read_part(fs::path path, ReadResult& result) {
+    // Its writer may have finished since the folder was listed.
+    std::error_code ignored;
+    if (!fs::exists(path, ignored)) path.replace_extension(kDoneSuffix);
+    std::optional<File> file;
+    try {
+      file.emplace(path, O_RDONLY);
+      if (read_header(*file).run != result.header.run) return;
+    } catch (const TraceError& error) {
+      result.damage.emplace_back(error.what());
+      return;
+    }
+    read_chunks(*file);
+  }
+
+  void read_chunks(const File& file) {
+    ChunkScanner scanner(file);
+    while (const std::optional<Chunk> chunk = scanner.next()) {
+      if (chunk->part == 0) {
+        read_index(*chunk);
+      } else {
+        ++chunks_seen_;
+        deliver(*chunk);
+      }
+      if (options_.progress) {
+        const auto done = static_cast<double>(bytes_done_ + scanner.position());
+        options_.progress(std::min(1.0, done / static_cast<double>(total_bytes_)));
+      }
+    }
+    bytes_done_ += scanner.position();
+    damaged_bytes_ += scanner.damaged_bytes();
+    cut_short_ = cut_short_ || scanner.cut_short();
+  }
+
+  void read_index(const Chunk& chunk) {
+    const std::optional<Payload> payload = decode(chunk);
+    if (const auto* index = payload ? std::get_if<PackIndex>(&*payload) : nullptr) {
+      packed_chunks_ = index->chunks;
+    }
+  }
+
+  void deliver(const Chunk& chunk) {
+    std::uint64_t& expected = next_sequence_[chunk.part];
+    // A packer that died before it removed the parts leaves their chunks in both places.
+    if (chunk.sequence < expected) return;
+    missing_chunks_ += chunk.sequence - expected;
+    expected = std::uint64_t{chunk.sequence} + 1;
+    if (options_.wants_kind && !options_.wants_kind(chunk.kind)) return;
+    if (std::optional<Payload> payload = decode(chunk)) on_payload_(chunk.part, std::move(*payload));
+  }
+
+  std::optional<Payload> decode(const Chunk& chunk) {
+    if (chunk.kind >= std::variant_size_v<Payload>) return std::nullopt;
+    try {
+      return decode_payload(decompress(chunk));
+    } catch (const TraceError&) {
+      ++malformed_chunks_;
+      return std::nullopt;
+    }
+  }
+
+  void describe_damage(std::vector<std::string>& damage) const {
+    if (cut_short_) damage.emplace_back("the file is cut short");
+    if (damaged_bytes_ > 0) {
+      damage.push_back("skipped " + counted(damaged_bytes_, "damaged byte"));
+    }
+    if (missing_chunks_ + malformed_chunks_ > 0) {
+      damage.push_back("lost " + counted(missing_chunks_ + malformed_chunks_, "chunk") +
+                       " of records");
+    }
+  }
+
+  const std::function<void(PartId, Payload&&)>& on_payload_;
+  const ReadOptions& options_;
+  std::map<PartId, std::uint64_t> next_sequence_;
+  std::optional<std::uint64_t> packed_chunks_;
+  std::uint64_t chunks_seen_ = 0;
+  std::uint64_t missing_chunks_ = 0;
+  std::uint64_t malformed_chunks_ = 0;
+  std::uint64_t damaged_bytes_ = 0;
+  std::uint64_t total_bytes_ = 0;
+  std::uint64_t bytes_done_ = 0;
+  bool cut_short_ = false;
+};
+
+}  // namespace
+
+ReadResult read_trace(const fs::path& trace,
+                      const std::function<void(PartId, Payload&&)>& on_payload,
+                      const ReadOptions& options) {
+  return Reader(on_payload, options).read(trace);
+}
+
+}  // namespace gprof::format

@@ -1,0 +1,36 @@
+// Reads a trace, however its run ended: TRACE itself, then whatever is under TRACE.parts.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "collector/format/error.h"
+#include "collector/format/payload.h"
+#include "collector/format/trace_header.h"
+
+namespace gprof::format {
+
+struct ReadResult {
+  TraceHeader header;
+  // What is missing from the files, in plain words. A part that merely lacks its RunEnd or
+  // ProcessEnd is not listed: the caller sees that for itself.
+  std::vector<std::string> damage;
+};
+
+struct ReadOptions {
+  // Called after each chunk with the share read, 0 to 1. It may throw to cancel.
+  std::function<void(double)> progress;
+  // If set, chunks of other kinds (indices into Payload) are not even decompressed.
+  std::function<bool(std::size_t)> wants_kind;
+};
+
+// Each part's payloads arrive in the order written. Ids in them are unchecked, and after damage
+// may name strings or shapes that never arrive. Holds one chunk in memory at a time.
+// Throws TraceError only if TRACE can't be opened or its header is unreadable.
+ReadResult read_trace(const std::filesystem::path& trace,
+                      const std::function<void(PartId, Payload&&)>& on_payload,
+                      const ReadOptions& options = {});
+
+}  // namespace gprof::format

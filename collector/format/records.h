@@ -1,0 +1,229 @@
+// The fixed-width records of a trace.
+//
+// Fields are only ever appended, and zero must be a fair reading of a field that an older writer
+// left out. Times are nanoseconds since the Unix epoch, as the GPU or the host reported them: they
+// may be zero or out of order, and readers must judge them. Ids, correlation ids, streams and
+// device ordinals mean something only within the part (the process) that wrote them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace gprof::format {
+
+using StringId = std::uint32_t;  // 0 is "no string"
+using Dim3 = std::array<std::uint32_t, 3>;
+
+// Everything about a launch that repeats, stored once.
+struct LaunchShape {
+  static constexpr std::uint8_t kCooperative = 1;
+  static constexpr std::uint8_t kCarveoutRequested = 2;
+
+  std::uint32_t id = 0;
+  StringId name = 0;  // mangled
+  std::uint32_t device = 0;
+  std::uint32_t context = 0;
+  Dim3 grid{};
+  Dim3 block{};
+  Dim3 cluster{};  // zeros without clusters
+  std::uint32_t registers_per_thread = 0;
+  std::uint32_t static_shared_bytes = 0;
+  std::uint32_t dynamic_shared_bytes = 0;
+  std::uint32_t local_bytes_per_thread = 0;
+  std::uint32_t shared_bytes_per_sm = 0;  // the carveout that the driver chose
+  std::uint8_t carveout_percent = 0;      // valid with kCarveoutRequested
+  std::uint8_t cache_requested = 0;       // 0 none, 1 shared, 2 L1, 3 equal
+  std::uint8_t cache_executed = 0;
+  std::uint8_t flags = 0;
+};
+
+struct KernelRecord {
+  // The launch ran under measurement: start and end place it, but are not its true duration.
+  static constexpr std::uint32_t kInstrumented = 1;
+
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint32_t correlation = 0;  // of the call that launched it, or that launched its graph
+  std::uint32_t shape = 0;
+  std::uint32_t stream = 0;
+  std::uint32_t flags = 0;
+  std::uint32_t graph = 0;  // 0 outside graphs
+  std::uint32_t graph_node = 0;
+};
+
+enum class CopyKind : std::uint8_t {
+  kUnknown,
+  kHtoD,
+  kDtoH,
+  kHtoA,
+  kAtoH,
+  kAtoA,
+  kAtoD,
+  kDtoA,
+  kDtoD,
+  kHtoH,
+  kPtoP,
+};
+
+enum class MemoryKind : std::uint8_t {
+  kUnknown,
+  kPageable,
+  kPinned,
+  kDevice,
+  kArray,
+  kManaged,
+  kDeviceStatic,
+  kManagedStatic,
+};
+
+struct CopyRecord {
+  static constexpr std::uint8_t kAsync = 1;
+
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint32_t correlation = 0;
+  std::uint32_t stream = 0;
+  std::uint64_t bytes = 0;
+  std::uint32_t device = 0;
+  std::uint32_t context = 0;
+  std::uint32_t graph = 0;
+  std::uint32_t graph_node = 0;
+  std::uint16_t source_device = 0;  // these two are for kPtoP
+  std::uint16_t destination_device = 0;
+  CopyKind kind = CopyKind::kUnknown;
+  MemoryKind source = MemoryKind::kUnknown;
+  MemoryKind destination = MemoryKind::kUnknown;
+  std::uint8_t flags = 0;
+};
+
+struct MemsetRecord {
+  static constexpr std::uint8_t kAsync = 1;
+
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint32_t correlation = 0;
+  std::uint32_t stream = 0;
+  std::uint64_t bytes = 0;
+  std::uint32_t device = 0;
+  std::uint32_t context = 0;
+  std::uint32_t graph = 0;
+  std::uint32_t graph_node = 0;
+  std::uint32_t value = 0;
+  MemoryKind memory = MemoryKind::kUnknown;
+  std::uint8_t flags = 0;
+  std::uint16_t reserved = 0;
+};
+
+// A driver call that launches, copies, sets, allocates, loads or waits. One runtime call can make
+// several of them, which then share a correlation id.
+struct ApiRecord {
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint32_t correlation = 0;
+  StringId name = 0;
+  std::uint32_t thread = 0;  // the operating system's thread id
+  std::uint32_t result = 0;  // a CUresult
+};
+
+enum class SyncKind : std::uint32_t { kUnknown, kEvent, kStreamWaitsForEvent, kStream, kContext };
+
+// What the call with the same correlation id waited for.
+struct SyncRecord {
+  static constexpr std::uint32_t kNoStream = UINT32_MAX;
+
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint32_t correlation = 0;
+  SyncKind kind = SyncKind::kUnknown;
+  std::uint32_t context = 0;
+  std::uint32_t stream = 0;
+};
+
+struct AllocationRecord {
+  std::uint64_t time = 0;
+  std::uint64_t address = 0;
+  std::uint64_t bytes = 0;
+  std::uint32_t correlation = 0;
+  std::uint16_t device = 0;
+  MemoryKind memory = MemoryKind::kUnknown;
+  std::uint8_t is_release = 0;
+};
+
+enum class UnifiedMemoryKind : std::uint32_t {
+  kUnknown,
+  kMigrationHtoD,
+  kMigrationDtoH,
+  kMigrationDtoD,
+  kCpuFault,  // an instant: end equals start
+  kGpuFault,
+};
+
+struct UnifiedMemoryRecord {
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint64_t address = 0;
+  std::uint64_t amount = 0;  // bytes for a migration, a count for faults
+  UnifiedMemoryKind kind = UnifiedMemoryKind::kUnknown;
+  std::uint32_t device = 0;
+};
+
+enum class OverheadKind : std::uint32_t {
+  kUnknown,
+  kMeasuring,     // the collector held this thread to measure a kernel; the GPU ran no timed work
+  kTracing,       // CUPTI's own work on a thread of the program
+  kModuleLoad,    // the driver loaded a module
+  kFunctionLoad,  // lazy loading of one kernel
+  kJitCompile,
+};
+
+// Host time that is not the program's own work. It may lie inside an API call.
+struct OverheadRecord {
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint32_t correlation = 0;
+  OverheadKind kind = OverheadKind::kUnknown;
+  std::uint32_t thread = 0;
+  StringId kernel = 0;  // for kMeasuring
+};
+
+enum class MarkerKind : std::uint32_t {
+  kMark,
+  kPush,  // pushes and pops nest by thread and domain
+  kPop,   // may have no push
+  kStart,
+  kEnd,  // of the start with the same range id, on any thread
+};
+
+// One NVTX call. A thread's records are stored in the order of its calls.
+struct MarkerRecord {
+  std::uint64_t time = 0;
+  std::uint64_t range = 0;
+  MarkerKind kind = MarkerKind::kMark;
+  std::uint32_t thread = 0;
+  StringId text = 0;
+  StringId domain = 0;
+  std::uint32_t colour = 0;  // ARGB; 0 for none
+  std::uint32_t category = 0;
+};
+
+// The counts of one executed machine instruction in one SourceMeasurement.
+struct InstructionRecord {
+  std::uint32_t measurement = 0;
+  StringId function = 0;     // the kernel, or a function that it calls
+  std::uint32_t offset = 0;  // bytes from the function's start
+  StringId file = 0;         // 0 without line information
+  std::uint32_t line = 0;
+  std::uint32_t reserved = 0;
+  std::uint64_t executed = 0;         // by warps
+  std::uint64_t thread_executed = 0;  // by active lanes, whatever their predicate
+  std::uint64_t global_loads = 0;     // executions, by warps, as a global load
+  std::uint64_t global_stores = 0;    // an instruction with sectors and neither is an atomic
+  std::uint64_t sectors = 0;          // of global memory
+  std::uint64_t ideal_sectors = 0;
+  std::uint64_t wavefronts = 0;  // of shared memory
+  std::uint64_t ideal_wavefronts = 0;
+  std::uint64_t branches = 0;
+  std::uint64_t divergent_branches = 0;
+};
+
+}  // namespace gprof::format
