@@ -1,0 +1,59 @@
+#include "analyzer/analysis.h"
+
+#include <algorithm>
+
+#include "analyzer/rules/rules.h"
+
+namespace gprof::analyzer {
+namespace {
+
+format::Notice why_no_gpu_work(const Trace& trace) {
+  const auto with = [](const char* cause) {
+    return format::Notice{"no-gpu-work", std::string("No GPU work was recorded") + cause};
+  };
+  if (!trace.notices.empty()) return with(".");
+  if (!trace.complete()) return with(" in what is left of this trace.");
+  if (std::ranges::none_of(trace.processes, &Process::has_device)) {
+    return {"no-cuda",
+            "No GPU work was recorded: the program did not use CUDA, or the collector was not "
+            "loaded into it."};
+  }
+  if (std::ranges::any_of(trace.processes,
+                          [](const Process& process) { return process.captured.has_value(); })) {
+    return with(" while recording was on. Check the delay, duration or capture range.");
+  }
+  return with(": the program started CUDA, but ran no kernel, copy or memset.");
+}
+
+}  // namespace
+
+Analysis analyze(const Trace& trace) {
+  Analysis analysis{
+      .notices = trace.notices, .times = run_times(trace), .kernels = kernel_stats(trace)};
+  if (trace.ops.empty()) analysis.notices.push_back(why_no_gpu_work(trace));
+  analysis.kernel_time = total_kernel_time(analysis.kernels);
+
+  analysis.shape_medians.resize(trace.shapes.size());
+  for (const KernelStats& kernel : analysis.kernels) {
+    for (const ShapeStats& shape : kernel.shapes) {
+      analysis.shape_medians[shape.shape] = shape.timing.median;
+    }
+  }
+  analysis.activity = activity_totals(trace, analysis.shape_medians);
+  analysis.not_measured = not_measured(trace, analysis.kernels);
+
+  analysis.findings = find_problems(trace, analysis.kernels);
+  analysis.kernel_flags.resize(trace.kernels.size());
+  for (const Finding& finding : analysis.findings) {
+    std::optional<Severity>& flag = analysis.kernel_flags[finding.kernel];
+    if (!flag) flag = finding.severity;
+  }
+  return analysis;
+}
+
+std::optional<Severity> flag_of(const Trace& trace, const Analysis& analysis, const GpuOp& op) {
+  if (op.kind != OpKind::kKernel) return std::nullopt;
+  return analysis.kernel_flags[trace.shapes[trace.shape_of(op)].kernel];
+}
+
+}  // namespace gprof::analyzer

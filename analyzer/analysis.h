@@ -1,0 +1,40 @@
+// Every number and judgement that is shown about a trace. Views only lay these out.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/metrics/activity.h"
+#include "analyzer/metrics/kernel_stats.h"
+#include "analyzer/metrics/not_measured.h"
+#include "analyzer/metrics/run_times.h"
+#include "analyzer/model/trace.h"
+#include "analyzer/rules/finding.h"
+
+namespace gprof::analyzer {
+
+// Indices in it are into the Trace that it was made from.
+struct Analysis {
+  // The trace's own, and why there is no GPU work if there is none. Show them before all else.
+  std::vector<format::Notice> notices;
+  RunTimes times;
+  std::vector<KernelStats> kernels;  // most time first
+  std::optional<Time> kernel_time;
+  Activity activity;
+  std::vector<Finding> findings;  // warnings first, then by the time at stake
+  std::vector<NotMeasured> not_measured;
+
+  // One for each of Trace::shapes.
+  std::vector<std::optional<Time>> shape_medians;
+  // One for each of Trace::kernels: its worst finding.
+  std::vector<std::optional<Severity>> kernel_flags;
+};
+
+// O(events).
+Analysis analyze(const Trace& trace);
+
+// The worst finding about the kernel that `op` ran; nothing for other GPU work. O(1).
+std::optional<Severity> flag_of(const Trace& trace, const Analysis& analysis, const GpuOp& op);
+
+}  // namespace gprof::analyzer

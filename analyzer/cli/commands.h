@@ -1,0 +1,35 @@
+// What gprof-analyze does once its arguments are parsed. Failures are exceptions.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "analyzer/export/export.h"
+
+namespace gprof::analyzer::cli {
+
+struct ReportArguments {
+  std::string trace;
+  bool json = false;
+  bool summary = false;
+};
+
+struct ExportArguments {
+  std::string trace;
+  std::string format;
+  ExportOptions options;
+};
+
+void run_report(const ReportArguments& arguments);
+void run_export(const ExportArguments& arguments);
+
+// "legacy-csv, ..."
+std::string format_names();
+
+// One line on stderr, as safe text.
+void tell(std::string_view message);
+
+// Throws if anything written to stdout was lost.
+void finish_stdout();
+
+}  // namespace gprof::analyzer::cli

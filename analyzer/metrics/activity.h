@@ -1,0 +1,48 @@
+// Totals of everything but kernels. Each list has most time first.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/metrics/statistics.h"
+#include "analyzer/model/trace.h"
+
+namespace gprof::analyzer {
+
+// The events of one kind or name.
+struct Total : Tally {
+  std::string name;
+  std::uint64_t amount = 0;        // bytes; for page faults, their number
+  std::uint64_t timed_amount = 0;  // that of the events with valid times
+  bool amount_is_bytes = true;
+  std::uint64_t failed = 0;  // of API calls
+};
+
+struct RangeTotal : Tally {
+  Index text = 0;  // these two are in Trace::texts
+  Index domain = 0;
+  bool is_mark = false;
+  std::uint64_t gpu_ops = 0;  // launched inside it, or inside a range within it
+  Time gpu_time = 0;
+};
+
+struct Activity {
+  std::vector<Total> copies;
+  Total memsets;
+  std::vector<Total> api_calls;
+  std::vector<Total> syncs;
+  std::vector<Total> unified_memory;
+  std::vector<Total> overheads;
+  std::vector<RangeTotal> ranges;
+  std::uint64_t unclosed_ranges = 0;
+
+  [[nodiscard]] std::optional<Time> copy_time() const;  // unknown if no copy has valid times
+};
+
+// The true duration of GPU work or, for a launch measured in place, its shape's median.
+std::optional<Time> gpu_time(const Trace& trace, const GpuOp& op,
+                             const std::vector<std::optional<Time>>& shape_medians);
+
+Activity activity_totals(const Trace& trace, const std::vector<std::optional<Time>>& shape_medians);
+
+}  // namespace gprof::analyzer

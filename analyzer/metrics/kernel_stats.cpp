@@ -1,0 +1,201 @@
+#include "analyzer/metrics/kernel_stats.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "analyzer/metrics/first_launch.h"
+#include "analyzer/metrics/sample_weights.h"
+#include "analyzer/metrics/statistics.h"
+
+namespace gprof::analyzer {
+namespace {
+
+constexpr double kLargestCount = 1e19;  // fits in 64 bits
+
+struct ShapeLaunches {
+  ShapeStats stats;
+  std::vector<Time> durations;
+  std::uint64_t instrumented = 0;
+};
+
+void set_spread(Timing& timing, std::vector<Time>& durations) {
+  timing.timed_launches = durations.size();
+  timing.median = median_of(durations);
+  if (durations.empty()) return;
+  timing.min = std::ranges::min(durations);
+  timing.max = std::ranges::max(durations);
+}
+
+void set_times(ShapeLaunches& shape) {
+  Timing& timing = shape.stats.timing;
+  set_spread(timing, shape.durations);
+  if (!timing.median) return;
+  timing.total = 0;
+  for (const Time duration : shape.durations) add_capped(*timing.total, duration);
+  timing.estimated_launches = shape.instrumented;
+  for (std::uint64_t launch = 0; launch < shape.instrumented; ++launch) {
+    add_capped(*timing.total, *timing.median);
+  }
+}
+
+std::vector<ShapeLaunches> gather_launches(const Trace& trace) {
+  std::vector<ShapeLaunches> shapes(trace.shapes.size());
+  std::vector<Tally> configs(trace.configs.size());
+  for (const GpuOp& op : trace.ops) {
+    if (op.kind != OpKind::kKernel) continue;
+    ShapeLaunches& shape = shapes[trace.shape_of(op)];
+    ++shape.stats.timing.launches;
+    if (op.graph_node != kNone) ++shape.stats.timing.graph_launches;
+    if (op.instrumented) ++shape.instrumented;
+    const bool timed = !op.instrumented && op.span.valid();
+    if (timed) shape.durations.push_back(op.span.duration());
+    configs[op.detail].add(timed ? op.span.duration() : 0);
+  }
+  for (Index config = 0; config < configs.size(); ++config) {
+    if (configs[config].count > 0)
+      shapes[trace.configs[config].shape].stats.configs.push_back(config);
+  }
+  for (Index position = 0; position < shapes.size(); ++position) {
+    ShapeLaunches& shape = shapes[position];
+    shape.stats.shape = position;
+    std::ranges::stable_sort(shape.stats.configs, std::greater(),
+                             [&](Index config) { return configs[config].total; });
+    set_times(shape);
+  }
+  return shapes;
+}
+
+void set_resources(const Trace& trace, ShapeStats& stats) {
+  const LaunchConfig& config = trace.configs[stats.configs.front()];
+  if (!config.known) return;
+  const format::LaunchShape& launch = config.launch;
+  stats.resources = {launch.registers_per_thread, launch.static_shared_bytes,
+                     launch.dynamic_shared_bytes, launch.local_bytes_per_thread};
+  stats.occupancy = theoretical_occupancy(trace.gpus[config.gpu].info, resources_of(launch));
+  // It did run, so a block that doesn't fit means that the inputs are wrong.
+  if (stats.occupancy && stats.occupancy->blocks_per_sm == 0) stats.occupancy.reset();
+}
+
+std::optional<double> if_possible(double value, double largest) {
+  return value >= 0 && value <= largest ? std::optional(value) : std::nullopt;
+}
+
+Counters counters_of(const CounterSample& sample) {
+  const auto value = [&](const char* name, double largest) {
+    const auto found = sample.counters.find(name);
+    return found == sample.counters.end() ? std::nullopt : if_possible(found->second, largest);
+  };
+  const auto count = [&](const char* name) -> std::optional<std::uint64_t> {
+    const std::optional<double> real = value(name, kLargestCount);
+    if (!real) return std::nullopt;
+    return static_cast<std::uint64_t>(std::round(*real));
+  };
+  return {value(format::kCounterAchievedOccupancy, 1), count(format::kCounterInstructions),
+          count(format::kCounterDramReadBytes), count(format::kCounterDramWriteBytes)};
+}
+
+void add_measurements(const Trace& trace, std::vector<ShapeLaunches>& shapes) {
+  std::vector<std::optional<Time>> medians;
+  medians.reserve(shapes.size());
+  for (const ShapeLaunches& shape : shapes) medians.push_back(shape.stats.timing.median);
+  const auto stats_of = [&](const MeasuredLaunch& launch) -> ShapeStats& {
+    return shapes[trace.configs[launch.config].shape].stats;
+  };
+
+  std::vector<const MeasuredLaunch*> launches;
+  launches.reserve(trace.counter_samples.size());
+  for (const CounterSample& sample : trace.counter_samples) launches.push_back(&sample.launch);
+  for (const WeightedSample& weighted : weigh_samples(trace, launches, medians)) {
+    const CounterSample& sample = trace.counter_samples[weighted.sample];
+    ShapeStats& stats = stats_of(sample.launch);
+    if (!stats.counters && !sample.counters.empty()) stats.counters = counters_of(sample);
+    for (const auto& [name, value] : sample.metrics) {
+      std::optional<double>& metric = stats.metrics[name];
+      if (!metric) metric = if_possible(value, std::numeric_limits<double>::max());
+    }
+  }
+
+  launches.clear();
+  for (const SourceSample& sample : trace.source_samples) {
+    const bool intact = !sample.instructions.empty();
+    if (!intact) stats_of(sample.launch).has_damaged_source = true;
+    launches.push_back(intact ? &sample.launch : nullptr);
+  }
+  for (const WeightedSample& weighted : weigh_samples(trace, launches, medians)) {
+    const SourceSample& sample = trace.source_samples[weighted.sample];
+    ShapeStats& stats = stats_of(sample.launch);
+    if (!stats.source) stats.source = total_counts(sample);
+    stats.source_samples.push_back(weighted);
+  }
+}
+
+constexpr auto kByTime = [](const auto& stats) {
+  return std::pair(stats.timing.total, stats.timing.launches);
+};
+
+KernelStats sum_shapes(Index kernel, const std::vector<ShapeLaunches*>& shapes) {
+  KernelStats stats{.kernel = kernel};
+  std::vector<Time> durations;
+  for (ShapeLaunches* shape : shapes) {
+    const Timing& timing = shape->stats.timing;
+    stats.timing.launches += timing.launches;
+    stats.timing.estimated_launches += timing.estimated_launches;
+    stats.timing.graph_launches += timing.graph_launches;
+    Tally::add_time(stats.timing.total, timing.total);
+    std::vector<Time> own = std::move(shape->durations);
+    if (own.size() > durations.size()) own.swap(durations);
+    durations.insert(durations.end(), own.begin(), own.end());
+    stats.shapes.push_back(std::move(shape->stats));
+  }
+  set_spread(stats.timing, durations);
+  std::ranges::stable_sort(stats.shapes, std::greater(), kByTime);
+  return stats;
+}
+
+}  // namespace
+
+std::optional<double> ShapeStats::achieved_occupancy() const {
+  return counters ? counters->achieved_occupancy : std::nullopt;
+}
+
+std::optional<std::uint64_t> ShapeStats::instructions() const {
+  if (counters && counters->instructions) return counters->instructions;
+  return source ? std::optional(source->executed) : std::nullopt;
+}
+
+std::optional<double> ShapeStats::efficiency(Access access) const {
+  return source ? source->traffic(access).efficiency() : std::nullopt;
+}
+
+std::vector<KernelStats> kernel_stats(const Trace& trace) {
+  std::vector<ShapeLaunches> shapes = gather_launches(trace);
+  add_measurements(trace, shapes);
+  std::vector<std::vector<ShapeLaunches*>> by_kernel(trace.kernels.size());
+  for (ShapeLaunches& shape : shapes) {
+    if (shape.stats.timing.launches == 0) continue;
+    set_resources(trace, shape.stats);
+    by_kernel[trace.shapes[shape.stats.shape].kernel].push_back(&shape);
+  }
+
+  const std::vector<std::optional<SlowFirstLaunch>> first_launches = slow_first_launches(trace);
+  std::vector<KernelStats> kernels;
+  for (Index kernel = 0; kernel < by_kernel.size(); ++kernel) {
+    if (by_kernel[kernel].empty()) continue;
+    kernels.push_back(sum_shapes(kernel, by_kernel[kernel]));
+    kernels.back().slow_first_launch = first_launches[kernel];
+  }
+  const Time total = total_kernel_time(kernels).value_or(0);
+  for (KernelStats& kernel : kernels) kernel.share = share_of(kernel.timing.total, total);
+  std::ranges::stable_sort(kernels, std::greater(), kByTime);
+  return kernels;
+}
+
+std::optional<Time> total_kernel_time(const std::vector<KernelStats>& kernels) {
+  if (kernels.empty()) return 0;
+  std::optional<Time> total;
+  for (const KernelStats& kernel : kernels) Tally::add_time(total, kernel.timing.total);
+  return total;
+}
+
+}  // namespace gprof::analyzer

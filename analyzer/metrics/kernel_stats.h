@@ -1,0 +1,88 @@
+// Times and counts for each kernel and each of its shapes. docs/metrics.md defines them.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/metrics/source_counts.h"
+#include "analyzer/model/trace.h"
+#include "analyzer/occupancy.h"
+
+namespace gprof::analyzer {
+
+// The times are unknown when no launch was timed.
+struct Timing {
+  std::uint64_t launches = 0;
+  std::uint64_t timed_launches = 0;
+  std::uint64_t estimated_launches = 0;  // measured in place; `total` has the median for each
+  std::uint64_t graph_launches = 0;
+  std::optional<Time> total;
+  std::optional<Time> median;
+  std::optional<Time> min;
+  std::optional<Time> max;
+};
+
+struct Resources {
+  std::uint32_t registers_per_thread = 0;
+  std::uint32_t static_shared_bytes = 0;
+  std::uint32_t dynamic_shared_bytes = 0;
+  std::uint32_t local_bytes_per_thread = 0;
+};
+
+struct Counters {
+  std::optional<double> achieved_occupancy;
+  std::optional<std::uint64_t> instructions;
+  std::optional<std::uint64_t> dram_read_bytes;
+  std::optional<std::uint64_t> dram_write_bytes;
+};
+
+// A measurement, and the time of the launches that it stands for.
+struct WeightedSample {
+  Index sample = 0;
+  std::optional<Time> time;
+};
+
+struct ShapeStats {
+  Index shape = 0;
+  std::vector<Index> configs;  // those launched, most time first
+  Timing timing;
+  std::optional<Resources> resources;
+  std::optional<Occupancy> occupancy;
+  std::optional<Counters> counters;
+  std::map<std::string, std::optional<double>> metrics;
+  std::optional<SourceCounts> source;          // of the first of source_samples
+  std::vector<WeightedSample> source_samples;  // the intact ones, most time first
+  bool has_damaged_source = false;
+
+  [[nodiscard]] std::optional<double> achieved_occupancy() const;
+  [[nodiscard]] std::optional<std::uint64_t> instructions() const;
+  [[nodiscard]] std::optional<double> efficiency(Access access) const;
+};
+
+// A first launch during which the driver loaded or compiled code. All three are host times.
+struct SlowFirstLaunch {
+  Time call = 0;
+  Time loading = 0;                // the part of `call` spent on that
+  std::optional<Time> later_call;  // the median of the launches after it
+};
+
+struct KernelStats {
+  Index kernel = 0;
+  Timing timing;
+  std::optional<double> share;     // of all kernel time
+  std::vector<ShapeStats> shapes;  // most time first; never empty
+  std::optional<SlowFirstLaunch> slow_first_launch;
+
+  // The shape whose counts are reported for the kernel.
+  [[nodiscard]] const ShapeStats& main_shape() const { return shapes.front(); }
+};
+
+// The kernels that were launched, most time first. O(launches).
+std::vector<KernelStats> kernel_stats(const Trace& trace);
+
+// Unknown if there were launches and none was timed.
+std::optional<Time> total_kernel_time(const std::vector<KernelStats>& kernels);
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,148 @@
+#include "analyzer/metrics/not_measured.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "analyzer/model/numbering.h"
+#include "analyzer/text/safe_text.h"
+
+namespace gprof::analyzer {
+namespace {
+
+constexpr const char* kWhatDuration = "duration";
+constexpr const char* kWhatOccupancy = "theoretical_occupancy";
+
+struct Reason {
+  std::string code;
+  std::string text;
+};
+
+const format::Skip* find_skip(const Trace& trace, const ShapeStats& shape, Measure measure) {
+  const auto slot = static_cast<std::size_t>(measure);
+  for (const Index config : shape.configs) {
+    const Index skip = trace.configs[config].skips[slot];
+    if (skip != kNone) return &trace.skips[skip];
+  }
+  for (const Index config : shape.configs) {
+    const Index skip = trace.processes[trace.configs[config].process].skips[slot];
+    if (skip != kNone) return &trace.skips[skip];
+  }
+  return nullptr;
+}
+
+Reason records_lost() {
+  return {"damaged", "its records are missing from the trace"};
+}
+
+Reason why_not(const Trace& trace, const ShapeStats& shape, Measure measure) {
+  if (!shape.resources || (measure == Measure::kSource && shape.has_damaged_source)) {
+    return records_lost();
+  }
+  if (const format::Skip* skip = find_skip(trace, shape, measure))
+    return {skip->code, skip->reason};
+  if (!trace.launchers.empty() && trace.launchers.front().info.mode == "trace") {
+    return {"mode-trace", "the run used --mode trace, which only traces; leave it out to measure"};
+  }
+  if (shape.timing.graph_launches == shape.timing.launches) {
+    return {"graph",
+            "only ever launched inside graphs; gprof-collect --measure-graphs measures those in a "
+            "slower run"};
+  }
+  return {"run-ended", "the run ended before it could be measured"};
+}
+
+std::vector<std::string> missing_counters(const Counters& counters) {
+  std::vector<std::string> names;
+  if (!counters.achieved_occupancy) names.emplace_back("achieved occupancy");
+  if (!counters.instructions) names.emplace_back("instructions");
+  if (!counters.dram_read_bytes || !counters.dram_write_bytes) names.emplace_back("DRAM bytes");
+  return names;
+}
+
+Reason no_value_for(const std::vector<std::string>& names) {
+  return {"no-value", "the GPU gave no valid value for " + list_some(names, names.size())};
+}
+
+Reason why_no_occupancy(const Trace& trace, const ShapeStats& shape) {
+  const format::DeviceInfo& device = trace.gpus[trace.configs[shape.configs.front()].gpu].info;
+  if (!shape.resources || device.compute_major == 0) {
+    return {"damaged", "the description of the launch or of its GPU is missing from the trace"};
+  }
+  return {"unknown-architecture",
+          fmt::format("this release can't work it out for this GPU (compute capability {}.{})",
+                      device.compute_major, device.compute_minor)};
+}
+
+void add_entries(const Trace& trace, const ShapeStats& shape, std::vector<NotMeasured>& entries) {
+  const auto add = [&](const char* what, Reason reason) {
+    entries.push_back({shape.shape, what, std::move(reason.code), std::move(reason.text)});
+  };
+  if (!shape.counters) {
+    add(format::kWhatCounters, why_not(trace, shape, Measure::kCounters));
+  } else if (const auto missing = missing_counters(*shape.counters); !missing.empty()) {
+    add(format::kWhatCounters, no_value_for(missing));
+  }
+  if (!shape.source) add(format::kWhatSource, why_not(trace, shape, Measure::kSource));
+
+  std::vector<std::string> invalid;
+  for (const auto& [name, value] : shape.metrics) {
+    if (!value) invalid.push_back(name);
+  }
+  if (!invalid.empty()) add(format::kWhatMetrics, no_value_for(invalid));
+  const format::Skip* skip = find_skip(trace, shape, Measure::kMetrics);
+  if (skip != nullptr && shape.metrics.empty()) {
+    add(format::kWhatMetrics, {skip->code, skip->reason});
+  }
+
+  if (!shape.timing.total) {
+    add(kWhatDuration,
+        {"no-timed-launch", "every launch was slowed by measuring or has invalid times"});
+  }
+  if (!shape.occupancy) add(kWhatOccupancy, why_no_occupancy(trace, shape));
+}
+
+std::string in_words(const std::string& what) {
+  if (what == format::kWhatCounters) return "hardware counters";
+  if (what == format::kWhatSource) return "source counts";
+  return what == kWhatOccupancy ? "theoretical occupancy" : what;
+}
+
+}  // namespace
+
+std::vector<NotMeasured> not_measured(const Trace& trace, const std::vector<KernelStats>& kernels) {
+  std::vector<NotMeasured> entries;
+  for (const KernelStats& kernel : kernels) {
+    for (const ShapeStats& shape : kernel.shapes) add_entries(trace, shape, entries);
+  }
+  return entries;
+}
+
+std::vector<NotMeasuredGroup> group_by_reason(const Trace& trace,
+                                              const std::vector<KernelStats>& kernels,
+                                              const std::vector<NotMeasured>& entries) {
+  std::set<Index> main_shapes;
+  for (const KernelStats& kernel : kernels) main_shapes.insert(kernel.main_shape().shape);
+
+  Numbering<std::string> positions;
+  std::vector<NotMeasuredGroup> groups;
+  for (auto entry = entries.begin(); entry != entries.end();) {
+    const NotMeasured& first = *entry;
+    std::vector<std::string> whats;
+    for (; entry != entries.end() && entry->shape == first.shape && entry->reason == first.reason;
+         ++entry) {
+      whats.push_back(in_words(entry->what));
+    }
+    const std::string what = list_some(whats, whats.size());
+    const Index position = positions[fmt::format("{}: {}", what, first.reason)];
+    if (position == groups.size()) groups.push_back({what, first.reason});
+    NotMeasuredGroup& group = groups[position];
+    const Index kernel = trace.shapes[first.shape].kernel;
+    if (group.kernels.empty() || group.kernels.back() != kernel) group.kernels.push_back(kernel);
+    if (main_shapes.contains(first.shape)) group.only_lesser_shapes = false;
+  }
+  return groups;
+}
+
+}  // namespace gprof::analyzer

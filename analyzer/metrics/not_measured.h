@@ -1,0 +1,34 @@
+// What is unknown about each kernel, and why.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/metrics/kernel_stats.h"
+
+namespace gprof::analyzer {
+
+struct NotMeasured {
+  Index shape = 0;
+  std::string what;  // "counters", "source", "metrics", "duration" or "theoretical_occupancy"
+  std::string code;  // stable, for scripts
+  std::string reason;
+};
+
+// In the order of the kernels and their shapes.
+std::vector<NotMeasured> not_measured(const Trace& trace, const std::vector<KernelStats>& kernels);
+
+// Entries that share a reason.
+struct NotMeasuredGroup {
+  std::string what;  // in words: "hardware counters and source counts"
+  std::string reason;
+  std::vector<Index> kernels;      // in Trace::kernels, each once
+  bool only_lesser_shapes = true;  // the shape that takes most time is not among them, for any
+};
+
+// In order of first appearance, so the costliest kernel's come first.
+std::vector<NotMeasuredGroup> group_by_reason(const Trace& trace,
+                                              const std::vector<KernelStats>& kernels,
+                                              const std::vector<NotMeasured>& entries);
+
+}  // namespace gprof::analyzer

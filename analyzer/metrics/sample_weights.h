@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analyzer/metrics/kernel_stats.h"
+
+namespace gprof::analyzer {
+
+// Shares the time of each shape's launches among its measurements. A launch goes to one taken in
+// its own context and module if there is any: to the one whose launch was nearest in duration.
+//
+// `samples` may hold nulls, which are left out. `medians` is by shape. The result has positions in
+// `samples`, most time first.
+std::vector<WeightedSample> weigh_samples(const Trace& trace,
+                                          const std::vector<const MeasuredLaunch*>& samples,
+                                          const std::vector<std::optional<Time>>& medians);
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,54 @@
+// Sums of per-instruction counts.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string_view>
+
+#include "analyzer/model/trace.h"
+
+namespace gprof::analyzer {
+
+enum class Access : std::uint8_t { kLoad, kStore, kAtomic, kShared };  // the first three are global
+inline constexpr std::array kGlobalAccesses = {Access::kLoad, Access::kStore, Access::kAtomic};
+
+std::string_view name_of(Access access);
+
+// Sectors of global memory, or wavefronts of shared memory.
+struct Traffic {
+  std::uint64_t requests = 0;  // executions, by warps
+  std::uint64_t actual = 0;
+  std::uint64_t ideal = 0;
+  std::uint64_t judged = 0;  // the part of `actual` from instructions that have an ideal
+
+  void add(const Traffic& other);
+  [[nodiscard]] std::uint64_t excess() const { return judged > ideal ? judged - ideal : 0; }
+  [[nodiscard]] std::optional<double> ratio() const;       // actual over ideal
+  [[nodiscard]] std::optional<double> efficiency() const;  // ideal over actual
+};
+
+Traffic traffic_of(const format::InstructionRecord& instruction, Access access);
+
+struct SourceCounts {
+  std::array<Traffic, 4> by_access;
+  std::uint64_t executed = 0;
+  std::uint64_t thread_executed = 0;
+  std::uint64_t branches = 0;
+  std::uint64_t divergent_branches = 0;
+
+  void add(const format::InstructionRecord& instruction);
+  [[nodiscard]] const Traffic& traffic(Access access) const {
+    return by_access[static_cast<std::size_t>(access)];
+  }
+  [[nodiscard]] std::optional<double> active_lanes() const;  // the mean over instructions
+};
+
+SourceCounts total_counts(const SourceSample& sample);
+
+// By position in Trace::sources and line number. Instructions without a line are left out.
+using LineCounts = std::map<std::pair<Index, std::uint32_t>, SourceCounts>;
+LineCounts counts_by_line(const SourceSample& sample);
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,104 @@
+// What happened in a run. These are the numerous things, so they are small and hold no pointers.
+#pragma once
+
+#include <cstdint>
+
+#include "analyzer/model/span.h"
+#include "collector/format/records.h"
+
+namespace gprof::analyzer {
+
+// A position in one of Trace's tables. The loader has checked every one.
+using Index = std::uint32_t;
+inline constexpr Index kNone = UINT32_MAX;
+
+enum class OpKind : std::uint32_t { kKernel, kCopy, kMemset };
+
+inline constexpr int kStreamBits = 29;
+
+// One piece of GPU work.
+struct GpuOp {
+  Span span;
+  Index detail = 0;          // in Trace::configs for a kernel, else in Trace::transfers
+  Index call = kNone;        // the call that launched it or its graph, if that was recorded
+  Index graph_node = kNone;  // kNone outside graphs
+  Index stream : kStreamBits = 0;
+  OpKind kind : 2 = OpKind::kKernel;
+  bool instrumented : 1 = false;  // measured in place: the span places it but is not its duration
+};
+static_assert(sizeof(GpuOp) == 32);
+
+// The details of one copy or memset.
+struct Transfer {
+  std::uint64_t bytes = 0;
+  std::uint16_t source_device = 0;  // these two are ordinals, for a peer copy
+  std::uint16_t destination_device = 0;
+  format::CopyKind kind = format::CopyKind::kUnknown;
+  format::MemoryKind source = format::MemoryKind::kUnknown;
+  format::MemoryKind destination = format::MemoryKind::kUnknown;
+  bool async = false;
+};
+
+struct GraphNode {
+  std::uint32_t graph = 0;
+  std::uint32_t node = 0;
+};
+
+struct ApiCall {
+  Span span;  // Trace::own_time takes the profiler's pauses out of it
+  std::uint32_t correlation = 0;
+  Index name = 0;  // in Trace::texts
+  Index thread = 0;
+  std::uint32_t result = 0;  // a CUresult
+};
+static_assert(sizeof(ApiCall) == 32);
+
+struct Sync {
+  Span span;
+  Index call = kNone;
+  format::SyncKind kind = format::SyncKind::kUnknown;
+  std::uint32_t stream_id = format::SyncRecord::kNoStream;
+};
+
+// An NVTX range or mark.
+struct Range {
+  Span span;
+  Index text = 0;  // these two are in Trace::texts
+  Index domain = 0;
+  Index thread = 0;          // where it began
+  Index enclosing = kNone;   // the latest range of that thread still open when this one began
+  std::uint32_t colour = 0;  // ARGB; 0 for none
+  bool is_mark = false;
+  bool unclosed = false;  // it is taken to last until its process ends
+};
+
+struct UnifiedMemoryEvent {
+  Span span;
+  std::uint64_t address = 0;
+  std::uint64_t amount = 0;  // bytes for a migration, a count for faults
+  format::UnifiedMemoryKind kind = format::UnifiedMemoryKind::kUnknown;
+  Index process = 0;
+};
+
+// Host time that is not the program's own: the profiler's pauses, and loading code.
+struct Overhead {
+  Span span;
+  format::OverheadKind kind = format::OverheadKind::kUnknown;
+  Index thread = 0;
+  Index call = kNone;
+  Index kernel_name = 0;  // in Trace::texts; mangled
+
+  [[nodiscard]] bool is_pause() const { return kind == format::OverheadKind::kMeasuring; }
+  [[nodiscard]] bool is_loading() const {
+    return kind == format::OverheadKind::kModuleLoad ||
+           kind == format::OverheadKind::kFunctionLoad || kind == format::OverheadKind::kJitCompile;
+  }
+};
+
+// From `time` on, this much is allocated.
+struct MemoryLevel {
+  Time time = 0;
+  std::int64_t bytes = 0;
+};
+
+}  // namespace gprof::analyzer

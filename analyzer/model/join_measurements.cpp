@@ -1,0 +1,174 @@
+#include "analyzer/model/join_measurements.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+namespace gprof::analyzer {
+namespace {
+
+// How far from a launch measured in place to look for a timed one.
+constexpr std::size_t kNeighbourhood = 100'000;
+
+using Key = std::tuple<Index, std::uint32_t, format::Dim3, format::Dim3, std::uint32_t>;
+
+class Joiner {
+ public:
+  Joiner(Part& part, Trace& trace, SourceStore& sources)
+      : part_(part),
+        trace_(trace),
+        sources_(sources),
+        first_config_(static_cast<Index>(trace.configs.size() - part.shapes.size())) {
+    for (Index shape = 0; shape < part.shapes.size(); ++shape) {
+      shapes_.emplace(key_of(part.shapes[shape]), shape);
+    }
+    find_measured_launches();
+  }
+
+  void join_counters() {
+    for (format::CounterMeasurement& measurement : part_.counter_measurements) {
+      if (std::optional<MeasuredLaunch> launch = launch_of(measurement)) {
+        trace_.counter_samples.push_back(
+            {std::move(*launch), std::move(measurement.counters), std::move(measurement.metrics)});
+      }
+    }
+  }
+
+  void join_source() {
+    for (const format::SourceMeasurement& measurement : part_.source_measurements) {
+      if (std::optional<MeasuredLaunch> launch = launch_of(measurement)) {
+        trace_.source_samples.push_back({std::move(*launch), take_instructions(measurement)});
+      }
+    }
+  }
+
+  void join_skips() {
+    for (const format::Skip& skip : part_.skips) {
+      const auto measure = std::ranges::find(kMeasureNames, skip.what) - kMeasureNames.begin();
+      if (measure == std::ssize(kMeasureNames)) continue;
+      const auto position = static_cast<Index>(trace_.skips.size());
+      trace_.skips.push_back(skip);
+      if (skip.key.kernel == 0) {
+        trace_.processes.back().skips[measure] = position;
+        continue;
+      }
+      for (auto [shape, end] = shapes_.equal_range(key_of(skip.key)); shape != end; ++shape) {
+        trace_.configs[first_config_ + shape->second].skips[measure] = position;
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] Key key_of(const format::LaunchKey& key) const {
+    return {part_.text(key.kernel), key.device, key.grid, key.block, key.dynamic_shared_bytes};
+  }
+
+  [[nodiscard]] Key key_of(const format::LaunchShape& shape) const {
+    return key_of({shape.name, shape.device, shape.grid, shape.block, shape.dynamic_shared_bytes});
+  }
+
+  void find_measured_launches() {
+    for (const auto& measurement : part_.counter_measurements) launches_[measurement.correlation];
+    for (const auto& measurement : part_.source_measurements) launches_[measurement.correlation];
+    launches_.erase(0);
+    if (launches_.empty()) return;
+    for (std::size_t op = 0; op < part_.ops.size(); ++op) {
+      if (part_.ops[op].kind != OpKind::kKernel) continue;
+      const auto measured = launches_.find(part_.ops[op].call);
+      if (measured != launches_.end()) measured->second.push_back(op);
+    }
+  }
+
+  template <class Measurement>
+  std::optional<MeasuredLaunch> launch_of(const Measurement& measurement) {
+    const Key key = key_of(measurement.key);
+    // The nodes of a graph share one correlation id, so the key must agree too.
+    for (const std::size_t position : launches_[measurement.correlation]) {
+      const GpuOp& op = part_.ops[position];
+      if (key_of(part_.shapes[op.detail]) != key) continue;
+      return MeasuredLaunch{first_config_ + op.detail, op.span.start, duration_near(position),
+                            measurement.method};
+    }
+    const auto shape = shapes_.find(key);
+    if (shape == shapes_.end()) return std::nullopt;
+    return MeasuredLaunch{.config = first_config_ + shape->second, .method = measurement.method};
+  }
+
+  // Earlier launches come first: it was their duration that led to the measurement.
+  [[nodiscard]] std::optional<Time> duration_near(std::size_t measured) const {
+    const std::vector<GpuOp>& ops = part_.ops;
+    const auto is_timed_twin = [&](const GpuOp& op) {
+      return op.kind == OpKind::kKernel && op.detail == ops[measured].detail && !op.instrumented &&
+             op.span.valid();
+    };
+    for (std::size_t back = 0; back <= std::min(measured, kNeighbourhood); ++back) {
+      if (is_timed_twin(ops[measured - back])) return ops[measured - back].span.duration();
+    }
+    for (std::size_t op = measured; op < std::min(ops.size(), measured + kNeighbourhood); ++op) {
+      if (is_timed_twin(ops[op])) return ops[op].span.duration();
+    }
+    return std::nullopt;
+  }
+
+  std::vector<format::InstructionRecord> take_instructions(
+      const format::SourceMeasurement& measurement) {
+    auto records = std::exchange(part_.instructions[measurement.id], {});
+    if (records.size() < measurement.instruction_records) return {};
+    for (format::InstructionRecord& record : records) {
+      record.function = part_.text(record.function);
+      const Index path = part_.text(record.file);
+      record.file = path == 0 || record.line == 0 ? kNone : sources_.find(part_, path);
+    }
+    const Index kernel = part_.text(measurement.key.kernel);
+    std::ranges::sort(records, {}, [kernel](const format::InstructionRecord& record) {
+      return std::tuple(record.function != kernel, record.function, record.offset);
+    });
+    return records;
+  }
+
+  Part& part_;
+  Trace& trace_;
+  SourceStore& sources_;
+  Index first_config_;
+  std::multimap<Key, Index> shapes_;
+  std::unordered_map<std::uint32_t, std::vector<std::size_t>> launches_;  // by correlation id
+};
+
+}  // namespace
+
+SourceStore::SourceStore(Trace& trace, const std::vector<Part>& parts) : trace_(trace) {
+  for (const Part& part : parts) {
+    for (const format::SourceFile& file : part.source_files) {
+      const Index path = part.text(file.path);
+      const auto [first, last] = by_path_.equal_range(path);
+      auto same = std::find_if(first, last, [&](const auto& entry) {
+        const Source& source = trace.sources[entry.second];
+        return source.text == file.text && source.problem == file.problem;
+      });
+      if (same == last) {
+        same = by_path_.emplace(path, static_cast<Index>(trace.sources.size()));
+        trace.sources.push_back({trace.texts[path], file.text, file.problem});
+      }
+      by_part_[{&part, path}] = same->second;
+    }
+  }
+}
+
+Index SourceStore::find(const Part& part, Index path) {
+  if (const auto own = by_part_.find({&part, path}); own != by_part_.end()) return own->second;
+  auto any = by_path_.find(path);
+  if (any == by_path_.end()) {
+    any = by_path_.emplace(path, static_cast<Index>(trace_.sources.size()));
+    trace_.sources.push_back({trace_.texts[path], "", "the file is not stored in the trace"});
+  }
+  return any->second;
+}
+
+void join_measurements(Part& part, Trace& trace, SourceStore& sources) {
+  Joiner joiner(part, trace, sources);
+  joiner.join_counters();
+  joiner.join_source();
+  joiner.join_skips();
+}
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,29 @@
+// Ties a part's measurements, and its reasons for taking none, to its launches.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "analyzer/model/part.h"
+
+namespace gprof::analyzer {
+
+// Fills Trace::sources, keeping one copy of a file that several parts hold.
+class SourceStore {
+ public:
+  SourceStore(Trace& trace, const std::vector<Part>& parts);
+
+  // The file as that part stored it, else as any part did, else with no text.
+  Index find(const Part& part, Index path);
+
+ private:
+  Trace& trace_;
+  std::map<std::pair<const Part*, Index>, Index> by_part_;
+  std::multimap<Index, Index> by_path_;
+};
+
+// The part's process and configs must be the trace's last. Its ops must be in start order and not
+// yet linked to their calls.
+void join_measurements(Part& part, Trace& trace, SourceStore& sources);
+
+}  // namespace gprof::analyzer

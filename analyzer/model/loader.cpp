@@ -1,0 +1,173 @@
+#include "analyzer/model/loader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "analyzer/model/merge.h"
+#include "analyzer/model/part.h"
+#include "analyzer/text/kernel_names.h"
+#include "analyzer/text/safe_text.h"
+#include "analyzer/text/units.h"
+#include "collector/format/reader.h"
+
+namespace gprof::analyzer {
+namespace {
+
+constexpr double kReadingShare = 0.8;  // of the loading time
+constexpr std::size_t kProcessesNamed = 3;
+
+// Part ids are random, so this is what makes a report the same on every run.
+std::vector<Part> in_display_order(std::map<format::PartId, Part> by_id) {
+  std::vector<Part*> order;
+  order.reserve(by_id.size());
+  for (auto& [id, part] : by_id) order.push_back(&part);
+  std::ranges::stable_sort(order, {}, [](const Part* part) {
+    if (part->run) return std::tuple(part->run->rank, part->run->host, part->run->start, 0U);
+    const format::ProcessInfo info = part->process.value_or(format::ProcessInfo{});
+    return std::tuple(info.rank, info.host, info.start, info.pid);
+  });
+  std::vector<Part> parts;
+  parts.reserve(order.size());
+  for (Part* part : order) parts.push_back(std::move(*part));
+  return parts;
+}
+
+void set_time_axis(std::vector<Part>& parts, Trace& trace) {
+  Time origin = kNoTime;
+  for (Part& part : parts) {
+    part.judge_times();
+    trace.invalid_times += part.invalid_times;
+    if (part.life.valid() && (origin == kNoTime || part.life.start < origin)) {
+      origin = part.life.start;
+    }
+  }
+  if (origin == kNoTime) return;
+  trace.epoch_ns = origin;
+  for (Part& part : parts) {
+    part.shift_times(origin);
+    trace.duration = std::max(trace.duration, part.life.end);
+  }
+}
+
+void add_labels(Trace& trace) {
+  std::set<std::string> hosts;
+  for (const Process& process : trace.processes) hosts.insert(process.info.host);
+  const auto on_host = [&](const std::string& host) {
+    return hosts.size() > 1 && !host.empty() ? " on " + safe_text(host) : "";
+  };
+
+  for (Process& process : trace.processes) {
+    const format::ProcessInfo& info = process.info;
+    if (info.rank >= 0) process.label = fmt::format("rank {}: ", info.rank);
+    process.label += info.name.empty() ? "process" : safe_text(info.name);
+    if (info.pid != 0) process.label += fmt::format(" (pid {}{})", info.pid, on_host(info.host));
+  }
+
+  // Each rank may call its own GPU 0.
+  std::set<std::uint32_t> ordinals;
+  for (const Gpu& gpu : trace.gpus) ordinals.insert(gpu.info.ordinal);
+  const bool by_ordinal = ordinals.size() == trace.gpus.size() && !ordinals.contains(kLostId);
+  for (std::size_t position = 0; position < trace.gpus.size(); ++position) {
+    Gpu& gpu = trace.gpus[position];
+    gpu.label = fmt::format("GPU {} ({}){}", by_ordinal ? gpu.info.ordinal : position,
+                            gpu.info.name.empty() ? "unknown model" : safe_text(gpu.info.name),
+                            on_host(gpu.host));
+  }
+
+  std::vector<std::string> names;
+  for (Kernel& kernel : trace.kernels) {
+    kernel.name = kernel.mangled_name.empty() ? "(unknown kernel)" : demangle(kernel.mangled_name);
+    names.push_back(kernel.name);
+  }
+  std::vector<std::string> labels = short_labels(names);
+  for (std::size_t kernel = 0; kernel < labels.size(); ++kernel) {
+    trace.kernels[kernel].label = std::move(labels[kernel]);
+  }
+}
+
+void add_run_facts(const std::vector<Part>& parts, Trace& trace) {
+  std::set<std::pair<std::string, std::string>> notices;
+  std::map<std::string, std::uint64_t> dropped;  // by reason
+  for (const Part& part : parts) {
+    if (part.run) trace.launchers.push_back({*part.run, part.run_end});
+    trace.unmatched_range_ends += part.nvtx.unmatched_ends();
+    for (const format::Notice& notice : part.notices) {
+      if (notices.emplace(notice.code, notice.message).second) trace.notices.push_back(notice);
+    }
+    for (const format::Loss& loss : part.losses) add_capped(dropped[loss.reason], loss.records);
+  }
+  for (const auto& [reason, records] : dropped) {
+    trace.losses.push_back(
+        fmt::format("lost {}: {}", records == 0 ? "records" : counted(records, "record"), reason));
+  }
+}
+
+void add_unfinished_writers(Trace& trace) {
+  std::vector<std::string> unfinished;
+  for (const Process& process : trace.processes) {
+    if (!process.finished) unfinished.push_back(process.label);
+  }
+  if (!unfinished.empty()) {
+    trace.losses.push_back(
+        fmt::format("the recording of {} is unfinished, so the last GPU work may be missing",
+                    list_some(unfinished, kProcessesNamed)));
+  }
+
+  std::size_t ranks = 0;
+  std::size_t open_launchers = 0;
+  for (const Launcher& launcher : trace.launchers) {
+    ranks = std::max<std::size_t>(ranks, std::max(launcher.info.ranks, 0));
+    open_launchers += launcher.end ? 0 : 1;
+  }
+  if (open_launchers > 0) {
+    const std::string which = trace.launchers.size() == 1
+                                  ? ""
+                                  : fmt::format(" for {} of {} ranks", open_launchers,
+                                                std::max(ranks, trace.launchers.size()));
+    trace.losses.push_back(fmt::format(
+        "the end of the run is not recorded{}: gprof-collect was killed or is still running",
+        which));
+  }
+  if (trace.launchers.size() < ranks) {
+    trace.losses.push_back(
+        fmt::format("it holds only {} of the job's {} ranks", trace.launchers.size(), ranks));
+  }
+}
+
+}  // namespace
+
+Trace load_trace(const std::filesystem::path& path, const Progress& progress) {
+  const auto report = [&](double share) {
+    if (progress && !progress(share)) throw Cancelled();
+  };
+
+  Numbering<std::string> texts;
+  texts[""];
+  std::map<format::PartId, Part> by_id;
+  format::ReadResult read = format::read_trace(
+      path, [&](format::PartId id, format::Payload&& payload) { by_id[id].add(payload, texts); },
+      {.progress = [&](double share) { report(share * kReadingShare); }});
+
+  Trace trace;
+  trace.texts = texts.keys();
+  texts = {};
+  trace.losses = std::move(read.damage);
+  std::vector<Part> parts = in_display_order(std::move(by_id));
+  set_time_axis(parts, trace);
+  add_run_facts(parts, trace);
+
+  double merged = 0;
+  merge_processes(parts, trace, [&] {
+    ++merged;
+    report(kReadingShare + (1 - kReadingShare) * merged / static_cast<double>(parts.size() + 1));
+  });
+  add_labels(trace);
+  add_unfinished_writers(trace);
+  report(1);
+  return trace;
+}
+
+}  // namespace gprof::analyzer

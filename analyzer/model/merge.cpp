@@ -1,0 +1,236 @@
+#include "analyzer/model/merge.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "analyzer/model/join_measurements.h"
+#include "analyzer/model/link_calls.h"
+
+namespace gprof::analyzer {
+namespace {
+
+// Larger than any GPU's memory, and small enough that sums can't wrap.
+constexpr std::uint64_t kLargestAllocation = std::uint64_t{1} << 42;
+
+template <class T>
+Index size_of(const std::vector<T>& table) {
+  return static_cast<Index>(table.size());
+}
+
+template <class T>
+void move_to_end(std::vector<T>& from, std::vector<T>& to) {
+  if (to.empty()) {
+    to.swap(from);
+  } else {
+    to.insert(to.end(), from.begin(), from.end());
+  }
+  from = std::vector<T>();
+}
+
+void sort_by_start(std::vector<GpuOp>& ops) {
+  const auto order = [](const GpuOp& op) { return std::pair(op.span.start, op.call); };
+  if (!std::ranges::is_sorted(ops, {}, order)) std::ranges::sort(ops, {}, order);
+}
+
+std::optional<SpanSet> capture_windows(Part& part) {
+  if (part.switches.empty()) return std::nullopt;
+  std::ranges::stable_sort(part.switches, {}, &format::CaptureSwitch::time);
+  std::vector<Span> windows;
+  Time on_since = part.switches.front().on ? kNoTime : part.life.start;
+  for (const format::CaptureSwitch& change : part.switches) {
+    const auto time = static_cast<Time>(change.time);
+    if (!change.on) {
+      windows.push_back({std::exchange(on_since, kNoTime), time});
+    } else if (on_since == kNoTime) {
+      on_since = time;
+    }
+  }
+  windows.push_back({on_since, part.life.end});
+  return SpanSet(std::move(windows));
+}
+
+bool is_device_memory(format::MemoryKind kind) {
+  return kind == format::MemoryKind::kDevice || kind == format::MemoryKind::kArray ||
+         kind == format::MemoryKind::kDeviceStatic;
+}
+
+class Merger {
+ public:
+  Merger(Trace& trace, const std::vector<Part>& parts) : trace_(trace), sources_(trace, parts) {}
+
+  void merge(Part& part) {
+    process_ = size_of(trace_.processes);
+    gpus_by_ordinal_.clear();
+    trace_.processes.push_back({.info = part.process.value_or(format::ProcessInfo{}),
+                                .life = part.life,
+                                .finished = part.process_end.has_value(),
+                                .has_device = !part.devices.empty(),
+                                .captured = capture_windows(part)});
+    for (const auto& [ordinal, device] : part.devices) gpu(part, ordinal);
+    const Index first_config = size_of(trace_.configs);
+    add_configs(part);
+    sort_by_start(part.ops);
+    join_measurements(part, trace_, sources_);
+    link_calls(part, trace_.texts, size_of(trace_.calls));
+    add_gpu_work(part, first_config);
+    add_host_work(part);
+    add_memory_changes(part);
+  }
+
+  void finish() {
+    sort_by_start(trace_.ops);
+    std::ranges::sort(trace_.syncs, {}, &Sync::call);
+    nest_ranges(trace_.ranges);
+    for (Gpu& gpu : trace_.gpus) {
+      std::ranges::stable_sort(gpu.memory, {}, &MemoryLevel::time);
+      std::uint64_t level = 0;
+      for (MemoryLevel& change : gpu.memory) {
+        level += change.bytes;
+        change.bytes = static_cast<std::int64_t>(level);
+      }
+    }
+  }
+
+ private:
+  Index gpu(const Part& part, std::uint32_t ordinal) {
+    const auto [entry, first_use] = gpus_by_ordinal_.try_emplace(ordinal);
+    if (!first_use) return entry->second;
+    const auto described = part.devices.find(ordinal);
+    const format::DeviceInfo info = described != part.devices.end()
+                                        ? described->second
+                                        : format::DeviceInfo{.ordinal = ordinal};
+    const std::string& host = trace_.processes.back().info.host;
+    entry->second = gpus_[info.uuid.empty() ? fmt::format("{} {}", host, ordinal) : info.uuid];
+    if (entry->second == trace_.gpus.size()) trace_.gpus.push_back({.info = info, .host = host});
+    return entry->second;
+  }
+
+  void add_configs(const Part& part) {
+    for (Index position = 0; position < part.shapes.size(); ++position) {
+      const format::LaunchShape& launch = part.shapes[position];
+      const Index name = part.text(launch.name);
+      const Index kernel = kernels_[name];
+      if (kernel == trace_.kernels.size()) trace_.kernels.push_back({trace_.texts[name]});
+      const Index on_gpu = gpu(part, launch.device);
+      const auto [shape, added] =
+          shapes_.try_emplace({kernel, launch.grid, launch.block, launch.dynamic_shared_bytes,
+                               gpu_models_[trace_.gpus[on_gpu].info.name]},
+                              size_of(trace_.shapes));
+      if (added) {
+        trace_.shapes.push_back({kernel, launch.grid, launch.block, launch.dynamic_shared_bytes});
+      }
+      trace_.configs.push_back({.shape = shape->second,
+                                .process = process_,
+                                .gpu = on_gpu,
+                                .known = position != part.lost_shape,
+                                .launch = launch});
+    }
+  }
+
+  // Returns the new position of each of the part's streams. Contexts and streams go in id order.
+  std::vector<Index> add_streams(const Part& part) {
+    std::map<std::pair<std::uint64_t, std::uint32_t>, Index> sorted;
+    for (Index stream = 0; stream < part.streams.keys().size(); ++stream) {
+      const std::uint64_t key = part.streams.keys()[stream];
+      sorted[{part.used_contexts.keys()[first_of(key)], second_of(key)}] = stream;
+    }
+    std::vector<Index> positions(sorted.size());
+    std::optional<std::uint64_t> last_context;
+    for (const auto& [key, stream] : sorted) {
+      const auto [context, id] = key;
+      if (std::exchange(last_context, context) != context) {
+        const std::uint32_t ordinal = second_of(context);
+        trace_.contexts.push_back({process_, gpu(part, ordinal), first_of(context), ordinal});
+      }
+      const auto info = part.contexts.find(first_of(context));
+      positions[stream] = size_of(trace_.streams);
+      trace_.streams.push_back({size_of(trace_.contexts) - 1, id,
+                                info != part.contexts.end() && info->second.default_stream == id});
+    }
+    return positions;
+  }
+
+  void add_gpu_work(Part& part, Index first_config) {
+    const std::vector<Index> streams = add_streams(part);
+    for (GpuOp& op : part.ops) {
+      op.detail += op.kind == OpKind::kKernel ? first_config : size_of(trace_.transfers);
+      op.stream = streams[op.stream];
+      if (op.graph_node != kNone) op.graph_node += size_of(trace_.graph_nodes);
+    }
+    for (const std::uint64_t key : part.graph_nodes.keys()) {
+      trace_.graph_nodes.push_back({first_of(key), second_of(key)});
+    }
+    for (UnifiedMemoryEvent& event : part.unified_memory) event.process = process_;
+    move_to_end(part.ops, trace_.ops);
+    move_to_end(part.transfers, trace_.transfers);
+    move_to_end(part.unified_memory, trace_.unified_memory);
+  }
+
+  void add_host_work(Part& part) {
+    const std::vector<std::uint32_t>& ids = part.threads.keys();
+    std::vector<std::vector<Span>> pauses(ids.size());
+    for (const Overhead& overhead : part.overheads) {
+      if (overhead.is_pause()) pauses[overhead.thread].push_back(overhead.span);
+    }
+    const auto move_events = [first_thread = size_of(trace_.threads)](auto& from, auto& to) {
+      for (auto& event : from) event.thread += first_thread;
+      move_to_end(from, to);
+    };
+    move_events(part.calls, trace_.calls);
+    move_events(part.overheads, trace_.overheads);
+    move_events(part.nvtx.ranges, trace_.ranges);
+    move_to_end(part.syncs, trace_.syncs);
+    for (std::size_t thread = 0; thread < ids.size(); ++thread) {
+      trace_.threads.push_back({process_, ids[thread], part.thread_names[ids[thread]],
+                                SpanSet(std::move(pauses[thread]))});
+    }
+  }
+
+  // Until finish(), Gpu::memory holds changes, not levels.
+  void add_memory_changes(Part& part) {
+    std::ranges::stable_sort(part.allocations, {}, &format::AllocationRecord::time);
+    std::map<std::uint64_t, std::pair<Index, std::int64_t>> held;  // GPU and bytes, by address
+    for (const format::AllocationRecord& record : part.allocations) {
+      const auto time = static_cast<Time>(record.time);
+      // An address handed out again was released, whether or not that was recorded.
+      if (const auto old = held.extract(record.address)) {
+        trace_.gpus[old.mapped().first].memory.push_back({time, -old.mapped().second});
+      }
+      if (record.is_release != 0 || !is_device_memory(record.memory)) continue;
+      if (record.bytes > kLargestAllocation) continue;
+      const Index on_gpu = gpu(part, record.device);
+      const auto bytes = static_cast<std::int64_t>(record.bytes);
+      held[record.address] = {on_gpu, bytes};
+      trace_.gpus[on_gpu].memory.push_back({time, bytes});
+    }
+    for (const auto& [address, block] : held) {
+      trace_.gpus[block.first].memory.push_back({part.life.end, -block.second});
+    }
+  }
+
+  Trace& trace_;
+  SourceStore sources_;
+  Numbering<std::string> gpus_;  // by UUID
+  Numbering<std::string> gpu_models_;
+  Numbering<Index> kernels_;  // by name
+  std::map<std::tuple<Index, format::Dim3, format::Dim3, std::uint32_t, Index>, Index> shapes_;
+  Index process_ = 0;
+  std::map<std::uint32_t, Index> gpus_by_ordinal_;  // for the current process
+};
+
+}  // namespace
+
+void merge_processes(std::vector<Part>& parts, Trace& trace,
+                     const std::function<void()>& between_steps) {
+  Merger merger(trace, parts);
+  for (Part& part : parts) {
+    if (part.is_process()) merger.merge(part);
+    between_steps();
+  }
+  merger.finish();
+}
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,234 @@
+#include "analyzer/model/part.h"
+
+#include <algorithm>
+
+namespace gprof::analyzer {
+namespace {
+
+// Clocks disagree, but not by this much.
+constexpr std::uint64_t kClockSlack = 3'600'000'000'000;
+constexpr std::uint64_t kLongestRun = kClockSlack * 24 * 365;
+
+bool is_time(std::uint64_t time) {
+  return time != 0 && time <= static_cast<std::uint64_t>(INT64_MAX);
+}
+
+Span raw_span(std::uint64_t start, std::uint64_t end) {
+  return {static_cast<Time>(start), static_cast<Time>(end)};
+}
+
+template <class Visit>
+void for_each_span(Part& part, Visit visit) {
+  const auto visit_all = [&](auto& events) {
+    for (auto& event : events) visit(event.span);
+  };
+  visit_all(part.ops);
+  visit_all(part.calls);
+  visit_all(part.syncs);
+  visit_all(part.unified_memory);
+  visit_all(part.overheads);
+  visit_all(part.nvtx.ranges);
+}
+
+class Gatherer {
+ public:
+  Gatherer(Part& part, Numbering<std::string>& texts) : part_(part), texts_(texts) {}
+
+  template <class Record>
+  void add(const std::vector<Record>& records) {
+    for (const Record& record : records) add(record);
+  }
+
+  void add(const format::Strings& strings) {
+    format::StringId id = strings.first_id;
+    for (const std::string& text : strings.texts) {
+      if (id != 0) part_.strings[id] = texts_[text];
+      ++id;
+    }
+  }
+
+  void add(const format::LaunchShape& shape) {
+    part_.shape_positions[shape.id] = static_cast<Index>(part_.shapes.size());
+    part_.shapes.push_back(shape);
+  }
+
+  void add(const format::KernelRecord& record) {
+    const Index position = shape_position(record.shape);
+    const format::LaunchShape& shape = part_.shapes[position];
+    GpuOp& op = add_op(record, OpKind::kKernel, shape.context, shape.device);
+    op.detail = position;
+    op.instrumented = (record.flags & format::KernelRecord::kInstrumented) != 0;
+  }
+
+  void add(const format::CopyRecord& record) {
+    add_transfer(record, OpKind::kCopy,
+                 {.source_device = record.source_device,
+                  .destination_device = record.destination_device,
+                  .kind = record.kind,
+                  .source = record.source,
+                  .destination = record.destination});
+  }
+
+  void add(const format::MemsetRecord& record) {
+    add_transfer(record, OpKind::kMemset, {.destination = record.memory});
+  }
+
+  void add(const format::ApiRecord& record) {
+    part_.calls.push_back({.span = raw_span(record.start, record.end),
+                           .correlation = record.correlation,
+                           .name = part_.text(record.name),
+                           .thread = part_.threads[record.thread],
+                           .result = record.result});
+  }
+
+  void add(const format::SyncRecord& record) {
+    part_.syncs.push_back({.span = raw_span(record.start, record.end),
+                           .call = record.correlation,
+                           .kind = record.kind,
+                           .stream_id = record.stream});
+  }
+
+  void add(const format::UnifiedMemoryRecord& record) {
+    part_.unified_memory.push_back({.span = raw_span(record.start, record.end),
+                                    .address = record.address,
+                                    .amount = record.amount,
+                                    .kind = record.kind});
+  }
+
+  void add(const format::OverheadRecord& record) {
+    part_.overheads.push_back({.span = raw_span(record.start, record.end),
+                               .kind = record.kind,
+                               .thread = part_.threads[record.thread],
+                               .call = record.correlation,
+                               .kernel_name = part_.text(record.kernel)});
+  }
+
+  void add(const format::MarkerRecord& record) {
+    part_.nvtx.add(record.kind, record.range,
+                   {.span = raw_span(record.time, record.time),
+                    .text = part_.text(record.text),
+                    .domain = part_.text(record.domain),
+                    .thread = part_.threads[record.thread],
+                    .colour = record.colour});
+  }
+
+  void add(const format::InstructionRecord& record) {
+    part_.instructions[record.measurement].push_back(record);
+  }
+
+  void add(const format::AllocationRecord& record) { part_.allocations.push_back(record); }
+  void add(const format::RunInfo& info) { part_.run = info; }
+  void add(const format::RunEnd& end) { part_.run_end = end; }
+  void add(const format::ProcessInfo& info) { part_.process = info; }
+  void add(const format::ProcessEnd& end) { part_.process_end = end; }
+  void add(const format::DeviceInfo& device) { part_.devices[device.ordinal] = device; }
+  void add(const format::ContextInfo& context) { part_.contexts[context.id] = context; }
+  void add(const format::ThreadName& thread) { part_.thread_names[thread.thread] = thread.name; }
+  void add(const format::CaptureSwitch& change) { part_.switches.push_back(change); }
+  void add(const format::CounterMeasurement& one) { part_.counter_measurements.push_back(one); }
+  void add(const format::SourceMeasurement& one) { part_.source_measurements.push_back(one); }
+  void add(const format::Skip& skip) { part_.skips.push_back(skip); }
+  void add(const format::SourceFile& file) { part_.source_files.push_back(file); }
+  void add(const format::Loss& loss) { part_.losses.push_back(loss); }
+  void add(const format::Notice& notice) { part_.notices.push_back(notice); }
+  void add(const format::PackIndex& /*index*/) {}
+
+ private:
+  Index shape_position(std::uint32_t id) {
+    const auto known = part_.shape_positions.find(id);
+    if (known != part_.shape_positions.end()) return known->second;
+    if (part_.lost_shape == kNone) {
+      part_.lost_shape = static_cast<Index>(part_.shapes.size());
+      part_.shapes.push_back({.device = kLostId, .context = kLostId});
+    }
+    return part_.lost_shape;
+  }
+
+  template <class Record>
+  GpuOp& add_op(const Record& record, OpKind kind, std::uint32_t context, std::uint32_t device) {
+    GpuOp& op = part_.ops.emplace_back();
+    op.span = raw_span(record.start, record.end);
+    op.call = record.correlation;
+    if (record.graph != 0 || record.graph_node != 0) {
+      op.graph_node = part_.graph_nodes[pair_key(record.graph, record.graph_node)];
+    }
+    op.stream =
+        part_.streams[pair_key(part_.used_contexts[pair_key(context, device)], record.stream)];
+    op.kind = kind;
+    return op;
+  }
+
+  template <class Record>
+  void add_transfer(const Record& record, OpKind kind, Transfer transfer) {
+    transfer.bytes = record.bytes;
+    transfer.async = (record.flags & Record::kAsync) != 0;
+    add_op(record, kind, record.context, record.device).detail =
+        static_cast<Index>(part_.transfers.size());
+    part_.transfers.push_back(transfer);
+  }
+
+  Part& part_;
+  Numbering<std::string>& texts_;
+};
+
+}  // namespace
+
+void Part::add(const format::Payload& payload, Numbering<std::string>& texts) {
+  Gatherer gatherer(*this, texts);
+  std::visit([&](const auto& content) { gatherer.add(content); }, payload);
+}
+
+bool Part::plausible(std::uint64_t time) const {
+  if (!is_time(time)) return false;
+  if (!process || !is_time(process->start)) return true;
+  return time + kClockSlack >= process->start && time <= process->start + kLongestRun;
+}
+
+void Part::judge_times() {
+  const auto include = [&](Span span) {
+    life =
+        life.valid() ? Span{std::min(life.start, span.start), std::max(life.end, span.end)} : span;
+  };
+  const auto include_moment = [&](std::uint64_t time) {
+    if (plausible(time)) include(raw_span(time, time));
+  };
+  if (run) include_moment(run->start);
+  if (run_end) include_moment(run_end->end);
+  if (process) include_moment(process->start);
+  if (process_end) include_moment(process_end->end);
+
+  for_each_span(*this, [&](Span& span) {
+    if (plausible(span.start) && plausible(span.end) && span.start <= span.end) {
+      include(span);
+    } else {
+      span = {};
+      ++invalid_times;
+    }
+  });
+  invalid_times += std::erase_if(
+      allocations, [&](const format::AllocationRecord& record) { return !plausible(record.time); });
+  for (const format::AllocationRecord& record : allocations) include_moment(record.time);
+  std::erase_if(switches, [&](const auto& change) { return !plausible(change.time); });
+  for (const format::CaptureSwitch& change : switches) include_moment(change.time);
+
+  for (Range& range : nvtx.ranges) {
+    if (range.unclosed && range.span.valid()) range.span.end = life.end;
+  }
+}
+
+void Part::shift_times(Time origin) {
+  const auto shift = [origin](Span& span) {
+    if (span.valid()) span = {span.start - origin, span.end - origin};
+  };
+  for_each_span(*this, shift);
+  shift(life);
+  for (format::AllocationRecord& record : allocations) record.time -= origin;
+  for (format::CaptureSwitch& change : switches) change.time -= origin;
+}
+
+Index Part::text(format::StringId id) const {
+  const auto found = strings.find(id);
+  return found == strings.end() ? 0 : found->second;
+}
+
+}  // namespace gprof::analyzer

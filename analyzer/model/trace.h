@@ -1,0 +1,179 @@
+// A whole run in memory: every process merged, on one time axis. It holds facts and judges none.
+// Strings from the program are raw bytes, for safe_text() to show; labels are safe already.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/model/events.h"
+#include "collector/format/metadata.h"
+
+namespace gprof::analyzer {
+
+struct Launcher {
+  format::RunInfo info;
+  std::optional<format::RunEnd> end;
+};
+
+// What the collector can measure about a launch.
+enum class Measure : std::uint8_t { kCounters, kSource, kMetrics };
+inline constexpr std::array kMeasureNames = {format::kWhatCounters, format::kWhatSource,
+                                             format::kWhatMetrics};
+
+// For each Measure, why it was not taken: a position in Trace::skips.
+using SkipsByMeasure = std::array<Index, kMeasureNames.size()>;
+inline constexpr SkipsByMeasure kNoSkips = {kNone, kNone, kNone};
+
+struct Process {
+  format::ProcessInfo info;
+  std::string label;
+  Span life;
+  bool finished = false;
+  bool has_device = false;
+  std::optional<SpanSet> captured;  // only if recording was switched on or off
+  SkipsByMeasure skips = kNoSkips;  // for its kernels that have none of their own
+};
+
+struct Gpu {
+  format::DeviceInfo info;  // all zeros, but for the ordinal, if its description was lost
+  std::string host;
+  std::string label;
+  std::vector<MemoryLevel> memory;  // device memory that the traced processes hold, by time
+};
+
+struct Context {
+  Index process = 0;
+  Index gpu = 0;
+  std::uint32_t id = 0;
+  std::uint32_t device_ordinal = 0;  // as its process numbers the GPU
+};
+
+struct Stream {
+  Index context = 0;
+  std::uint32_t id = 0;
+  bool is_default = false;
+};
+
+struct Thread {
+  Index process = 0;
+  std::uint32_t id = 0;
+  std::string name;
+  SpanSet pauses;
+};
+
+struct Kernel {
+  std::string mangled_name;
+  std::string name;   // demangled where that is possible
+  std::string label;  // short, and distinct within the trace
+};
+
+// One kernel with one grid, block and dynamic shared memory size, on one model of GPU.
+struct Shape {
+  Index kernel = 0;
+  format::Dim3 grid{};
+  format::Dim3 block{};
+  std::uint32_t dynamic_shared_bytes = 0;
+};
+
+// A shape as one context launched it, from one module.
+struct LaunchConfig {
+  Index shape = 0;
+  Index process = 0;
+  Index gpu = 0;
+  bool known = true;           // false if its description was lost
+  format::LaunchShape launch;  // the ids in it are the trace file's, not positions
+  SkipsByMeasure skips = kNoSkips;
+};
+
+// Which launch a measurement was taken on.
+struct MeasuredLaunch {
+  Index config = 0;
+  Time start = kNoTime;  // if that launch is in the trace
+  // Its duration or, if it was measured in place, that of the nearest timed launch.
+  std::optional<Time> duration;
+  std::string method;
+};
+
+struct CounterSample {
+  MeasuredLaunch launch;
+  std::map<std::string, double> counters;
+  std::map<std::string, double> metrics;
+};
+
+struct SourceSample {
+  MeasuredLaunch launch;
+  // By function, the kernel's own first, then by offset. Here `function` is a position in
+  // Trace::texts, and `file` one in Trace::sources, or kNone. Empty if any was lost.
+  std::vector<format::InstructionRecord> instructions;
+};
+
+struct Source {
+  std::string path;
+  std::string text;
+  std::string problem;  // why there is no text, or why it may not be what was compiled
+
+  // Counting from 1. O(length of the text).
+  [[nodiscard]] std::optional<std::string_view> line(std::uint32_t number) const;
+};
+
+struct Trace {
+  std::uint64_t epoch_ns = 0;  // time 0, in nanoseconds since the Unix epoch
+  Time duration = 0;
+
+  std::vector<Launcher> launchers;
+  std::vector<Process> processes;  // by rank, host and start
+  std::vector<Gpu> gpus;
+  std::vector<Context> contexts;  // those with GPU work
+  std::vector<Stream> streams;
+  std::vector<Thread> threads;
+  std::vector<std::string> texts;  // the first is empty
+
+  std::vector<Kernel> kernels;
+  std::vector<Shape> shapes;
+  std::vector<LaunchConfig> configs;
+  std::vector<CounterSample> counter_samples;
+  std::vector<SourceSample> source_samples;
+  std::vector<format::Skip> skips;
+  std::vector<Source> sources;
+
+  std::vector<GpuOp> ops;  // by start, so those with invalid times come first
+  std::vector<Transfer> transfers;
+  std::vector<GraphNode> graph_nodes;
+  std::vector<ApiCall> calls;  // by process, correlation id and start
+  std::vector<Sync> syncs;     // by call
+  std::vector<Range> ranges;   // by thread and start, outer before inner
+  std::vector<UnifiedMemoryEvent> unified_memory;
+  std::vector<Overhead> overheads;
+
+  std::vector<format::Notice> notices;  // each once
+  std::vector<std::string> losses;      // in plain words; none in a complete trace
+  std::uint64_t invalid_times = 0;      // records whose times can't be true
+  std::uint64_t unmatched_range_ends = 0;
+
+  [[nodiscard]] bool complete() const { return losses.empty(); }
+
+  [[nodiscard]] const Context& context_of(const GpuOp& op) const {
+    return contexts[streams[op.stream].context];
+  }
+  [[nodiscard]] Index shape_of(const GpuOp& launch) const { return configs[launch.detail].shape; }
+  [[nodiscard]] const Kernel& kernel_of(const GpuOp& launch) const {
+    return kernels[shapes[shape_of(launch)].kernel];
+  }
+
+  // The duration of a span on a thread, less the time for which the profiler held that thread.
+  [[nodiscard]] Time own_time(Span span, Index thread) const {
+    return span.duration() - threads[thread].pauses.overlap(span);
+  }
+  [[nodiscard]] Time own_time(const ApiCall& call) const {
+    return own_time(call.span, call.thread);
+  }
+
+  // The innermost NVTX range open on the thread when it made the call, or kNone. O(log n).
+  [[nodiscard]] Index range_of(const ApiCall& call) const;
+};
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,304 @@
+// docs/report.md lists these keys. They are only ever added to.
+#include <nlohmann/json.hpp>
+
+#include "analyzer/report/report.h"
+
+namespace gprof::analyzer {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kSchema = 1;
+
+// Sets keys one at a time, which compiles far faster than nested initializer lists.
+class Object {
+ public:
+  Object& set(const std::string& key, Json value) {
+    json_[key] = std::move(value);
+    return *this;
+  }
+
+  template <class T>
+  Object& set(const std::string& key, const std::optional<T>& value) {
+    return set(key, value ? Json(*value) : Json());
+  }
+
+  // Null unless `known`.
+  Object& set_if(bool known, const std::string& key, Json value) {
+    return set(key, known ? std::move(value) : Json());
+  }
+
+  Json take() { return std::move(json_); }
+
+ private:
+  Json json_ = Json::object();
+};
+
+// `fill` sets the keys of the object for one item.
+template <class Item, class Fill>
+Json array_of(const std::vector<Item>& items, Fill fill) {
+  Json array = Json::array();
+  for (const Item& item : items) {
+    Object object;
+    fill(object, item);
+    array.push_back(object.take());
+  }
+  return array;
+}
+
+void set_dims(Object& json, const Shape& shape) {
+  const bool known = shape.block[0] != 0;
+  json.set_if(known, "grid", shape.grid).set_if(known, "block", shape.block);
+}
+
+void set_timing(Object& json, const Timing& timing) {
+  json.set("launches", timing.launches)
+      .set("timed_launches", timing.timed_launches)
+      .set("estimated_launches", timing.estimated_launches)
+      .set("graph_launches", timing.graph_launches)
+      .set("total_ns", timing.total)
+      .set("median_ns", timing.median)
+      .set("min_ns", timing.min)
+      .set("max_ns", timing.max);
+}
+
+void set_resources(Object& json, const ShapeStats& shape) {
+  const bool known = shape.resources.has_value();
+  const Resources used = shape.resources.value_or(Resources{});
+  const Occupancy occupancy = shape.occupancy.value_or(Occupancy{});
+  Json limiters = Json::array();
+  for (const Limiter limiter : occupancy.limiters) limiters.push_back(name_of(limiter));
+  json.set_if(known, "registers_per_thread", used.registers_per_thread)
+      .set_if(known, "static_shared_bytes", used.static_shared_bytes)
+      .set_if(known, "dynamic_shared_bytes", used.dynamic_shared_bytes)
+      .set_if(known, "local_bytes_per_thread", used.local_bytes_per_thread)
+      .set_if(shape.occupancy.has_value(), "theoretical_occupancy", occupancy.share)
+      .set_if(shape.occupancy.has_value(), "blocks_per_sm", occupancy.blocks_per_sm)
+      .set_if(shape.occupancy.has_value(), "occupancy_limiters", std::move(limiters));
+}
+
+void set_counts(Object& json, const ShapeStats& shape) {
+  const Counters counters = shape.counters.value_or(Counters{});
+  const bool known = shape.source.has_value();
+  const SourceCounts counts = shape.source.value_or(SourceCounts{});
+  const Traffic& shared = counts.traffic(Access::kShared);
+  json.set("achieved_occupancy", counters.achieved_occupancy)
+      .set("dram_read_bytes", counters.dram_read_bytes)
+      .set("dram_write_bytes", counters.dram_write_bytes)
+      .set("instructions", shape.instructions())
+      .set("global_load_efficiency", shape.efficiency(Access::kLoad))
+      .set("global_store_efficiency", shape.efficiency(Access::kStore));
+  for (const Access access : kGlobalAccesses) {
+    const std::string stem = "global_" + std::string(name_of(access));
+    json.set_if(known, stem + "_sectors", counts.traffic(access).actual)
+        .set_if(known, stem + "_ideal_sectors", counts.traffic(access).ideal);
+  }
+  json.set_if(known, "shared_wavefronts", shared.actual)
+      .set_if(known, "shared_ideal_wavefronts", shared.ideal)
+      .set_if(known, "shared_bank_conflicts", shared.excess())
+      .set_if(known, "branches", counts.branches)
+      .set_if(known, "divergent_branches", counts.divergent_branches)
+      .set("active_lanes", counts.active_lanes());
+  Object metrics;
+  for (const auto& [name, value] : shape.metrics) metrics.set(name, value);
+  json.set("metrics", metrics.take());
+}
+
+void set_launches(Object& json, const Timing& timing, const ShapeStats& shape) {
+  set_timing(json, timing);
+  set_resources(json, shape);
+  set_counts(json, shape);
+}
+
+Json first_launch_of(const KernelStats& kernel) {
+  if (!kernel.slow_first_launch) return nullptr;
+  return Object()
+      .set("call_ns", kernel.slow_first_launch->call)
+      .set("loading_ns", kernel.slow_first_launch->loading)
+      .set("later_call_ns", kernel.slow_first_launch->later_call)
+      .take();
+}
+
+void set_tally(Object& json, const Tally& tally) {
+  json.set("count", tally.count).set("total_ns", tally.count == 0 ? 0 : tally.total);
+}
+
+void set_kind(Object& json, const Total& total) {
+  set_tally(json.set("kind", total.name), total);
+}
+
+void set_kind_and_amount(Object& json, const Total& total) {
+  set_kind(json, total);
+  json.set(total.amount_is_bytes ? "bytes" : "faults", total.amount);
+}
+
+class JsonReport {
+ public:
+  JsonReport(const Trace& trace, const Analysis& analysis) : trace_(trace), analysis_(analysis) {}
+
+  Json build() {
+    json_.set("schema", kSchema)
+        .set("complete", trace_.complete())
+        .set("losses", trace_.losses)
+        .set("invalid_times", trace_.invalid_times)
+        .set("notices", array_of(analysis_.notices, [](Object& json, const format::Notice& notice) {
+               json.set("code", notice.code).set("message", notice.message);
+             }));
+    add_run();
+    add_times();
+    add_kernels();
+    add_findings();
+    add_activity();
+    return json_.take();
+  }
+
+ private:
+  void add_run() {
+    json_.set("runs", array_of(trace_.launchers, [](Object& json, const Launcher& launcher) {
+                const format::RunEnd end = launcher.end.value_or(format::RunEnd{});
+                json.set("command", launcher.info.command)
+                    .set("mode", launcher.info.mode)
+                    .set("host", launcher.info.host)
+                    .set_if(launcher.info.rank >= 0, "rank", launcher.info.rank)
+                    .set_if(launcher.end && end.signal == 0, "exit_code", end.exit_code)
+                    .set_if(end.signal != 0, "signal", end.signal);
+              }));
+    json_.set("processes", array_of(trace_.processes, [](Object& json, const Process& process) {
+                json.set("label", process.label)
+                    .set("name", process.info.name)
+                    .set_if(process.info.pid != 0, "pid", process.info.pid)
+                    .set("host", process.info.host)
+                    .set_if(process.info.rank >= 0, "rank", process.info.rank)
+                    .set("finished", process.finished);
+              }));
+    json_.set("gpus", array_of(trace_.gpus, [&](Object& json, const Gpu& gpu) {
+                const GpuUse& use = analysis_.times.gpus[&gpu - trace_.gpus.data()];
+                const bool known = gpu.info.compute_major != 0;
+                json.set("label", gpu.label)
+                    .set_if(known, "name", gpu.info.name)
+                    .set_if(known, "uuid", gpu.info.uuid)
+                    .set("host", gpu.host)
+                    .set_if(known, "compute_capability",
+                            std::to_string(gpu.info.compute_major) + "." +
+                                std::to_string(gpu.info.compute_minor))
+                    .set("busy_ns", use.busy)
+                    .set("busy_share", use.busy_share)
+                    .set("peak_memory_bytes", use.peak_memory_bytes);
+              }));
+  }
+
+  void add_times() {
+    const RunTimes& times = analysis_.times;
+    json_.set("time", Object()
+                          .set("wall_ns", times.wall)
+                          .set("run_ns", times.run)
+                          .set("paused_ns", times.paused)
+                          .set("not_captured_ns", times.not_captured)
+                          .set("busy_ns", times.busy)
+                          .set("busy_share", times.busy_share)
+                          .set("idle_ns", times.idle)
+                          .set("before_first_work_ns", times.before_first_work)
+                          .set("loading_ns", times.loading)
+                          .set("kernel_ns", analysis_.kernel_time)
+                          .set("copy_ns", analysis_.activity.copy_time())
+                          .take());
+  }
+
+  void add_kernels() {
+    const auto fill_shape = [&](Object& json, const ShapeStats& shape) {
+      set_dims(json, trace_.shapes[shape.shape]);
+      set_launches(json, shape.timing, shape);
+    };
+    json_.set("kernels", array_of(analysis_.kernels, [&](Object& json, const KernelStats& stats) {
+                const Kernel& kernel = trace_.kernels[stats.kernel];
+                json.set("name", kernel.name)
+                    .set_if(!kernel.mangled_name.empty(), "mangled_name", kernel.mangled_name)
+                    .set("label", kernel.label)
+                    .set("share", stats.share);
+                set_launches(json, stats.timing, stats.main_shape());
+                json.set("slow_first_launch", first_launch_of(stats))
+                    .set("shapes", array_of(stats.shapes, fill_shape));
+              }));
+  }
+
+  void fill_finding(Object& json, const Finding& finding) const {
+    const Location& at = finding.location;
+    const bool has_line = at.source != kNone;
+    const std::string problem = source_problem_of(trace_, finding);
+    json.set("rule", finding.rule)
+        .set("severity", name_of(finding.severity))
+        .set("kernel", trace_.kernels[finding.kernel].name)
+        .set_if(has_line, "file", has_line ? trace_.sources[at.source].path : "")
+        .set_if(has_line, "line", at.line)
+        .set("function", trace_.texts[at.function])
+        .set("offset", at.offset)
+        .set("source", quote_of(trace_, finding))
+        .set_if(!problem.empty(), "source_problem", problem)
+        .set_if(finding.access.has_value(), "access",
+                name_of(finding.access.value_or(Access::kLoad)))
+        .set("ratio", finding.ratio)
+        .set("excess_share", finding.excess_share)
+        .set("time_at_stake_ns", finding.time_at_stake)
+        .set("title", finding.title)
+        .set("message", finding.message)
+        .set("advice", has_line ? finding.advice
+                                : finding.advice + " Build with -lineinfo to see the source line.");
+    set_dims(json, trace_.shapes[finding.shape]);
+  }
+
+  void add_findings() {
+    json_.set("findings", array_of(analysis_.findings, [&](Object& json, const Finding& finding) {
+                fill_finding(json, finding);
+              }));
+    json_.set("not_measured",
+              array_of(analysis_.not_measured, [&](Object& json, const NotMeasured& entry) {
+                const Shape& shape = trace_.shapes[entry.shape];
+                json.set("kernel", trace_.kernels[shape.kernel].name)
+                    .set("what", entry.what)
+                    .set("code", entry.code)
+                    .set("reason", entry.reason);
+                set_dims(json, shape);
+              }));
+  }
+
+  void add_activity() {
+    const Activity& activity = analysis_.activity;
+    const auto fill_call = [](Object& json, const Total& total) {
+      set_tally(json.set("name", total.name), total);
+      json.set("failed", total.failed);
+    };
+    const auto fill_range = [&](Object& json, const RangeTotal& range) {
+      json.set("name", trace_.texts[range.text])
+          .set_if(range.domain != 0, "domain", trace_.texts[range.domain])
+          .set("kind", range.is_mark ? "mark" : "range");
+      set_tally(json, range);
+      json.set("gpu_ops", range.gpu_ops).set("gpu_ns", range.gpu_time);
+    };
+    Object memsets;
+    set_tally(memsets, activity.memsets);
+    json_.set("copies", array_of(activity.copies, set_kind_and_amount))
+        .set("memsets", memsets.set("bytes", activity.memsets.amount).take())
+        .set("unified_memory", array_of(activity.unified_memory, set_kind_and_amount))
+        .set("api_calls", array_of(activity.api_calls, fill_call))
+        .set("syncs", array_of(activity.syncs, set_kind))
+        .set("overheads", array_of(activity.overheads, set_kind))
+        .set("nvtx", array_of(activity.ranges, fill_range))
+        .set("nvtx_unclosed", activity.unclosed_ranges)
+        .set("nvtx_unmatched", trace_.unmatched_range_ends);
+  }
+
+  const Trace& trace_;
+  const Analysis& analysis_;
+  Object json_;
+};
+
+}  // namespace
+
+void write_json_report(const Trace& trace, const Analysis& analysis, std::ostream& out) {
+  out << JsonReport(trace, analysis)
+             .build()
+             .dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace)
+      << '\n';
+}
+
+}  // namespace gprof::analyzer

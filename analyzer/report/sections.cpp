@@ -1,0 +1,82 @@
+#include "analyzer/report/sections.h"
+
+#include <fmt/format.h>
+
+#include "analyzer/text/safe_text.h"
+#include "analyzer/text/units.h"
+
+namespace gprof::analyzer {
+
+void add_kernel_table(Page& page, const Trace& trace, const Analysis& analysis, std::size_t most) {
+  if (analysis.kernels.empty()) return;
+  constexpr std::string_view kUnknown = "?";
+  const std::size_t shown = std::min(most, analysis.kernels.size());
+  std::vector<Page::Row> rows = {{"Kernel", "Launches", "Total", "Share", "Median", "Occupancy"}};
+  bool any_estimate = false;
+  bool any_unknown = false;
+  for (std::size_t position = 0; position < shown; ++position) {
+    const KernelStats& kernel = analysis.kernels[position];
+    const ShapeStats& shape = kernel.main_shape();
+    const Timing& timing = kernel.timing;
+    const auto share = [](const Occupancy& occupancy) { return format_share(occupancy.share); };
+    rows.push_back(
+        {trace.kernels[kernel.kernel].label, format_count(timing.launches),
+         timing.total ? format_total(timing) : std::string(kUnknown),
+         format_or(kernel.share, format_share, kUnknown),
+         format_or(timing.median, format_duration, kUnknown),
+         fmt::format("{} of {:>4}", format_or(shape.achieved_occupancy(), format_share, kUnknown),
+                     format_or(shape.occupancy, share, kUnknown))});
+    any_estimate = any_estimate || timing.estimated_launches > 0;
+    any_unknown = any_unknown || !timing.total || !shape.occupancy || !shape.achieved_occupancy();
+  }
+  page.table(rows);
+
+  std::string legend = "occupancy: achieved of theoretical";
+  if (shown < analysis.kernels.size()) {
+    legend = fmt::format("{} more; {}", format_count(analysis.kernels.size() - shown), legend);
+  }
+  if (any_estimate) legend += "; ~ includes an estimate";
+  if (any_unknown) legend += "; ? not measured";
+  page.line(fmt::format("({})", legend));
+}
+
+void add_finding(Page& page, const Trace& trace, const Finding& finding, std::size_t number,
+                 Length length) {
+  constexpr std::size_t kBriefPlaceWidth = 40;
+  const bool full = length == Length::kFull;
+  const std::string prefix = fmt::format("{}. ", number);
+  const std::string indent(prefix.size(), ' ');
+  const std::string& label = trace.kernels[finding.kernel].label;
+  if (full) {
+    page.paragraph(prefix, fmt::format("{} [{}]  {}  {}", name_of(finding.severity), finding.rule,
+                                       label, place_of(trace, finding, /*whole_path=*/true)));
+  } else {
+    const std::string where = fmt::format("{}{}  {}", prefix, label,
+                                          elide_middle(place_of(trace, finding), kBriefPlaceWidth));
+    const std::string what =
+        (finding.severity == Severity::kNote ? "note: " : "") + title_with_share(finding);
+    if (display_width(where) + 2 + display_width(what) <= Page::kWidth) {
+      page.line(fmt::format("{}  {}", where, what));
+    } else {
+      page.line(where);
+      page.line(indent + what);
+    }
+  }
+
+  if (const auto quote = quote_of(trace, finding)) page.line(fmt::format("{}  {}", indent, *quote));
+  if (const std::string problem = source_problem_of(trace, finding); !problem.empty()) {
+    page.paragraph(indent + "  ", fmt::format("({})", problem), full ? SIZE_MAX : 1);
+  }
+  if (full) {
+    std::string evidence = finding.message;
+    if (finding.time_at_stake && finding.kernel_share) {
+      evidence +=
+          fmt::format(" At stake: up to {}, in a kernel that takes {} of kernel time.",
+                      format_duration(*finding.time_at_stake), format_share(*finding.kernel_share));
+    }
+    page.paragraph(indent, evidence);
+  }
+  page.paragraph(indent, finding.advice);
+}
+
+}  // namespace gprof::analyzer

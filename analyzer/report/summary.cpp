@@ -1,0 +1,124 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/report/report.h"
+#include "analyzer/report/sections.h"
+#include "analyzer/text/safe_text.h"
+#include "analyzer/text/units.h"
+
+namespace gprof::analyzer {
+namespace {
+
+constexpr std::size_t kHeight = 40;
+constexpr std::size_t kAlertLines = 12;
+constexpr std::size_t kMostKernels = 8;
+constexpr std::size_t kFewestKernels = 3;
+constexpr std::size_t kMostFindings = 5;
+constexpr std::size_t kFindingsBeforeKernels = 3;  // the table shrinks to make room for these
+constexpr std::size_t kMostReasons = 3;
+constexpr std::size_t kReasonLines = 6;
+
+Page opening(const Trace& trace, const Analysis& analysis) {
+  Page page;
+  const std::vector<std::string> all = alerts(trace, analysis);
+  const std::size_t shown = std::min(all.size(), kAlertLines / 2);
+  for (std::size_t alert = 0; alert < shown; ++alert) {
+    // Each one still to come keeps two lines.
+    page.paragraph(kAlertPrefix, all[alert], kAlertLines - page.height() - 2 * (shown - alert - 1));
+  }
+  if (shown < all.size()) {
+    page.line(fmt::format("{}And {} more{}.", kAlertPrefix, all.size() - shown,
+                          trace.complete() ? "" : "; this trace is incomplete"));
+  }
+  if (trace.ops.empty()) return page;
+  page.gap();
+  page.line(headline(trace, analysis));
+  page.paragraph("", time_remarks(trace, analysis), 2);
+  page.gap();
+  return page;
+}
+
+std::string as_shell_word(std::string_view path) {
+  const bool plain = path.find_first_of(" '\"\\$`&|;<>()*?[]{}!#~") == std::string_view::npos;
+  std::string word;
+  for (const char letter : path) word += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return safe_text(plain ? word : fmt::format("'{}'", word));
+}
+
+Page closing(const Trace& trace, const Analysis& analysis, std::string_view path) {
+  Page page;
+  std::vector<NotMeasuredGroup> groups =
+      group_by_reason(trace, analysis.kernels, analysis.not_measured);
+  const std::size_t shown = std::min(groups.size(), kMostReasons);
+  for (std::size_t position = 0; position < shown; ++position) {
+    NotMeasuredGroup& group = groups[position];
+    const auto says_it = [&](const format::Notice& notice) {
+      return notice.message == group.reason;
+    };
+    if (std::ranges::any_of(analysis.notices, says_it)) group.reason = "see above";
+    page.paragraph("Not measured: ", describe(trace, group, group.kernels.size() == 1 ? 1 : 0),
+                   kReasonLines - page.height() - (shown - position - 1));
+  }
+  if (shown < groups.size()) {
+    page.line(
+        fmt::format("Not measured: more, for {}.", counted(groups.size() - shown, "other reason")));
+  }
+  page.paragraph("Full report: ", "gprof-analyze report " + as_shell_word(path), 2);
+  return page;
+}
+
+Page middle(const Trace& trace, const Analysis& analysis, std::size_t kernels,
+            std::size_t findings) {
+  Page page;
+  add_kernel_table(page, trace, analysis, kernels);
+  page.gap();
+  for (std::size_t position = 0; position < findings; ++position) {
+    add_finding(page, trace, analysis.findings[position], position + 1, Length::kBrief);
+  }
+  if (analysis.findings.empty()) page.line(no_findings_remark(analysis));
+  if (const std::size_t rest = analysis.findings.size() - findings; rest > 0) {
+    const auto warnings =
+        std::ranges::count(analysis.findings.begin() + findings, analysis.findings.end(),
+                           Severity::kWarning, &Finding::severity);
+    std::vector<std::string> kinds;
+    if (warnings > 0) kinds.push_back(counted(warnings, "warning"));
+    if (rest - warnings > 0) kinds.push_back(counted(rest - warnings, "note"));
+    page.line(fmt::format("Not shown: {}.", list_some(kinds, kinds.size())));
+  }
+  page.gap();
+  return page;
+}
+
+}  // namespace
+
+void write_summary(const Trace& trace, const Analysis& analysis, std::string_view path,
+                   std::ostream& out) {
+  Page page = opening(trace, analysis);
+  if (!trace.ops.empty()) {
+    const Page end = closing(trace, analysis, path);
+    const std::size_t warnings =
+        std::ranges::count(analysis.findings, Severity::kWarning, &Finding::severity);
+    std::size_t kernels = kMostKernels;
+    // Notes only fill up a short list.
+    std::size_t findings = std::min(analysis.findings.size(),
+                                    std::clamp(warnings, kFindingsBeforeKernels, kMostFindings));
+    Page body = middle(trace, analysis, kernels, findings);
+    while (page.height() + body.height() + end.height() > kHeight && findings > 0) {
+      if (findings <= kFindingsBeforeKernels && kernels > kFewestKernels) {
+        --kernels;
+      } else {
+        --findings;
+      }
+      body = middle(trace, analysis, kernels, findings);
+    }
+    while (page.height() + body.height() + end.height() > kHeight && kernels > 1) {
+      body = middle(trace, analysis, --kernels, findings);
+    }
+    page.append(body);
+    page.append(end);
+  }
+  page.write(out);
+}
+
+}  // namespace gprof::analyzer

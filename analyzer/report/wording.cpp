@@ -1,0 +1,233 @@
+#include "analyzer/report/wording.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "analyzer/text/safe_text.h"
+#include "analyzer/text/units.h"
+
+namespace gprof::analyzer {
+namespace {
+
+std::string duration_or_unknown(std::optional<Time> time) {
+  return format_or(time, format_duration);
+}
+
+std::string list_all(const std::vector<std::string>& items) {
+  return list_some(items, items.size());
+}
+
+void add_failed_endings(const Trace& trace, std::vector<std::string>& lines) {
+  std::set<std::string> endings;
+  for (const Launcher& launcher : trace.launchers) {
+    if (!launcher.end) continue;
+    if (launcher.end->signal != 0) {
+      endings.insert(fmt::format("was ended by signal {}", launcher.end->signal));
+    } else if (launcher.end->exit_code != 0) {
+      endings.insert(fmt::format("exited with status {}", launcher.end->exit_code));
+    }
+  }
+  if (endings.empty()) return;
+  lines.push_back(fmt::format("The program {}{}.", list_all({endings.begin(), endings.end()}),
+                              trace.launchers.size() > 1 ? " on one rank or more" : ""));
+}
+
+std::string describe_traffic(const Traffic& traffic) {
+  if (traffic.actual == 0) return "none";
+  if (!traffic.efficiency()) {
+    return fmt::format("{}; efficiency not measured", counted(traffic.actual, "sector"));
+  }
+  return fmt::format("{} efficient ({}, ideal {})", format_share(*traffic.efficiency()),
+                     counted(traffic.judged, "sector"), format_count(traffic.ideal));
+}
+
+void add_source_details(const SourceCounts& counts, std::vector<Detail>& details) {
+  details.push_back({"global loads", describe_traffic(counts.traffic(Access::kLoad))});
+  details.push_back({"global stores", describe_traffic(counts.traffic(Access::kStore))});
+  if (counts.traffic(Access::kAtomic).actual > 0) {
+    details.push_back({"global atomics", describe_traffic(counts.traffic(Access::kAtomic))});
+  }
+  if (const Traffic& shared = counts.traffic(Access::kShared); shared.ideal > 0) {
+    details.push_back(
+        {"bank conflicts",
+         fmt::format("{} ({}, ideal {})", format_count(shared.excess()),
+                     counted(shared.judged, "wavefront"), format_count(shared.ideal))});
+  }
+  details.push_back({"branches", fmt::format("{}, {} divergent", format_count(counts.branches),
+                                             format_count(counts.divergent_branches))});
+  if (const std::optional<double> lanes = counts.active_lanes()) {
+    details.push_back({"active lanes", fmt::format("{:.1f} of 32", *lanes)});
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> alerts(const Trace& trace, const Analysis& analysis) {
+  std::vector<std::string> lines;
+  lines.reserve(analysis.notices.size());
+  for (const format::Notice& notice : analysis.notices) lines.push_back(safe_text(notice.message));
+  if (!trace.complete()) {
+    std::string line = "This trace is incomplete: ";
+    for (const std::string& loss : trace.losses) {
+      line += safe_text(loss) + (&loss == &trace.losses.back() ? "." : "; ");
+    }
+    lines.push_back(std::move(line));
+  }
+  if (trace.invalid_times > 0) {
+    lines.push_back(fmt::format("Left out of all durations: {} with invalid times.",
+                                counted(trace.invalid_times, "record")));
+  }
+  add_failed_endings(trace, lines);
+  return lines;
+}
+
+std::string headline(const Trace& trace, const Analysis& analysis) {
+  const RunTimes& times = analysis.times;
+  if (trace.ops.empty()) return fmt::format("No GPU work in {}.", format_duration(times.wall));
+  const auto used = std::ranges::count_if(times.gpus, &GpuUse::used);
+  const bool any_timed = std::ranges::any_of(
+      trace.ops, [](const GpuOp& op) { return op.span.valid() && !op.instrumented; });
+  std::string text = "GPU busy time not measured.";
+  if (any_timed && times.busy_share) {
+    text = fmt::format("{} busy {} of {}.", used > 1 ? fmt::format("Any of {} GPUs", used) : "GPU",
+                       format_share(*times.busy_share), format_duration(times.run));
+  }
+  const Activity& activity = analysis.activity;
+  text += analysis.kernels.empty() ? " No kernels"
+                                   : " Kernels " + duration_or_unknown(analysis.kernel_time);
+  text += activity.copies.empty() ? ", no copies"
+                                  : ", copies " + duration_or_unknown(activity.copy_time());
+  if (activity.memsets.count > 0)
+    text += ", memsets " + duration_or_unknown(activity.memsets.total);
+  return text + ".";
+}
+
+std::string time_remarks(const Trace& trace, const Analysis& analysis) {
+  const RunTimes& times = analysis.times;
+  if (trace.ops.empty()) return {};
+  std::vector<std::string> left_out;
+  if (times.paused > 0) left_out.push_back(format_duration(times.paused) + " of measuring");
+  if (times.not_captured > 0) {
+    left_out.push_back(format_duration(times.not_captured) + " with recording off");
+  }
+  std::string text;
+  if (times.before_first_work > 0) {
+    text = fmt::format("Idle {} before the first GPU work. ",
+                       format_duration(times.before_first_work));
+  }
+  if (times.loading > 0) text += fmt::format("Loading code {}. ", format_duration(times.loading));
+  if (!left_out.empty()) text += fmt::format("Not counted: {}. ", list_all(left_out));
+  if (!text.empty()) text.pop_back();
+  return text;
+}
+
+std::string no_findings_remark(const Analysis& analysis) {
+  if (analysis.kernels.empty()) return "No kernel was recorded, so none was judged.";
+  const auto measured = std::ranges::count_if(analysis.kernels, [](const KernelStats& kernel) {
+    return std::ranges::any_of(kernel.shapes,
+                               [](const ShapeStats& shape) { return shape.source.has_value(); });
+  });
+  if (measured == 0) return "Findings are unknown: no kernel's source counts were measured.";
+  return fmt::format("No findings in the {} measured, of {}.", counted(measured, "kernel"),
+                     format_count(analysis.kernels.size()));
+}
+
+std::string describe(const Trace& trace, const NotMeasuredGroup& group, std::size_t most_names) {
+  std::string kernels = counted(group.kernels.size(), "kernel");
+  if (most_names > 0) {
+    std::vector<std::string> labels;
+    labels.reserve(group.kernels.size());
+    for (const Index kernel : group.kernels) labels.push_back(trace.kernels[kernel].label);
+    kernels = labels.size() == 1 ? labels.front()
+                                 : fmt::format("{} ({})", kernels, list_some(labels, most_names));
+  }
+  return fmt::format("{} of {}{}: {}", group.what,
+                     group.only_lesser_shapes ? "lesser shapes of " : "", kernels,
+                     safe_text(group.reason));
+}
+
+std::string title_with_share(const Finding& finding) {
+  if (!finding.kernel_share) return finding.title;
+  return fmt::format("{}; {} of kernel time", finding.title, format_share(*finding.kernel_share));
+}
+
+std::string format_total(const Timing& timing) {
+  return (timing.estimated_launches > 0 ? "~" : "") + duration_or_unknown(timing.total);
+}
+
+std::string range_name(const Trace& trace, Index domain, Index text) {
+  const std::string name = text == 0 ? "(unnamed)" : safe_text(trace.texts[text]);
+  return domain == 0 ? name : fmt::format("{}: {}", safe_text(trace.texts[domain]), name);
+}
+
+std::string describe_shape(const Shape& shape) {
+  if (shape.block[0] == 0) return "unknown shape";
+  return fmt::format("grid {}, block {}", format_dims(shape.grid), format_dims(shape.block));
+}
+
+std::string describe_occupancy(const Occupancy& occupancy) {
+  std::vector<std::string> limiters;
+  for (const Limiter limiter : occupancy.limiters) {
+    limiters.emplace_back(name_of(limiter));
+    std::ranges::replace(limiters.back(), '-', ' ');
+  }
+  return fmt::format("{}{} ({} an SM)", format_share(occupancy.share),
+                     occupancy.share < 1 ? ", limited by " + list_all(limiters) : "",
+                     counted(occupancy.blocks_per_sm, "block"));
+}
+
+std::vector<Detail> timing_details(const Timing& timing) {
+  std::string launches = format_count(timing.launches);
+  if (timing.timed_launches < timing.launches) {
+    launches += fmt::format(", {} timed", format_count(timing.timed_launches));
+  }
+  if (timing.graph_launches > 0) {
+    launches += fmt::format(", {} in graphs", format_count(timing.graph_launches));
+  }
+  std::string time = format_total(timing);
+  if (timing.median && timing.launches > 1) {
+    time += fmt::format(" in all; median {}, from {} to {}", format_duration(*timing.median),
+                        format_duration(*timing.min), format_duration(*timing.max));
+  }
+  return {{"launches", launches}, {"time", time}};
+}
+
+std::vector<Detail> first_launch_details(const KernelStats& kernel) {
+  if (!kernel.slow_first_launch) return {};
+  const SlowFirstLaunch& first = *kernel.slow_first_launch;
+  std::string text = fmt::format("{} on the host, {} of it loading code",
+                                 format_duration(first.call), format_duration(first.loading));
+  if (first.later_call) text += "; later ones " + format_duration(*first.later_call);
+  return {{"first launch", text}};
+}
+
+std::vector<Detail> shape_details(const ShapeStats& shape) {
+  std::vector<Detail> details;
+  if (const std::optional<Resources>& used = shape.resources) {
+    details.push_back({"each thread", fmt::format("{}, {} of local memory",
+                                                  counted(used->registers_per_thread, "register"),
+                                                  format_bytes(used->local_bytes_per_thread))});
+    details.push_back({"shared memory",
+                       fmt::format("{} static, {} dynamic", format_bytes(used->static_shared_bytes),
+                                   format_bytes(used->dynamic_shared_bytes))});
+  }
+  details.push_back({"theoretical occupancy", format_or(shape.occupancy, describe_occupancy)});
+  details.push_back({"achieved occupancy", format_or(shape.achieved_occupancy(), format_share)});
+  const Counters counters = shape.counters.value_or(Counters{});
+  details.push_back({"DRAM read", format_or(counters.dram_read_bytes, format_bytes)});
+  details.push_back({"DRAM written", format_or(counters.dram_write_bytes, format_bytes)});
+  details.push_back({"instructions", format_or(shape.instructions(), format_count)});
+  if (shape.source) {
+    add_source_details(*shape.source, details);
+  } else {
+    details.push_back({"source counts", std::string(kNotMeasured)});
+  }
+  for (const auto& [name, value] : shape.metrics) {
+    details.push_back({safe_text(name), format_or(value, format_metric)});
+  }
+  return details;
+}
+
+}  // namespace gprof::analyzer

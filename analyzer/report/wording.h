@@ -1,0 +1,53 @@
+// Sentences and labelled values that the terminal and the GUI both show. All are safe text.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/analysis.h"
+
+namespace gprof::analyzer {
+
+struct Detail {
+  std::string name;
+  std::string value;
+};
+
+// What a reader must know before trusting any number: notices, losses, a failed program.
+std::vector<std::string> alerts(const Trace& trace, const Analysis& analysis);
+
+// "GPU busy 41% of 212 ms. Kernels 61.0 ms, copies 26.0 ms."
+std::string headline(const Trace& trace, const Analysis& analysis);
+
+// What the headline's idle time holds, and what is left out of it. May be empty.
+std::string time_remarks(const Trace& trace, const Analysis& analysis);
+
+// For when there is no finding: how much that says.
+std::string no_findings_remark(const Analysis& analysis);
+
+// "source counts of 3 kernels (a, b and c): REASON".
+std::string describe(const Trace& trace, const NotMeasuredGroup& group, std::size_t most_names);
+
+// "uncoalesced store, 8.0x the sectors it needs; 54% of kernel time"
+std::string title_with_share(const Finding& finding);
+
+// A total that includes estimates begins with "~".
+std::string format_total(const Timing& timing);
+
+// "domain: text", from positions in Trace::texts.
+std::string range_name(const Trace& trace, Index domain, Index text);
+
+// "grid 32x32, block 32x8"
+std::string describe_shape(const Shape& shape);
+
+// "50%, limited by registers (4 blocks an SM)"
+std::string describe_occupancy(const Occupancy& occupancy);
+
+// The launches and times of a kernel or a shape.
+std::vector<Detail> timing_details(const Timing& timing);
+std::vector<Detail> first_launch_details(const KernelStats& kernel);  // often none
+
+// The resources, counters, counts and metrics of one launch.
+std::vector<Detail> shape_details(const ShapeStats& shape);
+
+}  // namespace gprof::analyzer

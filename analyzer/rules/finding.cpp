@@ -1,0 +1,47 @@
+#include "analyzer/rules/finding.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/text/kernel_names.h"
+#include "analyzer/text/safe_text.h"
+
+namespace gprof::analyzer {
+
+std::string place_of(const Trace& trace, const Finding& finding, bool whole_path) {
+  const Location& location = finding.location;
+  if (location.source != kNone) {
+    std::string_view path = trace.sources[location.source].path;
+    if (!whole_path) path.remove_prefix(path.rfind('/') + 1);
+    return fmt::format("{}:{}", safe_text(path), location.line);
+  }
+  std::string place = fmt::format("offset {:#x}", location.offset);
+  const std::string& function = trace.texts[location.function];
+  if (!function.empty() && function != trace.kernels[finding.kernel].mangled_name) {
+    place += " in " + short_labels({demangle(function)}).front();
+  }
+  return place;
+}
+
+std::optional<std::string> quote_of(const Trace& trace, const Finding& finding) {
+  if (finding.location.source == kNone) return std::nullopt;
+  const auto line = trace.sources[finding.location.source].line(finding.location.line);
+  if (!line) return std::nullopt;
+  std::string text(*line);
+  std::ranges::replace(text, '\t', ' ');
+  text.erase(text.find_last_not_of(" \r") + 1);
+  text.erase(0, text.find_first_not_of(' '));
+  return safe_text(text);
+}
+
+std::string source_problem_of(const Trace& trace, const Finding& finding) {
+  if (finding.location.source == kNone) {
+    return "no line information: build with -lineinfo to see the source line";
+  }
+  const Source& source = trace.sources[finding.location.source];
+  if (!source.problem.empty()) return safe_text(source.problem);
+  return source.line(finding.location.line) ? "" : "the stored file has no such line";
+}
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,51 @@
+#include "analyzer/rules/library_kernels.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "analyzer/text/kernel_names.h"
+
+namespace gprof::analyzer {
+namespace {
+
+// Of the kernel's own name: one that merely takes a library's type as an argument is the user's.
+constexpr auto kPrefixes = std::to_array<std::string_view>(
+    {// Namespaces.
+     "at::", "at_cuda_detail::", "c10::", "c10d::", "caffe2::", "pytorch_flash::", "flash::",
+     "thrust::", "cub::", "cutlass::", "cublasLt::", "cudnn::", "cusparse::", "cusolver::",
+     "cufft::", "nccl::", "gemvx::", "internal::gemvx::", "cask_", "xmma_",
+     "Eigen::", "tensorflow::", "xla::", "stream_executor::",
+     // Kernels that libraries name without one.
+     "cutlass_", "cutlass3x_", "nvjet_", "cudnn_", "ncclDevKernel", "ncclKernel", "magma_",
+     "fmha_cutlass", "splitKreduce_kernel", "gemv2N_kernel", "gemv2T_kernel", "gemvNSP_kernel",
+     "gemmk1_kernel", "gemmSN_", "implicit_convolve_sgemm", "precomputed_convolve_sgemm",
+     "nchwToNhwcKernel", "nhwcToNchwKernel", "regular_fft", "vector_fft", "gen_sequenced",
+     "generate_seed_pseudo", "softmax_warp_forward", "softmax_warp_backward",
+     // Kernels that frameworks generate.
+     "cupy_", "triton_poi_", "triton_red_", "triton_per_", "triton_tem_", "triton_for_"});
+
+// cuBLAS and cuDNN name their tuned kernels for a chip and an operation: ampere_sgemm_128x64_nn.
+constexpr auto kChips = std::to_array<std::string_view>(
+    {"maxwell_", "volta_", "turing_", "ampere_", "sm7", "sm8", "sm9", "sm10", "sm12"});
+constexpr auto kOperations = std::to_array<std::string_view>({"gemm", "cudnn", "xmma"});
+
+// Types that only the libraries' own kernels take.
+constexpr auto kPrivateTypes =
+    std::to_array<std::string_view>({"cublasGemv", "cublasDot", "cublasNrm2", "cublasAxpy",
+                                     "cublasScal", "cublasSplitK", "cublasTrs", "cublasIamax"});
+
+}  // namespace
+
+bool is_library_kernel(std::string_view name) {
+  const std::string own = qualified_name(name);
+  const auto begins = [&](std::string_view prefix) { return own.starts_with(prefix); };
+  const auto within = [](std::string_view text) {
+    return [text](std::string_view word) { return text.find(word) != std::string_view::npos; };
+  };
+  return std::ranges::any_of(kPrefixes, begins) ||
+         (std::ranges::any_of(kChips, begins) && std::ranges::any_of(kOperations, within(own))) ||
+         std::ranges::any_of(kPrivateTypes, within(name));
+}
+
+}  // namespace gprof::analyzer
