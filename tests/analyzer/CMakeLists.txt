@@ -1,0 +1,12 @@
+# Also for the GUI's tests.
+add_library(gprof_generated_trace STATIC generated_trace.cpp)
+target_link_libraries(gprof_generated_trace PUBLIC gprof_analyzer gprof_test_support)
+
+gprof_add_test(analyzer_test
+  SOURCES command_test.cpp kernels_test.cpp model_test.cpp occupancy_test.cpp text_test.cpp
+  LIBRARIES gprof_generated_trace nlohmann_json::nlohmann_json
+  NEEDS gprof-analyze)
+if(GPROF_HAVE_CUDA)
+  target_link_libraries(analyzer_test PRIVATE gprof_cuda_headers)
+  set_source_files_properties(occupancy_test.cpp PROPERTIES COMPILE_DEFINITIONS GPROF_HAVE_CUDA)
+endif()

@@ -1,0 +1,117 @@
+// Writes made-up traces. Each says so in its tool version and command.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "analyzer/analysis.h"
+#include "collector/format/part_writer.h"
+#include "tests/support/scratch_folder.h"
+
+namespace gprof::testing {
+
+// Every generated run starts here. Times given to the functions below count from it.
+inline constexpr std::uint64_t kEpoch = 1'700'000'000'000'000'000;
+inline constexpr std::uint32_t kMainThread = 100;
+inline constexpr std::uint32_t kDefaultStream = 7;
+
+// The published limits of a compute capability 9.0 device.
+format::DeviceInfo hopper(const std::string& uuid = "GPU-a");
+
+// Machine instructions in offset order. Counts are for `warps` executions of each.
+class Code {
+ public:
+  explicit Code(std::uint64_t warps = 32768) : warps_(warps) {}
+
+  // What follows is at this line (0 for none), and runs this often.
+  Code& line(std::uint32_t number);
+  Code& warps(std::uint64_t count);
+
+  Code& plain(int count, double lanes = 32);
+  Code& branch(std::uint64_t splits, double lanes = 32);
+  // The counts are for each execution.
+  Code& load(std::uint64_t sectors, std::uint64_t ideal);
+  Code& store(std::uint64_t sectors, std::uint64_t ideal);
+  Code& atomic(std::uint64_t sectors, std::uint64_t ideal);
+  Code& shared(std::uint64_t wavefronts, std::uint64_t ideal);
+
+  std::vector<format::InstructionRecord> records;
+
+ private:
+  std::uint64_t warps_;
+  std::uint32_t line_ = 0;
+};
+
+class GeneratedProcess {
+ public:
+  GeneratedProcess(const std::filesystem::path& trace, format::ProcessInfo info);
+
+  void write(const format::Payload& payload) { writer_.write(payload); }
+  template <class Record>
+  void record(const Record& one) {
+    write(std::vector<Record>{one});
+  }
+
+  format::StringId text(const std::string& text);
+
+  // Fills in the id and the name and, where they are zero, the context, grid, block and registers.
+  format::LaunchShape shape(const std::string& name, format::LaunchShape shape = {});
+
+  // These return the correlation id. `launch` records no call.
+  std::uint32_t call(const std::string& name, std::uint64_t start, std::uint64_t end,
+                     std::uint32_t thread = kMainThread);
+  std::uint32_t launch(const format::LaunchShape& shape, std::uint64_t start, std::uint64_t end,
+                       format::KernelRecord rest = {});
+
+  void copy(std::uint64_t start, std::uint64_t end, format::CopyRecord rest);
+  void overhead(format::OverheadKind kind, std::uint64_t start, std::uint64_t end,
+                std::uint32_t correlation = 0);
+  void marker(format::MarkerKind kind, std::uint64_t time, const std::string& label = "",
+              format::MarkerRecord rest = {});
+
+  // Lines are in /src/app.cu. `lost` instructions are counted, but not written.
+  void measure(const format::LaunchShape& shape, const Code& code, std::uint32_t correlation = 0,
+               std::uint32_t lost = 0);
+
+  bool ends = true;  // whether it gets a ProcessEnd
+
+ private:
+  friend class GeneratedTrace;
+
+  format::PartWriter writer_;
+  std::map<std::string, format::StringId> strings_;
+  std::uint32_t next_id_ = 1;  // for shapes, correlations and measurements
+};
+
+format::LaunchKey key_of(const format::LaunchShape& shape);
+
+struct Loaded {
+  analyzer::Trace trace;
+  analyzer::Analysis analysis;
+};
+
+class GeneratedTrace {
+ public:
+  GeneratedTrace();
+
+  // With a device and a context, unless `device` has no name.
+  GeneratedProcess& process(format::ProcessInfo info = {.pid = 41, .host = "here", .name = "app"},
+                            const format::DeviceInfo& device = hopper());
+
+  // Ends the run, packs it, and returns its path.
+  std::string finish(std::uint64_t end = 1'000'000);
+  Loaded load(std::uint64_t end = 1'000'000);
+
+  format::RunInfo run;
+  std::optional<format::RunEnd> run_end = format::RunEnd{};
+  ScratchFolder folder;
+
+ private:
+  std::deque<GeneratedProcess> processes_;
+};
+
+}  // namespace gprof::testing

@@ -1,0 +1,79 @@
+// Safe text, units and kernel labels.
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "analyzer/text/kernel_names.h"
+#include "analyzer/text/safe_text.h"
+#include "analyzer/text/units.h"
+
+namespace gprof::analyzer {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+TEST(SafeText, EscapesWhatATerminalWouldObey) {
+  EXPECT_EQ(safe_text("a\x1b[2J\r\n\x7f"), "a\\x1b[2J\\x0d\\n\\x7f");
+  EXPECT_EQ(safe_text(std::string{'\xe2', '\x80', '\xae'} + "\xc2\x9b"), "\\u202e\\u009b");
+  EXPECT_EQ(safe_text("\xff\xc0\xaf\xed\xa0\x80\xe2\x80"),
+            "\\xff\\xc0\\xaf\\xed\\xa0\\x80\\xe2\\x80");
+  EXPECT_EQ(safe_text("gr\u00f6\u00dfe \u6838 <b>"), "gr\u00f6\u00dfe \u6838 <b>");
+}
+
+TEST(SafeText, CutsByColumnsAndNeverInsideACharacter) {
+  EXPECT_EQ(display_width("a\u00f6\u6838"), 4);
+  EXPECT_EQ(elide_end("\u6838\u6838\u6838\u6838", 6), "\u6838...");
+  EXPECT_EQ(elide_middle("abcdefghijk", 9), "abc...ijk");
+  EXPECT_EQ(wrap("aa bb cccccc", 5), (Strings{"aa bb", "ccccc", "c"}));
+}
+
+TEST(Units, KeepThreeDigits) {
+  EXPECT_EQ(format_duration(999), "999 ns");
+  EXPECT_EQ(format_duration(12'340), "12.3 us");
+  EXPECT_EQ(format_duration(999'700), "1.00 ms");
+  EXPECT_EQ(format_duration(7'200'000'000'000), "7200 s");
+  EXPECT_EQ(format_bytes(4 << 20), "4.00 MiB");
+  EXPECT_EQ(format_count(1 << 20), "1,048,576");
+  EXPECT_EQ(format_bandwidth(5000, 100), "50.0 GB/s");
+  EXPECT_EQ(format_dims({32, 8, 1}), "32x8");
+}
+
+TEST(Units, NeverRoundAShareToNoneOrAll) {
+  EXPECT_EQ(format_share(0), "0%");
+  EXPECT_EQ(format_share(0.00001), "<0.1%");
+  EXPECT_EQ(format_share(0.997), "99.7%");
+  EXPECT_EQ(format_share(0.99999), ">99.9%");
+  EXPECT_EQ(format_share(1), "100%");
+}
+
+TEST(KernelNames, DemanglesOnlyWhatIsMangled) {
+  EXPECT_EQ(demangle("_Z3addPfi"), "add(float*, int)");
+  EXPECT_EQ(demangle("f"), "f");
+  EXPECT_EQ(demangle("_Znonsense"), "_Znonsense");
+}
+
+TEST(KernelNames, LabelsKeepWhatTellsKernelsApart) {
+  EXPECT_EQ(short_labels({"(anonymous namespace)::blur(float*)", "void ns::tile<32, ns::Pad>(int)",
+                          "add(float*)", "add(double*)", "twin()", "twin()"}),
+            (Strings{"blur", "tile<32, Pad>", "add[float]", "add[double]", "twin", "twin #2"}));
+}
+
+TEST(KernelNames, LongNamesThatDifferAtTheEndGetShortDistinctLabels) {
+  std::string arguments;
+  std::string mangled = "_ZN2ns4gemmI";
+  for (int argument = 0; argument < 1000; ++argument) {
+    arguments += "lib::Layout, ";
+    mangled += "6Layout";
+  }
+  const Strings labels = short_labels(
+      {"void gemm<" + arguments + "Relu>(int)", "void gemm<" + arguments + "Gelu>(int)",
+       mangled + "4TanhEEvi", mangled + "4SiluEEvi", std::string(10'000, 'k') + "1",
+       std::string(10'000, 'k') + "2", "\x1b", "\\x1b"});
+  EXPECT_EQ(Strings(labels.begin(), labels.begin() + 4),
+            (Strings{"gemm[Relu]", "gemm[Gelu]", "gemm[Tanh]", "gemm[Silu]"}));
+  EXPECT_EQ(std::set(labels.begin(), labels.end()).size(), labels.size());
+  for (const std::string& label : labels) EXPECT_LE(display_width(label), kLabelWidth);
+}
+
+}  // namespace
+}  // namespace gprof::analyzer
