@@ -95,16 +95,22 @@ std::optional<Chunk> ChunkScanner::next() {
       continue;
     }
     const std::uint64_t length = sizeof header + header.stored_bytes;
-    if (position_ + length > size_) break;
-
-    std::string body = file_.read_at(position_ + sizeof header, header.stored_bytes);
-    position_ += length;
-    if (checksum(body.data(), body.size()) != header.body_checksum) {
-      damaged_bytes_ += length;
-      continue;
+    const bool fits = position_ + length <= size_;
+    if (fits) {
+      std::string body = file_.read_at(position_ + sizeof header, header.stored_bytes);
+      if (checksum(body.data(), body.size()) == header.body_checksum) {
+        position_ += length;
+        return Chunk{header.part,         header.sequence,    header.kind,
+                     header.record_bytes, header.plain_bytes, std::move(body)};
+      }
     }
-    return Chunk{header.part,         header.sequence,    header.kind,
-                 header.record_bytes, header.plain_bytes, std::move(body)};
+    // After a short write, the next chunk begins before this one should have ended.
+    const std::uint64_t damaged_before = damaged_bytes_;
+    skip_to_next_magic();
+    if (!fits && position_ == size_) {
+      damaged_bytes_ = damaged_before;
+      cut_short_ = true;
+    }
   }
   cut_short_ = cut_short_ || position_ < size_;
   position_ = size_;

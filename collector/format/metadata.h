@@ -131,6 +131,8 @@ struct SourceMeasurement {
   std::uint32_t id = 0;
   std::uint32_t instruction_records = 0;  // how many belong to it; fewer means that some were lost
   std::uint64_t module = 0;               // a checksum of the module's code
+  // Above 1 only in a graph: the counts are then sums over its nodes that run this kernel.
+  std::uint32_t launches = 1;
 };
 
 inline constexpr const char* kWhatCounters = "counters";

@@ -1,6 +1,8 @@
 #include "collector/format/metadata_json.h"
 
+#include <limits>
 #include <nlohmann/json.hpp>
+#include <type_traits>
 
 #include "collector/format/error.h"
 #include "collector/format/metadata.h"
@@ -17,6 +19,16 @@ nlohmann::json parse(std::string_view text) {
   });
 }
 
+// JSON stores a value that is not finite as null, and that must not cost the other values.
+void restore_not_numbers(nlohmann::json& measurement) {
+  for (const char* key : {"counters", "metrics"}) {
+    if (!measurement.contains(key)) continue;
+    for (nlohmann::json& value : measurement[key]) {
+      if (value.is_null()) value = std::numeric_limits<double>::quiet_NaN();
+    }
+  }
+}
+
 }  // namespace
 
 template <class Metadata>
@@ -27,7 +39,9 @@ std::string to_json_text(const Metadata& metadata) {
 template <class Metadata>
 Metadata from_json_text(std::string_view text) {
   try {
-    return parse(text).get<Metadata>();
+    nlohmann::json json = parse(text);
+    if constexpr (std::is_same_v<Metadata, CounterMeasurement>) restore_not_numbers(json);
+    return json.get<Metadata>();
   } catch (const nlohmann::json::exception& error) {
     throw TraceError(std::string("malformed metadata: ") + error.what());
   }
@@ -53,7 +67,8 @@ GPROF_METADATA(ThreadName, thread, name)
 GPROF_METADATA(CaptureSwitch, time, on)
 GPROF_METADATA(LaunchKey, kernel, device, grid, block, dynamic_shared_bytes)
 GPROF_METADATA(CounterMeasurement, key, correlation, method, counters, metrics)
-GPROF_METADATA(SourceMeasurement, key, correlation, method, id, instruction_records, module)
+GPROF_METADATA(SourceMeasurement, key, correlation, method, id, instruction_records, module,
+               launches)
 GPROF_METADATA(Skip, key, what, code, reason)
 GPROF_METADATA(SourceFile, path, text, problem)
 GPROF_METADATA(Loss, records, reason)

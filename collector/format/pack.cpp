@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "collector/format/chunk.h"
 #include "collector/format/error.h"
@@ -36,19 +38,32 @@ void replace_atomically(const fs::path& trace, const std::function<void(File&)>&
   }
 }
 
+std::optional<std::uint64_t> chunks_in_index(const Chunk& chunk) {
+  const std::optional<Payload> payload = decode_payload(decompress(chunk));
+  const auto* index = payload ? std::get_if<PackIndex>(&*payload) : nullptr;
+  return index != nullptr ? std::optional(index->chunks) : std::nullopt;
+}
+
 class Packer {
  public:
   explicit Packer(File& out) : out_(out) {}
 
-  void copy(const File& in) {
+  void copy(const File& in, bool was_packed) {
+    std::uint64_t copied = 0;
+    std::optional<std::uint64_t> indexed;  // by an earlier packing
     ChunkScanner scanner(in);
     while (const std::optional<Chunk> chunk = scanner.next()) {
-      if (chunk->part == 0) continue;  // the index of an earlier packing
-      out_.write(chunk_bytes(*chunk));
-      ++chunks_;
+      if (chunk->part == 0) {
+        indexed = chunks_in_index(*chunk);
+      } else {
+        out_.write(chunk_bytes(*chunk));
+        ++copied;
+      }
     }
     // Counted and not copied, so that readers still report the loss.
-    if (scanner.damaged_bytes() > 0 || scanner.cut_short()) ++chunks_;
+    const bool lost =
+        scanner.damaged_bytes() > 0 || scanner.cut_short() || (was_packed && !indexed);
+    chunks_ += std::max(copied + (lost ? 1 : 0), indexed.value_or(0));
   }
 
   void finish() { out_.write(chunk_bytes(compress(0, 0, encode_payload(PackIndex{chunks_})))); }
@@ -67,17 +82,17 @@ void create_trace(const fs::path& trace, const TraceHeader& header) {
 void pack_trace(const fs::path& trace) {
   const File existing(trace, O_RDONLY);
   TraceHeader header = read_header(existing);
-  header.packed = true;
+  const bool was_packed = std::exchange(header.packed, true);
 
   std::vector<fs::path> parts = list_parts(trace);
   std::erase_if(parts, [](const fs::path& part) { return part.extension() != kDoneSuffix; });
   replace_atomically(trace, [&](File& out) {
     out.write(encode_header(header));
     Packer packer(out);
-    packer.copy(existing);
+    packer.copy(existing, was_packed);
     for (const fs::path& part : parts) {
       const File in(part, O_RDONLY);
-      if (read_header(in).run == header.run) packer.copy(in);
+      if (read_header(in).run == header.run) packer.copy(in, /*was_packed=*/false);
     }
     packer.finish();
   });
