@@ -1,0 +1,1 @@
+gprof_add_test(format_test SOURCES format_test.cpp LIBRARIES gprof_format)
