@@ -29,6 +29,7 @@ add_library(gprof_analyzer STATIC
   rules/divergence.cpp
   rules/divergent_branch.cpp
   rules/finding.cpp
+  rules/gathers.cpp
   rules/library_kernels.cpp
   rules/rules.cpp
   rules/uncoalesced_global.cpp

@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <climits>
 #include <csignal>
 #include <new>
 
@@ -30,8 +31,10 @@ void run(int argc, char** argv) {
   export_command->add_option("-o,--output", exporting.options.path,
                              "The file to write, instead of stdout; with %d in its name, one file "
                              "for each context");
-  export_command->add_option("--context", exporting.options.context,
-                             "The context to write, from 1; by default, the one with most work");
+  export_command
+      ->add_option("--context", exporting.options.context,
+                   "The context to write, from 1; by default, the one with most work")
+      ->check(CLI::Range(1, INT_MAX).description(""));
 
   try {
     app.parse(argc, argv);

@@ -53,8 +53,8 @@ std::vector<ShapeLaunches> gather_launches(const Trace& trace) {
     configs[op.detail].add(timed ? op.span.duration() : 0);
   }
   for (Index config = 0; config < configs.size(); ++config) {
-    if (configs[config].count > 0)
-      shapes[trace.configs[config].shape].stats.configs.push_back(config);
+    if (configs[config].count == 0) continue;
+    shapes[trace.configs[config].shape].stats.configs.push_back(config);
   }
   for (Index position = 0; position < shapes.size(); ++position) {
     ShapeLaunches& shape = shapes[position];
@@ -125,7 +125,8 @@ void add_measurements(const Trace& trace, std::vector<ShapeLaunches>& shapes) {
   for (const WeightedSample& weighted : weigh_samples(trace, launches, medians)) {
     const SourceSample& sample = trace.source_samples[weighted.sample];
     ShapeStats& stats = stats_of(sample.launch);
-    if (!stats.source) stats.source = total_counts(sample);
+    std::optional<SourceCounts>& counts = sample.launches > 1 ? stats.summed_source : stats.source;
+    if (!counts) counts = total_counts(sample);
     stats.source_samples.push_back(weighted);
   }
 }
@@ -165,7 +166,13 @@ std::optional<std::uint64_t> ShapeStats::instructions() const {
 }
 
 std::optional<double> ShapeStats::efficiency(Access access) const {
-  return source ? source->traffic(access).efficiency() : std::nullopt;
+  const std::optional<SourceCounts>& counts = source ? source : summed_source;
+  return counts ? counts->traffic(access).efficiency() : std::nullopt;
+}
+
+std::optional<double> ShapeStats::active_lanes() const {
+  const std::optional<SourceCounts>& counts = source ? source : summed_source;
+  return counts ? counts->active_lanes() : std::nullopt;
 }
 
 std::vector<KernelStats> kernel_stats(const Trace& trace) {

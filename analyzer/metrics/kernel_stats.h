@@ -52,13 +52,16 @@ struct ShapeStats {
   std::optional<Occupancy> occupancy;
   std::optional<Counters> counters;
   std::map<std::string, std::optional<double>> metrics;
-  std::optional<SourceCounts> source;          // of the first of source_samples
+  std::optional<SourceCounts> source;  // of the first of source_samples that is of one launch
+  // Of the first that sums several nodes of a graph: good only for ratios.
+  std::optional<SourceCounts> summed_source;
   std::vector<WeightedSample> source_samples;  // the intact ones, most time first
   bool has_damaged_source = false;
 
   [[nodiscard]] std::optional<double> achieved_occupancy() const;
   [[nodiscard]] std::optional<std::uint64_t> instructions() const;
   [[nodiscard]] std::optional<double> efficiency(Access access) const;
+  [[nodiscard]] std::optional<double> active_lanes() const;
 };
 
 // A first launch during which the driver loaded or compiled code. All three are host times.

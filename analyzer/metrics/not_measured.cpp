@@ -11,6 +11,7 @@
 namespace gprof::analyzer {
 namespace {
 
+constexpr const char* kWhatLaunchCounts = "launch_counts";
 constexpr const char* kWhatDuration = "duration";
 constexpr const char* kWhatOccupancy = "theoretical_occupancy";
 
@@ -40,15 +41,21 @@ Reason why_not(const Trace& trace, const ShapeStats& shape, Measure measure) {
   if (!shape.resources || (measure == Measure::kSource && shape.has_damaged_source)) {
     return records_lost();
   }
-  if (const format::Skip* skip = find_skip(trace, shape, measure))
+  const bool only_in_graphs = shape.timing.graph_launches == shape.timing.launches;
+  // Whatever kept it from being measured before, its graph has been measured since.
+  if (only_in_graphs && !shape.source_samples.empty()) {
+    return {"graph", "they can't be read for a kernel inside a graph"};
+  }
+  if (const format::Skip* skip = find_skip(trace, shape, measure)) {
     return {skip->code, skip->reason};
+  }
   if (!trace.launchers.empty() && trace.launchers.front().info.mode == "trace") {
     return {"mode-trace", "the run used --mode trace, which only traces; leave it out to measure"};
   }
-  if (shape.timing.graph_launches == shape.timing.launches) {
+  if (only_in_graphs) {
     return {"graph",
-            "only ever launched inside graphs; gprof-collect --measure-graphs measures those in a "
-            "slower run"};
+            "only ever launched inside graphs; gprof-collect --measure-graphs gets findings for "
+            "those, in a slower run"};
   }
   return {"run-ended", "the run ended before it could be measured"};
 }
@@ -84,7 +91,12 @@ void add_entries(const Trace& trace, const ShapeStats& shape, std::vector<NotMea
   } else if (const auto missing = missing_counters(*shape.counters); !missing.empty()) {
     add(format::kWhatCounters, no_value_for(missing));
   }
-  if (!shape.source) add(format::kWhatSource, why_not(trace, shape, Measure::kSource));
+  if (shape.source_samples.empty()) {
+    add(format::kWhatSource, why_not(trace, shape, Measure::kSource));
+  } else if (!shape.source) {
+    add(kWhatLaunchCounts,
+        {"graph-sum", "several nodes of a graph were counted together, so only ratios are known"});
+  }
 
   std::vector<std::string> invalid;
   for (const auto& [name, value] : shape.metrics) {
@@ -106,6 +118,7 @@ void add_entries(const Trace& trace, const ShapeStats& shape, std::vector<NotMea
 std::string in_words(const std::string& what) {
   if (what == format::kWhatCounters) return "hardware counters";
   if (what == format::kWhatSource) return "source counts";
+  if (what == kWhatLaunchCounts) return "per-launch counts";
   return what == kWhatOccupancy ? "theoretical occupancy" : what;
 }
 

@@ -10,7 +10,8 @@ namespace gprof::analyzer {
 
 struct NotMeasured {
   Index shape = 0;
-  std::string what;  // "counters", "source", "metrics", "duration" or "theoretical_occupancy"
+  // "counters", "source", "launch_counts", "metrics", "duration" or "theoretical_occupancy"
+  std::string what;
   std::string code;  // stable, for scripts
   std::string reason;
 };

@@ -1,6 +1,7 @@
 #include "analyzer/model/join_measurements.h"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -36,9 +37,12 @@ class Joiner {
 
   void join_source() {
     for (const format::SourceMeasurement& measurement : part_.source_measurements) {
-      if (std::optional<MeasuredLaunch> launch = launch_of(measurement)) {
-        trace_.source_samples.push_back({std::move(*launch), take_instructions(measurement)});
-      }
+      std::optional<MeasuredLaunch> launch = launch_of(measurement);
+      if (!launch) continue;
+      const SourceSample sample{std::move(*launch), take_instructions(measurement),
+                                std::max(measurement.launches, 1U)};
+      trace_.source_samples.push_back(sample);
+      if (sample.launches > 1) copy_to_other_nodes(measurement, sample);
     }
   }
 
@@ -84,14 +88,30 @@ class Joiner {
     const Key key = key_of(measurement.key);
     // The nodes of a graph share one correlation id, so the key must agree too.
     for (const std::size_t position : launches_[measurement.correlation]) {
-      const GpuOp& op = part_.ops[position];
-      if (key_of(part_.shapes[op.detail]) != key) continue;
-      return MeasuredLaunch{first_config_ + op.detail, op.span.start, duration_near(position),
-                            measurement.method};
+      if (key_of(part_.shapes[part_.ops[position].detail]) != key) continue;
+      return launch_at(position, measurement.method);
     }
     const auto shape = shapes_.find(key);
     if (shape == shapes_.end()) return std::nullopt;
     return MeasuredLaunch{.config = first_config_ + shape->second, .method = measurement.method};
+  }
+
+  // A sum over a graph's nodes has the key of the first, but stands for all their shapes.
+  void copy_to_other_nodes(const format::SourceMeasurement& measurement, SourceSample sample) {
+    std::set<Index> covered = {sample.launch.config};
+    const Index kernel = part_.text(measurement.key.kernel);
+    for (const std::size_t position : launches_[measurement.correlation]) {
+      const GpuOp& op = part_.ops[position];
+      if (part_.text(part_.shapes[op.detail].name) != kernel) continue;
+      if (!covered.insert(first_config_ + op.detail).second) continue;
+      sample.launch = launch_at(position, measurement.method);
+      trace_.source_samples.push_back(sample);
+    }
+  }
+
+  [[nodiscard]] MeasuredLaunch launch_at(std::size_t position, const std::string& method) const {
+    const GpuOp& op = part_.ops[position];
+    return {first_config_ + op.detail, op.span.start, duration_near(position), method};
   }
 
   // Earlier launches come first: it was their duration that led to the measurement.

@@ -109,6 +109,9 @@ struct SourceSample {
   // By function, the kernel's own first, then by offset. Here `function` is a position in
   // Trace::texts, and `file` one in Trace::sources, or kNone. Empty if any was lost.
   std::vector<format::InstructionRecord> instructions;
+  // Above 1, the counts are sums over that many nodes of a graph, and only their ratios mean
+  // anything. Each shape among those nodes has a copy of the sample.
+  std::uint32_t launches = 1;
 };
 
 struct Source {

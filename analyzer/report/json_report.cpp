@@ -95,10 +95,11 @@ void set_counts(Object& json, const ShapeStats& shape) {
   }
   json.set_if(known, "shared_wavefronts", shared.actual)
       .set_if(known, "shared_ideal_wavefronts", shared.ideal)
-      .set_if(known, "shared_bank_conflicts", shared.excess())
+      .set_if(known && (shared.actual == 0 || shared.ideal > 0), "shared_bank_conflicts",
+              shared.excess())
       .set_if(known, "branches", counts.branches)
       .set_if(known, "divergent_branches", counts.divergent_branches)
-      .set("active_lanes", counts.active_lanes());
+      .set("active_lanes", shape.active_lanes());
   Object metrics;
   for (const auto& [name, value] : shape.metrics) metrics.set(name, value);
   json.set("metrics", metrics.take());
@@ -236,6 +237,7 @@ class JsonReport {
         .set_if(!problem.empty(), "source_problem", problem)
         .set_if(finding.access.has_value(), "access",
                 name_of(finding.access.value_or(Access::kLoad)))
+        .set("gather", finding.gather)
         .set("ratio", finding.ratio)
         .set("excess_share", finding.excess_share)
         .set("time_at_stake_ns", finding.time_at_stake)

@@ -90,7 +90,8 @@ void add_kernel(Page& page, const Trace& trace, const KernelStats& stats) {
   for (const ShapeStats& shape : stats.shapes) {
     const std::string name =
         fmt::format("{}{}", kIndent, describe_shape(trace.shapes[shape.shape]));
-    if (&shape == &stats.main_shape() || shape.counters || shape.source || !shape.metrics.empty()) {
+    const bool measured = shape.counters || !shape.source_samples.empty() || !shape.metrics.empty();
+    if (&shape == &stats.main_shape() || measured) {
       page.line(name);
       page.details("    ", timing_details(shape.timing));
       page.details("    ", shape_details(shape));

@@ -54,12 +54,24 @@ void add_source_details(const SourceCounts& counts, std::vector<Detail>& details
         {"bank conflicts",
          fmt::format("{} ({}, ideal {})", format_count(shared.excess()),
                      counted(shared.judged, "wavefront"), format_count(shared.ideal))});
+  } else if (shared.actual > 0) {
+    details.push_back({"bank conflicts", "not measured: the GPU gave no ideal count"});
   }
   details.push_back({"branches", fmt::format("{}, {} divergent", format_count(counts.branches),
                                              format_count(counts.divergent_branches))});
-  if (const std::optional<double> lanes = counts.active_lanes()) {
-    details.push_back({"active lanes", fmt::format("{:.1f} of 32", *lanes)});
-  }
+}
+
+void add_summed_details(const SourceCounts& sums, std::vector<Detail>& details) {
+  const auto describe = [&](Access access) -> std::string {
+    const Traffic& traffic = sums.traffic(access);
+    if (traffic.actual == 0) return "none";
+    return format_or(traffic.efficiency(),
+                     [](double share) { return format_share(share) + " efficient"; });
+  };
+  details.push_back({"global loads", describe(Access::kLoad)});
+  details.push_back({"global stores", describe(Access::kStore)});
+  details.push_back({"shared accesses", describe(Access::kShared)});
+  details.push_back({"per-launch counts", "not measured: summed over several nodes of a graph"});
 }
 
 }  // namespace
@@ -126,8 +138,8 @@ std::string time_remarks(const Trace& trace, const Analysis& analysis) {
 std::string no_findings_remark(const Analysis& analysis) {
   if (analysis.kernels.empty()) return "No kernel was recorded, so none was judged.";
   const auto measured = std::ranges::count_if(analysis.kernels, [](const KernelStats& kernel) {
-    return std::ranges::any_of(kernel.shapes,
-                               [](const ShapeStats& shape) { return shape.source.has_value(); });
+    return std::ranges::any_of(
+        kernel.shapes, [](const ShapeStats& shape) { return !shape.source_samples.empty(); });
   });
   if (measured == 0) return "Findings are unknown: no kernel's source counts were measured.";
   return fmt::format("No findings in the {} measured, of {}.", counted(measured, "kernel"),
@@ -221,8 +233,13 @@ std::vector<Detail> shape_details(const ShapeStats& shape) {
   details.push_back({"instructions", format_or(shape.instructions(), format_count)});
   if (shape.source) {
     add_source_details(*shape.source, details);
+  } else if (shape.summed_source) {
+    add_summed_details(*shape.summed_source, details);
   } else {
     details.push_back({"source counts", std::string(kNotMeasured)});
+  }
+  if (const std::optional<double> lanes = shape.active_lanes()) {
+    details.push_back({"active lanes", fmt::format("{:.1f} of 32", *lanes)});
   }
   for (const auto& [name, value] : shape.metrics) {
     details.push_back({safe_text(name), format_or(value, format_metric)});

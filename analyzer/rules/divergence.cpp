@@ -47,7 +47,8 @@ struct Run {
 class Attribution {
  public:
   Attribution(const Shape& shape, const SourceSample& sample)
-      : rows_(1.0 * shape.grid[1] * shape.grid[2] * shape.block[1] * shape.block[2]) {
+      : launches_(sample.launches),
+        rows_(launches_ * shape.grid[1] * shape.grid[2] * shape.block[1] * shape.block[2]) {
     for (const Instruction& instruction : sample.instructions) {
       if (instruction.executed == 0 || instruction.thread_executed == 0) continue;
       if (instruction.divergent_branches > 0) branches_.push_back(code_.size());
@@ -123,7 +124,9 @@ class Attribution {
     const std::size_t branch = *std::prev(next);
     if (branch < previous_end_ || run.first - branch > kGap + 1) return std::nullopt;
     if (!same_function(branch, run.first) || !splits_enough_for(branch, run)) return std::nullopt;
-    if (inside && splits(at(branch)) <= 1 && splits(at(*inside)) > 1) return std::nullopt;
+    if (inside && splits(at(branch)) <= launches_ && splits(at(*inside)) > launches_) {
+      return std::nullopt;
+    }
     return branch;
   }
 
@@ -179,13 +182,14 @@ class Attribution {
   // that it is reached.
   [[nodiscard]] bool splits_only_last_warp(const Divergence& divergence) const {
     const Instruction& branch = *divergence.branch;
-    if (splits(branch) <= 1) return true;
+    if (splits(branch) <= launches_) return true;
     if (divergence.is_loop || splits(branch) >= executed(branch)) return false;
     const double warps = executed(at(0));
     return rows_ < warps && splits(branch) <= rows_ * std::max(1.0, executed(branch) / warps);
   }
 
-  double rows_;
+  double launches_;
+  double rows_;                           // of threads, in all launches
   std::vector<const Instruction*> code_;  // the executed instructions
   std::vector<std::size_t> branches_;     // the positions of the divergent ones
   std::map<std::size_t, Divergence> by_branch_;

@@ -27,6 +27,7 @@ struct Finding {
   Severity severity = Severity::kNote;
   Location location;
   std::optional<Access> access;
+  bool gather = false;      // about only the loads whose index comes from data, as in x[col[j]]
   double ratio = 0;         // actual over ideal
   double excess_share = 0;  // of the kernel's sectors, wavefronts or instructions
   std::string title;        // the evidence in a few words

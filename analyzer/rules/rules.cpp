@@ -8,6 +8,7 @@
 
 #include "analyzer/metrics/statistics.h"
 #include "analyzer/rules/library_kernels.h"
+#include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -37,13 +38,18 @@ class KernelFindings {
 
   void judge(const ShapeStats& shape, const WeightedSample& weighted) {
     const SourceSample& sample = trace_.source_samples[weighted.sample];
-    const MeasuredKernel measured{trace_.shapes[shape.shape], sample, total_counts(sample)};
+    const MeasuredKernel measured{trace_.shapes[shape.shape], sample, total_counts(sample),
+                                  trace_.sources};
     for (const Rule& rule : kRules) {
       for (Finding& finding : rule.find(measured)) {
         finding.rule = rule.id;
         finding.kernel = measured.shape.kernel;
         finding.shape = shape.shape;
         finding.sample = weighted.sample;
+        if (sample.launches > 1) {
+          finding.message +=
+              " These counts are sums over " + format_count(sample.launches) + " nodes of a graph.";
+        }
         if (weighted.time) {
           const double stake = static_cast<double>(*weighted.time) * finding.excess_share;
           finding.time_at_stake = static_cast<Time>(std::min(stake + 0.5, 9e18));
@@ -70,8 +76,8 @@ class KernelFindings {
     const bool has_line = at.source != kNone;
     // Without lines, a rule reports once for a function, at an offset that may vary.
     const auto [entry, added] = by_place_.try_emplace(
-        {finding.rule, finding.access, has_line ? trace_.sources[at.source].path : "",
-         has_line ? at.line : at.function});
+        {finding.rule, finding.access, finding.gather,
+         has_line ? trace_.sources[at.source].path : "", has_line ? at.line : at.function});
     Tally::add_time(entry->second.stake, finding.time_at_stake);
     if (added || importance(finding) > importance(entry->second.evidence)) {
       entry->second.evidence = std::move(finding);
@@ -82,7 +88,8 @@ class KernelFindings {
     Finding evidence;
     std::optional<Time> stake;
   };
-  using Place = std::tuple<std::string_view, std::optional<Access>, std::string, std::uint32_t>;
+  using Place =
+      std::tuple<std::string_view, std::optional<Access>, bool, std::string, std::uint32_t>;
 
   const Trace& trace_;
   std::map<Place, Entry> by_place_;

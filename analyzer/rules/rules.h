@@ -13,6 +13,7 @@ struct MeasuredKernel {
   const Shape& shape;
   const SourceSample& sample;
   SourceCounts totals;
+  const std::vector<Source>& sources;  // the trace's
 };
 
 std::vector<Finding> find_uncoalesced_global(const MeasuredKernel& kernel);

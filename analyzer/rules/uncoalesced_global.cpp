@@ -1,6 +1,8 @@
 // uncoalesced-global: a line's loads, stores or atomics touch more sectors than their bytes need.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analyzer/rules/rules.h"
 #include "analyzer/rules/wasteful_lines.h"
 #include "analyzer/text/units.h"
@@ -8,27 +10,74 @@
 namespace gprof::analyzer {
 namespace {
 
-// One sector too many for each request is the cost of straddling a boundary, as a halo does. That
-// doubles an access narrow enough to fit in one sector.
-bool merely_straddles(const Traffic& traffic) {
-  return traffic.excess() <= std::min(traffic.requests, traffic.ideal);
+constexpr std::uint32_t kWarpSize = 32;
+constexpr std::uint32_t kNarrowestTile = 8;  // a row of floats that fills a sector
+
+// One sector too many for each row of a warp is the cost of straddling a boundary, as a halo does.
+// That doubles a row narrow enough to fit in one sector.
+bool merely_straddles(const Shape& shape, const Traffic& traffic) {
+  const bool tiled = shape.block[1] > 1 && shape.block[0] >= kNarrowestTile;
+  const std::uint64_t rows = tiled ? (kWarpSize - 1) / shape.block[0] + 1 : 1;
+  return traffic.excess() <= std::min(traffic.requests * rows, traffic.ideal);
 }
 
-std::string advice_for(Access access, const Traffic& traffic) {
-  if (merely_straddles(traffic)) {
-    return "A warp's addresses straddle a 32-byte boundary. If you can, align the start of each "
-           "row to 32 bytes; for a stencil's halo this cost is normal.";
-  }
-  if (access == Access::kStore) {
-    return "Neighbouring threads write far apart. Let threadIdx.x run along the last index; for a "
-           "transpose, stage a tile in shared memory.";
-  }
-  if (access == Access::kAtomic) {
+LineSubscripts subscripts_at(const MeasuredKernel& kernel, const Location& location) {
+  if (location.source == kNone) return {};
+  return subscripts_of(kernel.sources[location.source].line(location.line).value_or(""));
+}
+
+bool shares_line_with_gather(const Location& location, const Gathers& gathers) {
+  return std::ranges::any_of(gathers, [&](const format::InstructionRecord* gather) {
+    return gather->file == location.source && gather->line == location.line;
+  });
+}
+
+std::string advice_for(const Finding& finding, const LineSubscripts& line, bool beside_gather) {
+  if (finding.access == Access::kAtomic) {
     return "Neighbouring threads update far apart. Gather the updates in shared memory, then add "
            "them to consecutive addresses.";
   }
+  const bool store = finding.access == Access::kStore;
+  if (finding.gather || (store && line.written.indirect > 0)) {
+    return "The index comes from data, so no layout of threads coalesces this. Renumber or sort "
+           "the data so that indices used together lie close.";
+  }
+  if (store) {
+    return "Neighbouring threads write far apart. Let threadIdx.x run along the last index; for a "
+           "transpose, stage a tile in shared memory.";
+  }
+  if (beside_gather) {
+    return "Neighbouring threads read far apart. If each walks a row of its own, let a whole warp "
+           "share each row.";
+  }
+  if (line.read.indirect > 0) {
+    return "An index here comes from data. Renumber or sort the data so that indices used "
+           "together lie close; if each thread walks a row of its own, let a warp share each row.";
+  }
   return "Neighbouring threads read far apart. Let threadIdx.x run along the last index; if the "
          "index comes from data, reorder the data so that neighbours lie close.";
+}
+
+void describe(const MeasuredKernel& kernel, const Gathers& gathers, WastefulLine& line) {
+  auto& [finding, traffic] = line;
+  const bool beside_gather = finding.access == Access::kLoad && !finding.gather &&
+                             shares_line_with_gather(finding.location, gathers);
+  const std::string_view access = finding.gather ? "gather" : name_of(*finding.access);
+  finding.title =
+      fmt::format("uncoalesced {}, {} the sectors it needs", access, format_ratio(finding.ratio));
+  finding.message = fmt::format(
+      "{}'s global {}s{} touch {} sectors of 32 bytes where {} would do ({}). The excess is {} of "
+      "the kernel's sectors.",
+      subject_of(finding.location), access, beside_gather ? ", its gather aside," : "",
+      format_count(traffic.judged), format_count(traffic.ideal), format_ratio(finding.ratio),
+      format_share(finding.excess_share));
+  const bool straddles = merely_straddles(kernel.shape, traffic);
+  if (straddles) finding.severity = Severity::kNote;
+  finding.advice =
+      straddles && !finding.gather
+          ? "A warp's addresses straddle a 32-byte boundary. If you can, align the start of each "
+            "row to 32 bytes; for a stencil's halo this cost is normal."
+          : advice_for(finding, subscripts_at(kernel, finding.location), beside_gather);
 }
 
 }  // namespace
@@ -38,20 +87,12 @@ std::vector<Finding> find_uncoalesced_global(const MeasuredKernel& kernel) {
   for (const Access access : kGlobalAccesses) {
     add_capped(sectors, kernel.totals.traffic(access).actual);
   }
+  const Gathers gathers = find_gathers(kernel.sample, kernel.sources);
   std::vector<Finding> findings;
   for (const Access access : kGlobalAccesses) {
-    for (auto& [finding, traffic] : wasteful_lines(kernel.sample, access, sectors)) {
-      if (merely_straddles(traffic)) finding.severity = Severity::kNote;
-      finding.title = fmt::format("uncoalesced {}, {} the sectors it needs", name_of(access),
-                                  format_ratio(finding.ratio));
-      finding.message = fmt::format(
-          "{}'s global {}s touch {} sectors of 32 bytes where {} would do ({}). The excess is {} "
-          "of the kernel's sectors.",
-          subject_of(finding.location), name_of(access), format_count(traffic.judged),
-          format_count(traffic.ideal), format_ratio(finding.ratio),
-          format_share(finding.excess_share));
-      finding.advice = advice_for(access, traffic);
-      findings.push_back(std::move(finding));
+    for (WastefulLine& line : wasteful_lines(kernel.sample, access, sectors, gathers)) {
+      describe(kernel, gathers, line);
+      findings.push_back(std::move(line.finding));
     }
   }
   return findings;

@@ -23,6 +23,7 @@ struct Sum {
   Traffic traffic;
   Location worst;
   std::uint64_t worst_excess = 0;
+  bool gather = false;
 };
 
 }  // namespace
@@ -37,14 +38,16 @@ std::pair<Index, std::uint32_t> line_key(const format::InstructionRecord& instru
 }
 
 std::vector<WastefulLine> wasteful_lines(const SourceSample& sample, Access access,
-                                         std::uint64_t kernel_total) {
+                                         std::uint64_t kernel_total, const Gathers& gathers) {
   std::map<std::pair<std::pair<Index, std::uint32_t>, bool>, Sum> sums;
   for (const format::InstructionRecord& instruction : sample.instructions) {
     const Traffic traffic = traffic_of(instruction, access);
     const bool has_line = instruction.file != kNone;
     if (traffic.ideal == 0 || (!has_line && traffic.excess() == 0)) continue;
     // Without lines, keep the function's milder accesses from diluting its bad ones.
-    Sum& sum = sums[{line_key(instruction), !has_line && *traffic.ratio() >= kHighRatio}];
+    const bool gather = gathers.contains(&instruction);
+    Sum& sum = sums[{line_key(instruction), has_line ? gather : *traffic.ratio() >= kHighRatio}];
+    sum.gather = gather;
     sum.traffic.add(traffic);
     if (traffic.excess() > sum.worst_excess) {
       sum.worst_excess = traffic.excess();
@@ -61,6 +64,7 @@ std::vector<WastefulLine> wasteful_lines(const SourceSample& sample, Access acce
       lines.push_back({{.severity = *severity,
                         .location = sum.worst,
                         .access = access,
+                        .gather = sum.gather,
                         .ratio = ratio,
                         .excess_share = share},
                        sum.traffic});

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analyzer/rules/finding.h"
+#include "analyzer/rules/gathers.h"
 
 namespace gprof::analyzer {
 
@@ -18,9 +19,10 @@ struct WastefulLine {
   Traffic traffic;
 };
 
-// `kernel_total` is the kernel's count of sectors or of wavefronts.
+// `kernel_total` is the kernel's count of sectors or of wavefronts. The instructions in `gathers`
+// are judged apart from the rest of their line.
 std::vector<WastefulLine> wasteful_lines(const SourceSample& sample, Access access,
-                                         std::uint64_t kernel_total);
+                                         std::uint64_t kernel_total, const Gathers& gathers = {});
 
 // "This line" or, without line information, "This code".
 std::string_view subject_of(const Location& location);

@@ -99,6 +99,52 @@ TEST_F(Command, JsonHasThePublicKeys) {
   }
 }
 
+TEST_F(Command, SumsOverAGraphsNodesGiveRatiosButNoCountsForOneLaunch) {
+  const auto graph = app.call("cuGraphLaunch", 0, 1);
+  const auto first = app.shape("node", {.grid = {1, 1, 1}});
+  app.launch(first, 0, 80'000, {.correlation = graph, .graph = 1});
+  app.launch(app.shape("node"), 0, 800'000, {.correlation = graph, .graph = 1});
+  app.measure_graph(first, Code().line(1).load(32, 4).shared(1, 1).branch(0), graph, 2);
+  const std::string trace = generated.finish();
+
+  const Json json = report(trace);
+  const Json& node = json["kernels"][0];
+  EXPECT_EQ(node["global_load_efficiency"], 0.125);
+  EXPECT_EQ(node["active_lanes"], 32);
+  for (const char* key : {"instructions", "branches", "divergent_branches", "shared_bank_conflicts",
+                          "shared_wavefronts", "global_load_sectors", "achieved_occupancy"}) {
+    EXPECT_EQ(node.at(key), nullptr) << key;
+    EXPECT_EQ(node["shapes"][1].at(key), nullptr) << key;
+  }
+  EXPECT_EQ(json["findings"][0]["time_at_stake_ns"], 880'000 * 28 / 32);
+  EXPECT_TRUE(has(json["findings"][0]["message"], "sums over 2 nodes"));
+  EXPECT_EQ(json["not_measured"][0]["code"], "graph");
+  EXPECT_EQ(json["not_measured"][1]["code"], "graph-sum");
+  const std::string text = analyze({"report", trace}).out;
+  EXPECT_TRUE(has(text, "not measured: summed over several nodes"));
+  EXPECT_FALSE(has(text, "--measure-graphs"));
+}
+
+TEST_F(Command, ConflictsAreUnknownWithoutAnIdeal) {
+  const auto shape = app.shape("no_ideal");
+  app.measure(shape, Code().shared(32, 0), app.launch(shape, 0, 900'000));
+  const std::string trace = generated.finish();
+  EXPECT_EQ(report(trace)["kernels"][0].at("shared_bank_conflicts"), nullptr);
+  EXPECT_TRUE(has(analyze({"report", trace}).out, "not measured: the GPU gave no ideal count"));
+}
+
+TEST_F(Command, LongNamesAreKeptWhole) {
+  const std::string name = "_Z" + std::string(10'000, 'k');
+  app.launch(app.shape(name + "1"), 0, 900'000);
+  app.launch(app.shape(name + "2"), 0, 800'000);
+  const std::string trace = generated.finish();
+  const Json kernels = report(trace)["kernels"];
+  EXPECT_EQ(kernels[0]["name"], name + "1");
+  EXPECT_EQ(kernels[1]["mangled_name"], name + "2");
+  EXPECT_NE(kernels[0]["label"], kernels[1]["label"]);
+  EXPECT_TRUE(has(export_csv(trace).out, "\n" + name + "2,800.000,"));
+}
+
 TEST_F(Command, TextShowsTheTimeTheFindingAndItsLine) {
   const std::string trace = generated.finish();
   for (const auto& result : {analyze({"report", trace}), analyze({"report", trace, "--summary"})}) {
@@ -151,6 +197,10 @@ TEST_F(Command, BadInputGetsOneMessage) {
   newer[8] = static_cast<char>(format::kFormatVersion + 1);
   write_file(other, newer);
   expect_refusal(export_csv(other), "newer");
+  expect_refusal(analyze({"report", other, "--json"}), "newer");
+  write_file(other, "");
+  expect_refusal(analyze({"report", other}), "is empty");
+  expect_refusal(export_csv(trace, {"--context", "-1"}), "-1");
   expect_refusal(analyze({}), "report or export");
   expect_refusal(analyze({"report"}), "TRACE");
   expect_refusal(analyze({"report", trace, "--json", "--summary"}), "--summary");

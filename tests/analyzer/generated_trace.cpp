@@ -142,8 +142,7 @@ void GeneratedProcess::marker(format::MarkerKind kind, std::uint64_t time, const
   record(rest);
 }
 
-void GeneratedProcess::measure(const format::LaunchShape& shape, const Code& code,
-                               std::uint32_t correlation, std::uint32_t lost) {
+std::uint32_t GeneratedProcess::write_code(const format::LaunchShape& shape, const Code& code) {
   const std::uint32_t id = next_id_++;
   std::vector<format::InstructionRecord> records = code.records;
   for (format::InstructionRecord& instruction : records) {
@@ -152,8 +151,21 @@ void GeneratedProcess::measure(const format::LaunchShape& shape, const Code& cod
     if (instruction.line != 0) instruction.file = text("/src/app.cu");
   }
   write(records);
-  write(format::SourceMeasurement{key_of(shape), correlation, format::kMethodReplay, id,
-                                  static_cast<std::uint32_t>(records.size()) + lost});
+  return id;
+}
+
+void GeneratedProcess::measure(const format::LaunchShape& shape, const Code& code,
+                               std::uint32_t correlation, std::uint32_t lost) {
+  write(format::SourceMeasurement{key_of(shape), correlation, format::kMethodReplay,
+                                  write_code(shape, code),
+                                  static_cast<std::uint32_t>(code.records.size()) + lost});
+}
+
+void GeneratedProcess::measure_graph(const format::LaunchShape& first, const Code& code,
+                                     std::uint32_t correlation, std::uint32_t nodes) {
+  write(format::SourceMeasurement{key_of(first), correlation, format::kMethodGraph,
+                                  write_code(first, code),
+                                  static_cast<std::uint32_t>(code.records.size()), 0, nodes});
 }
 
 format::LaunchKey key_of(const format::LaunchShape& shape) {

@@ -76,11 +76,16 @@ class GeneratedProcess {
   // Lines are in /src/app.cu. `lost` instructions are counted, but not written.
   void measure(const format::LaunchShape& shape, const Code& code, std::uint32_t correlation = 0,
                std::uint32_t lost = 0);
+  // As sums over `nodes` nodes of the graph that the call `correlation` launched.
+  void measure_graph(const format::LaunchShape& first, const Code& code, std::uint32_t correlation,
+                     std::uint32_t nodes);
 
   bool ends = true;  // whether it gets a ProcessEnd
 
  private:
   friend class GeneratedTrace;
+
+  std::uint32_t write_code(const format::LaunchShape& shape, const Code& code);
 
   format::PartWriter writer_;
   std::map<std::string, format::StringId> strings_;

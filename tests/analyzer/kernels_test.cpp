@@ -165,14 +165,44 @@ TEST_F(Kernels, FindingsRankByTimeAtStakeWithWarningsFirst) {
   EXPECT_EQ(analysis.findings[2].severity, Severity::kNote);
 }
 
-// "warning bank-conflict app.cu:3", for each finding about one launch of the code.
-std::string verdict(const Code& code, const std::string& name = "mine",
-                    const format::LaunchShape& dims = {}) {
+TEST_F(Kernels, AFindingAppearsWhateverBecameOfItsSource) {
+  const auto no_lines = app.shape("no_lines");
+  const auto moved = app.shape("moved");
+  app.measure(no_lines, Code().plain(3).store(32, 4), app.launch(no_lines, 0, 900));
+  app.measure(moved, Code().line(7).store(32, 4), app.launch(moved, 0, 800));
+  const auto [trace, analysis] = generated.load();
+  ASSERT_EQ(analysis.findings.size(), 2);
+  EXPECT_EQ(place_of(trace, analysis.findings[0]), "offset 0x30");
+  EXPECT_NE(source_problem_of(trace, analysis.findings[0]).find("-lineinfo"), std::string::npos);
+  EXPECT_EQ(place_of(trace, analysis.findings[1]), "app.cu:7");
+  EXPECT_FALSE(quote_of(trace, analysis.findings[1]));
+  EXPECT_EQ(source_problem_of(trace, analysis.findings[1]), "the file is not stored in the trace");
+}
+
+TEST_F(Kernels, ABoundsCheckInEachNodeOfAGraphIsNoDivergence) {
+  const auto graph = app.call("cuGraphLaunch", 0, 1);
+  for (int node = 0; node < 3; ++node) app.launch(kernel, 0, 9, {.correlation = graph, .graph = 1});
+  app.measure_graph(kernel, Code(3).line(1).plain(5).branch(3).plain(50, 10), graph, 3);
+  const Analysis analysis = generated.load().analysis;
+  EXPECT_EQ(analysis.kernels.at(0).main_shape().source_samples.size(), 1);
+  EXPECT_TRUE(analysis.findings.empty());
+}
+
+// One launch of the code, whose file holds `source`.
+Loaded judge(const Code& code, const std::string& name = "mine",
+             const format::LaunchShape& dims = {}, const std::string& source = "") {
   GeneratedTrace generated;
   GeneratedProcess& app = generated.process();
   const auto shape = app.shape(name, dims);
   app.measure(shape, code, app.launch(shape, 0, 1000));
-  const Loaded loaded = generated.load();
+  app.write(format::SourceFile{app.text("/src/app.cu"), source});
+  return generated.load();
+}
+
+// "warning bank-conflict app.cu:3", for each finding.
+std::string verdict(const Code& code, const std::string& name = "mine",
+                    const format::LaunchShape& dims = {}) {
+  const Loaded loaded = judge(code, name, dims);
   std::string text;
   for (const Finding& finding : loaded.analysis.findings) {
     if (!text.empty()) text += "; ";
@@ -201,6 +231,102 @@ TEST(MemoryRules, StayQuietWhereNothingIsWasted) {
   EXPECT_EQ(verdict(Code().line(1).load(32, 0).shared(32, 0)), "");
   EXPECT_EQ(verdict(Code().line(1).load(5, 4).load(4, 4).load(5, 4).store(4, 4)), "") << "a halo";
   EXPECT_EQ(verdict(Code().line(1).load(2, 1)), "note uncoalesced-global app.cu:1");
+}
+
+// 32,768 warps. A warp's floats fill 4 sectors, and each of the 32 banks gives one float a pass.
+TEST(MemoryRules, JudgeTheKnownAccessPatterns) {
+  struct Pattern {
+    const char* access;
+    Access kind;
+    std::uint64_t actual, ideal;
+    std::optional<Severity> severity;
+  };
+  for (const auto& [access, kind, actual, ideal, severity] : std::initializer_list<Pattern>{
+           {"float a[i]", Access::kLoad, 131'072, 131'072},
+           {"float a[i + 1]", Access::kLoad, 163'840, 131'072, Severity::kNote},
+           {"float a[i * 8]", Access::kLoad, 1'048'576, 131'072, Severity::kWarning},
+           {"float a[i / 32]", Access::kLoad, 32'768, 32'768},
+           {"double a[i]", Access::kLoad, 262'144, 262'144},
+           {"float4 a[i]", Access::kLoad, 524'288, 524'288},
+           {"float m[t % 32 * 32]", Access::kShared, 1'048'576, 32'768, Severity::kWarning},
+           {"float m[t % 32 * 33]", Access::kShared, 32'768, 32'768},
+           {"float4 m[t]", Access::kShared, 131'072, 131'072}}) {
+    SCOPED_TRACE(access);
+    Code code = Code().line(1);
+    (code.*(kind == Access::kShared ? &Code::shared : &Code::load))(actual / kWarps,
+                                                                    ideal / kWarps);
+    const Analysis analysis = judge(code).analysis;
+    const Traffic traffic = analysis.kernels.at(0).main_shape().source->traffic(kind);
+    EXPECT_EQ(std::pair(traffic.actual, traffic.ideal), std::pair(actual, ideal));
+    ASSERT_EQ(analysis.findings.size(), severity ? 1 : 0);
+    if (!severity) continue;
+    EXPECT_EQ(analysis.findings[0].severity, severity);
+    EXPECT_EQ(analysis.findings[0].ratio, 1.0 * actual / ideal);
+  }
+}
+
+TEST(MemoryRules, JustUnderTwiceTheIdealIsANote) {
+  EXPECT_EQ(verdict(Code().line(1).load(31, 16)), "note uncoalesced-global app.cu:1");
+  EXPECT_EQ(verdict(Code().line(1).shared(7, 4)), "note bank-conflict app.cu:1");
+  EXPECT_EQ(verdict(Code().line(1).shared(2, 1).line(2).shared(9, 9)),
+            "note bank-conflict app.cu:1");
+}
+
+TEST(MemoryRules, AHaloIsNoWarningEvenInANarrowTile) {
+  // A warp of an 8x8 block covers 4 rows, and each shifted row straddles 2 sectors.
+  const Code stencil = Code().line(1).load(8, 4).line(2).load(4, 4).store(4, 4);
+  EXPECT_EQ(verdict(stencil, "mine", {.block = {8, 8, 1}}), "note uncoalesced-global app.cu:1");
+  EXPECT_EQ(verdict(stencil, "mine", {.block = {16, 16, 1}}),
+            "warning uncoalesced-global app.cu:1");
+}
+
+TEST(MemoryRules, AGemmWithLowOccupancyByDesignIsClean) {
+  const Loaded gemm = judge(Code().line(1).load(16, 16).shared(4, 4).plain(500).store(16, 16),
+                            "mine", {.registers_per_thread = 255});
+  EXPECT_EQ(gemm.analysis.kernels.at(0).main_shape().occupancy->share, 0.125);
+  EXPECT_TRUE(gemm.analysis.findings.empty());
+}
+
+std::vector<Finding> spmv(const Code& code) {
+  return judge(code, "spmv", {}, "for (j = a; j <= b; ++j) s += val[j] * x[A->col[j]];")
+      .analysis.findings;
+}
+
+TEST(Gathers, AreReportedApartFromCoalescedRowLoads) {
+  // Unrolled twice, with the gathers not last.
+  const auto findings =
+      spmv(Code().line(1).load(5, 4).load(5, 4).load(32, 4).load(32, 4).load(9, 8).load(9, 8));
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_TRUE(findings[0].gather);
+  EXPECT_EQ(findings[0].ratio, 8);
+  EXPECT_TRUE(findings[0].advice.starts_with("The index comes from data"));
+}
+
+TEST(Gathers, AreNotBlamedForStridedRowLoads) {
+  const auto banded = spmv(Code().line(1).load(32, 4).load(4, 4).load(32, 4));
+  ASSERT_EQ(banded.size(), 1);
+  EXPECT_FALSE(banded[0].gather);
+  EXPECT_EQ(banded[0].ratio, 8);
+  EXPECT_NE(banded[0].advice.find("share each row"), std::string::npos);
+
+  const auto scattered = spmv(Code().line(1).load(32, 4).load(32, 4).load(32, 4));
+  ASSERT_EQ(scattered.size(), 2);
+  EXPECT_DOUBLE_EQ(scattered[0].excess_share, 2 * 28.0 / 96);
+  EXPECT_TRUE(scattered[1].gather);
+}
+
+TEST(Gathers, AreNotGuessedWhereTheLoadsDoNotMatchTheText) {
+  const auto findings = spmv(Code().line(1).load(32, 4).load(4, 4));
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_FALSE(findings[0].gather);
+  EXPECT_EQ(findings[0].advice.find("threadIdx"), std::string::npos);
+
+  const auto first = [](const std::string& source, const Code& code) {
+    return judge(code, "mine", {}, source).analysis.findings.at(0);
+  };
+  EXPECT_FALSE(first("s = a[dims[0] * i];", Code().line(1).load(1, 1).load(32, 4)).gather);
+  EXPECT_TRUE(first("out[to[i]] = 1;", Code().line(1).load(4, 4).store(32, 4))
+                  .advice.starts_with("The index comes from data"));
 }
 
 TEST(MemoryRules, WithoutLinesAnUnrolledLoopIsStillFound) {
@@ -233,6 +359,19 @@ TEST(Divergence, BothSidesBelongToTheBranch) {
   EXPECT_EQ(verdict(split().plain(8, 20).plain(80).plain(8, 12)), warning);
   EXPECT_EQ(verdict(split().plain(80).plain(20, 12)), warning);
   EXPECT_EQ(verdict(split().plain(8, 16).plain(80)), "note divergent-branch app.cu:2");
+}
+
+TEST(Divergence, WarnsAtATenthOfTheInstructionsOnFewerThan24Lanes) {
+  EXPECT_EQ(verdict(split().plain(10, 23).plain(79)), "warning divergent-branch app.cu:2");
+  EXPECT_EQ(verdict(split().plain(10, 23).plain(80)), "note divergent-branch app.cu:2");
+  EXPECT_EQ(verdict(split().plain(80, 24).plain(9)), "");
+}
+
+TEST(Divergence, OddAndEvenLanesHalveTheWarp) {
+  const Analysis analysis = judge(split().warps(100 * kWarps).plain(8, 16)).analysis;
+  EXPECT_EQ(analysis.kernels.at(0).main_shape().source->divergent_branches, 32'768);
+  EXPECT_EQ(analysis.findings.at(0).ratio, 2);
+  EXPECT_DOUBLE_EQ(analysis.findings[0].excess_share, 0.5 * 800 / 811);
 }
 
 TEST(Divergence, UniformLoopsInsideTheSidesAreNotBlamed) {

@@ -86,6 +86,29 @@ TEST_F(Model, CountsInvalidTimesAndKeepsThemOutOfDurations) {
   EXPECT_EQ(analysis.kernels.at(0).timing.total, 40);
 }
 
+TEST_F(Model, OverlappingStreamsAreBusyOnceInAnyOrder) {
+  app.launch(kernel, 400, 1000, {.stream = 8});
+  app.copy(100, 900, {.stream = 9});
+  app.launch(kernel, 0, 700);
+  const Analysis analysis = generated.load(1000).analysis;
+  EXPECT_EQ(analysis.kernel_time, 600 + 700);
+  EXPECT_EQ(analysis.times.busy, 1000);
+  EXPECT_EQ(analysis.times.gpus.at(0).busy, 1000);
+  EXPECT_EQ(analysis.times.idle, 0);
+  EXPECT_EQ(analysis.kernels.at(0).share, 1);
+}
+
+TEST(Nvtx, RangesFromBeforeCudaStartedAreShown) {
+  GeneratedTrace generated;
+  GeneratedProcess& app = generated.process({.pid = 1, .start = 500});
+  app.marker(MarkerKind::kPush, 100, "read input", {.domain = app.text("io")});
+  app.marker(MarkerKind::kPop, 300, "", {.domain = app.text("io")});
+  const Trace trace = generated.load().trace;
+  const std::vector<Track> tracks = build_timeline(trace);
+  EXPECT_EQ(tracks.at(0).label, "Thread 100 NVTX: io");
+  EXPECT_EQ(tracks[0].lanes.at(0).span(0), (Span{100, 300}));
+}
+
 TEST_F(Model, SurvivesIdsThatNameNothing) {
   constexpr std::uint32_t kWild = 4'000'000'000;
   app.write(format::Strings{UINT32_MAX, {"last", "wrapped to zero"}});
@@ -261,6 +284,63 @@ TEST(Lanes, BusyTimeAgreesWithCountingEachNanosecond) {
     ASSERT_EQ(set.overlap({from, to}), expected);
     ASSERT_EQ(SpanSet({{from, to}}).without(set).total(), to - from - expected);
   }
+}
+
+void expect_queries_agree_with_a_scan(const Lane& lane, Span window, Time tolerance) {
+  std::vector<std::size_t> touching;
+  Time busy = 0;
+  Time nearest = INT64_MAX;
+  const auto distance = [&](Span span) {
+    return std::max({Time{0}, span.start - window.start, window.start - span.end});
+  };
+  for (std::size_t position = 0; position < lane.size(); ++position) {
+    const Span span = lane.span(position);
+    nearest = std::min(nearest, distance(span));
+    if (span.end < window.start || span.start > window.end) continue;
+    touching.push_back(position);
+    busy += std::min(span.end, window.end) - std::max(span.start, window.start);
+  }
+  ASSERT_EQ(lane.busy(window), busy);
+  const auto [first, last] = lane.touching(window);
+  ASSERT_EQ(last - first, touching.size());
+  ASSERT_TRUE(touching.empty() || touching.front() == first);
+  const std::optional<std::size_t> hit = lane.hit(window.start, tolerance);
+  ASSERT_EQ(hit ? distance(lane.span(*hit)) : -1, nearest <= tolerance ? nearest : -1);
+}
+
+TEST_F(Model, TimelineOfRandomWorkAgreesWithBruteForce) {
+  constexpr Time kLength = 5000;
+  std::mt19937 random(2);
+  std::vector<format::KernelRecord> records(900);
+  std::vector<bool> covered(kLength + 40);
+  for (format::KernelRecord& record : records) {
+    const std::uint64_t start = random() % kLength;
+    const std::uint64_t end = start + random() % 4 * (random() % 12);
+    record = {kEpoch + start, kEpoch + end, 0, kernel.id, static_cast<std::uint32_t>(random() % 3)};
+    std::fill(covered.begin() + start, covered.begin() + end, true);
+  }
+  app.write(records);
+  const auto [trace, analysis] = generated.load();
+  EXPECT_EQ(analysis.times.busy, std::count(covered.begin(), covered.end(), true));
+
+  std::vector<int> placed(records.size());
+  for (const Track& track : build_timeline(trace)) {
+    for (const Lane& lane : track.lanes) {
+      for (std::size_t position = 0; position < lane.size(); ++position) {
+        const GpuOp& op = trace.ops.at(lane.row(position));
+        ++placed[lane.row(position)];
+        ASSERT_TRUE(op.span == lane.span(position) && op.stream == track.owner);
+        ASSERT_TRUE(position == 0 || lane.span(position - 1).end <= op.span.start);
+      }
+      for (int query = 0; query < 300; ++query) {
+        const Time start = static_cast<Time>(random() % (kLength + 200)) - 100;
+        const auto width = static_cast<Time>(random() % (query % 2 == 0 ? 10 : kLength));
+        ASSERT_NO_FATAL_FAILURE(
+            expect_queries_agree_with_a_scan(lane, {start, start + width}, query % 20));
+      }
+    }
+  }
+  EXPECT_EQ(placed, std::vector<int>(records.size(), 1));
 }
 
 TEST(Lanes, HitsTheNearestIntervalWithinTolerance) {
