@@ -20,7 +20,7 @@ constexpr double kReadingShare = 0.8;  // of the loading time
 constexpr std::size_t kProcessesNamed = 3;
 
 // Part ids are random, so this is what makes a report the same on every run.
-std::vector<Part> in_display_order(std::map<format::PartId, Part> by_id) {
+std::vector<Part> in_display_order(std::map<format::PartId, Part>&& by_id) {
   std::vector<Part*> order;
   order.reserve(by_id.size());
   for (auto& [id, part] : by_id) order.push_back(&part);
