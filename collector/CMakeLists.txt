@@ -1,1 +1,6 @@
 add_subdirectory(format)
+if(GPROF_HAVE_CUDA)
+  add_subdirectory(cuda)
+  add_subdirectory(inject)
+  add_subdirectory(launcher)
+endif()

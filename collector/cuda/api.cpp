@@ -1,0 +1,82 @@
+#include "collector/cuda/api.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "collector/cuda/find_cupti.h"
+
+namespace gprof::cuda {
+namespace {
+
+constexpr std::uint32_t kOldestCupti = 24;  // that of CUDA 12.6
+
+constinit Api table;
+
+template <class Signature>
+void bind(Function<Signature>& function, void* library) {
+  function.address = reinterpret_cast<Signature*>(::dlsym(library, function.name));
+}
+
+#define GPROF_BIND(name) bind(table.name, library);
+
+void load_checkpoint_library(const std::filesystem::path& cupti) {
+  const std::filesystem::path path = cupti.parent_path() / "libcheckpoint.so";
+  if (void* library = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+    GPROF_CHECKPOINT_FUNCTIONS(GPROF_BIND)
+  }
+}
+
+}  // namespace
+
+const Api& api() {
+  return table;
+}
+
+void throw_error(const char* function, CUresult result) {
+  const char* name = nullptr;
+  table.cuGetErrorName(result, &name);
+  throw Error(fmt::format("{} failed with {}", function,
+                          name != nullptr ? name : std::to_string(result)));
+}
+
+void throw_error(const char* function, CUptiResult result) {
+  const char* name = nullptr;
+  table.cuptiGetResultString(result, &name);
+  throw Error(
+      fmt::format("{} failed with {}", function, name != nullptr ? name : std::to_string(result)),
+      result);
+}
+
+void load_driver() {
+  void* library = ::dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    throw Error(
+        "This machine has no NVIDIA driver (libcuda.so.1 was not found). Install one, or start "
+        "the container with access to the GPU.");
+  }
+  GPROF_DRIVER_FUNCTIONS(GPROF_BIND)
+}
+
+std::string load_cupti(const std::string& chosen) {
+  int driver_version = CUDA_VERSION;  // for listing metrics with no driver
+  table.cuDriverGetVersion(&driver_version);
+  void* library = open_cupti(chosen, driver_version);
+  GPROF_CUPTI_FUNCTIONS(GPROF_BIND)
+
+  Dl_info place{};
+  std::uint32_t version = 0;
+  if (table.cuptiGetVersion(&version) != CUPTI_SUCCESS ||
+      ::dladdr(reinterpret_cast<void*>(table.cuptiGetVersion.address), &place) == 0) {
+    throw Error(fmt::format("{} is not a CUPTI library.", chosen.empty() ? "libcupti" : chosen));
+  }
+  if (version < kOldestCupti) {
+    throw Error(fmt::format("{} is too old: tracing needs the CUPTI of CUDA 12.6 or later.",
+                            place.dli_fname));
+  }
+  load_checkpoint_library(place.dli_fname);
+  return place.dli_fname;
+}
+
+}  // namespace gprof::cuda

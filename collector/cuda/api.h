@@ -1,0 +1,168 @@
+// Every driver and CUPTI function that the collector calls, loaded at run time.
+#pragma once
+
+#include <cuda.h>
+#include <cupti.h>
+#include <cupti_checkpoint.h>
+#include <cupti_pcsampling.h>
+#include <cupti_profiler_host.h>
+#include <cupti_profiler_target.h>
+#include <cupti_range_profiler.h>
+#include <cupti_sass_metrics.h>
+#include <cupti_target.h>
+
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+
+namespace gprof::cuda {
+
+class Error : public std::runtime_error {
+ public:
+  explicit Error(const std::string& message, CUptiResult result = CUPTI_ERROR_UNKNOWN)
+      : std::runtime_error(message), cupti_result_(result) {}
+
+  [[nodiscard]] CUptiResult cupti_result() const { return cupti_result_; }
+
+ private:
+  CUptiResult cupti_result_;
+};
+
+[[noreturn]] void throw_error(const char* function, CUresult result);
+[[noreturn]] void throw_error(const char* function, CUptiResult result);
+
+template <class Signature>
+struct Function;
+
+// A function that the library lacks answers "not supported".
+template <class Result, class... Arguments>
+struct Function<Result(Arguments...)> {
+  const char* name;
+  Result (*address)(Arguments...) = nullptr;
+
+  Result operator()(Arguments... arguments) const {
+    if (address != nullptr) return address(arguments...);
+    if constexpr (std::is_same_v<Result, CUresult>) {
+      return CUDA_ERROR_NOT_SUPPORTED;
+    } else {
+      return CUPTI_ERROR_API_NOT_IMPLEMENTED;
+    }
+  }
+
+  // Throws Error on failure.
+  void checked(Arguments... arguments) const {
+    const Result result = (*this)(arguments...);
+    if (result != Result{}) throw_error(name, result);
+  }
+};
+
+#define GPROF_DRIVER_FUNCTIONS(X)  \
+  X(cuCtxPopCurrent)               \
+  X(cuCtxPushCurrent)              \
+  X(cuCtxRecordEvent)              \
+  X(cuDeviceGetAttribute)          \
+  X(cuDeviceGetCount)              \
+  X(cuDeviceGetName)               \
+  X(cuDeviceGetUuid)               \
+  X(cuDevicePrimaryCtxRetain)      \
+  X(cuDeviceTotalMem)              \
+  X(cuDriverGetVersion)            \
+  X(cuEventCreate)                 \
+  X(cuEventDestroy)                \
+  X(cuEventQuery)                  \
+  X(cuFuncGetName)                 \
+  X(cuFuncGetParamInfo)            \
+  X(cuFuncLoad)                    \
+  X(cuGetErrorName)                \
+  X(cuGraphChildGraphNodeGetGraph) \
+  X(cuGraphGetNodes)               \
+  X(cuGraphKernelNodeGetAttribute) \
+  X(cuGraphKernelNodeGetParams)    \
+  X(cuGraphNodeGetType)            \
+  X(cuInit)                        \
+  X(cuKernelGetFunction)           \
+  X(cuLaunchKernel)                \
+  X(cuLaunchKernelEx)              \
+  X(cuMemAlloc)                    \
+  X(cuMemFree)                     \
+  X(cuMemGetInfo)                  \
+  X(cuModuleGetFunction)           \
+  X(cuModuleLoadData)              \
+  X(cuModuleUnload)                \
+  X(cuStreamGetCtx)                \
+  X(cuStreamIsCapturing)
+
+#define GPROF_CUPTI_FUNCTIONS(X)                  \
+  X(cuptiActivityConfigureUnifiedMemoryCounter)   \
+  X(cuptiActivityDisable)                         \
+  X(cuptiActivityEnable)                          \
+  X(cuptiActivityFlushAll)                        \
+  X(cuptiActivityGetNextRecord)                   \
+  X(cuptiActivityGetNumDroppedRecords)            \
+  X(cuptiActivityRegisterCallbacks)               \
+  X(cuptiActivitySetAttribute)                    \
+  X(cuptiDeviceGetChipName)                       \
+  X(cuptiEnableCallback)                          \
+  X(cuptiGetCallbackName)                         \
+  X(cuptiGetContextId)                            \
+  X(cuptiGetCubinCrc)                             \
+  X(cuptiGetDeviceId)                             \
+  X(cuptiGetResultString)                         \
+  X(cuptiGetStreamIdEx)                           \
+  X(cuptiGetVersion)                              \
+  X(cuptiProfilerHostConfigAddMetrics)            \
+  X(cuptiProfilerHostDeinitialize)                \
+  X(cuptiProfilerHostEvaluateToGpuValues)         \
+  X(cuptiProfilerHostGetBaseMetrics)              \
+  X(cuptiProfilerHostGetConfigImage)              \
+  X(cuptiProfilerHostGetConfigImageSize)          \
+  X(cuptiProfilerHostGetMetricProperties)         \
+  X(cuptiProfilerHostGetNumOfPasses)              \
+  X(cuptiProfilerHostInitialize)                  \
+  X(cuptiProfilerInitialize)                      \
+  X(cuptiRangeProfilerCounterDataImageInitialize) \
+  X(cuptiRangeProfilerDecodeData)                 \
+  X(cuptiRangeProfilerDisable)                    \
+  X(cuptiRangeProfilerEnable)                     \
+  X(cuptiRangeProfilerGetCounterDataInfo)         \
+  X(cuptiRangeProfilerGetCounterDataSize)         \
+  X(cuptiRangeProfilerSetConfig)                  \
+  X(cuptiRangeProfilerStart)                      \
+  X(cuptiRangeProfilerStop)                       \
+  X(cuptiSassMetricsDisable)                      \
+  X(cuptiSassMetricsEnable)                       \
+  X(cuptiSassMetricsFlushData)                    \
+  X(cuptiSassMetricsGetDataProperties)            \
+  X(cuptiSassMetricsGetProperties)                \
+  X(cuptiSassMetricsSetConfig)                    \
+  X(cuptiSetThreadIdType)                         \
+  X(cuptiSubscribe)
+
+#define GPROF_CHECKPOINT_FUNCTIONS(X) \
+  X(cuptiCheckpointFree)              \
+  X(cuptiCheckpointRestore)           \
+  X(cuptiCheckpointSave)
+
+// Two steps, so that cuda.h's macros first turn cuMemAlloc into cuMemAlloc_v2.
+#define GPROF_QUOTED(name) #name
+#define GPROF_MEMBER(name) Function<decltype(::name)> name{GPROF_QUOTED(name)};
+#define GPROF_CHECKPOINT_MEMBER(name) \
+  Function<decltype(NV::Cupti::Checkpoint::name)> name{GPROF_QUOTED(name)};
+
+struct Api {
+  GPROF_DRIVER_FUNCTIONS(GPROF_MEMBER)
+  GPROF_CUPTI_FUNCTIONS(GPROF_MEMBER)
+  GPROF_CHECKPOINT_FUNCTIONS(GPROF_CHECKPOINT_MEMBER)
+};
+
+const Api& api();
+
+// These fill the table, and throw Error with a message for the user.
+void load_driver();
+// Returns the library's path. `chosen` is the user's choice, or empty.
+std::string load_cupti(const std::string& chosen);
+
+}  // namespace gprof::cuda
+
+// Declares one of CUPTI's versioned parameter blocks, zeroed but for its size.
+#define GPROF_PARAMS(Type, variable) Type variable{Type##_STRUCT_SIZE}

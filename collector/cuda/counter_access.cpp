@@ -1,0 +1,35 @@
+#include "collector/cuda/counter_access.h"
+
+namespace gprof::cuda {
+
+CounterProblem explain_counter_error(const Error& error) {
+  switch (error.cupti_result()) {
+    case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
+      return {"counters-denied", "this user may not read the GPU's performance counters",
+              "An administrator can allow it: put 'options nvidia "
+              "NVreg_RestrictProfilingToAdminUsers=0' in a file under /etc/modprobe.d and reboot, "
+              "or start the container with --cap-add=SYS_ADMIN.",
+              true};
+    case CUPTI_ERROR_HARDWARE_BUSY:
+      return {"counters-busy", "another process holds the GPU's performance counters",
+              "Stop the other profiler, or pause the monitor (for DCGM: dcgmi profile --pause)."};
+    case CUPTI_ERROR_VIRTUALIZED_DEVICE_NOT_SUPPORTED:
+    case CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES:
+      return {"counters-denied", "this virtual GPU gives no performance counters",
+              "An administrator can enable profiling for the virtual machine.", true};
+    case CUPTI_ERROR_CONFIDENTIAL_COMPUTING_NOT_SUPPORTED:
+    case CUPTI_ERROR_CMP_DEVICE_NOT_SUPPORTED:
+    case CUPTI_ERROR_MIG_DEVICE_NOT_SUPPORTED:
+    case CUPTI_ERROR_SLI_DEVICE_NOT_SUPPORTED:
+    case CUPTI_ERROR_WSL_DEVICE_NOT_SUPPORTED:
+    case CUPTI_ERROR_NOT_SUPPORTED:
+    case CUPTI_ERROR_API_NOT_IMPLEMENTED:
+      return {"counters-unsupported",
+              std::string("CUPTI can't measure on this GPU as it is set up (") + error.what() + ")",
+              "Tracing still works: use --mode trace.", true};
+    default:
+      return {"failed", error.what(), "gprof-collect --doctor shows what this machine allows."};
+  }
+}
+
+}  // namespace gprof::cuda

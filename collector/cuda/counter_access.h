@@ -1,0 +1,23 @@
+// Why counters can't be read, and the way out.
+#pragma once
+
+#include <string>
+
+#include "collector/cuda/api.h"
+
+namespace gprof::cuda {
+
+struct CounterProblem {
+  std::string code;
+  std::string cause;  // a clause
+  std::string way_out;
+  bool lasting = false;  // trying again is in vain
+
+  [[nodiscard]] std::string message() const {
+    return "Kernels could not be measured: " + cause + ". " + way_out;
+  }
+};
+
+CounterProblem explain_counter_error(const Error& error);
+
+}  // namespace gprof::cuda

@@ -1,0 +1,83 @@
+#include "collector/cuda/counter_session.h"
+
+namespace gprof::cuda {
+namespace {
+
+// One more than wanted, so that a stray kernel is noticed.
+constexpr std::size_t kRanges = 2;
+
+}  // namespace
+
+CounterSession::CounterSession(CUcontext context) {
+  GPROF_PARAMS(CUpti_RangeProfiler_Enable_Params, enable);
+  enable.ctx = context;
+  api().cuptiRangeProfilerEnable.checked(&enable);
+  profiler_ = enable.pRangeProfilerObject;
+}
+
+CounterSession::~CounterSession() {
+  GPROF_PARAMS(CUpti_RangeProfiler_Disable_Params, disable);
+  disable.pRangeProfilerObject = profiler_;
+  api().cuptiRangeProfilerDisable(&disable);
+}
+
+void CounterSession::start(const MetricGroup& group) {
+  std::vector<const char*> names = group.names();
+  GPROF_PARAMS(CUpti_RangeProfiler_GetCounterDataSize_Params, size);
+  size.pRangeProfilerObject = profiler_;
+  size.pMetricNames = names.data();
+  size.numMetrics = names.size();
+  size.maxNumOfRanges = kRanges;
+  size.maxNumRangeTreeNodes = kRanges;
+  api().cuptiRangeProfilerGetCounterDataSize.checked(&size);
+  image_.assign(size.counterDataSize, 0);
+
+  GPROF_PARAMS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params, initialize);
+  initialize.pRangeProfilerObject = profiler_;
+  initialize.counterDataSize = image_.size();
+  initialize.pCounterData = image_.data();
+  api().cuptiRangeProfilerCounterDataImageInitialize.checked(&initialize);
+
+  GPROF_PARAMS(CUpti_RangeProfiler_SetConfig_Params, config);
+  config.pRangeProfilerObject = profiler_;
+  config.configSize = group.config().size();
+  config.pConfig = group.config().data();
+  config.counterDataImageSize = image_.size();
+  config.pCounterDataImage = image_.data();
+  config.range = CUPTI_AutoRange;
+  // User replay would add the instructions of a kernel of CUPTI's own to the counts.
+  config.replayMode = CUPTI_KernelReplay;
+  config.maxRangesPerPass = kRanges;
+  config.numNestingLevels = 1;
+  config.minNestingLevel = 1;
+  config.targetNestingLevel = 1;
+  api().cuptiRangeProfilerSetConfig.checked(&config);
+
+  GPROF_PARAMS(CUpti_RangeProfiler_Start_Params, begin);
+  begin.pRangeProfilerObject = profiler_;
+  api().cuptiRangeProfilerStart.checked(&begin);
+}
+
+void CounterSession::stop() {
+  GPROF_PARAMS(CUpti_RangeProfiler_Stop_Params, end);
+  end.pRangeProfilerObject = profiler_;
+  api().cuptiRangeProfilerStop.checked(&end);
+
+  GPROF_PARAMS(CUpti_RangeProfiler_DecodeData_Params, decode);
+  decode.pRangeProfilerObject = profiler_;
+  api().cuptiRangeProfilerDecodeData.checked(&decode);
+}
+
+MetricValues CounterSession::read(const MetricGroup& group) {
+  GPROF_PARAMS(CUpti_RangeProfiler_GetCounterDataInfo_Params, info);
+  info.pCounterDataImage = image_.data();
+  info.counterDataImageSize = image_.size();
+  api().cuptiRangeProfilerGetCounterDataInfo.checked(&info);
+  if (info.numTotalRanges != 1) {
+    throw Error(info.numTotalRanges == 0 ? "the counters saw no kernel"
+                                         : "another kernel ran while the counters were on");
+  }
+  return group.evaluate(image_);
+}
+
+}  // namespace gprof::cuda

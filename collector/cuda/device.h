@@ -1,0 +1,35 @@
+// Facts about the driver and its devices. These functions throw Error.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "collector/cuda/api.h"
+#include "collector/format/metadata.h"
+
+namespace gprof::cuda {
+
+// Throws, with the way out, if the driver is too old for the collector.
+void require_recent_driver();
+
+std::uint32_t device_attribute(std::uint32_t device, CUdevice_attribute attribute);
+// In the current context; 0 if that is not known.
+std::uint64_t free_device_bytes();
+format::DeviceInfo describe_device(std::uint32_t device);
+
+// Starts CUPTI's profiler, which everything that measures needs, and names the chip: "GH100".
+std::string start_profiler(std::uint32_t device);
+
+// Makes a context current on this thread for a scope.
+class ContextScope {
+ public:
+  explicit ContextScope(CUcontext context) { api().cuCtxPushCurrent.checked(context); }
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+  ~ContextScope() {
+    CUcontext popped = nullptr;
+    api().cuCtxPopCurrent(&popped);
+  }
+};
+
+}  // namespace gprof::cuda

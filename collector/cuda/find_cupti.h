@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+
+namespace gprof::cuda {
+
+// Opens CUPTI without touching the library path: the copy that the process already has, else
+// `chosen`, else the one that came with its CUDA runtime, else the toolkit's. Throws Error.
+void* open_cupti(const std::string& chosen, int driver_version);
+
+}  // namespace gprof::cuda

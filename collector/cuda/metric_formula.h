@@ -1,0 +1,19 @@
+// Arithmetic over hardware metrics, as nvprof's metrics need: names, numbers, + - * / and brackets.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace gprof::cuda {
+
+// These throw std::invalid_argument for a malformed formula.
+std::set<std::string> metrics_in(std::string_view formula);
+
+// Nothing if a metric has no value, or on a division by zero.
+std::optional<double> evaluate_formula(std::string_view formula,
+                                       const std::map<std::string, double>& values);
+
+}  // namespace gprof::cuda

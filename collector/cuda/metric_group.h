@@ -1,0 +1,49 @@
+// Hardware metrics that are collected together. This side of CUPTI needs no GPU.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collector/cuda/api.h"
+
+namespace gprof::cuda {
+
+using MetricValues = std::map<std::string, double>;
+
+class MetricGroup {
+ public:
+  // Nothing if the chip lacks one of the metrics. Throws Error for any other failure.
+  static std::optional<MetricGroup> create(const std::string& chip, std::vector<std::string> names);
+
+  [[nodiscard]] std::size_t passes() const { return passes_; }
+  [[nodiscard]] const std::vector<std::uint8_t>& config() const { return config_; }
+  [[nodiscard]] std::vector<const char*> names() const;
+
+  // The values of the first range in a counter data image.
+  [[nodiscard]] MetricValues evaluate(const std::vector<std::uint8_t>& image) const;
+
+ private:
+  std::shared_ptr<CUpti_Profiler_Host_Object> host_;
+  std::vector<std::string> names_;
+  std::vector<std::uint8_t> config_;
+  std::size_t passes_ = 0;
+};
+
+// The one-pass group behind every kernel's occupancy, instructions and DRAM bytes. Throws Error.
+MetricGroup standard_counters(const std::string& chip);
+
+// Its values under the names that a trace uses.
+MetricValues as_trace_counters(const MetricValues& values);
+
+struct MetricDescription {
+  std::string name;  // without a roll-up such as .sum
+  std::string description;
+};
+
+std::vector<MetricDescription> list_metrics(const std::string& chip);
+
+}  // namespace gprof::cuda

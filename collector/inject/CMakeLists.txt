@@ -1,0 +1,41 @@
+# What the launcher tells the collector.
+add_library(gprof_settings STATIC kernel_filter.cpp settings.cpp)
+target_link_libraries(gprof_settings PRIVATE nlohmann_json::nlohmann_json)
+
+add_library(gprof_collector STATIC
+  call_dispatcher.cpp
+  capture_control.cpp
+  collector.cpp
+  driver_calls.cpp
+  recorder.cpp
+  session.cpp
+  measure/budget.cpp
+  measure/graph_measurer.cpp
+  measure/in_place.cpp
+  measure/instruments.cpp
+  measure/kernel_book.cpp
+  measure/kernel_launch.cpp
+  measure/launch_gate.cpp
+  measure/measurer.cpp
+  measure/module_catalog.cpp
+  measure/policy.cpp
+  measure/program_state.cpp
+  measure/progress_line.cpp
+  measure/readings.cpp
+  measure/reasons.cpp
+  measure/replay.cpp
+  measure/result_writer.cpp
+  measure/workbench.cpp
+  trace/activity_buffers.cpp
+  trace/activity_kinds.cpp
+  trace/activity_translator.cpp
+  trace/launch_times.cpp
+  trace/tracer.cpp)
+target_link_libraries(gprof_collector PUBLIC gprof_cuda gprof_settings Threads::Threads)
+
+# A guest in someone else's process: it brings its own C++ runtime, exports only its entry points,
+# and is never unloaded.
+add_library(gprof-inject MODULE entry_points.cpp nvtx.cpp)
+target_link_libraries(gprof-inject PRIVATE gprof_collector)
+target_link_options(gprof-inject PRIVATE -static-libstdc++
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete LINKER:-z,defs)

@@ -1,0 +1,148 @@
+#include "collector/inject/call_dispatcher.h"
+
+namespace gprof::inject {
+namespace {
+
+using cuda::api;
+using enum CallKind;
+
+// CUDA 13 has some 800. The program's CUPTI may be newer than our headers.
+constexpr CUpti_CallbackId kMaxCallbackId = 2048;
+
+// The call that this thread is in. Our own calls, made from its callbacks, lie deeper.
+struct CurrentCall {
+  int depth;
+  std::uint64_t start;
+  std::uint32_t capture_epoch;
+  bool captured;
+  bool measuring;
+  bool exiting;
+};
+constinit thread_local CurrentCall current{};
+
+// Each of the calls that this is used for has its stream first.
+CUstream stream_of(const DriverCall& call, const CUpti_CallbackData& data) {
+  return explicit_stream(call, *static_cast<const CUstream*>(data.functionParams));
+}
+
+format::SyncKind sync_kind(CallKind kind) {
+  switch (kind) {
+    case kWaitForContext:
+      return format::SyncKind::kContext;
+    case kWaitForStream:
+      return format::SyncKind::kStream;
+    case kWaitForEvent:
+      return format::SyncKind::kEvent;
+    case kStreamWaitsForEvent:
+      return format::SyncKind::kStreamWaitsForEvent;
+    default:
+      return format::SyncKind::kUnknown;
+  }
+}
+
+}  // namespace
+
+CallDispatcher::OwnCalls::OwnCalls() {
+  ++current.depth;
+}
+
+CallDispatcher::OwnCalls::~OwnCalls() {
+  --current.depth;
+}
+
+CallDispatcher::CallDispatcher(Session& session, Tracer& tracer, ProgramState& program,
+                               Measurer* measurer)
+    : session_(session), tracer_(tracer), program_(program), measurer_(measurer) {}
+
+void CallDispatcher::listen(CUpti_SubscriberHandle subscriber) {
+  calls_.resize(kMaxCallbackId);
+  for (CUpti_CallbackId id = 1; id < kMaxCallbackId; ++id) {
+    const char* name = nullptr;
+    if (api().cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS ||
+        name == nullptr) {
+      continue;
+    }
+    const DriverCall call = classify_call(name);
+    if (call.kind == kIgnored || (measurer_ == nullptr && !call.is_recorded())) continue;
+    calls_[id] = {call, session_.recorder().intern(call.name)};
+    api().cuptiEnableCallback.checked(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+  }
+}
+
+void CallDispatcher::this_thread_is_exiting() {
+  current.exiting = true;
+}
+
+void CallDispatcher::dispatch(CUpti_CallbackId id, const CUpti_CallbackData& data) noexcept {
+  if (id >= calls_.size()) return;
+  if (data.callbackSite == CUPTI_API_ENTER) {
+    if (++current.depth == 1) begin(calls_[id].call, data);
+  } else if (current.depth > 0) {
+    if (current.depth == 1) end(calls_[id], data);
+    --current.depth;
+  }
+}
+
+void CallDispatcher::begin(const DriverCall& call, const CUpti_CallbackData& data) noexcept {
+  current.start = now();
+  current.capture_epoch = session_.capture().epoch();
+  current.captured = program_.capturing() && is_captured(call, data);
+  if (measurer_ != nullptr && call.held_while_measuring()) {
+    current.measuring = measurer_->call_begins(call, data, !current.captured);
+  }
+  program_.call_begins(call);
+}
+
+void CallDispatcher::end(const KnownCall& known, const CUpti_CallbackData& data) noexcept {
+  const DriverCall& call = known.call;
+  const CUresult result = *static_cast<const CUresult*>(data.functionReturnValue);
+  guarded([&] {
+    if (call.is_recorded() && current.capture_epoch % 2 == 1) record(known, data, result);
+    program_.call_ended(call, data, result);
+    if (call.kind == kAllocateManaged) tracer_.managed_memory_allocated();
+  });
+  if (measurer_ != nullptr && call.held_while_measuring()) {
+    measurer_->call_ended(current.measuring, result == CUDA_SUCCESS);
+  }
+  if (call.kind == kProfilerStart || call.kind == kProfilerStop) {
+    guarded([&] { session_.capture().profiler_started(call.kind == kProfilerStart); });
+  }
+  if (current.exiting && call.submits_work()) session_.recorder().flush_for_exit();
+}
+
+bool CallDispatcher::is_captured(const DriverCall& call, const CUpti_CallbackData& data) const {
+  CUstream stream = nullptr;
+  if (call.launches_kernel()) {
+    stream = KernelLaunch(call, data).config.hStream;
+  } else if (call.kind == kGraphLaunch) {
+    stream = explicit_stream(call, static_cast<const cuGraphLaunch_params*>(data.functionParams)->hStream);
+  } else {
+    return false;
+  }
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return api().cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS ||
+         status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+void CallDispatcher::record(const KnownCall& known, const CUpti_CallbackData& data,
+                            CUresult result) {
+  const std::uint64_t end = now();
+  session_.recorder().add(format::ApiRecord{current.start, end, data.correlationId, known.name,
+                                            thread_id(), static_cast<std::uint32_t>(result)});
+  if (result != CUDA_SUCCESS) return;
+  if (known.call.launches_kernel()) {
+    if (!current.captured && current.capture_epoch == session_.capture().epoch()) {
+      tracer_.expect_kernel();
+    }
+    return;
+  }
+  format::SyncRecord sync{current.start,  end, data.correlationId, sync_kind(known.call.kind),
+                          data.contextUid, format::SyncRecord::kNoStream};
+  if (sync.kind == format::SyncKind::kUnknown) return;
+  if (sync.kind == format::SyncKind::kStream || sync.kind == format::SyncKind::kStreamWaitsForEvent) {
+    api().cuptiGetStreamIdEx(data.context, stream_of(known.call, data), 0, &sync.stream);
+  }
+  session_.recorder().add(sync);
+}
+
+}  // namespace gprof::inject

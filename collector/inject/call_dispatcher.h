@@ -1,0 +1,50 @@
+// Receives the driver calls that we listen to: records each, and tells whoever must know.
+#pragma once
+
+#include <vector>
+
+#include "collector/inject/measure/measurer.h"
+
+namespace gprof::inject {
+
+class CallDispatcher {
+ public:
+  // While one exists, this thread's driver calls are the collector's, and are ignored.
+  class OwnCalls {
+   public:
+    OwnCalls();
+    OwnCalls(const OwnCalls&) = delete;
+    OwnCalls& operator=(const OwnCalls&) = delete;
+    ~OwnCalls();
+  };
+
+  // `measurer` is null when only tracing.
+  CallDispatcher(Session& session, Tracer& tracer, ProgramState& program, Measurer* measurer);
+
+  // Throws cuda::Error.
+  void listen(CUpti_SubscriberHandle subscriber);
+
+  void dispatch(CUpti_CallbackId id, const CUpti_CallbackData& data) noexcept;
+
+  // From now on, this thread's work is flushed as it is submitted: nothing else will do it.
+  static void this_thread_is_exiting();
+
+ private:
+  struct KnownCall {
+    DriverCall call;
+    format::StringId name = 0;
+  };
+
+  void begin(const DriverCall& call, const CUpti_CallbackData& data) noexcept;
+  void end(const KnownCall& known, const CUpti_CallbackData& data) noexcept;
+  [[nodiscard]] bool is_captured(const DriverCall& call, const CUpti_CallbackData& data) const;
+  void record(const KnownCall& known, const CUpti_CallbackData& data, CUresult result);
+
+  Session& session_;
+  Tracer& tracer_;
+  ProgramState& program_;
+  Measurer* measurer_;
+  std::vector<KnownCall> calls_;  // by callback id
+};
+
+}  // namespace gprof::inject

@@ -1,0 +1,125 @@
+#include "collector/inject/collector.h"
+
+#include "collector/cuda/device.h"
+
+namespace gprof::inject {
+namespace {
+
+using namespace std::chrono_literals;
+using cuda::api;
+
+constexpr Nanoseconds kPatienceAtExit = 2s;
+constexpr Nanoseconds kPatienceWithWaitingWork = 100ms;
+
+// Registered inside cuInit, so it runs before the exit handlers that shut CUDA down.
+void flush_at_exit() {
+  if (Session* session = Session::if_started()) {
+    CallDispatcher::this_thread_is_exiting();
+    session->recorder().flush_for_exit();
+  }
+}
+
+}  // namespace
+
+void Collector::start(Session& session) {
+  static std::atomic<const Session*> started_for = nullptr;
+  if (started_for.exchange(&session) == &session) return;
+  const char* problem = "driver-unusable";
+  try {
+    cuda::load_driver();
+    cuda::require_recent_driver();
+    problem = "cupti-unusable";
+    cuda::load_cupti(session.settings().cupti);
+    (new Collector(session))->connect();
+  } catch (const cuda::Error& error) {
+    format::Notice notice{problem, error.what()};
+    if (error.cupti_result() == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+      notice = {"cupti-in-use",
+                "The program uses CUPTI itself, as torch.profiler and other profilers do, and only "
+                "one user can trace. Switch that profiler off for this run."};
+    }
+    session.recorder().store(notice);
+    session.recorder().store(format::Loss{0, "CUDA could not be traced"});
+  }
+}
+
+Collector::Collector(Session& session)
+    : session_(session),
+      tracer_(session),
+      measurer_(session.settings().measure ? std::make_unique<Measurer>(session, tracer_, program_)
+                                           : nullptr),
+      dispatcher_(session, tracer_, program_, measurer_.get()) {}
+
+void Collector::connect() {
+  CUpti_SubscriberHandle subscriber = nullptr;
+  api().cuptiSubscribe.checked(&subscriber, receive, this);
+  tracer_.start();
+  const auto listen_to = [&](CUpti_CallbackIdResource id) {
+    api().cuptiEnableCallback.checked(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
+  };
+  listen_to(CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
+  listen_to(CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
+  listen_to(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+  if (measurer_) {
+    listen_to(CUPTI_CBID_RESOURCE_MODULE_LOADED);
+    listen_to(CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
+  }
+  dispatcher_.listen(subscriber);
+  session_.attach(*this);
+  std::atexit(flush_at_exit);
+}
+
+void Collector::receive(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                        const void* data) {
+  Collector& collector = *static_cast<Collector*>(self);
+  if (Session::if_started() != &collector.session_) return;  // in a forked child
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
+    collector.dispatcher_.dispatch(id, *static_cast<const CUpti_CallbackData*>(data));
+  } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+    const CallDispatcher::OwnCalls own_calls;
+    guarded([&] { collector.resource_changed(id, *static_cast<const CUpti_ResourceData*>(data)); });
+  }
+}
+
+void Collector::resource_changed(CUpti_CallbackId id, const CUpti_ResourceData& data) {
+  const auto module = [&] {
+    return static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
+  };
+  switch (id) {
+    case CUPTI_CBID_RESOURCE_CU_INIT_FINISHED:
+      return tracer_.trace_unified_memory();
+    case CUPTI_CBID_RESOURCE_CONTEXT_CREATED:
+      if (measurer_) measurer_->context_created(data.context);
+      return tracer_.context_created(data.context);
+    case CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
+      if (measurer_) measurer_->context_ending(data.context);
+      program_.context_ending(data.context);
+      return tracer_.context_ending(data.context);
+    case CUPTI_CBID_RESOURCE_MODULE_LOADED:
+      return measurer_->catalog().module_loaded(module()->moduleId,
+                                                {module()->pCubin, module()->cubinSize});
+    case CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
+      return measurer_->catalog().module_unloading(module()->moduleId);
+    default:
+      return;
+  }
+}
+
+void Collector::poll() {
+  tracer_.poll();
+}
+
+void Collector::flush_for_exit() {
+  const CallDispatcher::OwnCalls own_calls;
+  if (measurer_) measurer_->stop();
+  Nanoseconds patience =
+      program_.may_have_waiting_work() ? kPatienceWithWaitingWork : kPatienceAtExit;
+  if (program_.capturing()) patience = 0s;  // waiting would break the capture
+  tracer_.collect_for_exit(patience);
+}
+
+void Collector::account_for_losses() {
+  tracer_.account_for_losses();
+}
+
+}  // namespace gprof::inject

@@ -1,0 +1,73 @@
+// Which driver calls the collector listens to, and what each means to it.
+//
+// Only these are recorded. A PyTorch step makes some sixteen calls a kernel, and listening to all
+// of them would cost several times more than everything else together.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace gprof::inject {
+
+enum class CallKind : std::uint8_t {
+  kIgnored,
+  // These hand the GPU work.
+  kLaunch,
+  kLaunchEx,
+  kLaunchCooperative,
+  kGraphLaunch,
+  kBlockingCopy,
+  kOtherWork,
+  kWaitingWork,  // work that ends only when the host or another stream acts
+  // These change what a checkpoint must hold.
+  kAllocateDevice,
+  kAllocatePitched,
+  kAllocateManaged,
+  kAllocatePinned,
+  kRegisterPinned,
+  kFree,
+  kMapMemory,
+  kShareMemory,
+  kUseSurface,
+  kOtherMemory,
+  // Others that a measurement must not overlap.
+  kBindContext,
+  kResetContext,
+  kBeginCapture,
+  kEndCapture,
+  kInstantiateGraph,
+  kChangeGraph,
+  kLoadModule,
+  // These may run at any time.
+  kWaitForContext,
+  kWaitForStream,
+  kWaitForEvent,
+  kStreamWaitsForEvent,
+  kProfilerStart,
+  kProfilerStop,
+};
+
+struct DriverCall {
+  CallKind kind = CallKind::kIgnored;
+  std::string_view name;  // without _v2, _ptsz and the like
+  bool per_thread_stream = false;
+
+  [[nodiscard]] bool launches_kernel() const {
+    return kind >= CallKind::kLaunch && kind <= CallKind::kLaunchCooperative;
+  }
+  [[nodiscard]] bool submits_work() const {
+    return kind >= CallKind::kLaunch && kind <= CallKind::kWaitingWork;
+  }
+  [[nodiscard]] bool changes_memory() const {
+    return kind >= CallKind::kAllocateDevice && kind <= CallKind::kUseSurface;
+  }
+  [[nodiscard]] bool held_while_measuring() const {
+    return kind >= CallKind::kLaunch && kind <= CallKind::kLoadModule;
+  }
+  [[nodiscard]] bool is_recorded() const { return kind != CallKind::kBindContext; }
+};
+
+// By name, so that one build serves every release of CUDA.
+DriverCall classify_call(std::string_view function);
+
+}  // namespace gprof::inject

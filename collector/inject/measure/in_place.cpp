@@ -1,0 +1,80 @@
+#include "collector/inject/measure/in_place.h"
+
+#include "collector/inject/measure/readings.h"
+
+namespace gprof::inject {
+namespace {
+
+class CountersInPlace final : public Measurement {
+ public:
+  CountersInPlace(Tools tools, ShapeEntry& shape, ReadLaunch launch, const MetricPlan* plan)
+      : tools_(tools),
+        shape_(shape),
+        launch_(launch),
+        plan_(plan),
+        reading_(tools, shape, launch,
+                 plan != nullptr ? &plan->one_pass_groups.at(shape.metric_groups_done) : nullptr) {
+    tools.translator.begin_instrumented(launch.correlation);
+  }
+
+  std::optional<Reason> finish(bool call_succeeded) override {
+    tools_.translator.end_instrumented(launch_.correlation);
+    if (!call_succeeded) {
+      reading_.discard();
+      return reason_for(Obstacle::kLaunchFailed);
+    }
+    std::optional<Reason> failure = reading_.take();
+    if (!failure && plan_ != nullptr &&
+        ++shape_.metric_groups_done == plan_->one_pass_groups.size()) {
+      shape_.needs.metrics = !plan_->one_pass_groups_cover_all;
+    }
+    return failure;
+  }
+
+ private:
+  Tools tools_;
+  ShapeEntry& shape_;
+  ReadLaunch launch_;
+  const MetricPlan* plan_;  // null for the standard counters
+  CounterReading reading_;
+};
+
+class SourceInPlace final : public Measurement {
+ public:
+  SourceInPlace(Tools tools, ShapeEntry& shape, ReadLaunch launch)
+      : tools_(tools),
+        shape_(shape),
+        launch_(launch),
+        reading_(tools, launch.context, shape.key.device) {
+    tools.translator.begin_instrumented(launch.correlation);
+  }
+
+  std::optional<Reason> finish(bool call_succeeded) override {
+    const Nanoseconds limit = generous_limit(tools_.bench.budget());
+    std::optional<Reason> failure = reading_.take(shape_, launch_, limit);
+    tools_.translator.end_instrumented(launch_.correlation);
+    return call_succeeded ? failure : reason_for(Obstacle::kLaunchFailed);
+  }
+
+ private:
+  Tools tools_;
+  ShapeEntry& shape_;
+  ReadLaunch launch_;
+  SourceReading reading_;
+};
+
+}  // namespace
+
+std::unique_ptr<Measurement> measure_in_place(Step step, Tools tools, ShapeEntry& shape,
+                                              const KernelLaunch& launch) {
+  const ReadLaunch read{launch.context, launch.correlation, format::kMethodInPlace};
+  if (step == Step::kSourceInPlace) {
+    tools.bench.set_tracing(ActivityKinds::Mode::kSerialKernels);
+    return std::make_unique<SourceInPlace>(tools, shape, read);
+  }
+  const MetricPlan* plan =
+      step == Step::kMetricsInPlace ? &tools.instruments.metric_plan(shape.key.device) : nullptr;
+  return std::make_unique<CountersInPlace>(tools, shape, read, plan);
+}
+
+}  // namespace gprof::inject

@@ -1,0 +1,125 @@
+#include "collector/inject/measure/instruments.h"
+
+#include "collector/cuda/counter_access.h"
+#include "collector/cuda/device.h"
+#include "collector/cuda/metric_formula.h"
+
+namespace gprof::inject {
+namespace {
+
+using cuda::MetricGroup;
+
+constexpr int kFailuresBeforeGivingUp = 3;
+
+void add_to_one_pass_group(const std::string& chip, const MetricGroup& alone,
+                           std::vector<MetricGroup>& groups) {
+  for (MetricGroup& group : groups) {
+    const std::vector<const char*> present = group.names();
+    std::vector<std::string> names(present.begin(), present.end());
+    names.emplace_back(alone.names().front());
+    if (auto larger = MetricGroup::create(chip, names); larger && larger->passes() == 1) {
+      group = std::move(*larger);
+      return;
+    }
+  }
+  groups.push_back(alone);
+}
+
+MetricPlan plan_metrics(const std::string& chip, const std::vector<MetricRequest>& requests) {
+  std::set<std::string> wanted;
+  for (const MetricRequest& request : requests) wanted.merge(cuda::metrics_in(request.formula));
+
+  MetricPlan plan{.all = MetricGroup::create(chip, {wanted.begin(), wanted.end()})};
+  if (plan.all && plan.all->passes() == 1) {
+    plan.one_pass_groups = {*plan.all};
+    return plan;
+  }
+  std::vector<std::string> known;
+  for (const std::string& name : wanted) {
+    const std::optional<MetricGroup> alone = MetricGroup::create(chip, {name});
+    if (!alone) continue;
+    known.push_back(name);
+    if (alone->passes() == 1) {
+      add_to_one_pass_group(chip, *alone, plan.one_pass_groups);
+    } else {
+      plan.one_pass_groups_cover_all = false;
+    }
+  }
+  if (!plan.all && !known.empty()) plan.all = MetricGroup::create(chip, known);
+  return plan;
+}
+
+}  // namespace
+
+std::optional<Reason> Instruments::prepare(CUcontext context, std::uint32_t device,
+                                           const Needs& needs) {
+  std::optional<Reason> failure;
+  try {
+    if (needs.counters || needs.metrics) {
+      standard_counters(device);
+      counters(context);
+    }
+    if (needs.metrics) metric_plan(device);
+  } catch (const cuda::Error& error) {
+    failure = note_failure(Instrument::kCounters, error);
+  }
+  try {
+    if (needs.source) source(device);
+  } catch (const cuda::Error& error) {
+    failure = note_failure(Instrument::kSource, error);
+  }
+  return failure;
+}
+
+Needs Instruments::possible(Needs needs) const {
+  if (given_up(Instrument::kCounters)) needs.counters = needs.metrics = false;
+  if (given_up(Instrument::kSource)) needs.source = false;
+  return needs;
+}
+
+Reason Instruments::note_failure(Instrument instrument, const cuda::Error& error) {
+  const cuda::CounterProblem problem = cuda::explain_counter_error(error);
+  Reason reason{problem.code, problem.cause};
+  Health& health = health_[static_cast<int>(instrument)];
+  if (health.given_up || (!problem.lasting && ++health.failures < kFailuresBeforeGivingUp)) {
+    return reason;
+  }
+  health.given_up = reason;
+  session_.recorder().store(format::Notice{problem.code, problem.message()});
+  return reason;
+}
+
+cuda::CounterSession& Instruments::counters(CUcontext context) {
+  return counter_sessions_.try_emplace(context, context).first->second;
+}
+
+cuda::SourceSession& Instruments::source(std::uint32_t device) {
+  Device& entry = started(device);
+  return entry.source ? *entry.source : entry.source.emplace(device, entry.chip);
+}
+
+const MetricGroup& Instruments::standard_counters(std::uint32_t device) {
+  Device& entry = started(device);
+  if (!entry.standard_counters) entry.standard_counters = cuda::standard_counters(entry.chip);
+  return *entry.standard_counters;
+}
+
+const MetricPlan& Instruments::metric_plan(std::uint32_t device) {
+  Device& entry = started(device);
+  if (!entry.metric_plan) entry.metric_plan = plan_metrics(entry.chip, session_.settings().metrics);
+  return *entry.metric_plan;
+}
+
+const MetricPlan* Instruments::metric_plan_if_made(std::uint32_t device) const {
+  const auto entry = devices_.find(device);
+  return entry != devices_.end() && entry->second.metric_plan ? &*entry->second.metric_plan
+                                                              : nullptr;
+}
+
+Instruments::Device& Instruments::started(std::uint32_t device) {
+  Device& entry = devices_[device];
+  if (entry.chip.empty()) entry.chip = cuda::start_profiler(device);
+  return entry;
+}
+
+}  // namespace gprof::inject

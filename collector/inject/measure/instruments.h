@@ -1,0 +1,69 @@
+// CUPTI's two measuring instruments: set up when first needed, and given up when they keep failing.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "collector/cuda/counter_session.h"
+#include "collector/cuda/source_session.h"
+#include "collector/inject/measure/policy.h"
+#include "collector/inject/session.h"
+
+namespace gprof::inject {
+
+enum class Instrument { kCounters, kSource };
+
+// How the metrics behind --metrics are collected on one chip.
+struct MetricPlan {
+  std::optional<cuda::MetricGroup> all;  // for replay; nothing if the chip has none of them
+  std::vector<cuda::MetricGroup> one_pass_groups;
+  bool one_pass_groups_cover_all = true;
+};
+
+// For one thread at a time.
+class Instruments {
+ public:
+  explicit Instruments(Session& session) : session_(session) {}
+
+  // Sets up what `needs` takes. Returns the reason if some of that failed.
+  std::optional<Reason> prepare(CUcontext context, std::uint32_t device, const Needs& needs);
+  void context_ending(CUcontext context) { counter_sessions_.erase(context); }
+
+  // Those of the needs whose instrument is not given up.
+  [[nodiscard]] Needs possible(Needs needs) const;
+  [[nodiscard]] const std::optional<Reason>& given_up(Instrument instrument) const {
+    return health_[static_cast<int>(instrument)].given_up;
+  }
+  Reason note_failure(Instrument instrument, const cuda::Error& error);
+  void note_success(Instrument instrument) { health_[static_cast<int>(instrument)].failures = 0; }
+
+  // These set up what is missing, and throw cuda::Error.
+  cuda::CounterSession& counters(CUcontext context);
+  cuda::SourceSession& source(std::uint32_t device);
+  const cuda::MetricGroup& standard_counters(std::uint32_t device);
+  const MetricPlan& metric_plan(std::uint32_t device);
+
+  [[nodiscard]] const MetricPlan* metric_plan_if_made(std::uint32_t device) const;
+
+ private:
+  struct Device {
+    std::string chip;
+    std::optional<cuda::SourceSession> source;
+    std::optional<cuda::MetricGroup> standard_counters;
+    std::optional<MetricPlan> metric_plan;
+  };
+  struct Health {
+    int failures = 0;  // in a row
+    std::optional<Reason> given_up;
+  };
+
+  Device& started(std::uint32_t device);
+
+  Session& session_;
+  std::map<std::uint32_t, Device> devices_;
+  std::map<CUcontext, cuda::CounterSession> counter_sessions_;
+  std::array<Health, 2> health_;
+};
+
+}  // namespace gprof::inject

@@ -1,0 +1,61 @@
+#include "collector/inject/measure/module_catalog.h"
+
+#include "collector/cuda/api.h"
+
+namespace gprof::inject {
+namespace {
+
+constexpr std::size_t kMaxKeptBytes = 512 << 20;
+
+std::uint32_t crc_of(std::string_view cubin) {
+  CUpti_GetCubinCrcParams parameters{CUpti_GetCubinCrcParamsSize, cubin.size(), cubin.data()};
+  cuda::api().cuptiGetCubinCrc(&parameters);
+  return static_cast<std::uint32_t>(parameters.cubinCrc);
+}
+
+}  // namespace
+
+void ModuleCatalog::module_loaded(std::uint32_t module, std::string_view cubin) {
+  const std::optional<cuda::CubinContents> contents = cuda::inspect_cubin(cubin);
+  if (!contents) return;
+
+  if (contents->has_managed_variables) has_managed_variables_ = true;
+  const std::lock_guard lock(mutex_);
+  for (const cuda::KernelCode& code : contents->kernels) {
+    Kernel& kernel = kernels_[std::hash<std::string_view>{}(code.name)];
+    kernel.checksum = code.checksum;
+    kernel.traits.may_wait |= code.traits.may_wait;
+    kernel.traits.prints |= code.traits.prints;
+    kernel.traits.calls_system |= code.traits.calls_system;
+    kernel.traits.calls_functions |= code.traits.calls_functions;
+  }
+  if (contents->has_line_info && kept_bytes_ + cubin.size() <= kMaxKeptBytes &&
+      with_lines_.try_emplace(module, Module{std::string(cubin)}).second) {
+    kept_bytes_ += cubin.size();
+  }
+}
+
+void ModuleCatalog::module_unloading(std::uint32_t module) {
+  forget_handles();
+  const std::lock_guard lock(mutex_);
+  if (const auto node = with_lines_.extract(module)) kept_bytes_ -= node.mapped().cubin.size();
+}
+
+std::optional<ModuleCatalog::Kernel> ModuleCatalog::find_kernel(std::string_view name) {
+  const std::lock_guard lock(mutex_);
+  const auto found = kernels_.find(std::hash<std::string_view>{}(name));
+  return found != kernels_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+std::shared_ptr<const cuda::LineTable> ModuleCatalog::find_lines(std::uint32_t cubin_crc) {
+  const std::lock_guard lock(mutex_);
+  for (auto& [id, module] : with_lines_) {
+    if (!module.crc) module.crc = crc_of(module.cubin);
+    if (module.crc != cubin_crc) continue;
+    if (!module.lines) module.lines = std::make_shared<cuda::LineTable>(module.cubin);
+    return module.lines;
+  }
+  return nullptr;
+}
+
+}  // namespace gprof::inject

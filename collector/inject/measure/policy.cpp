@@ -1,0 +1,86 @@
+#include "collector/inject/measure/policy.h"
+
+namespace gprof::inject {
+namespace {
+
+using enum Obstacle;
+
+constexpr int kShapesPerKernel = 4;
+constexpr double kShareBeyondShapeLimit = 0.05;
+constexpr std::uint64_t kMaxReplayBytes = std::uint64_t{8} << 30;
+constexpr std::uint64_t kSpareBytes = std::uint64_t{1} << 30;
+
+Obstacle passing_obstacle(const Situation& situation) {
+  if (situation.program.capturing) return kCapturing;
+  if (situation.program.output_pending && !situation.measure_printing) return kOutputPending;
+  if (situation.other_shapes_measured >= kShapesPerKernel &&
+      situation.share < kShareBeyondShapeLimit) {
+    return kShapeLimit;
+  }
+  return affordable_needs(situation).any() ? kNone : kBudget;
+}
+
+// A replay is right only if all the kernel's effects, and nobody else's, are in the checkpoint.
+Obstacle replay_obstacle(const Situation& situation) {
+  const ProgramFacts& program = situation.program;
+  const cuda::CodeTraits& code = *situation.kernel.code;
+  if (situation.replay_ruled_out != kNone) return situation.replay_ruled_out;
+  if (code.prints || code.calls_system) return kCallsSystem;
+  if (situation.kernel.signals_events) return kSignalsEvents;
+  if (program.managed_memory) return kManagedMemory;
+  if (program.pinned_memory) return kPinnedMemory;
+  if (program.mapped_memory) return kMappedMemory;
+  if (program.shared_memory) return kSharedMemory;
+  if (program.surfaces) return kSurfaces;
+  if (program.several_threads) return kSeveralThreads;
+  if (program.device_bytes > kMaxReplayBytes ||
+      2 * program.device_bytes + kSpareBytes > situation.free_device_bytes()) {
+    return kMuchMemory;
+  }
+  return situation.may_reach_host_memory() ? kHostMemoryReachable : kNone;
+}
+
+}  // namespace
+
+Obstacle lasting_obstacle(const KernelFacts& kernel, bool measure_printing) {
+  if (kernel.filtered) return kFiltered;
+  if (kernel.cooperative) return kCooperative;
+  if (!kernel.code) return kUnknownCode;
+  if (kernel.code->may_wait && kernel.may_count_on_residency) return kPersistent;
+  return kernel.code->prints && !measure_printing ? kPrints : kNone;
+}
+
+Needs affordable_needs(const Situation& situation) {
+  const auto affords = [&](Nanoseconds cost) {
+    return situation.budget.affords(cost, situation.share);
+  };
+  const Needs& needs = situation.needs;
+  return {
+      .counters = needs.counters && affords(counters_cost(situation.duration)),
+      .source = needs.source && affords(source_cost(situation.duration, situation.instructions)),
+      .metrics =
+          needs.metrics && affords(counters_cost(situation.duration, situation.metric_passes)),
+  };
+}
+
+Decision decide(const Situation& situation) {
+  Obstacle obstacle = lasting_obstacle(situation.kernel, situation.measure_printing);
+  if (obstacle == kNone) obstacle = passing_obstacle(situation);
+  if (obstacle != kNone) return {.obstacle = obstacle};
+
+  const Obstacle to_replay = replay_obstacle(situation);
+  if (to_replay == kNone) return {.step = Step::kReplay};
+
+  // In place, nobody can tell whether this launch will wait, and a measured one can't be left.
+  if (situation.kernel.code->may_wait) return {Step::kTraceOnly, kMayWait, to_replay};
+  if (!situation.launched_before) return {Step::kTraceOnly, kTooFewLaunches, to_replay};
+
+  // Source counts first: they make the findings, and there may be no further launch.
+  const Needs affordable = affordable_needs(situation);
+  if (affordable.source) return {Step::kSourceInPlace, kNone, to_replay};
+  if (affordable.counters) return {Step::kCountersInPlace, kNone, to_replay};
+  if (situation.metrics_need_replay) return {Step::kTraceOnly, kSeveralPasses, to_replay};
+  return {Step::kMetricsInPlace, kNone, to_replay};
+}
+
+}  // namespace gprof::inject

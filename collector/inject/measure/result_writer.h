@@ -1,0 +1,53 @@
+// Puts measurements into the trace with their source lines, or the reason why there are none.
+#pragma once
+
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "collector/cuda/source_session.h"
+#include "collector/inject/measure/kernel_book.h"
+
+namespace gprof::inject {
+
+// Any thread may call.
+class ResultWriter {
+ public:
+  ResultWriter(Session& session, ModuleCatalog& catalog) : session_(session), catalog_(catalog) {}
+
+  // All that the shape has so far.
+  void write_counters(const ShapeEntry& shape, std::uint32_t correlation, const char* method);
+
+  // `functions` are the kernel and what it called. False, and nothing is written, unless their
+  // counts are those of exactly `warps` warps of that kernel and no other.
+  [[nodiscard]] bool write_source(format::SourceMeasurement measurement, std::string_view kernel,
+                                  std::uint64_t warps,
+                                  const std::vector<cuda::FunctionCounts>& functions);
+
+  // Does nothing if the same was said last time.
+  void write_skip(const format::LaunchKey& key, const char* what, const Reason& reason);
+
+  [[nodiscard]] bool has_source(const format::LaunchKey& key);
+
+ private:
+  struct Said {
+    std::map<std::string_view, std::string> reasons;
+    bool has_source = false;
+  };
+
+  format::StringId add_file(const cuda::CompiledFile& file);
+
+  Session& session_;
+  ModuleCatalog& catalog_;
+  std::mutex mutex_;
+  std::unordered_map<format::LaunchKey, Said, LaunchKeyHash> said_;
+  std::set<std::string> files_;
+  std::uint32_t source_measurements_ = 0;
+};
+
+inline std::uint64_t warps_of(const format::LaunchKey& key) {
+  constexpr std::uint64_t kWarpSize = 32;
+  return volume(key.grid) * ((volume(key.block) + kWarpSize - 1) / kWarpSize);
+}
+
+}  // namespace gprof::inject

@@ -1,0 +1,262 @@
+// Takes the program's NVTX calls directly, so that they work before CUDA starts and without it.
+#define NVTX_NO_IMPL
+#include <nvtx3/nvToolsExt.h>
+#include <pthread.h>
+
+#include <map>
+#include <memory>
+
+#include "collector/inject/session.h"
+
+namespace gprof::inject {
+namespace {
+
+using format::MarkerKind;
+using Attributes = nvtxEventAttributes_t;
+
+// A range's id carries what its end must know, since that may come on any thread.
+constexpr std::uint64_t kRecorded = 1;
+constexpr std::uint64_t kCaptures = 2;
+constexpr std::uint64_t kIdStep = 4;
+std::atomic<std::uint64_t> next_range_id = kIdStep;
+
+std::string to_utf8(const wchar_t* text) {
+  std::string bytes;
+  for (; text != nullptr && *text != 0; ++text) {
+    auto point = static_cast<std::uint32_t>(*text);
+    if (point > 0x10ffff) point = 0xfffd;
+    const int trailing = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+    bytes += static_cast<char>((trailing == 0 ? 0 : 0xff80 >> trailing) | point >> (6 * trailing));
+    for (int i = trailing - 1; i >= 0; --i) bytes += static_cast<char>(0x80 | (point >> 6 * i & 63));
+  }
+  return bytes;
+}
+
+std::string_view to_utf8(const char* text) {
+  return text != nullptr ? text : "";
+}
+
+// Handles for domains and registered strings point at their text, which is kept for good.
+template <class Handle>
+std::string_view text_of(Handle handle) {
+  return handle != nullptr ? *reinterpret_cast<const std::string*>(handle) : std::string_view();
+}
+
+template <class Handle, class Char>
+Handle make_handle(const Char* text) {
+  Handle handle = nullptr;
+  guarded([&] { handle = reinterpret_cast<Handle>(new std::string(to_utf8(text))); });
+  return handle;
+}
+
+// One NVTX call, whichever of its many spellings the program used.
+class Event {
+ public:
+  Event(nvtxDomainHandle_t domain, const char* text)
+      : domain_(text_of(domain)), text_(to_utf8(text)) {}
+  Event(nvtxDomainHandle_t domain, const wchar_t* text)
+      : domain_(text_of(domain)), converted_(to_utf8(text)), text_(converted_) {}
+  Event(nvtxDomainHandle_t domain, const Attributes* attributes) : domain_(text_of(domain)) {
+    if (attributes == nullptr) return;
+    category_ = attributes->category;
+    if (attributes->colorType == NVTX_COLOR_ARGB) colour_ = attributes->color;
+    if (attributes->messageType == NVTX_MESSAGE_TYPE_ASCII) {
+      text_ = to_utf8(attributes->message.ascii);
+    } else if (attributes->messageType == NVTX_MESSAGE_TYPE_UNICODE) {
+      converted_ = to_utf8(attributes->message.unicode);
+      text_ = converted_;
+    } else if (attributes->messageType == NVTX_MESSAGE_TYPE_REGISTERED) {
+      text_ = text_of(attributes->message.registered);
+    }
+  }
+
+  [[nodiscard]] std::string_view domain() const { return domain_; }
+
+  [[nodiscard]] bool is_named(std::string_view wanted) const {
+    if (wanted.empty() || !wanted.starts_with(text_)) return false;
+    const std::string_view rest = wanted.substr(text_.size());
+    return rest.empty() || (rest.front() == '@' && rest.substr(1) == domain_);
+  }
+
+  void record(Session& session, MarkerKind kind, std::uint64_t range = 0) const {
+    Recorder& recorder = session.recorder();
+    recorder.add(format::MarkerRecord{.time = now(),
+                                      .range = range,
+                                      .kind = kind,
+                                      .thread = thread_id(),
+                                      .text = text_.empty() ? 0 : recorder.intern_passing(text_),
+                                      .domain = domain_.empty() ? 0 : recorder.intern(domain_),
+                                      .colour = colour_,
+                                      .category = category_});
+  }
+
+ private:
+  std::string_view domain_;
+  std::string converted_;
+  std::string_view text_;
+  std::uint32_t colour_ = 0;
+  std::uint32_t category_ = 0;
+};
+
+// The flags of this thread's pushed ranges. A thread_local would be destroyed too early for the
+// main thread, whose static destructors may still use NVTX.
+std::vector<std::uint8_t>& pushed_ranges(std::string_view domain) {
+  using Stacks = std::map<std::string_view, std::vector<std::uint8_t>>;
+  static const pthread_key_t key = [] {
+    pthread_key_t created{};
+    ::pthread_key_create(&created, [](void* stacks) { delete static_cast<Stacks*>(stacks); });
+    return created;
+  }();
+  auto* stacks = static_cast<Stacks*>(::pthread_getspecific(key));
+  if (stacks == nullptr) {
+    stacks = new Stacks;
+    ::pthread_setspecific(key, stacks);
+  }
+  return (*stacks)[domain];
+}
+
+template <class Work>
+void in_session(const Work& work) {
+  guarded([&] {
+    if (Session* session = Session::get()) work(*session);
+  });
+}
+
+std::uint64_t open_range(Session& session, const Event& event, MarkerKind kind, std::uint64_t id) {
+  if (event.is_named(session.settings().nvtx_capture)) {
+    session.capture().capture_range_entered();
+    id |= kCaptures;
+  }
+  if (session.capture().on()) {
+    id |= kRecorded;
+    event.record(session, kind, kind == MarkerKind::kStart ? id : 0);
+  }
+  return id;
+}
+
+void close_range(Session& session, nvtxDomainHandle_t domain, MarkerKind kind, std::uint64_t id) {
+  if ((id & kRecorded) != 0) {
+    Event(domain, "").record(session, kind, kind == MarkerKind::kEnd ? id : 0);
+  }
+  if ((id & kCaptures) != 0) session.capture().capture_range_left();
+}
+
+template <class Message>
+void mark(nvtxDomainHandle_t domain, const Message* message) {
+  in_session([&](Session& session) {
+    if (session.capture().on()) Event(domain, message).record(session, MarkerKind::kMark);
+  });
+}
+
+template <class Message>
+nvtxRangeId_t start(nvtxDomainHandle_t domain, const Message* message) {
+  nvtxRangeId_t id = next_range_id.fetch_add(kIdStep);
+  in_session([&](Session& session) {
+    id = open_range(session, Event(domain, message), MarkerKind::kStart, id);
+  });
+  return id;
+}
+
+void end(nvtxDomainHandle_t domain, nvtxRangeId_t id) {
+  in_session([&](Session& session) { close_range(session, domain, MarkerKind::kEnd, id); });
+}
+
+// Push and pop answer as they do with no tool attached.
+template <class Message>
+int push(nvtxDomainHandle_t domain, const Message* message) {
+  in_session([&](Session& session) {
+    const Event event(domain, message);
+    pushed_ranges(event.domain()).push_back(open_range(session, event, MarkerKind::kPush, 0));
+  });
+  return NVTX_NO_PUSH_POP_TRACKING;
+}
+
+int pop(nvtxDomainHandle_t domain) {
+  in_session([&](Session& session) {
+    std::vector<std::uint8_t>& stack = pushed_ranges(text_of(domain));
+    std::uint64_t flags = session.capture().on() ? kRecorded : 0;  // an unmatched pop is shown
+    if (!stack.empty()) {
+      flags = stack.back();
+      stack.pop_back();
+    }
+    close_range(session, domain, MarkerKind::kPop, flags);
+  });
+  return NVTX_NO_PUSH_POP_TRACKING;
+}
+
+template <class Char>
+void name_thread(std::uint32_t thread, const Char* name) {
+  in_session([&](Session& session) {
+    session.recorder().store(format::ThreadName{thread, std::string(to_utf8(name))});
+  });
+}
+
+template <class Char>
+nvtxStringHandle_t register_string(nvtxDomainHandle_t /*domain*/, const Char* text) {
+  return make_handle<nvtxStringHandle_t>(text);
+}
+
+template <auto Function, class... Arguments>
+auto in_default_domain(Arguments... arguments) {
+  return Function(nullptr, arguments...);
+}
+
+class FunctionTable {
+ public:
+  FunctionTable(const NvtxExportTableCallbacks& callbacks, NvtxCallbackModule module) {
+    if (callbacks.GetModuleFunctionTable(module, &slots_, &size_) == 0) size_ = 0;
+  }
+
+  template <class Function>
+  void set(unsigned slot, Function* function) {
+    if (slot < size_ && slots_[slot] != nullptr) {
+      *slots_[slot] = reinterpret_cast<NvtxFunctionPointer>(function);
+    }
+  }
+
+  // NVTX has three spellings in a row: with attributes, with a string, with a wide string.
+  template <auto WithAttributes, auto WithText, auto WithWideText>
+  void set_three(unsigned first) {
+    set(first, &in_default_domain<WithAttributes, const Attributes*>);
+    set(first + 1, &in_default_domain<WithText, const char*>);
+    set(first + 2, &in_default_domain<WithWideText, const wchar_t*>);
+  }
+
+ private:
+  NvtxFunctionTable slots_ = nullptr;
+  unsigned size_ = 0;
+};
+
+void install(const NvtxExportTableCallbacks& callbacks) {
+  FunctionTable core(callbacks, NVTX_CB_MODULE_CORE);
+  core.set_three<mark<Attributes>, mark<char>, mark<wchar_t>>(NVTX_CBID_CORE_MarkEx);
+  core.set_three<start<Attributes>, start<char>, start<wchar_t>>(NVTX_CBID_CORE_RangeStartEx);
+  core.set_three<push<Attributes>, push<char>, push<wchar_t>>(NVTX_CBID_CORE_RangePushEx);
+  core.set(NVTX_CBID_CORE_RangeEnd, &in_default_domain<end, nvtxRangeId_t>);
+  core.set(NVTX_CBID_CORE_RangePop, &in_default_domain<pop>);
+  core.set(NVTX_CBID_CORE_NameOsThreadA, &name_thread<char>);
+  core.set(NVTX_CBID_CORE_NameOsThreadW, &name_thread<wchar_t>);
+
+  FunctionTable domains(callbacks, NVTX_CB_MODULE_CORE2);
+  domains.set(NVTX_CBID_CORE2_DomainMarkEx, &mark<Attributes>);
+  domains.set(NVTX_CBID_CORE2_DomainRangeStartEx, &start<Attributes>);
+  domains.set(NVTX_CBID_CORE2_DomainRangeEnd, &end);
+  domains.set(NVTX_CBID_CORE2_DomainRangePushEx, &push<Attributes>);
+  domains.set(NVTX_CBID_CORE2_DomainRangePop, &pop);
+  domains.set(NVTX_CBID_CORE2_DomainRegisterStringA, &register_string<char>);
+  domains.set(NVTX_CBID_CORE2_DomainRegisterStringW, &register_string<wchar_t>);
+  domains.set(NVTX_CBID_CORE2_DomainCreateA, &make_handle<nvtxDomainHandle_t, char>);
+  domains.set(NVTX_CBID_CORE2_DomainCreateW, &make_handle<nvtxDomainHandle_t, wchar_t>);
+}
+
+}  // namespace
+}  // namespace gprof::inject
+
+// Each copy of NVTX in the process calls this, because NVTX_INJECTION64_PATH names the library.
+extern "C" int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_export_table) {
+  const auto* callbacks =
+      static_cast<const NvtxExportTableCallbacks*>(get_export_table(NVTX_ETID_CALLBACKS));
+  if (callbacks == nullptr) return 0;
+  gprof::inject::install(*callbacks);
+  return 1;
+}

@@ -1,0 +1,122 @@
+// Gathers records from any thread, and writes them on a thread of its own every 100 ms.
+//
+// Lock order: strings_mutex_ and records_mutex_ are leaves, and are never held together.
+#pragma once
+
+#include <semaphore.h>
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "collector/format/part_writer.h"
+#include "collector/inject/host.h"
+
+namespace gprof::inject {
+
+class Recorder {
+ public:
+  // Whoever holds records back. Both functions run on the recorder's thread.
+  class Source {
+   public:
+    virtual void poll() = 0;
+    virtual void flush_for_exit() = 0;
+    virtual void account_for_losses() = 0;
+
+   protected:
+    ~Source() = default;
+  };
+
+  // Beyond this many waiting records, more are dropped and counted.
+  static constexpr std::size_t kMaxWaitingRecords = 1 << 19;
+
+  // Never destroyed: other threads may record until the process is gone.
+  Recorder(std::filesystem::path trace, std::uint64_t run, Source& source);
+
+  format::StringId intern(std::string_view text);
+  // For texts that may never repeat. One text can get several ids over time.
+  format::StringId intern_passing(std::string_view text);
+
+  template <class Record>
+  void add(std::span<const Record> records) {
+    const std::lock_guard lock(records_mutex_);
+    if (waiting_ + records.size() > kMaxWaitingRecords) {
+      dropped_ += records.size();
+      return;
+    }
+    waiting_ += records.size();
+    auto& batch = std::get<std::vector<Record>>(batches_);
+    batch.insert(batch.end(), records.begin(), records.end());
+  }
+
+  template <class Record>
+  void add(const Record& record) {
+    add(std::span<const Record>(&record, 1));
+  }
+
+  // For what is rare and must not be dropped. Written in order, before the waiting records.
+  void store(format::Payload payload);
+
+  // True once the trace can't be written.
+  [[nodiscard]] bool failed() const { return failed_; }
+
+  // These take no lock and wait for a bounded time, so exit() may be called from anywhere.
+  void flush_for_exit();
+  void finish();
+
+ private:
+  enum class Request { kNone, kFlushForExit, kFinish };
+
+  struct TextHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+  using StringIds = std::unordered_map<std::string, format::StringId, TextHash, std::equal_to<>>;
+  using Batches =
+      std::tuple<std::vector<format::ApiRecord>, std::vector<format::KernelRecord>,
+                 std::vector<format::CopyRecord>, std::vector<format::MemsetRecord>,
+                 std::vector<format::SyncRecord>, std::vector<format::AllocationRecord>,
+                 std::vector<format::UnifiedMemoryRecord>, std::vector<format::OverheadRecord>,
+                 std::vector<format::MarkerRecord>>;
+
+  format::StringId intern_in(StringIds& ids, std::string_view text);
+  void ask(Request request);
+  void run();
+  void serve(Request request);
+  void write_waiting();
+  void write_strings(format::Strings strings);
+
+  const std::filesystem::path trace_;
+  const std::uint64_t run_;
+  Source& source_;
+
+  std::mutex strings_mutex_;
+  StringIds lasting_ids_;
+  StringIds passing_ids_;
+  format::Strings new_strings_{.first_id = 1};
+  std::size_t new_string_bytes_ = 0;
+  std::uint64_t dropped_strings_ = 0;
+
+  std::mutex records_mutex_;
+  Batches batches_;
+  std::vector<format::Payload> stored_;
+  std::size_t waiting_ = 0;
+  std::uint64_t dropped_ = 0;
+
+  sem_t wake_{};
+  sem_t served_{};
+  std::atomic<Request> request_ = Request::kNone;
+  std::atomic<bool> gave_up_waiting_ = false;
+  std::atomic<bool> failed_ = false;
+
+  // The thread's own.
+  std::optional<format::PartWriter> writer_;
+  Batches spare_batches_;  // swapped in, so that the program's threads seldom allocate
+};
+
+}  // namespace gprof::inject

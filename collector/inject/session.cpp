@@ -1,0 +1,86 @@
+#include "collector/inject/session.h"
+
+#include <pthread.h>
+
+#include <cerrno>
+#include <thread>
+
+namespace gprof::inject {
+namespace {
+
+std::atomic<Session*> current = nullptr;
+std::atomic<bool> starting = false;
+std::atomic<bool> reported_internal_error = false;
+
+// Only the forking thread lives on in the child, so the parent's locks are left untouched.
+void forget_parent() {
+  current = nullptr;
+  starting = false;
+  cached_thread_id = 0;
+}
+
+}  // namespace
+
+Session* Session::if_started() {
+  return current.load(std::memory_order_acquire);
+}
+
+Session* Session::get() {
+  if (Session* session = if_started()) return session;
+  // Read once: the program may clear its environment before it forks.
+  static const std::optional<Settings>* const settings = [] {
+    ::pthread_atfork(nullptr, nullptr, forget_parent);
+    const char* text = std::getenv(kSettingsVariable);
+    return new std::optional(decode_settings(text != nullptr ? text : ""));
+  }();
+  if (!*settings) return nullptr;
+
+  while (starting.exchange(true)) std::this_thread::yield();
+  try {
+    if (current == nullptr) current = new Session(**settings);
+  } catch (const std::exception& error) {
+    tell_user(std::string("recording could not start: ") + error.what());
+  }
+  starting = false;
+  return current;
+}
+
+Session::Session(Settings settings)
+    : settings_(std::move(settings)),
+      recorder_(settings_.trace, settings_.run, *this),
+      capture_(settings_, recorder_) {
+  recorder_.store(format::ProcessInfo{.pid = static_cast<std::uint32_t>(::getpid()),
+                                      .parent_pid = static_cast<std::uint32_t>(::getppid()),
+                                      .host = format::host_name(),
+                                      .name = program_invocation_short_name,
+                                      .rank = job_rank().value_or(format::kNoRank),
+                                      .start = now()});
+  constructed_ = true;
+}
+
+void Session::poll() {
+  if (!constructed_) return;
+  if (recorder_.failed()) capture_.stop_for_good();
+  capture_.check_clock();
+  if (Recorder::Source* cuda_side = cuda_side_) cuda_side->poll();
+}
+
+void Session::flush_for_exit() {
+  if (Recorder::Source* cuda_side = cuda_side_) cuda_side->flush_for_exit();
+}
+
+void Session::account_for_losses() {
+  if (Recorder::Source* cuda_side = cuda_side_) cuda_side->account_for_losses();
+}
+
+void report_internal_error(const char* what) noexcept {
+  Session* session = Session::if_started();
+  if (session == nullptr || reported_internal_error.exchange(true)) return;
+  try {
+    session->recorder().store(format::Loss{0, std::string("the collector failed: ") + what});
+  } catch (const std::exception&) {
+    write_to_stderr("gprof-collect: the collector ran out of memory\n");
+  }
+}
+
+}  // namespace gprof::inject

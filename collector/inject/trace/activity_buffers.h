@@ -1,0 +1,45 @@
+// The buffers that CUPTI fills with records: a bounded pool, and the reading of them.
+//
+// Lock order: reading_mutex_, then pool_mutex_. The program's threads take only the second.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "collector/inject/trace/activity_translator.h"
+
+namespace gprof::inject {
+
+class ActivityBuffers {
+ public:
+  static constexpr std::size_t kBufferBytes = 1 << 20;
+  static constexpr std::size_t kMaxBuffers = 256;
+
+  explicit ActivityBuffers(ActivityTranslator& translator) : translator_(translator) {}
+
+  // Zeroed. Null when all are in use, and CUPTI then drops records and counts them.
+  std::uint8_t* lend();
+  void take_back(std::uint8_t* bytes, std::size_t valid_bytes);
+
+  // CUPTI keeps a whole buffer while one kernel in it runs. This reads the finished records at the
+  // front of buffers lent at least `age` ago, so that a hung kernel does not take them with it.
+  void read_ahead(Nanoseconds age);
+
+ private:
+  struct Buffer {
+    std::unique_ptr<std::uint8_t, decltype(&std::free)> bytes{nullptr, &std::free};
+    CUpti_Activity* last_read = nullptr;
+    std::uint64_t lent_at = 0;  // 0 while in the pool
+  };
+
+  void read(Buffer& buffer, std::size_t valid_bytes);
+
+  ActivityTranslator& translator_;
+  std::mutex reading_mutex_;
+  std::mutex pool_mutex_;
+  std::array<Buffer, kMaxBuffers> buffers_;
+};
+
+}  // namespace gprof::inject

@@ -1,0 +1,246 @@
+#include "collector/inject/trace/activity_translator.h"
+
+#include <utility>
+
+namespace gprof::inject {
+namespace {
+
+// The fields read here lie at the same offsets in every release since CUDA 12.6.
+#if CUPTI_API_VERSION >= 130000
+using CuptiKernel = CUpti_ActivityKernel10;
+using CuptiCopy = CUpti_ActivityMemcpy6;
+using CuptiUnifiedMemory = CUpti_ActivityUnifiedMemoryCounter3;
+#else
+using CuptiKernel = CUpti_ActivityKernel9;
+using CuptiCopy = CUpti_ActivityMemcpy5;
+using CuptiUnifiedMemory = CUpti_ActivityUnifiedMemoryCounter2;
+#endif
+
+template <class Record>
+const Record& as(const CUpti_Activity& activity) {
+  return reinterpret_cast<const Record&>(activity);
+}
+
+// The trace's enumerations list CUPTI's values in CUPTI's order.
+template <class Enum>
+Enum known_or_unknown(std::uint32_t value, Enum last) {
+  return value <= static_cast<std::uint32_t>(last) ? static_cast<Enum>(value) : Enum::kUnknown;
+}
+
+format::MemoryKind memory_kind(std::uint32_t kind) {
+  return known_or_unknown(kind, format::MemoryKind::kManagedStatic);
+}
+
+format::Dim3 dim3_of(std::uint32_t x, std::uint32_t y, std::uint32_t z) {
+  return {x, y, z};
+}
+
+template <class CuptiRecord>
+format::CopyRecord copy_of(const CuptiRecord& copy) {
+  format::CopyRecord record{
+      .start = copy.start,
+      .end = copy.end,
+      .correlation = copy.correlationId,
+      .stream = copy.streamId,
+      .bytes = copy.bytes,
+      .device = copy.deviceId,
+      .context = copy.contextId,
+      .graph = copy.graphId,
+      .graph_node = static_cast<std::uint32_t>(copy.graphNodeId),
+      .kind = known_or_unknown(copy.copyKind, format::CopyKind::kPtoP),
+      .source = memory_kind(copy.srcKind),
+      .destination = memory_kind(copy.dstKind),
+  };
+  if ((copy.flags & CUPTI_ACTIVITY_FLAG_MEMCPY_ASYNC) != 0) record.flags |= record.kAsync;
+  if constexpr (requires { copy.srcDeviceId; }) {
+    record.source_device = static_cast<std::uint16_t>(copy.srcDeviceId);
+    record.destination_device = static_cast<std::uint16_t>(copy.dstDeviceId);
+  }
+  return record;
+}
+
+format::MemsetRecord memset_of(const CUpti_ActivityMemset4& set) {
+  format::MemsetRecord record{
+      .start = set.start,
+      .end = set.end,
+      .correlation = set.correlationId,
+      .stream = set.streamId,
+      .bytes = set.bytes,
+      .device = set.deviceId,
+      .context = set.contextId,
+      .graph = set.graphId,
+      .graph_node = static_cast<std::uint32_t>(set.graphNodeId),
+      .value = set.value,
+      .memory = memory_kind(set.memoryKind),
+  };
+  if ((set.flags & CUPTI_ACTIVITY_FLAG_MEMSET_ASYNC) != 0) record.flags |= record.kAsync;
+  return record;
+}
+
+format::AllocationRecord allocation_of(const CUpti_ActivityMemory4& memory) {
+  return {.time = memory.timestamp,
+          .address = memory.address,
+          .bytes = memory.bytes,
+          .correlation = memory.correlationId,
+          .device = static_cast<std::uint16_t>(memory.deviceId),
+          .memory = memory_kind(memory.memoryKind),
+          .is_release = memory.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE};
+}
+
+format::UnifiedMemoryRecord unified_memory_of(const CuptiUnifiedMemory& event) {
+  using enum format::UnifiedMemoryKind;
+  const auto record = [&](format::UnifiedMemoryKind kind, std::uint32_t device) {
+    return format::UnifiedMemoryRecord{event.start, event.end, event.address,
+                                       event.value, kind,      device};
+  };
+  switch (event.counterKind) {
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD:
+      return record(kMigrationHtoD, event.dstId);
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH:
+      return record(kMigrationDtoH, event.srcId);
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD:
+      return record(kMigrationDtoD, event.dstId);
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT:
+      return record(kGpuFault, event.dstId);
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_CPU_PAGE_FAULT_COUNT:
+      // Its value is the faulting instruction's address, not a count.
+      return {event.start, event.start, event.address, 1, kCpuFault, 0};
+    default:
+      return record(kUnknown, 0);
+  }
+}
+
+format::OverheadKind overhead_kind(CUpti_ActivityOverheadKind kind) {
+  switch (kind) {
+    case CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER:
+      return format::OverheadKind::kJitCompile;
+    case CUPTI_ACTIVITY_OVERHEAD_RUNTIME_TRIGGERED_MODULE_LOADING:
+      return format::OverheadKind::kModuleLoad;
+    case CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING:
+      return format::OverheadKind::kFunctionLoad;
+    case CUPTI_ACTIVITY_OVERHEAD_CUPTI_INSTRUMENTATION:
+    case CUPTI_ACTIVITY_OVERHEAD_CUPTI_RESOURCE:
+      return format::OverheadKind::kTracing;
+    default:  // our own flushes, and a full command queue, which is the program's doing
+      return format::OverheadKind::kUnknown;
+  }
+}
+
+}  // namespace
+
+void ActivityTranslator::translate(const CUpti_Activity& activity) {
+  switch (activity.kind) {
+    case CUPTI_ACTIVITY_KIND_KERNEL:
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+      return translate_kernel(activity);
+    case CUPTI_ACTIVITY_KIND_MEMCPY:
+      return recorder_.add(copy_of(as<CuptiCopy>(activity)));
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
+      return recorder_.add(copy_of(as<CUpti_ActivityMemcpyPtoP4>(activity)));
+    case CUPTI_ACTIVITY_KIND_MEMSET:
+      return recorder_.add(memset_of(as<CUpti_ActivityMemset4>(activity)));
+    case CUPTI_ACTIVITY_KIND_MEMORY2:
+      return recorder_.add(allocation_of(as<CUpti_ActivityMemory4>(activity)));
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
+      return recorder_.add(unified_memory_of(as<CuptiUnifiedMemory>(activity)));
+    case CUPTI_ACTIVITY_KIND_OVERHEAD:
+      return translate_overhead(activity);
+    default:
+      return;
+  }
+}
+
+void ActivityTranslator::commit() {
+  if (!new_shapes_.empty()) recorder_.store(std::exchange(new_shapes_, {}));
+  recorder_.add(std::span<const format::KernelRecord>(kernels_));
+  kernels_.clear();
+}
+
+void ActivityTranslator::begin_instrumented(std::uint32_t correlation) {
+  const std::lock_guard lock(instrumented_mutex_);
+  instrumented_[correlation] = {now(), 0};
+}
+
+void ActivityTranslator::end_instrumented(std::uint32_t correlation) {
+  const std::lock_guard lock(instrumented_mutex_);
+  instrumented_[correlation].end = now();
+}
+
+void ActivityTranslator::translate_kernel(const CUpti_Activity& activity) {
+  const auto& kernel = as<CuptiKernel>(activity);
+  format::LaunchShape shape{
+      .name = recorder_.intern(kernel.name != nullptr ? kernel.name : ""),
+      .device = kernel.deviceId,
+      .context = kernel.contextId,
+      .grid = dim3_of(kernel.gridX, kernel.gridY, kernel.gridZ),
+      .block = dim3_of(kernel.blockX, kernel.blockY, kernel.blockZ),
+      .cluster = dim3_of(kernel.clusterX, kernel.clusterY, kernel.clusterZ),
+      .registers_per_thread = kernel.registersPerThread,
+      .static_shared_bytes = static_cast<std::uint32_t>(kernel.staticSharedMemory),
+      .dynamic_shared_bytes = static_cast<std::uint32_t>(kernel.dynamicSharedMemory),
+      .local_bytes_per_thread = kernel.localMemoryPerThread,
+      .shared_bytes_per_sm = kernel.sharedMemoryExecuted,
+      .cache_requested = kernel.cacheConfig.config.requested,
+      .cache_executed = kernel.cacheConfig.config.executed,
+  };
+  if (kernel.launchType == CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_SINGLE_DEVICE) {
+    shape.flags |= shape.kCooperative;
+  }
+  if (kernel.isSharedMemoryCarveoutRequested != 0) {
+    shape.flags |= shape.kCarveoutRequested;
+    shape.carveout_percent = kernel.sharedMemoryCarveoutRequested;
+  }
+
+  const KnownShape& known = intern_shape(shape);
+  format::KernelRecord record{.start = kernel.start,
+                              .end = kernel.end,
+                              .correlation = kernel.correlationId,
+                              .shape = known.id,
+                              .stream = kernel.streamId,
+                              .graph = kernel.graphId,
+                              .graph_node = static_cast<std::uint32_t>(kernel.graphNodeId)};
+  mark_if_instrumented(record);
+  if (record.flags == 0 && record.start != 0 && record.end >= record.start) {
+    times_.add(*known.durations, record.end - record.start);
+  }
+  if (record.graph == 0) kernels_seen_.fetch_add(1, std::memory_order_relaxed);
+  kernels_.push_back(record);
+}
+
+void ActivityTranslator::translate_overhead(const CUpti_Activity& activity) {
+  const auto& overhead = as<CUpti_ActivityOverhead3>(activity);
+  const format::OverheadKind kind = overhead_kind(overhead.overheadKind);
+  if (kind == format::OverheadKind::kUnknown) return;
+  const bool on_thread = overhead.objectKind == CUPTI_ACTIVITY_OBJECT_THREAD;
+  recorder_.add(format::OverheadRecord{.start = overhead.start,
+                                       .end = overhead.end,
+                                       .correlation = overhead.correlationId,
+                                       .kind = kind,
+                                       .thread = on_thread ? overhead.objectId.pt.threadId : 0});
+}
+
+const ActivityTranslator::KnownShape& ActivityTranslator::intern_shape(format::LaunchShape shape) {
+  shape_bytes_.assign(reinterpret_cast<const char*>(&shape), sizeof shape);
+  KnownShape& known = shapes_[shape_bytes_];
+  if (known.id == 0) {
+    known.id = shape.id = static_cast<std::uint32_t>(shapes_.size());
+    known.durations =
+        &times_.of({shape.name, shape.device, shape.grid, shape.block, shape.dynamic_shared_bytes});
+    new_shapes_.push_back(shape);
+  }
+  return known;
+}
+
+void ActivityTranslator::mark_if_instrumented(format::KernelRecord& kernel) {
+  const std::lock_guard lock(instrumented_mutex_);
+  const auto found = instrumented_.find(kernel.correlation);
+  if (found == instrumented_.end()) return;
+  kernel.flags |= kernel.kInstrumented;
+  // Under counters, and in a measured graph, CUPTI takes no times.
+  if (kernel.start == 0) {
+    kernel.start = found->second.start;
+    kernel.end = found->second.end != 0 ? found->second.end : now();
+  }
+}
+
+}  // namespace gprof::inject

@@ -1,0 +1,57 @@
+// Turns CUPTI's records into the trace's own.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <unordered_map>
+
+#include "collector/cuda/api.h"
+#include "collector/inject/recorder.h"
+#include "collector/inject/trace/launch_times.h"
+
+namespace gprof::inject {
+
+class ActivityTranslator {
+ public:
+  ActivityTranslator(Recorder& recorder, LaunchTimes& times) : recorder_(recorder), times_(times) {}
+
+  // One thread at a time. `commit` hands what was translated to the recorder.
+  void translate(const CUpti_Activity& activity);
+  void commit();
+
+  // From any thread: the kernels of this call run under measurement, or did until now.
+  void begin_instrumented(std::uint32_t correlation);
+  void end_instrumented(std::uint32_t correlation);
+
+  // Outside graphs.
+  [[nodiscard]] std::uint64_t kernels_seen() const { return kernels_seen_; }
+
+ private:
+  struct KnownShape {
+    std::uint32_t id = 0;
+    Durations* durations = nullptr;
+  };
+  struct Window {
+    std::uint64_t start = 0;
+    std::uint64_t end = 0;
+  };
+
+  void translate_kernel(const CUpti_Activity& activity);
+  void translate_overhead(const CUpti_Activity& activity);
+  const KnownShape& intern_shape(format::LaunchShape shape);
+  void mark_if_instrumented(format::KernelRecord& kernel);
+
+  Recorder& recorder_;
+  LaunchTimes& times_;
+  std::unordered_map<std::string, KnownShape> shapes_;  // by the shape's bytes
+  std::string shape_bytes_;
+  std::atomic<std::uint64_t> kernels_seen_ = 0;
+
+  std::mutex instrumented_mutex_;
+  std::map<std::uint32_t, Window> instrumented_;
+
+  std::vector<format::LaunchShape> new_shapes_;
+  std::vector<format::KernelRecord> kernels_;
+};
+
+}  // namespace gprof::inject

@@ -1,0 +1,137 @@
+#include "collector/inject/trace/tracer.h"
+
+#include "collector/cuda/device.h"
+#include "collector/cuda/drain.h"
+
+namespace gprof::inject {
+namespace {
+
+using cuda::api;
+
+ActivityBuffers* the_buffers = nullptr;
+
+void lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) {
+  *buffer = the_buffers->lend();
+  *size = *buffer != nullptr ? ActivityBuffers::kBufferBytes : 0;
+  *max_records = 0;
+}
+
+void take_buffer_back(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
+                      std::size_t /*size*/, std::size_t valid_bytes) {
+  guarded([&] { the_buffers->take_back(buffer, valid_bytes); });
+}
+
+void set_attribute(CUpti_ActivityAttribute attribute, std::uint8_t value) {
+  std::size_t size = sizeof value;
+  api().cuptiActivitySetAttribute(attribute, &size, &value);
+}
+
+}  // namespace
+
+Tracer::Tracer(Session& session)
+    : session_(session), translator_(session.recorder(), times_), buffers_(translator_) {}
+
+void Tracer::start() {
+  the_buffers = &buffers_;
+  api().cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+  // Else each of hundreds of threads would hold a buffer.
+  set_attribute(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, 0);
+  // Else CUPTI would clear each buffer on the launching thread.
+  set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, 1);
+  api().cuptiActivityRegisterCallbacks.checked(lend_buffer, take_buffer_back);
+  session_.capture().set_listener([this](bool on) { kinds_.set_recording(on); });
+}
+
+void Tracer::context_created(CUcontext context) {
+  format::ContextInfo info;
+  api().cuptiGetContextId.checked(context, &info.id);
+  api().cuptiGetDeviceId.checked(context, &info.device);
+  api().cuptiGetStreamIdEx(context, nullptr, 0, &info.default_stream);
+
+  std::unique_lock lock(contexts_mutex_);
+  contexts_.insert(context);
+  const bool new_device = devices_.insert(info.device).second;
+  lock.unlock();
+  if (new_device) session_.recorder().store(cuda::describe_device(info.device));
+  session_.recorder().store(info);
+}
+
+void Tracer::context_ending(CUcontext context) {
+  {
+    const std::lock_guard lock(contexts_mutex_);
+    contexts_.erase(context);
+  }
+  collect(Nanoseconds(0));
+}
+
+void Tracer::trace_unified_memory() {
+  std::vector<CUpti_ActivityUnifiedMemoryCounterConfig> counters;
+  for (const auto kind : {CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_CPU_PAGE_FAULT_COUNT,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT}) {
+    counters.push_back({CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, kind, 0, 1});
+  }
+  if (api().cuptiActivityConfigureUnifiedMemoryCounter(counters.data(), counters.size()) ==
+      CUPTI_SUCCESS) {
+    kinds_.add_unified_memory();
+  }
+}
+
+void Tracer::managed_memory_allocated() {
+  if (checked_unified_memory_.exchange(true) || kinds_.has_unified_memory()) return;
+  session_.recorder().store(format::Notice{
+      "unified-memory-not-traced",
+      "The program uses managed memory, but CUPTI can't trace migrations and faults here."});
+}
+
+void Tracer::collect(Nanoseconds age) {
+  api().cuptiActivityFlushAll(0);
+  buffers_.read_ahead(age);
+  count_dropped();
+}
+
+void Tracer::poll() {
+  using namespace std::chrono_literals;
+  const std::unique_lock lock(polling_mutex_, std::try_to_lock);
+  if (lock) collect(300ms);
+}
+
+void Tracer::collect_for_exit(Nanoseconds patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  std::unique_lock lock(contexts_mutex_);
+  const std::set<CUcontext> contexts = contexts_;
+  lock.unlock();
+  for (CUcontext context : contexts) {
+    if (patience == Nanoseconds(0)) break;
+    try {
+      const cuda::ContextScope scope(context);
+      static_cast<void>(cuda::Drain(context).wait(deadline - std::chrono::steady_clock::now()));
+    } catch (const cuda::Error&) {
+      // A kernel faulted, or the driver is shutting down: there is nothing to wait for.
+    }
+  }
+  api().cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  count_dropped();
+}
+
+void Tracer::account_for_losses() {
+  const std::uint64_t accounted = translator_.kernels_seen() + records_dropped_;
+  const std::uint64_t expected = kernels_expected_;
+  if (expected <= accounted) return;
+  session_.recorder().store(format::Loss{
+      expected - accounted,
+      "kernels were launched that CUPTI gave no record of: either the program was already exiting, "
+      "or another user of CUPTI in it, such as torch.profiler, took the records"});
+}
+
+void Tracer::count_dropped() {
+  std::size_t dropped = 0;
+  api().cuptiActivityGetNumDroppedRecords(nullptr, 0, &dropped);
+  if (dropped == 0) return;
+  records_dropped_ += dropped;
+  session_.recorder().store(format::Loss{dropped, "CUPTI ran out of buffer space"});
+}
+
+}  // namespace gprof::inject

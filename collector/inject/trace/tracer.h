@@ -1,0 +1,62 @@
+// Tracing: CUPTI's activity records from the GPU to the recorder, and the count that proves it.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "collector/inject/session.h"
+#include "collector/inject/trace/activity_buffers.h"
+#include "collector/inject/trace/activity_kinds.h"
+
+namespace gprof::inject {
+
+// One a process: CUPTI's buffer callbacks carry no pointer of ours.
+class Tracer {
+ public:
+  explicit Tracer(Session& session);
+
+  // These throw cuda::Error.
+  void start();
+  void context_created(CUcontext context);
+
+  void context_ending(CUcontext context);
+  void trace_unified_memory();
+  void managed_memory_allocated();
+
+  // A launch that must turn up as a record.
+  void expect_kernel() { kernels_expected_.fetch_add(1, std::memory_order_relaxed); }
+
+  // Takes in all finished work. Looks into buffers that CUPTI has held for at least `age`.
+  void collect(Nanoseconds age);
+  // The same on a timer. It does nothing while the lock from pause_polling() is held.
+  void poll();
+  [[nodiscard]] std::unique_lock<std::mutex> pause_polling() {
+    return std::unique_lock(polling_mutex_);
+  }
+  // Gives running work `patience` to end, then takes in everything, finished or not.
+  void collect_for_exit(Nanoseconds patience);
+  void account_for_losses();
+
+  ActivityKinds& kinds() { return kinds_; }
+  ActivityTranslator& translator() { return translator_; }
+  LaunchTimes& times() { return times_; }
+
+ private:
+  void count_dropped();
+
+  Session& session_;
+  LaunchTimes times_;
+  ActivityKinds kinds_;
+  ActivityTranslator translator_;
+  ActivityBuffers buffers_;
+  std::atomic<std::uint64_t> kernels_expected_ = 0;
+  std::atomic<std::uint64_t> records_dropped_ = 0;
+  std::atomic<bool> checked_unified_memory_ = false;
+
+  std::mutex polling_mutex_;
+  std::mutex contexts_mutex_;
+  std::set<CUcontext> contexts_;
+  std::set<std::uint32_t> devices_;
+};
+
+}  // namespace gprof::inject

@@ -1,0 +1,23 @@
+# nvprof's metric names, each with today's formula in nvprof's units, or with none.
+file(READ nvprof_metrics.tsv nvprof_metrics)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS nvprof_metrics.tsv)
+file(CONFIGURE OUTPUT generated/nvprof_metrics_table.h
+     CONTENT "inline constexpr char kNvprofMetricsTable[] = R\"(@nvprof_metrics@)\";\n" @ONLY)
+
+add_library(gprof_launcher STATIC
+  child_process.cpp
+  doctor.cpp
+  installation.cpp
+  job.cpp
+  machine.cpp
+  metric_names.cpp
+  profile.cpp
+  trace_output.cpp)
+target_include_directories(gprof_launcher SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(gprof_launcher PUBLIC gprof_cuda gprof_settings)
+
+add_executable(gprof-collect main.cpp options.cpp)
+target_link_libraries(gprof-collect PRIVATE gprof_launcher CLI11::CLI11)
+add_dependencies(gprof-collect gprof-inject)
+# CLI11 is slow to optimise, and runs once.
+set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)

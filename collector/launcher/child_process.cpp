@@ -1,0 +1,179 @@
+#include "collector/launcher/child_process.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+#include <filesystem>
+#include <sstream>
+
+#include "collector/launcher/failure.h"
+
+namespace gprof::launcher {
+namespace {
+
+sigset_t awaited_signals() {
+  sigset_t set;
+  ::sigemptyset(&set);
+  for (const int signal :
+       {SIGHUP, SIGINT, SIGQUIT, SIGABRT, SIGUSR1, SIGUSR2, SIGALRM, SIGTERM, SIGXCPU, SIGCHLD}) {
+    ::sigaddset(&set, signal);
+  }
+  return set;
+}
+
+Failure cannot_run(const std::string& program, int error) {
+  if (error != ENOENT) return Failure(program + ": " + std::strerror(error), kCannotExecute);
+  const bool is_name = program.find('/') == std::string::npos;
+  std::error_code ignored;
+  if (!std::filesystem::exists(program, ignored)) {
+    return Failure(program + (is_name ? ": command not found" : ": no such file"), kNotFound);
+  }
+  return Failure(is_name ? program + ": command not found; did you mean ./" + program + "?"
+                         : program + ": its interpreter was not found",
+                 kNotFound);
+}
+
+int error_of_running(const std::filesystem::path& file) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(file, ignored)) return EISDIR;
+  return ::access(file.c_str(), X_OK) == 0 ? 0 : errno;
+}
+
+// A signal does not say whether it was sent to us or to our process group. This process sits in
+// the group, and answers whether it got the signal too.
+[[noreturn]] void be_witness(int socket) {
+  ::prctl(PR_SET_NAME, "signal-witness");
+  for (int descriptor = 0; descriptor <= STDERR_FILENO; ++descriptor) {
+    if (descriptor != socket) ::close(descriptor);
+  }
+  for (char signal = 0; ::read(socket, &signal, 1) == 1;) {
+    sigset_t set;
+    ::sigemptyset(&set);
+    ::sigaddset(&set, signal);
+    // A batch system signals a job's processes one by one.
+    constexpr timespec kStragglers{0, 50'000'000};
+    const bool got_it = ::sigtimedwait(&set, nullptr, &kStragglers) == signal;
+    if (::write(socket, &got_it, 1) != 1) break;
+  }
+  ::_exit(0);
+}
+
+}  // namespace
+
+void check_executable(const std::string& program) {
+  int error = ENOENT;
+  if (program.find('/') != std::string::npos) {
+    error = error_of_running(program);
+  } else if (!program.empty()) {
+    const char* path = std::getenv("PATH");
+    std::istringstream folders(std::string(path != nullptr ? path : "/bin:/usr/bin") + ":");
+    for (std::string folder; error != 0 && std::getline(folders, folder, ':');) {
+      const std::filesystem::path file = std::filesystem::path(folder) / program;
+      std::error_code ignored;
+      if (std::filesystem::is_regular_file(file, ignored)) error = error_of_running(file);
+    }
+  }
+  if (error != 0) throw cannot_run(program, error);
+}
+
+Supervisor::Supervisor() {
+  sigset_t blocked = awaited_signals();
+  // For us these are failed writes.
+  ::sigaddset(&blocked, SIGPIPE);
+  ::sigaddset(&blocked, SIGXFSZ);
+  ::sigprocmask(SIG_BLOCK, &blocked, &original_mask_);
+  struct sigaction by_default {};
+  ::sigaction(SIGCHLD, &by_default, &original_child_action_);
+
+  std::array<int, 2> sockets{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0) return;
+  witness_ = ::fork();
+  if (witness_ == 0) {
+    ::close(sockets[0]);
+    be_witness(sockets[1]);
+  }
+  // Above the standard streams, one of which may be closed.
+  witness_socket_ = ::fcntl(sockets[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  ::close(sockets[0]);
+  ::close(sockets[1]);
+}
+
+Supervisor::~Supervisor() {
+  ::close(witness_socket_);
+  if (witness_ > 0) ::waitpid(witness_, nullptr, 0);
+}
+
+Ending Supervisor::run(const Command& command) {
+  const pid_t child = start(command);
+  const sigset_t awaited = awaited_signals();
+  int status = 0;
+  while (::waitpid(child, &status, WNOHANG) == 0) {
+    const int signal = ::sigwaitinfo(&awaited, nullptr);
+    if (signal < 0 || signal == SIGCHLD) continue;
+    if (!whole_group_got(signal) || ::getpgid(child) != ::getpgrp()) ::kill(child, signal);
+  }
+  return WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status)}
+                             : Ending{.exit_code = WEXITSTATUS(status)};
+}
+
+pid_t Supervisor::start(const Command& command) {
+  std::vector<char*> arguments;
+  arguments.reserve(command.arguments.size() + 1);
+  for (const std::string& text : command.arguments) {
+    arguments.push_back(const_cast<char*>(text.c_str()));
+  }
+  arguments.push_back(nullptr);
+
+  std::array<int, 2> errors{};
+  const pid_t parent = ::getpid();
+  const pid_t child = ::pipe2(errors.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
+  if (child < 0) throw Failure(std::string("cannot start a process: ") + std::strerror(errno));
+  if (child == 0) {
+    // Whoever kills us means to kill the program.
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (::getppid() != parent) ::_exit(kOwnFailure);
+    for (const auto& [name, value] : command.environment) ::setenv(name.c_str(), value.c_str(), 1);
+    if (command.output_to_stderr) ::dup2(STDERR_FILENO, STDOUT_FILENO);
+    ::sigaction(SIGCHLD, &original_child_action_, nullptr);
+    ::sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
+    ::execvp(arguments[0], arguments.data());
+    const int error = errno;
+    ::_exit(::write(errors[1], &error, sizeof error) > 0 ? kNotFound : kOwnFailure);
+  }
+
+  ::close(errors[1]);
+  int error = 0;
+  const bool failed = ::read(errors[0], &error, sizeof error) == sizeof error;
+  ::close(errors[0]);
+  if (!failed) return child;
+  ::waitpid(child, nullptr, 0);
+  throw cannot_run(command.arguments.front(), error);
+}
+
+bool Supervisor::whole_group_got(int signal) const {
+  const auto question = static_cast<char>(signal);
+  bool answer = false;
+  return ::write(witness_socket_, &question, 1) == 1 && ::read(witness_socket_, &answer, 1) == 1 &&
+         answer;
+}
+
+int end_like(const Ending& ending) {
+  if (ending.signal == 0) return ending.exit_code;
+  // The program has left its own core file, which ours must not replace.
+  ::prctl(PR_SET_DUMPABLE, 0);
+  std::signal(ending.signal, SIG_DFL);
+  sigset_t set;
+  ::sigemptyset(&set);
+  ::sigaddset(&set, ending.signal);
+  ::sigprocmask(SIG_UNBLOCK, &set, nullptr);
+  std::raise(ending.signal);
+  constexpr int kShellsBaseForSignals = 128;
+  return kShellsBaseForSignals + ending.signal;
+}
+
+}  // namespace gprof::launcher

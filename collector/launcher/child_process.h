@@ -1,0 +1,51 @@
+// Runs programs so that they get the signals, and give the status, that they would alone.
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace gprof::launcher {
+
+struct Ending {
+  int exit_code = 0;  // valid when signal is 0
+  int signal = 0;
+};
+
+struct Command {
+  std::vector<std::string> arguments;
+  std::vector<std::pair<std::string, std::string>> environment;  // added to ours
+  bool output_to_stderr = false;
+};
+
+// Throws Failure, with a shell's exit code, if the program plainly can't be run.
+void check_executable(const std::string& program);
+
+// While one exists, no catchable signal ends this process: it goes to the running child instead.
+class Supervisor {
+ public:
+  Supervisor();
+  Supervisor(const Supervisor&) = delete;
+  Supervisor& operator=(const Supervisor&) = delete;
+  ~Supervisor();
+
+  // Throws Failure if it could not be started.
+  Ending run(const Command& command);
+
+ private:
+  pid_t start(const Command& command);
+  [[nodiscard]] bool whole_group_got(int signal) const;
+
+  sigset_t original_mask_{};
+  struct sigaction original_child_action_ {};
+  pid_t witness_ = -1;
+  int witness_socket_ = -1;
+};
+
+// Dies of the same signal, or returns the exit code.
+int end_like(const Ending& ending);
+
+}  // namespace gprof::launcher

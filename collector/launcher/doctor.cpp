@@ -1,0 +1,128 @@
+#include "collector/launcher/doctor.h"
+
+#include <fmt/core.h>
+
+#include <functional>
+
+#include "collector/cuda/cache_cleaner.h"
+#include "collector/cuda/checkpoint.h"
+#include "collector/cuda/counter_access.h"
+#include "collector/cuda/counter_session.h"
+#include "collector/cuda/device.h"
+#include "collector/cuda/drain.h"
+#include "collector/cuda/source_session.h"
+#include "collector/launcher/failure.h"
+#include "collector/launcher/installation.h"
+#include "collector/launcher/machine.h"
+
+namespace gprof::launcher {
+namespace {
+
+using namespace std::chrono_literals;
+using cuda::api;
+
+// `attempt` returns what to say if all is well, and throws otherwise.
+bool report(const std::string& subject, const std::function<std::string()>& attempt) {
+  bool works = true;
+  std::string detail;
+  try {
+    detail = attempt();
+  } catch (const std::exception& error) {
+    works = false;
+    detail = error.what();
+  }
+  fmt::print("{:<4}{:<21}{}\n", works ? "yes" : "NO", subject, detail);
+  std::fflush(stdout);
+  return works;
+}
+
+void report_measuring(const std::string& subject, const std::function<std::string()>& attempt) {
+  report("  " + subject, [&] {
+    try {
+      return attempt();
+    } catch (const cuda::Error& error) {
+      const cuda::CounterProblem problem = cuda::explain_counter_error(error);
+      throw Failure(problem.cause + ". " + problem.way_out);
+    }
+  });
+}
+
+// Measures a kernel of our own.
+void try_measuring(CUcontext context, std::uint32_t device) {
+  cuda::CacheCleaner kernel(device);
+  cuda::Drain drain(context);
+  const auto run_kernel = [&] {
+    kernel.clean();
+    if (!drain.wait(10s)) throw Failure("a test kernel did not finish");
+  };
+  report_measuring("Hardware counters", [&] {
+    run_kernel();
+    const cuda::MetricGroup group = cuda::standard_counters(cuda::start_profiler(device));
+    cuda::CounterSession session(context);
+    session.start(group);
+    run_kernel();
+    session.stop();
+    session.read(group);
+    return "achieved occupancy, DRAM bytes, --metrics";
+  });
+  report_measuring("Source counts", [&] {
+    cuda::SourceSession session(device, cuda::start_profiler(device));
+    session.start(context);
+    run_kernel();
+    if (session.stop(context).empty()) throw Failure("a test kernel was not counted");
+    return "findings at source lines";
+  });
+  report_measuring("Replay", [&] {
+    if (!cuda::Checkpoint::available()) {
+      throw Failure("libcheckpoint.so is not beside CUPTI, so measuring takes three launches");
+    }
+    if (cuda::device_attribute(
+            device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES) != 0) {
+      throw Failure("kernels can write any host memory here, so measuring takes three launches");
+    }
+    cuda::Checkpoint(context).restore();
+    return "findings for a kernel that is launched once";
+  });
+}
+
+bool try_gpu(std::uint32_t device) {
+  CUcontext context = nullptr;
+  const bool usable = report(fmt::format("GPU {}", device), [&] {
+    const format::DeviceInfo info = cuda::describe_device(device);
+    api().cuDevicePrimaryCtxRetain.checked(&context, static_cast<CUdevice>(device));
+    return fmt::format("{}, compute capability {}.{}", info.name, info.compute_major,
+                       info.compute_minor);
+  });
+  if (usable) {
+    const cuda::ContextScope scope(context);
+    try_measuring(context, device);
+  }
+  return usable;
+}
+
+}  // namespace
+
+int run_doctor(const std::string& cupti) {
+  const bool installed = report("Collector", [] { return collector_library().string(); });
+  const bool has_driver = report("Driver", [] {
+    if (const auto problem = start_driver()) throw Failure(problem->message);
+    int version = 0;
+    api().cuDriverGetVersion(&version);
+    return fmt::format("for CUDA {}.{}", version / 1000, version % 1000 / 10);
+  });
+  const bool has_cupti = report("CUPTI", [&] { return cuda::load_cupti(cupti); });
+  if (!installed || !has_driver || !has_cupti) return kOwnFailure;
+
+  const bool traces = report("Tracing", [] {
+    api().cuptiActivityEnable.checked(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    api().cuptiActivityDisable.checked(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    return "the timeline; it needs no permission";
+  });
+  int devices = 0;
+  api().cuDeviceGetCount(&devices);
+  bool any_gpu = false;
+  for (int device = 0; device < devices; ++device) any_gpu |= try_gpu(device);
+  return traces && any_gpu ? 0 : kOwnFailure;
+}
+
+}  // namespace gprof::launcher

@@ -1,0 +1,13 @@
+// The other parts of gprof-cuda, found from where this program lies.
+#pragma once
+
+#include <filesystem>
+
+namespace gprof::launcher {
+
+// Throws Failure if it is missing.
+std::filesystem::path collector_library();
+
+std::filesystem::path analyzer_program();
+
+}  // namespace gprof::launcher

@@ -1,0 +1,154 @@
+#include "collector/launcher/options.h"
+
+#include <CLI/CLI.hpp>
+#include <filesystem>
+
+#include "collector/inject/kernel_filter.h"
+#include "collector/launcher/failure.h"
+
+namespace gprof::launcher {
+namespace {
+
+constexpr double kDefaultBudgetSeconds = 10;
+constexpr double kMaxSeconds = 1e8;
+
+CLI::Option* add_seconds(CLI::App& app, const std::string& name, std::uint64_t& nanoseconds,
+                         const std::string& help) {
+  const auto store = [name, &nanoseconds](const std::string& text) {
+    char* end = nullptr;
+    const double seconds = std::strtod(text.c_str(), &end);
+    if (text.empty() || *end != 0 || !(seconds >= 0 && seconds <= kMaxSeconds)) {
+      throw Failure(name + " takes a number of seconds, such as 2.5, and got '" + text + "'");
+    }
+    nanoseconds = static_cast<std::uint64_t>(seconds * 1e9);
+  };
+  return app.add_option_function<std::string>(name, store, help)->type_name("SECONDS");
+}
+
+void add_output_options(CLI::App& app, Options& options) {
+  app.add_option("-o,--output", options.output, "The trace to write; by default, a name not in use")
+      ->type_name("TRACE");
+  app.add_flag("--force", options.force, "Replace the trace if it exists");
+  app.add_option("--mode", options.mode, "auto traces and measures; trace only traces")
+      ->type_name("MODE");
+  app.add_flag("-q,--quiet", options.quiet, "Show no progress and no summary");
+  app.add_flag("--no-source{false}", options.settings.embed_source,
+               "Keep source files out of the trace");
+}
+
+void add_measuring_options(CLI::App& app, Options& options) {
+  inject::Settings& settings = options.settings;
+  app.option_defaults()->group("What to measure");
+  add_seconds(app, "--budget", settings.budget_ns, "The time that measuring may add; 10 by default");
+  app.add_option("--kernels", settings.kernels, "Measure only kernels whose names match")
+      ->type_name("REGEX");
+  app.add_option("--skip-kernels", settings.skip_kernels, "Measure no kernel whose name matches")
+      ->type_name("REGEX");
+  app.add_option("-m,--metrics", options.metrics, "Hardware metrics, by today's names or nvprof's")
+      ->type_name("NAME,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app.add_flag("--no-replay{false}", settings.allow_replay, "Never run a launch a second time");
+  app.add_flag("--measure-graphs", settings.measure_graphs, "Measure kernels inside graphs too");
+  app.add_flag("--measure-printing", settings.measure_printing,
+               "Measure kernels that print, though their output then comes earlier");
+}
+
+void add_capture_options(CLI::App& app, Options& options) {
+  inject::Settings& settings = options.settings;
+  app.option_defaults()->group("When to record");
+  add_seconds(app, "--delay", options.delay_ns, "Start this long after the program does");
+  add_seconds(app, "--duration", settings.duration_ns, "Stop after this long; the program goes on");
+  app.add_option_function<std::string>(
+         "--profile-from-start",
+         [&](const std::string& value) { settings.wait_for_profiler_start = value == "off"; },
+         "With off, only between cudaProfilerStart and cudaProfilerStop")
+      ->check(CLI::IsMember({"on", "off"}).description(""))
+      ->type_name("on|off");
+  app.add_option("--capture-range", settings.nvtx_capture, "Only inside this NVTX range")
+      ->type_name("NAME[@DOMAIN]");
+}
+
+void add_machine_options(CLI::App& app, Options& options) {
+  app.option_defaults()->group("This machine");
+  app.add_flag("--doctor", options.doctor, "Say what this machine allows");
+  CLI::Option* list = app.add_flag("--list-metrics", options.list_metrics, "List the metrics");
+  app.add_option("--chip", options.chip, "List those of this chip, such as GH100; needs no GPU")
+      ->type_name("CHIP")
+      ->needs(list);
+  app.add_option("--cupti", options.settings.cupti, "The CUPTI to use if the program has none")
+      ->type_name("LIBRARY");
+}
+
+// The program's arguments never reach CLI11, which would split and unquote some.
+int count_own_arguments(const CLI::App& app, int argc, char** argv) {
+  int count = 1;
+  while (count < argc && argv[count][0] == '-' && std::string_view(argv[count]) != "--") {
+    const CLI::Option* option = app.get_option_no_throw(argv[count]);
+    count += option != nullptr && option->get_items_expected_min() > 0 ? 2 : 1;
+  }
+  return std::min(count, argc);
+}
+
+void check(const CLI::App& app, const Options& options) {
+  if (options.mode == "addresses" || options.mode == "stalls") {
+    throw Failure("--mode " + options.mode + " is not in this release: use auto or trace");
+  }
+  if (options.mode != "auto" && options.mode != "trace") {
+    throw Failure("--mode takes auto or trace, and got '" + options.mode + "'");
+  }
+  if (options.mode == "trace" && (!options.metrics.empty() || options.settings.measure_graphs)) {
+    throw Failure("--mode trace measures nothing, so --metrics and --measure-graphs can't be used");
+  }
+  if (app.count("--duration") > 0 && options.settings.duration_ns == 0) {
+    throw Failure("--duration must be more than 0");
+  }
+  if (app.count("--output") > 0 && options.output.empty()) throw Failure("-o needs a file name");
+  if (options.command.empty() && !options.doctor && !options.list_metrics) {
+    throw Failure("no program was given to run (see gprof-collect --help)");
+  }
+  try {
+    const inject::KernelFilter filter(options.settings.kernels, options.settings.skip_kernels);
+  } catch (const std::invalid_argument& error) {
+    throw Failure(error.what());
+  }
+}
+
+}  // namespace
+
+std::optional<Options> parse_options(int argc, char** argv) {
+  Options options;
+  options.settings.budget_ns = static_cast<std::uint64_t>(kDefaultBudgetSeconds * 1e9);
+  CLI::App app("Runs a CUDA program, records its timeline, and finds why its kernels are slow.",
+               "gprof-collect");
+  app.get_formatter()->label("OPTIONS", "OPTIONS] [--] PROGRAM [ARGS...");
+  app.get_formatter()->column_width(34);
+  app.set_version_flag("--version", "gprof-collect " GPROF_VERSION);
+  add_output_options(app, options);
+  add_measuring_options(app, options);
+  add_capture_options(app, options);
+  add_machine_options(app, options);
+
+  int first = count_own_arguments(app, argc, argv);
+  try {
+    app.parse(first, argv);
+  } catch (const CLI::Success& help_or_version) {
+    app.exit(help_or_version);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw Failure(std::string(error.what()) + " (see gprof-collect --help)");
+  }
+  if (first < argc && std::string_view(argv[first]) == "--") ++first;
+  options.command.assign(argv + first, argv + argc);
+  check(app, options);
+
+  inject::Settings& settings = options.settings;
+  settings.measure = options.mode == "auto";
+  settings.show_progress = !options.quiet;
+  if (settings.cupti.find('/') != std::string::npos) {
+    settings.cupti = std::filesystem::absolute(settings.cupti);  // the program may change folder
+  }
+  return options;
+}
+
+}  // namespace gprof::launcher

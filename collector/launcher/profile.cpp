@@ -1,0 +1,113 @@
+#include "collector/launcher/profile.h"
+
+#include "collector/format/trace_header.h"
+#include "collector/inject/host.h"
+#include "collector/launcher/child_process.h"
+#include "collector/launcher/failure.h"
+#include "collector/launcher/installation.h"
+#include "collector/launcher/machine.h"
+#include "collector/launcher/metric_names.h"
+#include "collector/launcher/trace_output.h"
+
+namespace gprof::launcher {
+namespace {
+
+using inject::tell_user;
+
+constexpr const char* kCudaInjection = "CUDA_INJECTION64_PATH";
+constexpr const char* kNvtxInjection = "NVTX_INJECTION64_PATH";
+
+void refuse_other_tools() {
+  const char* other = std::getenv(kCudaInjection);
+  if (other != nullptr && *other != 0) {
+    throw Failure(std::string("another tool is attached to CUDA already (") + kCudaInjection +
+                  " is " + other + "), and only one can be: run gprof-collect outside it");
+  }
+}
+
+// Where the GPU can't be asked, the run goes on, and its trace says what was not measured.
+void check_metrics(const inject::Settings& settings) {
+  if (settings.metrics.empty()) return;
+  const std::string problem = in_own_process(
+      [&] { return find_missing_metric(start_first_gpu(settings.cupti), settings.metrics); });
+  if (!problem.empty()) throw Failure(problem);
+}
+
+format::RunInfo describe_run(const Options& options, const std::optional<Job>& job) {
+  std::error_code removed;
+  return {.tool_version = GPROF_VERSION,
+          .command = options.command,
+          .folder = std::filesystem::current_path(removed),
+          .host = format::host_name(),
+          .mode = options.mode,
+          .rank = job ? job->rank : format::kNoRank,
+          .ranks = job ? job->ranks : 0,
+          .start = inject::now()};
+}
+
+// A program that found no driver or no GPU never loaded the collector, which so can't tell.
+void explain_empty_trace(TraceOutput& output) {
+  if (output.saw_cuda()) return;
+  const std::string answer = in_own_process([] {
+    const std::optional<format::Notice> problem = start_driver();
+    return problem ? problem->code + ' ' + problem->message : "";
+  });
+  const std::size_t space = answer.find(' ');
+  if (space != std::string::npos) output.add({answer.substr(0, space), answer.substr(space + 1)});
+}
+
+void wrap_up(const Options& options, TraceOutput& output, const Ending& ending,
+             Supervisor& supervisor) {
+  const format::RunEnd end{inject::now(), ending.exit_code, ending.signal};
+  explain_empty_trace(output);
+  if (!output.finish(end)) return;
+  if (!format::list_parts(output.path()).empty()) {
+    tell_user("some processes are still recording, so keep " + output.name() + ".parts beside " +
+              output.name());
+  }
+  if (options.quiet) return;
+  try {
+    supervisor.run({.arguments = {analyzer_program(), "report", "--summary", "--", output.name()},
+                    .output_to_stderr = true});
+  } catch (const Failure& failure) {
+    tell_user("the trace is in " + output.name() + ", but there is no summary: " + failure.what());
+  }
+}
+
+}  // namespace
+
+int profile(const Options& options) {
+  inject::Settings settings = options.settings;
+  settings.metrics = resolve_metrics(options.metrics);
+  const std::string library = collector_library();
+  refuse_other_tools();
+  check_executable(options.command.front());
+  check_metrics(settings);
+
+  Ending ending;
+  {
+    Supervisor supervisor;
+    const std::optional<Job> job = find_job();
+    TraceOutput output(options.output, options.force, describe_run(options, job), job);
+    settings.trace = output.path();
+    settings.run = output.run();
+    if (options.delay_ns > 0) settings.not_before = inject::now() + options.delay_ns;
+    try {
+      ending = supervisor.run({options.command,
+                               {{kCudaInjection, library},
+                                {kNvtxInjection, library},
+                                {inject::kSettingsVariable, inject::encode_settings(settings)}}});
+    } catch (const Failure&) {
+      output.discard();
+      throw;
+    }
+    try {
+      wrap_up(options, output, ending, supervisor);
+    } catch (const std::exception& error) {
+      tell_user(std::string("the trace was left unfinished: ") + error.what());
+    }
+  }
+  return end_like(ending);
+}
+
+}  // namespace gprof::launcher

@@ -1,0 +1,169 @@
+#include "collector/launcher/trace_output.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <thread>
+#include <utility>
+
+#include "collector/format/pack.h"
+#include "collector/format/reader.h"
+#include "collector/launcher/failure.h"
+
+namespace gprof::launcher {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+constexpr std::uintmax_t kLeastFreeBytes = 1 << 20;
+
+// A folder, because making one is atomic on every shared file system and file locks are not.
+class TraceLock {
+ public:
+  TraceLock(const fs::path& trace, const std::string& name) : folder_(trace.string() + ".lock") {
+    constexpr auto kAbandonedAfter = 30s;
+    fs::file_time_type held_since;
+    auto waiting_since = std::chrono::steady_clock::now();
+    while (::mkdir(folder_.c_str(), 0777) != 0) {
+      if (errno != EEXIST) throw Failure("cannot write " + name + ": " + std::strerror(errno));
+      std::error_code released;
+      const auto time = std::chrono::steady_clock::now();
+      const fs::file_time_type made = fs::last_write_time(folder_, released);
+      if (std::exchange(held_since, made) != made) waiting_since = time;
+      if (time - waiting_since > kAbandonedAfter && ::rmdir(folder_.c_str()) != 0 &&
+          errno != ENOENT) {
+        throw Failure("cannot write " + name + ": " + folder_.string() + " is in the way");
+      }
+      std::this_thread::sleep_for(5ms);
+    }
+  }
+  TraceLock(const TraceLock&) = delete;
+  TraceLock& operator=(const TraceLock&) = delete;
+  ~TraceLock() { ::rmdir(folder_.c_str()); }
+
+ private:
+  fs::path folder_;
+};
+
+// Calls `visit` with each of the trace's payloads of these kinds.
+template <class... Kinds, class Visit>
+format::TraceHeader read_only(const fs::path& trace, const Visit& visit) {
+  const auto wanted = [](std::size_t kind) {
+    return ((kind == format::Payload(Kinds{}).index()) || ...);
+  };
+  const auto on_payload = [&](format::PartId /*part*/, format::Payload&& payload) {
+    visit(payload);
+  };
+  return format::read_trace(trace, on_payload, {.wants_kind = wanted}).header;
+}
+
+void remove_parts(const fs::path& trace) {
+  for (const fs::path& part : format::list_parts(trace)) ::unlink(part.c_str());
+  ::rmdir(format::parts_folder(trace).c_str());
+}
+
+std::string default_stem(const std::string& program) {
+  constexpr std::size_t kLongest = 64;
+  std::string stem = fs::path(program).filename().string().substr(0, kLongest);
+  std::ranges::replace_if(
+      stem, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '.'; }, '_');
+  return stem.starts_with('.') ? "_" + stem : stem;
+}
+
+}  // namespace
+
+TraceOutput::TraceOutput(const std::string& name, bool force, const format::RunInfo& info,
+                         const std::optional<Job>& job)
+    : job_(job) {
+  if (!name.empty()) {
+    if (take(name, force, info)) return;
+    throw Failure(name + " exists already: choose another name, or replace it with --force");
+  }
+  const std::string stem = default_stem(info.command.front());
+  for (int n = 1; !take(stem + (n > 1 ? fmt::format("-{}.gprof", n) : ".gprof"), false, info);) ++n;
+}
+
+bool TraceOutput::take(const std::string& name, bool force, const format::RunInfo& info) {
+  std::error_code error;
+  name_ = name;
+  path_ = fs::weakly_canonical(fs::absolute(name), error);
+  if (error) throw Failure("cannot write " + name + ": " + error.message());
+  const bool is_other_kind = fs::exists(path_, error) && !fs::is_regular_file(path_, error);
+  if (is_other_kind || !path_.has_filename()) {
+    throw Failure("cannot write " + name + ": it is a folder or a device, not a file");
+  }
+
+  const TraceLock lock(path_, name);
+  if (const std::optional<std::uint64_t> run = run_to_join()) {
+    run_ = *run;
+  } else {
+    if (!force && fs::exists(path_, error)) return false;
+    // Some file systems report no sizes at all.
+    if (const fs::space_info disk = fs::space(path_.parent_path(), error);
+        disk.capacity > 0 && disk.available < kLeastFreeBytes) {
+      throw Failure("cannot write " + name + ": the disk is full");
+    }
+    run_ = format::random_id();
+    format::create_trace(path_, {.run = run_, .job = job_ ? job_->key : 0});
+    remove_parts(path_);
+  }
+  part_.emplace(path_, run_, format::PartRole::kLauncher);
+  part_->write(info);
+  return true;
+}
+
+// A job's key can repeat, so a trace that has our rank already is that of an earlier job.
+std::optional<std::uint64_t> TraceOutput::run_to_join() const {
+  try {
+    if (!job_ || format::read_header(format::File(path_, O_RDONLY)).job != job_->key) {
+      return std::nullopt;
+    }
+    bool has_our_rank = false;
+    const format::TraceHeader header = read_only<format::RunInfo>(path_, [&](const auto& payload) {
+      const auto* launcher = std::get_if<format::RunInfo>(&payload);
+      has_our_rank |= launcher != nullptr && launcher->rank == job_->rank;
+    });
+    return has_our_rank ? std::nullopt : std::optional(header.run);
+  } catch (const format::TraceError&) {
+    return std::nullopt;  // no file, or no trace
+  }
+}
+
+bool TraceOutput::saw_cuda() const {
+  bool saw = false;
+  read_only<format::DeviceInfo, format::Notice>(path_, [&](const format::Payload& payload) {
+    saw |= std::holds_alternative<format::DeviceInfo>(payload) ||
+           std::holds_alternative<format::Notice>(payload);
+  });
+  return saw;
+}
+
+bool TraceOutput::finish(const format::RunEnd& end) {
+  part_->write(end);
+  const TraceLock lock(path_, name_);
+  if (format::read_header(format::File(path_, O_RDONLY)).run != run_) {
+    throw Failure("another run has replaced " + name_ + ", so this one's records are lost");
+  }
+  part_->finish();
+  format::seal_abandoned_parts(path_);
+  const auto is_running_launcher = [](const fs::path& part) {
+    return format::is_launcher_part(part) && part.extension() == format::kOpenSuffix;
+  };
+  if (std::ranges::any_of(format::list_parts(path_), is_running_launcher)) return false;
+  format::pack_trace(path_);
+  return true;
+}
+
+void TraceOutput::discard() {
+  part_.reset();
+  if (job_) return;  // other ranks may be using it
+  remove_parts(path_);
+  ::unlink(path_.c_str());
+}
+
+}  // namespace gprof::launcher
