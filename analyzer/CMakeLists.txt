@@ -39,7 +39,9 @@ add_library(gprof_analyzer STATIC
   text/safe_text.cpp
   text/units.cpp
   timeline/describe_event.cpp
+  timeline/folded_time.cpp
   timeline/lane.cpp
+  timeline/navigation.cpp
   timeline/timeline.cpp)
 target_link_libraries(gprof_analyzer PUBLIC gprof_format PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 

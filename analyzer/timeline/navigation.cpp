@@ -1,0 +1,99 @@
+#include "analyzer/timeline/navigation.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <tuple>
+
+namespace gprof::analyzer {
+namespace {
+
+std::optional<Index> nearest_launch(const Trace& trace, const Launches& launches, Index shape,
+                                    std::optional<Time> duration) {
+  if (launches.empty()) return std::nullopt;
+  return *std::ranges::min_element(launches, {}, [&](Index row) {
+    const GpuOp& op = trace.ops[row];
+    return std::tuple(trace.shape_of(op) != shape, static_cast<bool>(op.instrumented),
+                      duration ? std::abs(op.span.duration() - *duration) : 0);
+  });
+}
+
+}  // namespace
+
+LaunchIndex index_launches(const Trace& trace, const Analysis& analysis) {
+  LaunchIndex index;
+  index.by_kernel.resize(trace.kernels.size());
+  index.flagged.resize(trace.streams.size());
+  for (Index row = 0; row < trace.ops.size(); ++row) {
+    const GpuOp& op = trace.ops[row];
+    if (!op.span.valid()) continue;
+    if (!index.gpu_work.valid()) index.gpu_work = op.span;
+    index.gpu_work.end = std::max(index.gpu_work.end, op.span.end);
+    if (op.kind != OpKind::kKernel) continue;
+    index.by_kernel[trace.shapes[trace.shape_of(op)].kernel].push_back(row);
+    if (const std::optional<Severity> flag = flag_of(trace, analysis, op)) {
+      FlaggedLaunches& flagged = index.flagged[op.stream];
+      (flag == Severity::kWarning ? flagged.warnings : flagged.notes).push_back(row);
+    }
+  }
+  return index;
+}
+
+std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index,
+                                    const KernelStats& kernel) {
+  const ShapeStats& shape = kernel.main_shape();
+  return nearest_launch(trace, index.by_kernel[kernel.kernel], shape.shape, shape.timing.median);
+}
+
+std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index,
+                                    const Finding& finding) {
+  return nearest_launch(trace, index.by_kernel[finding.kernel], finding.shape,
+                        trace.source_samples[finding.sample].launch.duration);
+}
+
+Span span_of(const Trace& trace, EventRef event) {
+  switch (event.kind) {
+    case TrackKind::kStream:
+      return trace.ops[event.row].span;
+    case TrackKind::kCalls:
+      return trace.calls[event.row].span;
+    case TrackKind::kRanges:
+      return trace.ranges[event.row].span;
+    case TrackKind::kPauses:
+    case TrackKind::kOverheads:
+      return trace.overheads[event.row].span;
+    case TrackKind::kUnifiedMemory:
+      return trace.unified_memory[event.row].span;
+  }
+  return {};
+}
+
+std::optional<EventPlace> place_of(const Trace& trace, const std::vector<Track>& tracks,
+                                   EventRef event) {
+  const Span span = span_of(trace, event);
+  if (!span.valid()) return std::nullopt;
+  for (std::size_t track = 0; track < tracks.size(); ++track) {
+    if (tracks[track].kind != event.kind) continue;
+    for (std::size_t lane = 0; lane < tracks[track].lanes.size(); ++lane) {
+      const Lane& events = tracks[track].lanes[lane];
+      const auto [first, last] = events.touching({span.start, span.start});
+      for (std::size_t position = first; position < last; ++position) {
+        if (events.row(position) == event.row) return EventPlace{track, lane, position};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Location> location_of(const Trace& trace, const KernelStats& kernel) {
+  for (const ShapeStats& shape : kernel.shapes) {
+    for (const WeightedSample& weighted : shape.source_samples) {
+      for (const format::InstructionRecord& code :
+           trace.source_samples[weighted.sample].instructions) {
+        if (code.file != kNone) return Location{code.file, code.line, code.function, code.offset};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace gprof::analyzer

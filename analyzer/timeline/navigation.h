@@ -1,0 +1,52 @@
+// The ways from a kernel, a finding or an event to its place on the timeline and in the source.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analyzer/analysis.h"
+#include "analyzer/timeline/describe_event.h"
+#include "analyzer/timeline/timeline.h"
+
+namespace gprof::analyzer {
+
+// Positions in Trace::ops, by start. Launches with invalid times are left out.
+using Launches = std::vector<Index>;
+
+struct FlaggedLaunches {
+  Launches warnings;
+  Launches notes;
+};
+
+struct LaunchIndex {
+  std::vector<Launches> by_kernel;       // one for each of Trace::kernels
+  std::vector<FlaggedLaunches> flagged;  // one for each of Trace::streams
+  Span gpu_work;                         // from its first start to its last end; invalid if none
+};
+
+// O(GPU work).
+LaunchIndex index_launches(const Trace& trace, const Analysis& analysis);
+
+// The launch that best stands for a kernel or a finding: of the right shape, with a true duration,
+// and nearest to the median or to the launch that was measured. O(launches of that kernel).
+std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index,
+                                    const KernelStats& kernel);
+std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index,
+                                    const Finding& finding);
+
+Span span_of(const Trace& trace, EventRef event);
+
+struct EventPlace {
+  std::size_t track = 0;
+  std::size_t lane = 0;
+  std::size_t position = 0;
+};
+
+// Nothing for an event with invalid times. O(lanes * log events).
+std::optional<EventPlace> place_of(const Trace& trace, const std::vector<Track>& tracks,
+                                   EventRef event);
+
+// The first line of the kernel's own code; nothing unless it was measured and has lines.
+std::optional<Location> location_of(const Trace& trace, const KernelStats& kernel);
+
+}  // namespace gprof::analyzer
