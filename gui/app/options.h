@@ -1,0 +1,45 @@
+// The command line. It is read before Qt starts, so that --help needs no display.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "gui/app/view.h"
+
+namespace gprof::gui {
+
+inline constexpr int kExitFailure = 2;
+
+// Its message is for the user.
+class Failure : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+enum class PaletteChoice { kSystem, kLight, kDark };
+
+struct WindowSize {
+  int width = 1600;
+  int height = 900;
+};
+
+struct Options {
+  std::vector<std::filesystem::path> traces;
+  std::optional<std::filesystem::path> screenshot;
+  View view = View::kOverview;
+  std::optional<WindowSize> size;
+  std::optional<int> finding;  // counting from 1
+  PaletteChoice palette = PaletteChoice::kSystem;
+  bool help = false;
+  bool version = false;
+};
+
+// `arguments` are without the program's name. Throws Failure.
+Options parse_options(const std::vector<std::string>& arguments);
+
+const char* usage();
+
+}  // namespace gprof::gui

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <QTextEdit>
+
+#include "gui/document/selection.h"
+
+namespace gprof::gui {
+
+// All that is known about the selected event and kernel or, with neither, about the run.
+class DetailsPane : public QTextEdit {
+  Q_OBJECT
+
+ public:
+  DetailsPane(const Document& document, const Selection& selection);
+
+ protected:
+  void changeEvent(QEvent* event) override;
+
+ private:
+  void follow_selection();
+
+  const Document& document_;
+  const Selection& selection_;
+};
+
+// The profiled command line; empty if it was not recorded.
+std::string command_of(const analyzer::Trace& trace);
+
+}  // namespace gprof::gui

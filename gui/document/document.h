@@ -1,0 +1,47 @@
+// One opened trace, and all that the analyzer says about it. It never changes once loaded.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "analyzer/analysis.h"
+#include "analyzer/model/loader.h"
+#include "analyzer/timeline/folded_time.h"
+#include "analyzer/timeline/navigation.h"
+#include "analyzer/timeline/timeline.h"
+
+namespace gprof::gui {
+
+using analyzer::EventRef;
+using analyzer::Index;
+using analyzer::Severity;
+using analyzer::Span;
+using analyzer::Time;
+using analyzer::TrackKind;
+
+struct Document {
+  analyzer::Trace trace;
+  analyzer::Analysis analysis;
+  std::vector<analyzer::Track> tracks;
+  analyzer::LaunchIndex launches;
+  analyzer::FoldedTime without_pauses;
+  std::string headline;
+  std::vector<Index> kernel_ranks;  // for each of Trace::kernels, its place in Analysis::kernels
+
+  // Here and in all views, `kernel` is a position in Trace::kernels, of one that was launched.
+  [[nodiscard]] const analyzer::KernelStats& stats_of(Index kernel) const {
+    return analysis.kernels[kernel_ranks[kernel]];
+  }
+  // Nothing unless the event is a launch.
+  [[nodiscard]] std::optional<Index> kernel_of(EventRef event) const;
+  // A position in Analysis::findings.
+  [[nodiscard]] std::optional<Index> worst_finding_of(Index kernel) const;
+};
+
+// Does all the work that grows with the trace. Throws as analyzer::load_trace does.
+std::unique_ptr<const Document> load_document(const std::filesystem::path& path,
+                                              const analyzer::Progress& progress = {});
+
+}  // namespace gprof::gui

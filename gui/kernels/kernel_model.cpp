@@ -1,0 +1,166 @@
+#include "gui/kernels/kernel_model.h"
+
+#include <array>
+
+#include "analyzer/text/safe_text.h"
+#include "analyzer/text/units.h"
+#include "gui/widgets/plain_text.h"
+
+namespace gprof::gui {
+namespace {
+
+using analyzer::Access;
+using analyzer::KernelStats;
+
+struct Cell {
+  std::string text{analyzer::kNotMeasured};
+  std::optional<double> number;
+};
+
+template <class T, class Format>
+Cell cell_of(const std::optional<T>& value, Format format) {
+  return value ? Cell{format(*value), static_cast<double>(*value)} : Cell{};
+}
+
+Cell count_cell(std::uint64_t count) {
+  return {analyzer::format_count(count), static_cast<double>(count)};
+}
+
+Cell efficiency_cell(const KernelStats& kernel, Access access) {
+  const analyzer::ShapeStats& shape = kernel.main_shape();
+  if (shape.source && shape.source->traffic(access).actual == 0) return {"none"};
+  return cell_of(shape.efficiency(access), analyzer::format_share);
+}
+
+struct Column {
+  const char* title;
+  const char* meaning;
+  Cell (*cell)(const KernelStats&);
+};
+
+constexpr auto kColumns = std::to_array<Column>({
+    {"Kernel", "A short name. The whole one is in the tooltip, and under Details.", nullptr},
+    {"Total", "GPU time of all launches. ~ marks a total that includes an estimate.",
+     [](const KernelStats& kernel) {
+       return cell_of(kernel.timing.total,
+                      [&](Time) { return analyzer::format_total(kernel.timing); });
+     }},
+    {"Share", "Of all kernel time.",
+     [](const KernelStats& kernel) { return cell_of(kernel.share, analyzer::format_share); }},
+    {"Launches", "Every launch that the program made.",
+     [](const KernelStats& kernel) { return count_cell(kernel.timing.launches); }},
+    {"Median", "The median duration of the timed launches.",
+     [](const KernelStats& kernel) {
+       return cell_of(kernel.timing.median, analyzer::format_duration);
+     }},
+    {"Load\nefficiency", "Global loads: ideal sectors over actual sectors.",
+     [](const KernelStats& kernel) { return efficiency_cell(kernel, Access::kLoad); }},
+    {"Store\nefficiency", "Global stores: ideal sectors over actual sectors.",
+     [](const KernelStats& kernel) { return efficiency_cell(kernel, Access::kStore); }},
+    {"Bank\nconflicts", "Shared-memory wavefronts beyond the ideal, in one launch.",
+     [](const KernelStats& kernel) {
+       const auto& counts = kernel.main_shape().source;
+       return counts ? count_cell(counts->traffic(Access::kShared).excess()) : Cell{};
+     }},
+    {"Divergent\nbranches", "Branches at which a warp split, in one launch.",
+     [](const KernelStats& kernel) {
+       const auto& counts = kernel.main_shape().source;
+       return counts ? count_cell(counts->divergent_branches) : Cell{};
+     }},
+    {"Achieved\noccupancy", "The share of an SM's warp slots that were in use.",
+     [](const KernelStats& kernel) {
+       return cell_of(kernel.main_shape().achieved_occupancy(), analyzer::format_share);
+     }},
+    {"Theoretical\noccupancy", "The most that the block size, registers and shared memory allow.",
+     [](const KernelStats& kernel) {
+       const auto& occupancy = kernel.main_shape().occupancy;
+       return occupancy ? Cell{analyzer::format_share(occupancy->share), occupancy->share} : Cell{};
+     }},
+    {"Registers", "For each thread.",
+     [](const KernelStats& kernel) {
+       const auto& used = kernel.main_shape().resources;
+       return used ? count_cell(used->registers_per_thread) : Cell{};
+     }},
+    {"Shared\nmemory", "Static and dynamic, for each block.",
+     [](const KernelStats& kernel) {
+       const auto& used = kernel.main_shape().resources;
+       if (!used) return Cell{};
+       const auto bytes = std::uint64_t{used->static_shared_bytes} + used->dynamic_shared_bytes;
+       return Cell{analyzer::format_bytes(bytes), static_cast<double>(bytes)};
+     }},
+});
+
+QVariant alignment_of(int column) {
+  const Qt::Alignment side = column == KernelModel::kNameColumn ? Qt::AlignLeft : Qt::AlignRight;
+  return static_cast<int>(side | Qt::AlignVCenter);
+}
+
+}  // namespace
+
+KernelModel::KernelModel(const Document& document, QObject* parent)
+    : QAbstractTableModel(parent), document_(document) {}
+
+int KernelModel::rowCount(const QModelIndex& parent) const {
+  return parent.isValid() ? 0 : static_cast<int>(document_.analysis.kernels.size());
+}
+
+int KernelModel::columnCount(const QModelIndex& parent) const {
+  return parent.isValid() ? 0 : static_cast<int>(kColumns.size());
+}
+
+QVariant KernelModel::data(const QModelIndex& index, int role) const {
+  if (!index.isValid()) return {};
+  constexpr std::size_t kLongestTooltip = 600;
+  const KernelStats& stats = document_.analysis.kernels[index.row()];
+  const analyzer::Kernel& kernel = document_.trace.kernels[stats.kernel];
+  const auto cell = [&] {
+    return index.column() == kNameColumn ? Cell{kernel.label}
+                                         : kColumns[index.column()].cell(stats);
+  };
+  switch (role) {
+    case Qt::DisplayRole:
+      return shown(cell().text);
+    case Qt::ToolTipRole:
+      if (index.column() != kNameColumn) return {};
+      return literal_html(
+          shown(analyzer::elide_middle(analyzer::safe_text(kernel.name), kLongestTooltip)));
+    case Qt::TextAlignmentRole:
+      return alignment_of(index.column());
+    case kNumberRole:
+      if (const std::optional<double> number = cell().number) return *number;
+      return {};
+    case kKernelRole:
+      return stats.kernel;
+    case kSearchRole:
+      return shown(kernel.label) + '\n' + shown(kernel.name);
+    default:
+      return {};
+  }
+}
+
+QVariant KernelModel::headerData(int section, Qt::Orientation orientation, int role) const {
+  if (orientation != Qt::Horizontal || section < 0 || section >= std::ssize(kColumns)) return {};
+  if (role == Qt::DisplayRole) return kColumns[section].title;
+  if (role == Qt::ToolTipRole) return kColumns[section].meaning;
+  return role == Qt::TextAlignmentRole ? alignment_of(section) : QVariant();
+}
+
+KernelOrder::KernelOrder(KernelModel* kernels, QObject* parent) : QSortFilterProxyModel(parent) {
+  setSourceModel(kernels);
+  setFilterRole(KernelModel::kSearchRole);
+  setFilterCaseSensitivity(Qt::CaseInsensitive);
+  setSortCaseSensitivity(Qt::CaseInsensitive);
+}
+
+bool KernelOrder::lessThan(const QModelIndex& left, const QModelIndex& right) const {
+  if (left.column() == KernelModel::kNameColumn)
+    return QSortFilterProxyModel::lessThan(left, right);
+  const QVariant first = left.data(KernelModel::kNumberRole);
+  const QVariant second = right.data(KernelModel::kNumberRole);
+  if (first.isValid() != second.isValid()) {
+    return first.isValid() == (sortOrder() == Qt::AscendingOrder);
+  }
+  return first.toDouble() < second.toDouble();
+}
+
+}  // namespace gprof::gui

@@ -1,0 +1,146 @@
+#include "gui/source/source_view.h"
+
+#include <QFontDatabase>
+#include <QPainter>
+#include <QScrollBar>
+#include <QTextBlock>
+
+#include "analyzer/text/safe_text.h"
+#include "gui/source/highlighter.h"
+#include "gui/widgets/row_delegate.h"
+
+namespace gprof::gui {
+namespace {
+
+// Only \n ends a line, as for the compiler; Qt would also break at others and so misnumber them.
+QString displayable_source(std::string_view text) {
+  constexpr std::size_t kLongestLine = 2000;
+  constexpr std::size_t kTabStop = 4;
+  std::string result;
+  while (!text.empty()) {
+    std::string_view raw = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(raw.size() + 1, text.size()));
+    if (raw.ends_with('\r')) raw.remove_suffix(1);
+    std::string line;
+    for (const char byte : raw) {
+      line.append(byte == '\t' ? kTabStop - line.size() % kTabStop : 1, byte == '\t' ? ' ' : byte);
+    }
+    result += analyzer::elide_end(analyzer::safe_text(line), kLongestLine);
+    if (!text.empty()) result += '\n';
+  }
+  return QString::fromStdString(result);
+}
+
+}  // namespace
+
+SourceView::SourceView(const Document& document)
+    : document_(document),
+      margin_(new QWidget(this)),
+      highlighter_(new Highlighter(QPlainTextEdit::document(), Theme(palette()))) {
+  setAccessibleName("Source");
+  setReadOnly(true);
+  setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
+  setLineWrapMode(NoWrap);
+  QFont fixed = QFontDatabase::systemFont(QFontDatabase::FixedFont);
+  fixed.setStyleHint(QFont::TypeWriter);
+  if (font().pointSizeF() > 0) fixed.setPointSizeF(font().pointSizeF());
+  setFont(fixed);
+  margin_->installEventFilter(this);
+  connect(this, &QPlainTextEdit::updateRequest, margin_, qOverload<>(&QWidget::update));
+}
+
+void SourceView::show_line(const analyzer::Location& location, std::optional<Severity> severity) {
+  if (location.source != source_) load(location.source);
+  line_ = static_cast<int>(location.line);
+  severity_ = severity;
+  mark_line();
+  scroll_to_line();
+}
+
+void SourceView::changeEvent(QEvent* event) {
+  QPlainTextEdit::changeEvent(event);
+  if (event->type() != QEvent::PaletteChange) return;
+  highlighter_->set_theme(Theme(palette()));
+  mark_line();
+}
+
+void SourceView::resizeEvent(QResizeEvent* event) {
+  QPlainTextEdit::resizeEvent(event);
+  place_margin();
+  // The line is often chosen before the view has its size.
+  if (event->size().height() != event->oldSize().height()) scroll_to_line();
+}
+
+bool SourceView::eventFilter(QObject* watched, QEvent* event) {
+  if (watched == margin_ && event->type() == QEvent::Paint) {
+    paint_margin();
+    return true;
+  }
+  if (watched == margin_ && event->type() == QEvent::MouseButtonPress) {
+    const int y = static_cast<QMouseEvent*>(event)->position().toPoint().y();
+    const auto flag = worst_findings_.find(cursorForPosition({0, y}).blockNumber() + 1);
+    if (flag != worst_findings_.end()) emit flag_clicked(flag->second);
+    return true;
+  }
+  return QPlainTextEdit::eventFilter(watched, event);
+}
+
+void SourceView::load(Index source) {
+  source_ = source;
+  worst_findings_.clear();
+  const std::vector<analyzer::Finding>& findings = document_.analysis.findings;
+  for (Index finding = 0; finding < findings.size(); ++finding) {
+    const analyzer::Location& location = findings[finding].location;
+    if (location.source == source) worst_findings_.emplace(location.line, finding);
+  }
+  highlighter_->choose_language(document_.trace.sources[source].path);
+  setPlainText(displayable_source(document_.trace.sources[source].text));
+  place_margin();
+}
+
+void SourceView::mark_line() {
+  const QTextBlock block = document()->findBlockByNumber(line_ - 1);
+  if (!block.isValid()) return setExtraSelections({});
+  const Theme theme(palette());
+  QTextEdit::ExtraSelection mark{QTextCursor(block), {}};
+  mark.format.setBackground(theme.tint(severity_ ? theme.of(*severity_) : theme.accent));
+  mark.format.setProperty(QTextFormat::FullWidthSelection, true);
+  setExtraSelections({mark});
+}
+
+void SourceView::scroll_to_line() {
+  const QTextBlock block = document()->findBlockByNumber(line_ - 1);
+  if (!block.isValid()) return;
+  setTextCursor(QTextCursor(block));
+  // A finding's causes are above it; a kernel's body is below its first line.
+  const int lines_in_view = viewport()->height() / fontMetrics().lineSpacing();
+  verticalScrollBar()->setValue(line_ - 1 - lines_in_view / (severity_ ? 2 : 6));
+}
+
+void SourceView::place_margin() {
+  const int width =
+      fontMetrics().horizontalAdvance(QString::number(blockCount())) + fontMetrics().height() + 16;
+  if (width != viewportMargins().left()) setViewportMargins(width, 0, 0, 0);
+  margin_->setGeometry(contentsRect().left(), contentsRect().top(), width, contentsRect().height());
+}
+
+void SourceView::paint_margin() {
+  const Theme theme(palette());
+  QPainter painter(margin_);
+  painter.setFont(font());
+  painter.fillRect(margin_->rect(), blend(theme.base, theme.text, 0.04));
+  for (QTextBlock block = firstVisibleBlock(); block.isValid(); block = block.next()) {
+    const QRect bounds = blockBoundingGeometry(block).translated(contentOffset()).toRect();
+    if (bounds.top() > margin_->height()) break;
+    const int line = block.blockNumber() + 1;
+    const int side = fontMetrics().height();
+    paint_text(painter, QRect(0, bounds.top(), margin_->width() - 6, side), QString::number(line),
+               line == line_ ? theme.text : theme.muted, Qt::AlignRight);
+    if (const auto flag = worst_findings_.find(line); flag != worst_findings_.end()) {
+      paint_flag(painter, QRectF(4, bounds.top() + 1, side - 1, side - 1),
+                 document_.analysis.findings[flag->second].severity, theme);
+    }
+  }
+}
+
+}  // namespace gprof::gui

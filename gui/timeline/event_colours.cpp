@@ -1,0 +1,49 @@
+#include "gui/timeline/event_colours.h"
+
+namespace gprof::gui {
+namespace {
+
+QColor op_colour(const Document& document, EventRef event, const Theme& theme) {
+  if (const auto kernel = document.kernel_of(event)) {
+    return theme.kernel(document.kernel_ranks[*kernel]);
+  }
+  const analyzer::GpuOp& op = document.trace.ops[event.row];
+  if (op.kind == analyzer::OpKind::kMemset) return theme.pick(0xb9c98a, 0x66733f);
+  const bool to_host = document.trace.transfers[op.detail].kind == format::CopyKind::kDtoH;
+  return to_host ? theme.pick(0x8fd0bd, 0x2f7565) : theme.pick(0x97cf95, 0x3d7a45);
+}
+
+QColor range_colour(const analyzer::Range& range, const Theme& theme) {
+  constexpr Index kHueStep = 67;  // far from its neighbours, and from a divisor of 360
+  const QColor own = range.colour != 0
+                         ? QColor(range.colour)
+                         : QColor::fromHsv(static_cast<int>(range.text * kHueStep % 360), 130, 200);
+  return blend(theme.base, own, 0.5);
+}
+
+}  // namespace
+
+QColor colour_of(const Document& document, EventRef event, const Theme& theme) {
+  switch (event.kind) {
+    case TrackKind::kStream:
+      return op_colour(document, event, theme);
+    case TrackKind::kRanges:
+      return range_colour(document.trace.ranges[event.row], theme);
+    case TrackKind::kCalls:
+      return document.trace.calls[event.row].result != 0 ? theme.pick(0xe59a9a, 0x9c4444)
+                                                         : theme.pick(0xadbdd3, 0x4d5d76);
+    case TrackKind::kOverheads:
+      return theme.pick(0xd0c4ad, 0x6b6250);
+    case TrackKind::kUnifiedMemory:
+      return theme.pick(0xd9b3d4, 0x7d5278);
+    case TrackKind::kPauses:
+      break;
+  }
+  return pause_colour(theme);
+}
+
+QColor pause_colour(const Theme& theme) {
+  return blend(theme.base, theme.text, 0.3);
+}
+
+}  // namespace gprof::gui

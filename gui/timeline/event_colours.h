@@ -1,0 +1,14 @@
+#pragma once
+
+#include "gui/document/document.h"
+#include "gui/widgets/theme.h"
+
+namespace gprof::gui {
+
+// GPU work is strong, and the host's is pale. O(1).
+QColor colour_of(const Document& document, EventRef event, const Theme& theme);
+
+// Of all that the profiler itself caused.
+QColor pause_colour(const Theme& theme);
+
+}  // namespace gprof::gui

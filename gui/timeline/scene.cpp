@@ -1,0 +1,40 @@
+#include "gui/timeline/scene.h"
+
+#include <algorithm>
+
+#include "gui/timeline/lane_layout.h"
+
+namespace gprof::gui {
+
+std::optional<QRect> Scene::box_of(EventRef event) const {
+  const auto place = analyzer::place_of(document.trace, document.tracks, event);
+  const Row* row = place ? rows.row_of(*place) : nullptr;
+  if (row == nullptr) return std::nullopt;
+  constexpr double kOutside = 20;
+  const auto pixel = [&](Time time) {
+    return area.left() + qRound(std::clamp(scale.x_of(time), -kOutside, scale.width + kOutside));
+  };
+  const Span span = analyzer::span_of(document.trace, event);
+  const int left = pixel(span.start);
+  return QRect(left, to_widget_y(row->lane_top(place->lane)), std::max(pixel(span.end) - left, 3),
+               row->lane_height - 1);
+}
+
+std::optional<EventRef> Scene::event_at(QPoint point) const {
+  if (!area.contains(point)) return std::nullopt;
+  const int y = to_row_y(point.y());
+  const Row* row = rows.row_at(y);
+  if (const auto lane = row != nullptr ? row->lane_at(y) : std::nullopt) {
+    constexpr double kReach = 4;
+    const analyzer::Track& track = document.tracks[*row->track];
+    if (const auto near = event_near(track.lanes[*lane], scale, point.x() - area.left(), kReach)) {
+      return EventRef{track.kind, *near};
+    }
+  }
+  for (const Handle& handle : handles) {
+    if (handle.area.contains(point)) return handle.event;
+  }
+  return std::nullopt;
+}
+
+}  // namespace gprof::gui

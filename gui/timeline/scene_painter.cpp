@@ -1,0 +1,287 @@
+#include "gui/timeline/scene_painter.h"
+
+#include <QImage>
+#include <QPainter>
+#include <QPainterPath>
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "analyzer/text/units.h"
+#include "gui/timeline/event_colours.h"
+#include "gui/timeline/lane_layout.h"
+#include "gui/widgets/plain_text.h"
+#include "gui/widgets/row_delegate.h"
+
+namespace gprof::gui {
+namespace {
+
+constexpr int kTextInset = 4;
+constexpr double kFaintestCrowd = 0.45;  // so that a lone speck still shows
+
+class ScenePainter {
+ public:
+  ScenePainter(QPainter& painter, const Scene& scene, const Theme& theme)
+      : painter_(painter),
+        scene_(scene),
+        document_(scene.document),
+        area_(scene.area),
+        theme_(theme),
+        text_height_(painter.fontMetrics().height()),
+        shortest_text_(painter.fontMetrics().averageCharWidth() * 5) {}
+
+  std::vector<Handle> paint() {
+    const std::span<const Row> rows =
+        scene_.rows.between(scene_.scroll, scene_.scroll + area_.height());
+    painter_.setClipRect(area_);
+    if (scene_.rows.rows().empty()) {
+      paint_text(painter_, area_, "This trace holds no timed events.", theme_.muted,
+                 Qt::AlignHCenter);
+    }
+    paint_pauses(rows);
+    for (const Row& row : rows) {
+      if (row.track) paint_track(row);
+    }
+    if (scene_.selected) paint_selection(*scene_.selected);
+
+    painter_.setClipRect(QRect(QPoint(0, area_.top()), area_.bottomRight()));
+    painter_.fillRect(area_.left() - 1, area_.top(), 1, area_.height(), theme_.rule);
+    for (const Row& row : rows) paint_name(row);
+    if (scene_.swept) paint_sweep(*scene_.swept);
+    return std::move(handles_);
+  }
+
+ private:
+  [[nodiscard]] QRect rect_of(const Piece& piece, int top, int height) const {
+    const int left = qRound(piece.left);
+    return {area_.left() + left, top, qRound(piece.right) - left, height};
+  }
+
+  // Behind all the rows of the process that was held: hatched, or a seam where folded.
+  void paint_pauses(std::span<const Row> rows) {
+    const QColor colour = pause_colour(theme_);
+    for (const analyzer::Track& track : document_.tracks) {
+      if (track.kind != TrackKind::kPauses) continue;
+      const auto first = std::ranges::lower_bound(rows, track.process, {}, &Row::process);
+      const auto last = std::ranges::upper_bound(rows, track.process, {}, &Row::process);
+      if (first == last) continue;
+      const int top = scene_.to_widget_y(first->top);
+      const int height = (last - 1)->bottom() - first->top;
+      for (const Piece& piece : lay_out_lane(track.lanes.front(), scene_.scale)) {
+        const QRect band = rect_of(piece, top, height) & area_;
+        if (band.width() > 3) {
+          painter_.fillRect(band, QBrush(blend(theme_.base, colour, 0.6), Qt::BDiagPattern));
+        } else {
+          painter_.fillRect(band.left(), band.top(), 1, band.height(),
+                            QBrush(colour, Qt::Dense4Pattern));
+        }
+      }
+    }
+  }
+
+  void paint_track(const Row& row) {
+    const analyzer::Track& track = document_.tracks[*row.track];
+    if (row.flags_height > 0) paint_flags(row, track);
+    for (std::size_t lane = row.lane_at(scene_.scroll).value_or(0); lane < row.lanes; ++lane) {
+      const int top = scene_.to_widget_y(row.lane_top(lane));
+      if (top > area_.bottom()) break;
+      paint_lane(track.kind, track.lanes[lane], top, row.lane_height - 1);
+    }
+  }
+
+  void paint_lane(TrackKind kind, const analyzer::Lane& lane, int top, int height) {
+    const std::vector<Piece> pieces = lay_out_lane(lane, scene_.scale);
+    paint_crowds(kind, pieces, top, height);
+    for (std::size_t at = 0; at < pieces.size(); ++at) {
+      if (pieces[at].crowd) continue;
+      const double next = at + 1 < pieces.size() ? pieces[at + 1].left : scene_.scale.width;
+      paint_box({kind, pieces[at].row}, rect_of(pieces[at], top, height),
+                static_cast<int>(next - pieces[at].right));
+    }
+  }
+
+  // One row of pixels, stretched over the lane.
+  void paint_crowds(TrackKind kind, const std::vector<Piece>& pieces, int top, int height) {
+    if (std::ranges::none_of(pieces, &Piece::crowd)) return;
+    QImage columns(area_.width(), 1, QImage::Format_ARGB32);
+    columns.fill(Qt::transparent);
+    for (const Piece& piece : pieces) {
+      if (!piece.crowd || piece.left >= columns.width()) continue;
+      QColor colour = colour_of(document_, {kind, piece.row}, theme_);
+      if (kind != TrackKind::kStream) colour = blend(colour, theme_.text, 0.15);
+      colour.setAlpha(qRound(255 * std::lerp(kFaintestCrowd, 1.0, piece.busy)));
+      columns.setPixel(static_cast<int>(piece.left), 0, colour.rgba());
+    }
+    painter_.drawImage(QRect(area_.left(), top, area_.width(), height), columns);
+  }
+
+  // `room` is the gap after it.
+  void paint_box(EventRef event, QRect box, int room) {
+    const QColor colour = colour_of(document_, event, theme_);
+    const bool by_profiler =
+        event.kind == TrackKind::kPauses ||
+        (event.kind == TrackKind::kStream && document_.trace.ops[event.row].instrumented);
+    if (room < 1 && box.width() > 3) box.adjust(0, 0, -1, 0);
+    const QColor fill = by_profiler && box.width() > 3 ? blend(theme_.base, colour, 0.4) : colour;
+    painter_.fillRect(box, fill);
+    if (by_profiler) painter_.fillRect(box, QBrush(colour, Qt::BDiagPattern));
+
+    const QRect inside = (box & area_).adjusted(kTextInset, 0, -kTextInset, 0);
+    const QRect beside(box.right() + 1 + kTextInset, box.top(), room - 3 * kTextInset,
+                       box.height());
+    if (inside.width() >= shortest_text_) {
+      paint_box_text(event, inside, ink_on(fill));
+    } else if (beside.width() >= 2 * shortest_text_ && !is_flagged(event)) {
+      paint_caption(event, beside, name_of(event), theme_.muted);
+    }
+  }
+
+  void paint_box_text(EventRef event, const QRect& inside, const QColor& ink) {
+    const int used = paint_text(painter_, inside, name_of(event), ink);
+    // Other durations need words: a host's leaves out pauses, and a measured launch's is untrue.
+    if (event.kind != TrackKind::kStream || document_.trace.ops[event.row].instrumented) return;
+    const QString duration = duration_of(event);
+    if (used + 3 * kTextInset + painter_.fontMetrics().horizontalAdvance(duration) <
+        inside.width()) {
+      paint_text(painter_, inside, duration, ink, Qt::AlignRight);
+    }
+  }
+
+  void paint_caption(EventRef event, QRect space, const QString& text, const QColor& colour) {
+    space.setWidth(paint_text(painter_, space, text, colour));
+    handles_.push_back({space, event});
+  }
+
+  // Each flag names its kernel or, once the box below can do that, the finding.
+  void paint_flags(const Row& row, const analyzer::Track& track) {
+    const int size = text_height_;
+    const int top = scene_.to_widget_y(row.lane_top(0)) - row.flags_height;
+    const std::vector<FlagMark> marks = lay_out_flags(
+        document_.trace, document_.launches.flagged[track.owner], scene_.scale, size + 1);
+    for (std::size_t at = 0; at < marks.size(); ++at) {
+      const EventRef launch{TrackKind::kStream, marks[at].launch};
+      const QRect square(area_.left() + qRound(marks[at].x) - size / 2 + 1, top, size, size);
+      paint_flag(painter_, square, marks[at].severity, theme_);
+      handles_.push_back({square, launch});
+
+      const double next = at + 1 < marks.size() ? marks[at + 1].x : scene_.scale.width;
+      const QRect beside(square.right() + kTextInset, top,
+                         static_cast<int>(next - marks[at].x) - size - 2 * kTextInset, size);
+      if (beside.width() < shortest_text_) continue;
+      QString text = name_of(launch);
+      if (scene_.scale.width_of(document_.trace.ops[launch.row].span) >
+          painter_.fontMetrics().horizontalAdvance(text) + 2 * kTextInset) {
+        const Index finding = *document_.worst_finding_of(*document_.kernel_of(launch));
+        text = shown(document_.analysis.findings[finding].title);
+        if (painter_.fontMetrics().horizontalAdvance(text) > beside.width()) continue;
+      }
+      paint_caption(launch, beside, text, theme_.text);
+    }
+  }
+
+  // A frame around the event, and for GPU work a line from the call that launched it.
+  void paint_selection(EventRef event) {
+    const std::optional<QRect> box = scene_.box_of(event);
+    if (!box) return;
+    painter_.save();
+    painter_.setBrush(Qt::NoBrush);
+    painter_.setPen(QPen(theme_.text, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+    painter_.drawRect(box->adjusted(-1, 0, 1, 0));
+    const Index call =
+        event.kind == TrackKind::kStream ? document_.trace.ops[event.row].call : analyzer::kNone;
+    const auto caller =
+        call == analyzer::kNone ? std::nullopt : scene_.box_of({TrackKind::kCalls, call});
+    if (caller) {
+      painter_.setPen(QPen(theme_.text, 1));
+      painter_.drawRect(caller->adjusted(0, 0, -1, -1));
+      const QPointF to(box->left(), box->bottom() + 1);
+      const QPointF from(std::clamp(box->left(), caller->left(), caller->right()), caller->top());
+      QPainterPath link(from);
+      link.cubicTo({from.x(), to.y()}, {to.x(), from.y()}, to);
+      painter_.setRenderHint(QPainter::Antialiasing);
+      painter_.drawPath(link);
+    }
+    painter_.restore();
+  }
+
+  void paint_sweep(Span span) {
+    const Piece piece{scene_.scale.x_of(span.start), scene_.scale.x_of(span.end)};
+    const QRect band = rect_of(piece, area_.top(), area_.height());
+    QColor veil = theme_.accent;
+    veil.setAlpha(50);
+    painter_.fillRect(band, veil);
+    const analyzer::FoldedTime& axis = *scene_.scale.axis;
+    const QString text =
+        shown(analyzer::format_duration(axis.folded(span.end) - axis.folded(span.start)));
+    QRect tag(0, area_.top(), painter_.fontMetrics().horizontalAdvance(text) + 3 * kTextInset,
+              text_height_ + 2);
+    tag.moveLeft(band.center().x() - tag.width() / 2);
+    painter_.fillRect(tag, theme_.accent);
+    paint_text(painter_, tag, text, ink_on(theme_.accent), Qt::AlignHCenter);
+  }
+
+  void paint_name(const Row& row) {
+    const int top = scene_.to_widget_y(row.top);
+    const int indent = text_height_ + kTextInset;
+    QRect line(indent, top, area_.right() - indent, row.height);
+    painter_.save();
+    if (row.track) {
+      const analyzer::Track& track = document_.tracks[*row.track];
+      line = QRect(indent, scene_.to_widget_y(row.lane_top(0)), area_.left() - indent - kTextInset,
+                   row.lane_height - 1);
+      paint_text(painter_, line, shown(track.label),
+                 track.kind == TrackKind::kStream ? theme_.text : theme_.muted, Qt::AlignLeft,
+                 Qt::ElideMiddle);
+    } else {
+      painter_.fillRect(0, top, area_.right() + 1, row.height,
+                        blend(theme_.base, theme_.text, 0.07));
+      QFont bold = painter_.font();
+      bold.setBold(true);
+      painter_.setFont(bold);
+      paint_text(painter_, line, shown(document_.trace.processes[row.process].label), theme_.text);
+    }
+    painter_.fillRect(0, top + row.height - 1, area_.right() + 1, 1, theme_.rule);
+    if (row.collapsible) {
+      constexpr std::array<QPointF, 3> kArrow = {{{-4, -2}, {4, -2}, {0, 3}}};
+      painter_.setRenderHint(QPainter::Antialiasing);
+      painter_.translate(indent / 2.0, line.center().y() + 1);
+      if (row.collapsed) painter_.rotate(-90);
+      painter_.setPen(Qt::NoPen);
+      painter_.setBrush(theme_.muted);
+      painter_.drawPolygon(kArrow.data(), kArrow.size());
+    }
+    painter_.restore();
+  }
+
+  [[nodiscard]] bool is_flagged(EventRef event) const {
+    const std::optional<Index> kernel = document_.kernel_of(event);
+    return kernel && document_.analysis.kernel_flags[*kernel];
+  }
+
+  [[nodiscard]] QString duration_of(EventRef event) const {
+    return shown(analyzer::format_duration(analyzer::span_of(document_.trace, event).duration()));
+  }
+
+  // A pause's row says what it is; its width, once folded, no longer says how long.
+  [[nodiscard]] QString name_of(EventRef event) const {
+    if (event.kind == TrackKind::kPauses) return duration_of(event);
+    return shown(analyzer::event_name(document_.trace, event));
+  }
+
+  QPainter& painter_;
+  const Scene& scene_;
+  const Document& document_;
+  const QRect& area_;
+  const Theme& theme_;
+  int text_height_;
+  int shortest_text_;
+  std::vector<Handle> handles_;
+};
+
+}  // namespace
+
+std::vector<Handle> paint_scene(QPainter& painter, const Scene& scene, const Theme& theme) {
+  return ScenePainter(painter, scene, theme).paint();
+}
+
+}  // namespace gprof::gui

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <QHeaderView>
+
+namespace gprof::gui {
+
+inline constexpr int kCellPadding = 6;
+
+// Column titles that line up with their cells. A style's own keep room for a sort arrow in every
+// column, which a wide table cannot spare.
+class FlatHeader : public QHeaderView {
+ public:
+  FlatHeader();
+
+ protected:
+  void paintSection(QPainter* painter, const QRect& area, int section) const override;
+  [[nodiscard]] QSize sectionSizeFromContents(int section) const override;
+
+ private:
+  [[nodiscard]] QString title(int section) const;
+};
+
+}  // namespace gprof::gui

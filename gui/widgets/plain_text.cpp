@@ -1,0 +1,33 @@
+#include "gui/widgets/plain_text.h"
+
+#include <QColor>
+
+#include "analyzer/text/safe_text.h"
+
+namespace gprof::gui {
+
+QString shown(std::string_view bytes) {
+  return QString::fromStdString(analyzer::safe_text(bytes));
+}
+
+QString literal_html(const QString& text) {
+  return "<span style=\"white-space:pre-wrap\">" + text.toHtmlEscaped() + "</span>";
+}
+
+QString details_html(std::string_view title, const std::vector<analyzer::Detail>& details,
+                     const QColor& name_colour) {
+  QString html = "<p style=\"margin-top:8px;margin-bottom:3px\"><b>" + literal_html(shown(title)) +
+                 "</b></p><table cellspacing=\"0\" cellpadding=\"1\">";
+  for (const analyzer::Detail& detail : details) {
+    html += "<tr><td style=\"white-space:pre;padding-right:12px;color:" + name_colour.name() +
+            "\">" + shown(detail.name).toHtmlEscaped() + "</td><td>" +
+            literal_html(shown(detail.value)) + "</td></tr>";
+  }
+  return html + "</table>";
+}
+
+QString without_mnemonics(QString text) {
+  return text.replace('&', "&&");
+}
+
+}  // namespace gprof::gui
