@@ -1,5 +1,7 @@
 #include "gui/app/trace_tab.h"
 
+#include <utility>
+
 #include "gui/app/message_page.h"
 #include "gui/app/workspace.h"
 #include "gui/widgets/plain_text.h"

@@ -4,6 +4,7 @@
 #include <QPainter>
 #include <QScrollBar>
 #include <QTextBlock>
+#include <utility>
 
 #include "analyzer/text/safe_text.h"
 #include "gui/source/highlighter.h"
@@ -67,8 +68,9 @@ void SourceView::changeEvent(QEvent* event) {
 void SourceView::resizeEvent(QResizeEvent* event) {
   QPlainTextEdit::resizeEvent(event);
   place_margin();
-  // The line is often chosen before the view has its size.
-  if (event->size().height() != event->oldSize().height()) scroll_to_line();
+  // The line is often chosen before the view has its size. The event is the viewport's, which also
+  // changes when a scroll bar appears, and that must not undo the reader's scrolling.
+  if (std::exchange(last_height_, height()) != height()) scroll_to_line();
 }
 
 bool SourceView::eventFilter(QObject* watched, QEvent* event) {

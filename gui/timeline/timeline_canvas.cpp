@@ -5,6 +5,7 @@
 #include <QToolTip>
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "gui/widgets/plain_text.h"
 #include "gui/widgets/theme.h"
@@ -33,6 +34,7 @@ TimelineCanvas::TimelineCanvas(const Document& document, Selection& selection)
   setFocusPolicy(Qt::StrongFocus);
   setMouseTracking(true);
   setMinimumHeight(ruler_height() * 3);
+  names_width_ = fontMetrics().averageCharWidth() * 16;
   for (const analyzer::Track& track : document.tracks) {
     names_width_ = std::max(names_width_, fontMetrics().horizontalAdvance(shown(track.label)));
   }
