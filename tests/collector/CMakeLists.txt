@@ -1,3 +1,40 @@
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/format/CMakeLists.txt)
 add_subdirectory(format)
+if(NOT GPROF_HAVE_CUDA)
+  return()
 endif()
+
+# gprof_add_gpu_code(OUTPUT SOURCE nvcc-options...) compiles kernels into test-bin/.
+function(gprof_add_gpu_code output source)
+  add_custom_command(OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${output}
+    COMMAND ${CMAKE_CUDA_COMPILER} ${ARGN} -o ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${output}
+            ${CMAKE_CURRENT_SOURCE_DIR}/${source}
+    DEPENDS ${source})
+  add_custom_target(${output} DEPENDS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${output})
+endfunction()
+
+# One library under three names, in a folder that tests put on the library path.
+add_library(stand_in SHARED
+  stand_in/driver.cpp stand_in/machine.cpp stand_in/measuring.cpp stand_in/tracing.cpp)
+target_link_libraries(stand_in PRIVATE gprof_cuda_headers ${CMAKE_DL_LIBS})
+set(stand_in_folder ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand-in)
+set_target_properties(stand_in PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder})
+foreach(name libcupti.so.${CUDAToolkit_VERSION_MAJOR} libcheckpoint.so)
+  add_custom_command(TARGET stand_in POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 ${stand_in_folder}/${name})
+endforeach()
+
+gprof_add_gpu_code(kernels.cubin scenarios/kernels.cu --cubin -lineinfo -arch=sm_90)
+gprof_add_gpu_code(kernels.fatbin scenarios/kernels.cu --fatbin -lineinfo
+  -gencode=arch=compute_75,code=compute_75 -gencode=arch=compute_90,code=sm_90)
+add_executable(scenarios
+  scenarios/annotations.cpp
+  scenarios/endings.cpp
+  scenarios/graphs.cpp
+  scenarios/measuring.cpp
+  scenarios/processes.cpp
+  scenarios/scenario.cpp)
+# Linked to the stand-in for its name alone: the library path decides which driver runs.
+target_link_libraries(scenarios PRIVATE stand_in gprof_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(scenarios PROPERTIES SKIP_BUILD_RPATH ON)
+add_dependencies(scenarios kernels.cubin kernels.fatbin)

@@ -22,7 +22,6 @@ Replay::Replay(Tools tools, ShapeEntry& shape, const KernelLaunch& launch,
       read_{launch.context, launch.correlation, format::kMethodReplay},
       affordable_(std::move(affordable)),
       ruled_out_(ruled_out) {
-  tools.bench.set_tracing(ActivityKinds::Mode::kSuspended);
   before_ = std::make_shared<cuda::Checkpoint>(launch.context);
   tools.bench.let_program_launch();
 }

@@ -71,7 +71,6 @@ bool Workbench::wait(Nanoseconds limit) {
 }
 
 void Workbench::let_program_launch() {
-  set_tracing(ActivityKinds::Mode::kNormal);
   enter(Phase::kProgram);
 }
 

@@ -13,7 +13,9 @@ class ActivityKinds {
   enum class Mode {
     kNormal,
     kSerialKernels,  // the only kernel tracing beside which SASS metrics count
-    kSuspended,      // for GPU work of our own
+    // For GPU work of our own. If set when a launch call begins, even briefly, that launch
+    // gets no record.
+    kSuspended,
   };
 
   // These throw cuda::Error if kernels can't be traced.

@@ -1,0 +1,87 @@
+// Kernels whose machine code the cubin inspector must judge rightly. They are never run.
+#include <cuda/atomic>
+
+#include <cassert>
+#include <cstdio>
+
+extern "C" {
+
+__global__ void plain_loop(float* data, int count) {
+  for (int i = threadIdx.x; i < count; i += blockDim.x) data[i] = data[i] / (data[i] + 1.0F);
+}
+
+__global__ void read_only_loop(const float* __restrict__ in, float* out, int count) {
+  for (int i = threadIdx.x; i < count; i += blockDim.x) out[i] = in[i];
+}
+
+__global__ void histogram(const int* values, int* bins, int count) {
+  for (int i = threadIdx.x; i < count; i += blockDim.x) atomicAdd(&bins[values[i]], 1);
+}
+
+__global__ void takes_one_ticket(int* counter, float* data, int count) {
+  const int ticket = atomicAdd(counter, 1);
+  for (int i = 0; i < count; ++i) data[ticket * count + i] += 1.0F;
+}
+
+__global__ void spins_on_volatile(volatile int* flag, int* out) {
+  while (*flag == 0) {
+  }
+  *out = 1;
+}
+
+__global__ void spins_on_atomic(int* flag) {
+  while (atomicAdd(flag, 0) == 0) {
+  }
+}
+
+__global__ void spins_on_lock(int* lock) {
+  while (atomicCAS(lock, 0, 1) != 0) {
+  }
+}
+
+__global__ void spins_on_acquire(cuda::atomic<int, cuda::thread_scope_device>* flag) {
+  while (flag->load(cuda::memory_order_acquire) == 0) __nanosleep(100);
+}
+
+__global__ void spins_with_fence(int* flag) {
+  while (*flag == 0) __threadfence();
+}
+
+__global__ void spins_on_uncached_load(int* flag) {
+  while (__ldcv(flag) == 0) asm volatile("" ::: "memory");
+}
+
+__global__ void spins_on_l2_load(int* flag) {
+  while (__ldcg(flag) == 0) asm volatile("" ::: "memory");
+}
+
+__device__ __noinline__ int peek(volatile int* flag) {
+  return *flag;
+}
+
+__global__ void spins_through_call(int* flag) {
+  while (peek(flag) == 0) {
+  }
+}
+
+__global__ void asserts(const int* value) {
+  assert(*value > 0);
+}
+
+__global__ void prints(int value) {
+  printf("%d\n", value);
+}
+
+__device__ __noinline__ void report(int value) {
+  printf("%d\n", value);
+}
+
+__global__ void prints_through_call(int value) {
+  report(value);
+}
+
+__global__ void allocates(void** out) {
+  *out = malloc(64);
+}
+
+}  // extern "C"

@@ -1,0 +1,106 @@
+// The ways in which a program can end, or lose its context.
+#include <unistd.h>
+
+#include <csignal>
+
+#include "tests/collector/scenarios/scenario.h"
+
+namespace gprof::scenarios {
+namespace {
+
+void launch_endless_kernel() {
+  launch("wait_for_flag", {1, 1, new_stream()}, zeros(), zeros(), 1);
+}
+
+SCENARIO(dies) {  // HOW [hung]
+  const std::string& how = arguments.at(0);
+  start_cuda();
+  const CUdeviceptr values = zeros();
+  add_one(values, 100);
+  check(cuCtxSynchronize());
+  if (arguments.size() > 1) launch_endless_kernel();
+  std::this_thread::sleep_for(1s);
+  if (how == "_exit") ::_exit(5);
+  if (how == "abort") std::abort();
+  if (how == "segfault") std::raise(SIGSEGV);
+  ::kill(how == "kill-group" ? 0 : ::getpid(), SIGKILL);
+}
+
+// Work on another stream goes on while one kernel never ends.
+SCENARIO(dies_behind_hung_kernel) {
+  start_cuda();
+  const CUdeviceptr values = zeros();
+  CUstream stream = new_stream();
+  launch_endless_kernel();
+  add_one(values, 100, stream);
+  check(cuStreamSynchronize(stream));
+  std::this_thread::sleep_for(1s);
+  std::raise(SIGKILL);
+}
+
+volatile std::sig_atomic_t signals_handled = 0;
+
+SCENARIO(handles_signals) {
+  count_to(3);
+  for (const int signal : {SIGINT, SIGTERM}) {
+    std::signal(signal, [](int /*signal*/) { signals_handled = signals_handled + 1; });
+  }
+  print("ready");
+  while (signals_handled == 0) std::this_thread::sleep_for(1ms);
+  // Time for a duplicate to arrive; or, with an argument, for SIGKILL.
+  std::this_thread::sleep_for(arguments.empty() ? 400ms : 60s);
+  print("signals " + std::to_string(signals_handled));
+  std::exit(7);
+}
+
+SCENARIO(faults) {
+  count_to(3);
+  launch("fault", {});
+  print(std::to_string(cuCtxSynchronize()));
+  print(std::to_string(try_launch("empty", {})));
+}
+
+SCENARIO(resets) {
+  for (int life = 0; life < 3; ++life) {
+    start_cuda();
+    const CUdeviceptr values = zeros();
+    add_one(values, 2, nullptr, 256 >> life);
+    print_sum(values);
+    check(cuDevicePrimaryCtxReset(0));
+  }
+}
+
+SCENARIO(launches_from_destructor) {
+  // Made before CUDA starts, so destroyed after the collector's exit handler has run.
+  static struct Latecomer {
+    CUdeviceptr values = 0;
+    ~Latecomer() { print(std::to_string(try_launch("add_one", {4, 256}, values, kCount))); }
+  } latecomer;
+  start_cuda();
+  latecomer.values = zeros();
+  add_one(latecomer.values, 3);
+}
+
+SCENARIO(exits_while_launching) {
+  count_to(3);
+  for (int i = 0; i < 4; ++i) {
+    std::thread([] {
+      use_cuda_on_this_thread();
+      CUstream stream = new_stream();
+      for (unsigned n = 0;; ++n) try_launch("empty", {1, 1 + n % 8, stream});
+    }).detach();
+  }
+  std::this_thread::sleep_for(100ms);
+}
+
+SCENARIO(exits_without_waiting) {  // [hung]
+  count_to(3);
+  if (arguments.empty()) {
+    launch("churn", {}, zeros(), 10'000'000);
+  } else {
+    launch_endless_kernel();
+  }
+}
+
+}  // namespace
+}  // namespace gprof::scenarios

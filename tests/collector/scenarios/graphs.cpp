@@ -1,0 +1,111 @@
+// Graphs and stream capture.
+#include <sys/resource.h>
+
+#include "tests/collector/scenarios/scenario.h"
+
+namespace gprof::scenarios {
+namespace {
+
+template <class Work>
+CUgraph capture(CUstream stream, const Work& work) {
+  check(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  work();
+  CUgraph graph = nullptr;
+  check(cuStreamEndCapture(stream, &graph));
+  return graph;
+}
+
+CUgraphExec instantiate(CUgraph graph) {
+  CUgraphExec executable = nullptr;
+  check(cuGraphInstantiateWithFlags(&executable, graph, 0));
+  return executable;
+}
+
+void run(CUgraphExec graph, CUstream stream, long times) {
+  for (long i = 0; i < times; ++i) check(cuGraphLaunch(graph, stream));
+}
+
+SCENARIO(graph) {  // LAUNCHES_BEFORE_UPDATE LAUNCHES_AFTER
+  start_cuda();
+  constexpr unsigned kThreads = 1 << 16;
+  const CUdeviceptr values = zeros();
+  const CUdeviceptr other_values = zeros();
+  const CUdeviceptr in = zeros(kThreads);
+  const CUdeviceptr out = zeros(kThreads);
+  CUstream stream = new_stream();
+  const auto make = [&](CUdeviceptr target) {
+    return capture(stream, [&] {
+      check(cuMemsetD32Async(in, 0, kThreads, stream));
+      add_one(target, 2, stream);
+      check(cuMemcpyDtoDAsync(in, target, kCount * sizeof(int), stream));
+      launch("read_strided", {kThreads / 256, 256, stream}, in, out, 8);
+    });
+  };
+  CUgraphExec executable = instantiate(make(values));
+  run(executable, stream, std::stoi(arguments.at(0)));
+  CUgraphExecUpdateResultInfo outcome{};
+  check(cuGraphExecUpdate(executable, make(other_values), &outcome));
+  run(executable, stream, std::stoi(arguments.at(1)));
+  print_sum(values);
+  print_sum(other_values);
+}
+
+SCENARIO(graph_that_waits) {
+  start_cuda();
+  const CUdeviceptr values = zeros();
+  const CUdeviceptr flag = zeros();
+  CUstream stream = new_stream();
+  CUstream other = new_stream();
+  CUgraphExec executable = instantiate(capture(stream, [&] {
+    launch("wait_for_flag", {1, 1, stream}, values, flag, 1);
+    launch("raise_flag", {1, 1, stream}, flag, 0);
+  }));
+  for (int round = 0; round < 3; ++round) {
+    run(executable, stream, 1);
+    launch("raise_flag", {1, 1, other}, flag, 1);
+    check(cuCtxSynchronize());
+  }
+  print_sum(values);
+}
+
+SCENARIO(launches_during_capture) {
+  start_cuda();
+  const CUdeviceptr captured = zeros();
+  const CUdeviceptr direct = zeros();
+  CUstream stream = new_stream();
+  CUstream other = new_stream();
+  CUgraph graph = capture(stream, [&] {
+    add_one(captured, 1, stream);
+    add_one(direct, 3, other, 128);
+    std::jthread([&] {
+      use_cuda_on_this_thread();
+      add_one(direct, 3, other, 64);
+    }).join();
+    std::this_thread::sleep_for(500ms);  // the recorder's timer must not break it either
+    add_one(captured, 1, stream);
+  });
+  run(instantiate(graph), stream, 1);
+  print_sum(captured);
+  print_sum(direct);
+}
+
+SCENARIO(floods_graphs) {  // LAUNCHES, of 100 kernels each
+  start_cuda();
+  CUstream stream = new_stream();
+  CUgraphExec executable = instantiate(capture(stream, [&] {
+    for (int i = 0; i < 100; ++i) launch("empty", {1, 1, stream});
+  }));
+  for (int half = 0; half < 2; ++half) {
+    run(executable, stream, std::stol(arguments.at(0)) / 2);
+    check(cuCtxSynchronize());
+    std::size_t free = 0;
+    std::size_t total = 0;
+    rusage usage{};
+    check(cuMemGetInfo(&free, &total));
+    ::getrusage(RUSAGE_SELF, &usage);
+    std::fprintf(stderr, "device_kb %zu\npeak_kb %ld\n", (total - free) / 1024, usage.ru_maxrss);
+  }
+}
+
+}  // namespace
+}  // namespace gprof::scenarios

@@ -1,0 +1,53 @@
+// The scenarios' kernels. The stand-in driver has a twin of each, by the same name.
+#include <cstdio>
+
+__device__ unsigned thread_index() {
+  return blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+extern "C" {
+
+__global__ void empty() {}
+
+// Running it once too often, or too seldom, shows in the result.
+__global__ void add_one(int* values, int count) {
+  if (thread_index() < count) values[thread_index()] += 1;
+}
+
+__global__ void read_strided(const int* in, int* out, int stride) {
+  out[thread_index()] = in[thread_index() * stride & (gridDim.x * blockDim.x - 1)];
+}
+
+// One long chain of dependent instructions: some 5 ns a round.
+__global__ void churn(int* values, int rounds) {
+  float value = static_cast<float>(values[0]);
+  for (int i = 0; i < rounds; ++i) value = fminf(value * 0.5f + 1.0f, 7.0f);
+  values[0] += value > 0 ? 1 : 0;
+}
+
+__global__ void wait_for_flag(int* values, const volatile int* flag, int wanted) {
+  while (*flag != wanted) {
+  }
+  values[0] += 1;
+}
+
+__global__ void raise_flag(volatile int* flag, int value) {
+  *flag = value;
+}
+
+// Ends only if all its blocks run at once.
+__global__ void meet(int* arrivals, int total) {
+  if (threadIdx.x != 0) return;
+  atomicAdd(arrivals, 1);
+  while (*static_cast<volatile int*>(arrivals) < total) {
+  }
+}
+
+__global__ void say(int number) {
+  printf("device %d\n", number);
+}
+
+__global__ void fault() {
+  __trap();
+}
+}

@@ -1,0 +1,129 @@
+// A stand-in for the driver and CUPTI, so that the real collector can be tested with no GPU.
+//
+// It only repeats our beliefs, so every scenario also runs on a real GPU. It has the traps that a
+// real one has shown; each is marked "Trap". Device memory is host memory, and work advances
+// whenever anyone calls in. STAND_IN_FAULT names one thing that is to go wrong.
+#pragma once
+
+#include <cuda.h>
+#include <cupti.h>
+
+#include <deque>
+#include <functional>
+#include <list>
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace gprof::stand_in {
+
+using Arguments = std::vector<std::uint64_t>;
+
+struct Kernel {
+  const char* name;
+  std::vector<std::size_t> parameter_bytes;
+  std::function<bool(const Arguments&)> run;  // false while it has to wait
+  std::function<std::uint64_t(const Arguments&)> duration;
+};
+
+struct Buffer {
+  std::uint8_t* bytes = nullptr;
+  std::size_t size = 0;
+  std::size_t used = 0;
+  int unfinished = 0;
+};
+
+// A kernel, a copy or a memset.
+struct Work {
+  const Kernel* kernel = nullptr;
+  Arguments arguments;
+  unsigned grid = 0;
+  unsigned block = 0;
+  CUpti_ActivityKind kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+  std::uint8_t copy_kind = 0;
+  std::size_t bytes = 0;
+  std::function<void()> effect;
+  std::uint32_t graph = 0;
+  std::uint32_t node = 0;
+
+  std::uint64_t sequence = 0;
+  std::uint64_t duration = 1000;
+  std::uint64_t start = 0;
+  bool untimed = false;
+  Buffer* buffer = nullptr;
+  CUpti_Activity* record = nullptr;
+};
+
+struct Stream {
+  std::uint32_t id = 0;
+  std::deque<Work> queue;
+  std::uint64_t free_at = 0;
+  std::vector<Work>* capture = nullptr;
+};
+
+struct Allocation {
+  std::size_t bytes;
+  bool in_checkpoints;
+};
+
+struct SourceCounts {
+  std::uint64_t warps = 0;
+  std::uint64_t sectors = 0;
+};
+
+// Never destroyed. All of it is guarded by `mutex`, which no subscriber's callback runs under.
+struct Machine {
+  std::mutex mutex;
+  std::uint32_t context_id = 0;
+  bool has_context = false;
+  CUresult sticky_error = CUDA_SUCCESS;
+  std::string cubin;
+  std::map<void*, Allocation> memory;
+  std::deque<Stream> streams{Stream{7}};
+  std::uint64_t submitted = 0;
+  int captures = 0;
+  bool capture_broken = false;
+  std::string pending_output;
+
+  std::set<CUpti_ActivityKind> kinds;
+  std::list<Buffer> buffers;
+  std::size_t dropped = 0;
+  CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
+
+  bool counting = false;
+  std::vector<Work> counted;
+  bool patching = false;
+  std::map<std::string, SourceCounts> source_counts;
+};
+
+Machine& machine();
+CUcontext the_context();
+bool has_fault(std::string_view name);
+std::uint64_t now();
+const Kernel* find_kernel(std::string_view name);
+
+// These need the mutex.
+Stream& stream_of(CUstream handle);
+void submit(Work work, Stream& stream);
+void advance();
+void begin_record(Work& work, const Stream& stream);
+void finish_record(Work& work);
+
+// Runs `body` as a driver call, between the subscriber's callbacks, with the mutex held.
+using Lock = std::unique_lock<std::mutex>;
+CUresult driver_call(const char* name, const void* parameters,
+                     const std::function<CUresult(Lock&)>& body);
+void announce(CUpti_CallbackIdResource event, void* descriptor = nullptr);
+// For one stream, or for all. The driver prints what kernels printed when a call has waited.
+CUresult wait(Lock& lock, const Stream* stream);
+
+struct CallState {
+  std::uint32_t correlation = 0;
+  int depth = 0;
+  bool tracing_was_off = false;
+};
+inline thread_local CallState this_call;
+
+}  // namespace gprof::stand_in

@@ -1,0 +1,233 @@
+// The stand-in's CUPTI: counters, source counts and checkpoints.
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "collector/cuda/api.h"
+#include "tests/collector/stand_in/machine.h"
+
+using namespace gprof::stand_in;
+using NV::Cupti::Checkpoint::CUpti_Checkpoint;
+
+namespace {
+
+constexpr CUptiResult kOk = CUPTI_SUCCESS;
+
+using Names = std::vector<std::string>;
+using SavedMemory = std::map<void*, std::string>;
+
+// What a counter data image holds.
+struct Counted {
+  std::size_t ranges;
+  double duration;
+  double warps;
+};
+Counted* counter_image = nullptr;
+
+// A source metric's id is its position.
+constexpr std::array<std::string_view, 5> kSourceMetrics = {
+    "smsp__sass_inst_executed", "smsp__sass_thread_inst_executed",
+    "smsp__sass_inst_executed_op_global_ld", "smsp__sass_sectors_mem_global",
+    "smsp__sass_sectors_mem_global_ideal"};
+
+CUptiResult counter_access() {
+  if (has_fault("counters-denied")) return CUPTI_ERROR_INSUFFICIENT_PRIVILEGES;
+  return has_fault("counters-busy") ? CUPTI_ERROR_HARDWARE_BUSY : kOk;
+}
+
+std::uint32_t crc_of(std::string_view cubin) {
+  return static_cast<std::uint32_t>(std::hash<std::string_view>{}(cubin));
+}
+
+CUptiResult set(bool& flag, bool value) {
+  const Lock lock(machine().mutex);
+  flag = value;
+  return kOk;
+}
+
+}  // namespace
+
+extern "C" {
+
+CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params*) {
+  return kOk;
+}
+
+CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params* call) {
+  call->pChipName = "GH100";
+  return kOk;
+}
+
+CUptiResult cuptiProfilerHostInitialize(CUpti_Profiler_Host_Initialize_Params* call) {
+  call->pHostObject = reinterpret_cast<CUpti_Profiler_Host_Object*>(new Names);
+  return kOk;
+}
+
+CUptiResult cuptiProfilerHostDeinitialize(CUpti_Profiler_Host_Deinitialize_Params* call) {
+  delete reinterpret_cast<Names*>(call->pHostObject);
+  return kOk;
+}
+
+CUptiResult cuptiProfilerHostConfigAddMetrics(CUpti_Profiler_Host_ConfigAddMetrics_Params* call) {
+  Names& names = *reinterpret_cast<Names*>(call->pHostObject);
+  names.assign(call->ppMetricNames, call->ppMetricNames + call->numMetrics);
+  const auto has_ending = [](const std::string& name) { return name.find('.') != name.npos; };
+  return std::ranges::all_of(names, has_ending) ? kOk : CUPTI_ERROR_INVALID_METRIC_NAME;
+}
+
+// The image's size is its number of passes.
+CUptiResult cuptiProfilerHostGetConfigImageSize(CUpti_Profiler_Host_GetConfigImageSize_Params* call) {
+  const auto is_throughput = [](const std::string& name) { return name.starts_with("sm__throughput"); };
+  call->configImageSize = std::ranges::any_of(*reinterpret_cast<Names*>(call->pHostObject), is_throughput) ? 7 : 1;
+  return kOk;
+}
+
+CUptiResult cuptiProfilerHostGetConfigImage(CUpti_Profiler_Host_GetConfigImage_Params*) {
+  return kOk;
+}
+
+CUptiResult cuptiProfilerHostGetNumOfPasses(CUpti_Profiler_Host_GetNumOfPasses_Params* call) {
+  call->numOfPasses = call->configImageSize;
+  return kOk;
+}
+
+CUptiResult cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params* call) {
+  const auto& counted = *reinterpret_cast<const Counted*>(call->pCounterDataImage);
+  for (std::size_t i = 0; i < call->numMetrics; ++i) {
+    const std::string_view name = call->ppMetricNames[i];
+    call->pMetricValues[i] = name.starts_with("gpu__time")            ? counted.duration
+                             : name.find(".pct") != name.npos         ? 50
+                                                                      : counted.warps;
+  }
+  return kOk;
+}
+
+CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params*) {
+  return counter_access();
+}
+
+CUptiResult cuptiRangeProfilerDisable(CUpti_RangeProfiler_Disable_Params*) {
+  return kOk;
+}
+
+CUptiResult cuptiRangeProfilerGetCounterDataSize(CUpti_RangeProfiler_GetCounterDataSize_Params* call) {
+  call->counterDataSize = sizeof(Counted);
+  return kOk;
+}
+
+CUptiResult cuptiRangeProfilerCounterDataImageInitialize(
+    CUpti_RangeProfiler_CounterDataImage_Initialize_Params*) {
+  return kOk;
+}
+
+CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params* call) {
+  counter_image = reinterpret_cast<Counted*>(call->pCounterDataImage);
+  return kOk;
+}
+
+CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params*) {
+  return set(machine().counting, true);
+}
+
+CUptiResult cuptiRangeProfilerStop(CUpti_RangeProfiler_Stop_Params*) {
+  return set(machine().counting, false);
+}
+
+CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params*) {
+  const Lock lock(machine().mutex);
+  for (const Work& work : machine().counted) {
+    const unsigned warps = work.grid * ((work.block + 31) / 32);
+    *counter_image = {machine().counted.size(), static_cast<double>(work.duration),
+                      static_cast<double>(warps)};
+  }
+  machine().counted.clear();
+  return kOk;
+}
+
+CUptiResult cuptiRangeProfilerGetCounterDataInfo(CUpti_RangeProfiler_GetCounterDataInfo_Params* call) {
+  call->numTotalRanges = reinterpret_cast<const Counted*>(call->pCounterDataImage)->ranges;
+  return kOk;
+}
+
+CUptiResult cuptiGetCubinCrc(CUpti_GetCubinCrcParams* call) {
+  call->cubinCrc = crc_of({static_cast<const char*>(call->cubin), call->cubinSize});
+  return kOk;
+}
+
+CUptiResult cuptiSassMetricsGetProperties(CUpti_SassMetrics_GetProperties_Params* call) {
+  call->metric.metricId = std::ranges::find(kSourceMetrics, call->pMetricName) - kSourceMetrics.begin();
+  return kOk;
+}
+
+CUptiResult cuptiSassMetricsSetConfig(CUpti_SassMetricsSetConfig_Params*) {
+  static bool configured = false;
+  if (configured) return CUPTI_ERROR_OUT_OF_MEMORY;  // Trap: only once a process.
+  configured = counter_access() == kOk;
+  return counter_access();
+}
+
+CUptiResult cuptiSassMetricsEnable(CUpti_SassMetricsEnable_Params*) {
+  return set(machine().patching, true);
+}
+
+CUptiResult cuptiSassMetricsDisable(CUpti_SassMetricsDisable_Params*) {
+  return set(machine().patching, false);
+}
+
+// Each kernel is one load, at offset 0.
+CUptiResult cuptiSassMetricsGetDataProperties(CUpti_SassMetricsGetDataProperties_Params* call) {
+  const Lock lock(machine().mutex);
+  call->numOfPatchedInstructionRecords = machine().source_counts.size() * kSourceMetrics.size();
+  call->numOfInstances = 1;
+  return kOk;
+}
+
+CUptiResult cuptiSassMetricsFlushData(CUpti_SassMetricsFlushData_Params* call) {
+  const Lock lock(machine().mutex);
+  CUpti_SassMetrics_Data* record = call->pMetricsData;
+  for (const auto& [name, counts] : machine().source_counts) {
+    const std::array values = {counts.warps, counts.warps * 32, counts.warps, counts.sectors,
+                               counts.warps * 4};
+    for (std::size_t metric = 0; metric < values.size(); ++metric, ++record) {
+      record->cubinCrc = crc_of(machine().cubin);
+      record->functionName = find_kernel(name)->name;
+      record->pInstanceValues[0] = {metric, values[metric]};
+    }
+  }
+  machine().source_counts.clear();
+  return kOk;
+}
+
+CUptiResult cuptiCheckpointSave(CUpti_Checkpoint* checkpoint) {
+  if (has_fault("save-fails")) return CUPTI_ERROR_OUT_OF_MEMORY;
+  Lock lock(machine().mutex);
+  wait(lock, nullptr);  // Trap: with no time limit.
+  auto* saved = new SavedMemory;
+  for (const auto& [address, allocation] : machine().memory) {
+    if (allocation.in_checkpoints) {
+      (*saved)[address].assign(static_cast<const char*>(address), allocation.bytes);
+    }
+  }
+  checkpoint->pPriv = saved;
+  return kOk;
+}
+
+CUptiResult cuptiCheckpointRestore(CUpti_Checkpoint* checkpoint) {
+  static int restores = 0;
+  if (has_fault("restore-fails") && ++restores > 1) return CUPTI_ERROR_UNKNOWN;
+  Lock lock(machine().mutex);
+  wait(lock, nullptr);
+  for (const auto& [address, bytes] : *static_cast<SavedMemory*>(checkpoint->pPriv)) {
+    std::memcpy(address, bytes.data(), bytes.size());
+  }
+  return kOk;
+}
+
+CUptiResult cuptiCheckpointFree(CUpti_Checkpoint* checkpoint) {
+  Lock lock(machine().mutex);
+  wait(lock, nullptr);
+  delete static_cast<SavedMemory*>(checkpoint->pPriv);
+  return kOk;
+}
+
+}  // extern "C"

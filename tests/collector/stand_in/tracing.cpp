@@ -1,0 +1,259 @@
+// The stand-in's CUPTI: callbacks and activity records.
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstring>
+
+#include "tests/collector/stand_in/machine.h"
+
+namespace gprof::stand_in {
+namespace {
+
+#if CUPTI_API_VERSION >= 130000
+using KernelRecord = CUpti_ActivityKernel10;
+using CopyRecord = CUpti_ActivityMemcpy6;
+#else
+using KernelRecord = CUpti_ActivityKernel9;
+using CopyRecord = CUpti_ActivityMemcpy5;
+#endif
+
+constexpr std::size_t kRecordBytes = sizeof(KernelRecord);
+constexpr std::uint32_t kUnfinished = 1U << 31;  // in a record's kind
+
+// A call's callback id is its position.
+constexpr std::array<std::string_view, 28> kCalls = {"",
+    "cuCtxPushCurrent_v2", "cuCtxSetCurrent", "cuCtxSynchronize", "cuDevicePrimaryCtxReset_v2",
+    "cuDevicePrimaryCtxRetain", "cuGraphExecUpdate_v2", "cuGraphInstantiateWithFlags",
+    "cuGraphLaunch", "cuLaunchCooperativeKernel", "cuLaunchKernel", "cuLaunchKernelEx",
+    "cuMemAllocAsync", "cuMemAllocManaged", "cuMemAlloc_v2", "cuMemFreeHost", "cuMemFree_v2",
+    "cuMemHostAlloc", "cuMemcpyDtoDAsync_v2", "cuMemcpyDtoH_v2", "cuMemcpyHtoDAsync_v2",
+    "cuMemsetD32Async", "cuModuleLoad", "cuProfilerStart", "cuProfilerStop",
+    "cuStreamBeginCapture_v2", "cuStreamEndCapture", "cuStreamSynchronize"};
+
+CUpti_CallbackFunc subscriber = nullptr;
+void* subscriber_data = nullptr;
+std::array<bool, kCalls.size()> calls_enabled{};
+std::array<bool, CUPTI_CBID_RESOURCE_SIZE> events_enabled{};
+std::atomic<std::uint32_t> next_correlation = 1;
+CUpti_BuffersCallbackCompleteFunc complete_buffer = nullptr;
+
+Buffer* buffer_with_room() {
+  Machine& m = machine();
+  if (m.buffers.empty() || m.buffers.back().used + kRecordBytes > m.buffers.back().size) {
+    Buffer buffer;
+    std::size_t max_records = 0;
+    m.request_buffer(&buffer.bytes, &buffer.size, &max_records);
+    if (buffer.bytes == nullptr) return nullptr;
+    m.buffers.push_back(buffer);
+  }
+  return &m.buffers.back();
+}
+
+template <class Visit>
+void visit_record(const Work& work, const Visit& visit) {
+  if (work.kernel != nullptr) {
+    visit(*reinterpret_cast<KernelRecord*>(work.record));
+  } else if (work.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+    visit(*reinterpret_cast<CopyRecord*>(work.record));
+  } else {
+    visit(*reinterpret_cast<CUpti_ActivityMemset4*>(work.record));
+  }
+}
+
+void set_kind(const Work& work, std::uint32_t flags) {
+  const std::uint32_t kind = work.kind | flags;
+  std::memcpy(work.record, &kind, sizeof kind);
+}
+
+}  // namespace
+
+void begin_record(Work& work, const Stream& stream) {
+  Machine& m = machine();
+  if (work.kernel != nullptr && m.kinds.contains(CUPTI_ACTIVITY_KIND_KERNEL)) {
+    work.kind = CUPTI_ACTIVITY_KIND_KERNEL;
+  }
+  // Trap: switching every kind off, even briefly, costs the call in progress its record.
+  if (!m.kinds.contains(work.kind) || this_call.tracing_was_off) return;
+  work.buffer = buffer_with_room();
+  if (work.buffer == nullptr) {
+    ++m.dropped;
+    return;
+  }
+  work.record = reinterpret_cast<CUpti_Activity*>(work.buffer->bytes + work.buffer->used);
+  work.buffer->used += kRecordBytes;
+  ++work.buffer->unfinished;
+  set_kind(work, kUnfinished);
+  visit_record(work, [&](auto& record) {
+    record.correlationId = this_call.correlation;
+    record.contextId = m.context_id;
+    record.streamId = stream.id;
+    record.graphId = work.graph;
+    record.graphNodeId = work.node;
+    if constexpr (requires { record.copyKind; }) record.copyKind = work.copy_kind;
+    if constexpr (requires { record.bytes; }) {
+      record.bytes = work.bytes;
+    } else {
+      record.name = work.kernel->name;
+      record.gridX = static_cast<int>(work.grid);
+      record.blockX = static_cast<int>(work.block);
+      record.gridY = record.gridZ = record.blockY = record.blockZ = 1;
+      record.registersPerThread = 16;
+    }
+  });
+}
+
+void finish_record(Work& work) {
+  if (work.record == nullptr) return;
+  visit_record(work, [&](auto& record) {
+    record.start = work.untimed ? 0 : work.start;
+    record.end = work.untimed ? 0 : work.start + work.duration;
+  });
+  set_kind(work, 0);
+  --work.buffer->unfinished;
+  work.record = nullptr;
+}
+
+CUresult driver_call(const char* name, const void* parameters,
+                     const std::function<CUresult(Lock&)>& body) {
+  // Trap: calls made from a callback are reported too, with the outer call's correlation id.
+  if (this_call.depth++ == 0) this_call = {next_correlation++, 1, false};
+  const auto id = static_cast<CUpti_CallbackId>(std::ranges::find(kCalls, name) - kCalls.begin());
+  CUresult result = CUDA_SUCCESS;
+  CUpti_CallbackData data{.callbackSite = CUPTI_API_ENTER,
+                          .functionName = name,
+                          .functionParams = parameters,
+                          .functionReturnValue = &result,
+                          .context = the_context(),
+                          .contextUid = machine().context_id,
+                          .correlationId = this_call.correlation};
+  if (calls_enabled.at(id)) subscriber(subscriber_data, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+  {
+    Lock lock(machine().mutex);
+    result = body(lock);
+  }
+  data.callbackSite = CUPTI_API_EXIT;
+  if (calls_enabled.at(id)) subscriber(subscriber_data, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+  --this_call.depth;
+  return result;
+}
+
+void announce(CUpti_CallbackIdResource event, void* descriptor) {
+  const CUpti_ResourceData data{.context = the_context(), .resourceDescriptor = descriptor};
+  if (events_enabled.at(event)) subscriber(subscriber_data, CUPTI_CB_DOMAIN_RESOURCE, event, &data);
+}
+
+}  // namespace gprof::stand_in
+
+using namespace gprof::stand_in;
+
+extern "C" {
+
+CUptiResult cuptiGetVersion(std::uint32_t* version) {
+  *version = has_fault("old-cupti") ? 18 : CUPTI_API_VERSION;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle*, CUpti_CallbackFunc callback, void* data) {
+  if (subscriber != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  subscriber = callback;
+  subscriber_data = data;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain, std::uint32_t id, const char** name) {
+  if (id >= kCalls.size()) return CUPTI_ERROR_INVALID_PARAMETER;
+  *name = kCalls[id].data();
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(std::uint32_t enable, CUpti_SubscriberHandle,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  (domain == CUPTI_CB_DOMAIN_RESOURCE ? events_enabled.at(id) : calls_enabled.at(id)) = enable != 0;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetContextId(CUcontext, std::uint32_t* id) {
+  *id = machine().context_id;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetDeviceId(CUcontext, std::uint32_t* id) {
+  *id = 0;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetStreamIdEx(CUcontext, CUstream stream, std::uint8_t, std::uint32_t* id) {
+  const Lock lock(machine().mutex);
+  *id = stream_of(stream).id;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+                                           CUpti_BuffersCallbackCompleteFunc complete) {
+  machine().request_buffer = request;
+  complete_buffer = complete;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+  const Lock lock(machine().mutex);
+  machine().kinds.insert(kind);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  const Lock lock(machine().mutex);
+  machine().kinds.erase(kind);
+  if (machine().kinds.empty()) this_call.tracing_was_off = true;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
+  Machine& m = machine();
+  Lock lock(m.mutex);
+  advance();
+  if (flags == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) {
+    // Trap: a forced flush does not wait, and running work loses its times.
+    for (Stream& stream : m.streams) {
+      for (Work& work : stream.queue) {
+        work.untimed = true;
+        finish_record(work);
+      }
+    }
+  } else if (has_fault("buffers-held")) {
+    return CUPTI_SUCCESS;
+  }
+  // Trap: one unfinished record holds its whole buffer back.
+  std::vector<Buffer> finished;
+  m.buffers.remove_if([&](const Buffer& buffer) {
+    if (buffer.unfinished == 0) finished.push_back(buffer);
+    return buffer.unfinished == 0;
+  });
+  lock.unlock();
+  for (const Buffer& buffer : finished) {
+    complete_buffer(nullptr, 0, buffer.bytes, buffer.size, buffer.used);
+  }
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t valid_bytes,
+                                       CUpti_Activity** record) {
+  const Lock lock(machine().mutex);
+  std::uint8_t* next =
+      *record == nullptr ? buffer : reinterpret_cast<std::uint8_t*>(*record) + kRecordBytes;
+  if (next + kRecordBytes > buffer + valid_bytes) return CUPTI_ERROR_MAX_LIMIT_REACHED;
+  std::uint32_t kind = 0;
+  std::memcpy(&kind, next, sizeof kind);
+  if (kind == 0 || (kind & kUnfinished) != 0) return CUPTI_ERROR_INVALID_KIND;
+  *record = reinterpret_cast<CUpti_Activity*>(next);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext, std::uint32_t, std::size_t* dropped) {
+  const Lock lock(machine().mutex);
+  *dropped = machine().dropped;
+  machine().dropped = 0;
+  return CUPTI_SUCCESS;
+}
+
+}  // extern "C"

@@ -1,0 +1,80 @@
+"""A launch-bound training loop: a small transformer block, many tiny kernels.
+
+Prints a checksum of its results, and with --time the median step of its second half.
+"""
+
+import argparse
+import hashlib
+import statistics
+import sys
+import time
+
+import torch
+from torch import nn
+
+
+class Block(nn.Module):
+    def __init__(self, width):
+        super().__init__()
+        self.norm1, self.norm2 = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.qkv = nn.Linear(width, 3 * width)
+        self.mlp = nn.Sequential(nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width))
+
+    def forward(self, x):
+        q, k, v = self.qkv(self.norm1(x)).chunk(3, dim=-1)
+        x = x + torch.softmax(q @ k.transpose(1, 2) / 8, dim=-1) @ v
+        return x + self.mlp(self.norm2(x))
+
+
+def captured(step):
+    side = torch.cuda.Stream()
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        step()
+    torch.cuda.current_stream().wait_stream(side)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        step()
+    return graph.replay
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--steps", type=int, default=8)
+    parser.add_argument("--layers", type=int, default=2)
+    parser.add_argument("--style", choices=["eager", "compile", "graph"], default="eager")
+    parser.add_argument("--time", action="store_true")
+    arguments = parser.parse_args()
+
+    torch.manual_seed(0)
+    model = nn.Sequential(*(Block(64) for _ in range(arguments.layers))).cuda()
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.01, momentum=0.9, foreach=False)
+    x, target = torch.randn(8, 32, 64).cuda(), torch.randn(8, 32, 64).cuda()
+    forward = torch.compile(model) if arguments.style == "compile" else model
+
+    def step():
+        optimizer.zero_grad()
+        with torch.cuda.nvtx.range("forward"):
+            loss = nn.functional.mse_loss(forward(x), target)
+        with torch.cuda.nvtx.range("backward"):
+            loss.backward()
+        with torch.cuda.nvtx.range("optimizer"):
+            optimizer.step()
+
+    run = captured(step) if arguments.style == "graph" else step
+    seconds = []
+    for _ in range(arguments.steps):
+        start = time.perf_counter()
+        with torch.cuda.nvtx.range("step"):
+            run()
+            torch.cuda.synchronize()
+        seconds.append(time.perf_counter() - start)
+
+    weights = b"".join(p.detach().cpu().numpy().tobytes() for p in model.parameters())
+    print(hashlib.sha256(weights).hexdigest())
+    if arguments.time:
+        print(f"seconds {statistics.median(seconds[len(seconds) // 2 :])}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()
