@@ -1,0 +1,100 @@
+// The gprof-gui program itself, with no display.
+#include <QImage>
+
+#include "tests/gui/app_driver.h"
+#include "tests/support/run_program.h"
+#include "tests/support/scratch_folder.h"
+
+namespace gprof::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+
+class GuiCommand : public ::testing::Test {
+ protected:
+  ProgramResult run(std::vector<std::string> arguments, const std::string& platform = "") {
+    arguments.insert(arguments.begin(), GPROF_BIN_DIR "/gprof-gui");
+    return run_program(
+        arguments, {.environment = {"DISPLAY=", "WAYLAND_DISPLAY=", "QT_QPA_PLATFORM=" + platform},
+                    .folder = folder_.path()});
+  }
+
+  QImage screenshot(std::vector<std::string> arguments) {
+    arguments.insert(arguments.end(), {tour_, "--screenshot", "shot.png"});
+    const ProgramResult result = run(arguments);
+    EXPECT_EQ(result.exit_code, 0);
+    EXPECT_EQ(result.err, "");
+    return QImage((folder_ / "shot.png").c_str());
+  }
+
+  void expect_refusal(const ProgramResult& result, const std::string& words) {
+    EXPECT_EQ(result.exit_code, 2);
+    EXPECT_THAT(result.err, StartsWith("gprof-gui: "));
+    EXPECT_THAT(result.err, HasSubstr(words));
+    EXPECT_EQ(std::ranges::count(result.err, '\n'), 1) << result.err;
+    EXPECT_FALSE(std::filesystem::exists(folder_ / "shot.png"));
+  }
+
+  ScratchFolder folder_;
+  std::string tour_ = recording("tour.gprof");
+};
+
+TEST_F(GuiCommand, HelpAndVersionNeedNoDisplay) {
+  EXPECT_THAT(run({"--help"}).out, HasSubstr("--screenshot FILE.png"));
+  const ProgramResult version = run({"--version"});
+  EXPECT_EQ(version.exit_code, 0);
+  EXPECT_EQ(version.out, "gprof-gui " GPROF_VERSION "\n");
+}
+
+TEST_F(GuiCommand, SaysSoWhenThereIsNoDisplay) {
+  expect_refusal(run({tour_}), "there is no display");
+  expect_refusal(run({tour_}, "xcb"), "cannot open the display");
+}
+
+TEST_F(GuiCommand, RefusesBadUsage) {
+  expect_refusal(run({"--frobnicate"}), "unknown option '--frobnicate'");
+  expect_refusal(run({"--screenshot"}), "--screenshot needs a value");
+  expect_refusal(run({"--screenshot", "run.gprof"}), "ends in .png");
+  expect_refusal(run({"--view=flames"}), "not 'flames'");
+  expect_refusal(run({"--palette", "pink"}), "not 'pink'");
+  expect_refusal(run({"--finding", "0"}), "a number from 1");
+  for (const char* size : {"800", "800x", "1x1", "800x600x2", "99999x600"}) {
+    expect_refusal(run({"--size", size}), "WIDTHxHEIGHT");
+  }
+}
+
+TEST_F(GuiCommand, AScreenshotOfABadFileIsOneMessage) {
+  std::string newer = read_file(tour_);
+  newer.at(8) = 99;  // the format's version
+  write_file(folder_ / "newer.gprof", newer);
+  write_file(folder_ / "text.gprof", "This file holds words, and is longer than a header is.");
+  write_file(folder_ / "empty.gprof", "");
+  const auto shoot = [&](const char* name) { return run({tour_, name, "--screenshot=shot.png"}); };
+  expect_refusal(shoot("newer.gprof"), "newer than format");
+  expect_refusal(shoot("text.gprof"), "text.gprof is not a gprof-cuda trace");
+  expect_refusal(shoot("empty.gprof"), "is empty");
+  expect_refusal(shoot("missing.gprof"), "missing.gprof");
+  expect_refusal(shoot("."), "is a folder");
+  expect_refusal(run({tour_, "--screenshot", "no/shot.png"}), "cannot write no/shot.png");
+  expect_refusal(run({tour_, "--screenshot", "shot.png", "--finding", "999"}), "no finding 999");
+}
+
+TEST_F(GuiCommand, OptionsChooseWhatTheScreenshotShows) {
+  const QImage overview = screenshot({});
+  EXPECT_EQ(overview.size(), QSize(1600, 900));
+  EXPECT_EQ(screenshot({"--view", "overview"}), overview);
+  EXPECT_NE(screenshot({"--view", "kernels"}), overview);
+  EXPECT_NE(screenshot({"--finding", "2"}), overview);
+
+  const QImage dark = screenshot({"--size", "1280x720", "--palette", "dark"});
+  EXPECT_EQ(dark.size(), QSize(1280, 720));
+  const auto lightness = [](const QImage& image) {
+    return image.scaled(1, 1, {}, Qt::SmoothTransformation).pixelColor(0, 0).lightness();
+  };
+  EXPECT_LT(lightness(dark), 70);
+  EXPECT_GT(lightness(overview), 190);
+}
+
+}  // namespace
+}  // namespace gprof::testing

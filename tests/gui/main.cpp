@@ -1,0 +1,26 @@
+#include <gtest/gtest.h>
+
+#include <QApplication>
+
+namespace {
+
+QtMessageHandler usual_handler = nullptr;
+
+// Qt reports misuse, and QAbstractItemModelTester its objections, only as warnings.
+void fail_on_warnings(QtMsgType type, const QMessageLogContext& context, const QString& message) {
+  const bool about_the_machine =
+      message.startsWith("This plugin does not support") || message.startsWith("QStandardPaths");
+  if (about_the_machine) return;
+  if (type == QtWarningMsg || type == QtCriticalMsg) ADD_FAILURE() << message.toStdString();
+  usual_handler(type, context, message);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  ::testing::InitGoogleTest(&argc, argv);
+  qputenv("QT_QPA_PLATFORM", "offscreen");
+  const QApplication application(argc, argv);
+  usual_handler = qInstallMessageHandler(fail_on_warnings);
+  return RUN_ALL_TESTS();
+}

@@ -1,0 +1,33 @@
+// Made-up runs, for what the real recordings do not hold.
+#pragma once
+
+#include <string>
+
+#include "tests/analyzer/generated_trace.h"
+
+namespace gprof::testing {
+
+inline constexpr std::uint64_t kUs = 1'000;
+inline constexpr std::uint64_t kMs = 1'000'000;
+
+// A strided store at `line` of /src/app.cu, or with no line if that is 0.
+Code strided_store(std::uint32_t line);
+
+// Each of these finishes the trace, and returns its path.
+
+// After 400 ms of start-up: a copy, then three launches each of "slow", which is flagged at line 3
+// of `source`, and of "fast". Each is measured during a 300 ms pause. "unmeasured" runs last.
+std::string write_short_run(GeneratedTrace& trace, const format::SourceFile& source);
+format::SourceFile sample_source();
+
+// Two ranks on two GPUs, each with two threads, two streams, nested NVTX ranges and 40 steps.
+std::string write_two_ranks(GeneratedTrace& trace);
+
+// `count` launches of "tiny", back to back, and amid them one of "needle", which is flagged.
+std::string write_haystack(GeneratedTrace& trace, std::uint64_t count);
+
+// `text` is the name of the kernel, the process, the GPU and an NVTX range, and is in the command,
+// a notice and the source.
+std::string write_named(GeneratedTrace& trace, const std::string& text);
+
+}  // namespace gprof::testing

@@ -1,0 +1,134 @@
+// The timeline on generated runs, whose every time is known.
+#include <QCheckBox>
+#include <QScrollBar>
+
+#include "gui/timeline/minimap.h"
+#include "gui/widgets/theme.h"
+#include "tests/gui/app_driver.h"
+#include "tests/gui/sample_traces.h"
+
+namespace gprof::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+
+class Timeline : public AppDriver {
+ protected:
+  QPoint name_of_row(std::size_t row) {
+    const gui::Row& found = scene().rows.rows().at(row);
+    return {30, scene().to_widget_y(found.top + found.height / 2)};
+  }
+
+  GeneratedTrace generated_;
+};
+
+TEST_F(Timeline, FoldsPausesSoThatShortKernelsShow) {
+  open(write_short_run(generated_, sample_source()));
+  EXPECT_THAT(row_names(), ElementsAre("Default stream", "Thread 100 API", "Profiler measuring"));
+  EXPECT_GT(scene().box_of(launch_of("slow"))->width(), 60);
+
+  click_button("Fold 600 ms");
+  EXPECT_LT(scene().box_of(launch_of("slow"))->width(), 5);
+  EXPECT_GT(scene().box_of({gui::TrackKind::kPauses, 0})->width(), 400);
+}
+
+TEST_F(Timeline, ZoomingToAFoldedPauseUnfoldsIt) {
+  open(write_short_run(generated_, sample_source()));
+  const QPoint seam = scene().box_of({gui::TrackKind::kPauses, 1})->center();
+  EXPECT_THAT(tooltip_at(seam), AllOf(HasSubstr("300 ms"), HasSubstr("the profiler held")));
+  double_click(canvas(), seam);
+  EXPECT_FALSE(find<QCheckBox>().isChecked());
+  EXPECT_GT(selected_box().width(), 300);
+  press(Qt::Key_Backspace);
+  EXPECT_TRUE(find<QCheckBox>().isChecked());
+}
+
+TEST_F(Timeline, StepsThroughLaunchesAndAlongALane) {
+  open(write_short_run(generated_, sample_source()));
+  click(canvas(), scene().box_of(launch_of("slow"))->center());
+  press(Qt::Key_F);
+  press(Qt::Key_P);
+  EXPECT_THAT(visible_text(), HasSubstr("slow, launch 1 of 3"));
+  press(Qt::Key_N);
+  click_button("Next");
+  press(Qt::Key_N);
+  EXPECT_THAT(visible_text(), HasSubstr("slow, launch 3 of 3"));
+  EXPECT_TRUE(scene().area.contains(selected_box()));
+  press(Qt::Key_Period);
+  EXPECT_EQ(selected_kernel(), "fast");
+  press(Qt::Key_Comma);
+  EXPECT_EQ(selected_kernel(), "slow");
+  press(Qt::Key_Escape);
+  EXPECT_EQ(selected_kernel(), "");
+  EXPECT_THAT(visible_text(), HasSubstr("Select a finding or a kernel"));
+}
+
+TEST_F(Timeline, ACopyShowsItsDetails) {
+  open(write_short_run(generated_, sample_source()));
+  click(canvas(), scene().box_of({gui::TrackKind::kStream, 0})->center());
+  EXPECT_THAT(visible_text(), AllOf(HasSubstr("copy HtoD"), HasSubstr("16.0 MiB")));
+  EXPECT_EQ(selected_kernel(), "");
+}
+
+TEST_F(Timeline, OneFlaggedLaunchInHalfAMillionShowsAndTakesOneClick) {
+  open(write_haystack(generated_, 500'000));
+  click_kernel("tiny");
+  click_button("Whole run");
+  const QRect speck = *scene().box_of(launch_of("needle"));
+  const QPoint flag(speck.left() - 3, speck.top() - 4);
+  EXPECT_EQ(canvas().grab().toImage().pixelColor(flag),
+            gui::Theme(window_.palette()).of(gui::Severity::kWarning));
+
+  click(canvas(), flag);
+  EXPECT_EQ(selected_kernel(), "needle");
+  EXPECT_GT(selected_box().width(), 300);
+}
+
+TEST_F(Timeline, EachProcessHasItsStreamsThreadsAndRanges) {
+  open(write_two_ranks(generated_));
+  const std::vector<std::string> names = row_names();
+  ASSERT_EQ(names.size(), 12U);
+  EXPECT_THAT(std::vector(names.begin() + 6, names.end()),
+              ElementsAre(StartsWith("rank 1"), StartsWith("Default stream, GPU 1"),
+                          StartsWith("Stream 13, GPU 1"), "Thread 100 NVTX", "Thread 100 API",
+                          "loader (101) API"));
+  EXPECT_EQ(scene().rows.rows()[3].lanes, 2U);
+  EXPECT_THAT(tooltip_at(scene().box_of({gui::TrackKind::kRanges, 1})->center()),
+              HasSubstr("forward pass"));
+}
+
+TEST_F(Timeline, RowsCollapseAndAFindingOpensThemAgain) {
+  open(write_two_ranks(generated_));
+  click(canvas(), name_of_row(3));
+  EXPECT_EQ(scene().rows.rows()[3].lanes, 1U);
+  click(canvas(), name_of_row(6));
+  EXPECT_EQ(row_names().size(), 7U);
+  click_finding(0);
+  EXPECT_EQ(row_names().size(), 12U);
+  EXPECT_TRUE(scene().area.contains(selected_box()));
+}
+
+TEST_F(Timeline, RowsThatDoNotFitScroll) {
+  window_.resize(1280, 500);
+  open(write_two_ranks(generated_));
+  const double length = scale().length;
+  wheel(name_of_row(1), -1);
+  EXPECT_GT(scene().scroll, 0);
+  EXPECT_EQ(scale().length, length);
+  for (int key = 0; key < 30; ++key) press(Qt::Key_Down);
+  EXPECT_EQ(scene().to_widget_y(scene().rows.height()), canvas().height());
+  EXPECT_EQ(canvas().parent()->findChild<QScrollBar*>()->value(), scene().scroll);
+}
+
+TEST_F(Timeline, TheMinimapMovesTheView) {
+  open(write_two_ranks(generated_));
+  click_finding(0);
+  click(find<gui::Minimap>(), {scene().area.center().x(), 8});
+  EXPECT_NEAR(scale().time_at(scale().width / 2), 30 * kMs, 100 * kUs);
+}
+
+}  // namespace
+}  // namespace gprof::testing

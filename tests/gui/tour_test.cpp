@@ -1,0 +1,214 @@
+// The window on a real recording of the tour program.
+#include <QApplication>
+
+#include "analyzer/text/units.h"
+#include "gui/details/details_pane.h"
+#include "gui/widgets/theme.h"
+#include "tests/gui/app_driver.h"
+
+namespace gprof::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::Each;
+using ::testing::HasSubstr;
+
+class Tour : public AppDriver {
+ protected:
+  void SetUp() override {
+    open(recording("tour.gprof"));
+    ASSERT_NE(window_.current_tab()->workspace(), nullptr) << visible_text();
+    ASSERT_GE(document().analysis.findings.size(), 3U);
+  }
+
+  const analyzer::Finding& finding(int row) { return document().analysis.findings[row]; }
+  std::string kernel_of_finding(int row) {
+    return document().trace.kernels[finding(row).kernel].label;
+  }
+  std::string line_of_finding(int row) {
+    return std::to_string(finding(row).location.line) + ": " +
+           analyzer::quote_of(document().trace, finding(row)).value();
+  }
+  void expect_zoomed_to(const std::string& kernel) {
+    EXPECT_EQ(analyzer::event_name(document().trace, selection().event_ref().value()), kernel);
+    EXPECT_TRUE(scene().area.contains(selected_box()));
+    EXPECT_GT(selected_box().width(), scene().area.width() / 5);
+  }
+};
+
+TEST_F(Tour, OpensOnAllGpuWorkWithTheWorstFindingAtItsLine) {
+  EXPECT_THAT(visible_text(), AllOf(HasSubstr(document().headline), HasSubstr("3 warnings")));
+  EXPECT_EQ(column("Kernel").size(), 6U);
+  EXPECT_EQ(marked_line(), line_of_finding(0));
+  const analyzer::Span work = document().launches.gpu_work;
+  EXPECT_GE(scale().x_of(work.start), 0);
+  EXPECT_LE(scale().x_of(work.end), scale().width);
+  EXPECT_GT(scale().width_of(work), scale().width * 0.9);
+}
+
+TEST_F(Tour, EachBadKernelHasAFlagEvenOverTheWholeRun) {
+  click_button("Whole run");
+  for (int row = 0; row < 3; ++row) {
+    EXPECT_TRUE(std::ranges::any_of(scene().handles, [&](const gui::Handle& handle) {
+      return document().kernel_of(handle.event) == finding(row).kernel;
+    })) << kernel_of_finding(row);
+  }
+}
+
+TEST_F(Tour, OneClickOnAFindingLeadsToItsLineAndItsLaunch) {
+  for (const QSize size : {QSize(1600, 900), QSize(1280, 720)}) {
+    window_.resize(size);
+    settle();
+    for (int row = 0; row < 3; ++row) {
+      click_finding(row);
+      EXPECT_EQ(marked_line(), line_of_finding(row));
+      EXPECT_THAT(visible_text(),
+                  AllOf(HasSubstr(finding(row).message), HasSubstr(finding(row).advice)));
+      EXPECT_EQ(selected_kernel(), kernel_of_finding(row));
+      expect_zoomed_to(kernel_of_finding(row));
+    }
+  }
+}
+
+TEST_F(Tour, TheArrowKeysWalkTheFindingsAndTheKernels) {
+  click_finding(0);
+  press(Qt::Key_Down);
+  EXPECT_EQ(marked_line(), line_of_finding(1));
+  click_kernel(column("Kernel")[3]);
+  press(Qt::Key_Down);
+  expect_zoomed_to(column("Kernel")[4]);
+}
+
+TEST_F(Tour, OneClickOnAKernelZoomsToItAndShowsItsSource) {
+  int clean = 0;
+  for (const std::string& kernel : column("Kernel")) {
+    click_kernel(kernel);
+    expect_zoomed_to(kernel);
+    EXPECT_NE(marked_line(), "") << kernel;
+    clean += visible_text().find("Measured, with no findings") != std::string::npos ? 1 : 0;
+  }
+  EXPECT_EQ(clean, 3);
+}
+
+TEST_F(Tour, AFlagInTheSourceMarginSelectsItsFinding) {
+  click_finding(1);
+  click_button("GPU work");
+  auto& view = find<gui::SourceView>();
+  click(view, {8, view.cursorRect().center().y()});
+  expect_zoomed_to(kernel_of_finding(1));
+}
+
+TEST_F(Tour, ALaunchOnTheTimelineHasATooltipAndSelectsItsFinding) {
+  const gui::EventRef launch = launch_of(kernel_of_finding(2));
+  const QPoint point = scene().box_of(launch)->topLeft() - QPoint(0, 5);  // its flag
+  EXPECT_THAT(tooltip_at(point), AllOf(HasSubstr(kernel_of_finding(2)), HasSubstr("grid "),
+                                       HasSubstr(finding(2).title)));
+  click(canvas(), point);
+  EXPECT_EQ(find<QListView>().currentIndex().row(), 2);
+  EXPECT_EQ(marked_line(), line_of_finding(2));
+}
+
+TEST_F(Tour, TheWheelZoomsAboutThePointer) {
+  const QPoint pointer = scene().area.topLeft() + QPoint(400, 10);
+  const double length = scale().length;
+  const analyzer::Time under_pointer = scale().time_at(400);
+  wheel(pointer, 5);
+  EXPECT_LT(scale().length, length / 4);
+  EXPECT_NEAR(scale().x_of(under_pointer), 400, 1);
+  wheel(pointer, -1, Qt::ShiftModifier);
+  EXPECT_LT(scale().x_of(under_pointer), 300);
+  wheel(pointer, -5);
+  EXPECT_NEAR(scale().length, length, 1);
+}
+
+TEST_F(Tour, DraggingPansAndSweepingZooms) {
+  click_finding(0);
+  const QRect before = selected_box();
+  drag(canvas(), before.center(), before.center() + QPoint(120, 0));
+  EXPECT_NEAR(selected_box().left(), before.left() + 120, 1);
+
+  const QRect box = selected_box();
+  drag(canvas(), {box.right(), 5}, {box.left(), 5});
+  EXPECT_NEAR(selected_box().width(), scene().area.width(), 12);
+  press(Qt::Key_Backspace);
+  EXPECT_EQ(selected_box(), box);
+  drag(canvas(), box.topLeft(), box.topRight(), Qt::ShiftModifier);
+  EXPECT_NEAR(selected_box().width(), scene().area.width(), 12);
+}
+
+TEST_F(Tour, TheKeyboardZoomsAndPansFromTheStart) {
+  const gui::TimeScale first = scale();
+  type("++w");
+  EXPECT_LT(scale().length, first.length / 2);
+  const double start = scale().start;
+  press(Qt::Key_Right);
+  EXPECT_GT(scale().start, start);
+  press(Qt::Key_Left);
+  EXPECT_NEAR(scale().start, start, 1);
+  press(Qt::Key_F);
+  expect_zoomed_to(kernel_of_finding(0));
+  press(Qt::Key_0);
+  EXPECT_GE(scale().x_of(0), 0);
+  press(Qt::Key_Home);
+  EXPECT_EQ(scale().window(), first.window());
+}
+
+TEST_F(Tour, TheTableSortsByValueAndKeepsItsSelection) {
+  std::vector<std::string> most_time_first;
+  for (const analyzer::KernelStats& kernel : document().analysis.kernels) {
+    most_time_first.push_back(analyzer::format_total(kernel.timing));
+  }
+  EXPECT_EQ(column("Total"), most_time_first);
+  click_heading("Total");
+  std::ranges::reverse(most_time_first);
+  EXPECT_EQ(column("Total"), most_time_first);
+  click_heading("Kernel");
+  EXPECT_TRUE(std::ranges::is_sorted(column("Kernel")));
+  EXPECT_EQ(selected_kernel(), kernel_of_finding(0));
+}
+
+TEST_F(Tour, TheFilterNarrowsTheTableWithoutMovingTheTimeline) {
+  const analyzer::Span window = scale().window();
+  const std::string wanted = kernel_of_finding(2);
+  press(Qt::Key_F, Qt::ControlModifier);
+  type(QString::fromStdString(wanted).toUpper().toStdString());
+  EXPECT_THAT(column("Kernel"), AllOf(::testing::Contains(wanted), Each(HasSubstr(wanted))));
+  EXPECT_THAT(visible_text(), HasSubstr(" of 6\n"));
+  EXPECT_EQ(scale().window(), window);
+  press(Qt::Key_Return);
+  expect_zoomed_to(wanted);
+  type(".*");
+  EXPECT_TRUE(column("Kernel").empty());
+}
+
+TEST_F(Tour, EachViewShowsItsPanes) {
+  const auto panes = [&] {
+    return std::string(canvas().isVisible() ? "timeline " : "") +
+           (find<QListView>().isVisible() ? "findings " : "") +
+           (find<QTableView>().isVisible() ? "kernels " : "") +
+           (find<gui::DetailsPane>().isVisible() ? "details" : "source");
+  };
+  click_button("Timeline");
+  EXPECT_EQ(panes(), "timeline details");
+  click_button("Kernels");
+  EXPECT_EQ(panes(), "kernels details");
+  EXPECT_THAT(visible_text(), HasSubstr("achieved occupancy"));
+  press(Qt::Key_4, Qt::ControlModifier);
+  EXPECT_EQ(panes(), "findings source");
+  press(Qt::Key_1, Qt::ControlModifier);
+  EXPECT_EQ(panes(), "timeline findings kernels source");
+  EXPECT_EQ(marked_line(), line_of_finding(0));
+}
+
+TEST_F(Tour, FollowsAChangeOfPalette) {
+  const QPalette usual = QApplication::palette();
+  QApplication::setPalette(gui::dark_palette());
+  settle();
+  EXPECT_EQ(canvas().grab().toImage().pixelColor(2, 2), gui::dark_palette().base().color());
+  EXPECT_LT(find<gui::SourceView>().extraSelections().at(0).format.background().color().lightness(),
+            100);
+  QApplication::setPalette(usual);
+}
+
+}  // namespace
+}  // namespace gprof::testing
