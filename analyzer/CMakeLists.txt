@@ -11,6 +11,7 @@ add_library(gprof_analyzer STATIC
   metrics/sample_weights.cpp
   metrics/source_counts.cpp
   model/join_measurements.cpp
+  model/kept_waiting.cpp
   model/link_calls.cpp
   model/loader.cpp
   model/merge.cpp

@@ -11,7 +11,6 @@ format::Notice why_no_gpu_work(const Trace& trace) {
   const auto with = [](const char* cause) {
     return format::Notice{"no-gpu-work", std::string("No GPU work was recorded") + cause};
   };
-  if (!trace.notices.empty()) return with(".");
   if (!trace.complete()) return with(" in what is left of this trace.");
   if (std::ranges::none_of(trace.processes, &Process::has_device)) {
     return {"no-cuda",
@@ -30,7 +29,7 @@ format::Notice why_no_gpu_work(const Trace& trace) {
 Analysis analyze(const Trace& trace) {
   Analysis analysis{
       .notices = trace.notices, .times = run_times(trace), .kernels = kernel_stats(trace)};
-  if (trace.ops.empty()) analysis.notices.push_back(why_no_gpu_work(trace));
+  if (trace.ops.empty() && trace.notices.empty()) analysis.notices.push_back(why_no_gpu_work(trace));
   analysis.kernel_time = total_kernel_time(analysis.kernels);
 
   analysis.shape_medians.resize(trace.shapes.size());

@@ -102,10 +102,11 @@ void add_entries(const Trace& trace, const ShapeStats& shape, std::vector<NotMea
   for (const auto& [name, value] : shape.metrics) {
     if (!value) invalid.push_back(name);
   }
-  if (!invalid.empty()) add(format::kWhatMetrics, no_value_for(invalid));
   const format::Skip* skip = find_skip(trace, shape, Measure::kMetrics);
-  if (skip != nullptr && shape.metrics.empty()) {
+  if (skip != nullptr && (shape.metrics.empty() || !invalid.empty())) {
     add(format::kWhatMetrics, {skip->code, skip->reason});
+  } else if (!invalid.empty()) {
+    add(format::kWhatMetrics, no_value_for(invalid));
   }
 
   if (!shape.timing.total) {

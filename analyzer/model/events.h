@@ -24,7 +24,7 @@ struct GpuOp {
   Index graph_node = kNone;  // kNone outside graphs
   Index stream : kStreamBits = 0;
   OpKind kind : 2 = OpKind::kKernel;
-  bool instrumented : 1 = false;  // measured in place: the span places it but is not its duration
+  bool instrumented : 1 = false;  // slowed by measuring: the span places it but is not its duration
 };
 static_assert(sizeof(GpuOp) == 32);
 
@@ -89,6 +89,9 @@ struct Overhead {
   Index kernel_name = 0;  // in Trace::texts; mangled
 
   [[nodiscard]] bool is_pause() const { return kind == format::OverheadKind::kMeasuring; }
+  [[nodiscard]] bool is_profilers() const {
+    return is_pause() || kind == format::OverheadKind::kTracing;
+  }
   [[nodiscard]] bool is_loading() const {
     return kind == format::OverheadKind::kModuleLoad ||
            kind == format::OverheadKind::kFunctionLoad || kind == format::OverheadKind::kJitCompile;

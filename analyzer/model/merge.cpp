@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analyzer/model/join_measurements.h"
+#include "analyzer/model/kept_waiting.h"
 #include "analyzer/model/link_calls.h"
 
 namespace gprof::analyzer {
@@ -84,6 +85,7 @@ class Merger {
     sort_by_start(trace_.ops);
     std::ranges::sort(trace_.syncs, {}, &Sync::call);
     nest_ranges(trace_.ranges);
+    mark_kernels_kept_waiting(trace_);
     for (Gpu& gpu : trace_.gpus) {
       std::ranges::stable_sort(gpu.memory, {}, &MemoryLevel::time);
       std::uint64_t level = 0;
@@ -173,7 +175,7 @@ class Merger {
     const std::vector<std::uint32_t>& ids = part.threads.keys();
     std::vector<std::vector<Span>> pauses(ids.size());
     for (const Overhead& overhead : part.overheads) {
-      if (overhead.is_pause()) pauses[overhead.thread].push_back(overhead.span);
+      if (overhead.is_profilers()) pauses[overhead.thread].push_back(overhead.span);
     }
     const auto move_events = [first_thread = size_of(trace_.threads)](auto& from, auto& to) {
       for (auto& event : from) event.thread += first_thread;

@@ -18,6 +18,7 @@ using Dim3 = std::array<std::uint32_t, 3>;
 struct LaunchShape {
   static constexpr std::uint8_t kCooperative = 1;
   static constexpr std::uint8_t kCarveoutRequested = 2;
+  static constexpr std::uint8_t kMayWait = 4;  // it polls memory; known only while measuring
 
   std::uint32_t id = 0;
   StringId name = 0;  // mangled
@@ -170,7 +171,7 @@ struct UnifiedMemoryRecord {
 enum class OverheadKind : std::uint32_t {
   kUnknown,
   kMeasuring,     // the collector held this thread to measure a kernel; the GPU ran no timed work
-  kTracing,       // CUPTI's own work on a thread of the program
+  kTracing,       // CUPTI's own work on this thread, or the collector held it while the GPU ran
   kModuleLoad,    // the driver loaded a module
   kFunctionLoad,  // lazy loading of one kernel
   kJitCompile,

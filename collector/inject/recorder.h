@@ -50,6 +50,9 @@ class Recorder {
       dropped_ += records.size();
       return;
     }
+    if (waiting_ < kRecordsWorthWaking && waiting_ + records.size() >= kRecordsWorthWaking) {
+      ::sem_post(&wake_);
+    }
     waiting_ += records.size();
     auto& batch = std::get<std::vector<Record>>(batches_);
     batch.insert(batch.end(), records.begin(), records.end());
@@ -71,6 +74,8 @@ class Recorder {
   void finish();
 
  private:
+  static constexpr std::size_t kRecordsWorthWaking = kMaxWaitingRecords / 16;
+
   enum class Request { kNone, kFlushForExit, kFinish };
 
   struct TextHash : std::hash<std::string_view> {

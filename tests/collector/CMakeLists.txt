@@ -30,6 +30,7 @@ gprof_add_gpu_code(kernels.fatbin scenarios/kernels.cu --fatbin -lineinfo
 add_executable(scenarios
   scenarios/annotations.cpp
   scenarios/endings.cpp
+  scenarios/floods.cpp
   scenarios/graphs.cpp
   scenarios/measuring.cpp
   scenarios/processes.cpp

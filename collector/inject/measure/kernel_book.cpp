@@ -58,6 +58,7 @@ ShapeEntry* KernelBook::find(const KernelLaunch& launch) {
   const format::LaunchKey launch_key{kernel->name_id, kernel->device, key.grid, key.block,
                                      key.dynamic_shared_bytes};
   shape.entry = &shape_store_.emplace_back(*kernel, launch_key, facts, times_.of(launch_key));
+  if (facts.code && facts.code->may_wait) shape.entry->durations.may_include_waiting = true;
   full_ = shape_store_.size() >= kMaxShapes;
   if (full_) {
     for (const char* what : {format::kWhatCounters, format::kWhatSource}) {

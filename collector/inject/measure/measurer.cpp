@@ -283,6 +283,9 @@ void Measurer::settle(ShapeEntry& shape, const KernelLaunch& launch,
   explain(format::kWhatCounters, {.counters = shape.needs.counters}, Instrument::kCounters);
   explain(format::kWhatSource, {.source = shape.needs.source}, Instrument::kSource);
   explain(format::kWhatMetrics, {.metrics = shape.needs.metrics}, Instrument::kCounters);
+  if (!shape.needs.metrics && !shape.raw_metrics.empty()) {
+    results_.write_skip(shape.key, format::kWhatMetrics, reason_for(Obstacle::kNoValue));
+  }
 
   if (!shape.needs.source && shape.baseline.load() == 0s &&
       shape.remeasurements < kMaxRemeasurements) {

@@ -17,7 +17,7 @@ Obstacle passing_obstacle(const Situation& situation) {
       situation.share < kShareBeyondShapeLimit) {
     return kShapeLimit;
   }
-  return affordable_needs(situation).any() ? kNone : kBudget;
+  return kNone;
 }
 
 // A replay is right only if all the kernel's effects, and nobody else's, are in the checkpoint.
@@ -66,17 +66,19 @@ Needs affordable_needs(const Situation& situation) {
 Decision decide(const Situation& situation) {
   Obstacle obstacle = lasting_obstacle(situation.kernel, situation.measure_printing);
   if (obstacle == kNone) obstacle = passing_obstacle(situation);
-  if (obstacle != kNone) return {.obstacle = obstacle};
+  if (obstacle != kNone || !situation.needs.any()) return {.obstacle = obstacle};
 
   const Obstacle to_replay = replay_obstacle(situation);
-  if (to_replay == kNone) return {.step = Step::kReplay};
-
   // In place, nobody can tell whether this launch will wait, and a measured one can't be left.
-  if (situation.kernel.code->may_wait) return {Step::kTraceOnly, kMayWait, to_replay};
+  if (to_replay != kNone && situation.kernel.code->may_wait) {
+    return {Step::kTraceOnly, kMayWait, to_replay};
+  }
+  const Needs affordable = affordable_needs(situation);
+  if (!affordable.any()) return {.obstacle = kBudget};
+  if (to_replay == kNone) return {.step = Step::kReplay};
   if (!situation.launched_before) return {Step::kTraceOnly, kTooFewLaunches, to_replay};
 
   // Source counts first: they make the findings, and there may be no further launch.
-  const Needs affordable = affordable_needs(situation);
   if (affordable.source) return {Step::kSourceInPlace, kNone, to_replay};
   if (affordable.counters) return {Step::kCountersInPlace, kNone, to_replay};
   if (situation.metrics_need_replay) return {Step::kTraceOnly, kSeveralPasses, to_replay};

@@ -59,6 +59,8 @@ Reason describe(Obstacle obstacle) {
       return {"launch-failed", "the launch chosen for measuring was refused by the driver"};
     case kSeveralPasses:
       return {"several-passes", "a metric takes several passes, which only replay can give"};
+    case kNoValue:
+      return {"no-value", "the GPU gave no valid value, or a ratio had nothing to divide by"};
     case kGraphHasNoCounters:
       return {"graph", "hardware counters can't be read for one kernel of a graph"};
     case kGraphMayWait:

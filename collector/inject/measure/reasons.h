@@ -28,6 +28,7 @@ enum class Obstacle {
   kContextFailed,
   kLaunchFailed,
   kSeveralPasses,
+  kNoValue,
   kGraphHasNoCounters,
   kGraphMayWait,
   kGraphSummed,

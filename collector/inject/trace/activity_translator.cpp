@@ -226,6 +226,7 @@ const ActivityTranslator::KnownShape& ActivityTranslator::intern_shape(format::L
     known.id = shape.id = static_cast<std::uint32_t>(shapes_.size());
     known.durations =
         &times_.of({shape.name, shape.device, shape.grid, shape.block, shape.dynamic_shared_bytes});
+    if (known.durations->may_include_waiting) shape.flags |= shape.kMayWait;
     new_shapes_.push_back(shape);
   }
   return known;

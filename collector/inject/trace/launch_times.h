@@ -34,6 +34,8 @@ class Durations {
   // Whether the last few launches all took much longer, or all much less, than `baseline`.
   [[nodiscard]] bool shifted_from(Nanoseconds baseline) const;
 
+  std::atomic<bool> may_include_waiting = false;
+
  private:
   std::atomic<std::uint64_t> count_ = 0;
   std::atomic<std::uint64_t> total_ = 0;

@@ -1,5 +1,5 @@
 // Graphs and stream capture.
-#include <sys/resource.h>
+#include <nvtx3/nvToolsExt.h>
 
 #include "tests/collector/scenarios/scenario.h"
 
@@ -42,10 +42,12 @@ SCENARIO(graph) {  // LAUNCHES_BEFORE_UPDATE LAUNCHES_AFTER
     });
   };
   CUgraphExec executable = instantiate(make(values));
+  nvtxRangePushA("replays");
   run(executable, stream, std::stoi(arguments.at(0)));
   CUgraphExecUpdateResultInfo outcome{};
   check(cuGraphExecUpdate(executable, make(other_values), &outcome));
   run(executable, stream, std::stoi(arguments.at(1)));
+  nvtxRangePop();
   print_sum(values);
   print_sum(other_values);
 }
@@ -100,10 +102,9 @@ SCENARIO(floods_graphs) {  // LAUNCHES, of 100 kernels each
     check(cuCtxSynchronize());
     std::size_t free = 0;
     std::size_t total = 0;
-    rusage usage{};
     check(cuMemGetInfo(&free, &total));
-    ::getrusage(RUSAGE_SELF, &usage);
-    std::fprintf(stderr, "device_kb %zu\npeak_kb %ld\n", (total - free) / 1024, usage.ru_maxrss);
+    std::fprintf(stderr, "device_kb %zu\n", (total - free) / 1024);
+    report_peak_memory();
   }
 }
 

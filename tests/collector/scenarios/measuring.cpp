@@ -17,6 +17,7 @@ CUdeviceptr pinned_zeros() {
 
 CUdeviceptr zeros_in(const std::string& memory) {
   if (memory == "pinned") return pinned_zeros();
+  if (memory == "pageable") return reinterpret_cast<CUdeviceptr>(new int[kCount]{});
   CUdeviceptr values = 0;
   if (memory == "managed") {
     check(cuMemAllocManaged(&values, kCount * sizeof(int), CU_MEM_ATTACH_GLOBAL));

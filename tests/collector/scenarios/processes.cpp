@@ -1,7 +1,6 @@
 // Process trees, crowds of threads, and other users of CUPTI.
 #include <cupti.h>
 #include <dlfcn.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,13 +18,6 @@ void in_child(const Work& work) {
 
 void become_another_program() {
   ::execl("/proc/self/exe", "scenarios", "repeat", "2", "device", nullptr);
-}
-
-// To stderr: stdout must be that of a run alone.
-void report_peak_memory() {
-  rusage usage{};
-  ::getrusage(RUSAGE_SELF, &usage);
-  std::fprintf(stderr, "peak_kb %ld\n", usage.ru_maxrss);
 }
 
 SCENARIO(forks_before_cuda) {
@@ -75,27 +67,6 @@ SCENARIO(short_lived_threads) {  // THREADS
   }).detach();
   std::this_thread::sleep_for(200ms);
   print_sum(values);
-  report_peak_memory();
-}
-
-SCENARIO(floods) {  // THREADS LAUNCHES_EACH
-  start_cuda();
-  launch("empty", {});
-  check(cuCtxSynchronize());
-  const auto start = std::chrono::steady_clock::now();
-  {
-    std::vector<std::jthread> threads(std::stoi(arguments.at(0)));
-    for (std::jthread& thread : threads) {
-      thread = std::jthread([&] {
-        use_cuda_on_this_thread();
-        CUstream stream = new_stream();
-        for (long left = std::stol(arguments.at(1)); left > 0; --left) launch("empty", {1, 1, stream});
-      });
-    }
-  }
-  check(cuCtxSynchronize());
-  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-  std::fprintf(stderr, "seconds %f\n", took.count());
   report_peak_memory();
 }
 

@@ -1,5 +1,6 @@
 #include "tests/collector/scenarios/scenario.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -35,6 +36,12 @@ void check(CUresult result) {
 void print(const std::string& line) {
   std::printf("%s\n", line.c_str());
   std::fflush(stdout);
+}
+
+void report_peak_memory() {
+  rusage usage{};
+  ::getrusage(RUSAGE_SELF, &usage);
+  std::fprintf(stderr, "peak_kb %ld\n", usage.ru_maxrss);
 }
 
 void start_cuda() {

@@ -27,6 +27,8 @@ struct Registration {
 void check(CUresult result);
 // Unbuffered, so that it keeps its place among the device's output.
 void print(const std::string& line);
+// To stderr: stdout must be that of a run alone.
+void report_peak_memory();
 
 void start_cuda();
 void use_cuda_on_this_thread();

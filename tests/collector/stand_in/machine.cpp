@@ -8,6 +8,8 @@ namespace gprof::stand_in {
 namespace {
 
 constexpr std::uint64_t kSourceSlowdown = 200;
+constexpr std::size_t kQueueDepth = 4096;
+constexpr std::uint64_t kSubmitNanoseconds = 2000;
 
 volatile int* integers(std::uint64_t address) {
   return reinterpret_cast<int*>(address);
@@ -119,6 +121,8 @@ Stream& stream_of(CUstream handle) {
 
 void submit(Work work, Stream& stream) {
   if (stream.capture != nullptr) return stream.capture->push_back(std::move(work));
+  for (const std::uint64_t done = now() + kSubmitNanoseconds; now() < done;) {
+  }
   if (work.kernel != nullptr) {
     work.duration = work.kernel->duration(work.arguments);
     count(work);
@@ -127,7 +131,9 @@ void submit(Work work, Stream& stream) {
   work.start = now();
   begin_record(work, stream);
   stream.queue.push_back(std::move(work));
-  advance();
+  do {
+    advance();
+  } while (stream.queue.size() > kQueueDepth);
 }
 
 void advance() {

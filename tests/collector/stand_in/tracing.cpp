@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cstring>
 
 #include "tests/collector/stand_in/machine.h"
 
@@ -60,9 +59,8 @@ void visit_record(const Work& work, const Visit& visit) {
   }
 }
 
-void set_kind(const Work& work, std::uint32_t flags) {
-  const std::uint32_t kind = work.kind | flags;
-  std::memcpy(work.record, &kind, sizeof kind);
+std::atomic_ref<std::uint32_t> kind_of(void* record) {
+  return std::atomic_ref(*static_cast<std::uint32_t*>(record));
 }
 
 }  // namespace
@@ -82,7 +80,7 @@ void begin_record(Work& work, const Stream& stream) {
   work.record = reinterpret_cast<CUpti_Activity*>(work.buffer->bytes + work.buffer->used);
   work.buffer->used += kRecordBytes;
   ++work.buffer->unfinished;
-  set_kind(work, kUnfinished);
+  kind_of(work.record) = work.kind | kUnfinished;
   visit_record(work, [&](auto& record) {
     record.correlationId = this_call.correlation;
     record.contextId = m.context_id;
@@ -108,7 +106,7 @@ void finish_record(Work& work) {
     record.start = work.untimed ? 0 : work.start;
     record.end = work.untimed ? 0 : work.start + work.duration;
   });
-  set_kind(work, 0);
+  kind_of(work.record) = work.kind;
   --work.buffer->unfinished;
   work.record = nullptr;
 }
@@ -238,12 +236,10 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
 
 CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t valid_bytes,
                                        CUpti_Activity** record) {
-  const Lock lock(machine().mutex);
   std::uint8_t* next =
       *record == nullptr ? buffer : reinterpret_cast<std::uint8_t*>(*record) + kRecordBytes;
   if (next + kRecordBytes > buffer + valid_bytes) return CUPTI_ERROR_MAX_LIMIT_REACHED;
-  std::uint32_t kind = 0;
-  std::memcpy(&kind, next, sizeof kind);
+  const std::uint32_t kind = kind_of(next).load();
   if (kind == 0 || (kind & kUnfinished) != 0) return CUPTI_ERROR_INVALID_KIND;
   *record = reinterpret_cast<CUpti_Activity*>(next);
   return CUPTI_SUCCESS;

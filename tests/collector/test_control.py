@@ -1,0 +1,122 @@
+"""NVTX, and the options that choose what is recorded and measured."""
+
+import fcntl
+import os
+import pty
+import termios
+
+import pytest
+from profiling import SOURCE, finish, sums
+
+
+def test_every_kind_of_nvtx_annotation_is_kept(gprof):
+    run = gprof.scenario("annotates")
+    entries = {(each["name"], each["domain"]): each["gpu_ops"] for each in run.report["nvtx"]}
+    assert entries == {
+        ("before cuInit", None): 1,
+        ("wide \u00e4", None): 2,
+        ("registered", "solver"): 3,
+        ("ended elsewhere", None): 0,
+        ('=1+1,"<b>\n\x1b[31m\ufffd', None): 0,
+    }
+    assert (run.report["nvtx_unmatched"], run.report["nvtx_unclosed"]) == (1, 0)
+    assert "\x1b" not in gprof.run(gprof.bin / "gprof-analyze", "report", gprof.trace).stdout
+
+
+@pytest.mark.parametrize(("name", "launches"), [("wide \u00e4", 2), ("registered@solver", 3)])
+def test_a_capture_range_limits_the_recording(gprof, name, launches):
+    run = gprof.scenario("annotates", "--capture-range", name)
+    assert run.stdout == sums(5)
+    assert run.report["complete"]
+    assert run.report.launches() == {"add_one": launches}
+
+
+@pytest.mark.parametrize(("from_start", "launches"), [("off", 20), ("on", 122)])
+def test_profiler_start_and_stop(gprof, from_start, launches):
+    run = gprof.scenario("starts_and_stops", "--profile-from-start", from_start)
+    assert run.stdout == sums(122)
+    assert run.report["complete"]
+    assert run.report.kernel("add_one")["timed_launches"] == launches
+
+
+def test_delay_and_duration(gprof):
+    run = gprof.scenario("three_phases", "--delay", "2", "--duration", "2", "--mode", "trace")
+    assert run.report.launches() == {"add_one": 5}
+    assert run.report["complete"]
+    assert run.report["time"]["not_captured_ns"] > 0
+
+
+@pytest.mark.parametrize("option", [["--kernels", "^add_"], ["--skip-kernels", "urn$"]])
+def test_kernels_left_out_are_still_traced(gprof, option):
+    report = gprof.scenario("two_kernels", *option).report
+    assert report.launches() == {"add_one": 1, "churn": 1}
+    assert report.skips("add_one") == {}
+    assert report.skips("churn") == {"counters": "filtered", "source": "filtered"}
+
+
+@pytest.mark.parametrize("launches", ["1 device", "6 pinned"])
+def test_metrics_by_either_name_in_their_own_scale(gprof, launches):
+    percent = "sm__warps_active.avg.pct_of_peak_sustained_active"
+    names = f"smsp__warps_launched.sum,{percent},achieved_occupancy"
+    report = gprof.scenario(f"repeat {launches}", "--metrics", names).report
+    metrics = report.kernel("add_one")["metrics"]
+    assert metrics["smsp__warps_launched.sum"] == 1024 // 32
+    assert metrics["achieved_occupancy"] == pytest.approx(metrics[percent] / 100)
+    assert report["not_measured"] == []
+
+
+def test_a_metric_of_several_passes_needs_replay(gprof):
+    slow = "sm__throughput.avg.pct_of_peak_sustained_elapsed"
+    option = ["-m", f"{slow},smsp__warps_launched.sum"]
+    replayed = gprof.scenario("repeat 1 device", *option)
+    assert replayed.stdout == sums(1)
+    assert 0 < replayed.report.kernel("add_one")["metrics"][slow] <= 100
+
+    in_place = gprof.scenario("repeat 6 pinned", *option)
+    assert in_place.stdout == sums(6)
+    assert in_place.report.kernel("add_one")["metrics"] == {
+        slow: None,
+        "smsp__warps_launched.sum": 32,
+    }
+    assert in_place.report.skips("add_one") == {"metrics": "several-passes"}
+
+
+def test_a_finding_quotes_its_line_unless_no_source_is_given(gprof):
+    source = SOURCE / "tests/collector/scenarios/kernels.cu"
+    (quoted,) = gprof.scenario("strided_later").report.warnings()
+    (bare,) = gprof.scenario("strided_later", "--no-source").report.warnings()
+    assert quoted["file"].endswith("scenarios/kernels.cu")
+    assert (bare["file"], bare["line"], bare["source"]) == (quoted["file"], quoted["line"], None)
+    assert "--no-source" in bare["source_problem"]
+    assert quoted["source"] == source.read_text().splitlines()[quoted["line"] - 1].strip()
+
+
+def test_progress_shows_on_a_terminal_only(gprof):
+    terminal, line = pty.openpty()
+
+    def adopt_terminal():
+        fcntl.ioctl(line, termios.TIOCSCTTY, 0)
+
+    command = [*gprof.collector("--force"), *gprof.program("repeat 1 device")]
+    assert finish(gprof.start(command, stderr=line, preexec_fn=adopt_terminal)).stdout == sums(1)
+    assert b"measurement 1, " in os.read(terminal, 1 << 16)
+    assert "\x1b" not in gprof.run(*command).stderr
+
+
+def test_doctor_says_what_works(gprof):
+    ending = gprof.run(gprof.bin / "gprof-collect", "--doctor")
+    assert ending.status == 0
+    assert {line[:3] for line in ending.stdout.splitlines()} == {"yes"}
+    assert "Source counts" in ending.stdout
+
+
+@pytest.mark.stand_in
+@pytest.mark.parametrize(
+    ("fault", "status", "words"),
+    [("counters-denied", 0, "An administrator"), ("no-gpu", 125, "finds no GPU")],
+)
+def test_doctor_says_what_does_not(gprof, fault, status, words):
+    gprof.environment["STAND_IN_FAULT"] = fault
+    ending = gprof.run(gprof.bin / "gprof-collect", "--doctor")
+    assert ending.status == status
+    assert any(line.startswith("NO") and words in line for line in ending.stdout.splitlines())

@@ -1,0 +1,133 @@
+"""However a program ends, it ends as it does alone, and its trace opens."""
+
+import os
+import re
+import resource
+import signal
+import time
+
+import pytest
+from profiling import finish, sums
+
+
+@pytest.mark.parametrize(
+    ("how", "status"),
+    [
+        ("_exit", 5),
+        ("abort", -signal.SIGABRT),
+        ("segfault", -signal.SIGSEGV),
+        ("kill", -signal.SIGKILL),
+        ("kill-group", -signal.SIGKILL),
+        ("kill-group hung", -signal.SIGKILL),
+    ],
+)
+def test_a_sudden_end_keeps_the_work_of_a_second_before(gprof, how, status):
+    run = gprof.scenario(f"dies {how}")
+    assert run.status == status
+    assert not run.report["complete"]
+    assert run.report.kernel("add_one")["timed_launches"] == 100
+    assert run.report.skips("add_one") == {}
+
+
+def test_work_that_finished_behind_a_hung_kernel_is_kept(gprof):
+    run = gprof.scenario("dies_behind_hung_kernel", "--mode", "trace")
+    assert not run.report["complete"]
+    assert run.report.kernel("add_one")["timed_launches"] == 100
+
+
+def start_until_ready(gprof, words):
+    process = gprof.start([*gprof.collector(), *gprof.program(words)])
+    assert [process.stdout.readline() for _ in range(2)] == [sums(3), "ready\n"]
+    return process
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_signal_reaches_the_program_once(gprof, number, send):
+    process = start_until_ready(gprof, "handles_signals")
+    send(process.pid, number)
+    ending = finish(process)
+    assert (ending.status, ending.stdout) == (7, "signals 1\n")
+    assert gprof.report()["complete"]
+
+
+def test_a_batch_system_may_terminate_and_then_kill(gprof):
+    process = start_until_ready(gprof, "handles_signals slowly")
+    os.killpg(process.pid, signal.SIGTERM)
+    time.sleep(2)
+    os.killpg(process.pid, signal.SIGKILL)
+    assert finish(process).status == -signal.SIGKILL
+    assert gprof.report().launches() == {"add_one": 3}
+    assert not gprof.report()["complete"]
+
+
+def test_a_faulting_kernel_gives_the_program_the_same_errors(gprof):
+    run = gprof.profile_unchanged(gprof.program("faults"))
+    assert run.report.kernel("add_one")["timed_launches"] == 3
+
+
+def test_each_context_after_a_reset_is_traced_and_measured(gprof):
+    run = gprof.scenario("resets")
+    assert run.stdout == sums(2, 2, 2)
+    assert run.report["complete"]
+    assert run.report["not_measured"] == []
+    assert [shape["launches"] for shape in run.report.kernel("add_one")["shapes"]] == [2, 2, 2]
+
+
+def test_a_static_destructor_may_launch(gprof):
+    run = gprof.profile_unchanged(gprof.program("launches_from_destructor"))
+    accepted = run.stdout == "0\n"
+    assert run.report.launches() == {"add_one": 3 + accepted}
+    assert run.report["complete"]
+
+
+@pytest.mark.parametrize("attempt", range(3))
+def test_exit_while_other_threads_launch(gprof, attempt):
+    run = gprof.scenario("exits_while_launching")
+    assert (run.status, run.stdout) == (0, sums(3))
+    assert run.report.launches()["add_one"] == 3
+
+
+def test_a_kernel_that_nobody_waits_for_is_timed(gprof):
+    run = gprof.scenario("exits_without_waiting", "--mode", "trace")
+    assert run.report.kernel("churn")["timed_launches"] == 1
+
+
+def test_exit_does_not_wait_for_an_endless_kernel(gprof):
+    run = gprof.scenario("exits_without_waiting hung")
+    assert run.status == 0
+    assert run.report.kernel("add_one")["timed_launches"] == 3
+    assert run.report.kernel("wait_for_flag")["median_ns"] is None
+
+
+def test_a_full_disk_stops_the_recording_and_not_the_program(gprof):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    run = gprof.profile(gprof.program("repeat 100000 device"), "-q", preexec_fn=limit_files)
+    assert (run.status, run.stdout) == (0, sums(100_000))
+    assert run.stderr.count("recording stopped, and the program goes on") == 1
+    assert not run.report["complete"]
+
+
+def test_eight_threads_lose_no_record(gprof):
+    run = gprof.scenario("floods 8 50000")
+    assert run.report["complete"]
+    assert run.report.launches() == {"empty": 400_001}
+    assert run.report.totals("api_calls")["cuLaunchKernel"] == 400_001
+
+
+@pytest.mark.stand_in
+def test_with_a_slow_writer_every_record_is_written_or_counted(gprof):
+    def written(report):
+        tables = ("api_calls", "syncs", "overheads")
+        return report.launches()["empty"] + sum(sum(report.totals(t).values()) for t in tables)
+
+    without_launches = written(gprof.scenario("floods 8 0", "--mode", "trace").report)
+    gprof.environment["STAND_IN_FAULT"] = "buffers-held"
+    run = gprof.scenario("floods 8 250000", "--mode", "trace")
+    losses = run.report["losses"]
+    dropped = sum(int(re.search(r"[\d,]+", loss)[0].replace(",", "")) for loss in losses)
+    assert dropped > 0
+    assert written(run.report) + dropped == without_launches + 2 * 8 * 250_000
+    assert run.figures("peak_kb")[0] < 400_000

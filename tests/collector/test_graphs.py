@@ -1,0 +1,61 @@
+"""Graphs and stream capture."""
+
+import pytest
+from profiling import sums
+
+
+def test_every_node_of_an_updated_graph_appears(gprof):
+    run = gprof.scenario("graph 3 2")
+    assert run.stdout == sums(2 * 3, 2 * 2)
+    assert run.report["complete"]
+    assert run.report.launches() == {"add_one": 10, "read_strided": 5}
+    assert run.report.kernel("add_one")["graph_launches"] == 10
+    assert run.report.totals("copies")["DtoD"] == 5
+    assert run.report["memsets"]["count"] == 4 + 5
+    assert run.report.totals("api_calls")["cuGraphLaunch"] == 5
+    # The range holds only graph launches, so this is the nodes' tie to them.
+    assert run.report.totals("nvtx", "gpu_ops") == {"replays": 5 * 5}
+    assert run.report.skips("read_strided")["source"] == "graph"
+
+
+def test_measure_graphs_finds_the_fault_and_loses_no_launch(gprof):
+    run = gprof.scenario("graph 4 2", "--measure-graphs")
+    assert run.stdout == sums(2 * 4, 2 * 2)
+    assert run.report["complete"]
+    assert run.report.launches() == {"add_one": 12, "read_strided": 6}
+    assert [(each["kernel"], each["ratio"]) for each in run.report.warnings()] == [
+        ("read_strided", 8)
+    ]
+    assert run.report.kernel("read_strided")["timed_launches"] == 5
+    assert run.report.skips("add_one") == {"counters": "graph", "launch_counts": "graph-sum"}
+
+
+def test_a_graph_that_was_updated_first_is_left_alone(gprof):
+    run = gprof.scenario("graph 1 3", "--measure-graphs")
+    assert run.stdout == sums(2 * 1, 2 * 3)
+    assert run.report.skips("read_strided")["source"] == "graph-changed"
+
+
+def test_a_graph_that_waits_is_left_alone(gprof):
+    run = gprof.scenario("graph_that_waits", "--measure-graphs")
+    assert run.stdout == "sum 3\n"
+    assert run.report.skips("wait_for_flag")["source"] == "graph-unsafe"
+
+
+@pytest.mark.parametrize("options", [[], ["--measure-graphs"]])
+def test_no_call_of_ours_breaks_a_capture(gprof, options):
+    run = gprof.scenario("launches_during_capture", *options)
+    assert run.stdout == sums(2, 6)
+    assert run.report["complete"]
+    assert run.report.launches() == {"add_one": 8}
+
+
+def test_memory_stays_flat_over_millions_of_graph_kernels(gprof):
+    launches = 30_000 if gprof.on_gpu else 10_000
+    run = gprof.scenario(f"floods_graphs {launches}", "--quiet")
+    (device_at_half, device_at_end) = run.figures("device_kb")
+    (host_at_half, host_at_end) = run.figures("peak_kb")
+    assert device_at_end - device_at_half < 16_000
+    assert host_at_end - host_at_half < 48_000
+    assert run.report.kernel("empty")["timed_launches"] == 100 * launches
+    assert run.report["invalid_times"] == 0

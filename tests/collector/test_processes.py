@@ -1,0 +1,158 @@
+"""Process trees, ranks, threads, and machines where CUDA is amiss."""
+
+import os
+import shutil
+import sys
+import time
+
+import pytest
+from profiling import finish, sums
+
+
+def finished(report):
+    return sorted(process["finished"] for process in report["processes"])
+
+
+@pytest.mark.parametrize(
+    ("scenario", "output", "launches"),
+    [
+        ("forks_before_cuda", sums(2, 3), 5),
+        ("forks_after_cuda", sums(3) + "child\n" + sums(2), 6),
+    ],
+)
+def test_children_are_traced_apart(gprof, scenario, output, launches):
+    run = gprof.scenario(scenario)
+    assert run.stdout == output
+    assert run.report.launches() == {"add_one": launches}
+    assert finished(run.report) == [True, True]
+
+
+def test_exec_keeps_both_programs_work(gprof):
+    run = gprof.scenario("execs")
+    assert run.stdout == sums(3, 2)
+    assert run.report.launches() == {"add_one": 5}
+    assert finished(run.report) == [False, True]
+
+
+def test_a_wrapper_may_change_folder(gprof):
+    wrapper = ["sh", "-c", 'cd / && "$@" && "$@"', "sh", *gprof.program("repeat 2 device")]
+    assert gprof.run(gprof.bin / "gprof-collect", "-o", gprof.trace.name, *wrapper).status == 0
+    assert gprof.report().launches() == {"add_one": 4}
+    assert os.listdir(gprof.folder) == [gprof.trace.name]
+
+
+def test_a_child_may_outlive_the_launcher(gprof):
+    process = gprof.start([*gprof.collector("--mode", "trace"), *gprof.program("leaves_a_child")])
+    process.wait()
+    assert "keep" in finish(process).stderr
+    deadline = time.monotonic() + 10
+    while not gprof.report()["complete"] and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert gprof.report().launches() == {"add_one": 7}
+
+
+def mpirun(ranks):
+    if not shutil.which("mpirun"):
+        pytest.skip("needs Open MPI")
+    return ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", ranks]
+
+
+def torchrun(ranks):
+    pytest.importorskip("torch")
+    module = [sys.executable, "-m", "torch.distributed.run"]
+    return [*module, "--standalone", "--local-addr=127.0.0.1", "--no-python", "--nproc-per-node", ranks]
+
+
+@pytest.mark.parametrize("job", [mpirun, torchrun])
+@pytest.mark.parametrize("inside", [True, False], ids=["in each rank", "around the job"])
+def test_ranks_share_one_trace(gprof, job, inside):
+    prefix = [*job(3), *gprof.collector()] if inside else [*gprof.collector(), *job(3)]
+    ending = gprof.run(*prefix, *gprof.program("repeat 50 device"))
+    report = gprof.report()
+    assert (ending.status, ending.stdout) == (0, sums(50) * 3), ending.stderr
+    assert report["complete"]
+    assert {0, 1, 2} <= {process["rank"] for process in report["processes"]}
+    assert report.launches() == {"add_one": 150}
+    assert report.kernel("add_one")["global_load_sectors"] == 128
+    assert len(report["gpus"]) == 1
+    assert ending.stderr.count("Full report") >= 1
+    assert os.listdir(gprof.folder) == [gprof.trace.name]
+
+
+def test_slurm_ranks_join_their_own_step_and_no_other(gprof):
+    def rank(number, step):
+        slurm = {"PROCID": number, "STEP_NUM_TASKS": 2, "JOB_ID": 7, "STEP_ID": step}
+        gprof.environment |= {f"SLURM_{name}": str(value) for name, value in slurm.items()}
+        return gprof.run(*gprof.collector("--mode", "trace"), *gprof.program("repeat 2 device"))
+
+    assert rank(0, step=0).status == 0
+    assert "exists already" in rank(1, step=1).stderr
+    assert rank(1, step=0).status == 0
+    assert "exists already" in rank(1, step=0).stderr
+    assert gprof.report().launches() == {"add_one": 4}
+
+
+def test_short_lived_threads_cost_no_buffer_each(gprof):
+    few = gprof.scenario("short_lived_threads 5", "--mode", "trace")
+    many = gprof.scenario("short_lived_threads 500", "--mode", "trace")
+    assert many.stdout == sums(501)
+    assert many.report.launches() == {"add_one": 501}
+    assert many.figures("peak_kb")[0] - few.figures("peak_kb")[0] < 500 * 50
+
+
+def test_only_our_own_variables_are_added_to_the_environment(gprof):
+    alone, ours = gprof.run("env", "-0"), gprof.profile(["env", "-0"])
+    changed = set(alone.stdout.split("\0")) ^ set(ours.stdout.split("\0"))
+    assert {entry.split("=")[0] for entry in changed} == {
+        "CUDA_INJECTION64_PATH",
+        "NVTX_INJECTION64_PATH",
+        "GPROF_CUDA_SETTINGS",
+    }
+
+
+def cupti_of(gprof):
+    lines = gprof.run(gprof.bin / "gprof-collect", "--doctor").stdout.splitlines()
+    (line,) = (line for line in lines if line.startswith("yes CUPTI"))
+    return next(word for word in line.replace(",", " ").split() if ".so" in word)
+
+
+def test_a_program_that_subscribed_to_cupti_first_runs_and_the_clash_is_named(gprof):
+    run = gprof.scenario(f"uses_cupti first {cupti_of(gprof)}")
+    assert run.stdout == sums(3)
+    assert run.report.notices() == ["cupti-in-use"]
+    assert not run.report["complete"]
+    assert run.stderr.count("uses CUPTI itself") == 1
+
+
+def test_a_program_that_subscribes_later_runs_and_is_traced(gprof):
+    run = gprof.scenario(f"uses_cupti later {cupti_of(gprof)}")
+    assert run.stdout == sums(3)
+    assert run.report.launches() == {"add_one": 3}
+
+
+@pytest.mark.stand_in
+@pytest.mark.parametrize(
+    ("fault", "code", "output"),
+    [
+        ("old-driver", "driver-unusable", sums(1)),
+        ("old-cupti", "cupti-unusable", sums(1)),
+        ("no-gpu", "no-gpu", "CUDA error 100\n"),
+    ],
+)
+def test_each_problem_of_the_machine_has_its_own_message(gprof, fault, code, output):
+    gprof.environment["STAND_IN_FAULT"] = fault
+    run = gprof.scenario("repeat 1 device")
+    assert run.stdout == output
+    assert run.report.notices() == [code]
+
+
+def test_a_program_that_never_uses_cuda_is_told_so(gprof):
+    run = gprof.profile(["true"])
+    assert run.status == 0
+    assert run.report.notices() == ["no-cuda"]
+
+
+@pytest.mark.gpu
+def test_hidden_gpus_are_told_apart_from_no_cuda(gprof):
+    gprof.environment["CUDA_VISIBLE_DEVICES"] = ""
+    assert gprof.scenario("repeat 1 device").report.notices() == ["no-gpu"]

@@ -1,0 +1,36 @@
+"""Tests that run whole programs under gprof-collect: on the stand-in, or with --gpu on a GPU."""
+
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("profiling")
+from profiling import SOURCE, Profiler  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build", default=SOURCE / "build", type=Path, help="the build folder")
+    parser.addoption("--gpu", action="store_true", help="use the real driver and CUPTI")
+
+
+def pytest_runtest_setup(item):
+    on_gpu = item.config.getoption("gpu")
+    if item.get_closest_marker("gpu") and not on_gpu:
+        pytest.skip("needs a GPU: run with --gpu")
+    if item.get_closest_marker("stand_in") and on_gpu:
+        pytest.skip("needs the stand-in: run without --gpu")
+
+
+def profiler_in(folder, config):
+    return Profiler(config.getoption("build").resolve(), folder, config.getoption("gpu"))
+
+
+@pytest.fixture
+def gprof(tmp_path, pytestconfig):
+    return profiler_in(tmp_path, pytestconfig)
+
+
+@pytest.fixture(scope="module")
+def shared_gprof(tmp_path_factory, pytestconfig):
+    """For a run that several tests look at."""
+    return profiler_in(tmp_path_factory.mktemp("shared"), pytestconfig)

@@ -1,0 +1,27 @@
+# Programs for the tests that need a GPU. Building them needs none.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin/gpu)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>")
+
+add_library(plug_in MODULE programs/plug_in.cu)
+set_target_properties(plug_in PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+add_executable(managed_variable programs/managed_variable.cu)
+
+add_library(runtime_cases OBJECT programs/runtime_cases.cu)
+foreach(runtime Static Shared)
+  string(TOLOWER ${runtime}_runtime program)
+  add_executable(${program} $<TARGET_OBJECTS:runtime_cases>)
+  target_link_libraries(${program} PRIVATE CUDA::cuda_driver ${CMAKE_DL_LIBS})
+  set_target_properties(${program} PROPERTIES CUDA_RUNTIME_LIBRARY ${runtime} LINKER_LANGUAGE CUDA
+    SKIP_BUILD_RPATH ON)
+  target_link_options(${program} PRIVATE "LINKER:-rpath,$ORIGIN:${CUDAToolkit_LIBRARY_DIR}")
+endforeach()
+add_custom_target(gpu_programs DEPENDS plug_in managed_variable static_runtime shared_runtime)
+
+if(TARGET CUDA::cublas)
+  add_executable(libraries programs/libraries.cu)
+  target_link_libraries(libraries PRIVATE CUDA::cublas)
+  # Thrust is slow to compile, so only once: the driver compiles this for later chips.
+  set_target_properties(libraries PROPERTIES CUDA_ARCHITECTURES 75-virtual)
+  add_dependencies(gpu_programs libraries)
+endif()

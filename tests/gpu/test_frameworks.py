@@ -1,0 +1,110 @@
+"""Real frameworks run unchanged, with results identical to a run alone."""
+
+import importlib.util
+import sys
+from pathlib import Path
+
+import pytest
+from profiling import PROGRAMS, planted_faults, python, sums
+
+pytestmark = pytest.mark.gpu
+
+
+def needs(module):
+    return pytest.mark.skipif(not importlib.util.find_spec(module), reason=f"needs {module}")
+
+
+def measured_share(report):
+    return sum(each["share"] or 0 for each in report["kernels"] if each["active_lanes"])
+
+
+@needs("torch")
+def test_pytorch(gprof):
+    run = gprof.profile_unchanged(python("torch_training.py"))
+    assert run.report["complete"]
+    assert run.report.totals("nvtx")["step"] == 8
+    assert run.report.warnings() == []
+    assert measured_share(run.report) > 0.5
+
+
+@needs("torch")
+def test_torch_compile(gprof):
+    run = gprof.profile_unchanged(python("torch_training.py", "--style", "compile", "--layers", 1))
+    assert run.report["complete"]
+    assert any(k["name"].startswith("triton_") and k["instructions"] for k in run.report["kernels"])
+
+
+@needs("torch")
+@pytest.mark.parametrize("options", [[], ["--measure-graphs"]])
+def test_pytorch_with_cuda_graphs(gprof, options):
+    run = gprof.profile_unchanged(python("torch_training.py", "--style", "graph"), *options)
+    assert run.report["complete"]
+    assert run.report.totals("api_calls")["cuGraphLaunch"] == 8
+    nodes = sum(kernel["graph_launches"] for kernel in run.report["kernels"])
+    assert nodes > 0
+    assert nodes % 8 == 0
+    if options:
+        assert measured_share(run.report) > 0.5
+
+
+@needs("triton")
+def test_triton_findings_are_at_python_lines(gprof):
+    run = gprof.profile_unchanged(python("triton_kernels.py"))
+    (finding,) = run.report.warnings()
+    assert Path(finding["file"]) == PROGRAMS / "triton_kernels.py"
+    assert {(finding["rule"], finding["line"])} == planted_faults(finding["file"])
+    assert finding["ratio"] == 8
+
+
+@needs("cupy")
+def test_cupy_and_findings_without_their_source(gprof):
+    gprof.environment["CUPY_CACHE_IN_MEMORY"] = "1"
+    run = gprof.profile_unchanged(python("cupy_kernels.py"))
+    found = {each["kernel"]: each for each in run.report.warnings()}
+    assert set(found) == {"no_lines", "lines", "twin", "gone", "changed"}
+    assert found["no_lines"]["line"] is None
+    assert "-lineinfo" in found["no_lines"]["advice"]
+    assert [found[name]["line"] for name in ("lines", "gone", "changed")] == [3, 3, 3]
+    assert "not there" in found["gone"]["source_problem"]
+    assert "changed" in found["changed"]["source_problem"]
+
+
+@needs("jax")
+def test_jax(gprof):
+    run = gprof.profile_unchanged(python("jax_training.py"))
+    assert run.stdout.startswith("gpu ")
+    assert run.report["complete"]
+    assert run.report["kernels"]
+
+
+@needs("torch")
+@pytest.mark.parametrize("when", ["first", "later"])
+def test_torch_profiler_runs_and_no_loss_is_hidden(gprof, when):
+    run = gprof.profile(python("torch_profiler.py", when))
+    assert (run.status, run.stdout) == (0, "11000.0\n")
+    if run.report["complete"]:
+        assert max(run.report.launches().values()) == 10
+    else:
+        assert "torch.profiler" in run.stderr
+
+
+@needs("torch")
+def test_an_nccl_collective_finishes_and_is_skipped(gprof):
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone"]
+    options = ["--local-addr=127.0.0.1", "--nproc-per-node=gpu"]
+    gprof.environment["NCCL_SOCKET_IFNAME"] = "lo"
+    run = gprof.profile([*torchrun, *options, PROGRAMS / "nccl_collective.py"])
+    assert (run.status, run.stdout) == (0, f"{5.0 * 65536 * len(run.report['gpus'])}\n")
+    skipped = {each["kernel"] for each in run.report["not_measured"] if each["what"] == "source"}
+    collectives = {each["name"] for each in run.report["kernels"] if "nccl" in each["name"]}
+    assert collectives
+    assert collectives <= skipped
+
+
+@needs("triton")
+def test_a_program_that_brings_another_cupti(gprof):
+    (library, *_) = Path(importlib.util.find_spec("triton").origin).parent.rglob("libcupti.so.12")
+    gprof.environment["LD_PRELOAD"] = str(library)
+    run = gprof.scenario("repeat 3 device")
+    assert (run.status, run.stdout) == (0, sums(3))
+    assert run.report.launches() == {"add_one": 3} or run.report.notices() == ["cupti-unusable"]
