@@ -41,6 +41,12 @@ Analysis analyze(const Trace& trace) {
   analysis.activity = activity_totals(trace, analysis.shape_medians);
   analysis.not_measured = not_measured(trace, analysis.kernels);
 
+  // Another rank may have measured what this one could not.
+  std::erase_if(analysis.notices, [&](const format::Notice& notice) {
+    return notice.code == "counters-busy" &&
+           std::ranges::count(analysis.not_measured, notice.code, &NotMeasured::code) == 0;
+  });
+
   analysis.findings = find_problems(trace, analysis.kernels);
   analysis.kernel_flags.resize(trace.kernels.size());
   for (const Finding& finding : analysis.findings) {

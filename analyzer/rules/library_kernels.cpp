@@ -22,6 +22,7 @@ constexpr auto kPrefixes = std::to_array<std::string_view>(
      "gemmk1_kernel", "gemmSN_", "implicit_convolve_sgemm", "precomputed_convolve_sgemm",
      "nchwToNhwcKernel", "nhwcToNchwKernel", "regular_fft", "vector_fft", "gen_sequenced",
      "generate_seed_pseudo", "softmax_warp_forward", "softmax_warp_backward",
+     "sgemm_largek_", "dgemm_largek_",
      // Kernels that frameworks generate.
      "cupy_", "triton_poi_", "triton_red_", "triton_per_", "triton_tem_", "triton_for_"});
 
@@ -33,7 +34,8 @@ constexpr auto kOperations = std::to_array<std::string_view>({"gemm", "cudnn", "
 // Types that only the libraries' own kernels take.
 constexpr auto kPrivateTypes =
     std::to_array<std::string_view>({"cublasGemv", "cublasDot", "cublasNrm2", "cublasAxpy",
-                                     "cublasScal", "cublasSplitK", "cublasTrs", "cublasIamax"});
+                                     "cublasScal", "cublasSplitK", "cublasTrs", "cublasIamax",
+ "cublasTranspose"});
 
 }  // namespace
 

@@ -14,7 +14,7 @@ struct CounterProblem {
   bool lasting = false;  // trying again is in vain
 
   [[nodiscard]] std::string message() const {
-    return "Kernels could not be measured: " + cause + ". " + way_out;
+    return "Not everything could be measured: " + cause + ". " + way_out;
   }
 };
 

@@ -8,7 +8,8 @@ constexpr std::size_t kRanges = 2;
 
 }  // namespace
 
-CounterSession::CounterSession(CUcontext context) {
+CounterSession::CounterSession(CUcontext context, std::vector<std::string> metrics)
+    : context_(context), metrics_(std::move(metrics)) {
   GPROF_PARAMS(CUpti_RangeProfiler_Enable_Params, enable);
   enable.ctx = context;
   api().cuptiRangeProfilerEnable.checked(&enable);
@@ -22,7 +23,7 @@ CounterSession::~CounterSession() {
 }
 
 void CounterSession::start(const MetricGroup& group) {
-  std::vector<const char*> names = group.names();
+  std::vector<const char*> names = c_strings(metrics_);
   GPROF_PARAMS(CUpti_RangeProfiler_GetCounterDataSize_Params, size);
   size.pRangeProfilerObject = profiler_;
   size.pMetricNames = names.data();

@@ -12,10 +12,14 @@ namespace gprof::cuda {
 // The GPU must be idle for each step. Throws Error.
 class CounterSession {
  public:
-  explicit CounterSession(CUcontext context);
+  // CUPTI lays its data out once, for `metrics`; any other would read as no value. A GPU has room
+  // for one session, in all contexts and processes.
+  CounterSession(CUcontext context, std::vector<std::string> metrics);
   CounterSession(const CounterSession&) = delete;
   CounterSession& operator=(const CounterSession&) = delete;
   ~CounterSession();
+
+  [[nodiscard]] CUcontext context() const { return context_; }
 
   // The next launch call then blocks until its kernel ends. For a group of several passes CUPTI
   // runs the kernel several times. Never start around a graph launch: it would not run.
@@ -26,6 +30,8 @@ class CounterSession {
   MetricValues read(const MetricGroup& group);
 
  private:
+  CUcontext context_;
+  std::vector<std::string> metrics_;
   CUpti_RangeProfiler_Object* profiler_ = nullptr;
   std::vector<std::uint8_t> image_;
 };

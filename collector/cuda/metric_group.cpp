@@ -35,6 +35,13 @@ std::shared_ptr<CUpti_Profiler_Host_Object> open_host(const std::string& chip) {
 
 }  // namespace
 
+std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
+  std::vector<const char*> pointers;
+  pointers.reserve(texts.size());
+  for (const std::string& text : texts) pointers.push_back(text.c_str());
+  return pointers;
+}
+
 std::optional<MetricGroup> MetricGroup::create(const std::string& chip,
                                                std::vector<std::string> names) {
   MetricGroup group;
@@ -42,7 +49,7 @@ std::optional<MetricGroup> MetricGroup::create(const std::string& chip,
   group.names_ = std::move(names);
 
   // In one call: each further call would cost a further pass.
-  std::vector<const char*> pointers = group.names();
+  std::vector<const char*> pointers = c_strings(group.names_);
   GPROF_PARAMS(CUpti_Profiler_Host_ConfigAddMetrics_Params, add);
   add.pHostObject = group.host_.get();
   add.ppMetricNames = pointers.data();
@@ -68,15 +75,8 @@ std::optional<MetricGroup> MetricGroup::create(const std::string& chip,
   return group;
 }
 
-std::vector<const char*> MetricGroup::names() const {
-  std::vector<const char*> pointers;
-  pointers.reserve(names_.size());
-  for (const std::string& name : names_) pointers.push_back(name.c_str());
-  return pointers;
-}
-
 MetricValues MetricGroup::evaluate(const std::vector<std::uint8_t>& image) const {
-  std::vector<const char*> pointers = names();
+  std::vector<const char*> pointers = c_strings(names_);
   std::vector<double> numbers(names_.size());
   GPROF_PARAMS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, evaluation);
   evaluation.pHostObject = host_.get();

@@ -14,6 +14,8 @@ namespace gprof::cuda {
 
 using MetricValues = std::map<std::string, double>;
 
+std::vector<const char*> c_strings(const std::vector<std::string>& texts);
+
 class MetricGroup {
  public:
   // Nothing if the chip lacks one of the metrics. Throws Error for any other failure.
@@ -21,7 +23,7 @@ class MetricGroup {
 
   [[nodiscard]] std::size_t passes() const { return passes_; }
   [[nodiscard]] const std::vector<std::uint8_t>& config() const { return config_; }
-  [[nodiscard]] std::vector<const char*> names() const;
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
 
   // The values of the first range in a counter data image.
   [[nodiscard]] MetricValues evaluate(const std::vector<std::uint8_t>& image) const;

@@ -58,7 +58,7 @@ void try_measuring(CUcontext context, std::uint32_t device) {
   report_measuring("Hardware counters", [&] {
     run_kernel();
     const cuda::MetricGroup group = cuda::standard_counters(cuda::start_profiler(device));
-    cuda::CounterSession session(context);
+    cuda::CounterSession session(context, group.names());
     session.start(group);
     run_kernel();
     session.stop();

@@ -115,10 +115,12 @@ def empty_launches(gprof, rounds):
 
 
 def long_kernels(gprof, rounds):
-    contest = Contest(gprof, gprof.program("copies_in_kernels 3000"), 3001)
-    seconds = contest.medians(["alone", "trace"], rounds, own_timing)
-    print(f"  each kernel takes {contest.report['kernels'][0]['median_ns'] / 1000:.0f} us")
-    yield "time, over the program's alone", seconds["trace"] / seconds["alone"], 1.02
+    for blocks in ("few", "many"):
+        contest = Contest(gprof, gprof.program(f"long_kernels 2000 {blocks}"), 2001)
+        seconds = contest.medians(["alone", "trace", "floor"], rounds, own_timing)
+        (shape,) = contest.report["kernels"][0]["shapes"]
+        kernel = f"{shape['median_ns'] / 1000:.0f} us in {shape['grid'][0]} blocks"
+        yield f"{kernel}, over the time alone", seconds["trace"] / seconds["alone"], 1.02
 
 
 def findings(contest, rounds):

@@ -29,10 +29,23 @@ def test_a_sudden_end_keeps_the_work_of_a_second_before(gprof, how, status):
     assert run.report.skips("add_one") == {}
 
 
-def test_work_that_finished_behind_a_hung_kernel_is_kept(gprof):
-    run = gprof.scenario("dies_behind_hung_kernel", "--mode", "trace")
-    assert not run.report["complete"]
-    assert run.report.kernel("add_one")["timed_launches"] == 100
+def test_a_kill_after_measuring_in_place_keeps_the_later_work(gprof):
+    report = gprof.scenario("dies kill", "--no-replay").report
+    assert report.launches() == {"add_one": 100}
+    assert report.skips("add_one") == {}
+
+
+def test_a_few_launches_behind_a_hung_kernel_leave_their_calls(gprof):
+    report = gprof.scenario("dies_behind_hung_kernel 100", "--mode", "trace").report
+    assert not report["complete"]
+    assert report.totals("api_calls")["cuLaunchKernel"] == 101
+
+
+def test_a_persistent_kernel_does_not_hold_back_a_long_run(gprof):
+    report = gprof.scenario("dies_behind_hung_kernel 400000", "--mode", "trace").report
+    assert report.launches() == {"wait_for_flag": 1, "add_one": 400_000}
+    assert report.kernel("add_one")["timed_launches"] > 390_000
+    assert report.kernel("wait_for_flag")["median_ns"] is None
 
 
 def start_until_ready(gprof, words):
@@ -124,7 +137,7 @@ def test_with_a_slow_writer_every_record_is_written_or_counted(gprof):
         return report.launches()["empty"] + sum(sum(report.totals(t).values()) for t in tables)
 
     without_launches = written(gprof.scenario("floods 8 0", "--mode", "trace").report)
-    gprof.environment["STAND_IN_FAULT"] = "buffers-held"
+    gprof.environment["STAND_IN_FAULT"] = "slow-writer"
     run = gprof.scenario("floods 8 250000", "--mode", "trace")
     losses = run.report["losses"]
     dropped = sum(int(re.search(r"[\d,]+", loss)[0].replace(",", "")) for loss in losses)

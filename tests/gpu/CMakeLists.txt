@@ -12,9 +12,7 @@ foreach(runtime Static Shared)
   string(TOLOWER ${runtime}_runtime program)
   add_executable(${program} $<TARGET_OBJECTS:runtime_cases>)
   target_link_libraries(${program} PRIVATE CUDA::cuda_driver ${CMAKE_DL_LIBS})
-  set_target_properties(${program} PROPERTIES CUDA_RUNTIME_LIBRARY ${runtime} LINKER_LANGUAGE CUDA
-    SKIP_BUILD_RPATH ON)
-  target_link_options(${program} PRIVATE "LINKER:-rpath,$ORIGIN:${CUDAToolkit_LIBRARY_DIR}")
+  set_target_properties(${program} PROPERTIES CUDA_RUNTIME_LIBRARY ${runtime} LINKER_LANGUAGE CUDA)
 endforeach()
 add_custom_target(gpu_programs DEPENDS plug_in managed_variable static_runtime shared_runtime)
 

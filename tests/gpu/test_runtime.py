@@ -76,6 +76,7 @@ def test_two_contexts_and_copies_between_them(gprof):
 
 
 def test_a_plug_in_that_is_unloaded(gprof):
+    gprof.environment["PLUG_IN"] = str(gprof.test_bin / "gpu/libplug_in.so")
     run = case(gprof, "unloads_plug_in", runtime="shared")
     assert run.stdout == sums(2, 1, 2, 1)
     assert run.report.launches() == {"add_one": 2, "add_two": 2}

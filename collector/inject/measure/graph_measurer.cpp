@@ -222,9 +222,13 @@ bool GraphMeasurer::add_kernel(CUcontext context, CUgraphNode node, std::vector<
 
   CUkernelNodeAttrValue attribute{};
   api().cuGraphKernelNodeGetAttribute(node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &attribute);
-  const KernelFacts facts{.code = kernel->code, .cooperative = attribute.cooperative != 0};
+  const KernelFacts facts{
+      .code = kernel->code,
+      .cooperative = attribute.cooperative != 0,
+      .waits_only_for_earlier_blocks = waits_only_for_earlier_blocks(kernel->name) &&
+                                       !program_.facts().shared_memory};
   return lasting_obstacle(facts, tools_.session.settings().measure_printing) == Obstacle::kNone &&
-         !kernel->code->may_wait && !kernel->code->calls_system;
+         !facts.may_wait_for_others() && !kernel->code->calls_system;
 }
 
 bool GraphMeasurer::affordable(const std::vector<Node>& nodes) const {

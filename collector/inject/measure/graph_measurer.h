@@ -20,8 +20,8 @@ class GraphMeasurer {
     format::LaunchKey key;
   };
 
-  GraphMeasurer(Tools tools, KernelBook& book, LaunchTimes& times)
-      : tools_(tools), book_(book), times_(times) {}
+  GraphMeasurer(Tools tools, KernelBook& book, LaunchTimes& times, ProgramState& program)
+      : tools_(tools), book_(book), times_(times), program_(program) {}
 
   std::unique_ptr<Measurement> before_instantiation(const CUpti_CallbackData& data);
   std::unique_ptr<Measurement> before_launch(const CUpti_CallbackData& data);
@@ -50,6 +50,7 @@ class GraphMeasurer {
   Tools tools_;
   KernelBook& book_;
   LaunchTimes& times_;
+  ProgramState& program_;
   std::mutex mutex_;
   std::map<CUgraphExec, Graph> prepared_;
 };

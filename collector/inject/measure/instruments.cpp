@@ -14,8 +14,7 @@ constexpr int kFailuresBeforeGivingUp = 3;
 void add_to_one_pass_group(const std::string& chip, const MetricGroup& alone,
                            std::vector<MetricGroup>& groups) {
   for (MetricGroup& group : groups) {
-    const std::vector<const char*> present = group.names();
-    std::vector<std::string> names(present.begin(), present.end());
+    std::vector<std::string> names = group.names();
     names.emplace_back(alone.names().front());
     if (auto larger = MetricGroup::create(chip, names); larger && larger->passes() == 1) {
       group = std::move(*larger);
@@ -29,6 +28,7 @@ MetricPlan plan_metrics(const std::string& chip, const std::vector<MetricRequest
   std::set<std::string> wanted;
   for (const MetricRequest& request : requests) wanted.merge(cuda::metrics_in(request.formula));
 
+  if (wanted.empty()) return {};
   MetricPlan plan{.all = MetricGroup::create(chip, {wanted.begin(), wanted.end()})};
   if (plan.all && plan.all->passes() == 1) {
     plan.one_pass_groups = {*plan.all};
@@ -55,11 +55,7 @@ std::optional<Reason> Instruments::prepare(CUcontext context, std::uint32_t devi
                                            const Needs& needs) {
   std::optional<Reason> failure;
   try {
-    if (needs.counters || needs.metrics) {
-      standard_counters(device);
-      counters(context);
-    }
-    if (needs.metrics) metric_plan(device);
+    if (needs.counters || needs.metrics) counters(context, device);
   } catch (const cuda::Error& error) {
     failure = note_failure(Instrument::kCounters, error);
   }
@@ -89,8 +85,25 @@ Reason Instruments::note_failure(Instrument instrument, const cuda::Error& error
   return reason;
 }
 
-cuda::CounterSession& Instruments::counters(CUcontext context) {
-  return counter_sessions_.try_emplace(context, context).first->second;
+void Instruments::context_ending(CUcontext context) {
+  for (auto& [ordinal, device] : devices_) {
+    if (device.counters && device.counters->context() == context) device.counters.reset();
+  }
+}
+
+void Instruments::put_away() {
+  for (auto& [ordinal, device] : devices_) device.counters.reset();
+}
+
+cuda::CounterSession& Instruments::counters(CUcontext context, std::uint32_t device) {
+  std::optional<cuda::CounterSession>& session = started(device).counters;
+  if (session && session->context() == context) return *session;
+  const std::vector<std::string>& standard = standard_counters(device).names();
+  std::set<std::string> names(standard.begin(), standard.end());
+  if (const std::optional<MetricGroup>& asked_for = metric_plan(device).all) {
+    names.insert(asked_for->names().begin(), asked_for->names().end());
+  }
+  return session.emplace(context, std::vector(names.begin(), names.end()));
 }
 
 cuda::SourceSession& Instruments::source(std::uint32_t device) {

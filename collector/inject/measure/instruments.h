@@ -28,7 +28,9 @@ class Instruments {
 
   // Sets up what `needs` takes. Returns the reason if some of that failed.
   std::optional<Reason> prepare(CUcontext context, std::uint32_t device, const Needs& needs);
-  void context_ending(CUcontext context) { counter_sessions_.erase(context); }
+  void context_ending(CUcontext context);
+  // Frees the counters for other processes. The GPU must be idle.
+  void put_away();
 
   // Those of the needs whose instrument is not given up.
   [[nodiscard]] Needs possible(Needs needs) const;
@@ -39,7 +41,7 @@ class Instruments {
   void note_success(Instrument instrument) { health_[static_cast<int>(instrument)].failures = 0; }
 
   // These set up what is missing, and throw cuda::Error.
-  cuda::CounterSession& counters(CUcontext context);
+  cuda::CounterSession& counters(CUcontext context, std::uint32_t device);
   cuda::SourceSession& source(std::uint32_t device);
   const cuda::MetricGroup& standard_counters(std::uint32_t device);
   const MetricPlan& metric_plan(std::uint32_t device);
@@ -50,6 +52,7 @@ class Instruments {
   struct Device {
     std::string chip;
     std::optional<cuda::SourceSession> source;
+    std::optional<cuda::CounterSession> counters;
     std::optional<cuda::MetricGroup> standard_counters;
     std::optional<MetricPlan> metric_plan;
   };
@@ -62,7 +65,6 @@ class Instruments {
 
   Session& session_;
   std::map<std::uint32_t, Device> devices_;
-  std::map<CUcontext, cuda::CounterSession> counter_sessions_;
   std::array<Health, 2> health_;
 };
 

@@ -49,7 +49,8 @@ ShapeEntry* KernelBook::find(const KernelLaunch& launch) {
       .code = kernel->code,
       .filtered = kernel->filtered,
       .cooperative = launch.cooperative,
-      .may_count_on_residency = may_count_on_residency(kernel->device, launch)};
+      .may_count_on_residency = may_count_on_residency(kernel->device, launch),
+      .waits_only_for_earlier_blocks = waits_only_for_earlier_blocks(kernel->name)};
 
   lock.lock();
   Checked<ShapeEntry>& shape = shapes_[key];
@@ -58,7 +59,7 @@ ShapeEntry* KernelBook::find(const KernelLaunch& launch) {
   const format::LaunchKey launch_key{kernel->name_id, kernel->device, key.grid, key.block,
                                      key.dynamic_shared_bytes};
   shape.entry = &shape_store_.emplace_back(*kernel, launch_key, facts, times_.of(launch_key));
-  if (facts.code && facts.code->may_wait) shape.entry->durations.may_include_waiting = true;
+  if (facts.may_wait_for_others()) shape.entry->durations.may_include_waiting = true;
   full_ = shape_store_.size() >= kMaxShapes;
   if (full_) {
     for (const char* what : {format::kWhatCounters, format::kWhatSource}) {

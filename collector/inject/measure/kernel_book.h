@@ -37,7 +37,7 @@ struct ShapeEntry {
   void start_over() {
     needs = kAllNeeds;
     instructions.reset();
-    raw_metrics.clear();
+    raw_metrics.reset();
     metric_groups_done = 0;
   }
 
@@ -59,7 +59,7 @@ struct ShapeEntry {
   int remeasurements = 0;
   std::optional<std::uint64_t> instructions;
   cuda::MetricValues counters;
-  cuda::MetricValues raw_metrics;
+  std::optional<cuda::MetricValues> raw_metrics;
   std::size_t metric_groups_done = 0;
 };
 

@@ -48,7 +48,7 @@ Measurer::Measurer(Session& session, Tracer& tracer, ProgramState& program)
       instruments_(session),
       results_(session, catalog_),
       tools_{session, tracer.translator(), bench_, instruments_, results_} {
-  if (session.settings().measure_graphs) graphs_.emplace(tools_, book_, tracer.times());
+  if (session.settings().measure_graphs) graphs_.emplace(tools_, book_, tracer.times(), program);
   if (!cuda::Checkpoint::available()) replay_ruled_out_ = Obstacle::kNoCheckpoints;
   if (!session.settings().allow_replay) replay_ruled_out_ = Obstacle::kReplayOff;
 }
@@ -60,6 +60,7 @@ bool Measurer::call_begins(const DriverCall& call, const CUpti_CallbackData& dat
   guarded([&] {
     if (bench_.has_leftovers()) tidy_before(call, data.correlationId);
     measurement = consider(call, data, runs_now);
+    if (!measurement && runs_now && call.submits_work() && linger_.is_over()) put_away(data);
   });
   if (!measurement) {
     if (bench_.is_mine()) bench_.release();
@@ -74,10 +75,12 @@ void Measurer::call_ended(bool measuring, bool call_succeeded) noexcept {
     guarded([&] {
       ShapeEntry* shape = std::exchange(measured_shape_, nullptr);
       const auto failure = std::exchange(measurement_, nullptr)->finish(call_succeeded);
+      bench_.collect_untimed_records();
       if (shape == nullptr) return;
       if (failure) ++shape->failures;
       settle(*shape, *measured_launch_, failure);
     });
+    linger_.restart();
     bench_.release();
   }
   gate_.leave();
@@ -96,6 +99,14 @@ void Measurer::stop() {
   const auto deadline = std::chrono::steady_clock::now() + kPatienceAtExit;
   while (gate_.closed() && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(1ms);
+  }
+}
+
+void Measurer::put_away(const CUpti_CallbackData& data) {
+  if (stopped_ || !linger_.take_turn()) return;
+  if (bench_.is_mine() || bench_.claim(data.context, data.correlationId, 0) == Obstacle::kNone) {
+    instruments_.put_away();
+    linger_.stop();
   }
 }
 
@@ -283,7 +294,7 @@ void Measurer::settle(ShapeEntry& shape, const KernelLaunch& launch,
   explain(format::kWhatCounters, {.counters = shape.needs.counters}, Instrument::kCounters);
   explain(format::kWhatSource, {.source = shape.needs.source}, Instrument::kSource);
   explain(format::kWhatMetrics, {.metrics = shape.needs.metrics}, Instrument::kCounters);
-  if (!shape.needs.metrics && !shape.raw_metrics.empty()) {
+  if (!shape.needs.metrics && shape.raw_metrics) {
     results_.write_skip(shape.key, format::kWhatMetrics, reason_for(Obstacle::kNoValue));
   }
 

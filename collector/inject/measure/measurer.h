@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "collector/inject/measure/graph_measurer.h"
+#include "collector/inject/measure/linger.h"
 #include "collector/inject/measure/measurement.h"
 
 namespace gprof::inject {
@@ -22,10 +23,13 @@ class Measurer {
   void context_created(CUcontext context) { bench_.context_created(context); }
   void context_ending(CUcontext context);
 
+  void check_clock() { linger_.check_clock(); }
+
   // Starts nothing more, and waits a bounded time for what has begun.
   void stop();
 
  private:
+  void put_away(const CUpti_CallbackData& data);
   void enter_gate(std::uint32_t correlation);
   void tidy_before(const DriverCall& call, std::uint32_t correlation);
   std::unique_ptr<Measurement> consider(const DriverCall& call, const CUpti_CallbackData& data,
@@ -47,6 +51,7 @@ class Measurer {
   KernelBook book_;
   Workbench bench_;
   Instruments instruments_;
+  Linger linger_;
   ResultWriter results_;
   const Tools tools_;
   std::optional<GraphMeasurer> graphs_;

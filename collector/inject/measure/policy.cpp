@@ -1,5 +1,8 @@
 #include "collector/inject/measure/policy.h"
 
+#include <algorithm>
+#include <array>
+
 namespace gprof::inject {
 namespace {
 
@@ -42,11 +45,31 @@ Obstacle replay_obstacle(const Situation& situation) {
 
 }  // namespace
 
+bool waits_only_for_earlier_blocks(std::string_view mangled_name) {
+  struct Pattern {
+    std::string_view beginning;
+    std::string_view part;
+  };
+  constexpr auto kPatterns = std::to_array<Pattern>({
+      {"sm", "x_cublas"},
+      {"_ZN7cutlass7Kernel2I", "cutlass_"},
+      {"_ZN7cutlass6KernelI", "cutlass_"},
+      {"_Z18", "gemm_largek_lds"},
+      {"_ZN3cub", "DeviceScanKernel"},
+      {"_ZN3cub", "DeviceSelectSweepKernel"},
+      {"_ZN3cub", "DeviceRadixSortOnesweepKernel"},
+  });
+  return std::ranges::any_of(kPatterns, [&](const Pattern& pattern) {
+    return mangled_name.starts_with(pattern.beginning) &&
+           mangled_name.find(pattern.part) != std::string_view::npos;
+  });
+}
+
 Obstacle lasting_obstacle(const KernelFacts& kernel, bool measure_printing) {
   if (kernel.filtered) return kFiltered;
   if (kernel.cooperative) return kCooperative;
   if (!kernel.code) return kUnknownCode;
-  if (kernel.code->may_wait && kernel.may_count_on_residency) return kPersistent;
+  if (kernel.may_wait_for_others() && kernel.may_count_on_residency) return kPersistent;
   return kernel.code->prints && !measure_printing ? kPrints : kNone;
 }
 
@@ -70,9 +93,10 @@ Decision decide(const Situation& situation) {
 
   const Obstacle to_replay = replay_obstacle(situation);
   // In place, nobody can tell whether this launch will wait, and a measured one can't be left.
-  if (to_replay != kNone && situation.kernel.code->may_wait) {
-    return {Step::kTraceOnly, kMayWait, to_replay};
-  }
+  // Where GPUs share memory, a library's matrix product can be told to wait for another's data.
+  const bool may_wait = situation.program.shared_memory ? situation.kernel.code->may_wait
+                                                        : situation.kernel.may_wait_for_others();
+  if (to_replay != kNone && may_wait) return {Step::kTraceOnly, kMayWait, to_replay};
   const Needs affordable = affordable_needs(situation);
   if (!affordable.any()) return {.obstacle = kBudget};
   if (to_replay == kNone) return {.step = Step::kReplay};

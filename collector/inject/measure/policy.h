@@ -18,7 +18,16 @@ struct KernelFacts {
   bool signals_events = false;
   // More blocks than SMs, yet so few that the program may count on all running at once.
   bool may_count_on_residency = false;
+  bool waits_only_for_earlier_blocks = false;
+
+  [[nodiscard]] bool may_wait_for_others() const {
+    return !code || (code->may_wait && !waits_only_for_earlier_blocks);
+  }
 };
+
+// Split-K matrix products and single-pass scans poll memory, but only for blocks of their own
+// launch that started before. Machine code can't show that, so they are known by name.
+bool waits_only_for_earlier_blocks(std::string_view mangled_name);
 
 struct ProgramFacts {
   bool capturing = false;

@@ -50,7 +50,7 @@ void ProgramState::call_ended(const DriverCall& call, const CUpti_CallbackData& 
 }
 
 void ProgramState::kernel_launched(const KernelFacts& kernel) {
-  if (!kernel.code || kernel.code->may_wait) set(waiting_work_, true);
+  if (kernel.may_wait_for_others()) set(waiting_work_, true);
   if (kernel.code && kernel.code->prints) set(output_pending_, true);
 }
 

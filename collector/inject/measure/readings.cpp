@@ -22,7 +22,7 @@ CounterReading::CounterReading(Tools tools, ShapeEntry& shape, ReadLaunch launch
       launch_(launch),
       standard_(metrics == nullptr),
       group_(standard_ ? tools.instruments.standard_counters(shape.key.device) : *metrics),
-      session_(tools.instruments.counters(launch.context)) {
+      session_(tools.instruments.counters(launch.context, shape.key.device)) {
   session_.start(group_);
 }
 
@@ -43,7 +43,8 @@ std::optional<Reason> CounterReading::take() {
     const auto instructions = shape_.counters.find(format::kCounterInstructions);
     if (instructions != shape_.counters.end()) shape_.instructions = instructions->second;
   } else {
-    shape_.raw_metrics.merge(values);
+    if (!shape_.raw_metrics) shape_.raw_metrics.emplace();
+    shape_.raw_metrics->merge(values);
   }
   tools_.results.write_counters(shape_, launch_.correlation, launch_.method);
   return std::nullopt;

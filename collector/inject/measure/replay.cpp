@@ -30,7 +30,7 @@ std::optional<Reason> Replay::finish(bool call_succeeded) {
   if (!call_succeeded) return reason_for(Obstacle::kLaunchFailed);
   try {
     const Nanoseconds half_the_rest = tools_.bench.budget().left() / 2;
-    if (!tools_.bench.wait_for_program(shape_.facts.code->may_wait
+    if (!tools_.bench.wait_for_program(shape_.facts.may_wait_for_others()
                                            ? kPatienceIfItMayWait
                                            : std::max(kPatienceIfItMayWait, half_the_rest))) {
       tools_.bench.leave_for_later([freed_with_this = std::move(before_)] {}, false);

@@ -82,6 +82,15 @@ bool Workbench::wait_for_program(Nanoseconds limit) {
   return finished;
 }
 
+void Workbench::collect_untimed_records() {
+  try {
+    if (has_leftovers_ || disturbed() || !wait(kPatienceWithWaitingWork)) return;
+  } catch (const cuda::Error&) {
+    // A kernel faulted, so nothing is running.
+  }
+  tracer_.collect_by_force();
+}
+
 void Workbench::leave_for_later(std::function<void()> clean_up, bool instruments_launches) {
   clean_up_ = std::move(clean_up);
   leftovers_context_ = context_;

@@ -36,6 +36,10 @@ class Workbench {
   void let_program_launch();
   [[nodiscard]] bool wait_for_program(Nanoseconds limit);
 
+  // CUPTI never finishes the record of a launch that it took no times of, and holds back every
+  // later record behind it.
+  void collect_untimed_records();
+
   // For what can't be undone while a kernel that outlasted its deadline runs. It is done by the
   // next claim that finds the GPU idle.
   void leave_for_later(std::function<void()> clean_up, bool instruments_launches);

@@ -31,16 +31,18 @@ void ActivityBuffers::take_back(std::uint8_t* bytes, std::size_t valid_bytes) {
 
 void ActivityBuffers::read_ahead(Nanoseconds age) {
   const std::lock_guard reading(reading_mutex_);
+  for (Buffer* buffer : lent_since(age)) read(*buffer, kBufferBytes);
+}
+
+std::vector<ActivityBuffers::Buffer*> ActivityBuffers::lent_since(Nanoseconds age) {
+  const std::lock_guard pool(pool_mutex_);
   const std::uint64_t lent_before = now() - age.count();
   std::vector<Buffer*> held;
-  {
-    const std::lock_guard pool(pool_mutex_);
-    for (Buffer& buffer : buffers_) {
-      if (buffer.lent_at != 0 && buffer.lent_at <= lent_before) held.push_back(&buffer);
-    }
-    std::ranges::sort(held, {}, &Buffer::lent_at);
+  for (Buffer& buffer : buffers_) {
+    if (buffer.lent_at != 0 && buffer.lent_at <= lent_before) held.push_back(&buffer);
   }
-  for (Buffer* buffer : held) read(*buffer, kBufferBytes);
+  std::ranges::sort(held, {}, &Buffer::lent_at);
+  return held;
 }
 
 // CUPTI's iterator stops at an unfinished record, and at the zeros after the last one.

@@ -26,6 +26,7 @@ class ActivityBuffers {
   // CUPTI keeps a whole buffer while one kernel in it runs. This reads the finished records at the
   // front of buffers lent at least `age` ago, so that a hung kernel does not take them with it.
   void read_ahead(Nanoseconds age);
+  [[nodiscard]] std::size_t held_for(Nanoseconds age) { return lent_since(age).size(); }
 
  private:
   struct Buffer {
@@ -34,6 +35,7 @@ class ActivityBuffers {
     std::uint64_t lent_at = 0;  // 0 while in the pool
   };
 
+  std::vector<Buffer*> lent_since(Nanoseconds age);  // oldest first
   void read(Buffer& buffer, std::size_t valid_bytes);
 
   ActivityTranslator& translator_;

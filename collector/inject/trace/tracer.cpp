@@ -95,7 +95,13 @@ void Tracer::collect(Nanoseconds age) {
 void Tracer::poll() {
   using namespace std::chrono_literals;
   const std::unique_lock lock(polling_mutex_, std::try_to_lock);
-  if (lock) collect(300ms);
+  if (!lock) return;
+  collect(300ms);
+  // CUPTI finishes records in launch order, so a persistent kernel holds back all that follow it.
+  // Better to lose its times than their records.
+  if (buffers_.held_for(1s) > 0 && buffers_.held_for(0s) > ActivityBuffers::kMaxBuffers / 4) {
+ collect_by_force();
+}
 }
 
 void Tracer::collect_for_exit(Nanoseconds patience) {
@@ -112,6 +118,10 @@ void Tracer::collect_for_exit(Nanoseconds patience) {
       // A kernel faulted, or the driver is shutting down: there is nothing to wait for.
     }
   }
+  collect_by_force();
+}
+
+void Tracer::collect_by_force() {
   api().cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   count_dropped();
 }

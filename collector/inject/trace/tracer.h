@@ -33,7 +33,9 @@ class Tracer {
   [[nodiscard]] std::unique_lock<std::mutex> pause_polling() {
     return std::unique_lock(polling_mutex_);
   }
-  // Gives running work `patience` to end, then takes in everything, finished or not.
+  // Takes in every record now. Work that has not finished loses its times.
+  void collect_by_force();
+  // Gives running work `patience` to end, then collects by force.
   void collect_for_exit(Nanoseconds patience);
   void account_for_losses();
 

@@ -16,7 +16,9 @@ SCENARIO(dies) {  // HOW [hung]
   const std::string& how = arguments.at(0);
   start_cuda();
   const CUdeviceptr values = zeros();
-  add_one(values, 100);
+  add_one(values, 50);
+  try_launch("empty", {1, 4096});
+  add_one(values, 50);
   check(cuCtxSynchronize());
   if (arguments.size() > 1) launch_endless_kernel();
   std::this_thread::sleep_for(1s);
@@ -27,14 +29,14 @@ SCENARIO(dies) {  // HOW [hung]
 }
 
 // Work on another stream goes on while one kernel never ends.
-SCENARIO(dies_behind_hung_kernel) {
+SCENARIO(dies_behind_hung_kernel) {  // LAUNCHES
   start_cuda();
   const CUdeviceptr values = zeros();
   CUstream stream = new_stream();
   launch_endless_kernel();
-  add_one(values, 100, stream);
+  add_one(values, std::stoi(arguments.at(0)), stream);
   check(cuStreamSynchronize(stream));
-  std::this_thread::sleep_for(1s);
+  std::this_thread::sleep_for(1500ms);
   std::raise(SIGKILL);
 }
 

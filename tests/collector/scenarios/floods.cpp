@@ -30,16 +30,21 @@ SCENARIO(floods) {  // THREADS LAUNCHES_EACH
   report_peak_memory();
 }
 
-// Each launch copies 128 MiB in very many short blocks, where tracing costs most.
-SCENARIO(copies_in_kernels) {  // LAUNCHES
+SCENARIO(long_kernels) {  // LAUNCHES, and few or many blocks; each takes some 100 us
   start_cuda();
   constexpr unsigned kThreads = 1 << 25;
   const CUdeviceptr in = zeros(kThreads);
   const CUdeviceptr out = zeros(kThreads);
-  const auto copy = [&] { launch("read_strided", {kThreads / 256, 256}, in, out, 1); };
-  copy();
+  const auto launch_one = [&, many_blocks = arguments.at(1) == "many"] {
+    if (many_blocks) {
+      launch("read_strided", {kThreads / 256, 256}, in, out, 1);
+    } else {
+      launch("churn", {1024, 256}, out, 4500);
+    }
+  };
+  launch_one();
   timed([&] {
-    for (int left = std::stoi(arguments.at(0)); left > 0; --left) copy();
+    for (int left = std::stoi(arguments.at(0)); left > 0; --left) launch_one();
   });
 }
 

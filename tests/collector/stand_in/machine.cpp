@@ -85,7 +85,11 @@ bool try_to_finish(Work& work, Stream& stream, std::uint64_t time) {
     return false;
   }
   stream.free_at = work.start + work.duration;
-  finish_record(work);
+  if (work.untimed) {
+    machine().never_finished.push_back(work);  // Trap: only a forced flush finishes its record.
+  } else {
+    finish_record(work);
+  }
   return true;
 }
 

@@ -89,6 +89,7 @@ struct Machine {
 
   std::set<CUpti_ActivityKind> kinds;
   std::list<Buffer> buffers;
+  std::vector<Work> never_finished;
   std::size_t dropped = 0;
   CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
 

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <thread>
+#include <utility>
 
 #include "tests/collector/stand_in/machine.h"
 
@@ -207,6 +209,8 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 }
 
 CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
+  static std::atomic<bool> stalls = has_fault("slow-writer");
+  if (stalls.exchange(false)) std::this_thread::sleep_for(std::chrono::seconds(5));
   Machine& m = machine();
   Lock lock(m.mutex);
   advance();
@@ -218,15 +222,12 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
         finish_record(work);
       }
     }
-  } else if (has_fault("buffers-held")) {
-    return CUPTI_SUCCESS;
+    for (Work& work : std::exchange(m.never_finished, {})) finish_record(work);
   }
-  // Trap: one unfinished record holds its whole buffer back.
-  std::vector<Buffer> finished;
-  m.buffers.remove_if([&](const Buffer& buffer) {
-    if (buffer.unfinished == 0) finished.push_back(buffer);
-    return buffer.unfinished == 0;
-  });
+  // Trap: one unfinished record holds back its whole buffer, and every later one.
+  std::list<Buffer> finished;
+  finished.splice(finished.end(), m.buffers, m.buffers.begin(),
+                  std::ranges::find_if(m.buffers, [](Buffer& each) { return each.unfinished > 0; }));
   lock.unlock();
   for (const Buffer& buffer : finished) {
     complete_buffer(nullptr, 0, buffer.bytes, buffer.size, buffer.used);

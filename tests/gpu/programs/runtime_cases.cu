@@ -141,7 +141,7 @@ void two_contexts() {
 
 void unloads_plug_in() {
   for (int life = 0; life < 2; ++life) {
-    void* plug_in = ::dlopen("libplug_in.so", RTLD_NOW);
+    void* plug_in = ::dlopen(std::getenv("PLUG_IN"), RTLD_NOW);
     if (plug_in == nullptr) std::exit(2);
     const DeviceArray<int> values(kCount);
     reinterpret_cast<void (*)(int*)>(::dlsym(plug_in, "run_plug_in"))(values.data());

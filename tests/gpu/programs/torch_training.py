@@ -48,18 +48,20 @@ def main():
 
     torch.manual_seed(0)
     model = nn.Sequential(*(Block(64) for _ in range(arguments.layers))).cuda()
-    optimizer = torch.optim.SGD(model.parameters(), lr=0.01, momentum=0.9, foreach=False)
+    momenta = [torch.zeros_like(weights) for weights in model.parameters()]
     x, target = torch.randn(8, 32, 64).cuda(), torch.randn(8, 32, 64).cuda()
     forward = torch.compile(model) if arguments.style == "compile" else model
 
     def step():
-        optimizer.zero_grad()
+        model.zero_grad()
         with torch.cuda.nvtx.range("forward"):
             loss = nn.functional.mse_loss(forward(x), target)
         with torch.cuda.nvtx.range("backward"):
             loss.backward()
-        with torch.cuda.nvtx.range("optimizer"):
-            optimizer.step()
+        # By hand, because torch.optim takes seconds to import.
+        with torch.cuda.nvtx.range("optimizer"), torch.no_grad():
+            for weights, momentum in zip(model.parameters(), momenta, strict=True):
+                weights.add_(momentum.mul_(0.9).add_(weights.grad), alpha=-0.01)
 
     run = captured(step) if arguments.style == "graph" else step
     seconds = []
