@@ -13,6 +13,7 @@ foreach(runtime Static Shared)
   add_executable(${program} $<TARGET_OBJECTS:runtime_cases>)
   target_link_libraries(${program} PRIVATE CUDA::cuda_driver ${CMAKE_DL_LIBS})
   set_target_properties(${program} PROPERTIES CUDA_RUNTIME_LIBRARY ${runtime} LINKER_LANGUAGE CUDA)
+  target_link_options(${program} PRIVATE LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR})
 endforeach()
 add_custom_target(gpu_programs DEPENDS plug_in managed_variable static_runtime shared_runtime)
 
