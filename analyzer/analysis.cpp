@@ -29,7 +29,8 @@ format::Notice why_no_gpu_work(const Trace& trace) {
 Analysis analyze(const Trace& trace) {
   Analysis analysis{
       .notices = trace.notices, .times = run_times(trace), .kernels = kernel_stats(trace)};
-  if (trace.ops.empty() && trace.notices.empty()) analysis.notices.push_back(why_no_gpu_work(trace));
+  if (trace.ops.empty() && trace.notices.empty())
+    analysis.notices.push_back(why_no_gpu_work(trace));
   analysis.kernel_time = total_kernel_time(analysis.kernels);
 
   analysis.shape_medians.resize(trace.shapes.size());

@@ -65,9 +65,9 @@ int main() {
   const DeviceArray<float> out(kThreads);
   bool right = true;
   const auto expect = [&](const char* kernel, auto value_at) {
-    right &= verify(kernel, out, tabulate(kThreads, [&](std::size_t i) {
-                      return static_cast<float>(value_at(i));
-                    }));
+    right &=
+        verify(kernel, out,
+               tabulate(kThreads, [&](std::size_t i) { return static_cast<float>(value_at(i)); }));
   };
 
   load_contiguous<<<kBlocks, kBlock>>>(in.data(), out.data());

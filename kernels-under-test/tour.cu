@@ -26,8 +26,9 @@ bool weigh() {
   constexpr int kCount = 1 << 23;
   const auto mass = [](std::size_t i) { return static_cast<float>(i % 1000); };
   const auto expected = tabulate(kCount, [&](std::size_t i) { return 10.0f * mass(i); });
-  const DeviceArray<Particle> particles(
-      tabulate(kCount, [&](std::size_t i) { return Particle{{}, {}, mass(i), 0}; }));
+  const DeviceArray<Particle> particles(tabulate(kCount, [&](std::size_t i) {
+    return Particle{{}, {}, mass(i), 0};
+  }));
   const DeviceArray<float> masses(tabulate(kCount, mass));
   const DeviceArray<float> slow(kCount);
   const DeviceArray<float> fast(kCount);
@@ -71,7 +72,8 @@ __global__ void transpose_padded(const float* in, float* out) {
 
 bool transpose() {
   constexpr int kCount = kSide * kSide;
-  const DeviceArray<float> in(tabulate(kCount, [](std::size_t i) { return static_cast<float>(i); }));
+  const DeviceArray<float> in(
+      tabulate(kCount, [](std::size_t i) { return static_cast<float>(i); }));
   const auto expected = tabulate(
       kCount, [](std::size_t i) { return static_cast<float>(i % kSide * kSide + i / kSide); });
   const DeviceArray<float> slow(kCount);

@@ -21,8 +21,8 @@ constexpr auto kPrefixes = std::to_array<std::string_view>(
      "fmha_cutlass", "splitKreduce_kernel", "gemv2N_kernel", "gemv2T_kernel", "gemvNSP_kernel",
      "gemmk1_kernel", "gemmSN_", "implicit_convolve_sgemm", "precomputed_convolve_sgemm",
      "nchwToNhwcKernel", "nhwcToNchwKernel", "regular_fft", "vector_fft", "gen_sequenced",
-     "generate_seed_pseudo", "softmax_warp_forward", "softmax_warp_backward",
-     "sgemm_largek_", "dgemm_largek_",
+     "generate_seed_pseudo", "softmax_warp_forward", "softmax_warp_backward", "sgemm_largek_",
+     "dgemm_largek_",
      // Kernels that frameworks generate.
      "cupy_", "triton_poi_", "triton_red_", "triton_per_", "triton_tem_", "triton_for_"});
 
@@ -31,11 +31,13 @@ constexpr auto kChips = std::to_array<std::string_view>(
     {"maxwell_", "volta_", "turing_", "ampere_", "sm7", "sm8", "sm9", "sm10", "sm12"});
 constexpr auto kOperations = std::to_array<std::string_view>({"gemm", "cudnn", "xmma"});
 
+// XLA generates kernels such as loop_add_fusion.
+constexpr auto kXlaKinds = std::to_array<std::string_view>({"loop_", "input_", "gemm_"});
+
 // Types that only the libraries' own kernels take.
-constexpr auto kPrivateTypes =
-    std::to_array<std::string_view>({"cublasGemv", "cublasDot", "cublasNrm2", "cublasAxpy",
-                                     "cublasScal", "cublasSplitK", "cublasTrs", "cublasIamax",
- "cublasTranspose"});
+constexpr auto kPrivateTypes = std::to_array<std::string_view>(
+    {"cublasGemv", "cublasDot", "cublasNrm2", "cublasAxpy", "cublasScal", "cublasSplitK",
+     "cublasTrs", "cublasIamax", "cublasTranspose"});
 
 }  // namespace
 
@@ -47,6 +49,7 @@ bool is_library_kernel(std::string_view name) {
   };
   return std::ranges::any_of(kPrefixes, begins) ||
          (std::ranges::any_of(kChips, begins) && std::ranges::any_of(kOperations, within(own))) ||
+         (std::ranges::any_of(kXlaKinds, begins) && within(own)("_fusion")) ||
          std::ranges::any_of(kPrivateTypes, within(name));
 }
 

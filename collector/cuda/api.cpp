@@ -37,8 +37,8 @@ const Api& api() {
 void throw_error(const char* function, CUresult result) {
   const char* name = nullptr;
   table.cuGetErrorName(result, &name);
-  throw Error(fmt::format("{} failed with {}", function,
-                          name != nullptr ? name : std::to_string(result)));
+  throw Error(
+      fmt::format("{} failed with {}", function, name != nullptr ? name : std::to_string(result)));
 }
 
 void throw_error(const char* function, CUptiResult result) {

@@ -107,6 +107,7 @@ struct Function<Result(Arguments...)> {
   X(cuptiGetContextId)                            \
   X(cuptiGetCubinCrc)                             \
   X(cuptiGetDeviceId)                             \
+  X(cuptiGetLastError)                            \
   X(cuptiGetResultString)                         \
   X(cuptiGetStreamIdEx)                           \
   X(cuptiGetVersion)                              \
@@ -134,6 +135,7 @@ struct Function<Result(Arguments...)> {
   X(cuptiSassMetricsFlushData)                    \
   X(cuptiSassMetricsGetDataProperties)            \
   X(cuptiSassMetricsGetProperties)                \
+  X(cuptiSassMetricsUnsetConfig)                  \
   X(cuptiSassMetricsSetConfig)                    \
   X(cuptiSetThreadIdType)                         \
   X(cuptiSubscribe)
@@ -165,4 +167,7 @@ std::string load_cupti(const std::string& chosen);
 }  // namespace gprof::cuda
 
 // Declares one of CUPTI's versioned parameter blocks, zeroed but for its size.
-#define GPROF_PARAMS(Type, variable) Type variable{Type##_STRUCT_SIZE}
+#define GPROF_PARAMS(Type, variable) \
+  Type variable {                    \
+    Type##_STRUCT_SIZE               \
+  }

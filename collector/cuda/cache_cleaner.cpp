@@ -30,8 +30,8 @@ void CacheCleaner::clean() {
   api().cuModuleGetFunction.checked(&kernel, module_, "gprof_clean_cache");
   auto count = static_cast<unsigned>(bytes_ / kBytesPerThread);
   std::array<void*, 2> arguments = {&buffer_, &count};
-  api().cuLaunchKernel.checked(kernel, (count + kBlock - 1) / kBlock, 1, 1, kBlock, 1, 1, 0, nullptr,
-                               arguments.data(), nullptr);
+  api().cuLaunchKernel.checked(kernel, (count + kBlock - 1) / kBlock, 1, 1, kBlock, 1, 1, 0,
+                               nullptr, arguments.data(), nullptr);
 }
 
 }  // namespace gprof::cuda

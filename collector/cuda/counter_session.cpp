@@ -8,8 +8,7 @@ constexpr std::size_t kRanges = 2;
 
 }  // namespace
 
-CounterSession::CounterSession(CUcontext context, std::vector<std::string> metrics)
-    : context_(context), metrics_(std::move(metrics)) {
+CounterSession::CounterSession(CUcontext context) : context_(context) {
   GPROF_PARAMS(CUpti_RangeProfiler_Enable_Params, enable);
   enable.ctx = context;
   api().cuptiRangeProfilerEnable.checked(&enable);
@@ -23,7 +22,8 @@ CounterSession::~CounterSession() {
 }
 
 void CounterSession::start(const MetricGroup& group) {
-  std::vector<const char*> names = c_strings(metrics_);
+  if (!group_) group_ = group;
+  std::vector<const char*> names = c_strings(group_->names());
   GPROF_PARAMS(CUpti_RangeProfiler_GetCounterDataSize_Params, size);
   size.pRangeProfilerObject = profiler_;
   size.pMetricNames = names.data();
@@ -41,8 +41,8 @@ void CounterSession::start(const MetricGroup& group) {
 
   GPROF_PARAMS(CUpti_RangeProfiler_SetConfig_Params, config);
   config.pRangeProfilerObject = profiler_;
-  config.configSize = group.config().size();
-  config.pConfig = group.config().data();
+  config.configSize = group_->config().size();
+  config.pConfig = group_->config().data();
   config.counterDataImageSize = image_.size();
   config.pCounterDataImage = image_.data();
   config.range = CUPTI_AutoRange;
@@ -69,7 +69,7 @@ void CounterSession::stop() {
   api().cuptiRangeProfilerDecodeData.checked(&decode);
 }
 
-MetricValues CounterSession::read(const MetricGroup& group) {
+MetricValues CounterSession::read() {
   GPROF_PARAMS(CUpti_RangeProfiler_GetCounterDataInfo_Params, info);
   info.pCounterDataImage = image_.data();
   info.counterDataImageSize = image_.size();
@@ -78,7 +78,7 @@ MetricValues CounterSession::read(const MetricGroup& group) {
     throw Error(info.numTotalRanges == 0 ? "the counters saw no kernel"
                                          : "another kernel ran while the counters were on");
   }
-  return group.evaluate(image_);
+  return group_->evaluate(image_);
 }
 
 }  // namespace gprof::cuda

@@ -12,14 +12,17 @@ namespace gprof::cuda {
 // The GPU must be idle for each step. Throws Error.
 class CounterSession {
  public:
-  // CUPTI lays its data out once, for `metrics`; any other would read as no value. A GPU has room
-  // for one session, in all contexts and processes.
-  CounterSession(CUcontext context, std::vector<std::string> metrics);
+  // A GPU has room for one, in all contexts and processes.
+  explicit CounterSession(CUcontext context);
   CounterSession(const CounterSession&) = delete;
   CounterSession& operator=(const CounterSession&) = delete;
   ~CounterSession();
 
   [[nodiscard]] CUcontext context() const { return context_; }
+  // CUPTI keeps to its first configuration, so another group takes another session.
+  [[nodiscard]] bool can_read(const MetricGroup& group) const {
+    return !group_ || group_->names() == group.names();
+  }
 
   // The next launch call then blocks until its kernel ends. For a group of several passes CUPTI
   // runs the kernel several times. Never start around a graph launch: it would not run.
@@ -27,11 +30,11 @@ class CounterSession {
   void stop();
 
   // Throws unless exactly one kernel ran between start and stop.
-  MetricValues read(const MetricGroup& group);
+  MetricValues read();
 
  private:
   CUcontext context_;
-  std::vector<std::string> metrics_;
+  std::optional<MetricGroup> group_;
   CUpti_RangeProfiler_Object* profiler_ = nullptr;
   std::vector<std::uint8_t> image_;
 };

@@ -13,7 +13,7 @@ namespace gprof::cuda {
 struct CodeTraits {
   bool may_wait = false;
   bool prints = false;
-  bool calls_system = false;  // malloc, free, a launch from the device: effects outside memory
+  bool calls_system = false;     // malloc, free, a launch from the device: effects outside memory
   bool calls_functions = false;  // that were compiled separately
 };
 

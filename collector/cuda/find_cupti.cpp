@@ -23,8 +23,9 @@ std::vector<fs::path> loaded_libraries(std::string_view prefix) {
         return 0;
       },
       &libraries);
-  std::erase_if(libraries,
-                [&](const fs::path& path) { return !path.filename().string().starts_with(prefix); });
+  std::erase_if(libraries, [&](const fs::path& path) {
+    return !path.filename().string().starts_with(prefix);
+  });
   return libraries;
 }
 

@@ -63,8 +63,8 @@ class Cursor {
 
 bool is_toolkit_header(std::string_view path) {
   constexpr std::array<std::string_view, 7> kMarks = {
-      "-linux/include/",  "/cuda/include/",    "/include/crt/",     "/include/cccl/",
-      "/nvidia/cu",       "__nv_nvrtc_builtin", "/triton/language/"};
+      "-linux/include/", "/cuda/include/",     "/include/crt/",    "/include/cccl/",
+      "/nvidia/cu",      "__nv_nvrtc_builtin", "/triton/language/"};
   const std::string name = std::filesystem::path(path).filename();
   return std::ranges::any_of(kMarks, [&](auto mark) { return path.find(mark) != path.npos; }) ||
          (name.ends_with(".hpp") && (name.starts_with("sm_") || name.starts_with("device_")));

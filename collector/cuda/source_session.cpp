@@ -30,7 +30,7 @@ void disable(CUcontext context) {
 }  // namespace
 
 SourceSession::SourceSession(std::uint32_t device, const std::string& chip)
-    : fields_(find_metrics(chip)) {
+    : device_(device), fields_(find_metrics(chip)) {
   std::vector<CUpti_SassMetrics_Config> metrics;
   metrics.reserve(fields_.size());
   for (const auto& [id, field] : fields_) {
@@ -56,6 +56,7 @@ std::map<std::uint64_t, SourceSession::Field> SourceSession::find_metrics(const 
 }
 
 void SourceSession::start(CUcontext context) {
+  contexts_.insert(context);
   GPROF_PARAMS(CUpti_SassMetricsEnable_Params, enable);
   enable.ctx = context;
   enable.enableLazyPatching = 1;
@@ -79,6 +80,15 @@ void SourceSession::abandon(CUcontext context) {
   } catch (const Error&) {
     // It has stopped all the same.
   }
+}
+
+bool SourceSession::close_if_used_in(CUcontext context) {
+  if (!contexts_.contains(context)) return false;
+  contexts_.clear();
+  GPROF_PARAMS(CUpti_SassMetricsUnsetConfig_Params, unset);
+  unset.deviceIndex = device_;
+  api().cuptiSassMetricsUnsetConfig(&unset);
+  return true;
 }
 
 std::vector<FunctionCounts> SourceSession::read(CUcontext context) const {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,10 +37,16 @@ class SourceSession {
   // The same, with the counts thrown away. Does not throw cuda::Error.
   void abandon(CUcontext context);
 
+  // CUPTI keeps pointers into each context that it has counted in, and would use them later and
+  // at exit. So the end of such a context closes the session for good, and this returns true.
+  bool close_if_used_in(CUcontext context);
+
  private:
   [[nodiscard]] std::vector<FunctionCounts> read(CUcontext context) const;
 
+  std::uint32_t device_;
   std::map<std::uint64_t, Field> fields_;
+  std::set<CUcontext> contexts_;
 };
 
 }  // namespace gprof::cuda

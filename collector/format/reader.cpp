@@ -98,7 +98,8 @@ class Reader {
     missing_chunks_ += chunk.sequence - expected;
     expected = std::uint64_t{chunk.sequence} + 1;
     if (options_.wants_kind && !options_.wants_kind(chunk.kind)) return;
-    if (std::optional<Payload> payload = decode(chunk)) on_payload_(chunk.part, std::move(*payload));
+    if (std::optional<Payload> payload = decode(chunk))
+      on_payload_(chunk.part, std::move(*payload));
   }
 
   std::optional<Payload> decode(const Chunk& chunk) {

@@ -99,6 +99,7 @@ void CallDispatcher::end(const KnownCall& known, const CUpti_CallbackData& data)
   guarded([&] {
     if (call.is_recorded() && current.capture_epoch % 2 == 1) record(known, data, result);
     program_.call_ended(call, data, result);
+    if (!call.submits_work()) tracer_.look_for_refused_rival();
     if (call.kind == kAllocateManaged) tracer_.managed_memory_allocated();
   });
   if (measurer_ != nullptr && call.held_while_measuring()) {
@@ -115,7 +116,8 @@ bool CallDispatcher::is_captured(const DriverCall& call, const CUpti_CallbackDat
   if (call.launches_kernel()) {
     stream = KernelLaunch(call, data).config.hStream;
   } else if (call.kind == kGraphLaunch) {
-    stream = explicit_stream(call, static_cast<const cuGraphLaunch_params*>(data.functionParams)->hStream);
+    stream = explicit_stream(
+        call, static_cast<const cuGraphLaunch_params*>(data.functionParams)->hStream);
   } else {
     return false;
   }
@@ -136,10 +138,12 @@ void CallDispatcher::record(const KnownCall& known, const CUpti_CallbackData& da
     }
     return;
   }
-  format::SyncRecord sync{current.start,  end, data.correlationId, sync_kind(known.call.kind),
-                          data.contextUid, format::SyncRecord::kNoStream};
+  format::SyncRecord sync{current.start,      end,
+                          data.correlationId, sync_kind(known.call.kind),
+                          data.contextUid,    format::SyncRecord::kNoStream};
   if (sync.kind == format::SyncKind::kUnknown) return;
-  if (sync.kind == format::SyncKind::kStream || sync.kind == format::SyncKind::kStreamWaitsForEvent) {
+  if (sync.kind == format::SyncKind::kStream ||
+      sync.kind == format::SyncKind::kStreamWaitsForEvent) {
     api().cuptiGetStreamIdEx(data.context, stream_of(known.call, data), 0, &sync.stream);
   }
   session_.recorder().add(sync);

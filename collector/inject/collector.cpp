@@ -64,6 +64,7 @@ void Collector::connect() {
     listen_to(CUPTI_CBID_RESOURCE_MODULE_LOADED);
     listen_to(CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
   }
+  api().cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
   dispatcher_.listen(subscriber);
   session_.attach(*this);
   std::atexit(flush_at_exit);
@@ -78,6 +79,13 @@ void Collector::receive(void* self, CUpti_CallbackDomain domain, CUpti_CallbackI
   } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
     const CallDispatcher::OwnCalls own_calls;
     guarded([&] { collector.resource_changed(id, *static_cast<const CUpti_ResourceData*>(data)); });
+  } else if (domain == CUPTI_CB_DOMAIN_STATE) {
+    const char* cause = static_cast<const CUpti_StateData*>(data)->notification.message;
+    guarded([&] {
+      collector.session_.recorder().store(format::Loss{
+          0,
+          std::string("CUPTI stopped tracing: ") + (cause != nullptr ? cause : "no cause given")});
+    });
   }
 }
 

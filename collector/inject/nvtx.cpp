@@ -27,7 +27,8 @@ std::string to_utf8(const wchar_t* text) {
     if (point > 0x10ffff) point = 0xfffd;
     const int trailing = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
     bytes += static_cast<char>((trailing == 0 ? 0 : 0xff80 >> trailing) | point >> (6 * trailing));
-    for (int i = trailing - 1; i >= 0; --i) bytes += static_cast<char>(0x80 | (point >> 6 * i & 63));
+    for (int i = trailing - 1; i >= 0; --i)
+      bytes += static_cast<char>(0x80 | (point >> 6 * i & 63));
   }
   return bytes;
 }

@@ -10,7 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Nanoseconds kWritePeriod = 100ms;
+constexpr Nanoseconds kWritePeriod = 200ms;
 constexpr Nanoseconds kExitPatience = 10s;
 constexpr std::size_t kRecordsInChunk = 1 << 16;
 constexpr std::size_t kStringBytesInChunk = 1 << 20;

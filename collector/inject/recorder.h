@@ -1,4 +1,4 @@
-// Gathers records from any thread, and writes them on a thread of its own every 100 ms.
+// Gathers records from any thread, and writes them on a thread of its own every 200 ms.
 //
 // Lock order: strings_mutex_ and records_mutex_ are leaves, and are never held together.
 #pragma once

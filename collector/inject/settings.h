@@ -31,7 +31,7 @@ struct Settings {
   std::string skip_kernels;
   std::vector<MetricRequest> metrics;
 
-  std::uint64_t not_before = 0;  // nanoseconds since the epoch
+  std::uint64_t not_before = 0;   // nanoseconds since the epoch
   std::uint64_t duration_ns = 0;  // 0 for no limit
   bool wait_for_profiler_start = false;
   std::string nvtx_capture;  // RANGE or RANGE@DOMAIN

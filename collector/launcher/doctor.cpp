@@ -58,11 +58,11 @@ void try_measuring(CUcontext context, std::uint32_t device) {
   report_measuring("Hardware counters", [&] {
     run_kernel();
     const cuda::MetricGroup group = cuda::standard_counters(cuda::start_profiler(device));
-    cuda::CounterSession session(context, group.names());
+    cuda::CounterSession session(context);
     session.start(group);
     run_kernel();
     session.stop();
-    session.read(group);
+    session.read();
     return "achieved occupancy, DRAM bytes, --metrics";
   });
   report_measuring("Source counts", [&] {

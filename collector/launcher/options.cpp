@@ -39,7 +39,8 @@ void add_output_options(CLI::App& app, Options& options) {
 void add_measuring_options(CLI::App& app, Options& options) {
   inject::Settings& settings = options.settings;
   app.option_defaults()->group("What to measure");
-  add_seconds(app, "--budget", settings.budget_ns, "The time that measuring may add; 10 by default");
+  add_seconds(app, "--budget", settings.budget_ns,
+              "The time that measuring may add; 10 by default");
   app.add_option("--kernels", settings.kernels, "Measure only kernels whose names match")
       ->type_name("REGEX");
   app.add_option("--skip-kernels", settings.skip_kernels, "Measure no kernel whose name matches")

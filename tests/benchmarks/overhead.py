@@ -88,7 +88,9 @@ class Contest:
             for way in ways[first:] + ways[:first]:
                 values[way].append(figure(getattr(self, way)()))
         for way, each in values.items():
-            print(f"  {way:6} median {statistics.median(each):.6f} s of", *(f"{v:.6f}" for v in each))
+            print(
+                f"  {way:6} median {statistics.median(each):.6f} s of", *(f"{v:.6f}" for v in each)
+            )
         return {way: statistics.median(each) for way, each in values.items()}
 
 

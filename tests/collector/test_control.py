@@ -6,6 +6,7 @@ import pty
 import termios
 
 import pytest
+
 from profiling import SOURCE, finish, sums
 
 

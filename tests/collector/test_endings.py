@@ -7,6 +7,7 @@ import signal
 import time
 
 import pytest
+
 from profiling import finish, sums
 
 
@@ -79,12 +80,20 @@ def test_a_faulting_kernel_gives_the_program_the_same_errors(gprof):
     assert run.report.kernel("add_one")["timed_launches"] == 3
 
 
-def test_each_context_after_a_reset_is_traced_and_measured(gprof):
+def test_each_context_after_a_reset_is_traced(gprof):
     run = gprof.scenario("resets")
     assert run.stdout == sums(2, 2, 2)
     assert run.report["complete"]
-    assert run.report["not_measured"] == []
-    assert [shape["launches"] for shape in run.report.kernel("add_one")["shapes"]] == [2, 2, 2]
+    shapes = run.report.kernel("add_one")["shapes"]
+    assert run.status == 0
+    assert [(shape["launches"], shape["instructions"] > 0) for shape in shapes] == [(2, True)] * 3
+    assert run.report.skips("add_one") == {"source": "context-ended"}
+
+
+def test_a_reset_from_an_exit_handler(gprof):
+    run = gprof.scenario("resets_at_exit")
+    assert (run.status, run.stdout) == (0, sums(1))
+    assert run.report["complete"]
 
 
 def test_a_static_destructor_may_launch(gprof):

@@ -1,6 +1,7 @@
 """Graphs and stream capture."""
 
 import pytest
+
 from profiling import sums
 
 

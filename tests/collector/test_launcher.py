@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from profiling import sums
 
 pytestmark = pytest.mark.stand_in

@@ -1,6 +1,7 @@
 """Measuring: what gets measured, and that no program can tell."""
 
 import pytest
+
 from profiling import sums
 
 EVERYTHING = ("counters", "source")

@@ -6,6 +6,7 @@ import sys
 import time
 
 import pytest
+
 from profiling import finish, sums
 
 
@@ -60,7 +61,14 @@ def mpirun(ranks):
 def torchrun(ranks):
     pytest.importorskip("torch")
     module = [sys.executable, "-m", "torch.distributed.run"]
-    return [*module, "--standalone", "--local-addr=127.0.0.1", "--no-python", "--nproc-per-node", ranks]
+    return [
+        *module,
+        "--standalone",
+        "--local-addr=127.0.0.1",
+        "--no-python",
+        "--nproc-per-node",
+        ranks,
+    ]
 
 
 @pytest.mark.parametrize("job", [mpirun, torchrun])
@@ -128,6 +136,7 @@ def test_a_program_that_subscribes_later_runs_and_is_traced(gprof):
     run = gprof.scenario(f"uses_cupti later {cupti_of(gprof)}")
     assert run.stdout == sums(3)
     assert run.report.launches() == {"add_one": 3}
+    assert run.report.notices() == ["cupti-refused"]
 
 
 @pytest.mark.stand_in

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from profiling import PROGRAMS, planted_faults, python, sums
 
 pytestmark = pytest.mark.gpu
@@ -24,11 +25,13 @@ def test_pytorch(gprof):
     assert run.report["complete"]
     assert run.report.totals("nvtx")["step"] == 8
     assert run.report.warnings() == []
-    assert measured_share(run.report) > 0.5
+    assert measured_share(run.report) > 0.99
 
 
 @needs("torch")
 def test_torch_compile(gprof):
+    # Autotuning picks by timing, so even runs alone would differ.
+    gprof.environment["TORCHINDUCTOR_DETERMINISTIC"] = "1"
     run = gprof.profile_unchanged(python("torch_training.py", "--style", "compile", "--layers", 1))
     assert run.report["complete"]
     assert any(k["name"].startswith("triton_") and k["instructions"] for k in run.report["kernels"])
@@ -70,8 +73,9 @@ def test_cupy_and_findings_without_their_source(gprof):
 
 
 @needs("jax")
-def test_jax(gprof):
-    run = gprof.profile_unchanged(python("jax_training.py"))
+@pytest.mark.parametrize("options", [[], ["--measure-graphs"]])
+def test_jax(gprof, options):
+    run = gprof.profile_unchanged(python("jax_training.py"), *options)
     assert run.stdout.startswith("gpu ")
     assert run.report["complete"]
     assert run.report["kernels"]
@@ -82,19 +86,19 @@ def test_jax(gprof):
 def test_torch_profiler_runs_and_no_loss_is_hidden(gprof, when):
     run = gprof.profile(python("torch_profiler.py", when))
     assert (run.status, run.stdout) == (0, "11000.0\n")
-    if run.report["complete"]:
-        assert max(run.report.launches().values()) == 10
-    else:
-        assert "torch.profiler" in run.stderr
+    assert run.stderr.count("as torch.profiler") == 1
+    assert (
+        not run.report["complete"] or max(each["launches"] for each in run.report["kernels"]) == 10
+    )
 
 
 @needs("torch")
 def test_an_nccl_collective_finishes_and_is_skipped(gprof):
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone"]
-    options = ["--local-addr=127.0.0.1", "--nproc-per-node=gpu"]
+    options = ["--local-addr=127.0.0.1", "--nproc-per-node=2"]
     gprof.environment["NCCL_SOCKET_IFNAME"] = "lo"
     run = gprof.profile([*torchrun, *options, PROGRAMS / "nccl_collective.py"])
-    assert (run.status, run.stdout) == (0, f"{5.0 * 65536 * len(run.report['gpus'])}\n")
+    assert (run.status, run.stdout) == (0, f"{2.0**4 * 65536}\n")
     skipped = {each["kernel"] for each in run.report["not_measured"] if each["what"] == "source"}
     collectives = {each["name"] for each in run.report["kernels"] if "nccl" in each["name"]}
     assert collectives

@@ -4,6 +4,7 @@ import csv
 import shutil
 
 import pytest
+
 from profiling import SOURCE, planted_faults, short_name
 
 pytestmark = pytest.mark.gpu
@@ -14,7 +15,9 @@ EXAMPLES = SOURCE / "kernels-under-test"
 
 @pytest.fixture(scope="module")
 def reports(shared_gprof):
-    runs = {name: shared_gprof.profile([shared_gprof.bin / name]) for name in ("tour", "known_answers")}
+    runs = {
+        name: shared_gprof.profile([shared_gprof.bin / name]) for name in ("tour", "known_answers")
+    }
     assert [run.status for run in runs.values()] == [0, 0]
     return {name: run.report for name, run in runs.items()}
 

@@ -1,6 +1,7 @@
 """Programs on the CUDA runtime and its libraries."""
 
 import pytest
+
 from profiling import sums
 
 pytestmark = pytest.mark.gpu

@@ -74,7 +74,8 @@ class GraphMeasurer::Launch final : public Measurement {
         owner_.explain(nodes, reason_for(Obstacle::kFiltered));
       } else {
         const bool written = write(nodes, counts.functions, by_kernel.size() == 1);
-        owner_.explain(nodes, reason_for(written ? Obstacle::kGraphSummed : Obstacle::kCountsDisagree));
+        owner_.explain(nodes,
+                       reason_for(written ? Obstacle::kGraphSummed : Obstacle::kCountsDisagree));
       }
     }
     return std::nullopt;
@@ -92,10 +93,11 @@ class GraphMeasurer::Launch final : public Measurement {
     }
     std::uint64_t warps = 0;
     for (const Node& node : nodes) warps += warps_of(node.key);
-    const format::SourceMeasurement measurement{.key = nodes.front().key,
-                                                .correlation = correlation_,
-                                                .method = format::kMethodGraph,
-                                                .launches = static_cast<std::uint32_t>(nodes.size())};
+    const format::SourceMeasurement measurement{
+        .key = nodes.front().key,
+        .correlation = correlation_,
+        .method = format::kMethodGraph,
+        .launches = static_cast<std::uint32_t>(nodes.size())};
     return tools_.results.has_source(measurement.key) ||
            tools_.results.write_source(measurement, kernel.name, warps, functions);
   }
@@ -176,7 +178,8 @@ bool GraphMeasurer::list_kernels(CUcontext context, CUgraph graph, std::vector<N
   std::size_t count = 0;
   if (api().cuGraphGetNodes(graph, nullptr, &count) != CUDA_SUCCESS) return false;
   std::vector<CUgraphNode> handles(count);
-  if (count > 0 && api().cuGraphGetNodes(graph, handles.data(), &count) != CUDA_SUCCESS) return false;
+  if (count > 0 && api().cuGraphGetNodes(graph, handles.data(), &count) != CUDA_SUCCESS)
+    return false;
 
   bool safe = true;
   for (CUgraphNode node : handles) {
@@ -225,8 +228,8 @@ bool GraphMeasurer::add_kernel(CUcontext context, CUgraphNode node, std::vector<
   const KernelFacts facts{
       .code = kernel->code,
       .cooperative = attribute.cooperative != 0,
-      .waits_only_for_earlier_blocks = waits_only_for_earlier_blocks(kernel->name) &&
-                                       !program_.facts().shared_memory};
+      .waits_only_for_earlier_blocks =
+          waits_only_for_earlier_blocks(kernel->name) && !program_.facts().shared_memory};
   return lasting_obstacle(facts, tools_.session.settings().measure_printing) == Obstacle::kNone &&
          !facts.may_wait_for_others() && !kernel->code->calls_system;
 }

@@ -45,7 +45,8 @@ class GraphMeasurer {
 
   // Claims the bench and makes the measurement, or explains why not.
   template <class Kind>
-  std::unique_ptr<Measurement> begin(const CUpti_CallbackData& data, const std::vector<Node>& nodes);
+  std::unique_ptr<Measurement> begin(const CUpti_CallbackData& data,
+                                     const std::vector<Node>& nodes);
 
   Tools tools_;
   KernelBook& book_;

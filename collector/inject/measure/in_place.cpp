@@ -7,13 +7,12 @@ namespace {
 
 class CountersInPlace final : public Measurement {
  public:
-  CountersInPlace(Tools tools, ShapeEntry& shape, ReadLaunch launch, const MetricPlan* plan)
+  CountersInPlace(Tools tools, ShapeEntry& shape, ReadLaunch launch)
       : tools_(tools),
         shape_(shape),
         launch_(launch),
-        plan_(plan),
-        reading_(tools, shape, launch,
-                 plan != nullptr ? &plan->one_pass_groups.at(shape.metric_groups_done) : nullptr) {
+        plan_(tools.instruments.metric_plan(shape.key.device)),
+        reading_(tools, shape, launch, plan_.one_pass_groups.at(shape.metric_groups_done)) {
     tools.translator.begin_instrumented(launch.correlation);
   }
 
@@ -24,9 +23,8 @@ class CountersInPlace final : public Measurement {
       return reason_for(Obstacle::kLaunchFailed);
     }
     std::optional<Reason> failure = reading_.take();
-    if (!failure && plan_ != nullptr &&
-        ++shape_.metric_groups_done == plan_->one_pass_groups.size()) {
-      shape_.needs.metrics = !plan_->one_pass_groups_cover_all;
+    if (!failure && ++shape_.metric_groups_done == plan_.one_pass_groups.size()) {
+      shape_.needs.metrics = !plan_.one_pass_groups_cover_all;
     }
     return failure;
   }
@@ -35,7 +33,7 @@ class CountersInPlace final : public Measurement {
   Tools tools_;
   ShapeEntry& shape_;
   ReadLaunch launch_;
-  const MetricPlan* plan_;  // null for the standard counters
+  const MetricPlan& plan_;
   CounterReading reading_;
 };
 
@@ -72,9 +70,7 @@ std::unique_ptr<Measurement> measure_in_place(Step step, Tools tools, ShapeEntry
     tools.bench.set_tracing(ActivityKinds::Mode::kSerialKernels);
     return std::make_unique<SourceInPlace>(tools, shape, read);
   }
-  const MetricPlan* plan =
-      step == Step::kMetricsInPlace ? &tools.instruments.metric_plan(shape.key.device) : nullptr;
-  return std::make_unique<CountersInPlace>(tools, shape, read, plan);
+  return std::make_unique<CountersInPlace>(tools, shape, read);
 }
 
 }  // namespace gprof::inject

@@ -25,16 +25,14 @@ void add_to_one_pass_group(const std::string& chip, const MetricGroup& alone,
 }
 
 MetricPlan plan_metrics(const std::string& chip, const std::vector<MetricRequest>& requests) {
+  const MetricGroup standard = cuda::standard_counters(chip);
+  MetricPlan plan{.all = standard, .one_pass_groups = {standard}};
+  std::vector<std::string> known = standard.names();
   std::set<std::string> wanted;
   for (const MetricRequest& request : requests) wanted.merge(cuda::metrics_in(request.formula));
+  for (const std::string& name : known) wanted.erase(name);
+  if (wanted.empty()) return plan;
 
-  if (wanted.empty()) return {};
-  MetricPlan plan{.all = MetricGroup::create(chip, {wanted.begin(), wanted.end()})};
-  if (plan.all && plan.all->passes() == 1) {
-    plan.one_pass_groups = {*plan.all};
-    return plan;
-  }
-  std::vector<std::string> known;
   for (const std::string& name : wanted) {
     const std::optional<MetricGroup> alone = MetricGroup::create(chip, {name});
     if (!alone) continue;
@@ -45,7 +43,7 @@ MetricPlan plan_metrics(const std::string& chip, const std::vector<MetricRequest
       plan.one_pass_groups_cover_all = false;
     }
   }
-  if (!plan.all && !known.empty()) plan.all = MetricGroup::create(chip, known);
+  plan.all = MetricGroup::create(chip, known).value_or(standard);
   return plan;
 }
 
@@ -55,7 +53,9 @@ std::optional<Reason> Instruments::prepare(CUcontext context, std::uint32_t devi
                                            const Needs& needs) {
   std::optional<Reason> failure;
   try {
-    if (needs.counters || needs.metrics) counters(context, device);
+    if ((needs.counters || needs.metrics) && !started(device).counters) {
+      counters(context, device, metric_plan(device).all);
+    }
   } catch (const cuda::Error& error) {
     failure = note_failure(Instrument::kCounters, error);
   }
@@ -88,6 +88,9 @@ Reason Instruments::note_failure(Instrument instrument, const cuda::Error& error
 void Instruments::context_ending(CUcontext context) {
   for (auto& [ordinal, device] : devices_) {
     if (device.counters && device.counters->context() == context) device.counters.reset();
+    if (device.source && device.source->close_if_used_in(context)) {
+      health_[static_cast<int>(Instrument::kSource)].given_up = reason_for(Obstacle::kContextEnded);
+    }
   }
 }
 
@@ -95,26 +98,16 @@ void Instruments::put_away() {
   for (auto& [ordinal, device] : devices_) device.counters.reset();
 }
 
-cuda::CounterSession& Instruments::counters(CUcontext context, std::uint32_t device) {
+cuda::CounterSession& Instruments::counters(CUcontext context, std::uint32_t device,
+                                            const MetricGroup& group) {
   std::optional<cuda::CounterSession>& session = started(device).counters;
-  if (session && session->context() == context) return *session;
-  const std::vector<std::string>& standard = standard_counters(device).names();
-  std::set<std::string> names(standard.begin(), standard.end());
-  if (const std::optional<MetricGroup>& asked_for = metric_plan(device).all) {
-    names.insert(asked_for->names().begin(), asked_for->names().end());
-  }
-  return session.emplace(context, std::vector(names.begin(), names.end()));
+  const bool will_do = session && session->context() == context && session->can_read(group);
+  return will_do ? *session : session.emplace(context);
 }
 
 cuda::SourceSession& Instruments::source(std::uint32_t device) {
   Device& entry = started(device);
   return entry.source ? *entry.source : entry.source.emplace(device, entry.chip);
-}
-
-const MetricGroup& Instruments::standard_counters(std::uint32_t device) {
-  Device& entry = started(device);
-  if (!entry.standard_counters) entry.standard_counters = cuda::standard_counters(entry.chip);
-  return *entry.standard_counters;
 }
 
 const MetricPlan& Instruments::metric_plan(std::uint32_t device) {

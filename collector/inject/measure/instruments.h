@@ -14,10 +14,11 @@ namespace gprof::inject {
 
 enum class Instrument { kCounters, kSource };
 
-// How the metrics behind --metrics are collected on one chip.
+// How the standard counters and the metrics behind --metrics are collected on one chip. Changing
+// the group is slow, so the standard counters share theirs where they can.
 struct MetricPlan {
-  std::optional<cuda::MetricGroup> all;  // for replay; nothing if the chip has none of them
-  std::vector<cuda::MetricGroup> one_pass_groups;
+  cuda::MetricGroup all;                           // for replay
+  std::vector<cuda::MetricGroup> one_pass_groups;  // the first has the standard counters
   bool one_pass_groups_cover_all = true;
 };
 
@@ -41,9 +42,9 @@ class Instruments {
   void note_success(Instrument instrument) { health_[static_cast<int>(instrument)].failures = 0; }
 
   // These set up what is missing, and throw cuda::Error.
-  cuda::CounterSession& counters(CUcontext context, std::uint32_t device);
+  cuda::CounterSession& counters(CUcontext context, std::uint32_t device,
+                                 const cuda::MetricGroup& group);
   cuda::SourceSession& source(std::uint32_t device);
-  const cuda::MetricGroup& standard_counters(std::uint32_t device);
   const MetricPlan& metric_plan(std::uint32_t device);
 
   [[nodiscard]] const MetricPlan* metric_plan_if_made(std::uint32_t device) const;
@@ -52,9 +53,8 @@ class Instruments {
   struct Device {
     std::string chip;
     std::optional<cuda::SourceSession> source;
-    std::optional<cuda::CounterSession> counters;
-    std::optional<cuda::MetricGroup> standard_counters;
     std::optional<MetricPlan> metric_plan;
+    std::optional<cuda::CounterSession> counters;
   };
   struct Health {
     int failures = 0;  // in a row

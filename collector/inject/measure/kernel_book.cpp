@@ -33,9 +33,9 @@ KernelBook::KernelBook(Session& session, ModuleCatalog& catalog, LaunchTimes& ti
       filter_(session.settings().kernels, session.settings().skip_kernels) {}
 
 ShapeEntry* KernelBook::find(const KernelLaunch& launch) {
-  const ShapeKey key{launch.context, launch.handle,
-                     launch.grid(),  launch.block(),
-                     launch.config.sharedMemBytes, launch.cooperative};
+  const ShapeKey key{
+      launch.context,    launch.handle, launch.grid(), launch.block(), launch.config.sharedMemBytes,
+      launch.cooperative};
   const std::uint32_t generation = catalog_.generation();
   std::unique_lock lock(mutex_);
   const auto known = shapes_.find(key);

@@ -37,7 +37,7 @@ struct ShapeEntry {
   void start_over() {
     needs = kAllNeeds;
     instructions.reset();
-    raw_metrics.reset();
+    values.clear();
     metric_groups_done = 0;
   }
 
@@ -49,7 +49,7 @@ struct ShapeEntry {
   Durations& durations;
 
   std::atomic<std::uint64_t> launches = 0;
-  std::atomic<std::uint64_t> next_look = 0;      // the launch to decide on next
+  std::atomic<std::uint64_t> next_look = 0;            // the launch to decide on next
   std::atomic<Nanoseconds> baseline = Nanoseconds(0);  // when set, a shift from it is watched for
   std::uint64_t look_interval = 1;
 
@@ -58,8 +58,7 @@ struct ShapeEntry {
   int failures = 0;
   int remeasurements = 0;
   std::optional<std::uint64_t> instructions;
-  cuda::MetricValues counters;
-  std::optional<cuda::MetricValues> raw_metrics;
+  cuda::MetricValues values;
   std::size_t metric_groups_done = 0;
 };
 

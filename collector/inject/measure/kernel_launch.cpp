@@ -28,7 +28,8 @@ void read_attributes(KernelLaunch& launch) {
   }
 }
 
-bool any_word(const void* bytes, std::size_t size, const std::function<bool(std::uintptr_t)>& test) {
+bool any_word(const void* bytes, std::size_t size,
+              const std::function<bool(std::uintptr_t)>& test) {
   for (std::size_t at = 0; at + sizeof(std::uintptr_t) <= size; at += sizeof(std::uintptr_t)) {
     std::uintptr_t word = 0;
     std::memcpy(&word, static_cast<const char*>(bytes) + at, sizeof word);

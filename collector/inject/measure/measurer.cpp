@@ -90,6 +90,7 @@ void Measurer::context_ending(CUcontext context) {
   catalog_.forget_handles();
   if (graphs_) graphs_->forget_graphs();
   bench_.context_ending(context);
+  if (stopped_) return;  // the process is exiting, and parts of CUPTI may be gone
   const std::lock_guard lock(decisions_mutex_);
   instruments_.context_ending(context);
 }
@@ -143,7 +144,8 @@ std::unique_ptr<Measurement> Measurer::consider(const DriverCall& call,
   if (call.launches_kernel()) return runs_now ? consider_kernel(KernelLaunch(call, data)) : nullptr;
   if (!graphs_) return nullptr;
   if (call.kind == CallKind::kInstantiateGraph) return graphs_->before_instantiation(data);
-  const bool measurable = call.kind == CallKind::kGraphLaunch && runs_now && session_.capture().on();
+  const bool measurable =
+      call.kind == CallKind::kGraphLaunch && runs_now && session_.capture().on();
   return measurable ? graphs_->before_launch(data) : nullptr;
 }
 
@@ -168,7 +170,8 @@ bool Measurer::has_shifted(ShapeEntry& shape, std::uint64_t launches) {
   const Nanoseconds baseline = shape.baseline;
   if (baseline == 0s) return false;
   // A short program ends before the recorder's timer has brought its durations in.
-  if (std::has_single_bit(launches) && tracer_.times().share(shape.durations) >= kShareWorthAFlush) {
+  if (std::has_single_bit(launches) &&
+      tracer_.times().share(shape.durations) >= kShareWorthAFlush) {
     tracer_.collect(0s);
   }
   if (!shape.durations.shifted_from(baseline)) return false;
@@ -187,9 +190,10 @@ std::unique_ptr<Measurement> Measurer::begin(ShapeEntry& shape, const KernelLaun
 
   std::optional<Reason> setback;
   if (worth_trying) {
-    const Obstacle obstacle = stream_is_in_its_context(launch)
-                                  ? bench_.claim(launch.context, launch.correlation, shape.key.kernel)
-                                  : Obstacle::kOtherContext;
+    const Obstacle obstacle =
+        stream_is_in_its_context(launch)
+            ? bench_.claim(launch.context, launch.correlation, shape.key.kernel)
+            : Obstacle::kOtherContext;
     if (obstacle != Obstacle::kNone) {
       setback = reason_for(obstacle);
     } else if (auto measurement = start(shape, launch, setback)) {
@@ -205,8 +209,8 @@ std::unique_ptr<Measurement> Measurer::begin(ShapeEntry& shape, const KernelLaun
 // With the bench claimed: earlier launches have finished, so their durations are known.
 std::unique_ptr<Measurement> Measurer::start(ShapeEntry& shape, const KernelLaunch& launch,
                                              std::optional<Reason>& setback) {
-  setback = instruments_.prepare(launch.context, shape.key.device,
-                                 situation_of(shape, launch).needs);
+  setback =
+      instruments_.prepare(launch.context, shape.key.device, situation_of(shape, launch).needs);
   const Situation situation = situation_of(shape, launch);
   const Step step = decide(situation).step;
   if (step == Step::kTraceOnly || stopped_) return nullptr;
@@ -235,7 +239,7 @@ std::unique_ptr<Measurement> Measurer::start(ShapeEntry& shape, const KernelLaun
 Situation Measurer::situation_of(ShapeEntry& shape, const KernelLaunch& launch) {
   const Settings& settings = session_.settings();
   const MetricPlan* plan = instruments_.metric_plan_if_made(shape.key.device);
-  if (settings.metrics.empty() || (plan != nullptr && !plan->all)) shape.needs.metrics = false;
+  if (settings.metrics.empty()) shape.needs.metrics = false;
 
   Situation situation{
       .kernel = shape.facts,
@@ -246,14 +250,15 @@ Situation Measurer::situation_of(ShapeEntry& shape, const KernelLaunch& launch) 
       .needs = instruments_.possible(shape.needs),
       .metrics_need_replay =
           plan != nullptr && shape.metric_groups_done == plan->one_pass_groups.size(),
-      .metric_passes = plan != nullptr && plan->all ? plan->all->passes() : 1,
+      .metric_passes = plan != nullptr ? plan->all.passes() : 1,
       .launched_before = shape.launches > 1,
       .duration = shape.durations.latest(),
       .instructions = shape.instructions,
       .share = tracer_.times().share(shape.durations),
       .other_shapes_measured = shape.counted_as_measured ? 0 : shape.kernel.shapes_measured,
       .free_device_bytes = cuda::free_device_bytes,
-      .may_reach_host_memory = [&, this] { return may_reach_host_memory(shape.key.device, launch); },
+      .may_reach_host_memory = [&,
+                                this] { return may_reach_host_memory(shape.key.device, launch); },
   };
   situation.kernel.signals_events = launch.signals_events;
   situation.program.managed_memory |= catalog_.has_managed_variables();
@@ -285,16 +290,18 @@ void Measurer::settle(ShapeEntry& shape, const KernelLaunch& launch,
     }
     situation.needs = need;
     const Decision next = decide(situation);
-    const bool is_open = next.step != Step::kTraceOnly || next.obstacle == Obstacle::kTooFewLaunches;
+    const bool is_open =
+        next.step != Step::kTraceOnly || next.obstacle == Obstacle::kTooFewLaunches;
     next_launch_will_do |= is_open && !setback;
-    results_.write_skip(shape.key, what,
-                        is_open ? setback.value_or(reason_for(Obstacle::kTooFewLaunches, next.to_replay))
-                                : reason_for(next.obstacle, next.to_replay));
+    results_.write_skip(
+        shape.key, what,
+        is_open ? setback.value_or(reason_for(Obstacle::kTooFewLaunches, next.to_replay))
+                : reason_for(next.obstacle, next.to_replay));
   };
   explain(format::kWhatCounters, {.counters = shape.needs.counters}, Instrument::kCounters);
   explain(format::kWhatSource, {.source = shape.needs.source}, Instrument::kSource);
   explain(format::kWhatMetrics, {.metrics = shape.needs.metrics}, Instrument::kCounters);
-  if (!shape.needs.metrics && shape.raw_metrics) {
+  if (!shape.needs.metrics && !session_.settings().metrics.empty()) {
     results_.write_skip(shape.key, format::kWhatMetrics, reason_for(Obstacle::kNoValue));
   }
 

@@ -104,9 +104,10 @@ Decision decide(const Situation& situation) {
 
   // Source counts first: they make the findings, and there may be no further launch.
   if (affordable.source) return {Step::kSourceInPlace, kNone, to_replay};
-  if (affordable.counters) return {Step::kCountersInPlace, kNone, to_replay};
-  if (situation.metrics_need_replay) return {Step::kTraceOnly, kSeveralPasses, to_replay};
-  return {Step::kMetricsInPlace, kNone, to_replay};
+  if (!affordable.counters && situation.metrics_need_replay) {
+    return {Step::kTraceOnly, kSeveralPasses, to_replay};
+  }
+  return {Step::kCountersInPlace, kNone, to_replay};
 }
 
 }  // namespace gprof::inject

@@ -70,7 +70,7 @@ struct Situation {
   std::function<bool()> may_reach_host_memory;
 };
 
-enum class Step { kTraceOnly, kReplay, kSourceInPlace, kCountersInPlace, kMetricsInPlace };
+enum class Step { kTraceOnly, kReplay, kSourceInPlace, kCountersInPlace };
 
 struct Decision {
   Step step = Step::kTraceOnly;

@@ -25,7 +25,8 @@ bool capture_has_ended(CUresult result) {
 void ProgramState::call_begins(const DriverCall& call) {
   if (!call.held_while_measuring()) return;
   std::uint32_t first = first_thread_.load(std::memory_order_relaxed);
-  if (first != thread_id() && (first != 0 || !first_thread_.compare_exchange_strong(first, thread_id()))) {
+  if (first != thread_id() &&
+      (first != 0 || !first_thread_.compare_exchange_strong(first, thread_id()))) {
     set(several_threads_, true);
   }
   if (call.kind == kBeginCapture) ++captures_;

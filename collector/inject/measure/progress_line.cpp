@@ -22,10 +22,9 @@ void ProgressLine::show(const Budget& budget) {
   if (!wanted_ || shown_ || !stderr_is_our_terminal()) return;
   using Seconds = std::chrono::duration<double>;
   shown_ = true;
-  write_to_stderr(fmt::format("{}[gprof-collect: measurement {}, {:.1f} of {:g} s used]{}",
-                              kSaveCursorAndStopWrapping, ++measurements_,
-                              Seconds(budget.spent).count(), Seconds(budget.total).count(),
-                              kWrapAgain));
+  write_to_stderr(fmt::format(
+      "{}[gprof-collect: measurement {}, {:.1f} of {:g} s used]{}", kSaveCursorAndStopWrapping,
+      ++measurements_, Seconds(budget.spent).count(), Seconds(budget.total).count(), kWrapAgain));
 }
 
 void ProgressLine::erase() {

@@ -16,36 +16,30 @@ Nanoseconds generous_limit(const Budget& budget) {
 }
 
 CounterReading::CounterReading(Tools tools, ShapeEntry& shape, ReadLaunch launch,
-                               const cuda::MetricGroup* metrics)
+                               const cuda::MetricGroup& group)
     : tools_(tools),
       shape_(shape),
       launch_(launch),
-      standard_(metrics == nullptr),
-      group_(standard_ ? tools.instruments.standard_counters(shape.key.device) : *metrics),
-      session_(tools.instruments.counters(launch.context, shape.key.device)) {
-  session_.start(group_);
+      session_(tools.instruments.counters(launch.context, shape.key.device, group)) {
+  session_.start(group);
 }
 
 std::optional<Reason> CounterReading::take() {
   cuda::MetricValues values;
   try {
     session_.stop();
-    values = session_.read(group_);
+    values = session_.read();
   } catch (const cuda::Error& error) {
     return tools_.instruments.note_failure(Instrument::kCounters, error);
   }
   tools_.instruments.note_success(Instrument::kCounters);
   if (tools_.bench.disturbed()) return reason_for(Obstacle::kDisturbed);
 
-  if (standard_) {
-    shape_.counters = cuda::as_trace_counters(values);
-    shape_.needs.counters = false;
-    const auto instructions = shape_.counters.find(format::kCounterInstructions);
-    if (instructions != shape_.counters.end()) shape_.instructions = instructions->second;
-  } else {
-    if (!shape_.raw_metrics) shape_.raw_metrics.emplace();
-    shape_.raw_metrics->merge(values);
-  }
+  shape_.values.merge(values);
+  shape_.needs.counters = false;
+  const cuda::MetricValues counters = cuda::as_trace_counters(shape_.values);
+  const auto instructions = counters.find(format::kCounterInstructions);
+  if (instructions != counters.end()) shape_.instructions = instructions->second;
   tools_.results.write_counters(shape_, launch_.correlation, launch_.method);
   return std::nullopt;
 }
@@ -66,7 +60,8 @@ SourceReading::SourceReading(Tools tools, CUcontext context, std::uint32_t devic
 SourceReading::Counts SourceReading::stop(Nanoseconds limit) {
   try {
     if (!tools_.bench.wait(limit)) {
-      tools_.bench.leave_for_later([&session = session_, context = context_] { session.abandon(context); }, true);
+      tools_.bench.leave_for_later(
+          [&session = session_, context = context_] { session.abandon(context); }, true);
       return {.failure = reason_for(Obstacle::kOutlastedDeadline)};
     }
   } catch (const cuda::Error& error) {

@@ -15,9 +15,7 @@ struct ReadLaunch {
 // The constructor throws cuda::Error. The launch call blocks until the kernel has ended.
 class CounterReading {
  public:
-  // With `metrics`, that group of --metrics; with null, the standard counters.
-  CounterReading(Tools tools, ShapeEntry& shape, ReadLaunch launch,
-                 const cuda::MetricGroup* metrics);
+  CounterReading(Tools tools, ShapeEntry& shape, ReadLaunch launch, const cuda::MetricGroup& group);
 
   // Exactly one of these must follow.
   [[nodiscard]] std::optional<Reason> take();
@@ -27,8 +25,6 @@ class CounterReading {
   Tools tools_;
   ShapeEntry& shape_;
   ReadLaunch launch_;
-  bool standard_;
-  const cuda::MetricGroup& group_;
   cuda::CounterSession& session_;
 };
 

@@ -61,11 +61,14 @@ Reason describe(Obstacle obstacle) {
       return {"several-passes", "a metric takes several passes, which only replay can give"};
     case kNoValue:
       return {"no-value", "the GPU gave no valid value, or a ratio had nothing to divide by"};
+    case kContextEnded:
+      return {"context-ended",
+              "CUPTI can't count by instruction once a measured context has been reset or "
+              "destroyed; choose the later kernels with --kernels or --delay"};
     case kGraphHasNoCounters:
       return {"graph", "hardware counters can't be read for one kernel of a graph"};
     case kGraphMayWait:
-      return {"graph-unsafe",
-              "its graph has a node that may wait, print, loop or run on the host"};
+      return {"graph-unsafe", "its graph has a node that may wait, print, loop or run on the host"};
     case kGraphSummed:
       return {"graph-summed",
               "in a graph, the counts of all shapes of a kernel are summed under the first"};

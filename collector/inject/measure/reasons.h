@@ -29,6 +29,7 @@ enum class Obstacle {
   kLaunchFailed,
   kSeveralPasses,
   kNoValue,
+  kContextEnded,
   kGraphHasNoCounters,
   kGraphMayWait,
   kGraphSummed,

@@ -55,12 +55,14 @@ std::optional<Reason> Replay::finish(bool call_succeeded) {
 
 void Replay::take_readings() {
   // Counters first: their instruction count tells what the source counts will cost.
-  if (affordable_().counters) read_counters(nullptr);
+  if (const Needs needs = affordable_(); needs.counters || needs.metrics) {
+    read_counters(needs.metrics);
+  }
   if (affordable_().source) read_source();
-  if (affordable_().metrics) read_counters(&*tools_.instruments.metric_plan(shape_.key.device).all);
 }
 
-void Replay::read_counters(const cuda::MetricGroup* metrics) {
+void Replay::read_counters(bool with_all_metrics) {
+  const MetricPlan& plan = tools_.instruments.metric_plan(shape_.key.device);
   rewind();
   cuda::CacheCleaner cleaner(shape_.key.device);
   cleaner.clean();
@@ -68,7 +70,8 @@ void Replay::read_counters(const cuda::MetricGroup* metrics) {
 
   std::optional<CounterReading> reading;
   try {
-    reading.emplace(tools_, shape_, read_, metrics);
+    reading.emplace(tools_, shape_, read_,
+                    with_all_metrics ? plan.all : plan.one_pass_groups.front());
   } catch (const cuda::Error& error) {
     failure_ = tools_.instruments.note_failure(Instrument::kCounters, error);
     return;
@@ -82,7 +85,7 @@ void Replay::read_counters(const cuda::MetricGroup* metrics) {
   }
   if (std::optional<Reason> failure = reading->take()) {
     failure_ = std::move(failure);
-  } else if (metrics != nullptr) {
+  } else if (with_all_metrics) {
     shape_.needs.metrics = false;
   }
 }
@@ -129,9 +132,10 @@ void Replay::put_back(cuda::Checkpoint& results) {
     cause = error.what();
   }
   ruled_out_ = Obstacle::kRestoreFailed;
-  const std::string message = "THE RESULTS OF THIS RUN CAN'T BE TRUSTED. Device memory could not "
-                              "be put back after a replay (" +
-                              cause + "). Run again with --no-replay.";
+  const std::string message =
+      "THE RESULTS OF THIS RUN CAN'T BE TRUSTED. Device memory could not "
+      "be put back after a replay (" +
+      cause + "). Run again with --no-replay.";
   tools_.session.recorder().store(format::Notice{"restore-failed", message});
   tell_user(message);
 }

@@ -25,7 +25,7 @@ class Replay final : public Measurement {
 
  private:
   void take_readings();
-  void read_counters(const cuda::MetricGroup* metrics);
+  void read_counters(bool with_all_metrics);
   void read_source();
   void rewind();
   void wait_for_replay();

@@ -38,12 +38,11 @@ format::SourceFile read_source(const cuda::CompiledFile& compiled) {
 
 void ResultWriter::write_counters(const ShapeEntry& shape, std::uint32_t correlation,
                                   const char* method) {
-  format::CounterMeasurement measurement{shape.key, correlation, method, shape.counters};
-  if (shape.raw_metrics) {
-    for (const MetricRequest& request : session_.settings().metrics) {
-      measurement.metrics[request.name] = cuda::evaluate_formula(request.formula, *shape.raw_metrics)
-                                              .value_or(std::numeric_limits<double>::quiet_NaN());
-    }
+  format::CounterMeasurement measurement{shape.key, correlation, method,
+                                         cuda::as_trace_counters(shape.values)};
+  for (const MetricRequest& request : session_.settings().metrics) {
+    measurement.metrics[request.name] = cuda::evaluate_formula(request.formula, shape.values)
+                                            .value_or(std::numeric_limits<double>::quiet_NaN());
   }
   session_.recorder().store(std::move(measurement));
 }

@@ -14,8 +14,8 @@ namespace gprof::inject {
 
 class ActivityBuffers {
  public:
-  static constexpr std::size_t kBufferBytes = 1 << 20;
-  static constexpr std::size_t kMaxBuffers = 256;
+  static constexpr std::size_t kBufferBytes = 2 << 20;
+  static constexpr std::size_t kMaxBuffers = 128;
 
   explicit ActivityBuffers(ActivityTranslator& translator) : translator_(translator) {}
 

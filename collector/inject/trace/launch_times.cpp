@@ -24,8 +24,8 @@ Nanoseconds Durations::latest() const {
 
 bool Durations::shifted_from(Nanoseconds baseline) const {
   if (count_ < recent_.size()) return false;
-  const auto [least, most] = std::minmax(
-      {Nanoseconds(recent_[0]), Nanoseconds(recent_[1]), Nanoseconds(recent_[2])});
+  const auto [least, most] =
+      std::minmax({Nanoseconds(recent_[0]), Nanoseconds(recent_[1]), Nanoseconds(recent_[2])});
   return least > baseline * 3 / 2 + kNoise || most * 2 + kNoise < baseline;
 }
 

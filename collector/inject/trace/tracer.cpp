@@ -71,7 +71,8 @@ void Tracer::trace_unified_memory() {
                           CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD,
                           CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_CPU_PAGE_FAULT_COUNT,
                           CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT}) {
-    counters.push_back({CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, kind, 0, 1});
+    counters.push_back(
+        {CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, kind, 0, 1});
   }
   if (api().cuptiActivityConfigureUnifiedMemoryCounter(counters.data(), counters.size()) ==
       CUPTI_SUCCESS) {
@@ -86,7 +87,19 @@ void Tracer::managed_memory_allocated() {
       "The program uses managed memory, but CUPTI can't trace migrations and faults here."});
 }
 
+void Tracer::look_for_refused_rival() {
+  if (api().cuptiGetLastError() != CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED ||
+      refused_rival_.exchange(true)) {
+    return;
+  }
+  session_.recorder().store(format::Notice{
+      "cupti-refused",
+      "The program tried to use CUPTI itself, as torch.profiler does, and only one user can trace. "
+      "This trace is whole, but the program's own profiler saw no GPU work."});
+}
+
 void Tracer::collect(Nanoseconds age) {
+  look_for_refused_rival();
   api().cuptiActivityFlushAll(0);
   buffers_.read_ahead(age);
   count_dropped();
@@ -100,8 +113,8 @@ void Tracer::poll() {
   // CUPTI finishes records in launch order, so a persistent kernel holds back all that follow it.
   // Better to lose its times than their records.
   if (buffers_.held_for(1s) > 0 && buffers_.held_for(0s) > ActivityBuffers::kMaxBuffers / 4) {
- collect_by_force();
-}
+    collect_by_force();
+  }
 }
 
 void Tracer::collect_for_exit(Nanoseconds patience) {

@@ -72,6 +72,14 @@ SCENARIO(resets) {
   }
 }
 
+SCENARIO(resets_at_exit) {
+  start_cuda();
+  std::atexit([] { check(cuDevicePrimaryCtxReset(0)); });
+  const CUdeviceptr values = zeros();
+  add_one(values);
+  print_sum(values);
+}
+
 SCENARIO(launches_from_destructor) {
   // Made before CUDA starts, so destroyed after the collector's exit handler has run.
   static struct Latecomer {

@@ -77,7 +77,8 @@ SCENARIO(uses_cupti) {  // first or later, and the library
   const auto subscribe =
       reinterpret_cast<decltype(&cuptiSubscribe)>(::dlsym(library, "cuptiSubscribe"));
   CUpti_SubscriberHandle subscriber = nullptr;
-  subscribe(&subscriber, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr);
+  subscribe(
+      &subscriber, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr);
   count_to(3);
 }
 

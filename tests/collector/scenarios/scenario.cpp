@@ -48,7 +48,8 @@ void start_cuda() {
   check(cuInit(0));
   check(cuDevicePrimaryCtxRetain(&context, 0));
   use_cuda_on_this_thread();
-  const auto code = std::filesystem::read_symlink("/proc/self/exe").replace_filename("kernels.fatbin");
+  const auto code =
+      std::filesystem::read_symlink("/proc/self/exe").replace_filename("kernels.fatbin");
   CUmodule module = nullptr;
   check(cuModuleLoad(&module, code.c_str()));
   // All now: loading one later would wait for a kernel that waits for it.

@@ -18,9 +18,9 @@ struct Registration {
   Registration(const char* name, void (*run)(const Arguments&));
 };
 
-#define SCENARIO(name)                                   \
-  void name(const Arguments& arguments);                 \
-  const Registration name##_registration(#name, name);   \
+#define SCENARIO(name)                                 \
+  void name(const Arguments& arguments);               \
+  const Registration name##_registration(#name, name); \
   void name([[maybe_unused]] const Arguments& arguments)
 
 // Ends the program, with exit code 3, on an error.
@@ -60,7 +60,8 @@ void launch(const char* name, Shape shape, Values... values) {
 
 inline void add_one(CUdeviceptr values, int times = 1, CUstream stream = nullptr,
                     unsigned block = 256) {
-  for (int i = 0; i < times; ++i) launch("add_one", {kCount / block, block, stream}, values, kCount);
+  for (int i = 0; i < times; ++i)
+    launch("add_one", {kCount / block, block, stream}, values, kCount);
 }
 
 // The whole of a small program that uses CUDA.

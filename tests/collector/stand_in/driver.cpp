@@ -173,6 +173,7 @@ CUresult cuDevicePrimaryCtxReset(CUdevice /*device*/) {
     lock.unlock();
     announce(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
     lock.lock();
+    if (machine().has_patched) std::abort();  // Trap: CUPTI would later use the dead context.
     machine().has_context = false;
     machine().memory.clear();
     return kOk;
@@ -278,7 +279,8 @@ CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, std::size_t count, CUs
 }
 
 CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, std::size_t bytes) {
-  return copy("cuMemcpyDtoH_v2", CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, to, pointer(from), bytes, nullptr);
+  return copy("cuMemcpyDtoH_v2", CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, to, pointer(from), bytes,
+              nullptr);
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream) {

@@ -39,7 +39,10 @@ std::vector<Kernel> make_kernels() {
        {8, 8, 4},
        [](A a) { return *integers(a[1]) == integer(a[2]) && add_to(a[0], 1, 1); },
        brief},
-      {"raise_flag", {8, 4}, [](A a) { return add_to(a[0], 1, integer(a[1]) - *integers(a[0])); }, brief},
+      {"raise_flag",
+       {8, 4},
+       [](A a) { return add_to(a[0], 1, integer(a[1]) - *integers(a[0])); },
+       brief},
       // Trap: instrumented, the blocks need more registers and no longer all fit.
       {"meet", {8, 4}, [](A) { return !machine().patching; }, brief},
       {"say",

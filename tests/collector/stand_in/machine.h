@@ -96,6 +96,7 @@ struct Machine {
   bool counting = false;
   std::vector<Work> counted;
   bool patching = false;
+  bool has_patched = false;
   std::map<std::string, SourceCounts> source_counts;
 };
 

@@ -1,6 +1,7 @@
 // The stand-in's CUPTI: counters, source counts and checkpoints.
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 
 #include "collector/cuda/api.h"
@@ -23,6 +24,7 @@ struct Counted {
   double warps;
 };
 Counted* counter_image = nullptr;
+Names& configured_metrics = *new Names;
 
 // A source metric's id is its position.
 constexpr std::array<std::string_view, 5> kSourceMetrics = {
@@ -76,9 +78,13 @@ CUptiResult cuptiProfilerHostConfigAddMetrics(CUpti_Profiler_Host_ConfigAddMetri
 }
 
 // The image's size is its number of passes.
-CUptiResult cuptiProfilerHostGetConfigImageSize(CUpti_Profiler_Host_GetConfigImageSize_Params* call) {
-  const auto is_throughput = [](const std::string& name) { return name.starts_with("sm__throughput"); };
-  call->configImageSize = std::ranges::any_of(*reinterpret_cast<Names*>(call->pHostObject), is_throughput) ? 7 : 1;
+CUptiResult cuptiProfilerHostGetConfigImageSize(
+    CUpti_Profiler_Host_GetConfigImageSize_Params* call) {
+  const auto is_throughput = [](const std::string& name) {
+    return name.starts_with("sm__throughput");
+  };
+  call->configImageSize =
+      std::ranges::any_of(*reinterpret_cast<Names*>(call->pHostObject), is_throughput) ? 7 : 1;
   return kOk;
 }
 
@@ -91,13 +97,15 @@ CUptiResult cuptiProfilerHostGetNumOfPasses(CUpti_Profiler_Host_GetNumOfPasses_P
   return kOk;
 }
 
-CUptiResult cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params* call) {
+CUptiResult cuptiProfilerHostEvaluateToGpuValues(
+    CUpti_Profiler_Host_EvaluateToGpuValues_Params* call) {
   const auto& counted = *reinterpret_cast<const Counted*>(call->pCounterDataImage);
   for (std::size_t i = 0; i < call->numMetrics; ++i) {
     const std::string_view name = call->ppMetricNames[i];
-    call->pMetricValues[i] = name.starts_with("gpu__time")            ? counted.duration
-                             : name.find(".pct") != name.npos         ? 50
-                                                                      : counted.warps;
+    call->pMetricValues[i] = name.starts_with("gpu__time")    ? counted.duration
+                             : name.find(".pct") != name.npos ? 50
+                                                              : counted.warps;
+    if (std::ranges::count(configured_metrics, name) == 0) call->pMetricValues[i] = NAN;
   }
   return kOk;
 }
@@ -107,10 +115,16 @@ CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params*) {
 }
 
 CUptiResult cuptiRangeProfilerDisable(CUpti_RangeProfiler_Disable_Params*) {
+  configured_metrics.clear();
   return kOk;
 }
 
-CUptiResult cuptiRangeProfilerGetCounterDataSize(CUpti_RangeProfiler_GetCounterDataSize_Params* call) {
+CUptiResult cuptiRangeProfilerGetCounterDataSize(
+    CUpti_RangeProfiler_GetCounterDataSize_Params* call) {
+  // Trap: a session keeps to its first metrics, and others read as NaN.
+  if (configured_metrics.empty()) {
+    configured_metrics.assign(call->pMetricNames, call->pMetricNames + call->numMetrics);
+  }
   call->counterDataSize = sizeof(Counted);
   return kOk;
 }
@@ -144,7 +158,8 @@ CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params*)
   return kOk;
 }
 
-CUptiResult cuptiRangeProfilerGetCounterDataInfo(CUpti_RangeProfiler_GetCounterDataInfo_Params* call) {
+CUptiResult cuptiRangeProfilerGetCounterDataInfo(
+    CUpti_RangeProfiler_GetCounterDataInfo_Params* call) {
   call->numTotalRanges = reinterpret_cast<const Counted*>(call->pCounterDataImage)->ranges;
   return kOk;
 }
@@ -155,7 +170,8 @@ CUptiResult cuptiGetCubinCrc(CUpti_GetCubinCrcParams* call) {
 }
 
 CUptiResult cuptiSassMetricsGetProperties(CUpti_SassMetrics_GetProperties_Params* call) {
-  call->metric.metricId = std::ranges::find(kSourceMetrics, call->pMetricName) - kSourceMetrics.begin();
+  call->metric.metricId =
+      std::ranges::find(kSourceMetrics, call->pMetricName) - kSourceMetrics.begin();
   return kOk;
 }
 
@@ -166,7 +182,12 @@ CUptiResult cuptiSassMetricsSetConfig(CUpti_SassMetricsSetConfig_Params*) {
   return counter_access();
 }
 
+CUptiResult cuptiSassMetricsUnsetConfig(CUpti_SassMetricsUnsetConfig_Params*) {
+  return set(machine().has_patched, false);
+}
+
 CUptiResult cuptiSassMetricsEnable(CUpti_SassMetricsEnable_Params*) {
+  set(machine().has_patched, true);
   return set(machine().patching, true);
 }
 

@@ -23,16 +23,37 @@ constexpr std::uint32_t kUnfinished = 1U << 31;  // in a record's kind
 
 // A call's callback id is its position.
 constexpr std::array<std::string_view, 28> kCalls = {"",
-    "cuCtxPushCurrent_v2", "cuCtxSetCurrent", "cuCtxSynchronize", "cuDevicePrimaryCtxReset_v2",
-    "cuDevicePrimaryCtxRetain", "cuGraphExecUpdate_v2", "cuGraphInstantiateWithFlags",
-    "cuGraphLaunch", "cuLaunchCooperativeKernel", "cuLaunchKernel", "cuLaunchKernelEx",
-    "cuMemAllocAsync", "cuMemAllocManaged", "cuMemAlloc_v2", "cuMemFreeHost", "cuMemFree_v2",
-    "cuMemHostAlloc", "cuMemcpyDtoDAsync_v2", "cuMemcpyDtoH_v2", "cuMemcpyHtoDAsync_v2",
-    "cuMemsetD32Async", "cuModuleLoad", "cuProfilerStart", "cuProfilerStop",
-    "cuStreamBeginCapture_v2", "cuStreamEndCapture", "cuStreamSynchronize"};
+                                                     "cuCtxPushCurrent_v2",
+                                                     "cuCtxSetCurrent",
+                                                     "cuCtxSynchronize",
+                                                     "cuDevicePrimaryCtxReset_v2",
+                                                     "cuDevicePrimaryCtxRetain",
+                                                     "cuGraphExecUpdate_v2",
+                                                     "cuGraphInstantiateWithFlags",
+                                                     "cuGraphLaunch",
+                                                     "cuLaunchCooperativeKernel",
+                                                     "cuLaunchKernel",
+                                                     "cuLaunchKernelEx",
+                                                     "cuMemAllocAsync",
+                                                     "cuMemAllocManaged",
+                                                     "cuMemAlloc_v2",
+                                                     "cuMemFreeHost",
+                                                     "cuMemFree_v2",
+                                                     "cuMemHostAlloc",
+                                                     "cuMemcpyDtoDAsync_v2",
+                                                     "cuMemcpyDtoH_v2",
+                                                     "cuMemcpyHtoDAsync_v2",
+                                                     "cuMemsetD32Async",
+                                                     "cuModuleLoad",
+                                                     "cuProfilerStart",
+                                                     "cuProfilerStop",
+                                                     "cuStreamBeginCapture_v2",
+                                                     "cuStreamEndCapture",
+                                                     "cuStreamSynchronize"};
 
 CUpti_CallbackFunc subscriber = nullptr;
 void* subscriber_data = nullptr;
+thread_local CUptiResult last_error = CUPTI_SUCCESS;
 std::array<bool, kCalls.size()> calls_enabled{};
 std::array<bool, CUPTI_CBID_RESOURCE_SIZE> events_enabled{};
 std::atomic<std::uint32_t> next_correlation = 1;
@@ -153,8 +174,12 @@ CUptiResult cuptiGetVersion(std::uint32_t* version) {
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiGetLastError() {
+  return std::exchange(last_error, CUPTI_SUCCESS);
+}
+
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle*, CUpti_CallbackFunc callback, void* data) {
-  if (subscriber != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  if (subscriber != nullptr) return last_error = CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   subscriber = callback;
   subscriber_data = data;
   return CUPTI_SUCCESS;
@@ -168,6 +193,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain, std::uint32_t id, const c
 
 CUptiResult cuptiEnableCallback(std::uint32_t enable, CUpti_SubscriberHandle,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  if (domain == CUPTI_CB_DOMAIN_STATE) return CUPTI_SUCCESS;
   (domain == CUPTI_CB_DOMAIN_RESOURCE ? events_enabled.at(id) : calls_enabled.at(id)) = enable != 0;
   return CUPTI_SUCCESS;
 }
@@ -226,8 +252,9 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
   }
   // Trap: one unfinished record holds back its whole buffer, and every later one.
   std::list<Buffer> finished;
-  finished.splice(finished.end(), m.buffers, m.buffers.begin(),
-                  std::ranges::find_if(m.buffers, [](Buffer& each) { return each.unfinished > 0; }));
+  finished.splice(
+      finished.end(), m.buffers, m.buffers.begin(),
+      std::ranges::find_if(m.buffers, [](Buffer& each) { return each.unfinished > 0; }));
   lock.unlock();
   for (const Buffer& buffer : finished) {
     complete_buffer(nullptr, 0, buffer.bytes, buffer.size, buffer.used);

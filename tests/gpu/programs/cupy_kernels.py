@@ -26,7 +26,9 @@ def run_from_file(name, spoil):
     with tempfile.TemporaryDirectory() as folder:
         file, cubin = Path(folder, f"{name}.cu"), f"{folder}/{name}.cubin"
         file.write_text(CODE.format(name=name, stride=8))
-        subprocess.run(["nvcc", "--cubin", "-arch=native", "-lineinfo", "-o", cubin, file], check=True)
+        subprocess.run(
+            ["nvcc", "--cubin", "-arch=native", "-lineinfo", "-o", cubin, file], check=True
+        )
         spoil(file)
         run(cupy.RawModule(path=cubin).get_function(name))
 

@@ -1,19 +1,20 @@
-"""An NCCL collective among as many ranks as there are GPUs. Run it with torchrun."""
+"""An NCCL collective between two ranks on this machine. Run it with torchrun."""
 
 import os
 
 import torch
 import torch.distributed as distributed
 
-torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+rank = int(os.environ["LOCAL_RANK"])
+if torch.cuda.device_count() == 1:
+    # NCCL lets ranks share a GPU only if it takes them for different hosts.
+    os.environ["NCCL_HOSTID"] = f"rank{rank}"
+torch.cuda.set_device(rank % torch.cuda.device_count())
 distributed.init_process_group("nccl")
-rank, ranks = distributed.get_rank(), distributed.get_world_size()
-values = torch.ones(ranks << 16, device="cuda")
+values = torch.ones(1 << 16, device="cuda")
 for _ in range(4):
-    # Unlike a sum, this runs NCCL's kernel even with one rank.
-    received = torch.empty_like(values)
-    distributed.all_to_all_single(received, values)
-    values = received + 1
+    distributed.all_reduce(values)
+    values = values.abs()
 if rank == 0:
     print(values.sum().item())
 distributed.destroy_process_group()

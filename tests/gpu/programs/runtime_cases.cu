@@ -129,7 +129,7 @@ void two_contexts() {
   }
   for (int i = 0; i < 2; ++i) {
     cuCtxSetCurrent(contexts[i]);
-    for (int launch = 0; launch < 3; ++launch) add_one<<<4 << i, 256 >> i>>>(values[i]);
+    for (int launch = 0; launch < 3; ++launch) add_one < <<4 << i, 256>> i >>> (values[i]);
     cuMemcpyPeer(CUdeviceptr(values[1 - i]), contexts[1 - i], CUdeviceptr(values[i]), contexts[i],
                  kCount * sizeof(int));
     check(cudaDeviceSynchronize());
