@@ -38,10 +38,7 @@ add_library(gprof_gui STATIC
 target_link_libraries(gprof_gui
   PUBLIC gprof_analyzer Qt6::Widgets
   PRIVATE Qt6::PrintSupport QCustomPlotQt6::QCustomPlotQt6)
-# Qt's headers take longer to compile than any file here, so files share them in batches.
-# Names in unnamed namespaces must therefore differ from file to file.
-set_target_properties(gprof_gui PROPERTIES AUTOMOC ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 18
-  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+set_target_properties(gprof_gui PROPERTIES AUTOMOC ON)
 
 add_executable(gprof-gui main.cpp)
 target_link_libraries(gprof-gui PRIVATE gprof_gui)

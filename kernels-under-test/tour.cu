@@ -74,8 +74,8 @@ bool transpose() {
   constexpr int kCount = kSide * kSide;
   const DeviceArray<float> in(
       tabulate(kCount, [](std::size_t i) { return static_cast<float>(i); }));
-  const auto expected = tabulate(
-      kCount, [](std::size_t i) { return static_cast<float>(i % kSide * kSide + i / kSide); });
+  const auto mirror = [](std::size_t i) { return i % kSide * kSide + i / kSide; };
+  const auto expected = tabulate(kCount, [&](std::size_t i) { return float(mirror(i)); });
   const DeviceArray<float> slow(kCount);
   const DeviceArray<float> fast(kCount);
 

@@ -3,14 +3,11 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
-# configure [CMAKE_OPTION...]; a build folder that exists keeps its generator and its unity setting.
+# configure [CMAKE_OPTION...]; a build folder that exists keeps its generator.
 configure() {
-  local first_time=()
-  if [[ ! -f build/CMakeCache.txt ]]; then
-    first_time=(-DCMAKE_UNITY_BUILD=ON)
-    if command -v ninja >/dev/null; then first_time+=(-G Ninja); fi
-  fi
-  cmake -S . -B build "${first_time[@]}" "$@"
+  local generator=()
+  if [[ ! -f build/CMakeCache.txt ]] && command -v ninja >/dev/null; then generator=(-G Ninja); fi
+  cmake -S . -B build "${generator[@]}" "$@"
 }
 
 build() {

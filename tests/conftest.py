@@ -1,5 +1,6 @@
 """Tests that run whole programs under gprof-collect: on the stand-in, or with --gpu on a GPU."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -7,10 +8,21 @@ import pytest
 pytest.register_assert_rewrite("profiling")
 from profiling import SOURCE, Profiler  # noqa: E402
 
+SKIPPED = 77  # the exit code that CTest is told of
+
 
 def pytest_addoption(parser):
     parser.addoption("--build", default=SOURCE / "build", type=Path, help="the build folder")
     parser.addoption("--gpu", action="store_true", help="use the real driver and CUPTI")
+
+
+def pytest_sessionstart(session):
+    if session.config.getoption("gpu") and not has_gpu():
+        pytest.exit("there is no NVIDIA GPU here", SKIPPED)
+
+
+def has_gpu():
+    return "GPU " in subprocess.getoutput("nvidia-smi -L")
 
 
 def pytest_runtest_setup(item):

@@ -3,8 +3,6 @@
 namespace gprof::analyzer {
 namespace {
 
-constexpr double kWarpSize = 32;
-
 std::optional<double> quotient(std::uint64_t above, std::uint64_t below) {
   if (below == 0) return std::nullopt;
   return static_cast<double>(above) / static_cast<double>(below);

@@ -14,6 +14,8 @@
 
 namespace gprof::analyzer {
 
+inline constexpr std::uint32_t kWarpSize = 32;
+
 struct Launcher {
   format::RunInfo info;
   std::optional<format::RunEnd> end;

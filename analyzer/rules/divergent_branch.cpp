@@ -12,7 +12,6 @@
 namespace gprof::analyzer {
 namespace {
 
-constexpr double kWarpSize = 32;
 constexpr double kWarningShare = 0.1;  // of the kernel's instructions
 constexpr double kNoteShare = 0.05;
 constexpr double kShortStretch = 64;  // instructions each time that the branch splits a warp

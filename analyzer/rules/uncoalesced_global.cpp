@@ -10,7 +10,6 @@
 namespace gprof::analyzer {
 namespace {
 
-constexpr std::uint32_t kWarpSize = 32;
 constexpr std::uint32_t kNarrowestTile = 8;  // a row of floats that fills a sector
 
 // One sector too many for each row of a warp is the cost of straddling a boundary, as a halo does.

@@ -12,6 +12,7 @@ add_custom_command(OUTPUT ${cleaner_header}
   COMMAND ${CUDAToolkit_BIN_DIR}/bin2c --const --static --type longlong --name kCacheCleanerCode
           cache_cleaner.fatbin > ${cleaner_header}
   DEPENDS cache_cleaner_kernel.cu)
+add_custom_target(cache_cleaner_code DEPENDS ${cleaner_header})
 
 add_library(gprof_cuda STATIC
   api.cpp
@@ -28,8 +29,8 @@ add_library(gprof_cuda STATIC
   metric_formula.cpp
   metric_group.cpp
   sass_scanner.cpp
-  source_session.cpp
-  ${cleaner_header})
+  source_session.cpp)
+add_dependencies(gprof_cuda cache_cleaner_code)
 target_include_directories(gprof_cuda SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(gprof_cuda PUBLIC gprof_cuda_headers gprof_format fmt::fmt-header-only
                       ${CMAKE_DL_LIBS})

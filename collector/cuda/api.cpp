@@ -12,14 +12,14 @@ namespace {
 
 constexpr std::uint32_t kOldestCupti = 24;  // that of CUDA 12.6
 
-constinit Api table;
+constinit Api the_api;
 
 template <class Signature>
 void bind(Function<Signature>& function, void* library) {
   function.address = reinterpret_cast<Signature*>(::dlsym(library, function.name));
 }
 
-#define GPROF_BIND(name) bind(table.name, library);
+#define GPROF_BIND(name) bind(the_api.name, library);
 
 void load_checkpoint_library(const std::filesystem::path& cupti) {
   const std::filesystem::path path = cupti.parent_path() / "libcheckpoint.so";
@@ -31,19 +31,19 @@ void load_checkpoint_library(const std::filesystem::path& cupti) {
 }  // namespace
 
 const Api& api() {
-  return table;
+  return the_api;
 }
 
 void throw_error(const char* function, CUresult result) {
   const char* name = nullptr;
-  table.cuGetErrorName(result, &name);
+  the_api.cuGetErrorName(result, &name);
   throw Error(
       fmt::format("{} failed with {}", function, name != nullptr ? name : std::to_string(result)));
 }
 
 void throw_error(const char* function, CUptiResult result) {
   const char* name = nullptr;
-  table.cuptiGetResultString(result, &name);
+  the_api.cuptiGetResultString(result, &name);
   throw Error(
       fmt::format("{} failed with {}", function, name != nullptr ? name : std::to_string(result)),
       result);
@@ -61,14 +61,14 @@ void load_driver() {
 
 std::string load_cupti(const std::string& chosen) {
   int driver_version = CUDA_VERSION;  // for listing metrics with no driver
-  table.cuDriverGetVersion(&driver_version);
+  the_api.cuDriverGetVersion(&driver_version);
   void* library = open_cupti(chosen, driver_version);
   GPROF_CUPTI_FUNCTIONS(GPROF_BIND)
 
   Dl_info place{};
   std::uint32_t version = 0;
-  if (table.cuptiGetVersion(&version) != CUPTI_SUCCESS ||
-      ::dladdr(reinterpret_cast<void*>(table.cuptiGetVersion.address), &place) == 0) {
+  if (the_api.cuptiGetVersion(&version) != CUPTI_SUCCESS ||
+      ::dladdr(reinterpret_cast<void*>(the_api.cuptiGetVersion.address), &place) == 0) {
     throw Error(fmt::format("{} is not a CUPTI library.", chosen.empty() ? "libcupti" : chosen));
   }
   if (version < kOldestCupti) {

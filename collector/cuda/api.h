@@ -147,9 +147,11 @@ struct Function<Result(Arguments...)> {
 
 // Two steps, so that cuda.h's macros first turn cuMemAlloc into cuMemAlloc_v2.
 #define GPROF_QUOTED(name) #name
+// NOLINTBEGIN(bugprone-macro-parentheses): a declared name takes none
 #define GPROF_MEMBER(name) Function<decltype(::name)> name{GPROF_QUOTED(name)};
 #define GPROF_CHECKPOINT_MEMBER(name) \
   Function<decltype(NV::Cupti::Checkpoint::name)> name{GPROF_QUOTED(name)};
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct Api {
   GPROF_DRIVER_FUNCTIONS(GPROF_MEMBER)

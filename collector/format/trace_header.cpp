@@ -15,11 +15,11 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "traces are little-endian");
 
 // The high bit and the line feed expose a transfer that treated the file as text.
-constexpr std::array<char, 8> kMagic = {'\x89', 'G', 'P', 'C', 'U', 'D', 'A', '\n'};
+constexpr std::array<char, 8> kTraceMagic = {'\x89', 'G', 'P', 'C', 'U', 'D', 'A', '\n'};
 constexpr std::uint32_t kPacked = 1;
 
 struct StoredHeader {
-  std::array<char, 8> magic = kMagic;
+  std::array<char, 8> magic = kTraceMagic;
   std::uint32_t version = kFormatVersion;
   std::uint32_t flags = 0;
   std::uint64_t run = 0;
@@ -49,7 +49,7 @@ TraceHeader read_header(const File& file) {
   }
   const std::string bytes = file.read_at(0, sizeof(StoredHeader));
   if (bytes.empty()) throw TraceError(name + " is empty, not a trace");
-  const std::string_view magic(kMagic.data(), kMagic.size());
+  const std::string_view magic(kTraceMagic.data(), kTraceMagic.size());
   if (!bytes.starts_with(magic.substr(0, bytes.size()))) {
     throw TraceError(name + " is not a gprof-cuda trace");
   }

@@ -9,7 +9,7 @@ using namespace std::chrono_literals;
 using cuda::api;
 
 constexpr Nanoseconds kPatienceAtExit = 2s;
-constexpr Nanoseconds kPatienceWithWaitingWork = 100ms;
+constexpr Nanoseconds kPatienceAtExitWithWaitingWork = 100ms;
 
 // Registered inside cuInit, so it runs before the exit handlers that shut CUDA down.
 void flush_at_exit() {
@@ -122,7 +122,7 @@ void Collector::flush_for_exit() {
   const CallDispatcher::OwnCalls own_calls;
   if (measurer_) measurer_->stop();
   Nanoseconds patience =
-      program_.may_have_waiting_work() ? kPatienceWithWaitingWork : kPatienceAtExit;
+      program_.may_have_waiting_work() ? kPatienceAtExitWithWaitingWork : kPatienceAtExit;
   if (program_.capturing()) patience = 0s;  // waiting would break the capture
   tracer_.collect_for_exit(patience);
 }

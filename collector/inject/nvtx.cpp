@@ -23,7 +23,7 @@ std::atomic<std::uint64_t> next_range_id = kIdStep;
 std::string to_utf8(const wchar_t* text) {
   std::string bytes;
   for (; text != nullptr && *text != 0; ++text) {
-    auto point = static_cast<std::uint32_t>(*text);
+    auto point = static_cast<std::uint32_t>(std::char_traits<wchar_t>::to_int_type(*text));
     if (point > 0x10ffff) point = 0xfffd;
     const int trailing = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
     bytes += static_cast<char>((trailing == 0 ? 0 : 0xff80 >> trailing) | point >> (6 * trailing));

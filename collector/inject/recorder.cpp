@@ -172,9 +172,10 @@ void Recorder::write_strings(format::Strings strings) {
   format::Strings chunk{.first_id = strings.first_id};
   std::size_t bytes = 0;
   for (std::string& text : strings.texts) {
+    const bool is_last = &text == &strings.texts.back();
     bytes += text.size() + sizeof(std::uint32_t);
     chunk.texts.push_back(std::move(text));
-    if (bytes >= kStringBytesInChunk || &text == &strings.texts.back()) {
+    if (bytes >= kStringBytesInChunk || is_last) {
       writer_->write(chunk);
       chunk.first_id += chunk.texts.size();
       chunk.texts.clear();

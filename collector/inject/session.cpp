@@ -8,13 +8,13 @@
 namespace gprof::inject {
 namespace {
 
-std::atomic<Session*> current = nullptr;
+std::atomic<Session*> the_session = nullptr;
 std::atomic<bool> starting = false;
 std::atomic<bool> reported_internal_error = false;
 
 // Only the forking thread lives on in the child, so the parent's locks are left untouched.
 void forget_parent() {
-  current = nullptr;
+  the_session = nullptr;
   starting = false;
   cached_thread_id = 0;
 }
@@ -22,7 +22,7 @@ void forget_parent() {
 }  // namespace
 
 Session* Session::if_started() {
-  return current.load(std::memory_order_acquire);
+  return the_session.load(std::memory_order_acquire);
 }
 
 Session* Session::get() {
@@ -37,12 +37,12 @@ Session* Session::get() {
 
   while (starting.exchange(true)) std::this_thread::yield();
   try {
-    if (current == nullptr) current = new Session(**settings);
+    if (the_session == nullptr) the_session = new Session(**settings);
   } catch (const std::exception& error) {
     tell_user(std::string("recording could not start: ") + error.what());
   }
   starting = false;
-  return current;
+  return the_session;
 }
 
 Session::Session(Settings settings)

@@ -183,7 +183,7 @@ TEST(EmptyTrace, IsNeverASuccess) {
   GeneratedTrace clash;
   clash.process({.pid = 1}, {}).write(format::Notice{"cupti-in-use", "The program uses CUPTI."});
   EXPECT_EQ(analyze({"report", clash.finish(), "--summary"}).out,
-            "! The program uses CUPTI.\n! No GPU work was recorded.\n");
+            "! The program uses CUPTI.\n");
 }
 
 TEST_F(Command, BadInputGetsOneMessage) {

@@ -39,3 +39,19 @@ add_executable(scenarios
 target_link_libraries(scenarios PRIVATE stand_in gprof_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(scenarios PROPERTIES SKIP_BUILD_RPATH ON)
 add_dependencies(scenarios kernels.cubin kernels.fatbin)
+
+set(inspected_architectures 75 86 90)
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+  list(APPEND inspected_architectures 100 120)
+endif()
+foreach(sm IN LISTS inspected_architectures)
+  gprof_add_gpu_code(inspected_${sm}.cubin cuda/inspected_kernels.cu --cubin -lineinfo -arch=sm_${sm})
+  list(APPEND inspected_cubins inspected_${sm}.cubin)
+endforeach()
+gprof_add_test(collector_test
+  SOURCES cuda/machine_code_test.cpp cuda/metrics_test.cpp inject/policy_test.cpp
+  LIBRARIES gprof_collector gprof_launcher
+  NEEDS ${inspected_cubins})
+list(JOIN inspected_architectures , inspected_architectures)
+target_compile_definitions(collector_test PRIVATE
+  GPROF_INSPECTED_ARCHITECTURES=${inspected_architectures})

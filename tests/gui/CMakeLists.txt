@@ -12,6 +12,3 @@ gprof_add_test(gui_test OWN_MAIN
     tour_test.cpp
   LIBRARIES gprof_gui gprof_generated_trace Qt6::Test
   NEEDS gprof-gui)
-# Qt's and GoogleTest's headers are then compiled once.
-set_target_properties(gui_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")

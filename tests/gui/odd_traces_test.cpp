@@ -145,7 +145,7 @@ TEST_F(OddTrace, TheBannerOpensToShowAllItHolds) {
   }
   open(generated_.finish());
   EXPECT_THAT(visible_text(), AllOf(HasSubstr("Second."), Not(HasSubstr("Third."))));
-  click_button("Show all 4");
+  click_button("Show all 3");
   EXPECT_THAT(visible_text(), HasSubstr("Third."));
 }
 

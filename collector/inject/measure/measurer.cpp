@@ -18,7 +18,7 @@ using cuda::api;
 
 constexpr Nanoseconds kHoldBeyondBudget = 30s;
 constexpr Nanoseconds kPatienceWithLeftovers = 2s;
-constexpr Nanoseconds kPatienceAtExit = 5s;
+constexpr Nanoseconds kPatienceWithMeasurement = 5s;
 constexpr int kMaxFailures = 3;
 constexpr int kMaxRemeasurements = 2;
 constexpr double kShareWorthAFlush = 0.05;
@@ -97,7 +97,7 @@ void Measurer::context_ending(CUcontext context) {
 
 void Measurer::stop() {
   stopped_ = true;
-  const auto deadline = std::chrono::steady_clock::now() + kPatienceAtExit;
+  const auto deadline = std::chrono::steady_clock::now() + kPatienceWithMeasurement;
   while (gate_.closed() && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(1ms);
   }

@@ -14,7 +14,7 @@ namespace gprof::inject {
 namespace {
 
 constexpr std::uint64_t kMaxSourceBytes = 4 << 20;
-constexpr std::size_t kRecordsInChunk = 1 << 16;
+constexpr std::size_t kInstructionsInChunk = 1 << 16;
 
 format::SourceFile read_source(const cuda::CompiledFile& compiled) {
   try {
@@ -77,7 +77,7 @@ bool ResultWriter::write_source(format::SourceMeasurement measurement, std::stri
       }
       records.push_back(record);
       ++measurement.instruction_records;
-      if (records.size() == kRecordsInChunk) recorder.store(std::exchange(records, {}));
+      if (records.size() == kInstructionsInChunk) recorder.store(std::exchange(records, {}));
     }
   }
   if (!records.empty()) recorder.store(std::move(records));

@@ -1,6 +1,4 @@
 // Kernels whose machine code the cubin inspector must judge rightly. They are never run.
-#include <cuda/atomic>
-
 #include <cassert>
 #include <cstdio>
 
@@ -39,8 +37,10 @@ __global__ void spins_on_lock(int* lock) {
   }
 }
 
-__global__ void spins_on_acquire(cuda::atomic<int, cuda::thread_scope_device>* flag) {
-  while (flag->load(cuda::memory_order_acquire) == 0) __nanosleep(100);
+__global__ void spins_on_acquire(int* flag) {
+  for (int value = 0; value == 0;) {  // NOLINT(bugprone-infinite-loop): the assembly sets it
+    asm volatile("ld.acquire.gpu.b32 %0, [%1];" : "=r"(value) : "l"(flag) : "memory");
+  }
 }
 
 __global__ void spins_with_fence(int* flag) {
@@ -48,14 +48,14 @@ __global__ void spins_with_fence(int* flag) {
 }
 
 __global__ void spins_on_uncached_load(int* flag) {
-  while (__ldcv(flag) == 0) asm volatile("" ::: "memory");
+  while (__ldcv(flag) == 0) __nanosleep(100);
 }
 
 __global__ void spins_on_l2_load(int* flag) {
-  while (__ldcg(flag) == 0) asm volatile("" ::: "memory");
+  while (__ldcg(flag) == 0) __nanosleep(100);
 }
 
-__device__ __noinline__ int peek(volatile int* flag) {
+__device__ __attribute__((noinline)) int peek(volatile int* flag) {
   return *flag;
 }
 
@@ -72,7 +72,7 @@ __global__ void prints(int value) {
   printf("%d\n", value);
 }
 
-__device__ __noinline__ void report(int value) {
+__device__ __attribute__((noinline)) void report(int value) {
   printf("%d\n", value);
 }
 

@@ -12,7 +12,7 @@ using NV::Cupti::Checkpoint::CUpti_Checkpoint;
 
 namespace {
 
-constexpr CUptiResult kOk = CUPTI_SUCCESS;
+constexpr CUptiResult kDone = CUPTI_SUCCESS;
 
 using Names = std::vector<std::string>;
 using SavedMemory = std::map<void*, std::string>;
@@ -34,7 +34,7 @@ constexpr std::array<std::string_view, 5> kSourceMetrics = {
 
 CUptiResult counter_access() {
   if (has_fault("counters-denied")) return CUPTI_ERROR_INSUFFICIENT_PRIVILEGES;
-  return has_fault("counters-busy") ? CUPTI_ERROR_HARDWARE_BUSY : kOk;
+  return has_fault("counters-busy") ? CUPTI_ERROR_HARDWARE_BUSY : kDone;
 }
 
 std::uint32_t crc_of(std::string_view cubin) {
@@ -44,7 +44,7 @@ std::uint32_t crc_of(std::string_view cubin) {
 CUptiResult set(bool& flag, bool value) {
   const Lock lock(machine().mutex);
   flag = value;
-  return kOk;
+  return kDone;
 }
 
 }  // namespace
@@ -52,29 +52,29 @@ CUptiResult set(bool& flag, bool value) {
 extern "C" {
 
 CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params*) {
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params* call) {
   call->pChipName = "GH100";
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiProfilerHostInitialize(CUpti_Profiler_Host_Initialize_Params* call) {
   call->pHostObject = reinterpret_cast<CUpti_Profiler_Host_Object*>(new Names);
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiProfilerHostDeinitialize(CUpti_Profiler_Host_Deinitialize_Params* call) {
   delete reinterpret_cast<Names*>(call->pHostObject);
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiProfilerHostConfigAddMetrics(CUpti_Profiler_Host_ConfigAddMetrics_Params* call) {
   Names& names = *reinterpret_cast<Names*>(call->pHostObject);
   names.assign(call->ppMetricNames, call->ppMetricNames + call->numMetrics);
   const auto has_ending = [](const std::string& name) { return name.find('.') != name.npos; };
-  return std::ranges::all_of(names, has_ending) ? kOk : CUPTI_ERROR_INVALID_METRIC_NAME;
+  return std::ranges::all_of(names, has_ending) ? kDone : CUPTI_ERROR_INVALID_METRIC_NAME;
 }
 
 // The image's size is its number of passes.
@@ -85,16 +85,16 @@ CUptiResult cuptiProfilerHostGetConfigImageSize(
   };
   call->configImageSize =
       std::ranges::any_of(*reinterpret_cast<Names*>(call->pHostObject), is_throughput) ? 7 : 1;
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiProfilerHostGetConfigImage(CUpti_Profiler_Host_GetConfigImage_Params*) {
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiProfilerHostGetNumOfPasses(CUpti_Profiler_Host_GetNumOfPasses_Params* call) {
   call->numOfPasses = call->configImageSize;
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiProfilerHostEvaluateToGpuValues(
@@ -107,7 +107,7 @@ CUptiResult cuptiProfilerHostEvaluateToGpuValues(
                                                               : counted.warps;
     if (std::ranges::count(configured_metrics, name) == 0) call->pMetricValues[i] = NAN;
   }
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params*) {
@@ -116,7 +116,7 @@ CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params*) {
 
 CUptiResult cuptiRangeProfilerDisable(CUpti_RangeProfiler_Disable_Params*) {
   configured_metrics.clear();
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiRangeProfilerGetCounterDataSize(
@@ -126,17 +126,17 @@ CUptiResult cuptiRangeProfilerGetCounterDataSize(
     configured_metrics.assign(call->pMetricNames, call->pMetricNames + call->numMetrics);
   }
   call->counterDataSize = sizeof(Counted);
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiRangeProfilerCounterDataImageInitialize(
     CUpti_RangeProfiler_CounterDataImage_Initialize_Params*) {
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params* call) {
   counter_image = reinterpret_cast<Counted*>(call->pCounterDataImage);
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params*) {
@@ -155,30 +155,30 @@ CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params*)
                       static_cast<double>(warps)};
   }
   machine().counted.clear();
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiRangeProfilerGetCounterDataInfo(
     CUpti_RangeProfiler_GetCounterDataInfo_Params* call) {
   call->numTotalRanges = reinterpret_cast<const Counted*>(call->pCounterDataImage)->ranges;
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiGetCubinCrc(CUpti_GetCubinCrcParams* call) {
   call->cubinCrc = crc_of({static_cast<const char*>(call->cubin), call->cubinSize});
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiSassMetricsGetProperties(CUpti_SassMetrics_GetProperties_Params* call) {
   call->metric.metricId =
       std::ranges::find(kSourceMetrics, call->pMetricName) - kSourceMetrics.begin();
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiSassMetricsSetConfig(CUpti_SassMetricsSetConfig_Params*) {
   static bool configured = false;
   if (configured) return CUPTI_ERROR_OUT_OF_MEMORY;  // Trap: only once a process.
-  configured = counter_access() == kOk;
+  configured = counter_access() == kDone;
   return counter_access();
 }
 
@@ -200,7 +200,7 @@ CUptiResult cuptiSassMetricsGetDataProperties(CUpti_SassMetricsGetDataProperties
   const Lock lock(machine().mutex);
   call->numOfPatchedInstructionRecords = machine().source_counts.size() * kSourceMetrics.size();
   call->numOfInstances = 1;
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiSassMetricsFlushData(CUpti_SassMetricsFlushData_Params* call) {
@@ -216,7 +216,7 @@ CUptiResult cuptiSassMetricsFlushData(CUpti_SassMetricsFlushData_Params* call) {
     }
   }
   machine().source_counts.clear();
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiCheckpointSave(CUpti_Checkpoint* checkpoint) {
@@ -230,7 +230,7 @@ CUptiResult cuptiCheckpointSave(CUpti_Checkpoint* checkpoint) {
     }
   }
   checkpoint->pPriv = saved;
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiCheckpointRestore(CUpti_Checkpoint* checkpoint) {
@@ -241,14 +241,14 @@ CUptiResult cuptiCheckpointRestore(CUpti_Checkpoint* checkpoint) {
   for (const auto& [address, bytes] : *static_cast<SavedMemory*>(checkpoint->pPriv)) {
     std::memcpy(address, bytes.data(), bytes.size());
   }
-  return kOk;
+  return kDone;
 }
 
 CUptiResult cuptiCheckpointFree(CUpti_Checkpoint* checkpoint) {
   Lock lock(machine().mutex);
   wait(lock, nullptr);
   delete static_cast<SavedMemory*>(checkpoint->pPriv);
-  return kOk;
+  return kDone;
 }
 
 }  // extern "C"

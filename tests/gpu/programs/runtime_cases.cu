@@ -58,7 +58,7 @@ void resources() {
   const DeviceArray<int> values(kCount);
   use_every_memory<<<dim3(2, 3, 4), dim3(32, 2), 1000>>>(values.data());
   cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, use_every_memory));
+  check(cudaFuncGetAttributes(&attributes, reinterpret_cast<void*>(use_every_memory)));
   std::printf("%d %zu %zu\n", attributes.numRegs, attributes.sharedSizeBytes,
               attributes.localSizeBytes);
 }
@@ -129,7 +129,8 @@ void two_contexts() {
   }
   for (int i = 0; i < 2; ++i) {
     cuCtxSetCurrent(contexts[i]);
-    for (int launch = 0; launch < 3; ++launch) add_one < <<4 << i, 256>> i >>> (values[i]);
+    const int block = 256 >> i;
+    for (int launch = 0; launch < 3; ++launch) add_one<<<kCount / block, block>>>(values[i]);
     cuMemcpyPeer(CUdeviceptr(values[1 - i]), contexts[1 - i], CUdeviceptr(values[i]), contexts[i],
                  kCount * sizeof(int));
     check(cudaDeviceSynchronize());

@@ -1,0 +1,45 @@
+// Lets clang-tidy read CUDA sources, though its own CUDA headers predate the toolkit's.
+#pragma once
+#pragma clang system_header
+
+#include <__clang_cuda_builtin_vars.h>
+
+#define __host__ __attribute__((host))
+#define __device__ __attribute__((device))
+#define __global__ __attribute__((global))
+#define __shared__ __attribute__((shared))
+#define __constant__ __attribute__((constant))
+#define __managed__ __attribute__((device))
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+
+#include <cuda_runtime.h>
+
+#include <cmath>
+
+extern "C" int cudaConfigureCall(dim3 grid, dim3 block, size_t = 0, cudaStream_t = nullptr);
+extern "C" int __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t = 0, void* = nullptr);
+
+extern "C" {
+__device__ int printf(const char* format, ...);
+__device__ void __assert_fail(const char* test, const char* file, unsigned line, const char* in);
+__device__ void* malloc(size_t bytes);
+__device__ float fminf(float a, float b);
+__device__ float fmaxf(float a, float b);
+}
+__device__ float rsqrtf(float value);
+__device__ void __nanosleep(unsigned nanoseconds);
+__device__ void __syncwarp(unsigned mask = 0xffffffff);
+__device__ void __threadfence();
+__device__ void __trap();
+
+// clang-format off
+template <class T> __device__ T __ldg(const T* address);
+template <class T> __device__ T __ldcg(const T* address);
+template <class T> __device__ T __ldcv(const T* address);
+template <class T> __device__ T __shfl_up_sync(unsigned mask, T value, unsigned distance);
+template <class T> __device__ T __shfl_down_sync(unsigned mask, T value, unsigned distance);
+template <class T> __device__ T min(T a, T b);
+template <class T> __device__ T max(T a, T b);
+template <class T, class U> __device__ T atomicAdd(T* address, U amount);
+template <class T, class U> __device__ T atomicCAS(T* address, U expected, U desired);
+// clang-format on

@@ -1,0 +1,83 @@
+// Reading compiled modules, for each architecture that nvcc has built inspected_kernels.cu for.
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <fstream>
+#include <set>
+#include <sstream>
+
+#include "collector/cuda/cubin_inspector.h"
+#include "collector/cuda/line_table.h"
+
+namespace gprof::cuda {
+namespace {
+
+using ::testing::ElementsAre;
+
+std::string contents_of(const std::filesystem::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  return text.str();
+}
+
+class MachineCode : public ::testing::TestWithParam<int> {
+ protected:
+  [[nodiscard]] std::set<std::string> kernels_with(bool CodeTraits::*trait) const {
+    const CubinContents contents = inspect_cubin(cubin).value();
+    std::set<std::string> names;
+    for (const KernelCode& kernel : contents.kernels) {
+      if (kernel.traits.*trait) names.insert(kernel.name);
+    }
+    return names;
+  }
+
+  const std::string cubin =
+      contents_of(GPROF_TEST_BIN_DIR "/inspected_" + std::to_string(GetParam()) + ".cubin");
+};
+
+TEST_P(MachineCode, EveryWayOfWaitingIsFoundAndNoPlainLoop) {
+  EXPECT_THAT(kernels_with(&CodeTraits::may_wait),
+              ElementsAre("spins_on_acquire", "spins_on_atomic", "spins_on_l2_load",
+                          "spins_on_lock", "spins_on_uncached_load", "spins_on_volatile",
+                          "spins_through_call", "spins_with_fence"));
+}
+
+TEST_P(MachineCode, EffectsOutsideMemoryAreFound) {
+  EXPECT_THAT(kernels_with(&CodeTraits::prints), ElementsAre("prints", "prints_through_call"));
+  EXPECT_THAT(kernels_with(&CodeTraits::calls_system), ElementsAre("allocates"));
+}
+
+TEST_P(MachineCode, CodeInlinedFromTheToolkitIsAtTheCallersLine) {
+  const LineTable table(cubin);
+  std::set<std::string> lines;
+  constexpr std::uint64_t kInstructionBytes = 16;
+  for (std::uint64_t offset = 0; offset < 100 * kInstructionBytes; offset += kInstructionBytes) {
+    const SourceLine place = table.find("histogram", offset).value();
+    const std::string text = contents_of(place.file->path);
+    EXPECT_THAT(place.file->path, ::testing::EndsWith("inspected_kernels.cu"));
+    EXPECT_EQ(place.file->bytes, text.size());
+    std::istringstream source(text);
+    std::string line;
+    for (std::uint32_t number = 0; number < place.line; ++number) std::getline(source, line);
+    lines.insert(line);
+  }
+  EXPECT_THAT(lines, ::testing::Contains(::testing::HasSubstr("atomicAdd(&bins[values[i]], 1)")));
+  EXPECT_FALSE(table.find("absent", 0));
+}
+
+TEST_P(MachineCode, ADamagedModuleIsSurvived) {
+  const std::size_t kernels = inspect_cubin(cubin)->kernels.size();
+  EXPECT_FALSE(inspect_cubin(std::string_view(cubin).substr(0, cubin.size() / 2)));
+  for (std::size_t position = 0; position < cubin.size(); position += 61) {
+    std::string damaged = cubin;
+    damaged[position] = '\xff';
+    const LineTable table(damaged);
+    EXPECT_LE(inspect_cubin(damaged).value_or(CubinContents{}).kernels.size(), kernels + 1);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Sm, MachineCode, ::testing::Values(GPROF_INSPECTED_ARCHITECTURES),
+                         ::testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace gprof::cuda
