@@ -46,7 +46,4 @@ add_library(gprof_analyzer STATIC
   timeline/timeline.cpp)
 target_link_libraries(gprof_analyzer PUBLIC gprof_format PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
-add_executable(gprof-analyze cli/commands.cpp cli/main.cpp)
-target_link_libraries(gprof-analyze PRIVATE gprof_analyzer fmt::fmt CLI11::CLI11)
-# CLI11 is slow to optimise, and runs once.
-set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+add_subdirectory(cli)

@@ -127,6 +127,9 @@ class Gatherer {
   void add(const format::CaptureSwitch& change) { part_.switches.push_back(change); }
   void add(const format::CounterMeasurement& one) { part_.counter_measurements.push_back(one); }
   void add(const format::SourceMeasurement& one) { part_.source_measurements.push_back(one); }
+  void add(const format::StallRecord& one) { part_.stalls[one.measurement].push_back(one); }
+  void add(const format::StallMeasurement& one) { part_.stall_measurements.push_back(one); }
+  void add(const format::Disassembly& one) { part_.disassemblies.push_back(one); }
   void add(const format::Skip& skip) { part_.skips.push_back(skip); }
   void add(const format::SourceFile& file) { part_.source_files.push_back(file); }
   void add(const format::Loss& loss) { part_.losses.push_back(loss); }

@@ -8,18 +8,30 @@
 namespace gprof::cuda {
 namespace {
 
-constexpr const char* kDuration = "gpu__time_duration.sum";
-constexpr const char* kWarpsActive = "sm__warps_active.avg.pct_of_peak_sustained_active";
-constexpr const char* kInstructions = "smsp__inst_executed.sum";
-
-struct DramNames {
-  const char* read;
-  const char* write;
+struct StandardCounter {
+  const char* metric;
+  const char* name_in_trace;
+  double scale = 1;
 };
-constexpr std::array<DramNames, 2> kDramSpellings = {{
-    {"dram__bytes_read.sum", "dram__bytes_write.sum"},
-    {"dram__bytes_op_read.sum", "dram__bytes_op_write.sum"},
-}};
+
+// Each is taken if the chip has it and it fits in the same pass as those before.
+constexpr auto kStandardCounters = std::to_array<StandardCounter>({
+    {"gpu__time_duration.sum", format::kCounterDurationNs},
+    {"sm__warps_active.avg.pct_of_peak_sustained_active", format::kCounterAchievedOccupancy, 0.01},
+    {"smsp__inst_executed.sum", format::kCounterInstructions},
+    {"dram__bytes_read.sum", format::kCounterDramReadBytes},
+    {"dram__bytes_write.sum", format::kCounterDramWriteBytes},
+    {"dram__bytes_op_read.sum", format::kCounterDramReadBytes},
+    {"dram__bytes_op_write.sum", format::kCounterDramWriteBytes},
+    {"smsp__issue_active.avg.pct_of_peak_sustained_elapsed", format::kCounterIssueBusy, 0.01},
+    {"l1tex__data_pipe_lsu_wavefronts.avg.pct_of_peak_sustained_elapsed", format::kCounterL1Busy,
+     0.01},
+    {"lts__t_sectors.avg.pct_of_peak_sustained_elapsed", format::kCounterL2Busy, 0.01},
+    {"sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed", format::kCounterTensorBusy,
+     0.01},
+    {"smsp__inst_executed_pipe_fp64.avg.pct_of_peak_sustained_elapsed", format::kCounterFp64Busy,
+     0.01},
+});
 
 std::shared_ptr<CUpti_Profiler_Host_Object> open_host(const std::string& chip) {
   GPROF_PARAMS(CUpti_Profiler_Host_Initialize_Params, initialize);
@@ -94,31 +106,29 @@ MetricValues MetricGroup::evaluate(const std::vector<std::uint8_t>& image) const
   return values;
 }
 
+bool MetricGroup::add_to_one_pass(const std::string& chip, const std::string& name) {
+  std::vector<std::string> names = names_;
+  names.push_back(name);
+  std::optional<MetricGroup> larger = create(chip, std::move(names));
+  if (!larger || larger->passes() != 1) return false;
+  *this = std::move(*larger);
+  return true;
+}
+
 MetricGroup standard_counters(const std::string& chip) {
-  for (const DramNames& dram : kDramSpellings) {
-    auto group =
-        MetricGroup::create(chip, {kDuration, kWarpsActive, kInstructions, dram.read, dram.write});
-    if (group && group->passes() == 1) return *group;
-  }
-  // Chips that share memory with the CPU have no DRAM counters.
-  auto group = MetricGroup::create(chip, {kDuration, kWarpsActive, kInstructions});
-  if (group && group->passes() == 1) return *group;
-  throw Error("the " + chip + " chip has no one-pass set of the basic counters");
+  MetricGroup group;
+  for (const StandardCounter& counter : kStandardCounters)
+    group.add_to_one_pass(chip, counter.metric);
+  if (group.names().empty()) throw Error("the " + chip + " chip has none of the basic counters");
+  return group;
 }
 
 MetricValues as_trace_counters(const MetricValues& values) {
   MetricValues counters;
-  const auto copy = [&](const char* from, const char* to, double scale) {
-    if (const auto found = values.find(from); found != values.end()) {
-      counters[to] = found->second * scale;
+  for (const StandardCounter& counter : kStandardCounters) {
+    if (const auto found = values.find(counter.metric); found != values.end()) {
+      counters[counter.name_in_trace] = found->second * counter.scale;
     }
-  };
-  copy(kDuration, format::kCounterDurationNs, 1);
-  copy(kWarpsActive, format::kCounterAchievedOccupancy, 0.01);
-  copy(kInstructions, format::kCounterInstructions, 1);
-  for (const DramNames& dram : kDramSpellings) {
-    copy(dram.read, format::kCounterDramReadBytes, 1);
-    copy(dram.write, format::kCounterDramWriteBytes, 1);
   }
   return counters;
 }

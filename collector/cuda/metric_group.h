@@ -21,6 +21,9 @@ class MetricGroup {
   // Nothing if the chip lacks one of the metrics. Throws Error for any other failure.
   static std::optional<MetricGroup> create(const std::string& chip, std::vector<std::string> names);
 
+  // False, with no change, if the chip lacks the metric or the group would take several passes.
+  bool add_to_one_pass(const std::string& chip, const std::string& name);
+
   [[nodiscard]] std::size_t passes() const { return passes_; }
   [[nodiscard]] const std::vector<std::uint8_t>& config() const { return config_; }
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
@@ -35,7 +38,7 @@ class MetricGroup {
   std::size_t passes_ = 0;
 };
 
-// The one-pass group behind every kernel's occupancy, instructions and DRAM bytes. Throws Error.
+// The one-pass group behind every kernel's occupancy, traffic and verdict. Throws Error.
 MetricGroup standard_counters(const std::string& chip);
 
 // Its values under the names that a trace uses.

@@ -8,7 +8,7 @@ namespace {
 
 using format::InstructionRecord;
 
-constexpr std::array<std::pair<const char*, SourceSession::Field>, 10> kMetrics = {{
+constexpr std::array<std::pair<const char*, SourceSession::Field>, 11> kMetrics = {{
     {"smsp__sass_inst_executed", &InstructionRecord::executed},
     {"smsp__sass_thread_inst_executed", &InstructionRecord::thread_executed},
     {"smsp__sass_inst_executed_op_global_ld", &InstructionRecord::global_loads},
@@ -19,6 +19,7 @@ constexpr std::array<std::pair<const char*, SourceSession::Field>, 10> kMetrics 
     {"smsp__sass_l1tex_pipe_lsu_wavefronts_mem_shared_ideal", &InstructionRecord::ideal_wavefronts},
     {"smsp__sass_inst_executed_op_branch", &InstructionRecord::branches},
     {"smsp__sass_branch_targets_threads_divergent", &InstructionRecord::divergent_branches},
+    {"smsp__sass_inst_executed_op_local", &InstructionRecord::local_accesses},
 }};
 
 void disable(CUcontext context) {

@@ -110,6 +110,12 @@ inline constexpr const char* kCounterAchievedOccupancy = "achieved_occupancy";  
 inline constexpr const char* kCounterInstructions = "instructions";
 inline constexpr const char* kCounterDramReadBytes = "dram_read_bytes";
 inline constexpr const char* kCounterDramWriteBytes = "dram_write_bytes";
+// How busy a unit was over the launch, as a share of its peak from 0 to 1. Some chips lack some.
+inline constexpr const char* kCounterIssueBusy = "issue_busy";  // the warp schedulers
+inline constexpr const char* kCounterL1Busy = "l1_busy";        // L1 and shared memory
+inline constexpr const char* kCounterL2Busy = "l2_busy";
+inline constexpr const char* kCounterTensorBusy = "tensor_busy";
+inline constexpr const char* kCounterFp64Busy = "fp64_busy";
 
 // Hardware counters of one launch. A counter that the chip lacks is absent.
 struct CounterMeasurement {
@@ -135,9 +141,28 @@ struct SourceMeasurement {
   std::uint32_t launches = 1;
 };
 
+// Samples of where one launch's warps were. Its StallRecords come before it.
+struct StallMeasurement {
+  LaunchKey key;
+  std::uint32_t correlation = 0;
+  std::uint32_t id = 0;
+  std::uint32_t stall_records = 0;  // how many belong to it; fewer means that some were lost
+  std::uint64_t module = 0;
+  std::uint64_t dropped_samples = 0;
+};
+
+// The machine code of one function of a measured module. It is in a launcher's part.
+struct Disassembly {
+  std::uint64_t module = 0;
+  std::string function;  // mangled
+  std::vector<std::uint32_t> offsets;
+  std::vector<std::string> instructions;  // one for each offset
+};
+
 inline constexpr const char* kWhatCounters = "counters";
 inline constexpr const char* kWhatSource = "source";
 inline constexpr const char* kWhatMetrics = "metrics";
+inline constexpr const char* kWhatStalls = "stalls";
 
 // Why something is not measured yet. A later Skip, or a measurement, of that key replaces it. With
 // key.kernel 0 it covers every kernel of the part that has no Skip of its own.

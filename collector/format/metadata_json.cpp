@@ -69,6 +69,8 @@ GPROF_METADATA(LaunchKey, kernel, device, grid, block, dynamic_shared_bytes)
 GPROF_METADATA(CounterMeasurement, key, correlation, method, counters, metrics)
 GPROF_METADATA(SourceMeasurement, key, correlation, method, id, instruction_records, module,
                launches)
+GPROF_METADATA(StallMeasurement, key, correlation, id, stall_records, module, dropped_samples)
+GPROF_METADATA(Disassembly, module, function, offsets, instructions)
 GPROF_METADATA(Skip, key, what, code, reason)
 GPROF_METADATA(SourceFile, path, text, problem)
 GPROF_METADATA(Loss, records, reason)

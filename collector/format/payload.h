@@ -26,7 +26,8 @@ using Payload =
                  std::vector<UnifiedMemoryRecord>, std::vector<OverheadRecord>,
                  std::vector<MarkerRecord>, std::vector<InstructionRecord>, RunInfo, RunEnd,
                  ProcessInfo, ProcessEnd, DeviceInfo, ContextInfo, ThreadName, CaptureSwitch,
-                 CounterMeasurement, SourceMeasurement, Skip, SourceFile, Loss, Notice, PackIndex>;
+                 CounterMeasurement, SourceMeasurement, Skip, SourceFile, Loss, Notice, PackIndex,
+                 std::vector<StallRecord>, StallMeasurement, Disassembly>;
 
 // Names one writer: a launcher or a profiled process. Random, and never 0.
 using PartId = std::uint64_t;

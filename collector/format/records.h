@@ -225,6 +225,18 @@ struct InstructionRecord {
   std::uint64_t ideal_wavefronts = 0;
   std::uint64_t branches = 0;
   std::uint64_t divergent_branches = 0;
+  std::uint64_t local_accesses = 0;  // executions, by warps, as a load or store of local memory
+};
+
+// How often, in one StallMeasurement, a warp was found at one instruction for one reason.
+struct StallRecord {
+  std::uint32_t measurement = 0;
+  StringId function = 0;  // these four are as in InstructionRecord
+  std::uint32_t offset = 0;
+  StringId file = 0;
+  std::uint32_t line = 0;
+  StringId reason = 0;  // NVIDIA's name, such as long_scoreboard; selected means not stalled
+  std::uint64_t samples = 0;
 };
 
 }  // namespace gprof::format

@@ -1,5 +1,7 @@
 #include "collector/inject/measure/instruments.h"
 
+#include <algorithm>
+
 #include "collector/cuda/counter_access.h"
 #include "collector/cuda/device.h"
 #include "collector/cuda/metric_formula.h"
@@ -10,19 +12,6 @@ namespace {
 using cuda::MetricGroup;
 
 constexpr int kFailuresBeforeGivingUp = 3;
-
-void add_to_one_pass_group(const std::string& chip, const MetricGroup& alone,
-                           std::vector<MetricGroup>& groups) {
-  for (MetricGroup& group : groups) {
-    std::vector<std::string> names = group.names();
-    names.emplace_back(alone.names().front());
-    if (auto larger = MetricGroup::create(chip, names); larger && larger->passes() == 1) {
-      group = std::move(*larger);
-      return;
-    }
-  }
-  groups.push_back(alone);
-}
 
 MetricPlan plan_metrics(const std::string& chip, const std::vector<MetricRequest>& requests) {
   const MetricGroup standard = cuda::standard_counters(chip);
@@ -37,10 +26,11 @@ MetricPlan plan_metrics(const std::string& chip, const std::vector<MetricRequest
     const std::optional<MetricGroup> alone = MetricGroup::create(chip, {name});
     if (!alone) continue;
     known.push_back(name);
-    if (alone->passes() == 1) {
-      add_to_one_pass_group(chip, *alone, plan.one_pass_groups);
-    } else {
+    const auto takes_it = [&](MetricGroup& group) { return group.add_to_one_pass(chip, name); };
+    if (alone->passes() > 1) {
       plan.one_pass_groups_cover_all = false;
+    } else if (std::ranges::none_of(plan.one_pass_groups, takes_it)) {
+      plan.one_pass_groups.push_back(*alone);
     }
   }
   plan.all = MetricGroup::create(chip, known).value_or(standard);

@@ -45,8 +45,8 @@ class RealCupti : public ::testing::TestWithParam<const char*> {
 TEST_P(RealCupti, HasOurCountersInOnePassAndOurSourceCounts) {
   const MetricGroup group = standard_counters(GetParam());
   EXPECT_EQ(group.passes(), 1);
-  EXPECT_EQ(group.names().size(), 5);
-  EXPECT_EQ(SourceSession::find_metrics(GetParam()).size(), 10);
+  EXPECT_GE(group.names().size(), 9);
+  EXPECT_EQ(SourceSession::find_metrics(GetParam()).size(), 11);
 }
 
 TEST_P(RealCupti, RefusesAMetricWithoutItsEndingAndSaysSo) {
