@@ -108,7 +108,7 @@ void expect_round_trips() {
 TEST(Payloads, EveryRecordSurvivesBitForBit) {
   expect_round_trips<LaunchShape, KernelRecord, CopyRecord, MemsetRecord, ApiRecord, SyncRecord,
                      AllocationRecord, UnifiedMemoryRecord, OverheadRecord, MarkerRecord,
-                     InstructionRecord>();
+                     InstructionRecord, StallRecord>();
 }
 
 TEST(Payloads, StringsAreBytes) {
@@ -154,7 +154,13 @@ void expect_stored(std::uint16_t kind, const Metadata& metadata, const std::stri
 }
 
 TEST(Payloads, EveryMetadataFieldIsStoredUnderItsName) {
-  static_assert(std::variant_size_v<Payload> == 27, "a new payload needs a test here");
+  static_assert(std::variant_size_v<Payload> == 30, "a new payload needs a test here");
+  expect_stored(28, StallMeasurement{{}, 1, 2, 3, 4, 5},
+                R"({"correlation":1,"dropped_samples":5,"id":2,"key":{"block":[0,0,0],"device":0,)"
+                R"("dynamic_shared_bytes":0,"grid":[0,0,0],"kernel":0},"module":4,)"
+                R"("stall_records":3})");
+  expect_stored(29, Disassembly{1, "f", {16}, {"EXIT"}},
+                R"({"function":"f","instructions":["EXIT"],"module":1,"offsets":[16]})");
   expect_stored(12, RunInfo{"v", {"a", "b"}, "f", "h", "m", 1, 2, UINT64_MAX},
                 R"({"command":["a","b"],"folder":"f","host":"h","mode":"m","rank":1,"ranks":2,)"
                 R"("start":18446744073709551615,"tool_version":"v"})");
