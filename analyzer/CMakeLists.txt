@@ -46,4 +46,5 @@ add_library(gprof_analyzer STATIC
   timeline/timeline.cpp)
 target_link_libraries(gprof_analyzer PUBLIC gprof_format PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
+add_subdirectory(compare)
 add_subdirectory(cli)

@@ -6,11 +6,53 @@
 #include <iostream>
 #include <system_error>
 
+#include "analyzer/compare/compare.h"
+#include "analyzer/compare/write_comparison.h"
 #include "analyzer/model/loader.h"
 #include "analyzer/report/report.h"
 #include "analyzer/text/safe_text.h"
 
 namespace gprof::analyzer::cli {
+namespace {
+
+compare::Limits limits_of(const CompareArguments& arguments) {
+  compare::Limits limits;
+  for (const compare::Figure* figure : compare::kFigures) {
+    const auto given = arguments.limits.find(figure->id);
+    if (given != arguments.limits.end()) limits.set(*figure, given->second);
+  }
+  if (arguments.findings == "off") limits.findings = compare::GatedFindings::kOff;
+  if (arguments.findings == "all") limits.findings = compare::GatedFindings::kAll;
+  return limits;
+}
+
+compare::Snapshot load_snapshot(const std::string& path) {
+  const Trace trace = load_trace(path);
+  return compare::take_snapshot(path, trace, analyze(trace));
+}
+
+// Members are made in this order so that a mistyped option is refused before any trace is read.
+struct ComparedRuns {
+  explicit ComparedRuns(const CompareArguments& arguments)
+      : form(arguments.json       ? compare::Form::kJson
+             : arguments.markdown ? compare::Form::kMarkdown
+                                  : compare::Form::kText),
+        limits(limits_of(arguments)),
+        accepted(arguments.accept ? compare::read_accepted(*arguments.accept)
+                                  : std::vector<compare::AcceptedEntry>()),
+        before(load_snapshot(arguments.before)),
+        after(load_snapshot(arguments.after)),
+        comparison(compare::compare_runs(before, after, limits, accepted)) {}
+
+  compare::Form form;
+  compare::Limits limits;
+  std::vector<compare::AcceptedEntry> accepted;
+  compare::Snapshot before;
+  compare::Snapshot after;
+  compare::Comparison comparison;
+};
+
+}  // namespace
 
 void run_report(const ReportArguments& arguments) {
   const Trace trace = load_trace(arguments.trace);
@@ -36,6 +78,24 @@ void run_export(const ExportArguments& arguments) {
       export_trace(trace, analyze(trace), *format, arguments.options, std::cout);
   finish_stdout();
   for (const std::string& caveat : caveats) tell(caveat);
+}
+
+void run_diff(const CompareArguments& arguments) {
+  const ComparedRuns runs(arguments);
+  compare::write_diff(runs.comparison, runs.form, std::cout);
+  finish_stdout();
+}
+
+bool passes_check(const CompareArguments& arguments) {
+  const ComparedRuns runs(arguments);
+  compare::require_whole_runs(runs.before, runs.after);
+  compare::write_check(runs.comparison, runs.form, std::cout);
+  finish_stdout();
+  if (runs.comparison.count(compare::Outcome::kRegression) > 0) return false;
+  if (arguments.strict && !runs.comparison.gaps.empty()) {
+    throw compare::CompareError("not everything could be compared, which --strict requires");
+  }
+  return true;
 }
 
 std::string format_names() {

@@ -1,6 +1,8 @@
 // What gprof-analyze does once its arguments are parsed. Failures are exceptions.
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,8 +22,21 @@ struct ExportArguments {
   ExportOptions options;
 };
 
+struct CompareArguments {
+  std::string before;
+  std::string after;
+  bool json = false;
+  bool markdown = false;
+  std::map<std::string_view, std::string> limits;  // by the figure's id
+  std::string findings = "kernels";
+  std::optional<std::string> accept;
+  bool strict = false;
+};
+
 void run_report(const ReportArguments& arguments);
 void run_export(const ExportArguments& arguments);
+void run_diff(const CompareArguments& arguments);
+[[nodiscard]] bool passes_check(const CompareArguments& arguments);
 
 // "legacy-csv, ..."
 std::string format_names();

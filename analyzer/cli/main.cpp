@@ -4,15 +4,41 @@
 #include <new>
 
 #include "analyzer/cli/commands.h"
+#include "analyzer/compare/checks.h"
 
 namespace {
 
 namespace cli = gprof::analyzer::cli;
 
+constexpr int kRegression = 1;
 constexpr int kBadUsageOrInput = 2;
 
-void run(int argc, char** argv) {
-  CLI::App app("Reports on a trace from gprof-collect, and exports it.", "gprof-analyze");
+CLI::App* add_comparing_command(CLI::App& app, const char* name, const char* description,
+                                cli::CompareArguments& arguments) {
+  CLI::App* command = app.add_subcommand(name, description);
+  command->add_option("BEFORE", arguments.before, "The trace to compare with")->required();
+  command->add_option("AFTER", arguments.after, "The trace to judge")->required();
+  CLI::Option* json = command->add_flag("--json", arguments.json, "Write JSON");
+  command->add_flag("--markdown", arguments.markdown, "Write Markdown")->excludes(json);
+  command->add_option("--accept", arguments.accept, "A list of accepted findings and changes")
+      ->type_name("FILE");
+  command
+      ->add_option("--findings", arguments.findings,
+                   "Which gained warnings are regressions; by default, those in kernels")
+      ->check(CLI::IsMember({"kernels", "all", "off"}));
+  for (const auto* figure : gprof::analyzer::compare::kFigures) {
+    std::string& limit = arguments.limits[figure->id] = figure->default_limit;
+    command->add_option("--max-" + std::string(figure->id), limit, std::string(figure->words))
+        ->type_name("LIMIT")
+        ->capture_default_str()
+        ->group("How much each figure may grow (5%, an amount such as 8 or 20us, or off)");
+  }
+  return command;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Reports on a trace from gprof-collect, exports it, and compares two.",
+               "gprof-analyze");
   app.set_version_flag("--version", "gprof-analyze " GPROF_VERSION);
   app.require_subcommand(0, 1);
 
@@ -36,20 +62,33 @@ void run(int argc, char** argv) {
                    "The context to write, from 1; by default, the one with most work")
       ->check(CLI::Range(1, INT_MAX).description(""));
 
+  cli::CompareArguments comparing;
+  CLI::App* diff_command =
+      add_comparing_command(app, "diff", "Set two runs side by side", comparing);
+  CLI::App* check_command =
+      add_comparing_command(app, "check", "Exit with 1 if the later run regressed", comparing);
+  check_command->add_flag("--strict", comparing.strict,
+                          "Exit with 2 if something could not be compared");
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help_or_version) {
     app.exit(help_or_version);
     cli::finish_stdout();
-    return;
+    return 0;
   }
   if (report_command->parsed()) {
     cli::run_report(report);
   } else if (export_command->parsed()) {
     cli::run_export(exporting);
+  } else if (diff_command->parsed()) {
+    cli::run_diff(comparing);
+  } else if (check_command->parsed()) {
+    if (!cli::passes_check(comparing)) return kRegression;
   } else {
-    throw CLI::RequiredError("A command, report or export,");
+    throw CLI::RequiredError("A command (report, export, diff or check)");
   }
+  return 0;
 }
 
 }  // namespace
@@ -58,8 +97,7 @@ int main(int argc, char** argv) {
   // A file size limit should fail the write, as a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    run(argc, argv);
-    return 0;
+    return run(argc, argv);
   } catch (const CLI::ParseError& error) {
     cli::tell(std::string(error.what()) + " (see gprof-analyze --help)");
   } catch (const std::bad_alloc&) {

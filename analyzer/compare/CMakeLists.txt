@@ -1,0 +1,15 @@
+add_library(gprof_compare STATIC
+  accepted.cpp
+  checks.cpp
+  compare.cpp
+  document.cpp
+  finding_changes.cpp
+  json_comparison.cpp
+  judge.cpp
+  kernel_changes.cpp
+  kernel_pairs.cpp
+  snapshot.cpp
+  time_changes.cpp
+  write_comparison.cpp)
+target_link_libraries(gprof_compare
+  PUBLIC gprof_analyzer PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "analyzer/compare/accepted.h"
+#include "analyzer/compare/comparison.h"
+
+namespace gprof::analyzer::compare {
+
+// The snapshots must outlive the result.
+Comparison compare_runs(const Snapshot& before, const Snapshot& after, const Limits& limits = {},
+                        const std::vector<AcceptedEntry>& accepted = {});
+
+// Throws CompareError if a run is empty or incomplete, since less work would pass for less time.
+void require_whole_runs(const Snapshot& before, const Snapshot& after);
+
+}  // namespace gprof::analyzer::compare

@@ -1,0 +1,73 @@
+#include "analyzer/compare/judge.h"
+
+#include <cmath>
+
+namespace gprof::analyzer::compare {
+namespace {
+
+// Keeps a growth of exactly the limit from exceeding it by rounding.
+constexpr double kRoundingSlack = 1e-12;
+
+// These come from the compiler, which allocates differently for each architecture.
+bool depends_on_architecture(const Figure& figure) {
+  return &figure == &kRegisters || &figure == &kLocalMemory || &figure == &kLocalAccesses ||
+         &figure == &kInstructions;
+}
+
+}  // namespace
+
+Judge::Judge(const Limits& limits, const std::vector<AcceptedEntry>& accepted,
+             Comparison& comparison)
+    : limits_(limits), accepted_(accepted), comparison_(comparison) {
+  for (const AcceptedEntry& entry : accepted) unused_lines_.insert(entry.line);
+  for (const Figure* figure : kFigures) {
+    if (comparable(*figure)) continue;
+    cannot_compare(*figure, nullptr,
+                   figure->unit == Unit::kTime ? "the GPUs differ"
+                                               : "the GPUs are of different architectures");
+  }
+}
+
+bool Judge::comparable(const Figure& figure) const {
+  if (figure.unit == Unit::kTime) return comparison_.same_gpus;
+  return !depends_on_architecture(figure) ||
+         comparison_.runs.before->architectures == comparison_.runs.after->architectures;
+}
+
+void Judge::judge(Change& change, const Kernel* kernel) {
+  change.limit = limits_.of(*change.figure);
+  if (!change.known()) {
+    change.outcome = Outcome::kUnknown;
+  } else if (!change.limit || !comparable(*change.figure)) {
+    change.outcome = Outcome::kNotJudged;
+  } else if (const double size = std::abs(*change.after - *change.before);
+             size <= change.limit->allowance(*change.before) + kRoundingSlack * *change.before) {
+    change.outcome = Outcome::kSame;
+  } else if (size <= change.noise.value_or(0)) {
+    change.outcome = Outcome::kUnclear;
+  } else if (*change.after < *change.before) {
+    change.outcome = Outcome::kBetter;
+  } else {
+    change.outcome = accepts(change.figure->id, kernel) ? Outcome::kAccepted : Outcome::kRegression;
+  }
+}
+
+bool Judge::accepts(std::string_view id, const Kernel* kernel, std::string_view quote) {
+  bool covered = false;
+  for (const AcceptedEntry& entry : accepted_) {
+    if (!entry.covers(id, kernel, quote)) continue;
+    unused_lines_.erase(entry.line);
+    covered = true;
+  }
+  return covered;
+}
+
+void Judge::cannot_compare(const Figure& figure, const Kernel* kernel, std::string reason) {
+  if (limits_.of(figure)) add_gap({kernel, std::string(figure.words), std::move(reason)});
+}
+
+std::string_view which_runs(bool before, bool after) {
+  return before && after ? "before and after" : before ? "before" : "after";
+}
+
+}  // namespace gprof::analyzer::compare

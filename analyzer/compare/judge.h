@@ -1,0 +1,42 @@
+// Holds changes to the user's limits and accepted list. For the comparison's own use.
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "analyzer/compare/accepted.h"
+#include "analyzer/compare/comparison.h"
+
+namespace gprof::analyzer::compare {
+
+class Judge {
+ public:
+  Judge(const Limits& limits, const std::vector<AcceptedEntry>& accepted, Comparison& comparison);
+
+  // Sets the change's outcome and limit.
+  void judge(Change& change, const Kernel* kernel);
+
+  bool accepts(std::string_view id, const Kernel* kernel, std::string_view quote = {});
+
+  // Records a gap, unless the user has switched the figure off.
+  void cannot_compare(const Figure& figure, const Kernel* kernel, std::string reason);
+  void add_gap(Gap gap) { comparison_.gaps.push_back(std::move(gap)); }
+
+  [[nodiscard]] const Limits& limits() const { return limits_; }
+  [[nodiscard]] std::vector<std::size_t> unused_lines() const {
+    return {unused_lines_.begin(), unused_lines_.end()};
+  }
+
+ private:
+  [[nodiscard]] bool comparable(const Figure& figure) const;
+
+  const Limits& limits_;
+  const std::vector<AcceptedEntry>& accepted_;
+  Comparison& comparison_;
+  std::set<std::size_t> unused_lines_;
+};
+
+// "before", "after" or "before and after".
+std::string_view which_runs(bool before, bool after);
+
+}  // namespace gprof::analyzer::compare

@@ -1,0 +1,177 @@
+#include "analyzer/compare/kernel_changes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace gprof::analyzer::compare {
+namespace {
+
+// Races and atomics move the counts of one launch a little from run to run.
+constexpr double kCountJitter = 0.01;
+
+using Reading = std::optional<double>;
+
+bool differ(double before, double after) {
+  return std::abs(after - before) > kCountJitter * before;
+}
+
+// A kernel with no such access wastes nothing.
+Reading over_ideal(const Traffic& traffic) {
+  return traffic.actual == 0 ? 1.0 : traffic.ratio();
+}
+
+Reading read_sectors(const CountedLaunch& launch) {
+  Traffic global;
+  for (const Access access : kGlobalAccesses) global.add(launch.counts.traffic(access));
+  return over_ideal(global);
+}
+
+Reading read_wavefronts(const CountedLaunch& launch) {
+  return over_ideal(launch.counts.traffic(Access::kShared));
+}
+
+Reading read_instructions(const CountedLaunch& launch) {
+  return static_cast<double>(launch.counts.executed) / std::max(launch.nodes, 1U);
+}
+
+Reading read_local_accesses(const CountedLaunch& launch) {
+  return static_cast<double>(launch.local_accesses) / std::max(launch.nodes, 1U);
+}
+
+Reading read_lanes(const CountedLaunch& launch) {
+  return launch.counts.active_lanes();
+}
+
+// The largest among a kernel's shapes.
+template <class Read>
+Reading largest(const KernelSnapshot& kernel, Read read) {
+  Reading most;
+  for (const ShapeSnapshot& shape : kernel.shapes) {
+    if (shape.resources) most = std::max(most, Reading(read(*shape.resources)));
+  }
+  return most;
+}
+
+template <class Read>
+Change resource_change(const Figure& figure, const KernelPair& kernel, Read read) {
+  return {&figure, largest(*kernel.before, read), largest(*kernel.after, read)};
+}
+
+std::vector<Change> resource_changes(const KernelPair& kernel) {
+  return {resource_change(kRegisters, kernel,
+                          [](const Resources& used) { return used.registers_per_thread; }),
+          resource_change(kLocalMemory, kernel,
+                          [](const Resources& used) { return used.local_bytes_per_thread; }),
+          resource_change(kSharedMemory, kernel, [](const Resources& used) {
+            return std::uint64_t{used.static_shared_bytes} + used.dynamic_shared_bytes;
+          })};
+}
+
+// From the pair of launches in which it grew most or, if it grew in none, the costliest.
+Change counted_change(const Figure& figure, const KernelPair& kernel,
+                      Reading (*read)(const CountedLaunch&)) {
+  Change worst{&figure};
+  for (const CountedPair& pair : kernel.counted) {
+    const Change next{&figure, read(*pair.launches.before), read(*pair.launches.after)};
+    if (!next.known()) continue;
+    if (!worst.known() || (*next.after > *next.before &&
+                           *next.after * *worst.before >= *worst.after * *next.before)) {
+      worst = next;
+    }
+  }
+  return worst;
+}
+
+void note_uncounted_shapes(const KernelPair& kernel, Judge& judge) {
+  const Limits& limits = judge.limits();
+  if (!limits.of(kSectors) && !limits.of(kWavefronts) && !limits.of(kLocalAccesses) &&
+      !limits.of(kInstructions) && limits.findings == GatedFindings::kOff) {
+    return;
+  }
+  for (const Pair<ShapeSnapshot>& shapes : kernel.shapes) {
+    if (shapes.after == nullptr || kernel.has_counts_for(*shapes.after)) continue;
+    judge.add_gap({&kernel.after->names,
+                   kernel.counted.empty() ? "counts and findings" : "counts of some shapes",
+                   why_no_counts(kernel, *shapes.after)});
+    return;
+  }
+}
+
+}  // namespace
+
+std::vector<Change> compare_counts(const KernelPair& kernel, Judge& judge) {
+  const Kernel* names = &kernel.after->names;
+  std::vector<Change> changes;
+  const auto keep = [&](Change change, bool exact, const char* if_unknown) {
+    judge.judge(change, names);
+    if (!change.known()) {
+      if (if_unknown != nullptr) judge.cannot_compare(*change.figure, names, if_unknown);
+      return;
+    }
+    const bool judged = change.outcome != Outcome::kSame && change.outcome != Outcome::kNotJudged;
+    if (judged || (exact ? change.before != change.after : differ(*change.before, *change.after))) {
+      changes.push_back(std::move(change));
+    }
+  };
+
+  keep({&kLaunches, static_cast<double>(kernel.before->timing.launches),
+        static_cast<double>(kernel.after->timing.launches)},
+       true, nullptr);
+  for (Change& change : resource_changes(kernel)) {
+    keep(std::move(change), true, "the launch's description was lost");
+  }
+  // Shapes of about equal time may swap places, so one that both runs have is preferred.
+  const auto shared = std::ranges::find_if(kernel.shapes, &Pair<ShapeSnapshot>::matched);
+  const Pair<ShapeSnapshot> main =
+      kernel.reshaped || shared == kernel.shapes.end()
+          ? Pair<ShapeSnapshot>{&kernel.before->shapes.front(), &kernel.after->shapes.front()}
+          : *shared;
+  keep({&kOccupancy, main.before->occupancy, main.after->occupancy}, true, nullptr);
+
+  note_uncounted_shapes(kernel, judge);
+  if (kernel.counted.empty()) return changes;
+  const char* no_ideal = "the GPU gave no ideal count";
+  keep(counted_change(kSectors, kernel, read_sectors), false, no_ideal);
+  keep(counted_change(kWavefronts, kernel, read_wavefronts), false, no_ideal);
+  keep(counted_change(kLocalAccesses, kernel, read_local_accesses), false, nullptr);
+  keep(counted_change(kInstructions, kernel, read_instructions), false, nullptr);
+  return changes;
+}
+
+std::string why_no_counts(const KernelPair& kernel, const ShapeSnapshot& shape) {
+  Pair<ShapeSnapshot> own = *std::ranges::find_if(kernel.shapes, [&](const auto& shapes) {
+    return shapes.before == &shape || shapes.after == &shape;
+  });
+  const bool shared = own.matched();
+  if (own.before == nullptr) own.before = &kernel.before->shapes.front();
+  if (own.after == nullptr) own.after = &kernel.after->shapes.front();
+  const bool lacks_before = own.before->counted.empty();
+  const bool lacks_after = own.after->counted.empty();
+  if (lacks_before || lacks_after) {
+    const std::string& why = (lacks_after ? own.after : own.before)->why_not_counted;
+    return fmt::format("not measured {}{}{}", which_runs(lacks_before, lacks_after),
+                       why.empty() ? "" : ": ", why);
+  }
+  return shared ? "its launches vary, and the runs measured different ones"
+                : "only one run has that grid and block size";
+}
+
+bool has_changed(const KernelPair& kernel) {
+  if (!std::ranges::all_of(kernel.shapes, &Pair<ShapeSnapshot>::matched)) return true;
+  for (const Change& change : resource_changes(kernel)) {
+    if (change.before != change.after) return true;
+  }
+  for (const CountedPair& pair : kernel.counted) {
+    for (const auto read :
+         {read_sectors, read_wavefronts, read_instructions, read_local_accesses, read_lanes}) {
+      if (differ(read(*pair.launches.before).value_or(0), read(*pair.launches.after).value_or(0))) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace gprof::analyzer::compare

@@ -1,0 +1,32 @@
+// Which kernel, shape and counted launch of one run is which of the other.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/compare/pairing.h"
+#include "analyzer/compare/snapshot.h"
+
+namespace gprof::analyzer::compare {
+
+// Two counted launches that did the same work, as far as can be told.
+struct CountedPair {
+  Pair<ShapeSnapshot> shapes;
+  Pair<CountedLaunch> launches;
+};
+
+struct KernelPair : Pair<KernelSnapshot> {
+  std::vector<Pair<ShapeSnapshot>> shapes;
+  bool reshaped = false;             // each run has a shape that the other lacks
+  std::vector<CountedPair> counted;  // that which stands for most time first
+
+  [[nodiscard]] bool has_counts_for(const ShapeSnapshot& shape) const;
+};
+
+// Points into the snapshots.
+std::vector<KernelPair> pair_kernels(const Snapshot& before, const Snapshot& after);
+
+// The demangled name, less the scopes and prefixes that nvcc makes up anew for each build.
+std::string stable_name(const Kernel& kernel);
+
+}  // namespace gprof::analyzer::compare

@@ -1,0 +1,186 @@
+#include "analyzer/compare/snapshot.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "analyzer/report/wording.h"
+#include "analyzer/text/safe_text.h"
+
+namespace gprof::analyzer::compare {
+namespace {
+
+// How far the middle eight tenths of a uniform shape's durations may spread.
+constexpr double kUniformShare = 0.25;
+constexpr double kUniformSlack = 2000;
+
+std::string model_of(const format::DeviceInfo& device) {
+  if (device.name.empty()) return "an unknown GPU";
+  // A MIG slice can have its card's name.
+  return fmt::format("{} with {} SMs", safe_text(device.name), device.sm_count);
+}
+
+void describe_run(const Trace& trace, const Analysis& analysis, Snapshot& run) {
+  for (const Launcher& launcher : trace.launchers) {
+    const std::vector<std::string>& command = launcher.info.command;
+    if (&launcher == &trace.launchers.front() && !command.empty()) {
+      run.arguments.assign(command.begin() + 1, command.end());
+    }
+    run.modes.insert(safe_text(launcher.info.mode));
+    if (!launcher.end) continue;
+    run.endings.insert(launcher.end->signal != 0
+                           ? fmt::format("signal {}", launcher.end->signal)
+                           : fmt::format("exit status {}", launcher.end->exit_code));
+  }
+  run.losses = trace.losses;
+  run.alerts = alerts(trace, analysis);
+  for (const Context& context : trace.contexts) {
+    const format::DeviceInfo& device = trace.gpus[context.gpu].info;
+    run.gpu_models.insert(model_of(device));
+    run.gpu_uuids.insert(device.uuid);
+    run.architectures.insert(device.compute_major * 10 + device.compute_minor);
+    run.drivers.insert(device.driver_version);
+  }
+  run.run_time = analysis.times.run;
+  for (const Total& kind : analysis.activity.copies) {
+    add_capped(run.copies, kind.count);
+    add_capped(run.copy_bytes, kind.amount);
+  }
+  run.copy_time = analysis.activity.copy_time();
+  for (const GpuUse& gpu : analysis.times.gpus) {
+    run.peak_memory_bytes = std::max(run.peak_memory_bytes, gpu.peak_memory_bytes);
+  }
+}
+
+// Every launch's duration, and the numbers of those that were counted.
+class LaunchLog {
+ public:
+  explicit LaunchLog(const Trace& trace) : by_shape_(trace.shapes.size()) {
+    for (const SourceSample& sample : trace.source_samples) {
+      numbers_[{sample.launch.config, sample.launch.start}];
+    }
+    for (const GpuOp& op : trace.ops) {
+      if (op.kind != OpKind::kKernel) continue;
+      const LaunchConfig& config = trace.configs[op.detail];
+      std::vector<Time>& durations = by_shape_[config.shape][config.process];
+      const auto counted = numbers_.find({op.detail, op.span.start});
+      if (counted != numbers_.end() && op.span.valid()) {
+        counted->second = LaunchNumber(config.process, durations.size());
+      }
+      durations.push_back(op.instrumented || !op.span.valid() ? kNoTime : op.span.duration());
+    }
+  }
+
+  [[nodiscard]] std::optional<LaunchNumber> number_of(const MeasuredLaunch& launch) const {
+    return numbers_.at({launch.config, launch.start});
+  }
+
+  std::vector<Time> take_durations(Index shape) {
+    std::vector<Time> all;
+    for (const auto& [process, own] : std::exchange(by_shape_[shape], {})) {
+      all.insert(all.end(), own.begin(), own.end());
+    }
+    return all;
+  }
+
+ private:
+  std::vector<std::map<Index, std::vector<Time>>> by_shape_;  // and by process
+  std::map<std::pair<Index, Time>, std::optional<LaunchNumber>> numbers_;
+};
+
+void describe_spread(ShapeSnapshot& shape) {
+  std::vector<Time> timed = shape.durations;
+  std::erase(timed, kNoTime);
+  shape.timed_launches = timed.size();
+  shape.median = median_of(timed);
+  shape.uniform = shape.durations.size() == 1;
+  if (!shape.median) return;
+  const auto ranked = [&](std::size_t rank) {
+    std::ranges::nth_element(timed, timed.begin() + static_cast<std::ptrdiff_t>(rank));
+    return timed[rank];
+  };
+  // The square root of n ranks each way hold the true median 95% of the time, whatever the
+  // distribution. One slow launch, such as a cold first one, is kept from setting a bound.
+  const std::size_t count = timed.size();
+  const std::size_t last = count < 4 ? count - 1 : count - 2;
+  const auto reach = static_cast<std::size_t>(std::sqrt(static_cast<double>(count)));
+  const std::size_t lower_middle = (count - 1) / 2;
+  shape.median_low = ranked(lower_middle - std::min(lower_middle, reach));
+  shape.median_high = ranked(std::min(last, count / 2 + reach));
+  const Time spread = ranked(std::min(last, count - 1 - count / 10)) - ranked(count / 10);
+  shape.uniform = static_cast<double>(spread) <=
+                  kUniformShare * static_cast<double>(*shape.median) + kUniformSlack;
+}
+
+ShapeSnapshot snapshot_of(const Trace& trace, const ShapeStats& stats, LaunchLog& log) {
+  const Shape& launched = trace.shapes[stats.shape];
+  ShapeSnapshot shape{
+      .dimensions = describe_shape(launched),
+      .dynamic_shared_bytes = launched.dynamic_shared_bytes,
+      .gpu_model = model_of(trace.gpus[trace.configs[stats.configs.front()].gpu].info),
+      .durations = log.take_durations(stats.shape),
+      .resources = stats.resources};
+  describe_spread(shape);
+  if (stats.occupancy) shape.occupancy = stats.occupancy->share;
+  for (const WeightedSample& weighted : stats.source_samples) {
+    const SourceSample& sample = trace.source_samples[weighted.sample];
+    CountedLaunch counted{.number = log.number_of(sample.launch),
+                          .counts = total_counts(sample),
+                          .nodes = sample.launches};
+    for (const format::InstructionRecord& instruction : sample.instructions) {
+      add_capped(counted.local_accesses, instruction.local_accesses);
+    }
+    shape.counted.push_back(counted);
+  }
+  return shape;
+}
+
+FindingSnapshot snapshot_of(const Trace& trace, const Finding& finding) {
+  FindingSnapshot copy{.rule = std::string(finding.rule),
+                       .severity = finding.severity,
+                       .from_counts = true,
+                       .line = finding.location.line,
+                       .ratio = finding.ratio,
+                       .place = place_of(trace, finding),
+                       .quote = quote_of(trace, finding).value_or(""),
+                       .title = finding.title};
+  if (finding.access) copy.variant = name_of(*finding.access);
+  if (finding.gather) copy.variant += " gather";
+  if (finding.location.source != kNone) copy.file = trace.sources[finding.location.source].path;
+  return copy;
+}
+
+}  // namespace
+
+Snapshot take_snapshot(std::string path, const Trace& trace, const Analysis& analysis) {
+  Snapshot run{.path = std::move(path)};
+  describe_run(trace, analysis, run);
+
+  LaunchLog log(trace);
+  std::vector<Index> kernel_positions(trace.kernels.size(), kNone);
+  std::vector<Index> shape_positions(trace.shapes.size(), kNone);
+  for (const KernelStats& stats : analysis.kernels) {
+    kernel_positions[stats.kernel] = static_cast<Index>(run.kernels.size());
+    KernelSnapshot kernel{stats.kernel, trace.kernels[stats.kernel], stats.timing};
+    for (const ShapeStats& shape : stats.shapes) {
+      shape_positions[shape.shape] = static_cast<Index>(kernel.shapes.size());
+      kernel.shapes.push_back(snapshot_of(trace, shape, log));
+    }
+    run.kernels.push_back(std::move(kernel));
+  }
+  for (const NotMeasured& entry : analysis.not_measured) {
+    if (entry.what != format::kWhatSource) continue;
+    KernelSnapshot& kernel = run.kernels[kernel_positions[trace.shapes[entry.shape].kernel]];
+    kernel.shapes[shape_positions[entry.shape]].why_not_counted = safe_text(entry.reason);
+  }
+  for (const Finding& finding : analysis.findings) {
+    FindingSnapshot& copy = run.findings.emplace_back(snapshot_of(trace, finding));
+    if (finding.kernel != kNone) copy.kernel = kernel_positions[finding.kernel];
+    if (finding.shape != kNone) copy.shape = shape_positions[finding.shape];
+  }
+  return run;
+}
+
+}  // namespace gprof::analyzer::compare

@@ -1,0 +1,90 @@
+// What a comparison needs of one run. It stands alone, so two traces need not be in memory at once.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "analyzer/analysis.h"
+
+namespace gprof::analyzer::compare {
+
+// Which launch of a shape: the process, and how many of them it had made before.
+using LaunchNumber = std::pair<Index, std::uint64_t>;
+
+struct CountedLaunch {
+  std::optional<LaunchNumber> number;
+  SourceCounts counts;
+  std::uint64_t local_accesses = 0;
+  std::uint32_t nodes = 1;  // above 1, the counts are sums over that many nodes of a graph
+};
+
+struct ShapeSnapshot {
+  std::string dimensions;  // of the grid and the block
+  std::uint32_t dynamic_shared_bytes = 0;
+  std::string gpu_model;
+  std::vector<Time> durations;  // by process and start; kNoTime where a launch has no true one
+  // The median of the true durations, and the range in which it is likely to lie.
+  std::optional<Time> median;
+  Time median_low = 0;
+  Time median_high = 0;
+  std::uint64_t timed_launches = 0;
+  bool uniform = false;  // its launches take about as long, so any one stands for the rest
+  std::optional<Resources> resources;
+  std::optional<double> occupancy;
+  std::vector<CountedLaunch> counted;  // that which stands for most time first
+  std::string why_not_counted;
+};
+
+struct KernelSnapshot {
+  Index kernel = 0;  // in Trace::kernels
+  Kernel names;
+  Timing timing;
+  std::vector<ShapeSnapshot> shapes;  // most time first
+};
+
+struct FindingSnapshot {
+  std::string rule;
+  Severity severity = Severity::kNote;
+  Index kernel = kNone;  // in Snapshot::kernels
+  Index shape = kNone;   // in that kernel's shapes
+  bool from_counts = false;
+  std::string variant;  // tells apart the findings of one rule on one line
+  std::string file;     // empty without line information
+  std::uint32_t line = 0;
+  std::optional<double> ratio;
+  // These three are safe text.
+  std::string place;
+  std::string quote;
+  std::string title;
+};
+
+struct Snapshot {
+  std::string path;
+  std::vector<std::string> arguments;  // of the program
+  std::set<std::string> modes;
+  std::set<std::string> endings;  // "exit status 0", "signal 9"
+  std::vector<std::string> losses;
+  std::vector<std::string> alerts;
+
+  // Of the GPUs that did work.
+  std::set<std::string> gpu_models;
+  std::set<std::string> gpu_uuids;
+  std::set<std::uint32_t> architectures;
+  std::set<std::uint32_t> drivers;
+
+  Time run_time = 0;
+  std::uint64_t copies = 0;
+  std::uint64_t copy_bytes = 0;
+  std::optional<Time> copy_time;
+  std::optional<std::uint64_t> peak_memory_bytes;
+
+  std::vector<KernelSnapshot> kernels;    // as in Analysis::kernels
+  std::vector<FindingSnapshot> findings;  // as in Analysis::findings
+};
+
+// O(launches), in time and memory.
+Snapshot take_snapshot(std::string path, const Trace& trace, const Analysis& analysis);
+
+}  // namespace gprof::analyzer::compare
