@@ -201,7 +201,7 @@ TEST_F(Command, BadInputGetsOneMessage) {
   write_file(other, "");
   expect_refusal(analyze({"report", other}), "is empty");
   expect_refusal(export_csv(trace, {"--context", "-1"}), "-1");
-  expect_refusal(analyze({}), "report or export");
+  expect_refusal(analyze({}), "report, export, diff or check");
   expect_refusal(analyze({"report"}), "TRACE");
   expect_refusal(analyze({"report", trace, "--json", "--summary"}), "--summary");
   expect_refusal(analyze({"export", trace, "--format", "xml"}), "legacy-csv");
