@@ -29,7 +29,8 @@ add_library(gprof_cuda STATIC
   metric_formula.cpp
   metric_group.cpp
   sass_scanner.cpp
-  source_session.cpp)
+  source_session.cpp
+  stall_session.cpp)
 add_dependencies(gprof_cuda cache_cleaner_code)
 target_include_directories(gprof_cuda SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(gprof_cuda PUBLIC gprof_cuda_headers gprof_format fmt::fmt-header-only

@@ -111,6 +111,14 @@ struct Function<Result(Arguments...)> {
   X(cuptiGetResultString)                         \
   X(cuptiGetStreamIdEx)                           \
   X(cuptiGetVersion)                              \
+  X(cuptiPCSamplingDisable)                       \
+  X(cuptiPCSamplingEnable)                        \
+  X(cuptiPCSamplingGetData)                       \
+  X(cuptiPCSamplingGetNumStallReasons)            \
+  X(cuptiPCSamplingGetStallReasons)               \
+  X(cuptiPCSamplingSetConfigurationAttribute)     \
+  X(cuptiPCSamplingStart)                         \
+  X(cuptiPCSamplingStop)                          \
   X(cuptiProfilerHostConfigAddMetrics)            \
   X(cuptiProfilerHostDeinitialize)                \
   X(cuptiProfilerHostEvaluateToGpuValues)         \

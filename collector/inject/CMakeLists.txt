@@ -10,6 +10,7 @@ add_library(gprof_collector STATIC
   recorder.cpp
   session.cpp
   measure/budget.cpp
+  measure/code_drop.cpp
   measure/graph_measurer.cpp
   measure/in_place.cpp
   measure/instruments.cpp

@@ -115,7 +115,7 @@ void Collector::resource_changed(CUpti_CallbackId id, const CUpti_ResourceData& 
 
 void Collector::poll() {
   tracer_.poll();
-  if (measurer_) measurer_->check_clock();
+  if (measurer_) measurer_->poll();
 }
 
 void Collector::flush_for_exit() {

@@ -5,10 +5,10 @@
 namespace gprof::inject {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MetricRequest, name, formula)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, run, cupti, measure, budget_ns, allow_replay,
-                                   measure_graphs, measure_printing, embed_source, show_progress,
-                                   kernels, skip_kernels, metrics, not_before, duration_ns,
-                                   wait_for_profiler_start, nvtx_capture)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, run, cupti, measure, sample_stalls, code_folder,
+                                   budget_ns, allow_replay, measure_graphs, measure_printing,
+                                   embed_source, show_progress, kernels, skip_kernels, metrics,
+                                   not_before, duration_ns, wait_for_profiler_start, nvtx_capture)
 
 // One line of JSON, then the trace's path: that is bytes, which JSON can't hold.
 std::string encode_settings(const Settings& settings) {

@@ -21,11 +21,13 @@ struct Settings {
   std::string cupti;
 
   bool measure = true;
+  bool sample_stalls = false;  // in place of all other measuring
   std::uint64_t budget_ns = 0;
   bool allow_replay = true;
   bool measure_graphs = false;
   bool measure_printing = false;
   bool embed_source = true;
+  std::string code_folder;  // among the trace's parts; empty if machine code is not kept
   bool show_progress = false;
   std::string kernels;  // POSIX extended regular expressions; empty for none
   std::string skip_kernels;

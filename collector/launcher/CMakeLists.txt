@@ -6,6 +6,7 @@ file(CONFIGURE OUTPUT generated/nvprof_metrics_table.h
 
 add_library(gprof_launcher STATIC
   child_process.cpp
+  disassembler.cpp
   doctor.cpp
   installation.cpp
   job.cpp

@@ -7,14 +7,18 @@
 #include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <cstring>
 #include <filesystem>
 #include <sstream>
 
+#include "collector/inject/host.h"
 #include "collector/launcher/failure.h"
 
 namespace gprof::launcher {
 namespace {
+
+using namespace std::chrono_literals;
 
 sigset_t awaited_signals() {
   sigset_t set;
@@ -108,17 +112,22 @@ Supervisor::~Supervisor() {
   if (witness_ > 0) ::waitpid(witness_, nullptr, 0);
 }
 
-Ending Supervisor::run(const Command& command) {
+Ending Supervisor::run(const Command& command, const std::function<void()>& meanwhile) {
   const pid_t child = start(command);
   const sigset_t awaited = awaited_signals();
   int status = 0;
-  while (::waitpid(child, &status, WNOHANG) == 0) {
-    const int signal = ::sigwaitinfo(&awaited, nullptr);
-    if (signal < 0 || signal == SIGCHLD) continue;
-    if (!whole_group_got(signal) || ::getpgid(child) != ::getpgrp()) ::kill(child, signal);
+  for (std::chrono::nanoseconds pause = 50ms; ::waitpid(child, &status, WNOHANG) == 0;) {
+    const timespec limit{pause / 1s, (pause % 1s).count()};
+    const int signal = ::sigtimedwait(&awaited, nullptr, &limit);
+    if (signal < 0 || signal == SIGCHLD) {
+      meanwhile();
+      if (pause < 10s) pause += pause / 50;
+    } else if (!whole_group_got(signal) || ::getpgid(child) != ::getpgrp()) {
+      ::kill(child, signal);
+    }
   }
-  return WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status)}
-                             : Ending{.exit_code = WEXITSTATUS(status)};
+  return WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status), .time = inject::now()}
+                             : Ending{.exit_code = WEXITSTATUS(status), .time = inject::now()};
 }
 
 pid_t Supervisor::start(const Command& command) {

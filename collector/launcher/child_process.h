@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,6 +14,7 @@ namespace gprof::launcher {
 struct Ending {
   int exit_code = 0;  // valid when signal is 0
   int signal = 0;
+  std::uint64_t time = 0;
 };
 
 struct Command {
@@ -33,7 +35,9 @@ class Supervisor {
   ~Supervisor();
 
   // Throws Failure if it could not be started.
-  Ending run(const Command& command);
+  // Calls `meanwhile` from time to time, and more seldom as the run goes on.
+  Ending run(
+      const Command& command, const std::function<void()>& meanwhile = [] {});
 
  private:
   pid_t start(const Command& command);

@@ -29,11 +29,12 @@ void add_output_options(CLI::App& app, Options& options) {
   app.add_option("-o,--output", options.output, "The trace to write; by default, a name not in use")
       ->type_name("TRACE");
   app.add_flag("--force", options.force, "Replace the trace if it exists");
-  app.add_option("--mode", options.mode, "auto traces and measures; trace only traces")
+  app.add_option("--mode", options.mode,
+                 "auto traces and measures; trace only traces; stalls samples")
       ->type_name("MODE");
   app.add_flag("-q,--quiet", options.quiet, "Show no progress and no summary");
   app.add_flag("--no-source{false}", options.settings.embed_source,
-               "Keep source files out of the trace");
+               "Keep source files and machine code out of the trace");
 }
 
 void add_measuring_options(CLI::App& app, Options& options) {
@@ -92,14 +93,14 @@ int count_own_arguments(const CLI::App& app, int argc, char** argv) {
 }
 
 void check(const CLI::App& app, const Options& options) {
-  if (options.mode == "addresses" || options.mode == "stalls") {
-    throw Failure("--mode " + options.mode + " is not in this release: use auto or trace");
+  if (options.mode == "addresses") {
+    throw Failure("--mode addresses is not in this release: use auto, trace or stalls");
   }
-  if (options.mode != "auto" && options.mode != "trace") {
-    throw Failure("--mode takes auto or trace, and got '" + options.mode + "'");
+  if (options.mode != "auto" && options.mode != "trace" && options.mode != "stalls") {
+    throw Failure("--mode takes auto, trace or stalls, and got '" + options.mode + "'");
   }
-  if (options.mode == "trace" && (!options.metrics.empty() || options.settings.measure_graphs)) {
-    throw Failure("--mode trace measures nothing, so --metrics and --measure-graphs can't be used");
+  if (options.mode != "auto" && (!options.metrics.empty() || options.settings.measure_graphs)) {
+    throw Failure("--metrics and --measure-graphs need --mode auto");
   }
   if (app.count("--duration") > 0 && options.settings.duration_ns == 0) {
     throw Failure("--duration must be more than 0");
@@ -144,7 +145,8 @@ std::optional<Options> parse_options(int argc, char** argv) {
   check(app, options);
 
   inject::Settings& settings = options.settings;
-  settings.measure = options.mode == "auto";
+  settings.measure = options.mode != "trace";
+  settings.sample_stalls = options.mode == "stalls";
   settings.show_progress = !options.quiet;
   if (settings.cupti.find('/') != std::string::npos) {
     settings.cupti = std::filesystem::absolute(settings.cupti);  // the program may change folder

@@ -3,6 +3,7 @@
 #include "collector/format/trace_header.h"
 #include "collector/inject/host.h"
 #include "collector/launcher/child_process.h"
+#include "collector/launcher/disassembler.h"
 #include "collector/launcher/failure.h"
 #include "collector/launcher/installation.h"
 #include "collector/launcher/machine.h"
@@ -53,12 +54,34 @@ void explain_empty_trace(TraceOutput& output) {
     return problem ? problem->code + ' ' + problem->message : "";
   });
   const std::size_t space = answer.find(' ');
-  if (space != std::string::npos) output.add({answer.substr(0, space), answer.substr(space + 1)});
+  if (space != std::string::npos)
+    output.add(format::Notice{answer.substr(0, space), answer.substr(space + 1)});
+}
+
+Ending run_program(const std::vector<std::string>& command, const std::string& library,
+                   inject::Settings settings, Supervisor& supervisor,
+                   std::vector<format::Disassembly>& code) {
+  std::optional<Disassembler> disassembler;
+  if (const auto nvdisasm = Disassembler::find_nvdisasm();
+      settings.measure && settings.embed_source && !nvdisasm.empty()) {
+    disassembler.emplace(nvdisasm, format::parts_folder(settings.trace));
+    settings.code_folder = disassembler->folder().filename();
+  }
+  const Ending ending =
+      supervisor.run({command,
+                      {{kCudaInjection, library},
+                       {kNvtxInjection, library},
+                       {inject::kSettingsVariable, inject::encode_settings(settings)}}},
+                     [&] {
+                       if (disassembler) disassembler->poll();
+                     });
+  if (disassembler) code = disassembler->finish();
+  return ending;
 }
 
 void wrap_up(const Options& options, TraceOutput& output, const Ending& ending,
              Supervisor& supervisor) {
-  const format::RunEnd end{inject::now(), ending.exit_code, ending.signal};
+  const format::RunEnd end{ending.time, ending.exit_code, ending.signal};
   explain_empty_trace(output);
   if (!output.finish(end)) return;
   if (!format::list_parts(output.path()).empty()) {
@@ -92,16 +115,15 @@ int profile(const Options& options) {
     settings.trace = output.path();
     settings.run = output.run();
     if (options.delay_ns > 0) settings.not_before = inject::now() + options.delay_ns;
+    std::vector<format::Disassembly> code;
     try {
-      ending = supervisor.run({options.command,
-                               {{kCudaInjection, library},
-                                {kNvtxInjection, library},
-                                {inject::kSettingsVariable, inject::encode_settings(settings)}}});
+      ending = run_program(options.command, library, settings, supervisor, code);
     } catch (const Failure&) {
       output.discard();
       throw;
     }
     try {
+      for (const format::Disassembly& function : code) output.add(function);
       wrap_up(options, output, ending, supervisor);
     } catch (const std::exception& error) {
       tell_user(std::string("the trace was left unfinished: ") + error.what());

@@ -12,6 +12,7 @@
 
 #include "collector/format/pack.h"
 #include "collector/format/reader.h"
+#include "collector/launcher/disassembler.h"
 #include "collector/launcher/failure.h"
 
 namespace gprof::launcher {
@@ -64,6 +65,10 @@ format::TraceHeader read_only(const fs::path& trace, const Visit& visit) {
 
 void remove_parts(const fs::path& trace) {
   for (const fs::path& part : format::list_parts(trace)) ::unlink(part.c_str());
+  std::error_code absent;
+  for (const fs::path& left : fs::directory_iterator(format::parts_folder(trace), absent)) {
+    if (left.extension() == Disassembler::kFolderSuffix) fs::remove_all(left, absent);
+  }
   ::rmdir(format::parts_folder(trace).c_str());
 }
 

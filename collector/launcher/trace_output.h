@@ -22,7 +22,7 @@ class TraceOutput {
 
   // Whether a process has met a GPU, or has said why it could not.
   [[nodiscard]] bool saw_cuda() const;
-  void add(const format::Notice& notice) { part_->write(notice); }
+  void add(const format::Payload& payload) { part_->write(payload); }
 
   // True if this was the last launcher, and the trace is packed.
   bool finish(const format::RunEnd& end);

@@ -11,6 +11,7 @@ constexpr double kMajorShare = 0.1;
 
 // Upper ends of what an H100 showed.
 constexpr Nanoseconds kCountersSetUp = 20ms;
+constexpr Nanoseconds kSamplingSetUp = 200ms;
 constexpr Nanoseconds kPatching = 10ms;
 constexpr int kWorstSlowdown = 400;
 constexpr int kSlowdownWithoutInstructions = 40;
@@ -24,6 +25,10 @@ bool Budget::affords(Nanoseconds cost, double share) const {
 
 Nanoseconds counters_cost(Nanoseconds duration, std::size_t passes) {
   return (kCountersSetUp + duration) * static_cast<int>(passes);
+}
+
+Nanoseconds stalls_cost(Nanoseconds duration) {
+  return kSamplingSetUp + duration;
 }
 
 Nanoseconds source_cost(Nanoseconds duration, std::optional<std::uint64_t> instructions) {

@@ -19,6 +19,7 @@ struct Budget {
 };
 
 Nanoseconds counters_cost(Nanoseconds duration, std::size_t passes = 1);
+Nanoseconds stalls_cost(Nanoseconds duration);
 Nanoseconds source_cost(Nanoseconds duration, std::optional<std::uint64_t> instructions);
 
 }  // namespace gprof::inject

@@ -61,11 +61,50 @@ class SourceInPlace final : public Measurement {
   SourceReading reading_;
 };
 
+class StallsInPlace final : public Measurement {
+ public:
+  StallsInPlace(Tools tools, ShapeEntry& shape, ReadLaunch launch)
+      : tools_(tools),
+        shape_(shape),
+        correlation_(launch.correlation),
+        session_(std::make_shared<cuda::StallSession>(launch.context, shape.durations.latest())) {
+    tools.bench.let_program_launch();
+  }
+
+  std::optional<Reason> finish(bool call_succeeded) override {
+    if (!call_succeeded) return reason_for(Obstacle::kLaunchFailed);
+    cuda::StallSamples samples;
+    try {
+      if (!tools_.bench.wait_for_program(generous_limit(tools_.bench.budget()))) {
+        tools_.bench.leave_for_later([stopped_with_this = std::move(session_)] {}, false);
+        return reason_for(Obstacle::kOutlastedDeadline);
+      }
+      samples = session_->stop();
+    } catch (const cuda::Error& error) {
+      return Reason{"failed", error.what()};
+    }
+    if (tools_.bench.disturbed()) return reason_for(Obstacle::kDisturbed);
+    if (samples.counts.empty()) return reason_for(Obstacle::kNoSamples);
+    if (!tools_.results.write_stalls(shape_, correlation_, samples)) {
+      return reason_for(Obstacle::kCountsDisagree);
+    }
+    shape_.needs.stalls = false;
+    return std::nullopt;
+  }
+
+ private:
+  Tools tools_;
+  ShapeEntry& shape_;
+  std::uint32_t correlation_;
+  std::shared_ptr<cuda::StallSession> session_;
+};
+
 }  // namespace
 
 std::unique_ptr<Measurement> measure_in_place(Step step, Tools tools, ShapeEntry& shape,
                                               const KernelLaunch& launch) {
   const ReadLaunch read{launch.context, launch.correlation, format::kMethodInPlace};
+  if (step == Step::kStallsInPlace) return std::make_unique<StallsInPlace>(tools, shape, read);
   if (step == Step::kSourceInPlace) {
     tools.bench.set_tracing(ActivityKinds::Mode::kSerialKernels);
     return std::make_unique<SourceInPlace>(tools, shape, read);

@@ -60,6 +60,7 @@ std::optional<Reason> Instruments::prepare(CUcontext context, std::uint32_t devi
 Needs Instruments::possible(Needs needs) const {
   if (given_up(Instrument::kCounters)) needs.counters = needs.metrics = false;
   if (given_up(Instrument::kSource)) needs.source = false;
+  if (given_up(Instrument::kStalls)) needs.stalls = false;
   return needs;
 }
 

@@ -12,7 +12,7 @@
 
 namespace gprof::inject {
 
-enum class Instrument { kCounters, kSource };
+enum class Instrument { kCounters, kSource, kStalls };
 
 // How the standard counters and the metrics behind --metrics are collected on one chip. Changing
 // the group is slow, so the standard counters share theirs where they can.
@@ -65,7 +65,7 @@ class Instruments {
 
   Session& session_;
   std::map<std::uint32_t, Device> devices_;
-  std::array<Health, 2> health_;
+  std::array<Health, 3> health_;
 };
 
 }  // namespace gprof::inject

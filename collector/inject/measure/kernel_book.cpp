@@ -62,7 +62,7 @@ ShapeEntry* KernelBook::find(const KernelLaunch& launch) {
   if (facts.may_wait_for_others()) shape.entry->durations.may_include_waiting = true;
   full_ = shape_store_.size() >= kMaxShapes;
   if (full_) {
-    for (const char* what : {format::kWhatCounters, format::kWhatSource}) {
+    for (const char* what : {format::kWhatCounters, format::kWhatSource, format::kWhatStalls}) {
       recorder_.store(format::Skip{.what = what,
                                    .code = "shape-limit",
                                    .reason = "the program had launched too many distinct shapes"});

@@ -41,7 +41,8 @@ struct ShapeEntry {
     metric_groups_done = 0;
   }
 
-  static constexpr Needs kAllNeeds{.counters = true, .source = true, .metrics = true};
+  static constexpr Needs kAllNeeds{
+      .counters = true, .source = true, .metrics = true, .stalls = true};
 
   KernelEntry& kernel;
   const format::LaunchKey key;

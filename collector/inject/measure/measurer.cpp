@@ -30,6 +30,11 @@ bool is_mapped_on_host(std::uintptr_t address) {
   return ::mincore(reinterpret_cast<void*>(address / page * page), 1, &resident) == 0;
 }
 
+Instrument instrument_for(Step step) {
+  if (step == Step::kStallsInPlace) return Instrument::kStalls;
+  return step == Step::kSourceInPlace ? Instrument::kSource : Instrument::kCounters;
+}
+
 bool stream_is_in_its_context(const KernelLaunch& launch) {
   CUcontext context = nullptr;
   return api().cuStreamGetCtx(launch.config.hStream, &context) == CUDA_SUCCESS &&
@@ -95,12 +100,18 @@ void Measurer::context_ending(CUcontext context) {
   instruments_.context_ending(context);
 }
 
+void Measurer::poll() {
+  linger_.check_clock();
+  results_.write_machine_code();
+}
+
 void Measurer::stop() {
   stopped_ = true;
   const auto deadline = std::chrono::steady_clock::now() + kPatienceWithMeasurement;
   while (gate_.closed() && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(1ms);
   }
+  results_.write_machine_code();
 }
 
 void Measurer::put_away(const CUpti_CallbackData& data) {
@@ -214,7 +225,9 @@ std::unique_ptr<Measurement> Measurer::start(ShapeEntry& shape, const KernelLaun
   const Situation situation = situation_of(shape, launch);
   const Step step = decide(situation).step;
   if (step == Step::kTraceOnly || stopped_) return nullptr;
-  if (step != Step::kReplay && situation.duration == 0s) return nullptr;
+  const Instrument instrument = instrument_for(step);
+  if (step != Step::kReplay && instrument != Instrument::kStalls && situation.duration == 0s)
+    return nullptr;
   if (!std::exchange(shape.counted_as_measured, true)) ++shape.kernel.shapes_measured;
 
   try {
@@ -229,8 +242,7 @@ std::unique_ptr<Measurement> Measurer::start(ShapeEntry& shape, const KernelLaun
       setback.reset();
     } else {
       ++shape.failures;
-      setback = instruments_.note_failure(
-          step == Step::kSourceInPlace ? Instrument::kSource : Instrument::kCounters, error);
+      setback = instruments_.note_failure(instrument, error);
     }
     return nullptr;
   }
@@ -240,6 +252,11 @@ Situation Measurer::situation_of(ShapeEntry& shape, const KernelLaunch& launch) 
   const Settings& settings = session_.settings();
   const MetricPlan* plan = instruments_.metric_plan_if_made(shape.key.device);
   if (settings.metrics.empty()) shape.needs.metrics = false;
+  if (settings.sample_stalls) {
+    shape.needs = {.stalls = shape.needs.stalls};
+  } else {
+    shape.needs.stalls = false;
+  }
 
   Situation situation{
       .kernel = shape.facts,
@@ -300,12 +317,13 @@ void Measurer::settle(ShapeEntry& shape, const KernelLaunch& launch,
   };
   explain(format::kWhatCounters, {.counters = shape.needs.counters}, Instrument::kCounters);
   explain(format::kWhatSource, {.source = shape.needs.source}, Instrument::kSource);
+  explain(format::kWhatStalls, {.stalls = shape.needs.stalls}, Instrument::kStalls);
   explain(format::kWhatMetrics, {.metrics = shape.needs.metrics}, Instrument::kCounters);
   if (!shape.needs.metrics && !session_.settings().metrics.empty()) {
     results_.write_skip(shape.key, format::kWhatMetrics, reason_for(Obstacle::kNoValue));
   }
 
-  if (!shape.needs.source && shape.baseline.load() == 0s &&
+  if (!shape.needs.source && !shape.needs.stalls && shape.baseline.load() == 0s &&
       shape.remeasurements < kMaxRemeasurements) {
     shape.baseline = situation.duration;
   }

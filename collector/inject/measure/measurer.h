@@ -23,8 +23,8 @@ class Measurer {
   void context_created(CUcontext context) { bench_.context_created(context); }
   void context_ending(CUcontext context);
 
-  void check_clock() { linger_.check_clock(); }
-
+  // These two are for the recorder's thread.
+  void poll();
   // Starts nothing more, and waits a bounded time for what has begun.
   void stop();
 

@@ -49,11 +49,22 @@ std::optional<ModuleCatalog::Kernel> ModuleCatalog::find_kernel(std::string_view
 
 std::shared_ptr<const cuda::LineTable> ModuleCatalog::find_lines(std::uint32_t cubin_crc) {
   const std::lock_guard lock(mutex_);
+  Module* module = find_module(cubin_crc);
+  if (module == nullptr) return nullptr;
+  if (!module->lines) module->lines = std::make_shared<cuda::LineTable>(module->cubin);
+  return module->lines;
+}
+
+std::string ModuleCatalog::copy_of_module(std::uint32_t cubin_crc) {
+  const std::lock_guard lock(mutex_);
+  const Module* module = find_module(cubin_crc);
+  return module != nullptr ? module->cubin : "";
+}
+
+ModuleCatalog::Module* ModuleCatalog::find_module(std::uint32_t cubin_crc) {
   for (auto& [id, module] : with_lines_) {
     if (!module.crc) module.crc = crc_of(module.cubin);
-    if (module.crc != cubin_crc) continue;
-    if (!module.lines) module.lines = std::make_shared<cuda::LineTable>(module.cubin);
-    return module.lines;
+    if (module.crc == cubin_crc) return &module;
   }
   return nullptr;
 }

@@ -33,6 +33,7 @@ class ModuleCatalog {
   [[nodiscard]] std::optional<Kernel> find_kernel(std::string_view name);
   // Null for a module without line information.
   [[nodiscard]] std::shared_ptr<const cuda::LineTable> find_lines(std::uint32_t cubin_crc);
+  std::string copy_of_module(std::uint32_t cubin_crc);  // empty in the same cases
 
  private:
   struct Module {
@@ -43,6 +44,8 @@ class ModuleCatalog {
 
   std::atomic<std::uint32_t> generation_ = 0;
   std::atomic<bool> has_managed_variables_ = false;
+  Module* find_module(std::uint32_t cubin_crc);
+
   std::mutex mutex_;
   std::unordered_map<std::size_t, Kernel> kernels_;  // by the name's hash: libraries have thousands
   std::map<std::uint32_t, Module, std::greater<>> with_lines_;

@@ -83,6 +83,7 @@ Needs affordable_needs(const Situation& situation) {
       .source = needs.source && affords(source_cost(situation.duration, situation.instructions)),
       .metrics =
           needs.metrics && affords(counters_cost(situation.duration, situation.metric_passes)),
+      .stalls = needs.stalls && affords(stalls_cost(situation.duration)),
   };
 }
 
@@ -91,7 +92,8 @@ Decision decide(const Situation& situation) {
   if (obstacle == kNone) obstacle = passing_obstacle(situation);
   if (obstacle != kNone || !situation.needs.any()) return {.obstacle = obstacle};
 
-  const Obstacle to_replay = replay_obstacle(situation);
+  // Sampling hardly slows a kernel, so it needs neither a replay nor an earlier launch.
+  const Obstacle to_replay = situation.needs.stalls ? kSampling : replay_obstacle(situation);
   // In place, nobody can tell whether this launch will wait, and a measured one can't be left.
   // Where GPUs share memory, a library's matrix product can be told to wait for another's data.
   const bool may_wait = situation.program.shared_memory ? situation.kernel.code->may_wait
@@ -99,6 +101,7 @@ Decision decide(const Situation& situation) {
   if (to_replay != kNone && may_wait) return {Step::kTraceOnly, kMayWait, to_replay};
   const Needs affordable = affordable_needs(situation);
   if (!affordable.any()) return {.obstacle = kBudget};
+  if (affordable.stalls) return {.step = Step::kStallsInPlace};
   if (to_replay == kNone) return {.step = Step::kReplay};
   if (!situation.launched_before) return {Step::kTraceOnly, kTooFewLaunches, to_replay};
 

@@ -45,8 +45,9 @@ struct Needs {
   bool counters = false;
   bool source = false;
   bool metrics = false;
+  bool stalls = false;
 
-  [[nodiscard]] bool any() const { return counters || source || metrics; }
+  [[nodiscard]] bool any() const { return counters || source || metrics || stalls; }
 };
 
 struct Situation {
@@ -70,7 +71,7 @@ struct Situation {
   std::function<bool()> may_reach_host_memory;
 };
 
-enum class Step { kTraceOnly, kReplay, kSourceInPlace, kCountersInPlace };
+enum class Step { kTraceOnly, kReplay, kSourceInPlace, kCountersInPlace, kStallsInPlace };
 
 struct Decision {
   Step step = Step::kTraceOnly;

@@ -65,6 +65,8 @@ Reason describe(Obstacle obstacle) {
       return {"context-ended",
               "CUPTI can't count by instruction once a measured context has been reset or "
               "destroyed; choose the later kernels with --kernels or --delay"};
+    case kNoSamples:
+      return {"no-samples", "it ended before a sample was taken"};
     case kGraphHasNoCounters:
       return {"graph", "hardware counters can't be read for one kernel of a graph"};
     case kGraphMayWait:
@@ -79,6 +81,8 @@ Reason describe(Obstacle obstacle) {
 
     case kReplayOff:
       return {"", "--no-replay was given"};
+    case kSampling:
+      return {"", "--mode stalls replays nothing"};
     case kNoCheckpoints:
       return {"", "CUPTI's libcheckpoint.so is missing or can't save this program's memory"};
     case kRestoreFailed:

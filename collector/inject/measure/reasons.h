@@ -30,6 +30,7 @@ enum class Obstacle {
   kSeveralPasses,
   kNoValue,
   kContextEnded,
+  kNoSamples,
   kGraphHasNoCounters,
   kGraphMayWait,
   kGraphSummed,
@@ -37,6 +38,7 @@ enum class Obstacle {
   kGraphLaunchedOnce,
   // To replay only.
   kReplayOff,
+  kSampling,
   kNoCheckpoints,
   kRestoreFailed,
   kSeveralThreads,

@@ -9,6 +9,7 @@
 #include "collector/cuda/metric_formula.h"
 #include "collector/format/error.h"
 #include "collector/format/file.h"
+#include "collector/format/trace_header.h"
 
 namespace gprof::inject {
 namespace {
@@ -36,6 +37,34 @@ format::SourceFile read_source(const cuda::CompiledFile& compiled) {
 
 }  // namespace
 
+ResultWriter::ResultWriter(Session& session, ModuleCatalog& catalog)
+    : session_(session),
+      catalog_(catalog),
+      code_(session.settings().code_folder.empty()
+                ? std::filesystem::path()
+                : format::parts_folder(session.settings().trace) / session.settings().code_folder,
+            catalog) {}
+
+template <class Record>
+void ResultWriter::locate(Record& record, std::uint32_t cubin_crc, const std::string& function) {
+  record.function = session_.recorder().intern(function);
+  const auto lines = catalog_.find_lines(cubin_crc);
+  if (!lines) return;
+  code_.add(cubin_crc, function);
+  if (const auto place = lines->find(function, record.offset)) {
+    record.file = add_file(*place->file);
+    record.line = place->line;
+  }
+}
+
+template <class Record>
+void ResultWriter::store_in_chunks(const std::vector<Record>& records) {
+  for (std::size_t first = 0; first < records.size(); first += kInstructionsInChunk) {
+    const std::size_t count = std::min(kInstructionsInChunk, records.size() - first);
+    session_.recorder().store(std::vector<Record>(&records[first], &records[first] + count));
+  }
+}
+
 void ResultWriter::write_counters(const ShapeEntry& shape, std::uint32_t correlation,
                                   const char* method) {
   format::CounterMeasurement measurement{shape.key, correlation, method,
@@ -61,28 +90,46 @@ bool ResultWriter::write_source(format::SourceMeasurement measurement, std::stri
   }
 
   const std::lock_guard lock(mutex_);
-  Recorder& recorder = session_.recorder();
-  measurement.id = ++source_measurements_;
+  measurement.id = ++measurements_;
   measurement.module = own->cubin_crc;
   std::vector<format::InstructionRecord> records;
   for (const cuda::FunctionCounts& function : functions) {
-    const format::StringId name = recorder.intern(function.name);
-    const auto lines = catalog_.find_lines(function.cubin_crc);
     for (format::InstructionRecord record : function.instructions) {
       record.measurement = measurement.id;
-      record.function = name;
-      if (const auto place = lines ? lines->find(function.name, record.offset) : std::nullopt) {
-        record.file = add_file(*place->file);
-        record.line = place->line;
-      }
+      locate(record, function.cubin_crc, function.name);
       records.push_back(record);
-      ++measurement.instruction_records;
-      if (records.size() == kInstructionsInChunk) recorder.store(std::exchange(records, {}));
     }
   }
-  if (!records.empty()) recorder.store(std::move(records));
+  measurement.instruction_records = records.size();
+  store_in_chunks(records);
   said_[measurement.key].has_source = true;
-  recorder.store(std::move(measurement));
+  session_.recorder().store(std::move(measurement));
+  return true;
+}
+
+bool ResultWriter::write_stalls(const ShapeEntry& shape, std::uint32_t correlation,
+                                const cuda::StallSamples& samples) {
+  const std::lock_guard lock(mutex_);
+  format::StallMeasurement measurement{.key = shape.key,
+                                       .correlation = correlation,
+                                       .id = ++measurements_,
+                                       .dropped_samples = samples.dropped};
+  std::vector<format::StallRecord> records;
+  for (const auto& [place, count] : samples.counts) {
+    if (place.function == shape.kernel.name) {
+      measurement.module = place.cubin_crc;
+    } else if (catalog_.find_kernel(place.function)) {
+      return false;
+    }
+    records.push_back({.measurement = measurement.id,
+                       .offset = place.offset,
+                       .reason = session_.recorder().intern(place.reason),
+                       .samples = count});
+    locate(records.back(), place.cubin_crc, place.function);
+  }
+  measurement.stall_records = records.size();
+  store_in_chunks(records);
+  session_.recorder().store(measurement);
   return true;
 }
 

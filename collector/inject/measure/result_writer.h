@@ -6,6 +6,8 @@
 #include <unordered_map>
 
 #include "collector/cuda/source_session.h"
+#include "collector/cuda/stall_session.h"
+#include "collector/inject/measure/code_drop.h"
 #include "collector/inject/measure/kernel_book.h"
 
 namespace gprof::inject {
@@ -13,7 +15,7 @@ namespace gprof::inject {
 // Any thread may call.
 class ResultWriter {
  public:
-  ResultWriter(Session& session, ModuleCatalog& catalog) : session_(session), catalog_(catalog) {}
+  ResultWriter(Session& session, ModuleCatalog& catalog);
 
   // All that the shape has so far.
   void write_counters(const ShapeEntry& shape, std::uint32_t correlation, const char* method);
@@ -23,6 +25,13 @@ class ResultWriter {
   [[nodiscard]] bool write_source(format::SourceMeasurement measurement, std::string_view kernel,
                                   std::uint64_t warps,
                                   const std::vector<cuda::FunctionCounts>& functions);
+
+  // False, and nothing is written, unless the samples are those of that kernel and no other.
+  [[nodiscard]] bool write_stalls(const ShapeEntry& shape, std::uint32_t correlation,
+                                  const cuda::StallSamples& samples);
+
+  // For the recorder's thread.
+  void write_machine_code() { code_.write_waiting(); }
 
   // Does nothing if the same was said last time.
   void write_skip(const format::LaunchKey& key, const char* what, const Reason& reason);
@@ -35,14 +44,20 @@ class ResultWriter {
     bool has_source = false;
   };
 
+  // Fills in the function, file and line of a record that has its offset.
+  template <class Record>
+  void locate(Record& record, std::uint32_t cubin_crc, const std::string& function);
+  template <class Record>
+  void store_in_chunks(const std::vector<Record>& records);
   format::StringId add_file(const cuda::CompiledFile& file);
 
   Session& session_;
   ModuleCatalog& catalog_;
+  CodeDrop code_;
   std::mutex mutex_;
   std::unordered_map<format::LaunchKey, Said, LaunchKeyHash> said_;
   std::set<std::string> files_;
-  std::uint32_t source_measurements_ = 0;
+  std::uint32_t measurements_ = 0;
 };
 
 inline std::uint64_t warps_of(const format::LaunchKey& key) {

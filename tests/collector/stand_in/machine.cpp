@@ -64,6 +64,7 @@ std::vector<Kernel> make_kernels() {
 
 void count(Work& work) {
   Machine& m = machine();
+  if (m.sampling) m.sampled.push_back(work);
   if (m.counting) {
     m.counted.push_back(work);
     work.untimed = true;  // Trap: a counted launch has no times.
@@ -72,7 +73,7 @@ void count(Work& work) {
   work.duration *= kSourceSlowdown;
   // Trap: beside concurrent kernel tracing, or counters, source counts read zero.
   if (m.counting || m.kinds.contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)) return;
-  const std::uint64_t warps = std::uint64_t{work.grid} * ((work.block + 31) / 32);
+  const std::uint64_t warps = work.warps();
   const bool strided = std::string_view(work.kernel->name) == "read_strided";
   SourceCounts& counts = m.source_counts[work.kernel->name];
   counts.warps += warps;

@@ -54,6 +54,8 @@ struct Work {
   bool untimed = false;
   Buffer* buffer = nullptr;
   CUpti_Activity* record = nullptr;
+
+  [[nodiscard]] unsigned warps() const { return grid * ((block + 31) / 32); }
 };
 
 struct Stream {
@@ -95,6 +97,8 @@ struct Machine {
 
   bool counting = false;
   std::vector<Work> counted;
+  bool sampling = false;
+  std::vector<Work> sampled;
   bool patching = false;
   bool has_patched = false;
   std::map<std::string, SourceCounts> source_counts;
@@ -104,6 +108,9 @@ Machine& machine();
 CUcontext the_context();
 bool has_fault(std::string_view name);
 std::uint64_t now();
+inline std::uint32_t crc_of(std::string_view cubin) {
+  return static_cast<std::uint32_t>(std::hash<std::string_view>{}(cubin));
+}
 const Kernel* find_kernel(std::string_view name);
 
 // These need the mutex.

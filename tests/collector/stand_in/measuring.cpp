@@ -37,10 +37,6 @@ CUptiResult counter_access() {
   return has_fault("counters-busy") ? CUPTI_ERROR_HARDWARE_BUSY : kDone;
 }
 
-std::uint32_t crc_of(std::string_view cubin) {
-  return static_cast<std::uint32_t>(std::hash<std::string_view>{}(cubin));
-}
-
 CUptiResult set(bool& flag, bool value) {
   const Lock lock(machine().mutex);
   flag = value;
@@ -150,7 +146,7 @@ CUptiResult cuptiRangeProfilerStop(CUpti_RangeProfiler_Stop_Params*) {
 CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params*) {
   const Lock lock(machine().mutex);
   for (const Work& work : machine().counted) {
-    const unsigned warps = work.grid * ((work.block + 31) / 32);
+    const unsigned warps = work.warps();
     *counter_image = {machine().counted.size(), static_cast<double>(work.duration),
                       static_cast<double>(warps)};
   }
