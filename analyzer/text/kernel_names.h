@@ -14,7 +14,8 @@ std::string demangle(const std::string& mangled);
 // "ns::kernel", from "void ns::kernel<int>(float*)" or from the start of a name still mangled.
 std::string qualified_name(std::string_view name);
 
-// One label for each name: safe text, at most kLabelWidth columns, and no two alike.
+// One label for each name: safe text, at most kLabelWidth columns, and no two alike. Brackets
+// hold what tells namesakes apart, as in "sm80_xmma_gemm[nt]" and "elementwise[add]".
 std::vector<std::string> short_labels(const std::vector<std::string>& names);
 
 }  // namespace gprof::analyzer

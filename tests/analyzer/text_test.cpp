@@ -75,5 +75,61 @@ TEST(KernelNames, LongNamesThatDifferAtTheEndGetShortDistinctLabels) {
   for (const std::string& label : labels) EXPECT_LE(display_width(label), kLabelWidth);
 }
 
+TEST(KernelNames, AMatrixProductIsNamedByItsFamilyAndLayout) {
+  const auto cublas = [](const std::string& layout, const std::string& ending) {
+    return "sm80_xmma_gemm_f32f32_f32f32_f32_" + layout +
+           "_n_tilesize32x32x8_stage3_warpsize1x2x1_ffma_aligna4_alignc4_execute_" + ending +
+           "__5x_cublas";
+  };
+  const auto cutlass = [](const std::string& settings) {
+    const std::string name = "cutlass_80_simt_sgemm_" + settings + "_align1";
+    return "void cutlass::Kernel2<" + name + ">(" + name + "::Params)";
+  };
+  EXPECT_EQ(
+      short_labels({cublas("nn", "kernel"), cublas("tn", "kernel"), cublas("nn", "split_k_kernel"),
+                    cutlass("64x64_8x5_nt"), cutlass("64x64_8x5_tn"), cutlass("128x32_8x5_tn")}),
+      (Strings{"sm80_xmma_gemm[nn]", "sm80_xmma_gemm[tn]", "sm80_xmma_gemm[nn,split]",
+               "cutlass_80_simt_sgemm[nt]", "cutlass_80_simt_sgemm[tn,64x64]",
+               "cutlass_80_simt_sgemm[tn,128x32]"}));
+}
+
+TEST(KernelNames, PyTorchsGenericKernelsAreNamedByTheirOperation) {
+  const auto elementwise = [](const std::string& functor) {
+    return "void at::native::vectorized_elementwise_kernel<4, at::native::" + functor +
+           ", std::array<char*, 3ul> >(int, at::native::" + functor + ", std::array<char*, 3ul>)";
+  };
+  const auto reduce = [](const std::string& functor) {
+    return "void at::native::reduce_kernel<128, 4, at::native::ReduceOp<float, at::native::" +
+           functor + ", unsigned int, float, 4, 4> >(int)";
+  };
+  const std::string of_mul = "<float, at::native::binary_internal::MulFunctor<float> >";
+  EXPECT_EQ(short_labels({elementwise("CUDAFunctor_add<float>"),
+                          elementwise("GeluBackwardCUDAKernelImpl(at::TensorIteratorBase&)::"
+                                      "{lambda()#2}::operator()() const::{lambda(float)#1}"),
+                          elementwise("AUnaryFunctor" + of_mul),
+                          elementwise("BinaryFunctor" + of_mul), reduce("MeanOps<float, float>"),
+                          reduce("func_wrapper_t<float, at::native::sum_functor<float> >"),
+                          "void mine::reduce_kernel<mine::MaxOp>(float*)"}),
+            (Strings{"elementwise[add]", "elementwise[gelu_backward]",
+                     "elementwise[mul,AUnaryFunctor]", "elementwise[mul,BinaryFunctor]",
+                     "reduce[mean]", "reduce[sum]", "reduce_kernel<MaxOp>"}));
+}
+
+TEST(KernelNames, ARowOfFlagsIsToldApartByTheFirstThatDiffers) {
+  const std::string start = "void lt::splitKreduce_kernel<32, Pair<int, float>, float, true, ";
+  EXPECT_EQ(short_labels({start + "false, false>(int)", start + "true, false>(int)"}),
+            (Strings{"splitKreduce_kernel[arg5=false]", "splitKreduce_kernel[arg5=true]"}));
+}
+
+TEST(KernelNames, ALongNameIsCutBetweenWords) {
+  const std::string start = "triton_poi_fused_add_native_layer_norm_backward_threshold_";
+  EXPECT_EQ(short_labels({start + "relu", start + "gelu",
+                          "AccumulateWeightedNeighbourContributionsIntoBoundaryCells(float*)",
+                          "a_name_of_forty_eight_letters_is_left_just_as_is"}),
+            (Strings{"triton_poi_fused_add_native_layer...[relu]",
+                     "triton_poi_fused_add_native_layer...[gelu]", "AccumulateWeightedNeighbour...",
+                     "a_name_of_forty_eight_letters_is_left_just_as_is"}));
+}
+
 }  // namespace
 }  // namespace gprof::analyzer
