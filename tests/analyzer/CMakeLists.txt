@@ -4,6 +4,7 @@ target_link_libraries(gprof_generated_trace PUBLIC gprof_analyzer gprof_test_sup
 
 gprof_add_test(analyzer_test
   SOURCES command_test.cpp kernels_test.cpp model_test.cpp occupancy_test.cpp text_test.cpp
+    recordings_test.cpp
   LIBRARIES gprof_generated_trace nlohmann_json::nlohmann_json
   NEEDS gprof-analyze)
 if(GPROF_HAVE_CUDA)
