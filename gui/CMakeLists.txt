@@ -19,6 +19,7 @@ add_library(gprof_gui STATIC
   source/source_view.cpp
   timeline/event_colours.cpp
   timeline/lane_layout.cpp
+  timeline/launch_tags.cpp
   timeline/minimap.cpp
   timeline/row_layout.cpp
   timeline/ruler.cpp

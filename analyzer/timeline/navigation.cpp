@@ -17,6 +17,11 @@ std::optional<Index> nearest_launch(const Trace& trace, const Launches& launches
   });
 }
 
+void extend_to(Span& whole, Span later) {
+  if (!whole.valid()) whole = later;
+  whole.end = std::max(whole.end, later.end);
+}
+
 }  // namespace
 
 LaunchIndex index_launches(const Trace& trace, const Analysis& analysis) {
@@ -26,9 +31,9 @@ LaunchIndex index_launches(const Trace& trace, const Analysis& analysis) {
   for (Index row = 0; row < trace.ops.size(); ++row) {
     const GpuOp& op = trace.ops[row];
     if (!op.span.valid()) continue;
-    if (!index.gpu_work.valid()) index.gpu_work = op.span;
-    index.gpu_work.end = std::max(index.gpu_work.end, op.span.end);
+    extend_to(index.gpu_work, op.span);
     if (op.kind != OpKind::kKernel) continue;
+    extend_to(index.kernel_work, op.span);
     index.by_kernel[trace.shapes[trace.shape_of(op)].kernel].push_back(row);
     if (const std::optional<Severity> flag = flag_of(trace, analysis, op)) {
       FlaggedLaunches& flagged = index.flagged[op.stream];
@@ -46,8 +51,28 @@ std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index
 
 std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index,
                                     const Finding& finding) {
-  return nearest_launch(trace, index.by_kernel[finding.kernel], finding.shape,
-                        trace.source_samples[finding.sample].launch.duration);
+  if (finding.kernel == kNone) return std::nullopt;
+  const bool measured = finding.sample < trace.source_samples.size();
+  return nearest_launch(
+      trace, index.by_kernel[finding.kernel], finding.shape,
+      measured ? trace.source_samples[finding.sample].launch.duration : std::nullopt);
+}
+
+Launches few_launches(const Trace& trace, const Track& track, Span window,
+                      std::size_t most_events) {
+  Launches launches;
+  std::size_t events = 0;
+  for (const Lane& lane : track.lanes) {
+    const auto [first, last] = lane.touching(window);
+    events += last - first;
+    if (events > most_events) return {};
+    for (std::size_t position = first; position < last; ++position) {
+      const Index row = lane.row(position);
+      if (trace.ops[row].kind == OpKind::kKernel) launches.push_back(row);
+    }
+  }
+  std::ranges::sort(launches);
+  return launches;
 }
 
 Span span_of(const Trace& trace, EventRef event) {

@@ -22,17 +22,23 @@ struct LaunchIndex {
   std::vector<Launches> by_kernel;       // one for each of Trace::kernels
   std::vector<FlaggedLaunches> flagged;  // one for each of Trace::streams
   Span gpu_work;                         // from its first start to its last end; invalid if none
+  Span kernel_work;                      // the same, for kernels alone
 };
 
 // O(GPU work).
 LaunchIndex index_launches(const Trace& trace, const Analysis& analysis);
 
 // The launch that best stands for a kernel or a finding: of the right shape, with a true duration,
-// and nearest to the median or to the launch that was measured. O(launches of that kernel).
+// and nearest to the median or to the launch that was measured. Nothing for a finding about no
+// kernel. O(launches of that kernel).
 std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index,
                                     const KernelStats& kernel);
 std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index,
                                     const Finding& finding);
+
+// The kernels that ran on a stream's track during `window`, by start. None if that took more than
+// `most_events`, copies included. O(lanes * log events + most_events).
+Launches few_launches(const Trace& trace, const Track& track, Span window, std::size_t most_events);
 
 Span span_of(const Trace& trace, EventRef event);
 

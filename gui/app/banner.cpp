@@ -12,13 +12,13 @@ namespace gprof::gui {
 
 Banner::Banner(const Document& document, QWidget* parent) {
   constexpr std::size_t kKernelsNamed = 2;
-  constexpr qsizetype kLinesAtFirst = 2;
   constexpr std::size_t kLongestAtFirst = 380;
   const analyzer::Trace& trace = document.trace;
   const analyzer::Analysis& analysis = document.analysis;
 
   std::vector<std::string> lines = analyzer::alerts(trace, analysis);
   set_severity(lines.empty() ? Severity::kNote : Severity::kWarning);
+  const qsizetype lines_at_first = lines.empty() ? 1 : 2;
   for (const auto& group :
        analyzer::group_by_reason(trace, analysis.kernels, analysis.not_measured)) {
     lines.push_back("Not measured: " + analyzer::describe(trace, group, kKernelsNamed));
@@ -27,7 +27,7 @@ Banner::Banner(const Document& document, QWidget* parent) {
   QStringList all;
   for (const std::string& line : lines) {
     all += shown(line);
-    if (first.size() < kLinesAtFirst) first += shown(analyzer::elide_end(line, kLongestAtFirst));
+    if (first.size() < lines_at_first) first += shown(analyzer::elide_end(line, kLongestAtFirst));
   }
   setParent(parent);
   setHidden(lines.empty());

@@ -167,7 +167,7 @@ void Workspace::share_out_space() {
       const int rest = height - timeline - whole_->handleWidth();
       divide(whole_, height, timeline);
       divide(lists_, rest, std::min(findings_->sizeHint().height(), rest * 45 / 100));
-      return divide(lower_, width, width * 56 / 100);
+      return divide(lower_, width, width * 59 / 100);
     }
     case View::kTimeline:
       return divide(whole_, width, width * 72 / 100);

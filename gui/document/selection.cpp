@@ -5,7 +5,7 @@ namespace gprof::gui {
 void Selection::select_finding(Index finding, Zoom zoom) {
   const analyzer::Finding& chosen = document_.analysis.findings[finding];
   finding_ = finding;
-  kernel_ = chosen.kernel;
+  kernel_ = chosen.kernel == analyzer::kNone ? std::nullopt : std::optional(chosen.kernel);
   set_launch(analyzer::typical_launch(document_.trace, document_.launches, chosen));
   announce(zoom);
   emit finding_chosen();

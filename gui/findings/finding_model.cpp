@@ -16,22 +16,25 @@ QVariant FindingModel::data(const QModelIndex& index, int role) const {
   if (!index.isValid()) return {};
   const analyzer::Trace& trace = document_.trace;
   const analyzer::Finding& finding = document_.analysis.findings[index.row()];
+  const bool has_kernel = finding.kernel != analyzer::kNone;
+  const std::string subject = has_kernel ? trace.kernels[finding.kernel].label : "The whole run";
+  const auto place = [&](bool whole_path) {
+    return has_kernel ? shown(analyzer::place_of(trace, finding, whole_path)) : QString();
+  };
   switch (role) {
     case Qt::DisplayRole:
       return shown(finding.title);
     case Qt::ToolTipRole:
-      return literal_html(shown(analyzer::place_of(trace, finding, /*whole_path=*/true)) + '\n' +
-                          shown(finding.message));
+      return literal_html((place(/*whole_path=*/true) + '\n' + shown(finding.message)).trimmed());
     case Qt::AccessibleTextRole:
-      return shown(std::string(analyzer::name_of(finding.severity)) + " in " +
-                   trace.kernels[finding.kernel].label + ": " +
+      return shown(std::string(analyzer::name_of(finding.severity)) + ", " + subject + ": " +
                    analyzer::title_with_share(finding));
     case kSeverityRole:
       return static_cast<int>(finding.severity);
     case kKernelRole:
-      return shown(trace.kernels[finding.kernel].label);
+      return shown(subject);
     case kPlaceRole:
-      return shown(analyzer::place_of(trace, finding));
+      return place(/*whole_path=*/false);
     case kShareRole:
       if (!finding.kernel_share) return QString();
       return shown(analyzer::format_share(*finding.kernel_share) + " of kernel time");

@@ -26,6 +26,10 @@ Cell count_cell(std::uint64_t count) {
   return {analyzer::format_count(count), static_cast<double>(count)};
 }
 
+Cell bytes_cell(std::uint64_t bytes) {
+  return {analyzer::format_bytes(bytes), static_cast<double>(bytes)};
+}
+
 Cell efficiency_cell(const KernelStats& kernel, Access access) {
   const analyzer::ShapeStats& shape = kernel.main_shape();
   if (shape.source && shape.source->traffic(access).actual == 0) return {"none"};
@@ -60,7 +64,9 @@ constexpr auto kColumns = std::to_array<Column>({
     {"Bank\nconflicts", "Shared-memory wavefronts beyond the ideal, in one launch.",
      [](const KernelStats& kernel) {
        const auto& counts = kernel.main_shape().source;
-       return counts ? count_cell(counts->traffic(Access::kShared).excess()) : Cell{};
+       if (!counts) return Cell{};
+       const analyzer::Traffic& shared = counts->traffic(Access::kShared);
+       return shared.actual == 0 || shared.ratio() ? count_cell(shared.excess()) : Cell{};
      }},
     {"Divergent\nbranches", "Branches at which a warp split, in one launch.",
      [](const KernelStats& kernel) {
@@ -81,12 +87,15 @@ constexpr auto kColumns = std::to_array<Column>({
        const auto& used = kernel.main_shape().resources;
        return used ? count_cell(used->registers_per_thread) : Cell{};
      }},
-    {"Shared\nmemory", "Static and dynamic, for each block.",
+    {"Static\nshared", "Shared memory that the kernel declares, for each block.",
      [](const KernelStats& kernel) {
        const auto& used = kernel.main_shape().resources;
-       if (!used) return Cell{};
-       const auto bytes = std::uint64_t{used->static_shared_bytes} + used->dynamic_shared_bytes;
-       return Cell{analyzer::format_bytes(bytes), static_cast<double>(bytes)};
+       return used ? bytes_cell(used->static_shared_bytes) : Cell{};
+     }},
+    {"Dynamic\nshared", "Shared memory that the launch asks for, for each block.",
+     [](const KernelStats& kernel) {
+       const auto& used = kernel.main_shape().resources;
+       return used ? bytes_cell(used->dynamic_shared_bytes) : Cell{};
      }},
 });
 

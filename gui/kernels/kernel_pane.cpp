@@ -1,10 +1,12 @@
 #include "gui/kernels/kernel_pane.h"
 
 #include <QBoxLayout>
+#include <QEvent>
 #include <QLineEdit>
 #include <QPainter>
 #include <QScopedValueRollback>
 #include <QTableView>
+#include <utility>
 
 #include "analyzer/text/units.h"
 #include "gui/kernels/kernel_model.h"
@@ -111,6 +113,7 @@ void KernelPane::set_up_table() {
   table_->setSelectionBehavior(QAbstractItemView::SelectRows);
   table_->setSelectionMode(QAbstractItemView::SingleSelection);
   table_->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
+  table_->setVerticalScrollMode(QAbstractItemView::ScrollPerItem);
   table_->setTabKeyNavigation(false);
   table_->setShowGrid(false);
   table_->verticalHeader()->hide();
@@ -120,9 +123,35 @@ void KernelPane::set_up_table() {
   header->setResizeContentsPrecision(200);
   table_->resizeColumnsToContents();
   const int widest_name = fontMetrics().averageCharWidth() * 46;
-  header->resizeSection(0, std::min(header->sectionSize(0), widest_name));
+  name_width_ = std::min(header->sectionSize(KernelModel::kNameColumn), widest_name);
   header->setSortIndicator(KernelModel::kTotalColumn, Qt::DescendingOrder);
   table_->setSortingEnabled(true);
+  table_->viewport()->installEventFilter(this);
+}
+
+bool KernelPane::eventFilter(QObject* watched, QEvent* event) {
+  // Later, since the table is in the middle of laying itself out.
+  if (event->type() == QEvent::Resize) {
+    QMetaObject::invokeMethod(this, &KernelPane::fit_table, Qt::QueuedConnection);
+  }
+  return Pane::eventFilter(watched, event);
+}
+
+// The names take up the slack, so that the edge does not cut 131,072 down to 131.
+void KernelPane::fit_table() {
+  QHeaderView& header = *table_->horizontalHeader();
+  const int room = table_->viewport()->width();
+  const int before = std::exchange(fitted_width_, room);
+  if (before == room) return;
+  if (before == 0) {  // a row was selected, and scrolled to, before the table had its size
+    table_->scrollToTop();
+    table_->scrollTo(table_->currentIndex());
+  }
+  int slack = room - name_width_;
+  for (int column = 1; column < header.count() && header.sectionSize(column) <= slack; ++column) {
+    slack -= header.sectionSize(column);
+  }
+  header.resizeSection(KernelModel::kNameColumn, name_width_ + std::max(slack, 0));
 }
 
 void KernelPane::choose(const QModelIndex& index) {

@@ -20,8 +20,12 @@ class KernelPane : public Pane {
 
   void focus_filter();
 
+ protected:
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
  private:
   void set_up_table();
+  void fit_table();
   void choose(const QModelIndex& index);
   void filter(const QString& text);
   void follow_selection();
@@ -32,6 +36,8 @@ class KernelPane : public Pane {
   QTableView* table_;
   QLineEdit* filter_;
   LineLabel* count_;
+  int name_width_ = 0;  // that the names need
+  int fitted_width_ = 0;
   bool following_ = false;  // the table's current row is changing, but not by the user's choice
 };
 

@@ -75,7 +75,7 @@ SourcePane::SourcePane(const Document& document, Selection& selection)
 }
 
 void SourcePane::follow_selection() {
-  card_->setVisible(selection_.kernel().has_value());
+  card_->setVisible(selection_.finding() || selection_.kernel());
   if (selection_.finding()) {
     show_finding(document_.analysis.findings[*selection_.finding()]);
   } else if (selection_.kernel()) {
@@ -94,6 +94,9 @@ void SourcePane::show_finding(const analyzer::Finding& finding) {
   }
   evidence_->setText(shown(evidence));
   set_or_hide(advice_, shown(finding.advice));
+  if (finding.kernel == analyzer::kNone) {
+    return show_source({}, std::nullopt, "This finding is about the whole run, and has no line.");
+  }
   show_source(finding.location, finding.severity,
               analyzer::source_problem_of(document_.trace, finding));
   set_or_hide(place_, shown(analyzer::place_of(document_.trace, finding, /*whole_path=*/true)));
@@ -101,7 +104,7 @@ void SourcePane::show_finding(const analyzer::Finding& finding) {
 
 void SourcePane::show_kernel(Index kernel) {
   const analyzer::KernelStats& stats = document_.stats_of(kernel);
-  const bool measured = stats.main_shape().source.has_value();
+  const bool measured = !stats.main_shape().source_samples.empty();
   card_->set_severity(std::nullopt);
   title_->setText(shown(document_.trace.kernels[kernel].label));
   evidence_->setText(

@@ -41,7 +41,8 @@ SourceView::SourceView(const Document& document)
   setAccessibleName("Source");
   setReadOnly(true);
   setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
-  setLineWrapMode(NoWrap);
+  // The fault is often at the end of a long line.
+  setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
   QFont fixed = QFontDatabase::systemFont(QFontDatabase::FixedFont);
   fixed.setStyleHint(QFont::TypeWriter);
   if (font().pointSizeF() > 0) fixed.setPointSizeF(font().pointSizeF());
@@ -70,7 +71,7 @@ void SourceView::resizeEvent(QResizeEvent* event) {
   place_margin();
   // The line is often chosen before the view has its size. The event is the viewport's, which also
   // changes when a scroll bar appears, and that must not undo the reader's scrolling.
-  if (std::exchange(last_height_, height()) != height()) scroll_to_line();
+  if (std::exchange(last_size_, size()) != size()) scroll_to_line();
 }
 
 bool SourceView::eventFilter(QObject* watched, QEvent* event) {
@@ -105,6 +106,10 @@ void SourceView::mark_line() {
   if (!block.isValid()) return setExtraSelections({});
   const Theme theme(palette());
   QTextEdit::ExtraSelection mark{QTextCursor(block), {}};
+  // With its line feed, so that every row of a wrapped line is marked to the edge.
+  mark.cursor.movePosition(block.next().isValid() ? QTextCursor::NextBlock
+                                                  : QTextCursor::EndOfBlock);
+  mark.cursor.setPosition(block.position(), QTextCursor::KeepAnchor);
   mark.format.setBackground(theme.tint(severity_ ? theme.of(*severity_) : theme.accent));
   mark.format.setProperty(QTextFormat::FullWidthSelection, true);
   setExtraSelections({mark});
@@ -116,7 +121,8 @@ void SourceView::scroll_to_line() {
   setTextCursor(QTextCursor(block));
   // A finding's causes are above it; a kernel's body is below its first line.
   const int lines_in_view = viewport()->height() / fontMetrics().lineSpacing();
-  verticalScrollBar()->setValue(line_ - 1 - lines_in_view / (severity_ ? 2 : 6));
+  verticalScrollBar()->setValue(block.firstLineNumber() - lines_in_view / (severity_ ? 2 : 6));
+  ensureCursorVisible();  // lines above it may wrap only now that they are in view
 }
 
 void SourceView::place_margin() {

@@ -40,7 +40,7 @@ class SourceView : public QPlainTextEdit {
   Highlighter* highlighter_;
   Index source_ = analyzer::kNone;
   std::map<int, Index> worst_findings_;  // by line
-  int last_height_ = 0;
+  QSize last_size_;
   int line_ = 0;
   std::optional<Severity> severity_;
 };

@@ -112,7 +112,11 @@ Row RowLayout::track_row(std::size_t track) const {
   if (content.kind == TrackKind::kStream) {
     row.lane_height = text_height_ + 12;
     const analyzer::FlaggedLaunches& flagged = document_.launches.flagged[content.owner];
-    if (!flagged.warnings.empty() || !flagged.notes.empty()) row.flags_height = text_height_ + 2;
+    const analyzer::Trace& trace = document_.trace;
+    if (!analyzer::few_launches(trace, content, {0, trace.duration}, kMostEventsWithTags).empty() ||
+        !flagged.warnings.empty() || !flagged.notes.empty()) {
+      row.flags_height = text_height_ + 12;
+    }
   }
   row.height = row.lane_top(row.lanes) + kRowPadding - row.top;
   return row;

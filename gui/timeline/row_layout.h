@@ -10,13 +10,16 @@
 
 namespace gprof::gui {
 
+// Launches get name tags only while their stream has no more events in view than this.
+inline constexpr std::size_t kMostEventsWithTags = 200;
+
 // A track, or the heading of a process.
 struct Row {
   Index process = 0;
   std::optional<std::size_t> track;  // in Document::tracks
   int top = 0;
   int height = 0;
-  int flags_height = 0;  // of the strip above the lanes; 0 if nothing in the track is flagged
+  int flags_height = 0;  // of the strip above the lanes; 0 if it has no use for flags or tags
   int lane_height = 0;
   std::size_t lanes = 0;  // those shown
   bool collapsible = false;

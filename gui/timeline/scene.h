@@ -11,7 +11,7 @@
 
 namespace gprof::gui {
 
-// A flag or a caption, which stands for an event that may be too thin to point at.
+// A flag, a tag or a caption, which stands for an event that may be too thin to point at.
 struct Handle {
   QRect area;
   EventRef event;

@@ -10,6 +10,7 @@
 #include "analyzer/text/units.h"
 #include "gui/timeline/event_colours.h"
 #include "gui/timeline/lane_layout.h"
+#include "gui/timeline/launch_tags.h"
 #include "gui/widgets/plain_text.h"
 #include "gui/widgets/row_delegate.h"
 
@@ -81,11 +82,18 @@ class ScenePainter {
 
   void paint_track(const Row& row) {
     const analyzer::Track& track = document_.tracks[*row.track];
-    if (row.flags_height > 0) paint_flags(row, track);
+    tagged_ = row.flags_height > 0 ? paint_tags(row, track) : analyzer::Launches{};
+    if (row.flags_height > 0 && tagged_.empty()) paint_flags(row, track);
     for (std::size_t lane = row.lane_at(scene_.scroll).value_or(0); lane < row.lanes; ++lane) {
       const int top = scene_.to_widget_y(row.lane_top(lane));
       if (top > area_.bottom()) break;
       paint_lane(track.kind, track.lanes[lane], top, row.lane_height - 1);
+    }
+    // A tag must not point at a hairline.
+    for (const Index launch : tagged_) {
+      const EventRef event{TrackKind::kStream, launch};
+      const std::optional<QRect> box = scene_.box_of(event);
+      if (box && box->width() <= 3) painter_.fillRect(*box, colour_of(document_, event, theme_));
     }
   }
 
@@ -131,8 +139,9 @@ class ScenePainter {
                        box.height());
     if (inside.width() >= shortest_text_) {
       paint_box_text(event, inside, ink_on(fill));
-    } else if (beside.width() >= 2 * shortest_text_ && !is_flagged(event)) {
-      paint_caption(event, beside, name_of(event), theme_.muted);
+    } else if (beside.width() >= shortest_text_ && wants_caption(event)) {
+      const QString name = name_of(event);
+      if (width_of(name) <= beside.width()) paint_caption(event, beside, name, theme_.muted);
     }
   }
 
@@ -152,10 +161,74 @@ class ScenePainter {
     handles_.push_back({space, event});
   }
 
+  // The thin launches in view, if there is room to name them all. A flagged launch that is wide
+  // leaves the strip to its finding.
+  [[nodiscard]] analyzer::Launches launches_to_tag(const analyzer::Track& track) const {
+    analyzer::Launches thin;
+    for (const Index row : analyzer::few_launches(document_.trace, track, scene_.scale.window(),
+                                                  kMostEventsWithTags)) {
+      const EventRef launch{TrackKind::kStream, row};
+      if (!holds_its_name(launch)) {
+        thin.push_back(row);
+      } else if (flag_of(launch)) {
+        return {};
+      }
+    }
+    return thin;
+  }
+
+  // Returns the launches that got a tag: all the thin ones, or none.
+  analyzer::Launches paint_tags(const Row& row, const analyzer::Track& track) {
+    analyzer::Launches launches = launches_to_tag(track);
+    std::vector<TagPlace> places;
+    for (const Index launch : launches) {
+      const EventRef event{TrackKind::kStream, launch};
+      const double width =
+          width_of(name_of(event)) + 3 * kTextInset + (flag_of(event) ? text_height_ : 0);
+      places.push_back({middle_of(launch) - width / 2, width});
+    }
+    const std::vector<double> lefts = spread_tags(places, area_.width() - 1, kTextInset);
+    launches.resize(lefts.size());
+    const int lane_top = scene_.to_widget_y(row.lane_top(0));
+    for (std::size_t at = 0; at < lefts.size(); ++at) {
+      paint_tag({TrackKind::kStream, launches[at]},
+                QRect(area_.left() + qRound(lefts[at]), lane_top - row.flags_height,
+                      qRound(places[at].width), text_height_ + 4),
+                lane_top);
+    }
+    return launches;
+  }
+
+  void paint_tag(EventRef launch, const QRect& tag, int lane_top) {
+    const QColor colour = colour_of(document_, launch, theme_);
+    const bool selected = scene_.selected && scene_.selected->kind == launch.kind &&
+                          scene_.selected->row == launch.row;
+    const double x = area_.left() + middle_of(launch.row) + 1;
+    const double from = std::max(std::min(x, tag.right() - 12.0), tag.left() + 12.0);
+    painter_.save();
+    painter_.setRenderHint(QPainter::Antialiasing);
+    painter_.setPen(colour);
+    painter_.drawLine(QPointF(from, tag.bottom() + 1), QPointF(x, lane_top));
+    if (selected) painter_.setPen(QPen(theme_.text, 1.5));
+    painter_.setBrush(theme_.tint(colour));
+    painter_.drawRoundedRect(QRectF(tag).adjusted(0.5, 0.5, -0.5, -0.5), 3, 3);
+    painter_.restore();
+
+    QRect text = tag;
+    if (const std::optional<Severity> flag = flag_of(launch)) {
+      const int side = text_height_ - 2;
+      paint_flag(painter_, QRect(tag.left() + kTextInset, tag.top() + 3, side, side), *flag,
+                 theme_);
+      text.setLeft(tag.left() + text_height_);
+    }
+    paint_text(painter_, text, name_of(launch), theme_.text, Qt::AlignHCenter);
+    handles_.push_back({tag, launch});
+  }
+
   // Each flag names its kernel or, once the box below can do that, the finding.
   void paint_flags(const Row& row, const analyzer::Track& track) {
     const int size = text_height_;
-    const int top = scene_.to_widget_y(row.lane_top(0)) - row.flags_height;
+    const int top = scene_.to_widget_y(row.lane_top(0)) - size - 2;
     const std::vector<FlagMark> marks = lay_out_flags(
         document_.trace, document_.launches.flagged[track.owner], scene_.scale, size + 1);
     for (std::size_t at = 0; at < marks.size(); ++at) {
@@ -169,11 +242,10 @@ class ScenePainter {
                          static_cast<int>(next - marks[at].x) - size - 2 * kTextInset, size);
       if (beside.width() < shortest_text_) continue;
       QString text = name_of(launch);
-      if (scene_.scale.width_of(document_.trace.ops[launch.row].span) >
-          painter_.fontMetrics().horizontalAdvance(text) + 2 * kTextInset) {
+      if (holds_its_name(launch)) {
         const Index finding = *document_.worst_finding_of(*document_.kernel_of(launch));
         text = shown(document_.analysis.findings[finding].title);
-        if (painter_.fontMetrics().horizontalAdvance(text) > beside.width()) continue;
+        if (width_of(text) > beside.width()) continue;
       }
       paint_caption(launch, beside, text, theme_.text);
     }
@@ -253,9 +325,30 @@ class ScenePainter {
     painter_.restore();
   }
 
-  [[nodiscard]] bool is_flagged(EventRef event) const {
+  [[nodiscard]] std::optional<Severity> flag_of(EventRef event) const {
     const std::optional<Index> kernel = document_.kernel_of(event);
-    return kernel && document_.analysis.kernel_flags[*kernel];
+    return kernel ? document_.analysis.kernel_flags[*kernel] : std::nullopt;
+  }
+
+  // A flag or a tag names its launch already. One pause's length would be read as that of all the
+  // pauses folded into the same seam.
+  [[nodiscard]] bool wants_caption(EventRef event) const {
+    if (event.kind != TrackKind::kStream) return event.kind != TrackKind::kPauses;
+    return !flag_of(event) && !std::ranges::binary_search(tagged_, event.row);
+  }
+
+  [[nodiscard]] bool holds_its_name(EventRef launch) const {
+    return scene_.scale.width_of(document_.trace.ops[launch.row].span) >
+           width_of(name_of(launch)) + 2 * kTextInset;
+  }
+
+  [[nodiscard]] double middle_of(Index launch) const {
+    const Span span = document_.trace.ops[launch].span;
+    return scene_.scale.x_of(span.start) + scene_.scale.width_of(span) / 2;
+  }
+
+  [[nodiscard]] int width_of(const QString& text) const {
+    return painter_.fontMetrics().horizontalAdvance(text);
   }
 
   [[nodiscard]] QString duration_of(EventRef event) const {
@@ -275,6 +368,7 @@ class ScenePainter {
   const Theme& theme_;
   int text_height_;
   int shortest_text_;
+  analyzer::Launches tagged_;  // in the track being painted
   std::vector<Handle> handles_;
 };
 

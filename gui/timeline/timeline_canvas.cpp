@@ -46,6 +46,11 @@ TimelineCanvas::TimelineCanvas(const Document& document, Selection& selection)
   });
   connect(&selection, &Selection::zoom_wanted, this, &TimelineCanvas::zoom_to_selection);
   show_gpu_work();
+  // A program may upload its data long before it computes.
+  const Span kernels = document.launches.kernel_work;
+  if (kernels.duration() > 0 && scene_.scale.width_of(kernels) < scene_.scale.width / 3) {
+    jump_to(kernels, kGpuWorkShare);
+  }
   earlier_views_.clear();
 }
 
@@ -262,8 +267,10 @@ void TimelineCanvas::redraw() {
 
 void TimelineCanvas::click(QPoint point) {
   if (const std::optional<EventRef> event = scene_.event_at(point)) {
-    const bool speck = document_.kernel_of(*event) &&
-                       scene_.scale.width_of(document_.trace.ops[event->row].span) < kSpeckWidth;
+    // Above the box is its tag or flag.
+    const std::optional<QRect> box = scene_.box_of(*event);
+    const bool speck = document_.kernel_of(*event) && box &&
+                       (box->width() < kSpeckWidth || point.y() < box->top());
     selection_.select_event(*event, speck ? Selection::Zoom::kToEvent : Selection::Zoom::kStay);
     return;
   }

@@ -6,6 +6,7 @@ gprof_add_test(gui_test OWN_MAIN
     loading_test.cpp
     main.cpp
     odd_traces_test.cpp
+    recordings_test.cpp
     sample_traces.cpp
     time_scale_test.cpp
     timeline_test.cpp

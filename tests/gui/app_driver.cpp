@@ -167,6 +167,13 @@ gui::EventRef AppDriver::launch_of(const std::string& label, std::size_t number)
   return {gui::TrackKind::kStream, document().launches.by_kernel.at(kernel).at(number)};
 }
 
+std::optional<QRect> AppDriver::handle_of(gui::EventRef event) {
+  for (const gui::Handle& handle : scene().handles) {
+    if (handle.event.kind == event.kind && handle.event.row == event.row) return handle.area;
+  }
+  return std::nullopt;
+}
+
 std::vector<std::string> AppDriver::row_names() {
   std::vector<std::string> names;
   for (const gui::Row& row : scene().rows.rows()) {

@@ -65,6 +65,7 @@ class AppDriver : public ::testing::Test {
   std::string selected_kernel();
   QRect selected_box() { return scene().box_of(selection().event_ref().value()).value(); }
   gui::EventRef launch_of(const std::string& label, std::size_t number = 0);
+  std::optional<QRect> handle_of(gui::EventRef event);  // its tag, flag or caption
   std::vector<std::string> row_names();
 
   gui::MainWindow window_;

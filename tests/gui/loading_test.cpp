@@ -51,6 +51,17 @@ TEST_F(Loading, TheWindowAnswersWhileLoadingAndCanCancel) {
   EXPECT_EQ(column("Kernel").size(), 3U);
 }
 
+TEST_F(Loading, PendingLoadsLeaveQtsOwnPoolFreeToPaint) {
+  const BusyWorkers busy;
+  for (const char* name : {"tour.gprof", "ranks.gprof", "pytorch.gprof", "known_answers.gprof"}) {
+    window_.open(recording(name));
+  }
+  settle();
+  ASSERT_TRUE(QThreadPool::globalInstance()->waitForDone(5000));
+  EXPECT_EQ(window_.grab().size(), window_.size());
+  EXPECT_TRUE(window_.current_tab()->loading());
+}
+
 TEST_F(Loading, ATabCanBeClosedWhileItLoads) {
   const BusyWorkers busy;
   window_.open(write_two_ranks(generated_));

@@ -36,12 +36,55 @@ TEST_F(OddTrace, UnknownIsNeverZeroAndSortsLast) {
   EXPECT_EQ(marked_line(), "");
 }
 
+TEST_F(OddTrace, ConflictsAreUnknownWithoutAnIdealCount) {
+  GeneratedProcess& app = generated_.process();
+  const format::LaunchShape shape = app.shape("no_ideal");
+  app.measure(shape, Code().shared(32, 0), app.launch(shape, 0, 900 * kUs));
+  open(generated_.finish());
+  EXPECT_THAT(column("Bank conflicts"), ElementsAre("not measured"));
+}
+
+TEST_F(OddTrace, AKernelMeasuredOnlyAsGraphNodesCountsAsMeasured) {
+  GeneratedProcess& app = generated_.process();
+  const format::LaunchShape shape = app.shape("node");
+  const std::uint32_t call = app.call("cuGraphLaunch", 0, 5 * kUs);
+  app.launch(shape, 10 * kUs, 20 * kUs, {.correlation = call, .graph = 1, .graph_node = 1});
+  app.launch(shape, 30 * kUs, 40 * kUs, {.correlation = call, .graph = 1, .graph_node = 2});
+  app.measure_graph(shape, Code().load(4, 4), call, 2);
+  open(generated_.finish());
+  click_kernel("node");
+  press(Qt::Key_4, Qt::ControlModifier);
+  find<QTabWidget>().setCurrentIndex(0);
+  EXPECT_THAT(visible_text(), AllOf(HasSubstr("Measured, with no findings"),
+                                    Not(HasSubstr("Findings are unknown"))));
+}
+
 TEST_F(OddTrace, AFindingWithNoLineSaysHowToGetOne) {
   open(write_haystack(generated_, 10));
   click_finding(0);
   EXPECT_THAT(visible_text(), AllOf(HasSubstr("offset 0x"), HasSubstr("-lineinfo"),
                                     HasSubstr(document().analysis.findings[0].advice)));
   EXPECT_EQ(marked_line(), "");
+}
+
+TEST_F(OddTrace, AFindingAboutNoKernelShowsItsAdviceAndSelectsNoLaunch) {
+  const std::string path = write_short_run(generated_, sample_source());
+  auto changed = std::make_shared<gui::Document>(*gui::load_document(path));
+  std::vector<analyzer::Finding>& findings = changed->analysis.findings;
+  findings.insert(findings.begin(), analyzer::Finding{});
+  findings[0].kernel = findings[0].shape = findings[0].sample = analyzer::kNone;
+  findings[0].advice = "Wait less often.";
+  open(path);
+  gui::TraceTab& tab = *window_.current_tab();
+  auto* workspace = new gui::Workspace(changed);
+  tab.addWidget(workspace);
+  tab.setCurrentWidget(workspace);
+  settle();
+  EXPECT_THAT(visible_text(), AllOf(HasSubstr("Wait less often."), HasSubstr("has no line")));
+  EXPECT_FALSE(workspace->selection().kernel());
+  EXPECT_FALSE(workspace->selection().event_ref());
+  const QModelIndex row = workspace->findChild<QListView*>()->currentIndex();
+  EXPECT_THAT(row.data(Qt::AccessibleTextRole).toString().toStdString(), HasSubstr("whole run"));
 }
 
 TEST_F(OddTrace, AFindingWhoseSourceIsGoneStillNamesItsLine) {

@@ -2,6 +2,7 @@
 #include <QCheckBox>
 #include <QScrollBar>
 
+#include "gui/timeline/launch_tags.h"
 #include "gui/timeline/minimap.h"
 #include "gui/widgets/theme.h"
 #include "tests/gui/app_driver.h"
@@ -33,6 +34,24 @@ TEST_F(Timeline, FoldsPausesSoThatShortKernelsShow) {
   click_button("Fold 600 ms");
   EXPECT_LT(scene().box_of(launch_of("slow"))->width(), 5);
   EXPECT_GT(scene().box_of({gui::TrackKind::kPauses, 0})->width(), 400);
+}
+
+TEST_F(Timeline, OpensOnTheKernelsIfTheFirstCopyCameLongBefore) {
+  GeneratedProcess& app = generated_.process();
+  app.copy(10 * kUs, 20 * kUs, {.bytes = 64, .kind = format::CopyKind::kHtoD});
+  app.launch(app.shape("late"), 900 * kMs, 901 * kMs);
+  open(generated_.finish(1000 * kMs));
+  EXPECT_GT(scene().box_of(launch_of("late"))->width(), scene().area.width() * 0.9);
+  press(Qt::Key_Home);
+  EXPECT_GE(scale().x_of(10 * kUs), 0);
+}
+
+TEST(LaunchTags, MoveApartEvenlyStayInsideAndGiveUpWhenTooMany) {
+  EXPECT_THAT(gui::spread_tags({{10, 20}, {100, 20}}, 200, 4), ElementsAre(10, 100));
+  EXPECT_THAT(gui::spread_tags({{50, 20}, {50, 20}}, 200, 4), ElementsAre(38, 62));
+  EXPECT_THAT(gui::spread_tags({{-9, 20}, {190, 20}, {190, 20}}, 200, 4), ElementsAre(0, 156, 180));
+  EXPECT_THAT(gui::spread_tags({{0, 98}, {0, 98}}, 200, 4), ElementsAre(0, 102));
+  EXPECT_THAT(gui::spread_tags({{0, 98}, {150, 99}}, 200, 4), ElementsAre());
 }
 
 TEST_F(Timeline, ZoomingToAFoldedPauseUnfoldsIt) {

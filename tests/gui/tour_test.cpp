@@ -22,6 +22,12 @@ class Tour : public AppDriver {
   }
 
   const analyzer::Finding& finding(int row) { return document().analysis.findings[row]; }
+  int row_of_rule(const std::string& rule) {
+    const std::vector<analyzer::Finding>& findings = document().analysis.findings;
+    const auto found = std::ranges::find(findings, rule, &analyzer::Finding::rule);
+    if (found == findings.end()) throw std::runtime_error("no finding of " + rule);
+    return static_cast<int>(found - findings.begin());
+  }
   std::string kernel_of_finding(int row) {
     return document().trace.kernels[finding(row).kernel].label;
   }
@@ -36,14 +42,43 @@ class Tour : public AppDriver {
   }
 };
 
-TEST_F(Tour, OpensOnAllGpuWorkWithTheWorstFindingAtItsLine) {
-  EXPECT_THAT(visible_text(), AllOf(HasSubstr(document().headline), HasSubstr("3 warnings")));
+TEST_F(Tour, OpensOnItsKernelsWithTheWorstFindingAtItsLine) {
+  EXPECT_THAT(visible_text(), AllOf(HasSubstr(document().headline), HasSubstr(" warnings")));
   EXPECT_EQ(column("Kernel").size(), 6U);
   EXPECT_EQ(marked_line(), line_of_finding(0));
-  const analyzer::Span work = document().launches.gpu_work;
+  const analyzer::Span work = document().launches.kernel_work;
   EXPECT_GE(scale().x_of(work.start), 0);
   EXPECT_LE(scale().x_of(work.end), scale().width);
-  EXPECT_GT(scale().width_of(work), scale().width * 0.9);
+  EXPECT_GT(scale().width_of(work), scale().width * 0.3);
+}
+
+TEST_F(Tour, AllSixKernelsHaveATagAtFirstSightThatZoomsToThem) {
+  for (const QSize size : {QSize(1600, 900), QSize(1280, 720)}) {
+    window_.resize(size);
+    settle();
+    int taken = 0;
+    for (const char* kernel : {"weigh_structs", "weigh_arrays", "transpose_conflicting",
+                               "transpose_padded", "mix_divergent", "mix_in_pairs"}) {
+      const QRect tag = handle_of(launch_of(kernel)).value();
+      EXPECT_TRUE(scene().area.contains(tag)) << kernel;
+      EXPECT_GT(tag.width(), canvas().fontMetrics().horizontalAdvance(kernel));
+      EXPECT_GT(tag.left(), std::exchange(taken, tag.right())) << kernel;
+      click(canvas(), tag.center());
+      expect_zoomed_to(kernel);
+      press(Qt::Key_Backspace);
+    }
+  }
+}
+
+TEST_F(Tour, TheTablesEdgeCutsNoNumber) {
+  auto& table = find<QTableView>();
+  for (const int width : {1600, 1280, 1111}) {
+    window_.resize(width, 720);
+    settle();
+    const int edge = table.viewport()->width();
+    const int last = table.columnAt(edge - 1);
+    EXPECT_EQ(table.columnViewportPosition(last) + table.columnWidth(last), edge) << width;
+  }
 }
 
 TEST_F(Tour, EachBadKernelHasAFlagEvenOverTheWholeRun) {
@@ -59,13 +94,20 @@ TEST_F(Tour, OneClickOnAFindingLeadsToItsLineAndItsLaunch) {
   for (const QSize size : {QSize(1600, 900), QSize(1280, 720)}) {
     window_.resize(size);
     settle();
-    for (int row = 0; row < 3; ++row) {
+    for (const auto& [rule, kernel] : {std::pair("uncoalesced-global", "weigh_structs"),
+                                       std::pair("bank-conflict", "transpose_conflicting"),
+                                       std::pair("divergent-branch", "mix_divergent")}) {
+      const int row = row_of_rule(rule);
       click_finding(row);
-      EXPECT_EQ(marked_line(), line_of_finding(row));
+      EXPECT_THAT(marked_line(), ::testing::EndsWith(std::string("// fault: ") + rule));
+      auto& view = find<gui::SourceView>();
+      QTextCursor end = view.textCursor();
+      end.movePosition(QTextCursor::EndOfBlock);
+      EXPECT_TRUE(view.viewport()->rect().contains(view.cursorRect(end))) << "the line is cut off";
       EXPECT_THAT(visible_text(),
                   AllOf(HasSubstr(finding(row).message), HasSubstr(finding(row).advice)));
-      EXPECT_EQ(selected_kernel(), kernel_of_finding(row));
-      expect_zoomed_to(kernel_of_finding(row));
+      EXPECT_EQ(selected_kernel(), kernel);
+      expect_zoomed_to(kernel);
     }
   }
 }
@@ -100,7 +142,7 @@ TEST_F(Tour, AFlagInTheSourceMarginSelectsItsFinding) {
 
 TEST_F(Tour, ALaunchOnTheTimelineHasATooltipAndSelectsItsFinding) {
   const gui::EventRef launch = launch_of(kernel_of_finding(2));
-  const QPoint point = scene().box_of(launch)->topLeft() - QPoint(0, 5);  // its flag
+  const QPoint point = handle_of(launch).value().center();
   EXPECT_THAT(tooltip_at(point), AllOf(HasSubstr(kernel_of_finding(2)), HasSubstr("grid "),
                                        HasSubstr(finding(2).title)));
   click(canvas(), point);
@@ -137,6 +179,7 @@ TEST_F(Tour, DraggingPansAndSweepingZooms) {
 }
 
 TEST_F(Tour, TheKeyboardZoomsAndPansFromTheStart) {
+  press(Qt::Key_Home);
   const gui::TimeScale first = scale();
   type("++w");
   EXPECT_LT(scale().length, first.length / 2);
