@@ -66,7 +66,10 @@ TEST_F(Recording, EveryPyTorchKernelIsOneClickAway) {
 TEST_F(Recording, EachRankHasItsOwnStreamAndThread) {
   window_.resize(1280, 720);
   open(recording("ranks.gprof"));
-  EXPECT_EQ(find<QTableView>().rowViewportPosition(0), 0);
+  const auto& table = find<QTableView>();
+  const bool fits_from_the_top =
+      (table.currentIndex().row() + 1) * table.rowHeight(0) <= table.viewport()->height();
+  EXPECT_EQ(table.rowViewportPosition(0) == 0, fits_from_the_top) << "it opens scrolled";
   EXPECT_THAT(row_names(), AllOf(Contains(StartsWith("rank 0")), Contains(StartsWith("rank 1"))));
   for (const gui::TrackKind kind : {gui::TrackKind::kStream, gui::TrackKind::kCalls}) {
     std::vector<gui::Index> processes;
