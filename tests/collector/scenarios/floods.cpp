@@ -48,5 +48,19 @@ SCENARIO(long_kernels) {  // LAUNCHES, and few or many blocks; each takes some 1
   });
 }
 
+// A build to guard: a long kernel, one bound by memory, and a tiny one.
+SCENARIO(steady) {  // ROUNDS STRIDE
+  start_cuda();
+  constexpr unsigned kThreads = 1 << 22;
+  const CUdeviceptr in = zeros(kThreads);
+  const CUdeviceptr out = zeros(kThreads);
+  for (int step = 0; step < 10; ++step) {
+    launch("churn", {1024, 256}, out, std::stoi(arguments.at(0)));
+    launch("read_strided", {kThreads / 256, 256}, in, out, std::stoi(arguments.at(1)));
+    add_one(out);
+  }
+  print_sum(out);
+}
+
 }  // namespace
 }  // namespace gprof::scenarios
