@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "analyzer/model/large_tables.h"
+
 namespace gprof::analyzer {
 namespace {
 
@@ -44,6 +46,11 @@ class CallFinder {
   // Events come nearly in the order of their calls, so widening a window around the last answer
   // takes constant time for most.
   std::size_t first_at_or_after(std::uint32_t correlation) {
+    // Where ids have no gaps or repeats, the difference in id is the distance.
+    if (last_ < calls_.size()) {
+      const std::size_t guess = last_ + correlation - calls_[last_].correlation;
+      if (has(guess, correlation) && !has(guess - 1, correlation)) return last_ = guess;
+    }
     std::size_t low = last_;
     std::size_t high = last_;
     for (std::size_t step = 1; low > 0 && calls_[low - 1].correlation >= correlation; step *= 2) {
@@ -71,7 +78,7 @@ void link_calls(Part& part, const std::vector<std::string>& texts, Index first_c
   const auto order = [](const ApiCall& call) {
     return std::pair(call.correlation, call.span.start);
   };
-  if (!std::ranges::is_sorted(part.calls, {}, order)) std::ranges::sort(part.calls, {}, order);
+  sort_nearly_sorted(part.calls, order);
 
   CallFinder finder(part.calls, texts, first_call);
   for (GpuOp& op : part.ops) {

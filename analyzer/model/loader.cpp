@@ -6,6 +6,7 @@
 #include <set>
 #include <tuple>
 
+#include "analyzer/model/large_tables.h"
 #include "analyzer/model/merge.h"
 #include "analyzer/model/part.h"
 #include "analyzer/text/kernel_names.h"
@@ -18,6 +19,23 @@ namespace {
 
 constexpr double kReadingShare = 0.8;  // of the loading time
 constexpr std::size_t kProcessesNamed = 3;
+
+template <class Record>
+std::uint64_t count_of(const format::RecordCounts& counts) {
+  return counts[format::Payload(std::vector<Record>()).index()];
+}
+
+void size_tables(Part& part, const format::RecordCounts& counts) {
+  const std::uint64_t transfers =
+      count_of<format::CopyRecord>(counts) + count_of<format::MemsetRecord>(counts);
+  make_room(part.ops, count_of<format::KernelRecord>(counts) + transfers);
+  make_room(part.transfers, transfers);
+  make_room(part.calls, count_of<format::ApiRecord>(counts));
+  make_room(part.syncs, count_of<format::SyncRecord>(counts));
+  make_room(part.allocations, count_of<format::AllocationRecord>(counts));
+  make_room(part.unified_memory, count_of<format::UnifiedMemoryRecord>(counts));
+  make_room(part.nvtx.ranges, count_of<format::MarkerRecord>(counts));
+}
 
 // Part ids are random, so this is what makes a report the same on every run.
 std::vector<Part> in_display_order(std::map<format::PartId, Part>&& by_id) {
@@ -147,9 +165,14 @@ Trace load_trace(const std::filesystem::path& path, const Progress& progress) {
   Numbering<std::string> texts;
   texts[""];
   std::map<format::PartId, Part> by_id;
+  std::map<format::PartId, format::RecordCounts> counts = format::count_records(path);
+  const auto gather = [&](format::PartId id, format::Payload&& payload) {
+    const auto [part, is_new] = by_id.try_emplace(id);
+    if (is_new) size_tables(part->second, counts[id]);
+    part->second.add(payload, texts);
+  };
   format::ReadResult read = format::read_trace(
-      path, [&](format::PartId id, format::Payload&& payload) { by_id[id].add(payload, texts); },
-      {.progress = [&](double share) { report(share * kReadingShare); }});
+      path, gather, {.progress = [&](double share) { report(share * kReadingShare); }});
 
   Trace trace;
   trace.texts = texts.keys();

@@ -8,6 +8,7 @@
 
 #include "analyzer/model/join_measurements.h"
 #include "analyzer/model/kept_waiting.h"
+#include "analyzer/model/large_tables.h"
 #include "analyzer/model/link_calls.h"
 
 namespace gprof::analyzer {
@@ -23,17 +24,29 @@ Index size_of(const std::vector<T>& table) {
 
 template <class T>
 void move_to_end(std::vector<T>& from, std::vector<T>& to) {
-  if (to.empty()) {
+  if (to.capacity() == 0) {
     to.swap(from);
   } else {
-    to.insert(to.end(), from.begin(), from.end());
+    append_and_release(from, to);
   }
   from = std::vector<T>();
 }
 
+// A table that only one part fills is taken over as it is.
+template <class T>
+void make_room_for_all(const std::vector<Part>& parts, std::vector<T> Part::*own,
+                       std::vector<T>& merged) {
+  std::uint64_t total = 0;
+  std::uint64_t largest = 0;
+  for (const Part& part : parts) {
+    total += (part.*own).size();
+    largest = std::max<std::uint64_t>(largest, (part.*own).size());
+  }
+  if (total > largest) make_room(merged, total);
+}
+
 void sort_by_start(std::vector<GpuOp>& ops) {
-  const auto order = [](const GpuOp& op) { return std::pair(op.span.start, op.call); };
-  if (!std::ranges::is_sorted(ops, {}, order)) std::ranges::sort(ops, {}, order);
+  sort_nearly_sorted(ops, [](const GpuOp& op) { return std::pair(op.span.start, op.call); });
 }
 
 std::optional<SpanSet> capture_windows(Part& part) {
@@ -60,7 +73,10 @@ bool is_device_memory(format::MemoryKind kind) {
 
 class Merger {
  public:
-  Merger(Trace& trace, const std::vector<Part>& parts) : trace_(trace), sources_(trace, parts) {}
+  Merger(Trace& trace, const std::vector<Part>& parts) : trace_(trace), sources_(trace, parts) {
+    make_room_for_all(parts, &Part::ops, trace.ops);
+    make_room_for_all(parts, &Part::calls, trace.calls);
+  }
 
   void merge(Part& part) {
     process_ = size_of(trace_.processes);
@@ -83,7 +99,7 @@ class Merger {
 
   void finish() {
     sort_by_start(trace_.ops);
-    std::ranges::sort(trace_.syncs, {}, &Sync::call);
+    sort_nearly_sorted(trace_.syncs, [](const Sync& sync) { return sync.call; });
     nest_ranges(trace_.ranges);
     mark_kernels_kept_waiting(trace_);
     for (Gpu& gpu : trace_.gpus) {

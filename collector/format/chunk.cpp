@@ -81,6 +81,18 @@ std::string chunk_bytes(const Chunk& chunk) {
   return std::string(reinterpret_cast<const char*>(&header), sizeof header) + chunk.compressed;
 }
 
+void skim_chunks(const File& file, const std::function<void(const Chunk&)>& visit) {
+  ChunkHeader header;
+  for (std::uint64_t position = kTraceHeaderBytes;;
+       position += sizeof header + header.stored_bytes) {
+    const std::string bytes = file.read_at(position, sizeof header);
+    if (bytes.size() < sizeof header) return;
+    std::memcpy(static_cast<void*>(&header), bytes.data(), sizeof header);
+    if (!is_valid(header)) return;
+    visit({header.part, header.sequence, header.kind, header.record_bytes, header.plain_bytes});
+  }
+}
+
 ChunkScanner::ChunkScanner(const File& file)
     : file_(file), size_(file.size()), position_(kTraceHeaderBytes) {}
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -25,6 +26,9 @@ struct Chunk {
 Chunk compress(PartId part, std::uint32_t sequence, const EncodedPayload& payload);
 EncodedPayload decompress(const Chunk& chunk);  // throws TraceError
 std::string chunk_bytes(const Chunk& chunk);
+
+// Visits each chunk's header, with no body, up to the first damage. It reads nothing else.
+void skim_chunks(const File& file, const std::function<void(const Chunk&)>& visit);
 
 // Walks the intact chunks of a file, and steps over damage.
 class ChunkScanner {

@@ -1,6 +1,7 @@
 #include "collector/format/payload_codec.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <type_traits>
 
@@ -78,6 +79,61 @@ void transpose(const char* from, std::size_t from_stride, char* to, std::size_t 
   }
 }
 
+// The compiler maps these to SSE2 or NEON.
+using Bytes16 = char __attribute__((vector_size(16)));
+constexpr std::size_t kBlockPlanes = 8;
+constexpr std::size_t kBlockRecords = sizeof(Bytes16);
+
+// Gathers 8 bytes of each of 16 records. Interleaving the two halves of the block rotates the bits
+// of each byte's index by one, so three rounds swap the plane's three bits with the record's four.
+void gather_block(const char* planes, std::size_t plane_bytes, char* records,
+                  std::size_t record_bytes) {
+  std::array<Bytes16, kBlockPlanes> block;
+#pragma GCC unroll 8
+  for (std::size_t plane = 0; plane < kBlockPlanes; ++plane) {
+    std::memcpy(&block[plane], planes + plane * plane_bytes, sizeof(Bytes16));
+  }
+#pragma GCC unroll 3
+  for (int round = 0; round < 3; ++round) {
+    const std::array<Bytes16, kBlockPlanes> old = block;
+#pragma GCC unroll 4
+    for (std::size_t row = 0; row < kBlockPlanes / 2; ++row) {
+      const Bytes16 one = old[row];
+      const Bytes16 other = old[row + kBlockPlanes / 2];
+      block[2 * row] = __builtin_shufflevector(one, other, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21,
+                                               6, 22, 7, 23);
+      block[2 * row + 1] = __builtin_shufflevector(one, other, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28,
+                                                   13, 29, 14, 30, 15, 31);
+    }
+  }
+  const char* gathered = reinterpret_cast<const char*>(block.data());
+#pragma GCC unroll 16
+  for (std::size_t record = 0; record < kBlockRecords; ++record) {
+    std::memcpy(records + record * record_bytes, gathered + record * kBlockPlanes, kBlockPlanes);
+  }
+}
+
+// As transpose(), from `planes` planes of `count` bytes. Reading spends most of its time here.
+void gather_records(const char* from, std::size_t planes, std::size_t count, char* to,
+                    std::size_t record_bytes) {
+  constexpr std::size_t kTile = 256;
+  const std::size_t block_planes = planes - planes % kBlockPlanes;
+  const std::size_t block_records = count - count % kBlockRecords;
+  for (std::size_t tile = 0; tile < block_records; tile += kTile) {
+    const std::size_t tile_end = std::min(block_records, tile + kTile);
+    for (std::size_t plane = 0; plane < block_planes; plane += kBlockPlanes) {
+      for (std::size_t record = tile; record < tile_end; record += kBlockRecords) {
+        gather_block(from + plane * count + record, count, to + record * record_bytes + plane,
+                     record_bytes);
+      }
+    }
+  }
+  transpose(from + block_planes * count, count, to + block_planes, record_bytes,
+            planes - block_planes, block_records);
+  transpose(from + block_records, count, to + block_records * record_bytes, record_bytes, planes,
+            count - block_records);
+}
+
 template <class Record>
 void encode(const std::vector<Record>& original, EncodedPayload& out) {
   static_assert(std::has_unique_object_representations_v<Record>, "records have no padding");
@@ -97,8 +153,8 @@ void decode(const EncodedPayload& in, std::vector<Record>& records) {
   }
   records.resize(in.bytes.size() / in.record_bytes);
   const std::size_t shared_bytes = std::min<std::size_t>(in.record_bytes, sizeof(Record));
-  transpose(in.bytes.data(), records.size(), reinterpret_cast<char*>(records.data()),
-            sizeof(Record), shared_bytes, records.size());
+  gather_records(in.bytes.data(), shared_bytes, records.size(),
+                 reinterpret_cast<char*>(records.data()), sizeof(Record));
   Deltas deltas;
   for (Record& record : records) deltas.undo(record);
 }

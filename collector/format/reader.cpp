@@ -144,4 +144,21 @@ ReadResult read_trace(const fs::path& trace,
   return Reader(on_payload, options).read(trace);
 }
 
+std::map<PartId, RecordCounts> count_records(const fs::path& trace) {
+  std::map<PartId, RecordCounts> counts;
+  std::vector<fs::path> files = list_parts(trace);
+  files.push_back(trace);
+  for (const fs::path& path : files) {
+    try {
+      skim_chunks(File(path, O_RDONLY), [&](const Chunk& chunk) {
+        if (chunk.kind >= std::variant_size_v<Payload> || chunk.record_bytes == 0) return;
+        counts[chunk.part][chunk.kind] += chunk.plain_bytes / chunk.record_bytes;
+      });
+    } catch (const TraceError&) {
+      continue;
+    }
+  }
+  return counts;
+}
+
 }  // namespace gprof::format

@@ -1,8 +1,10 @@
 // Reads a trace, however its run ended: TRACE itself, then whatever is under TRACE.parts.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -32,5 +34,12 @@ struct ReadOptions {
 ReadResult read_trace(const std::filesystem::path& trace,
                       const std::function<void(PartId, Payload&&)>& on_payload,
                       const ReadOptions& options = {});
+
+// How many records of each kind (an index into Payload) a part has.
+using RecordCounts = std::array<std::uint64_t, std::variant_size_v<Payload>>;
+
+// From the chunks' headers alone, so it is quick, and only an estimate where there is damage.
+// What can't be read is left out: read_trace reports it.
+std::map<PartId, RecordCounts> count_records(const std::filesystem::path& trace);
 
 }  // namespace gprof::format

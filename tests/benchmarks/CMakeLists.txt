@@ -1,4 +1,8 @@
-if(TARGET CUDA::cupti)
+add_executable(report_speed report_speed.cpp)
+target_link_libraries(report_speed PRIVATE gprof_generated_trace fmt::fmt nlohmann_json::nlohmann_json)
+add_dependencies(report_speed gprof-analyze)
+
+if(GPROF_HAVE_CUDA AND TARGET CUDA::cupti)
   add_library(discarding_client MODULE discarding_client.cpp
     ${PROJECT_SOURCE_DIR}/collector/inject/driver_calls.cpp)
   target_link_libraries(discarding_client PRIVATE gprof_cuda_headers CUDA::cupti)

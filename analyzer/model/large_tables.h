@@ -1,0 +1,104 @@
+// For the tables that hold an entry for each event.
+#pragma once
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <new>
+#include <type_traits>
+#include <vector>
+
+namespace gprof::analyzer {
+
+inline constexpr std::uintptr_t kHugePage = 2 << 20;
+
+// For the huge pages that lie wholly within the entries.
+template <class T>
+void advise_pages(T* entries, std::size_t count, int advice) {
+  const auto start = reinterpret_cast<std::uintptr_t>(entries);
+  const std::uintptr_t first = (start + kHugePage - 1) / kHugePage * kHugePage;
+  const std::uintptr_t last = (start + count * sizeof(T)) / kHugePage * kHugePage;
+  if (first < last) ::madvise(reinterpret_cast<void*>(first), last - first, advice);
+}
+
+// Only a hint: pages that are never written cost nothing, and a failure is left to the real growth.
+// Growing by doubling would hold a table twice over, and small pages cost a fault every 128 events.
+template <class T>
+void make_room(std::vector<T>& table, std::uint64_t count) {
+  if (count <= table.capacity() || count > table.max_size()) return;
+  try {
+    table.reserve(count);
+  } catch (const std::bad_alloc&) {
+    return;
+  }
+  advise_pages(table.data(), count, MADV_HUGEPAGE);
+}
+
+// Gives `from`'s pages back as it goes, so that the two tables together never hold much twice.
+template <class T>
+void append_and_release(std::vector<T>& from, std::vector<T>& to) {
+  static_assert(std::is_trivially_copyable_v<T>);
+  constexpr std::size_t kStep = 4 * kHugePage / sizeof(T);
+  for (std::size_t done = 0; done < from.size(); done += kStep) {
+    const std::size_t end = std::min(from.size(), done + kStep);
+    to.insert(to.end(), from.data() + done, from.data() + end);
+    advise_pages(from.data(), end, MADV_DONTNEED);
+  }
+  from.clear();
+}
+
+namespace detail {
+
+template <class T, class Less>
+void insertion_sort(T* first, T* last, Less less) {
+  for (T* next = first + 1; next < last; ++next) {
+    if (!less(*next, next[-1])) continue;
+    const T moved = *next;
+    T* hole = next;
+    for (; hole != first && less(moved, hole[-1]); --hole) *hole = hole[-1];
+    *hole = moved;
+  }
+}
+
+template <class T, class Less>
+void merge_sort(T* first, T* last, Less less, std::vector<T>& spare) {
+  constexpr std::ptrdiff_t kShortRun = 64;
+  // Bounds the memory that merging the events of several processes takes.
+  constexpr std::ptrdiff_t kLargestSpare = 1 << 20;
+  if (last - first <= kShortRun) return insertion_sort(first, last, less);
+  T* const middle = first + (last - first) / 2;
+  merge_sort(first, middle, less, spare);
+  merge_sort(middle, last, less, spare);
+
+  const auto merge = [&](const auto& self, T* left, T* right, T* end) -> void {
+    if (left == right || right == end || !less(*right, right[-1])) return;
+    left = std::upper_bound(left, right, *right, less);
+    if (right - left > kLargestSpare) {
+      T* const left_cut = left + (right - left) / 2;
+      T* const right_cut = std::lower_bound(right, end, *left_cut, less);
+      T* const joint = std::rotate(left_cut, right, right_cut);
+      self(self, left, left_cut, joint);
+      return self(self, joint, right_cut, end);
+    }
+    spare.assign(left, right);
+    for (const T& waiting : spare) {
+      while (right != end && less(*right, waiting)) *left++ = *right++;
+      *left++ = waiting;
+    }
+  };
+  merge(merge, first, middle, last);
+}
+
+}  // namespace detail
+
+// A stable sort that merges only where its halves overlap. Events are recorded nearly in order, so
+// it takes O(n log d), where none is more than d places from where it belongs.
+template <class T, class Key>
+void sort_nearly_sorted(std::vector<T>& table, Key key) {
+  const auto less = [&](const T& one, const T& other) { return key(one) < key(other); };
+  std::vector<T> spare;
+  if (!table.empty()) detail::merge_sort(table.data(), table.data() + table.size(), less, spare);
+}
+
+}  // namespace gprof::analyzer
