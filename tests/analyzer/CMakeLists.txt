@@ -11,3 +11,8 @@ if(GPROF_HAVE_CUDA)
   target_link_libraries(analyzer_test PRIVATE gprof_cuda_headers)
   set_source_files_properties(occupancy_test.cpp PROPERTIES COMPILE_DEFINITIONS GPROF_HAVE_CUDA)
 endif()
+
+gprof_add_test(compare_test
+  SOURCES compare_command_test.cpp compare_test.cpp large_tables_test.cpp
+  LIBRARIES gprof_compare gprof_generated_trace nlohmann_json::nlohmann_json
+  NEEDS gprof-analyze)
