@@ -30,7 +30,7 @@ inline constexpr Figure kTime{"time", "time", Unit::kTime, "5%"};
 inline constexpr Figure kTotalTime{"total-time", "time of all kernels", Unit::kTime, "5%"};
 inline constexpr Figure kLaunches{"launches", "launches", Unit::kCount, "0"};
 inline constexpr Figure kRegisters{"registers", "registers a thread", Unit::kCount, "0"};
-inline constexpr Figure kLocalMemory{"local-memory", "local memory a thread", Unit::kBytes, "0"};
+inline constexpr Figure kLocalBytes{"local-bytes", "local memory a thread", Unit::kBytes, "0"};
 inline constexpr Figure kLocalAccesses{"local-accesses", "local accesses", Unit::kCount, "5%"};
 inline constexpr Figure kSectors{"sectors", "sectors over ideal", Unit::kRatio, "5%"};
 inline constexpr Figure kWavefronts{"wavefronts", "wavefronts over ideal", Unit::kRatio, "5%"};
@@ -44,7 +44,7 @@ inline constexpr Figure kPeakMemory{"peak-memory", "peak device memory", Unit::k
 inline constexpr Figure kRunTime{"run-time", "time of the run", Unit::kTime, "off"};
 
 inline constexpr std::array kFigures = {&kTime,         &kTotalTime,     &kLaunches, &kRegisters,
-                                        &kLocalMemory,  &kLocalAccesses, &kSectors,  &kWavefronts,
+                                        &kLocalBytes,  &kLocalAccesses, &kSectors,  &kWavefronts,
                                         &kInstructions, &kSharedMemory,  &kCopies,   &kCopyBytes,
                                         &kCopyTime,     &kPeakMemory,    &kRunTime};
 

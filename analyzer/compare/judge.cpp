@@ -10,7 +10,7 @@ constexpr double kRoundingSlack = 1e-12;
 
 // These come from the compiler, which allocates differently for each architecture.
 bool depends_on_architecture(const Figure& figure) {
-  return &figure == &kRegisters || &figure == &kLocalMemory || &figure == &kLocalAccesses ||
+  return &figure == &kRegisters || &figure == &kLocalBytes || &figure == &kLocalAccesses ||
          &figure == &kInstructions;
 }
 

@@ -62,7 +62,7 @@ Change resource_change(const Figure& figure, const KernelPair& kernel, Read read
 std::vector<Change> resource_changes(const KernelPair& kernel) {
   return {resource_change(kRegisters, kernel,
                           [](const Resources& used) { return used.registers_per_thread; }),
-          resource_change(kLocalMemory, kernel,
+          resource_change(kLocalBytes, kernel,
                           [](const Resources& used) { return used.local_bytes_per_thread; }),
           resource_change(kSharedMemory, kernel, [](const Resources& used) {
             return std::uint64_t{used.static_shared_bytes} + used.dynamic_shared_bytes;

@@ -180,12 +180,12 @@ TEST_F(Compare, ARenamedKernelCannotHideItsSlowdown) {
 TEST_F(Compare, SteadyFactsHaveTheirOwnLimits) {
   const MadeKernel spilling{.shape = {.registers_per_thread = 40, .local_bytes_per_thread = 16}};
   kernels({}, spilling);
-  EXPECT_THAT(regressed(), ElementsAre("registers", "local-memory"));
+  EXPECT_THAT(regressed(), ElementsAre("registers", "local-bytes"));
   limits.set(kRegisters, "25%");  // of 32
-  limits.set(kLocalMemory, "15");
+  limits.set(kLocalBytes, "15");
   kernels({}, spilling);
-  EXPECT_THAT(regressed(), ElementsAre("local-memory"));
-  limits.set(kLocalMemory, "off");
+  EXPECT_THAT(regressed(), ElementsAre("local-bytes"));
+  limits.set(kLocalBytes, "off");
   kernels({}, spilling);
   EXPECT_THAT(regressed(), IsEmpty());
 
