@@ -44,7 +44,7 @@ inline constexpr Figure kPeakMemory{"peak-memory", "peak device memory", Unit::k
 inline constexpr Figure kRunTime{"run-time", "time of the run", Unit::kTime, "off"};
 
 inline constexpr std::array kFigures = {&kTime,         &kTotalTime,     &kLaunches, &kRegisters,
-                                        &kLocalBytes,  &kLocalAccesses, &kSectors,  &kWavefronts,
+                                        &kLocalBytes,   &kLocalAccesses, &kSectors,  &kWavefronts,
                                         &kInstructions, &kSharedMemory,  &kCopies,   &kCopyBytes,
                                         &kCopyTime,     &kPeakMemory,    &kRunTime};
 
