@@ -107,7 +107,6 @@ struct Function<Result(Arguments...)> {
   X(cuptiGetContextId)                            \
   X(cuptiGetCubinCrc)                             \
   X(cuptiGetDeviceId)                             \
-  X(cuptiGetLastError)                            \
   X(cuptiGetResultString)                         \
   X(cuptiGetStreamIdEx)                           \
   X(cuptiGetVersion)                              \

@@ -22,6 +22,17 @@ constexpr std::array<std::pair<const char*, SourceSession::Field>, 11> kMetrics 
     {"smsp__sass_inst_executed_op_local", &InstructionRecord::local_accesses},
 }};
 
+// Copies from global to shared memory are loads too.
+constexpr const char* kAsyncLoads = "smsp__sass_inst_executed_op_ldgsts";
+
+std::uint64_t id_of_metric(const std::string& chip, const char* name) {
+  GPROF_PARAMS(CUpti_SassMetrics_GetProperties_Params, properties);
+  properties.pChipName = chip.c_str();
+  properties.pMetricName = name;
+  api().cuptiSassMetricsGetProperties.checked(&properties);
+  return properties.metric.metricId;
+}
+
 void disable(CUcontext context) {
   GPROF_PARAMS(CUpti_SassMetricsDisable_Params, end);
   end.ctx = context;
@@ -46,12 +57,11 @@ SourceSession::SourceSession(std::uint32_t device, const std::string& chip)
 
 std::map<std::uint64_t, SourceSession::Field> SourceSession::find_metrics(const std::string& chip) {
   std::map<std::uint64_t, Field> fields;
-  for (const auto& [name, field] : kMetrics) {
-    GPROF_PARAMS(CUpti_SassMetrics_GetProperties_Params, properties);
-    properties.pChipName = chip.c_str();
-    properties.pMetricName = name;
-    api().cuptiSassMetricsGetProperties.checked(&properties);
-    fields[properties.metric.metricId] = field;
+  for (const auto& [name, field] : kMetrics) fields[id_of_metric(chip, name)] = field;
+  try {
+    fields[id_of_metric(chip, kAsyncLoads)] = &InstructionRecord::global_loads;
+  } catch (const Error&) {
+    // Chips before Ampere have none.
   }
   return fields;
 }

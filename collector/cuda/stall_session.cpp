@@ -9,6 +9,8 @@ namespace gprof::cuda {
 namespace {
 
 constexpr std::size_t kInstructionsInBuffer = 4096;
+// Pinning it is most of the cost of a session; the default is 512 MiB.
+constexpr std::size_t kHardwareBufferBytes = 128 << 20;
 
 std::map<std::uint32_t, std::string> list_stall_reasons(CUcontext context) {
   std::size_t count = 0;
@@ -42,7 +44,7 @@ std::map<std::uint32_t, std::string> list_stall_reasons(CUcontext context) {
 
 // Each SM takes a sample every 2^N cycles. This aims at a few thousand from each.
 std::uint32_t sampling_period(std::chrono::nanoseconds expected) {
-  constexpr std::uint32_t kWhenUnknown = 9;
+  constexpr std::uint32_t kWhenUnknown = 10;
   if (expected.count() == 0) return kWhenUnknown;
   return std::clamp<std::uint32_t>(std::bit_width<std::uint64_t>(expected.count() / 2000), 6, 31);
 }
@@ -87,18 +89,20 @@ void StallSession::configure(std::chrono::nanoseconds expected) {
   indices.reserve(reasons_.size());
   for (const auto& [index, name] : reasons_) indices.push_back(index);
 
-  std::array<CUpti_PCSamplingConfigurationInfo, 5> settings = {{
+  std::array<CUpti_PCSamplingConfigurationInfo, 6> settings = {{
       {CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_STALL_REASON},
       {CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_SAMPLING_DATA_BUFFER},
       {CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_SAMPLING_PERIOD},
       {CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_COLLECTION_MODE},
       {CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_ENABLE_START_STOP_CONTROL},
+      {CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_HARDWARE_BUFFER_SIZE},
   }};
   settings[0].attributeData.stallReasonData = {indices.size(), indices.data()};
   settings[1].attributeData.samplingDataBufferData = {&cuptis_buffer_.data};
   settings[2].attributeData.samplingPeriodData = {sampling_period(expected)};
   settings[3].attributeData.collectionModeData = {CUPTI_PC_SAMPLING_COLLECTION_MODE_CONTINUOUS};
   settings[4].attributeData.enableStartStopControlData = {1};
+  settings[5].attributeData.hardwareBufferSizeData = {kHardwareBufferBytes};
   CUpti_PCSamplingConfigurationInfoParams all{CUpti_PCSamplingConfigurationInfoParamsSize, nullptr,
                                               context_, settings.size(), settings.data()};
   api().cuptiPCSamplingSetConfigurationAttribute.checked(&all);

@@ -99,7 +99,6 @@ void CallDispatcher::end(const KnownCall& known, const CUpti_CallbackData& data)
   guarded([&] {
     if (call.is_recorded() && current.capture_epoch % 2 == 1) record(known, data, result);
     program_.call_ended(call, data, result);
-    if (!call.submits_work()) tracer_.look_for_refused_rival();
     if (call.kind == kAllocateManaged) tracer_.managed_memory_allocated();
   });
   if (measurer_ != nullptr && call.held_while_measuring()) {

@@ -71,6 +71,7 @@ constexpr std::pair<std::string_view, CallKind> kCalls[] = {
     {"cuStreamSynchronize", kWaitForStream},
     {"cuEventSynchronize", kWaitForEvent},
     {"cuStreamWaitEvent", kStreamWaitsForEvent},
+    {"cuLibraryLoad*", kLoadLibrary},
     {"cuProfilerStart", kProfilerStart},
     {"cuProfilerStop", kProfilerStop},
 };

@@ -43,6 +43,7 @@ enum class CallKind : std::uint8_t {
   kWaitForStream,
   kWaitForEvent,
   kStreamWaitsForEvent,
+  kLoadLibrary,
   kProfilerStart,
   kProfilerStop,
 };

@@ -136,7 +136,7 @@ def test_a_program_that_subscribes_later_runs_and_is_traced(gprof):
     run = gprof.scenario(f"uses_cupti later {cupti_of(gprof)}")
     assert run.stdout == sums(3)
     assert run.report.launches() == {"add_one": 3}
-    assert run.report.notices() == ["cupti-refused"]
+    assert run.report["complete"]
 
 
 @pytest.mark.stand_in

@@ -86,7 +86,8 @@ def test_jax(gprof, options):
 def test_torch_profiler_runs_and_no_loss_is_hidden(gprof, when):
     run = gprof.profile(python("torch_profiler.py", when))
     assert (run.status, run.stdout) == (0, "11000.0\n")
-    assert run.stderr.count("as torch.profiler") == 1
+    # Whoever comes second is refused, and says so.
+    assert "uses CUPTI itself" in run.stderr or "MULTIPLE_SUBSCRIBERS" in run.stderr
     assert (
         not run.report["complete"] or max(each["launches"] for each in run.report["kernels"]) == 10
     )

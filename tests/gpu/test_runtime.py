@@ -93,3 +93,5 @@ def test_thrust_and_cublas(gprof):
     for word in ("RadixSort", "Scan", "Reduce", "gemm"):
         kernels = [each for each in run.report["kernels"] if word in each["name"]]
         assert any(each["instructions"] for each in kernels), word
+    # The matrix product loads by asynchronous copies, where the GPU has them.
+    assert max(each["global_load_sectors"] for each in kernels) >= 2 * 1024 * 1024 * 4 // 32

@@ -7,6 +7,8 @@ namespace {
 
 using cuda::api;
 
+constexpr std::uint64_t kShortestLoadNs = 20'000;
+
 bool may_count_on_residency(std::uint32_t device, const KernelLaunch& launch) {
   const auto get = [&](CUdevice_attribute name) -> std::uint64_t {
     return cuda::device_attribute(device, name);
@@ -78,7 +80,13 @@ KernelEntry* KernelBook::find_kernel(CUcontext context, CUfunction handle) {
   if (known != kernels_.end() && known->second.generation == generation) return known->second.entry;
   lock.unlock();
 
+  // CUPTI does not report a load that is made from one of its callbacks.
+  const std::uint64_t start = now();
   CUfunction function = load_function(handle);
+  if (const std::uint64_t end = now(); end - start >= kShortestLoadNs) {
+    recorder_.add(
+        format::OverheadRecord{start, end, 0, format::OverheadKind::kFunctionLoad, thread_id()});
+  }
   const char* name = nullptr;
   KernelEntry fresh;
   if (function == nullptr || api().cuFuncGetName(&name, function) != CUDA_SUCCESS ||

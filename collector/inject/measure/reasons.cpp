@@ -40,7 +40,8 @@ Reason describe(Obstacle obstacle) {
               "measuring it did not fit in the time budget; raise --budget, or spend it on fewer "
               "kernels with --kernels"};
     case kTooFewLaunches:
-      return {"too-few-launches", "measuring in place takes three launches, and it had fewer"};
+      return {"too-few-launches",
+              "measuring in place takes three launches of one shape, and it had fewer"};
     case kThreadsBusy:
       return {"threads-busy", "another thread was in a CUDA call whenever it was tried"};
     case kGpuBusy:

@@ -87,19 +87,7 @@ void Tracer::managed_memory_allocated() {
       "The program uses managed memory, but CUPTI can't trace migrations and faults here."});
 }
 
-void Tracer::look_for_refused_rival() {
-  if (api().cuptiGetLastError() != CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED ||
-      refused_rival_.exchange(true)) {
-    return;
-  }
-  session_.recorder().store(format::Notice{
-      "cupti-refused",
-      "The program tried to use CUPTI itself, as torch.profiler does, and only one user can trace. "
-      "This trace is whole, but the program's own profiler saw no GPU work."});
-}
-
 void Tracer::collect(Nanoseconds age) {
-  look_for_refused_rival();
   api().cuptiActivityFlushAll(0);
   buffers_.read_ahead(age);
   count_dropped();

@@ -23,9 +23,6 @@ class Tracer {
   void trace_unified_memory();
   void managed_memory_allocated();
 
-  // CUPTI keeps each thread's last error, which shows if the program was refused as a second user.
-  void look_for_refused_rival();
-
   // A launch that must turn up as a record.
   void expect_kernel() { kernels_expected_.fetch_add(1, std::memory_order_relaxed); }
 
@@ -56,7 +53,6 @@ class Tracer {
   ActivityBuffers buffers_;
   std::atomic<std::uint64_t> kernels_expected_ = 0;
   std::atomic<std::uint64_t> records_dropped_ = 0;
-  std::atomic<bool> refused_rival_ = false;
   std::atomic<bool> checked_unified_memory_ = false;
 
   std::mutex polling_mutex_;

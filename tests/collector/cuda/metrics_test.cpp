@@ -46,7 +46,7 @@ TEST_P(RealCupti, HasOurCountersInOnePassAndOurSourceCounts) {
   const MetricGroup group = standard_counters(GetParam());
   EXPECT_EQ(group.passes(), 1);
   EXPECT_GE(group.names().size(), 9);
-  EXPECT_EQ(SourceSession::find_metrics(GetParam()).size(), 11);
+  EXPECT_GE(SourceSession::find_metrics(GetParam()).size(), 11);
 }
 
 TEST_P(RealCupti, RefusesAMetricWithoutItsEndingAndSaysSo) {
@@ -58,7 +58,8 @@ TEST_P(RealCupti, RefusesAMetricWithoutItsEndingAndSaysSo) {
   EXPECT_THAT(problem("sm__nothing.sum"), ::testing::HasSubstr("has no metric"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Chips, RealCupti, ::testing::Values("TU102", "GA100", "AD102", "GH100"));
+INSTANTIATE_TEST_SUITE_P(Chips, RealCupti,
+                         ::testing::Values("TU102", "GA100", "AD102", "GH100", "GB100", "GB202"));
 
 }  // namespace
 }  // namespace gprof::cuda

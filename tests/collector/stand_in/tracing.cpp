@@ -53,7 +53,6 @@ constexpr std::array<std::string_view, 28> kCalls = {"",
 
 CUpti_CallbackFunc subscriber = nullptr;
 void* subscriber_data = nullptr;
-thread_local CUptiResult last_error = CUPTI_SUCCESS;
 std::array<bool, kCalls.size()> calls_enabled{};
 std::array<bool, CUPTI_CBID_RESOURCE_SIZE> events_enabled{};
 std::atomic<std::uint32_t> next_correlation = 1;
@@ -174,12 +173,8 @@ CUptiResult cuptiGetVersion(std::uint32_t* version) {
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiGetLastError() {
-  return std::exchange(last_error, CUPTI_SUCCESS);
-}
-
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle*, CUpti_CallbackFunc callback, void* data) {
-  if (subscriber != nullptr) return last_error = CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  if (subscriber != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   subscriber = callback;
   subscriber_data = data;
   return CUPTI_SUCCESS;
