@@ -4,12 +4,18 @@ add_library(gprof_analyzer STATIC
   export/formats.cpp
   export/legacy_csv.cpp
   metrics/activity.cpp
+  metrics/call_kinds.cpp
   metrics/first_launch.cpp
+  metrics/idle_gaps.cpp
+  metrics/instructions.cpp
   metrics/kernel_stats.cpp
   metrics/not_measured.cpp
+  metrics/range_totals.cpp
   metrics/run_times.cpp
   metrics/sample_weights.cpp
   metrics/source_counts.cpp
+  metrics/stalls.cpp
+  metrics/verdict.cpp
   model/join_measurements.cpp
   model/kept_waiting.cpp
   model/link_calls.cpp
@@ -20,20 +26,40 @@ add_library(gprof_analyzer STATIC
   model/span.cpp
   model/trace.cpp
   occupancy.cpp
+  report/explain.cpp
+  report/instruction_listing.cpp
   report/json_report.cpp
   report/page.cpp
   report/sections.cpp
+  report/stall_section.cpp
   report/summary.cpp
   report/text_report.cpp
+  report/time_section.cpp
   report/wording.cpp
+  rules/allocation_in_loop.cpp
   rules/bank_conflict.cpp
   rules/divergence.cpp
   rules/divergent_branch.cpp
+  rules/divergent_lines.cpp
+  rules/exit_without_wait.cpp
   rules/finding.cpp
   rules/gathers.cpp
+  rules/launch_bound.cpp
   rules/library_kernels.cpp
+  rules/local_memory.cpp
+  rules/low_occupancy.cpp
+  rules/needless_sync.cpp
+  rules/no_copy_overlap.cpp
+  rules/pageable_copies.cpp
+  rules/partial_warps.cpp
   rules/rules.cpp
+  rules/run_rules.cpp
+  rules/small_copies.cpp
+  rules/tail_wave.cpp
+  rules/too_few_blocks.cpp
   rules/uncoalesced_global.cpp
+  rules/uneven_lanes.cpp
+  rules/unified_memory_thrashing.cpp
   rules/wasteful_lines.cpp
   text/kernel_names.cpp
   text/kind_names.cpp

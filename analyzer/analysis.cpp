@@ -39,7 +39,8 @@ Analysis analyze(const Trace& trace) {
       analysis.shape_medians[shape.shape] = shape.timing.median;
     }
   }
-  analysis.activity = activity_totals(trace, analysis.shape_medians);
+  analysis.activity = activity_totals(trace, analysis.times.observed, analysis.shape_medians);
+  analysis.idle = idle_gaps(trace, analysis.times);
   analysis.not_measured = not_measured(trace, analysis.kernels);
 
   // Another rank may have measured what this one could not.
@@ -48,9 +49,10 @@ Analysis analyze(const Trace& trace) {
            std::ranges::count(analysis.not_measured, notice.code, &NotMeasured::code) == 0;
   });
 
-  analysis.findings = find_problems(trace, analysis.kernels);
+  analysis.findings = find_problems(trace, analysis.kernels, analysis.times);
   analysis.kernel_flags.resize(trace.kernels.size());
   for (const Finding& finding : analysis.findings) {
+    if (finding.scope == Scope::kRun) continue;
     std::optional<Severity>& flag = analysis.kernel_flags[finding.kernel];
     if (!flag) flag = finding.severity;
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analyzer/metrics/activity.h"
+#include "analyzer/metrics/idle_gaps.h"
 #include "analyzer/metrics/kernel_stats.h"
 #include "analyzer/metrics/not_measured.h"
 #include "analyzer/metrics/run_times.h"
@@ -22,6 +23,7 @@ struct Analysis {
   std::vector<KernelStats> kernels;  // most time first
   std::optional<Time> kernel_time;
   Activity activity;
+  IdleGaps idle;
   std::vector<Finding> findings;  // warnings first, then by the time at stake
   std::vector<NotMeasured> not_measured;
 

@@ -140,7 +140,7 @@ ShapeSnapshot snapshot_of(const Trace& trace, const ShapeStats& stats, LaunchLog
 FindingSnapshot snapshot_of(const Trace& trace, const Finding& finding) {
   FindingSnapshot copy{.rule = std::string(finding.rule),
                        .severity = finding.severity,
-                       .from_counts = true,
+                       .from_counts = finding.scope == Scope::kLine,
                        .line = finding.location.line,
                        .ratio = finding.ratio,
                        .place = place_of(trace, finding),

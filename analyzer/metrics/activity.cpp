@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <functional>
 #include <map>
-#include <tuple>
 #include <utility>
 
+#include "analyzer/metrics/range_totals.h"
 #include "analyzer/text/kind_names.h"
 
 namespace gprof::analyzer {
@@ -82,79 +82,11 @@ std::vector<Total> total_unified_memory(const Trace& trace) {
 std::vector<Total> total_overheads(const Trace& trace) {
   std::map<std::string_view, Total> by_kind;
   for (const Overhead& overhead : trace.overheads) {
-    const Time time = overhead.is_pause() ? overhead.span.duration()
-                                          : trace.own_time(overhead.span, overhead.thread);
+    const Time time = overhead.is_profilers() ? overhead.span.duration()
+                                              : trace.own_time(overhead.span, overhead.thread);
     by_kind[name_of(overhead.kind)].add(if_valid(overhead.span, time));
   }
   return most_time_first(by_kind);
-}
-
-// What each thread launched, by the time of the call, with a running total.
-class LaunchedWork {
- public:
-  LaunchedWork(const Trace& trace, const std::vector<std::optional<Time>>& shape_medians)
-      : by_thread_(trace.threads.size()) {
-    for (const GpuOp& op : trace.ops) {
-      if (op.call == kNone || !trace.calls[op.call].span.valid()) continue;
-      const ApiCall& call = trace.calls[op.call];
-      by_thread_[call.thread].push_back(
-          {call.span.start, gpu_time(trace, op, shape_medians).value_or(0)});
-    }
-    for (std::vector<Launch>& launches : by_thread_) {
-      std::ranges::sort(launches, {}, &Launch::called);
-      for (std::size_t launch = 1; launch < launches.size(); ++launch) {
-        add_capped(launches[launch].running_time, launches[launch - 1].running_time);
-      }
-    }
-  }
-
-  void add_to(RangeTotal& total, Index thread, Span span) const {
-    const std::vector<Launch>& launches = by_thread_[thread];
-    const auto first = std::ranges::lower_bound(launches, span.start, {}, &Launch::called);
-    const auto last = std::ranges::lower_bound(launches, span.end, {}, &Launch::called);
-    if (first >= last) return;
-    total.gpu_ops += last - first;
-    const Time before = first == launches.begin() ? 0 : std::prev(first)->running_time;
-    add_capped(total.gpu_time, std::prev(last)->running_time - before);
-  }
-
- private:
-  struct Launch {
-    Time called = 0;
-    Time running_time = 0;
-  };
-  std::vector<std::vector<Launch>> by_thread_;
-};
-
-void total_ranges(const Trace& trace, const std::vector<std::optional<Time>>& shape_medians,
-                  Activity& activity) {
-  if (trace.ranges.empty()) return;
-  struct Group {
-    RangeTotal total;
-    Index thread = kNone;
-    Time reached = 0;  // on that thread
-  };
-  std::map<std::tuple<Index, Index, bool>, Group> groups;
-  const LaunchedWork work(trace, shape_medians);
-  for (const Range& range : trace.ranges) {
-    if (range.unclosed) ++activity.unclosed_ranges;
-    Group& group = groups[{range.domain, range.text, range.is_mark}];
-    if (!range.span.valid()) {
-      group.total.add(std::nullopt);
-      continue;
-    }
-    // A range inside another of the same name must not count twice.
-    if (std::exchange(group.thread, range.thread) != range.thread) group.reached = 0;
-    const Time start = std::max(range.span.start, group.reached);
-    group.reached = std::max(group.reached, range.span.end);
-    group.total.add(trace.own_time({start, group.reached}, range.thread));
-    work.add_to(group.total, range.thread, {start, group.reached});
-  }
-  for (auto& [key, group] : groups) {
-    std::tie(group.total.domain, group.total.text, group.total.is_mark) = key;
-    activity.ranges.push_back(group.total);
-  }
-  std::ranges::stable_sort(activity.ranges, std::greater(), &RangeTotal::total);
 }
 
 }  // namespace
@@ -172,14 +104,15 @@ std::optional<Time> gpu_time(const Trace& trace, const GpuOp& op,
   return if_valid(op.span, op.span.duration());
 }
 
-Activity activity_totals(const Trace& trace,
+Activity activity_totals(const Trace& trace, const SpanSet& observed,
                          const std::vector<std::optional<Time>>& shape_medians) {
   Activity activity{.api_calls = total_calls(trace),
                     .syncs = total_syncs(trace),
                     .unified_memory = total_unified_memory(trace),
                     .overheads = total_overheads(trace)};
   total_transfers(trace, activity);
-  total_ranges(trace, shape_medians, activity);
+  activity.ranges = range_totals(trace, observed, shape_medians);
+  activity.unclosed_ranges = std::ranges::count_if(trace.ranges, &Range::unclosed);
   return activity;
 }
 

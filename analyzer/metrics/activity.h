@@ -24,6 +24,8 @@ struct RangeTotal : Tally {
   bool is_mark = false;
   std::uint64_t gpu_ops = 0;  // launched inside it, or inside a range within it
   Time gpu_time = 0;
+  Time kernel_time = 0;  // the part of gpu_time that is no copy or memset
+  Time idle_time = 0;    // no GPU had work, while it was open
 };
 
 struct Activity {
@@ -43,6 +45,8 @@ struct Activity {
 std::optional<Time> gpu_time(const Trace& trace, const GpuOp& op,
                              const std::vector<std::optional<Time>>& shape_medians);
 
-Activity activity_totals(const Trace& trace, const std::vector<std::optional<Time>>& shape_medians);
+// `observed` is that of RunTimes.
+Activity activity_totals(const Trace& trace, const SpanSet& observed,
+                         const std::vector<std::optional<Time>>& shape_medians);
 
 }  // namespace gprof::analyzer

@@ -12,6 +12,7 @@ namespace gprof::analyzer {
 namespace {
 
 constexpr double kLargestCount = 1e19;  // fits in 64 bits
+constexpr double kMostBusy = 1.1;
 
 struct ShapeLaunches {
   ShapeStats stats;
@@ -91,8 +92,22 @@ Counters counters_of(const CounterSample& sample) {
     if (!real) return std::nullopt;
     return static_cast<std::uint64_t>(std::round(*real));
   };
-  return {value(format::kCounterAchievedOccupancy, 1), count(format::kCounterInstructions),
-          count(format::kCounterDramReadBytes), count(format::kCounterDramWriteBytes)};
+  // Clocks that drift apart can put a saturated unit a little over its peak.
+  const auto busy = [&](const char* name) -> std::optional<double> {
+    const std::optional<double> share = value(name, kMostBusy);
+    return share ? std::optional(std::min(*share, 1.0)) : std::nullopt;
+  };
+  const std::optional<double> duration = value(format::kCounterDurationNs, kLargestCount / 10);
+  return {value(format::kCounterAchievedOccupancy, 1),
+          count(format::kCounterInstructions),
+          count(format::kCounterDramReadBytes),
+          count(format::kCounterDramWriteBytes),
+          duration ? std::optional<Time>(std::llround(*duration)) : std::nullopt,
+          busy(format::kCounterIssueBusy),
+          busy(format::kCounterL1Busy),
+          busy(format::kCounterL2Busy),
+          busy(format::kCounterTensorBusy),
+          busy(format::kCounterFp64Busy)};
 }
 
 void add_measurements(const Trace& trace, std::vector<ShapeLaunches>& shapes) {
@@ -129,6 +144,18 @@ void add_measurements(const Trace& trace, std::vector<ShapeLaunches>& shapes) {
     if (!counts) counts = total_counts(sample);
     stats.source_samples.push_back(weighted);
   }
+
+  launches.clear();
+  for (const StallSample& sample : trace.stall_samples) {
+    ShapeStats& stats = stats_of(sample.launch);
+    if (sample.stalls.empty())
+      (sample.damaged ? stats.has_damaged_stalls : stats.has_empty_stalls) = true;
+    launches.push_back(sample.stalls.empty() ? nullptr : &sample.launch);
+  }
+  for (const WeightedSample& weighted : weigh_samples(trace, launches, medians)) {
+    ShapeStats& stats = stats_of(*launches[weighted.sample]);
+    if (!stats.stalls) stats.stalls = stall_profile(trace, weighted.sample);
+  }
 }
 
 constexpr auto kByTime = [](const auto& stats) {
@@ -156,6 +183,11 @@ KernelStats sum_shapes(Index kernel, const std::vector<ShapeLaunches*>& shapes) 
 
 }  // namespace
 
+std::optional<double> Counters::dram_bytes() const {
+  if (!dram_read_bytes || !dram_write_bytes) return std::nullopt;
+  return static_cast<double>(*dram_read_bytes) + static_cast<double>(*dram_write_bytes);
+}
+
 std::optional<double> ShapeStats::achieved_occupancy() const {
   return counters ? counters->achieved_occupancy : std::nullopt;
 }
@@ -182,6 +214,7 @@ std::vector<KernelStats> kernel_stats(const Trace& trace) {
   for (ShapeLaunches& shape : shapes) {
     if (shape.stats.timing.launches == 0) continue;
     set_resources(trace, shape.stats);
+    shape.stats.verdict = verdict_of(trace, shape.stats);
     by_kernel[trace.shapes[shape.stats.shape].kernel].push_back(&shape);
   }
 

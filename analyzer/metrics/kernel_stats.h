@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "analyzer/metrics/source_counts.h"
+#include "analyzer/metrics/stalls.h"
+#include "analyzer/metrics/verdict.h"
 #include "analyzer/model/trace.h"
 #include "analyzer/occupancy.h"
 
@@ -36,6 +38,14 @@ struct Counters {
   std::optional<std::uint64_t> instructions;
   std::optional<std::uint64_t> dram_read_bytes;
   std::optional<std::uint64_t> dram_write_bytes;
+  std::optional<Time> duration;  // of the launch that they were read on
+  std::optional<double> issue_busy;
+  std::optional<double> l1_busy;
+  std::optional<double> l2_busy;
+  std::optional<double> tensor_busy;
+  std::optional<double> fp64_busy;
+
+  [[nodiscard]] std::optional<double> dram_bytes() const;
 };
 
 // A measurement, and the time of the launches that it stands for.
@@ -57,6 +67,10 @@ struct ShapeStats {
   std::optional<SourceCounts> summed_source;
   std::vector<WeightedSample> source_samples;  // the intact ones, most time first
   bool has_damaged_source = false;
+  std::optional<StallProfile> stalls;
+  bool has_damaged_stalls = false;
+  bool has_empty_stalls = false;  // it was sampled, and no sample came
+  Verdict verdict;
 
   [[nodiscard]] std::optional<double> achieved_occupancy() const;
   [[nodiscard]] std::optional<std::uint64_t> instructions() const;

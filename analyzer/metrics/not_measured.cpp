@@ -38,8 +38,16 @@ Reason records_lost() {
 }
 
 Reason why_not(const Trace& trace, const ShapeStats& shape, Measure measure) {
-  if (!shape.resources || (measure == Measure::kSource && shape.has_damaged_source)) {
+  if (!shape.resources || (measure == Measure::kSource && shape.has_damaged_source) ||
+      (measure == Measure::kStalls && shape.has_damaged_stalls)) {
     return records_lost();
+  }
+  if (measure == Measure::kStalls && shape.has_empty_stalls) {
+    return {"no-samples", "it was sampled and gave no sample, as a very short launch does"};
+  }
+  if (measure != Measure::kStalls && samples_stalls(trace)) {
+    return {"mode-stalls",
+            "the run used --mode stalls, which only samples stalls; leave it out to measure these"};
   }
   const bool only_in_graphs = shape.timing.graph_launches == shape.timing.launches;
   // Whatever kept it from being measured before, its graph has been measured since.
@@ -51,6 +59,9 @@ Reason why_not(const Trace& trace, const ShapeStats& shape, Measure measure) {
   }
   if (!trace.launchers.empty() && trace.launchers.front().info.mode == "trace") {
     return {"mode-trace", "the run used --mode trace, which only traces; leave it out to measure"};
+  }
+  if (only_in_graphs && measure == Measure::kStalls) {
+    return {"graph", "they can't be sampled for a kernel inside a graph"};
   }
   if (only_in_graphs) {
     return {"graph",
@@ -98,6 +109,10 @@ void add_entries(const Trace& trace, const ShapeStats& shape, std::vector<NotMea
         {"graph-sum", "several nodes of a graph were counted together, so only ratios are known"});
   }
 
+  if (!shape.stalls && samples_stalls(trace)) {
+    add(format::kWhatStalls, why_not(trace, shape, Measure::kStalls));
+  }
+
   std::vector<std::string> invalid;
   for (const auto& [name, value] : shape.metrics) {
     if (!value) invalid.push_back(name);
@@ -131,6 +146,21 @@ std::vector<NotMeasured> not_measured(const Trace& trace, const std::vector<Kern
     for (const ShapeStats& shape : kernel.shapes) add_entries(trace, shape, entries);
   }
   return entries;
+}
+
+std::string why_no_verdict(const Trace& trace, const ShapeStats& shape) {
+  if (!shape.counters) return why_not(trace, shape, Measure::kCounters).text;
+  std::vector<std::string> missing;
+  if (!shape.verdict.bandwidth) missing.emplace_back("DRAM bandwidth");
+  if (!shape.verdict.peak_bandwidth) missing.emplace_back("the GPU's peak bandwidth");
+  if (!shape.counters->issue_busy || !shape.counters->l1_busy) {
+    missing.emplace_back("how busy the SMs were");
+  }
+  return "the trace does not hold " + list_some(missing, missing.size());
+}
+
+bool samples_stalls(const Trace& trace) {
+  return !trace.launchers.empty() && trace.launchers.front().info.mode == "stalls";
 }
 
 std::vector<NotMeasuredGroup> group_by_reason(const Trace& trace,

@@ -10,7 +10,8 @@ namespace gprof::analyzer {
 
 struct NotMeasured {
   Index shape = 0;
-  // "counters", "source", "launch_counts", "metrics", "duration" or "theoretical_occupancy"
+  // "counters", "source", "launch_counts", "stalls", "metrics", "duration" or
+  // "theoretical_occupancy"
   std::string what;
   std::string code;  // stable, for scripts
   std::string reason;
@@ -18,6 +19,12 @@ struct NotMeasured {
 
 // In the order of the kernels and their shapes.
 std::vector<NotMeasured> not_measured(const Trace& trace, const std::vector<KernelStats>& kernels);
+
+// Why the shape's verdict has no bound, in plain words.
+std::string why_no_verdict(const Trace& trace, const ShapeStats& shape);
+
+// Whether the run used --mode stalls.
+bool samples_stalls(const Trace& trace);
 
 // Entries that share a reason.
 struct NotMeasuredGroup {

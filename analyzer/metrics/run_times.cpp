@@ -4,22 +4,10 @@
 
 #include "analyzer/metrics/first_launch.h"
 #include "analyzer/metrics/statistics.h"
+#include "analyzer/metrics/sweep.h"
 
 namespace gprof::analyzer {
 namespace {
-
-// Takes spans in start order, and returns the part of each that no earlier one covered.
-class Frontier {
- public:
-  Span advance(Span span) {
-    const Time start = std::max(span.start, reached_);
-    reached_ = std::max(reached_, span.end);
-    return {start, reached_};
-  }
-
- private:
-  Time reached_ = 0;
-};
 
 SpanSet captured_time(const Trace& trace) {
   std::vector<Span> spans;
@@ -39,34 +27,74 @@ SpanSet captured_time(const Trace& trace) {
 SpanSet paused_time(const Trace& trace) {
   std::vector<Span> spans;
   for (const Overhead& overhead : trace.overheads) {
-    if (overhead.is_pause()) spans.push_back(overhead.span);
+    if (overhead.is_profilers()) spans.push_back(overhead.span);
+  }
+  for (const GpuOp& op : trace.ops) {
+    if (op.instrumented) spans.push_back(op.span);
   }
   return SpanSet(std::move(spans));
 }
+
+// Finds the launches of one GPU that overlap.
+class KernelOverlap {
+ public:
+  void add(Span span, Index shape, std::vector<Time>& concurrent) {
+    const Span fresh = frontier_.advance(span);
+    if (const Time shared = span.duration() - fresh.duration(); shared > 0) {
+      add_capped(concurrent[shape], shared);
+      add_capped(concurrent[latest_], shared);
+    }
+    if (fresh.duration() > 0) latest_ = shape;
+  }
+
+ private:
+  Frontier frontier_;
+  Index latest_ = 0;  // the shape of the launch that ends last
+};
 
 }  // namespace
 
 RunTimes run_times(const Trace& trace) {
   const SpanSet captured = captured_time(trace);
-  const SpanSet observed = captured.without(paused_time(trace));
-
-  RunTimes times{.wall = trace.duration, .gpus = std::vector<GpuUse>(trace.gpus.size())};
+  RunTimes times{.wall = trace.duration,
+                 .gpus = std::vector<GpuUse>(trace.gpus.size()),
+                 .by_kernel = std::vector<Time>(trace.kernels.size()),
+                 .concurrent = std::vector<Time>(trace.shapes.size()),
+                 .observed = captured.without(paused_time(trace))};
+  const SpanSet& observed = times.observed;
+  SpanCursor in_captured(captured);
+  SpanCursor in_observed(observed);
   Frontier any_gpu;
+  Frontier kernels;
+  Frontier kernels_and_copies;
   std::vector<Frontier> each_gpu(trace.gpus.size());
+  std::vector<KernelOverlap> overlaps(trace.gpus.size());
   Time busy_captured = 0;
   Time busy_observed = 0;
+  Time in_kernels_and_copies = 0;
   Time first_work = trace.duration;
   for (const GpuOp& op : trace.ops) {
     const Index gpu = trace.context_of(op).gpu;
     times.gpus[gpu].used = true;
-    if (!op.span.valid() || op.instrumented) continue;
+    if (!is_timed(op)) continue;
     first_work = std::min(first_work, op.span.start);
     times.gpus[gpu].busy += each_gpu[gpu].advance(op.span).duration();
     const Span fresh = any_gpu.advance(op.span);
+    times.work = {first_work, fresh.end};
     times.busy += fresh.duration();
-    busy_captured += captured.overlap(fresh);
-    busy_observed += observed.overlap(fresh);
+    busy_captured += in_captured.overlap(fresh);
+    busy_observed += in_observed.overlap(fresh);
+    if (op.kind == OpKind::kMemset) continue;
+    in_kernels_and_copies += kernels_and_copies.advance(op.span).duration();
+    if (op.kind == OpKind::kCopy) continue;
+    const Index shape = trace.shape_of(op);
+    const Time alone = kernels.advance(op.span).duration();
+    times.in_kernels += alone;
+    times.by_kernel[trace.shapes[shape].kernel] += alone;
+    overlaps[gpu].add(op.span, shape, times.concurrent);
   }
+  times.in_copies = in_kernels_and_copies - times.in_kernels;
+  times.in_memsets = times.busy - in_kernels_and_copies;
 
   // Work can outlast its window, or run in one process while another is paused. It still counts.
   times.idle = observed.total() - busy_observed;
@@ -74,6 +102,10 @@ RunTimes run_times(const Trace& trace) {
   times.not_captured = times.wall - captured.total() - (times.busy - busy_captured);
   times.paused = times.wall - times.run - times.not_captured;
   times.before_first_work = observed.overlap({0, first_work});
+  if (times.work.valid()) {
+    times.between_work = observed.overlap(times.work) - busy_observed;
+    times.after_last_work = times.idle - times.before_first_work - times.between_work;
+  }
   times.busy_share = share_of(times.busy, times.run);
   for (const SpanSet& loading : loading_times(trace)) add_capped(times.loading, loading.total());
 

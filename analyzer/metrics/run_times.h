@@ -15,7 +15,8 @@ struct GpuUse {
   std::optional<std::uint64_t> peak_memory_bytes;  // unknown if no allocation was recorded
 };
 
-// wall = run + paused + not_captured, and run = busy + idle.
+// wall = run + paused + not_captured, run = busy + idle, busy = in_kernels + in_copies +
+// in_memsets, and idle = before_first_work + between_work + after_last_work.
 struct RunTimes {
   Time wall = 0;
   Time run = 0;
@@ -23,10 +24,23 @@ struct RunTimes {
   Time not_captured = 0;
   Time busy = 0;  // any GPU was
   Time idle = 0;
-  Time before_first_work = 0;  // a part of idle
-  Time loading = 0;            // on the host, summed over threads
+  Time in_kernels = 0;
+  Time in_copies = 0;   // while no kernel ran
+  Time in_memsets = 0;  // while nothing else ran
+  Time before_first_work = 0;
+  Time between_work = 0;
+  Time after_last_work = 0;
+  Time loading = 0;  // on the host, summed over threads
   std::optional<double> busy_share;
   std::vector<GpuUse> gpus;  // one for each of Trace::gpus
+
+  // For each of Trace::kernels, its part of in_kernels. Overlap goes to the launch that began
+  // first.
+  std::vector<Time> by_kernel;
+  // For each of Trace::shapes, about how long its launches shared their GPU with other kernels.
+  std::vector<Time> concurrent;
+  Span work;         // from the first timed GPU work to the end of the last; invalid if none
+  SpanSet observed;  // recording was on, and the profiler held nothing up
 };
 
 RunTimes run_times(const Trace& trace);

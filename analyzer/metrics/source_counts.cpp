@@ -52,6 +52,7 @@ void SourceCounts::add(const format::InstructionRecord& instruction) {
   add_capped(thread_executed, instruction.thread_executed);
   add_capped(branches, instruction.branches);
   add_capped(divergent_branches, instruction.divergent_branches);
+  add_capped(local_accesses, instruction.local_accesses);
 }
 
 std::optional<double> SourceCounts::active_lanes() const {

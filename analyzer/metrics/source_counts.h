@@ -16,6 +16,19 @@ inline constexpr std::array kGlobalAccesses = {Access::kLoad, Access::kStore, Ac
 
 std::string_view name_of(Access access);
 
+struct Location {
+  Index source = kNone;  // in Trace::sources; kNone without line information
+  std::uint32_t line = 0;
+  Index function = 0;  // in Trace::texts; mangled
+  std::uint32_t offset = 0;
+};
+
+// Of an InstructionRecord or a StallRecord.
+template <class Record>
+Location location_of(const Record& record) {
+  return {record.file, record.file == kNone ? 0 : record.line, record.function, record.offset};
+}
+
 // Sectors of global memory, or wavefronts of shared memory.
 struct Traffic {
   std::uint64_t requests = 0;  // executions, by warps
@@ -37,6 +50,7 @@ struct SourceCounts {
   std::uint64_t thread_executed = 0;
   std::uint64_t branches = 0;
   std::uint64_t divergent_branches = 0;
+  std::uint64_t local_accesses = 0;
 
   void add(const format::InstructionRecord& instruction);
   [[nodiscard]] const Traffic& traffic(Access access) const {

@@ -28,7 +28,7 @@ class Joiner {
 
   void join_counters() {
     for (format::CounterMeasurement& measurement : part_.counter_measurements) {
-      if (std::optional<MeasuredLaunch> launch = launch_of(measurement)) {
+      if (std::optional<MeasuredLaunch> launch = launch_of(measurement, measurement.method)) {
         trace_.counter_samples.push_back(
             {std::move(*launch), std::move(measurement.counters), std::move(measurement.metrics)});
       }
@@ -37,12 +37,32 @@ class Joiner {
 
   void join_source() {
     for (const format::SourceMeasurement& measurement : part_.source_measurements) {
-      std::optional<MeasuredLaunch> launch = launch_of(measurement);
+      std::optional<MeasuredLaunch> launch = launch_of(measurement, measurement.method);
       if (!launch) continue;
       const SourceSample sample{std::move(*launch), take_instructions(measurement),
-                                std::max(measurement.launches, 1U)};
+                                std::max(measurement.launches, 1U), measurement.module};
       trace_.source_samples.push_back(sample);
       if (sample.launches > 1) copy_to_other_nodes(measurement, sample);
+    }
+  }
+
+  void join_stalls() {
+    for (const format::StallMeasurement& measurement : part_.stall_measurements) {
+      std::optional<MeasuredLaunch> launch = launch_of(measurement, format::kMethodInPlace);
+      if (!launch) continue;
+      auto records = std::exchange(part_.stalls[measurement.id], {});
+      const bool damaged = records.size() < measurement.stall_records;
+      if (damaged) records.clear();
+      for (format::StallRecord& record : records) {
+        resolve_place(record);
+        record.reason = part_.text(record.reason);
+      }
+      // A reason's _not_issued twin counts some of the same samples again.
+      std::erase_if(records, [&](const format::StallRecord& record) {
+        return record.samples == 0 || trace_.texts[record.reason].ends_with("_not_issued");
+      });
+      trace_.stall_samples.push_back({std::move(*launch), std::move(records), damaged,
+                                      measurement.module, measurement.dropped_samples});
     }
   }
 
@@ -74,6 +94,7 @@ class Joiner {
   void find_measured_launches() {
     for (const auto& measurement : part_.counter_measurements) launches_[measurement.correlation];
     for (const auto& measurement : part_.source_measurements) launches_[measurement.correlation];
+    for (const auto& measurement : part_.stall_measurements) launches_[measurement.correlation];
     launches_.erase(0);
     if (launches_.empty()) return;
     for (std::size_t op = 0; op < part_.ops.size(); ++op) {
@@ -84,16 +105,17 @@ class Joiner {
   }
 
   template <class Measurement>
-  std::optional<MeasuredLaunch> launch_of(const Measurement& measurement) {
+  std::optional<MeasuredLaunch> launch_of(const Measurement& measurement,
+                                          const std::string& method) {
     const Key key = key_of(measurement.key);
     // The nodes of a graph share one correlation id, so the key must agree too.
     for (const std::size_t position : launches_[measurement.correlation]) {
       if (key_of(part_.shapes[part_.ops[position].detail]) != key) continue;
-      return launch_at(position, measurement.method);
+      return launch_at(position, method);
     }
     const auto shape = shapes_.find(key);
     if (shape == shapes_.end()) return std::nullopt;
-    return MeasuredLaunch{.config = first_config_ + shape->second, .method = measurement.method};
+    return MeasuredLaunch{.config = first_config_ + shape->second, .method = method};
   }
 
   // A sum over a graph's nodes has the key of the first, but stands for all their shapes.
@@ -130,15 +152,18 @@ class Joiner {
     return std::nullopt;
   }
 
+  template <class Record>
+  void resolve_place(Record& record) {
+    record.function = part_.text(record.function);
+    const Index path = part_.text(record.file);
+    record.file = path == 0 || record.line == 0 ? kNone : sources_.find(part_, path);
+  }
+
   std::vector<format::InstructionRecord> take_instructions(
       const format::SourceMeasurement& measurement) {
     auto records = std::exchange(part_.instructions[measurement.id], {});
     if (records.size() < measurement.instruction_records) return {};
-    for (format::InstructionRecord& record : records) {
-      record.function = part_.text(record.function);
-      const Index path = part_.text(record.file);
-      record.file = path == 0 || record.line == 0 ? kNone : sources_.find(part_, path);
-    }
+    for (format::InstructionRecord& record : records) resolve_place(record);
     const Index kernel = part_.text(measurement.key.kernel);
     std::ranges::sort(records, {}, [kernel](const format::InstructionRecord& record) {
       return std::tuple(record.function != kernel, record.function, record.offset);
@@ -188,7 +213,15 @@ void join_measurements(Part& part, Trace& trace, SourceStore& sources) {
   Joiner joiner(part, trace, sources);
   joiner.join_counters();
   joiner.join_source();
+  joiner.join_stalls();
   joiner.join_skips();
+}
+
+void take_disassemblies(Part& part, Trace& trace) {
+  for (format::Disassembly& code : std::exchange(part.disassemblies, {})) {
+    const std::pair key(code.module, code.function);
+    trace.disassemblies.try_emplace(key, std::move(code));
+  }
 }
 
 }  // namespace gprof::analyzer

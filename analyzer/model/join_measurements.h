@@ -26,4 +26,7 @@ class SourceStore {
 // yet linked to their calls.
 void join_measurements(Part& part, Trace& trace, SourceStore& sources);
 
+// For any part, a launcher's too.
+void take_disassemblies(Part& part, Trace& trace);
+
 }  // namespace gprof::analyzer

@@ -245,6 +245,7 @@ void merge_processes(std::vector<Part>& parts, Trace& trace,
                      const std::function<void()>& between_steps) {
   Merger merger(trace, parts);
   for (Part& part : parts) {
+    take_disassemblies(part, trace);
     if (part.is_process()) merger.merge(part);
     between_steps();
   }

@@ -22,13 +22,13 @@ struct Launcher {
 };
 
 // What the collector can measure about a launch.
-enum class Measure : std::uint8_t { kCounters, kSource, kMetrics };
+enum class Measure : std::uint8_t { kCounters, kSource, kMetrics, kStalls };
 inline constexpr std::array kMeasureNames = {format::kWhatCounters, format::kWhatSource,
-                                             format::kWhatMetrics};
+                                             format::kWhatMetrics, format::kWhatStalls};
 
 // For each Measure, why it was not taken: a position in Trace::skips.
 using SkipsByMeasure = std::array<Index, kMeasureNames.size()>;
-inline constexpr SkipsByMeasure kNoSkips = {kNone, kNone, kNone};
+inline constexpr SkipsByMeasure kNoSkips = {kNone, kNone, kNone, kNone};
 
 struct Process {
   format::ProcessInfo info;
@@ -114,6 +114,17 @@ struct SourceSample {
   // Above 1, the counts are sums over that many nodes of a graph, and only their ratios mean
   // anything. Each shape among those nodes has a copy of the sample.
   std::uint32_t launches = 1;
+  std::uint64_t module = 0;  // a checksum of its code
+};
+
+struct StallSample {
+  MeasuredLaunch launch;
+  // `function` and `reason` are positions in Trace::texts, and `file` one in Trace::sources, or
+  // kNone. Each has samples.
+  std::vector<format::StallRecord> stalls;
+  bool damaged = false;  // some were lost, so none is kept
+  std::uint64_t module = 0;
+  std::uint64_t dropped_samples = 0;
 };
 
 struct Source {
@@ -142,6 +153,9 @@ struct Trace {
   std::vector<LaunchConfig> configs;
   std::vector<CounterSample> counter_samples;
   std::vector<SourceSample> source_samples;
+  std::vector<StallSample> stall_samples;
+  // By module and mangled function name.
+  std::map<std::pair<std::uint64_t, std::string>, format::Disassembly> disassemblies;
   std::vector<format::Skip> skips;
   std::vector<Source> sources;
 

@@ -1,6 +1,7 @@
 // docs/report.md lists these keys. They are only ever added to.
 #include <nlohmann/json.hpp>
 
+#include "analyzer/report/explain.h"
 #include "analyzer/report/report.h"
 
 namespace gprof::analyzer {
@@ -99,16 +100,69 @@ void set_counts(Object& json, const ShapeStats& shape) {
               shared.excess())
       .set_if(known, "branches", counts.branches)
       .set_if(known, "divergent_branches", counts.divergent_branches)
+      .set_if(known, "local_accesses", counts.local_accesses)
       .set("active_lanes", shape.active_lanes());
   Object metrics;
   for (const auto& [name, value] : shape.metrics) metrics.set(name, value);
   json.set("metrics", metrics.take());
 }
 
-void set_launches(Object& json, const Timing& timing, const ShapeStats& shape) {
+void set_verdict(Object& json, const Trace& trace, const ShapeStats& shape) {
+  const Verdict& verdict = shape.verdict;
+  Object busy;
+  for (const Unit unit : kUnits) busy.set(std::string(name_of(unit)), verdict.busy_share(unit));
+  json.set_if(verdict.bound.has_value(), "verdict", name_of(verdict.bound.value_or(Bound::kMemory)))
+      .set("verdict_reason", describe_verdict(trace, shape))
+      .set("dram_bytes_per_second", verdict.bandwidth)
+      .set("peak_dram_bytes_per_second", verdict.peak_bandwidth)
+      .set("busy", busy.take());
+}
+
+void set_stall_counts(Object& json, const Trace& trace, const StallCounts& counts) {
+  json.set("samples", counts.samples)
+      .set("reasons", array_of(counts.reasons, [&](Object& entry, const StallShare& share) {
+             const std::string& reason = trace.texts[share.reason];
+             entry.set("reason", reason)
+                 .set("samples", share.samples)
+                 .set("share", counts.share_of(share.samples))
+                 .set("meaning", explain_stall(reason).meaning);
+           }));
+}
+
+// Null where there is no line, or no code at all.
+void set_place(Object& json, const Trace& trace, const Finding& finding) {
+  const Location& at = finding.location;
+  const bool has_line = at.source != kNone;
+  const bool has_code = has_line || finding.scope == Scope::kLine;
+  const std::string problem = source_problem_of(trace, finding);
+  json.set_if(has_line, "file", has_line ? trace.sources[at.source].path : "")
+      .set_if(has_line, "line", at.line)
+      .set_if(has_code, "function", trace.texts[at.function])
+      .set_if(has_code, "offset", at.offset)
+      .set("source", quote_of(trace, finding))
+      .set_if(!problem.empty(), "source_problem", problem);
+}
+
+Json stalls_of(const Trace& trace, const ShapeStats& shape) {
+  if (!shape.stalls) return nullptr;
+  Object json;
+  set_stall_counts(json, trace, *shape.stalls);
+  return json.set("dropped_samples", shape.stalls->dropped_samples)
+      .set("lines", array_of(shape.stalls->lines,
+                             [&](Object& entry, const StallLine& line) {
+                               set_place(entry, trace, {.location = line.location});
+                               entry.set("share", shape.stalls->share_of(line.samples));
+                               set_stall_counts(entry, trace, line);
+                             }))
+      .take();
+}
+
+void set_launches(Object& json, const Trace& trace, const Timing& timing, const ShapeStats& shape) {
   set_timing(json, timing);
   set_resources(json, shape);
   set_counts(json, shape);
+  set_verdict(json, trace, shape);
+  json.set("stalls", stalls_of(trace, shape));
 }
 
 Json first_launch_of(const KernelStats& kernel) {
@@ -147,6 +201,7 @@ class JsonReport {
              }));
     add_run();
     add_times();
+    add_idle();
     add_kernels();
     add_findings();
     add_activity();
@@ -199,53 +254,76 @@ class JsonReport {
                           .set("busy_share", times.busy_share)
                           .set("idle_ns", times.idle)
                           .set("before_first_work_ns", times.before_first_work)
+                          .set("between_work_ns", times.between_work)
+                          .set("after_last_work_ns", times.after_last_work)
+                          .set("in_kernels_ns", times.in_kernels)
+                          .set("in_copies_ns", times.in_copies)
+                          .set("in_memsets_ns", times.in_memsets)
                           .set("loading_ns", times.loading)
                           .set("kernel_ns", analysis_.kernel_time)
                           .set("copy_ns", analysis_.activity.copy_time())
                           .take());
   }
 
+  void add_idle() {
+    json_.set("idle_causes",
+              array_of(analysis_.idle.by_cause, [](Object& json, const IdleTotal& total) {
+                json.set("cause", name_of(total.cause))
+                    .set("count", total.gaps)
+                    .set("total_ns", total.idle);
+              }));
+    json_.set("idle_gaps", array_of(analysis_.idle.large, [&](Object& json, const IdleGap& gap) {
+                const bool in_range = gap.range != kNone;
+                json.set("start_ns", gap.span.start)
+                    .set("end_ns", gap.span.end)
+                    .set("idle_ns", gap.idle)
+                    .set("cause", name_of(gap.cause))
+                    .set("explained_ns", gap.explained)
+                    .set_if(in_range, "range",
+                            trace_.texts[in_range ? trace_.ranges[gap.range].text : 0])
+                    .set("message", describe_gap(trace_, gap));
+              }));
+  }
+
   void add_kernels() {
     const auto fill_shape = [&](Object& json, const ShapeStats& shape) {
       set_dims(json, trace_.shapes[shape.shape]);
-      set_launches(json, shape.timing, shape);
+      set_launches(json, trace_, shape.timing, shape);
     };
     json_.set("kernels", array_of(analysis_.kernels, [&](Object& json, const KernelStats& stats) {
                 const Kernel& kernel = trace_.kernels[stats.kernel];
                 json.set("name", kernel.name)
                     .set_if(!kernel.mangled_name.empty(), "mangled_name", kernel.mangled_name)
                     .set("label", kernel.label)
-                    .set("share", stats.share);
-                set_launches(json, stats.timing, stats.main_shape());
+                    .set("share", stats.share)
+                    .set_if(stats.timing.total.has_value(), "busy_ns",
+                            analysis_.times.by_kernel[stats.kernel]);
+                set_launches(json, trace_, stats.timing, stats.main_shape());
                 json.set("slow_first_launch", first_launch_of(stats))
                     .set("shapes", array_of(stats.shapes, fill_shape));
               }));
   }
 
   void fill_finding(Object& json, const Finding& finding) const {
-    const Location& at = finding.location;
-    const bool has_line = at.source != kNone;
-    const std::string problem = source_problem_of(trace_, finding);
+    const bool has_kernel = finding.kernel != kNone;
+    const bool lacks_line = finding.scope == Scope::kLine && finding.location.source == kNone;
     json.set("rule", finding.rule)
         .set("severity", name_of(finding.severity))
-        .set("kernel", trace_.kernels[finding.kernel].name)
-        .set_if(has_line, "file", has_line ? trace_.sources[at.source].path : "")
-        .set_if(has_line, "line", at.line)
-        .set("function", trace_.texts[at.function])
-        .set("offset", at.offset)
-        .set("source", quote_of(trace_, finding))
-        .set_if(!problem.empty(), "source_problem", problem)
-        .set_if(finding.access.has_value(), "access",
+        .set("scope", name_of(finding.scope))
+        .set_if(has_kernel, "kernel", has_kernel ? trace_.kernels[finding.kernel].name : "");
+    set_place(json, trace_, finding);
+    json.set_if(finding.access.has_value(), "access",
                 name_of(finding.access.value_or(Access::kLoad)))
         .set("gather", finding.gather)
         .set("ratio", finding.ratio)
-        .set("excess_share", finding.excess_share)
+        .set_if(finding.gain_share.has_value(), "excess_share", finding.excess_share)
+        .set("gain_share", finding.gain_share)
         .set("time_at_stake_ns", finding.time_at_stake)
         .set("title", finding.title)
         .set("message", finding.message)
-        .set("advice", has_line ? finding.advice
-                                : finding.advice + " Build with -lineinfo to see the source line.");
-    set_dims(json, trace_.shapes[finding.shape]);
+        .set("advice", lacks_line ? finding.advice + " Build with -lineinfo to see the source line."
+                                  : finding.advice);
+    set_dims(json, has_kernel ? trace_.shapes[finding.shape] : Shape{});
   }
 
   void add_findings() {
@@ -274,7 +352,10 @@ class JsonReport {
           .set_if(range.domain != 0, "domain", trace_.texts[range.domain])
           .set("kind", range.is_mark ? "mark" : "range");
       set_tally(json, range);
-      json.set("gpu_ops", range.gpu_ops).set("gpu_ns", range.gpu_time);
+      json.set("gpu_ops", range.gpu_ops)
+          .set("gpu_ns", range.gpu_time)
+          .set("kernel_ns", range.kernel_time)
+          .set("idle_ns", range.idle_time);
     };
     Object memsets;
     set_tally(memsets, activity.memsets);

@@ -1,4 +1,4 @@
-// The three forms of `gprof-analyze report`. The caller checks the stream afterwards.
+// The forms of `gprof-analyze report`. The caller checks the stream afterwards.
 #pragma once
 
 #include <ostream>
@@ -13,6 +13,10 @@ void write_summary(const Trace& trace, const Analysis& analysis, std::string_vie
                    std::ostream& out);
 
 void write_text_report(const Trace& trace, const Analysis& analysis, std::ostream& out);
+
+// One of the analysis's kernels by instruction, for its costliest measured shape; else why not.
+void write_instructions(const Trace& trace, const Analysis& analysis, const KernelStats& kernel,
+                        std::ostream& out);
 
 // ASCII throughout; bytes of a name that are not UTF-8 become U+FFFD.
 void write_json_report(const Trace& trace, const Analysis& analysis, std::ostream& out);

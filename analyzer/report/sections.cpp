@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analyzer/report/explain.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 
@@ -12,6 +13,11 @@ void add_kernel_table(Page& page, const Trace& trace, const Analysis& analysis, 
   constexpr std::string_view kUnknown = "?";
   const std::size_t shown = std::min(most, analysis.kernels.size());
   std::vector<Page::Row> rows = {{"Kernel", "Launches", "Total", "Share", "Median", "Occupancy"}};
+  // With no verdict at all, the room is better spent on the names.
+  const bool verdicts = std::any_of(
+      analysis.kernels.begin(), analysis.kernels.begin() + shown,
+      [](const KernelStats& kernel) { return kernel.main_shape().verdict.bound.has_value(); });
+  if (verdicts) rows.front().insert(rows.front().end(), {"DRAM", "Bound by"});
   bool any_estimate = false;
   bool any_unknown = false;
   for (std::size_t position = 0; position < shown; ++position) {
@@ -26,18 +32,28 @@ void add_kernel_table(Page& page, const Trace& trace, const Analysis& analysis, 
          format_or(timing.median, format_duration, kUnknown),
          fmt::format("{} of {:>4}", format_or(shape.achieved_occupancy(), format_share, kUnknown),
                      format_or(shape.occupancy, share, kUnknown))});
+    if (verdicts) {
+      const std::optional<double> dram = shape.verdict.busy_share(Unit::kDram);
+      const std::optional<Bound> bound = shape.verdict.bound;
+      rows.back().push_back(format_or(dram, format_share, kUnknown));
+      rows.back().push_back(bound == Bound::kTooLittleWork
+                                ? "little work"
+                                : format_or(bound, bound_in_words, kUnknown));
+      any_unknown = any_unknown || !dram || !bound;
+    }
     any_estimate = any_estimate || timing.estimated_launches > 0;
     any_unknown = any_unknown || !timing.total || !shape.occupancy || !shape.achieved_occupancy();
   }
   page.table(rows);
 
   std::string legend = "occupancy: achieved of theoretical";
+  if (verdicts) legend += "; DRAM: of peak";
   if (shown < analysis.kernels.size()) {
     legend = fmt::format("{} more; {}", format_count(analysis.kernels.size() - shown), legend);
   }
   if (any_estimate) legend += "; ~ includes an estimate";
   if (any_unknown) legend += "; ? not measured";
-  page.line(fmt::format("({})", legend));
+  page.paragraph("", fmt::format("({})", legend));
 }
 
 void add_finding(Page& page, const Trace& trace, const Finding& finding, std::size_t number,
@@ -46,13 +62,15 @@ void add_finding(Page& page, const Trace& trace, const Finding& finding, std::si
   const bool full = length == Length::kFull;
   const std::string prefix = fmt::format("{}. ", number);
   const std::string indent(prefix.size(), ' ');
-  const std::string& label = trace.kernels[finding.kernel].label;
+  const auto label_and = [&](const std::string& place) {
+    return label_of(trace, finding) + (place.empty() ? "" : "  " + place);
+  };
   if (full) {
-    page.paragraph(prefix, fmt::format("{} [{}]  {}  {}", name_of(finding.severity), finding.rule,
-                                       label, place_of(trace, finding, /*whole_path=*/true)));
+    page.paragraph(prefix, fmt::format("{} [{}]  {}", name_of(finding.severity), finding.rule,
+                                       label_and(place_of(trace, finding, /*whole_path=*/true))));
   } else {
-    const std::string where = fmt::format("{}{}  {}", prefix, label,
-                                          elide_middle(place_of(trace, finding), kBriefPlaceWidth));
+    const std::string where =
+        prefix + label_and(elide_middle(place_of(trace, finding), kBriefPlaceWidth));
     const std::string what =
         (finding.severity == Severity::kNote ? "note: " : "") + title_with_share(finding);
     if (display_width(where) + 2 + display_width(what) <= Page::kWidth) {
@@ -73,6 +91,8 @@ void add_finding(Page& page, const Trace& trace, const Finding& finding, std::si
       evidence +=
           fmt::format(" At stake: up to {}, in a kernel that takes {} of kernel time.",
                       format_duration(*finding.time_at_stake), format_share(*finding.kernel_share));
+    } else if (finding.time_at_stake) {
+      evidence += fmt::format(" At stake: up to {}.", format_duration(*finding.time_at_stake));
     }
     page.paragraph(indent, evidence);
   }

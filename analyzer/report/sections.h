@@ -16,4 +16,9 @@ enum class Length { kBrief, kFull };
 void add_finding(Page& page, const Trace& trace, const Finding& finding, std::size_t number,
                  Length length);
 
+void add_time_breakdown(Page& page, const Trace& trace, const Analysis& analysis);
+
+// The shape must have stalls.
+void add_stalls(Page& page, const Trace& trace, const ShapeStats& shape, Length length);
+
 }  // namespace gprof::analyzer

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/report/explain.h"
 #include "analyzer/report/report.h"
 #include "analyzer/report/sections.h"
 #include "analyzer/text/safe_text.h"
@@ -35,6 +36,12 @@ Page opening(const Trace& trace, const Analysis& analysis) {
   page.gap();
   page.line(headline(trace, analysis));
   page.paragraph("", time_remarks(trace, analysis), 2);
+  // One gap is worth a line if it is a tenth of the run.
+  const std::vector<IdleGap>& gaps = analysis.idle.large;
+  if (!gaps.empty() && gaps.front().idle >= analysis.times.run / 10) {
+    page.line(fmt::format("Longest gap {}: {}.", format_duration(gaps.front().idle),
+                          describe_gap(trace, gaps.front())));
+  }
   page.gap();
   return page;
 }
@@ -76,7 +83,8 @@ Page middle(const Trace& trace, const Analysis& analysis, std::size_t kernels,
   for (std::size_t position = 0; position < findings; ++position) {
     add_finding(page, trace, analysis.findings[position], position + 1, Length::kBrief);
   }
-  if (analysis.findings.empty()) page.line(no_findings_remark(analysis));
+  if (analysis.findings.empty() && trace.stall_samples.empty())
+    page.line(no_findings_remark(analysis));
   if (const std::size_t rest = analysis.findings.size() - findings; rest > 0) {
     const auto warnings =
         std::ranges::count(analysis.findings.begin() + findings, analysis.findings.end(),
@@ -90,6 +98,24 @@ Page middle(const Trace& trace, const Analysis& analysis, std::size_t kernels,
   return page;
 }
 
+// As many of the costliest kernels as keep the page within `height`.
+void add_top_stalls(Page& page, const Trace& trace, const Analysis& analysis, std::size_t height) {
+  Page stalls;
+  stalls.line("Where warps wait, by share of samples:");
+  for (const KernelStats& kernel : analysis.kernels) {
+    const auto shape = std::ranges::find_if(
+        kernel.shapes, [](const ShapeStats& one) { return one.stalls.has_value(); });
+    if (shape == kernel.shapes.end()) continue;
+    Page one;
+    add_stalls(one, trace, *shape, Length::kBrief);
+    if (page.height() + stalls.height() + one.height() >= height) break;
+    stalls.append(one);
+  }
+  if (stalls.height() == 1) return;
+  page.append(stalls);
+  page.gap();
+}
+
 }  // namespace
 
 void write_summary(const Trace& trace, const Analysis& analysis, std::string_view path,
@@ -99,10 +125,13 @@ void write_summary(const Trace& trace, const Analysis& analysis, std::string_vie
     const Page end = closing(trace, analysis, path);
     const std::size_t warnings =
         std::ranges::count(analysis.findings, Severity::kWarning, &Finding::severity);
-    std::size_t kernels = kMostKernels;
+    // Stalls are what such a run was made for, so they get the room.
+    const bool stalls = !trace.stall_samples.empty();
+    std::size_t kernels = stalls ? kFewestKernels + 2 : kMostKernels;
     // Notes only fill up a short list.
-    std::size_t findings = std::min(analysis.findings.size(),
-                                    std::clamp(warnings, kFindingsBeforeKernels, kMostFindings));
+    std::size_t findings =
+        std::min(analysis.findings.size(),
+                 stalls ? 1 : std::clamp(warnings, kFindingsBeforeKernels, kMostFindings));
     Page body = middle(trace, analysis, kernels, findings);
     while (page.height() + body.height() + end.height() > kHeight && findings > 0) {
       if (findings <= kFindingsBeforeKernels && kernels > kFewestKernels) {
@@ -116,6 +145,7 @@ void write_summary(const Trace& trace, const Analysis& analysis, std::string_vie
       body = middle(trace, analysis, --kernels, findings);
     }
     page.append(body);
+    add_top_stalls(page, trace, analysis, kHeight - std::min(kHeight, end.height()));
     page.append(end);
   }
   page.write(out);

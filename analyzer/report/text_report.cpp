@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "analyzer/report/explain.h"
 #include "analyzer/report/report.h"
 #include "analyzer/report/sections.h"
 #include "analyzer/text/safe_text.h"
@@ -55,10 +57,37 @@ void add_run(Page& page, const Trace& trace, const Analysis& analysis) {
 void add_findings(Page& page, const Trace& trace, const Analysis& analysis) {
   heading(page, "Findings");
   if (analysis.findings.empty()) page.line(no_findings_remark(analysis));
+  if (!analysis.findings.empty()) {
+    page.paragraph("",
+                   "Warnings, then notes, each by the time at stake. That is a bound on what a fix "
+                   "can save, not a prediction; the bounds of several findings overlap.");
+    page.gap();
+  }
   for (std::size_t position = 0; position < analysis.findings.size(); ++position) {
     add_finding(page, trace, analysis.findings[position], position + 1, Length::kFull);
     page.gap();
   }
+}
+
+void add_all_stalls(Page& page, const Trace& trace, const Analysis& analysis) {
+  bool first = true;
+  for (const KernelStats& kernel : analysis.kernels) {
+    for (const ShapeStats& shape : kernel.shapes) {
+      if (!shape.stalls) continue;
+      if (std::exchange(first, false))
+        heading(page, "Stalls (where warps were, as shares of samples)");
+      add_stalls(page, trace, shape, Length::kFull);
+      page.gap();
+    }
+  }
+}
+
+// Why there is no verdict is said once, under "Not measured".
+void add_shape(Page& page, std::string_view indent, const Trace& trace, const ShapeStats& shape) {
+  const bool said = !shape.verdict.bound && !shape.counters;
+  page.details(indent,
+               {{"verdict", said ? std::string(kNotMeasured) : describe_verdict(trace, shape)}});
+  page.details(indent, shape_details(shape));
 }
 
 void add_not_measured(Page& page, const Trace& trace, const Analysis& analysis) {
@@ -81,7 +110,7 @@ void add_kernel(Page& page, const Trace& trace, const KernelStats& stats) {
   page.details(kIndent, first_launch_details(stats));
   if (stats.shapes.size() == 1) {
     page.details(kIndent, {{"shape", describe_shape(trace.shapes[stats.main_shape().shape])}});
-    page.details(kIndent, shape_details(stats.main_shape()));
+    add_shape(page, kIndent, trace, stats.main_shape());
     return;
   }
 
@@ -94,7 +123,7 @@ void add_kernel(Page& page, const Trace& trace, const KernelStats& stats) {
     if (&shape == &stats.main_shape() || measured) {
       page.line(name);
       page.details("    ", timing_details(shape.timing));
-      page.details("    ", shape_details(shape));
+      add_shape(page, "    ", trace, shape);
     } else {
       others.push_back({name, format_count(shape.timing.launches), format_total(shape.timing),
                         format_or(shape.timing.median, format_duration)});
@@ -128,14 +157,16 @@ Page::Row amount_cells(const Total& total) {
 void add_ranges(Page& page, const Trace& trace, const Activity& activity) {
   if (activity.ranges.empty() && trace.unmatched_range_ends == 0) return;
   heading(page, "NVTX");
-  std::vector<Page::Row> rows = {{"Range", "Count", "Host time", "GPU work", "GPU time"}};
+  std::vector<Page::Row> rows = {
+      {"Range", "Count", "Host time", "GPU work", "GPU time", "Kernels", "GPU idle"}};
   for (const RangeTotal& range : activity.ranges) {
     const std::string name = range_name(trace, range.domain, range.text);
     if (range.is_mark) {
       rows.push_back({name + " (mark)", format_count(range.count)});
     } else {
       rows.push_back({name, format_count(range.count), format_or(range.total, format_duration),
-                      format_count(range.gpu_ops), format_duration(range.gpu_time)});
+                      format_count(range.gpu_ops), format_duration(range.gpu_time),
+                      format_duration(range.kernel_time), format_duration(range.idle_time)});
     }
   }
   if (rows.size() > 1) page.table(rows);
@@ -175,7 +206,10 @@ void write_text_report(const Trace& trace, const Analysis& analysis, std::ostrea
     page.gap();
     add_kernel_table(page, trace, analysis, analysis.kernels.size());
     add_findings(page, trace, analysis);
+    add_all_stalls(page, trace, analysis);
     add_not_measured(page, trace, analysis);
+    heading(page, "Where the time went");
+    add_time_breakdown(page, trace, analysis);
   }
   add_run(page, trace, analysis);
   if (!analysis.kernels.empty()) heading(page, "Kernels (counts are for one launch)");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analyzer/report/explain.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 
@@ -57,6 +58,8 @@ void add_source_details(const SourceCounts& counts, std::vector<Detail>& details
   } else if (shared.actual > 0) {
     details.push_back({"bank conflicts", "not measured: the GPU gave no ideal count"});
   }
+  if (counts.local_accesses > 0)
+    details.push_back({"local accesses", format_count(counts.local_accesses)});
   details.push_back({"branches", fmt::format("{}, {} divergent", format_count(counts.branches),
                                              format_count(counts.divergent_branches))});
 }
@@ -124,11 +127,14 @@ std::string time_remarks(const Trace& trace, const Analysis& analysis) {
   if (times.not_captured > 0) {
     left_out.push_back(format_duration(times.not_captured) + " with recording off");
   }
-  std::string text;
-  if (times.before_first_work > 0) {
-    text = fmt::format("Idle {} before the first GPU work. ",
-                       format_duration(times.before_first_work));
-  }
+  std::vector<std::string> idle;
+  const auto add_idle = [&](Time time, const char* when) {
+    if (time > 0) idle.push_back(format_duration(time) + when);
+  };
+  add_idle(times.before_first_work, " before the first GPU work");
+  add_idle(times.between_work, " in gaps");
+  add_idle(times.after_last_work, " at the end");
+  std::string text = idle.empty() ? "" : fmt::format("Idle {}. ", list_all(idle));
   if (times.loading > 0) text += fmt::format("Loading code {}. ", format_duration(times.loading));
   if (!left_out.empty()) text += fmt::format("Not counted: {}. ", list_all(left_out));
   if (!text.empty()) text.pop_back();
@@ -141,7 +147,9 @@ std::string no_findings_remark(const Analysis& analysis) {
     return std::ranges::any_of(
         kernel.shapes, [](const ShapeStats& shape) { return !shape.source_samples.empty(); });
   });
-  if (measured == 0) return "Findings are unknown: no kernel's source counts were measured.";
+  if (measured == 0)
+    return "Findings are unknown for the kernels' code, which was not measured; the trace shows "
+           "none.";
   return fmt::format("No findings in the {} measured, of {}.", counted(measured, "kernel"),
                      format_count(analysis.kernels.size()));
 }
@@ -161,6 +169,9 @@ std::string describe(const Trace& trace, const NotMeasuredGroup& group, std::siz
 }
 
 std::string title_with_share(const Finding& finding) {
+  if (finding.scope == Scope::kRun && finding.time_at_stake) {
+    return fmt::format("{}; up to {}", finding.title, format_duration(*finding.time_at_stake));
+  }
   if (!finding.kernel_share) return finding.title;
   return fmt::format("{}; {} of kernel time", finding.title, format_share(*finding.kernel_share));
 }
@@ -230,6 +241,10 @@ std::vector<Detail> shape_details(const ShapeStats& shape) {
   const Counters counters = shape.counters.value_or(Counters{});
   details.push_back({"DRAM read", format_or(counters.dram_read_bytes, format_bytes)});
   details.push_back({"DRAM written", format_or(counters.dram_write_bytes, format_bytes)});
+  details.push_back({"DRAM bandwidth", describe_bandwidth(shape.verdict)});
+  if (const std::string units = describe_units(shape.verdict); !units.empty()) {
+    details.push_back({"busy, of peak", units});
+  }
   details.push_back({"instructions", format_or(shape.instructions(), format_count)});
   if (shape.source) {
     add_source_details(*shape.source, details);

@@ -28,7 +28,8 @@ std::string no_findings_remark(const Analysis& analysis);
 // "source counts of 3 kernels (a, b and c): REASON".
 std::string describe(const Trace& trace, const NotMeasuredGroup& group, std::size_t most_names);
 
-// "uncoalesced store, 8.0x the sectors it needs; 54% of kernel time"
+// "uncoalesced store, 8.0x the sectors it needs; 54% of kernel time". A finding about the run
+// ends with the time at stake instead.
 std::string title_with_share(const Finding& finding);
 
 // A total that includes estimates begins with "~".

@@ -1,7 +1,9 @@
 // bank-conflict: a line's shared-memory accesses take more passes than their bytes need.
 #include <fmt/format.h>
 
-#include "analyzer/rules/rules.h"
+#include <algorithm>
+
+#include "analyzer/rules/line_rules.h"
 #include "analyzer/rules/wasteful_lines.h"
 #include "analyzer/text/units.h"
 
@@ -11,13 +13,16 @@ std::vector<Finding> find_bank_conflicts(const MeasuredKernel& kernel) {
   const std::uint64_t wavefronts = kernel.totals.traffic(Access::kShared).actual;
   std::vector<Finding> findings;
   for (auto& [finding, traffic] : wasteful_lines(kernel.sample, Access::kShared, wavefronts)) {
+    finding.gain_share = std::min(finding.excess_share,
+                                  kernel.verdict.headroom({Unit::kDram, Unit::kL2, Unit::kIssue,
+                                                           Unit::kTensor, Unit::kFp64}));
     finding.title =
-        fmt::format("bank conflicts, {} the wavefronts it needs", format_ratio(finding.ratio));
+        fmt::format("bank conflicts, {} the wavefronts it needs", format_ratio(*finding.ratio));
     finding.message = fmt::format(
         "{}'s shared-memory accesses take {} wavefronts (passes over the banks) where {} would do "
         "({}). The excess is {} of the kernel's wavefronts.",
         subject_of(finding.location), format_count(traffic.judged), format_count(traffic.ideal),
-        format_ratio(finding.ratio), format_share(finding.excess_share));
+        format_ratio(*finding.ratio), format_share(finding.excess_share));
     finding.advice =
         "Threads of a warp hit the same bank, and wait their turn. Make the stride between them "
         "odd: pad each row of the array by one element, as in tile[32][33].";

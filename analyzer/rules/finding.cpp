@@ -9,6 +9,14 @@
 
 namespace gprof::analyzer {
 
+Time rounded_time(double nanoseconds) {
+  return static_cast<Time>(std::min(nanoseconds + 0.5, 9e18));
+}
+
+std::string label_of(const Trace& trace, const Finding& finding) {
+  return finding.kernel == kNone ? "whole run" : trace.kernels[finding.kernel].label;
+}
+
 std::string place_of(const Trace& trace, const Finding& finding, bool whole_path) {
   const Location& location = finding.location;
   if (location.source != kNone) {
@@ -16,6 +24,7 @@ std::string place_of(const Trace& trace, const Finding& finding, bool whole_path
     if (!whole_path) path.remove_prefix(path.rfind('/') + 1);
     return fmt::format("{}:{}", safe_text(path), location.line);
   }
+  if (finding.scope != Scope::kLine) return {};
   std::string place = fmt::format("offset {:#x}", location.offset);
   const std::string& function = trace.texts[location.function];
   if (!function.empty() && function != trace.kernels[finding.kernel].mangled_name) {
@@ -37,6 +46,7 @@ std::optional<std::string> quote_of(const Trace& trace, const Finding& finding) 
 
 std::string source_problem_of(const Trace& trace, const Finding& finding) {
   if (finding.location.source == kNone) {
+    if (finding.scope != Scope::kLine) return {};
     return "no line information: build with -lineinfo to see the source line";
   }
   const Source& source = trace.sources[finding.location.source];

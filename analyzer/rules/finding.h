@@ -15,37 +15,51 @@ constexpr std::string_view name_of(Severity severity) {
   return severity == Severity::kWarning ? "warning" : "note";
 }
 
-struct Location {
-  Index source = kNone;  // in Trace::sources; kNone without line information
-  std::uint32_t line = 0;
-  Index function = 0;  // in Trace::texts; mangled
-  std::uint32_t offset = 0;
+// What a finding blames.
+enum class Scope : std::uint8_t {
+  kLine,    // code: it has a kernel, a shape, a sample and a location
+  kLaunch,  // how a kernel is launched: no sample, and a location only if the kernel's line is
+            // known
+  kRun,     // the host's behaviour: no location, and mostly no kernel
 };
+
+constexpr std::string_view name_of(Scope scope) {
+  return scope == Scope::kLine ? "line" : scope == Scope::kLaunch ? "launch" : "run";
+}
 
 struct Finding {
   // What a rule fills in. The three texts are ours, so they are safe to show.
   Severity severity = Severity::kNote;
   Location location;
   std::optional<Access> access;
-  bool gather = false;      // about only the loads whose index comes from data, as in x[col[j]]
-  double ratio = 0;         // actual over ideal
-  double excess_share = 0;  // of the kernel's sectors, wavefronts or instructions
-  std::string title;        // the evidence in a few words
-  std::string message;      // the evidence in full
+  bool gather = false;          // about only the loads whose index comes from data, as in x[col[j]]
+  std::optional<double> ratio;  // actual over ideal
+  double excess_share = 0;      // of the kernel's sectors, wavefronts, instructions or slots
+  std::optional<double> gain_share;  // the most of the launch's time that a fix can save
+  std::string title;                 // the evidence in a few words
+  std::string message;               // the evidence in full
   std::string advice;
 
-  // What find_problems() adds.
+  // What find_problems() adds; a rule about the run fills in those that it has.
   std::string_view rule;
-  Index kernel = 0;
-  Index shape = 0;   // the one that the evidence is from
-  Index sample = 0;  // in Trace::source_samples
-  std::optional<Time> time_at_stake;
+  Scope scope = Scope::kLine;
+  Index kernel = kNone;
+  Index shape = kNone;                 // the one that the evidence is from
+  Index sample = kNone;                // in Trace::source_samples
+  Index op = kNone;                    // in Trace::ops: an example, for a finding about the run
+  std::optional<Time> time_at_stake;   // a bound on what a fix can save
   std::optional<double> kernel_share;  // the kernel's share of all kernel time
 };
 
+// The nearest time that the type can hold.
+Time rounded_time(double nanoseconds);
+
 // The rest return safe text.
 
-// "transpose.cu:31", or "offset 0x1a0" without line information.
+// The kernel's label, or "whole run".
+std::string label_of(const Trace& trace, const Finding& finding);
+
+// "transpose.cu:31", or "offset 0x1a0" without line information. Empty if it blames no code.
 std::string place_of(const Trace& trace, const Finding& finding, bool whole_path = false);
 
 // The source line, without its indentation, if the trace holds it.

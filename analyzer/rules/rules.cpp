@@ -6,29 +6,74 @@
 #include <map>
 #include <tuple>
 
+#include "analyzer/metrics/instructions.h"
 #include "analyzer/metrics/statistics.h"
+#include "analyzer/rules/launch_rules.h"
 #include "analyzer/rules/library_kernels.h"
+#include "analyzer/rules/line_rules.h"
+#include "analyzer/rules/run_rules.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
 namespace {
 
+template <class Find>
 struct Rule {
   std::string_view id;
-  std::vector<Finding> (*find)(const MeasuredKernel&);
+  Find* find;
+};
+using LineRule = Rule<std::vector<Finding>(const MeasuredKernel&)>;
+using LaunchRule = Rule<std::optional<Finding>(const LaunchedKernel&)>;
+using RunRule = Rule<std::optional<Finding>(const RunFacts&)>;
+
+constexpr std::array kLineRules = {
+    LineRule{"uncoalesced-global", find_uncoalesced_global},
+    LineRule{"bank-conflict", find_bank_conflicts},
+    LineRule{"divergent-branch", find_divergent_branches},
+    LineRule{"uneven-lanes", find_uneven_lanes},
+    LineRule{"local-memory", find_local_accesses},
 };
 
-constexpr std::array kRules = {
-    Rule{"uncoalesced-global", find_uncoalesced_global},
-    Rule{"bank-conflict", find_bank_conflicts},
-    Rule{"divergent-branch", find_divergent_branches},
+constexpr std::array kLaunchRules = {
+    LaunchRule{"too-few-blocks", find_too_few_blocks},
+    LaunchRule{"low-occupancy", find_low_occupancy},
+    LaunchRule{"partial-warps", find_partial_warps},
+    LaunchRule{"tail-wave", find_tail_wave},
+    LaunchRule{"local-memory", find_local_bytes},
+};
+
+constexpr std::array kRunRules = {
+    RunRule{"pageable-copies", find_pageable_copies},
+    RunRule{"small-copies", find_small_copies},
+    RunRule{"no-copy-overlap", find_no_copy_overlap},
+    RunRule{"launch-bound", find_launch_bound},
+    RunRule{"needless-sync", find_needless_sync},
+    RunRule{"allocation-in-loop", find_allocation_in_loop},
+    RunRule{"unified-memory-thrashing", find_unified_memory_thrashing},
+    RunRule{"exit-without-wait", find_exit_without_wait},
 };
 
 constexpr std::size_t kMostNotesForAKernel = 2;
-constexpr double kLeastStakeInALibrary = 0.01;  // of all kernel time
+// These two are shares of all kernel time.
+constexpr double kLeastStakeInALibrary = 0.01;
+constexpr double kLeastStakeForAWarning = 0.005;
+// A launch's shape is judged only where it, and not the launch itself, decides the time.
+constexpr Time kShortestJudgedLaunch = 20'000;
+// With less of the launch's time left to gain, a warning is a note; and a launch rule is quiet.
+constexpr double kLeastGain = 0.1;
 
 auto importance(const Finding& finding) {
   return std::tuple(finding.severity, finding.time_at_stake, finding.excess_share);
+}
+
+// The first line of the kernel's own code, if any measurement names one.
+Location first_line_of(const Trace& trace, const KernelStats& kernel) {
+  for (const ShapeStats& shape : kernel.shapes) {
+    for (const InstructionRow& row : instructions_of(trace, shape)) {
+      if (row.location.source != kNone) return row.location;
+    }
+  }
+  return {};
 }
 
 // Gathers one kernel's findings from all its shapes and measurements.
@@ -36,26 +81,52 @@ class KernelFindings {
  public:
   explicit KernelFindings(const Trace& trace) : trace_(trace) {}
 
-  void judge(const ShapeStats& shape, const WeightedSample& weighted) {
+  void judge_lines(const ShapeStats& shape, const WeightedSample& weighted) {
     const SourceSample& sample = trace_.source_samples[weighted.sample];
-    const MeasuredKernel measured{trace_.shapes[shape.shape], sample, total_counts(sample),
-                                  trace_.sources};
-    for (const Rule& rule : kRules) {
+    // A shape is measured again when its duration shifts. Its counters are of the main kind.
+    const bool main = &weighted == &shape.source_samples.front();
+    const MeasuredKernel measured{trace_.shapes[shape.shape],
+                                  sample,
+                                  total_counts(sample),
+                                  trace_.sources,
+                                  trace_.configs[sample.launch.config].launch,
+                                  main ? shape.verdict : Verdict{}};
+    for (const LineRule& rule : kLineRules) {
       for (Finding& finding : rule.find(measured)) {
         finding.rule = rule.id;
-        finding.kernel = measured.shape.kernel;
-        finding.shape = shape.shape;
         finding.sample = weighted.sample;
         if (sample.launches > 1) {
           finding.message +=
               " These counts are sums over " + format_count(sample.launches) + " nodes of a graph.";
         }
-        if (weighted.time) {
-          const double stake = static_cast<double>(*weighted.time) * finding.excess_share;
-          finding.time_at_stake = static_cast<Time>(std::min(stake + 0.5, 9e18));
+        if (finding.gain_share < std::min(kLeastGain, finding.excess_share)) {
+          finding.severity = Severity::kNote;
+          finding.message +=
+              " Another part of the GPU is nearly at its limit, so a fix gains little.";
         }
-        add(std::move(finding));
+        add(std::move(finding), shape, weighted.time);
       }
+    }
+  }
+
+  void judge_launch(const ShapeStats& shape, Time concurrent) {
+    const Timing& timing = shape.timing;
+    if (!shape.resources || !shape.verdict.fill || timing.median < kShortestJudgedLaunch) return;
+    const LaunchConfig& config = trace_.configs[shape.configs.front()];
+    const bool waits = (config.launch.flags & format::LaunchShape::kMayWait) != 0;
+    const LaunchedKernel launched{trace_.shapes[shape.shape],
+                                  shape,
+                                  trace_.gpus[config.gpu].info,
+                                  config.launch,
+                                  shape.verdict,
+                                  *shape.verdict.fill,
+                                  waits || concurrent > *timing.total / 4};
+    for (const LaunchRule& rule : kLaunchRules) {
+      std::optional<Finding> finding = rule.find(launched);
+      if (!finding || finding->gain_share.value_or(1) < kLeastGain) continue;
+      finding->rule = rule.id;
+      finding->scope = Scope::kLaunch;
+      add(std::move(*finding), shape, timing.total);
     }
   }
 
@@ -66,12 +137,17 @@ class KernelFindings {
       entry.evidence.time_at_stake = entry.stake;
       findings.push_back(std::move(entry.evidence));
     }
-    std::ranges::stable_sort(findings, std::greater(), importance);
     return findings;
   }
 
  private:
-  void add(Finding finding) {
+  // `time` is that of the launches which the finding stands for.
+  void add(Finding finding, const ShapeStats& shape, std::optional<Time> time) {
+    finding.kernel = trace_.shapes[shape.shape].kernel;
+    finding.shape = shape.shape;
+    if (time && finding.gain_share) {
+      finding.time_at_stake = rounded_time(static_cast<double>(*time) * *finding.gain_share);
+    }
     const Location& at = finding.location;
     const bool has_line = at.source != kNone;
     // Without lines, a rule reports once for a function, at an offset that may vary.
@@ -103,32 +179,58 @@ void soften_for_library(std::vector<Finding>& findings, Time kernel_time) {
   });
   for (Finding& finding : findings) {
     finding.severity = Severity::kNote;
-    finding.advice =
-        "This kernel comes from a library. Try other sizes or another layout for its data, such "
-        "as contiguous arrays.";
+    finding.advice = finding.scope == Scope::kLaunch
+                         ? "This kernel comes from a library, which chose how to launch it. Try "
+                           "larger or other sizes, or batch several calls into one."
+                         : "This kernel comes from a library. Try other sizes or another layout "
+                           "for its data, such "
+                           "as contiguous arrays.";
   }
+}
+
+std::vector<Finding> findings_of(const Trace& trace, const KernelStats& kernel,
+                                 const RunTimes& times, Time kernel_time) {
+  KernelFindings gathered(trace);
+  for (const ShapeStats& shape : kernel.shapes) {
+    for (const WeightedSample& sample : shape.source_samples) gathered.judge_lines(shape, sample);
+    gathered.judge_launch(shape, times.concurrent[shape.shape]);
+  }
+  std::vector<Finding> findings = gathered.take();
+  if (!findings.empty() && is_library_kernel(trace.kernels[kernel.kernel].name)) {
+    soften_for_library(findings, kernel_time);
+  }
+  for (Finding& finding : findings) {
+    finding.kernel_share = kernel.share;
+    if (finding.scope == Scope::kLaunch) finding.location = first_line_of(trace, kernel);
+    if (share_of(finding.time_at_stake, kernel_time).value_or(1) < kLeastStakeForAWarning) {
+      finding.severity = Severity::kNote;
+    }
+  }
+  std::ranges::stable_sort(findings, std::greater(), importance);
+  const std::size_t warnings = std::ranges::count(findings, Severity::kWarning, &Finding::severity);
+  findings.resize(std::min(findings.size(), warnings + kMostNotesForAKernel));
+  return findings;
 }
 
 }  // namespace
 
-std::vector<Finding> find_problems(const Trace& trace, const std::vector<KernelStats>& kernels) {
+std::vector<Finding> find_problems(const Trace& trace, const std::vector<KernelStats>& kernels,
+                                   const RunTimes& times) {
   const Time kernel_time = total_kernel_time(kernels).value_or(0);
   std::vector<Finding> all;
   for (const KernelStats& kernel : kernels) {
-    KernelFindings gathered(trace);
-    for (const ShapeStats& shape : kernel.shapes) {
-      for (const WeightedSample& sample : shape.source_samples) gathered.judge(shape, sample);
+    std::ranges::move(findings_of(trace, kernel, times, kernel_time), std::back_inserter(all));
+  }
+  const RunFacts run(trace, times);
+  for (const RunRule& rule : kRunRules) {
+    std::optional<Finding> finding = rule.find(run);
+    if (!finding) continue;
+    finding->rule = rule.id;
+    finding->scope = Scope::kRun;
+    if (finding->kernel != kNone && is_library_kernel(trace.kernels[finding->kernel].name)) {
+      finding->severity = Severity::kNote;
     }
-    std::vector<Finding> findings = gathered.take();
-    if (!findings.empty() && is_library_kernel(trace.kernels[kernel.kernel].name)) {
-      soften_for_library(findings, kernel_time);
-    }
-    std::size_t notes = 0;
-    for (Finding& finding : findings) {
-      if (finding.severity == Severity::kNote && ++notes > kMostNotesForAKernel) break;
-      finding.kernel_share = kernel.share;
-      all.push_back(std::move(finding));
-    }
+    all.push_back(std::move(*finding));
   }
   std::ranges::stable_sort(all, std::greater(), importance);
   return all;

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "analyzer/rules/rules.h"
+#include "analyzer/rules/line_rules.h"
 #include "analyzer/rules/wasteful_lines.h"
 #include "analyzer/text/units.h"
 
@@ -57,18 +57,30 @@ std::string advice_for(const Finding& finding, const LineSubscripts& line, bool 
          "index comes from data, reorder the data so that neighbours lie close.";
 }
 
+// Caches may already absorb the excess: DRAM then still has to move all that it moves now.
+double coalescing_gain(const MeasuredKernel& kernel, const WastefulLine& line,
+                       std::uint64_t sectors) {
+  constexpr double kSectorBytes = 32;
+  const double needed =
+      kSectorBytes * static_cast<double>(sectors - line.traffic.excess()) / kernel.sample.launches;
+  const double moved = kernel.verdict.dram_bytes.value_or(0);
+  return std::min({line.finding.excess_share,
+                   kernel.verdict.headroom(Unit::kDram, moved > needed ? needed / moved : 1),
+                   kernel.verdict.headroom({Unit::kIssue, Unit::kTensor, Unit::kFp64})});
+}
+
 void describe(const MeasuredKernel& kernel, const Gathers& gathers, WastefulLine& line) {
   auto& [finding, traffic] = line;
   const bool beside_gather = finding.access == Access::kLoad && !finding.gather &&
                              shares_line_with_gather(finding.location, gathers);
   const std::string_view access = finding.gather ? "gather" : name_of(*finding.access);
   finding.title =
-      fmt::format("uncoalesced {}, {} the sectors it needs", access, format_ratio(finding.ratio));
+      fmt::format("uncoalesced {}, {} the sectors it needs", access, format_ratio(*finding.ratio));
   finding.message = fmt::format(
       "{}'s global {}s{} touch {} sectors of 32 bytes where {} would do ({}). The excess is {} of "
       "the kernel's sectors.",
       subject_of(finding.location), access, beside_gather ? ", its gather aside," : "",
-      format_count(traffic.judged), format_count(traffic.ideal), format_ratio(finding.ratio),
+      format_count(traffic.judged), format_count(traffic.ideal), format_ratio(*finding.ratio),
       format_share(finding.excess_share));
   const bool straddles = merely_straddles(kernel.shape, traffic);
   if (straddles) finding.severity = Severity::kNote;
@@ -91,6 +103,7 @@ std::vector<Finding> find_uncoalesced_global(const MeasuredKernel& kernel) {
   for (const Access access : kGlobalAccesses) {
     for (WastefulLine& line : wasteful_lines(kernel.sample, access, sectors, gathers)) {
       describe(kernel, gathers, line);
+      line.finding.gain_share = coalescing_gain(kernel, line, sectors);
       findings.push_back(std::move(line.finding));
     }
   }

@@ -28,11 +28,6 @@ struct Sum {
 
 }  // namespace
 
-Location location_of(const format::InstructionRecord& instruction) {
-  return {instruction.file, instruction.file == kNone ? 0 : instruction.line, instruction.function,
-          instruction.offset};
-}
-
 std::pair<Index, std::uint32_t> line_key(const format::InstructionRecord& instruction) {
   return {instruction.file, instruction.file == kNone ? instruction.function : instruction.line};
 }

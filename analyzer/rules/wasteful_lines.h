@@ -8,14 +8,12 @@
 
 namespace gprof::analyzer {
 
-Location location_of(const format::InstructionRecord& instruction);
-
 // Instructions with the same key are reported together: those of one line or, without line
 // information, of one function. Else an unrolled loop would fall into parts too small to report.
 std::pair<Index, std::uint32_t> line_key(const format::InstructionRecord& instruction);
 
 struct WastefulLine {
-  Finding finding;  // all that a rule fills in, but for the texts
+  Finding finding;  // all that a rule fills in, but for the texts and the gain
   Traffic traffic;
 };
 

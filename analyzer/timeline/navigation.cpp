@@ -51,6 +51,7 @@ std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index
 
 std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index,
                                     const Finding& finding) {
+  if (finding.op != kNone) return finding.op;
   if (finding.kernel == kNone) return std::nullopt;
   const bool measured = finding.sample < trace.source_samples.size();
   return nearest_launch(

@@ -97,6 +97,9 @@ void SourcePane::show_finding(const analyzer::Finding& finding) {
   if (finding.kernel == analyzer::kNone) {
     return show_source({}, std::nullopt, "This finding is about the whole run, and has no line.");
   }
+  if (finding.scope != analyzer::Scope::kLine && finding.location.source == analyzer::kNone) {
+    return show_source({}, std::nullopt, "This finding is about a launch, and has no line.");
+  }
   show_source(finding.location, finding.severity,
               analyzer::source_problem_of(document_.trace, finding));
   set_or_hide(place_, shown(analyzer::place_of(document_.trace, finding, /*whole_path=*/true)));

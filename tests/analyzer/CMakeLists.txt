@@ -7,6 +7,9 @@ gprof_add_test(analyzer_test
     recordings_test.cpp
   LIBRARIES gprof_generated_trace nlohmann_json::nlohmann_json
   NEEDS gprof-analyze)
+gprof_add_test(advice_test
+  SOURCES run_rules_test.cpp stalls_test.cpp verdict_test.cpp
+  LIBRARIES gprof_generated_trace nlohmann_json::nlohmann_json)
 if(GPROF_HAVE_CUDA)
   target_link_libraries(analyzer_test PRIVATE gprof_cuda_headers)
   set_source_files_properties(occupancy_test.cpp PROPERTIES COMPILE_DEFINITIONS GPROF_HAVE_CUDA)

@@ -148,7 +148,7 @@ TEST_F(Kernels, AFirstLaunchSlowedByLoadingIsShownApart) {
 TEST_F(Kernels, FindingsRankByTimeAtStakeWithWarningsFirst) {
   const auto halo = app.shape("halo");
   const auto brief = app.shape("brief");
-  app.measure(halo, Code().line(1).load(5, 4), app.launch(halo, 0, 900'000));
+  app.measure(halo, Code().line(1).load(5, 4), app.launch(halo, 0, 12'000));
   app.measure(brief, Code().line(2).shared(32, 1), app.launch(brief, 0, 100));
   app.measure(kernel, Code().line(3).load(4, 4).store(32, 4), app.launch(kernel, 0, 3600));
   app.write(format::SourceFile{app.text("/src/app.cu"), "a\nb\n\t out[x] = in[y];\r\n", "changed"});
@@ -163,6 +163,12 @@ TEST_F(Kernels, FindingsRankByTimeAtStakeWithWarningsFirst) {
   EXPECT_EQ(source_problem_of(trace, top), "changed");
   EXPECT_EQ(analysis.findings[1].ratio, 32);
   EXPECT_EQ(analysis.findings[2].severity, Severity::kNote);
+}
+
+TEST_F(Kernels, AWarningNeedsAPartOfAllKernelTime) {
+  app.launch(app.shape("long"), 1000, 200'000);
+  app.measure(kernel, Code().line(2).shared(32, 1), app.launch(kernel, 0, 1000));
+  EXPECT_EQ(generated.load().analysis.findings.at(0).severity, Severity::kNote);
 }
 
 TEST_F(Kernels, AFindingAppearsWhateverBecameOfItsSource) {
@@ -382,7 +388,7 @@ TEST(Divergence, UniformLoopsInsideTheSidesAreNotBlamed) {
 TEST(Divergence, AnUnevenLoopIsBlamedAndNotTheBoundsCheckBeforeIt) {
   Code code = Code().line(1).plain(5).branch(1).plain(2);
   code.warps(50 * kWarps).line(4).plain(6, 9).line(3).branch(20 * kWarps, 9);
-  EXPECT_EQ(verdict(code.warps(kWarps).plain(3)), "warning divergent-branch app.cu:3");
+  EXPECT_EQ(verdict(code.warps(kWarps).plain(3)), "warning uneven-lanes app.cu:3");
 }
 
 TEST(Divergence, StaysQuietWhereNoBranchIsAtFault) {

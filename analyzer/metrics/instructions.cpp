@@ -1,0 +1,48 @@
+#include "analyzer/metrics/instructions.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+namespace gprof::analyzer {
+
+std::vector<InstructionRow> instructions_of(const Trace& trace, const ShapeStats& shape) {
+  const std::string& kernel = trace.kernels[trace.shapes[shape.shape].kernel].mangled_name;
+  std::map<std::tuple<bool, Index, std::uint32_t>, InstructionRow> rows;
+  std::set<std::pair<std::uint64_t, Index>> functions;  // with their modules
+  const auto row_at = [&](const Location& at) -> InstructionRow& {
+    const std::tuple key(trace.texts[at.function] != kernel, at.function, at.offset);
+    return rows.try_emplace(key, InstructionRow{at}).first->second;
+  };
+
+  if (!shape.source_samples.empty()) {
+    const SourceSample& sample = trace.source_samples[shape.source_samples.front().sample];
+    for (const format::InstructionRecord& record : sample.instructions) {
+      row_at(location_of(record)).counts = &record;
+      functions.emplace(sample.module, record.function);
+    }
+  }
+  if (shape.stalls) {
+    const StallSample& sample = trace.stall_samples[shape.stalls->sample];
+    for (const format::StallRecord& record : sample.stalls) {
+      row_at(location_of(record)).stalls.add(record);
+      functions.emplace(sample.module, record.function);
+    }
+  }
+  for (const auto& [module, function] : functions) {
+    const auto found = trace.disassemblies.find({module, trace.texts[function]});
+    if (found == trace.disassemblies.end()) continue;
+    const format::Disassembly& code = found->second;
+    for (std::size_t at = 0; at < std::min(code.offsets.size(), code.instructions.size()); ++at) {
+      row_at({.function = function, .offset = code.offsets[at]}).sass = code.instructions[at];
+    }
+  }
+
+  std::vector<InstructionRow> listing;
+  listing.reserve(rows.size());
+  for (auto& [key, row] : rows) listing.push_back(std::move(row));
+  return listing;
+}
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,82 @@
+// Tools for one pass over the GPU's work in start order, in constant time a step.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "analyzer/model/trace.h"
+
+namespace gprof::analyzer {
+
+inline bool is_timed(const GpuOp& op) {
+  return op.span.valid() && !op.instrumented;
+}
+
+// Takes spans in start order, and returns the part of each that no earlier one covered.
+class Frontier {
+ public:
+  Span advance(Span span) {
+    const Time start = std::max(span.start, reached_);
+    reached_ = std::max(reached_, span.end);
+    return {start, reached_};
+  }
+  [[nodiscard]] Time reached() const { return reached_; }
+
+ private:
+  Time reached_ = 0;
+};
+
+// Counts the items at or before a time. O(1) when that is near the last answer, else O(log n).
+class Seeker {
+ public:
+  template <class Item, class Key>
+  std::size_t count_until(const std::vector<Item>& sorted, Time time, Key key) {
+    const auto is_answer = [&](std::size_t count) {
+      return count <= sorted.size() && (count == 0 || key(sorted[count - 1]) <= time) &&
+             (count == sorted.size() || key(sorted[count]) > time);
+    };
+    if (!is_answer(last_) && !is_answer(++last_)) {
+      last_ = std::ranges::upper_bound(sorted, time, {}, key) - sorted.begin();
+    }
+    return last_;
+  }
+
+ private:
+  std::size_t last_ = 0;
+};
+
+// SpanSet::overlap for spans that come nearly in order.
+class SpanCursor {
+ public:
+  explicit SpanCursor(const SpanSet& set) : set_(&set) {}
+
+  Time overlap(Span span) {
+    const std::vector<Span>& spans = set_->spans();
+    const std::size_t next =
+        seeker_.count_until(spans, span.start, [](const Span& one) { return one.end; });
+    if (next == spans.size() || spans[next].start >= span.end) return 0;
+    if (spans[next].end >= span.end) return span.end - std::max(span.start, spans[next].start);
+    return set_->overlap(span);
+  }
+  bool covers(Span span) { return overlap(span) == span.duration(); }
+
+ private:
+  const SpanSet* set_;
+  Seeker seeker_;
+};
+
+// Calls `visit(gap, next)` for each stretch in which no GPU ran timed work. `next` is the op that
+// ends it, in Trace::ops, or kNone for the one that lasts to the end of the trace.
+template <class Visit>
+void for_each_gap(const Trace& trace, Visit visit) {
+  Time reached = 0;
+  for (Index row = 0; row < trace.ops.size(); ++row) {
+    const GpuOp& op = trace.ops[row];
+    if (!is_timed(op)) continue;
+    if (op.span.start > reached) visit(Span{reached, op.span.start}, row);
+    reached = std::max(reached, op.span.end);
+  }
+  if (trace.duration > reached) visit(Span{reached, trace.duration}, kNone);
+}
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,67 @@
+// What limits a kernel, from how busy each part of the GPU was. docs/verdicts.md has the method.
+#pragma once
+
+#include <array>
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+
+#include "analyzer/model/trace.h"
+
+namespace gprof::analyzer {
+
+struct ShapeStats;
+
+enum class Unit : std::uint8_t { kDram, kL2, kL1, kIssue, kTensor, kFp64 };
+inline constexpr std::array kUnits = {Unit::kDram,  Unit::kL2,     Unit::kL1,
+                                      Unit::kIssue, Unit::kTensor, Unit::kFp64};
+
+enum class Bound : std::uint8_t { kMemory, kCompute, kLatency, kTooLittleWork };
+
+std::string_view name_of(Unit unit);    // "dram", "l2", ...
+std::string_view name_of(Bound bound);  // "memory", "too-little-work", ...
+
+// A launch this short is mostly the cost of starting and ending it.
+inline constexpr Time kBriefLaunch = 5'000;
+
+// How much of the GPU a launch can occupy.
+struct GridFill {
+  double blocks = 0;
+  double threads = 0;     // in all
+  double sm_share = 0;    // of the SMs, that get a block
+  double warp_share = 0;  // of the warps that the GPU can hold; above 1 if they take turns
+
+  // Too few to fill the GPU, whatever each of them does.
+  [[nodiscard]] bool is_small() const;
+};
+
+// Nothing if the launch or the GPU is not described.
+std::optional<GridFill> grid_fill(const format::DeviceInfo& device, const Shape& shape);
+
+// In bytes a second.
+std::optional<double> peak_bandwidth(const format::DeviceInfo& device);
+
+struct Verdict {
+  std::optional<Bound> bound;                             // nothing: not measured
+  std::array<std::optional<double>, kUnits.size()> busy;  // by Unit, as a share of its peak
+  std::optional<Unit> busiest;
+  std::optional<double> dram_bytes;  // read and written
+  std::optional<double> bandwidth;   // of DRAM, in bytes a second
+  std::optional<double> peak_bandwidth;
+  std::optional<GridFill> fill;
+
+  [[nodiscard]] std::optional<double> busy_share(Unit unit) const {
+    return busy[static_cast<std::size_t>(unit)];
+  }
+
+  // The most of the launch's time that a change can save if `unit` keeps `kept` of its work. It is
+  // 1 for a unit that was not measured.
+  [[nodiscard]] double headroom(Unit unit, double kept = 1) const;
+  // The same for a change that leaves the work of these units as it is, or of all of them.
+  [[nodiscard]] double headroom(std::initializer_list<Unit> unchanged) const;
+  [[nodiscard]] double headroom() const;
+};
+
+Verdict verdict_of(const Trace& trace, const ShapeStats& shape);
+
+}  // namespace gprof::analyzer

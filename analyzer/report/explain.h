@@ -1,0 +1,40 @@
+// Verdicts, the run's time and stalls in plain words, for the terminal and the GUI. All safe text.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/analysis.h"
+
+namespace gprof::analyzer {
+
+// "memory", "too little work".
+std::string bound_in_words(Bound bound);
+
+// "bound by memory: DRAM is 91% busy", or "not measured: REASON".
+std::string describe_verdict(const Trace& trace, const ShapeStats& shape);
+
+// "3051 GB/s, 91% of the peak of 3352 GB/s"
+std::string describe_bandwidth(const Verdict& verdict);
+
+// "DRAM 91%, L2 40%, ..."; empty if none was measured.
+std::string describe_units(const Verdict& verdict);
+
+struct TimePart {
+  std::string name;
+  Time time = 0;
+};
+
+// The parts of RunTimes::run, in the order of a run. Those that took no time are left out.
+std::vector<TimePart> time_parts(const RunTimes& times);
+
+// "allocating or freeing memory"
+std::string cause_in_words(IdleCause cause);
+
+// The cause, with the NVTX range and the work that ended the gap.
+std::string describe_gap(const Trace& trace, const IdleGap& gap);
+
+// "72% waiting for global or local memory (long_scoreboard)"
+std::string describe_stall(const Trace& trace, const StallCounts& counts, const StallShare& share);
+
+}  // namespace gprof::analyzer

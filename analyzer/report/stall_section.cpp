@@ -1,0 +1,62 @@
+// A kernel's stalls, by reason and by source line.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/report/explain.h"
+#include "analyzer/report/sections.h"
+#include "analyzer/text/safe_text.h"
+#include "analyzer/text/units.h"
+
+namespace gprof::analyzer {
+namespace {
+
+constexpr std::size_t kStallLinesListed = 5;
+constexpr double kLeastStallLineShare = 0.03;
+constexpr double kLeastReasonShare = 0.1;
+constexpr std::uint64_t kFewSamples = 100;
+
+std::string main_reasons(const Trace& trace, const StallCounts& counts, Length length) {
+  std::string text = describe_stall(trace, counts, counts.reasons.front());
+  for (std::size_t next = 1; length == Length::kFull && next < counts.reasons.size(); ++next) {
+    if (counts.share_of(counts.reasons[next].samples) < kLeastReasonShare) break;
+    text += "; " + describe_stall(trace, counts, counts.reasons[next]);
+  }
+  return text;
+}
+
+}  // namespace
+
+void add_stalls(Page& page, const Trace& trace, const ShapeStats& shape, Length length) {
+  const StallProfile& profile = *shape.stalls;
+  const Index kernel = trace.shapes[shape.shape].kernel;
+  const bool full = length == Length::kFull;
+  std::string samples = counted(profile.samples, "sample");
+  if (profile.dropped_samples > 0)
+    samples += ", and " + format_count(profile.dropped_samples) + " dropped";
+  if (profile.samples < kFewSamples) samples += ": too few to trust";
+  page.line(fmt::format("{} ({}{})", trace.kernels[kernel].label,
+                        full ? describe_shape(trace.shapes[shape.shape]) + "; " : "", samples));
+  if (full) page.paragraph("  Warps were ", main_reasons(trace, profile, length) + ".");
+
+  for (std::size_t position = 0;
+       position < std::min(profile.lines.size(), full ? kStallLinesListed : 1); ++position) {
+    const StallLine& line = profile.lines[position];
+    const double share = profile.share_of(line.samples);
+    if (position > 0 && share < kLeastStallLineShare) break;
+    const Finding at{.location = line.location, .kernel = kernel};
+    page.paragraph(fmt::format("  {:>4} ", format_share(share)),
+                   fmt::format("at {}: {}", place_of(trace, at), main_reasons(trace, line, length)),
+                   full ? SIZE_MAX : 1);
+    if (const auto quote = quote_of(trace, at)) page.line("         " + *quote);
+    const std::string problem = source_problem_of(trace, at);
+    if (position == 0 && !problem.empty()) page.line(fmt::format("         ({})", problem));
+  }
+  // Warps that run, or are ready to, need no advice.
+  const StallCounts& judged =
+      full ? static_cast<const StallCounts&>(profile) : profile.lines.front();
+  const std::string_view advice = explain_stall(trace.texts[judged.reasons.front().reason]).advice;
+  if (!advice.empty()) page.paragraph("  ", advice);
+}
+
+}  // namespace gprof::analyzer

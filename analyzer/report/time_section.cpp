@@ -1,0 +1,73 @@
+// Where the run's time went: its parts, the kernels' shares, and why the GPU was idle.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/report/explain.h"
+#include "analyzer/report/sections.h"
+#include "analyzer/text/units.h"
+
+namespace gprof::analyzer {
+namespace {
+
+constexpr std::size_t kKernelsInBreakdown = 5;
+constexpr std::size_t kGapsListed = 10;
+
+class BreakdownRows {
+ public:
+  explicit BreakdownRows(Time run) : run_(run) {}
+
+  void add(const std::string& name, Time time) {
+    rows.push_back({name, format_duration(time), format_or(share_of(time, run_), format_share)});
+  }
+
+  void add_kernels(const Trace& trace, const Analysis& analysis) {
+    const std::size_t shown = std::min(analysis.kernels.size(), kKernelsInBreakdown);
+    Time rest = analysis.times.in_kernels;
+    for (std::size_t position = 0; position < shown; ++position) {
+      const KernelStats& kernel = analysis.kernels[position];
+      if (!kernel.timing.total) continue;
+      add("  " + trace.kernels[kernel.kernel].label, analysis.times.by_kernel[kernel.kernel]);
+      rest -= analysis.times.by_kernel[kernel.kernel];
+    }
+    if (rest > 0) add("  " + counted(analysis.kernels.size() - shown, "other kernel"), rest);
+  }
+
+  std::vector<Page::Row> rows = {{"Part", "Time", "Share"}};
+
+ private:
+  Time run_;
+};
+
+}  // namespace
+
+void add_time_breakdown(Page& page, const Trace& trace, const Analysis& analysis) {
+  BreakdownRows table(analysis.times.run);
+  for (const TimePart& part : time_parts(analysis.times)) {
+    table.add(part.name, part.time);
+    if (part.name == "kernels") table.add_kernels(trace, analysis);
+    if (part.name != "idle") continue;
+    for (const IdleTotal& total : analysis.idle.by_cause) {
+      table.add(fmt::format("  {} ({})", cause_in_words(total.cause), counted(total.gaps, "gap")),
+                total.idle);
+    }
+  }
+  page.table(table.rows);
+  page.line(
+      "(start-up and ending: before the first GPU work and after the last; overlap counts once)");
+
+  const std::vector<IdleGap>& gaps = analysis.idle.large;
+  if (gaps.empty()) return;
+  page.gap();
+  page.line("Large idle gaps:");
+  for (std::size_t position = 0; position < std::min(gaps.size(), kGapsListed); ++position) {
+    const IdleGap& gap = gaps[position];
+    page.paragraph(
+        fmt::format("{:>9} at {}  ", format_duration(gap.idle), format_moment(gap.span.start)),
+        describe_gap(trace, gap));
+  }
+  if (gaps.size() > kGapsListed)
+    page.line(fmt::format("  and {} more; --json lists them", gaps.size() - kGapsListed));
+}
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,75 @@
+// exit-without-wait: a process ended without ever waiting for its last kernel.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/rules/run_rules.h"
+#include "analyzer/text/units.h"
+
+namespace gprof::analyzer {
+namespace {
+
+struct Ending {
+  bool saw_context = false;  // so its calls were recorded from the start
+  Time last_wait = kNoTime;
+  Index last_launch = kNone;  // in Trace::ops
+  std::uint64_t unawaited = 0;
+};
+
+// Copying results back and freeing memory both wait.
+bool may_wait(CallKind kind) {
+  return kind == CallKind::kWait || kind == CallKind::kWaitForEvent || kind == CallKind::kCopy ||
+         kind == CallKind::kFree || kind == CallKind::kDestroyContext;
+}
+
+}  // namespace
+
+std::optional<Finding> find_exit_without_wait(const RunFacts& run) {
+  const Trace& trace = run.trace;
+  if (!trace.complete() || trace.invalid_times > 0 || !run.has_call(CallKind::kCreateContext)) {
+    return std::nullopt;
+  }
+  std::vector<Ending> endings(trace.processes.size());
+  for (const ApiCall& call : trace.calls) {
+    const CallKind kind = run.kind_of(call);
+    Ending& ending = endings[trace.threads[call.thread].process];
+    if (kind == CallKind::kCreateContext) ending.saw_context = true;
+    if (may_wait(kind)) ending.last_wait = std::max(ending.last_wait, call.span.end);
+  }
+  for (Index row = 0; row < trace.ops.size(); ++row) {
+    const GpuOp& op = trace.ops[row];
+    if (op.kind != OpKind::kKernel || op.call == kNone) continue;
+    Ending& ending = endings[trace.context_of(op).process];
+    // A kernel that ended before the last wait did was covered by it.
+    if (op.span.end <= ending.last_wait || trace.calls[op.call].span.start <= ending.last_wait)
+      continue;
+    ending.last_launch = row;
+    ++ending.unawaited;
+  }
+
+  for (Index position = 0; position < endings.size(); ++position) {
+    const Ending& ending = endings[position];
+    const Process& process = trace.processes[position];
+    if (!ending.saw_context || ending.unawaited == 0 || !process.finished || process.captured)
+      continue;
+    const Index shape = trace.shape_of(trace.ops[ending.last_launch]);
+    return Finding{
+        .severity = Severity::kWarning,
+        .title = "the program exits without waiting for this kernel",
+        .message = fmt::format(
+            "{} made {} that no wait, copy or free followed. Alone, it may exit before that work "
+            "runs, and lose its errors and printf output; here the profiler waited. Polling with "
+            "cudaStreamQuery or cudaEventQuery is not traced, and would be fine.",
+            trace.processes.size() > 1 ? process.label : "The program",
+            counted(ending.unawaited, "launch", "launches")),
+        .advice =
+            "A launch returns at once. Call cudaDeviceSynchronize() before exiting, and "
+            "check what it returns.",
+        .kernel = trace.shapes[shape].kernel,
+        .shape = shape,
+        .op = ending.last_launch};
+  }
+  return std::nullopt;
+}
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,77 @@
+// launch-bound: kernels end faster than the host can launch them.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/rules/run_rules.h"
+#include "analyzer/text/units.h"
+
+namespace gprof::analyzer {
+namespace {
+
+constexpr Time kTinyWork = 25'000;
+constexpr std::uint64_t kLeastLaunchesInAStretch = 20;
+
+// Tiny pieces of work on one GPU, each soon after the last.
+struct Stretch {
+  std::uint64_t launches = 0;
+  Time running = 0;
+  Time idle = 0;  // before those launches
+  Index first = kNone;
+};
+
+}  // namespace
+
+std::optional<Finding> find_launch_bound(const RunFacts& run) {
+  Stretch all;
+  Stretch worst;
+  std::uint64_t stretches = 0;
+  const auto close = [&](Stretch& stretch) {
+    if (stretch.launches >= kLeastLaunchesInAStretch && stretch.idle >= stretch.running / 2) {
+      ++stretches;
+      all.launches += stretch.launches;
+      all.running += stretch.running;
+      all.idle += stretch.idle;
+      if (stretch.idle > worst.idle) worst = stretch;
+    }
+    stretch = {};
+  };
+  std::vector<Stretch> open(run.trace.gpus.size());
+  run.for_each_op([&](const GpuOp& op, Index row, std::optional<Time> gap) {
+    Stretch& stretch = open[run.trace.context_of(op).gpu];
+    if (op.span.duration() > kTinyWork || gap > kLongestIssueGap) return close(stretch);
+    // The other gaps have rules of their own, and a graph is already the cure.
+    if (!gap || op.kind != OpKind::kKernel || op.graph_node != kNone ||
+        run.prelude_of(op) != Prelude::kPlain) {
+      return;
+    }
+    if (stretch.launches++ == 0) stretch.first = row;
+    stretch.running += op.span.duration();
+    stretch.idle += *gap;
+  });
+  for (Stretch& stretch : open) close(stretch);
+  const std::optional<Severity> severity = run.severity_of(all.idle);
+  if (!severity) return std::nullopt;
+
+  const auto each = [&](Time total) {
+    return format_duration(total / static_cast<Time>(all.launches));
+  };
+  return Finding{
+      .severity = *severity,
+      .ratio = static_cast<double>(all.running + all.idle) /
+               static_cast<double>(std::max<Time>(1, all.running)),
+      .title = fmt::format("launch-bound, {} kernels of {} with {} between them",
+                           format_count(all.launches), each(all.running), each(all.idle)),
+      .message = fmt::format("In {} of tiny kernels, {} launches ran for {} in all, and the GPU "
+                             "waited {} for the next "
+                             "to arrive. Tracing itself adds a microsecond or two to each launch.",
+                             counted(stretches, "stretch", "stretches"), format_count(all.launches),
+                             format_duration(all.running), format_duration(all.idle)),
+      .advice =
+          "Launching takes longer than the work, so faster kernels won't help. Give each "
+          "launch more work, fuse kernels, or capture the loop in a CUDA graph.",
+      .op = worst.first,
+      .time_at_stake = all.idle};
+}
+
+}  // namespace gprof::analyzer

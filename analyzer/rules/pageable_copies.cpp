@@ -1,0 +1,111 @@
+// pageable-copies: large copies go through the driver's staging buffer, again and again.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "analyzer/rules/run_rules.h"
+#include "analyzer/text/units.h"
+
+namespace gprof::analyzer {
+namespace {
+
+constexpr double kFastestLink = 55;  // bytes a nanosecond: PCIe 5.0 x16
+constexpr std::uint64_t kLeastPageableRounds = 3;
+constexpr Time kNotableSetUp = 250'000'000;
+constexpr std::uint64_t kCopyAtFullRate = 1 << 20;
+
+struct CopySum {
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+  Time time = 0;
+
+  void add(const GpuOp& op, const Transfer& copy) {
+    ++count;
+    add_capped(bytes, copy.bytes);
+    add_capped(time, op.span.duration());
+  }
+
+  [[nodiscard]] Time saved_at(double rate) const {
+    return time -
+           rounded_time(std::min(static_cast<double>(time), static_cast<double>(bytes) / rate));
+  }
+};
+
+}  // namespace
+
+std::optional<Finding> find_pageable_copies(const RunFacts& run) {
+  const Trace& trace = run.trace;
+  if (trace.transfers.empty()) return std::nullopt;
+  CopySum all;
+  CopySum looping;
+  double pinned_rate = 0;
+  Index example = kNone;
+  struct Rounds {
+    bool copied = false;             // since its last kernel
+    const Transfer* last = nullptr;  // its last pageable copy, if no kernel ran since
+    std::uint64_t reversals = 0;     // in a row: the same size, the other way
+    std::uint64_t count = 0;
+  };
+  std::vector<Rounds> rounds(trace.processes.size());
+  for (Index row = 0; row < trace.ops.size(); ++row) {
+    const GpuOp& op = trace.ops[row];
+    const Index process = trace.context_of(op).process;
+    Rounds& own = rounds[process];
+    if (op.kind == OpKind::kKernel) own = {.count = own.count + (own.copied ? 1 : 0)};
+    const Transfer* copy = host_copy_of(trace, op);
+    if (copy == nullptr || op.span.duration() == 0 || copy->bytes <= kSmallCopyBytes) continue;
+    if (copy->source != format::MemoryKind::kPageable &&
+        copy->destination != format::MemoryKind::kPageable) {
+      const bool pinned = copy->source == format::MemoryKind::kPinned ||
+                          copy->destination == format::MemoryKind::kPinned;
+      if (pinned && copy->bytes >= kCopyAtFullRate) {
+        pinned_rate = std::max(pinned_rate, 1.0 * copy->bytes / op.span.duration());
+      }
+      continue;
+    }
+    all.add(op, *copy);
+    if (example == kNone) example = row;
+    // Copies that go down and up again are a loop too, with no kernel in it.
+    const Transfer* last = std::exchange(own.last, copy);
+    const bool reversed = last != nullptr && last->bytes == copy->bytes && last->kind != copy->kind;
+    own.reversals = reversed ? own.reversals + 1 : 0;
+    const bool shuttles = own.reversals >= 2;
+    if (shuttles && own.reversals % 2 == 0) ++own.count;
+    if (!shuttles && !run.in_loop(process, op.span.start)) continue;
+    if (looping.count == 0) example = row;
+    looping.add(op, *copy);
+    own.copied = true;
+  }
+  if (all.count == 0) return std::nullopt;
+
+  // Pinning costs about as much as one copy, so it pays only where a buffer is copied again.
+  const double rate = pinned_rate > 0 ? pinned_rate : kFastestLink;
+  const bool repeats = std::ranges::max(rounds, {}, &Rounds::count).count >= kLeastPageableRounds;
+  const Time stake = all.saved_at(rate);
+  std::optional<Severity> severity =
+      repeats ? run.severity_of(looping.saved_at(rate)) : std::nullopt;
+  if (!severity && stake >= kNotableSetUp && run.severity_of(stake)) severity = Severity::kNote;
+  if (!severity) return std::nullopt;
+
+  const std::string achieved = *format_bandwidth(all.bytes, all.time);
+  return Finding{
+      .severity = *severity,
+      .ratio =
+          static_cast<double>(all.time) / static_cast<double>(std::max<Time>(1, all.time - stake)),
+      .title = fmt::format("{} of pageable memory, at {}", counted(all.count, "copy", "copies"),
+                           achieved),
+      .message = fmt::format(
+          "{} moved {} of pageable host memory in {} ({}); {} of them were in a loop. "
+          "Pinned memory {} {:.0f} GB/s.",
+          counted(all.count, "copy", "copies"), format_bytes(all.bytes), format_duration(all.time),
+          achieved, format_count(looping.count),
+          pinned_rate > 0 ? "reached, in this run," : "on PCIe 5.0 reaches about", rate),
+      .advice =
+          "The driver stages such a copy through a buffer of its own. Allocate host buffers "
+          "that you copy repeatedly with cudaMallocHost, once, and reuse them.",
+      .op = example,
+      .time_at_stake = stake};
+}
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,39 @@
+// partial-warps: the block size leaves lanes of each block's last warp unused.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/rules/launch_rules.h"
+#include "analyzer/text/units.h"
+
+namespace gprof::analyzer {
+namespace {
+
+constexpr double kUnusedLanesForWarning = 0.25;
+constexpr double kUnusedLanesForNote = 0.1;
+
+}  // namespace
+
+std::optional<Finding> find_partial_warps(const LaunchedKernel& kernel) {
+  // A launch that small needs more threads of any kind, which is too-few-blocks.
+  if (kernel.fill.sm_share <= 0.5) return std::nullopt;
+  const std::uint64_t threads = resources_of(kernel.launch).threads_per_block;
+  const std::uint64_t lanes = (threads + kWarpSize - 1) / kWarpSize * kWarpSize;
+  const double unused = static_cast<double>(lanes - threads) / static_cast<double>(lanes);
+  if (unused < kUnusedLanesForNote) return std::nullopt;
+  return Finding{
+      .severity = unused >= kUnusedLanesForWarning ? Severity::kWarning : Severity::kNote,
+      .ratio = static_cast<double>(lanes) / static_cast<double>(threads),
+      .excess_share = unused,
+      .gain_share = std::min(unused, kernel.verdict.headroom(Unit::kDram)),
+      .title = fmt::format("blocks of {} leave {} of lanes unused", counted(threads, "thread"),
+                           format_share(unused)),
+      .message = fmt::format(
+          "Threads run in warps of 32, so a block of {} takes {} lanes, and {} of them never work.",
+          counted(threads, "thread"), lanes, lanes - threads),
+      .advice =
+          "Make the number of threads in a block a multiple of 32; 128 or 256 suits most "
+          "kernels."};
+}
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,107 @@
+#include "analyzer/rules/run_rules.h"
+
+#include <map>
+
+namespace gprof::analyzer {
+namespace {
+
+// Too short for the host to have used a result, or to have talked to another rank.
+constexpr Time kStraightOn = 50'000;
+
+constexpr Time kLeastForRunWarning = 1'000'000;
+constexpr Time kLeastForRunNote = 500'000;
+constexpr double kRunWarningShare = 0.2;  // of the GPUs' busy time
+constexpr double kRunNoteShare = 0.05;
+
+std::uint32_t bit_of(CallKind kind) {
+  return 1U << static_cast<unsigned>(kind);
+}
+
+}  // namespace
+
+RunFacts::RunFacts(const Trace& of_trace, const RunTimes& of_times)
+    : trace(of_trace), times(of_times), kinds_(call_kinds(of_trace)) {
+  find_preludes();
+  find_loops();
+}
+
+bool RunFacts::has_call(CallKind kind) const {
+  return (kinds_seen_ & bit_of(kind)) != 0;
+}
+
+std::optional<Severity> RunFacts::severity_of(Time at_stake) const {
+  double busy = 0;
+  for (const GpuUse& gpu : times.gpus) busy += static_cast<double>(gpu.busy);
+  const auto reaches = [&](Time least, double share) {
+    return at_stake >= least && static_cast<double>(at_stake) >= share * busy;
+  };
+  if (reaches(kLeastForRunWarning, kRunWarningShare)) return Severity::kWarning;
+  if (reaches(kLeastForRunNote, kRunNoteShare)) return Severity::kNote;
+  return std::nullopt;
+}
+
+void RunFacts::find_preludes() {
+  struct ThreadState {
+    bool copied = false;  // since its last launch that followed a wait
+    bool allocated = false;
+    Time wait_end = kNoTime;
+  };
+  std::vector<ThreadState> threads(trace.threads.size());
+  preludes_.resize(trace.calls.size());
+  for (std::size_t position = 0; position < trace.calls.size(); ++position) {
+    const ApiCall& call = trace.calls[position];
+    const CallKind kind = kind_of(call);
+    kinds_seen_ |= bit_of(kind);
+    ThreadState& state = threads[call.thread];
+    if (kind == CallKind::kCopy) {
+      state.copied = true;
+    } else if (kind == CallKind::kWait) {
+      state.wait_end = call.span.end;
+    } else if (kind == CallKind::kAllocate || kind == CallKind::kAllocateManaged ||
+               kind == CallKind::kFree) {
+      state.allocated = true;
+    } else if (kind == CallKind::kLaunch) {
+      const bool waited = state.wait_end != kNoTime;
+      if (state.allocated) {
+        preludes_[position] = Prelude::kAllocation;
+      } else if (waited && !state.copied && call.span.valid() &&
+                 call.span.start - state.wait_end <= kStraightOn) {
+        preludes_[position] = Prelude::kNeedlessWait;
+        has_needless_waits_ = true;
+      }
+      state = {.copied = state.copied && !waited};
+    }
+  }
+}
+
+void RunFacts::find_loops() {
+  std::vector<Span> by_config(trace.configs.size());  // the first start and the last
+  for (const GpuOp& op : trace.ops) {
+    if (op.kind != OpKind::kKernel || !op.span.valid()) continue;
+    Span& span = by_config[op.detail];
+    span = {span.valid() ? span.start : op.span.start, op.span.start};
+  }
+  std::map<std::pair<Index, Index>, Span> by_kernel;  // and process
+  for (Index config = 0; config < by_config.size(); ++config) {
+    const Span own = by_config[config];
+    if (!own.valid()) continue;
+    const LaunchConfig& launch = trace.configs[config];
+    Span& span = by_kernel.try_emplace({trace.shapes[launch.shape].kernel, launch.process}, own)
+                     .first->second;
+    span = {std::min(span.start, own.start), std::max(span.end, own.end)};
+  }
+  std::vector<std::vector<Span>> spans(trace.processes.size());
+  for (const auto& [key, span] : by_kernel) spans[key.second].push_back(span);
+  for (std::vector<Span>& own : spans) loops_.emplace_back(std::move(own));
+}
+
+const Transfer* host_copy_of(const Trace& trace, const GpuOp& op) {
+  if (op.kind != OpKind::kCopy) return nullptr;
+  using enum format::CopyKind;
+  const Transfer& copy = trace.transfers[op.detail];
+  const bool crosses =
+      copy.kind == kHtoD || copy.kind == kDtoH || copy.kind == kHtoA || copy.kind == kAtoH;
+  return crosses ? &copy : nullptr;
+}
+
+}  // namespace gprof::analyzer

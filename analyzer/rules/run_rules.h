@@ -1,0 +1,89 @@
+// The rules about the run as a whole, from the trace alone. Each takes O(events).
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analyzer/metrics/call_kinds.h"
+#include "analyzer/metrics/run_times.h"
+#include "analyzer/metrics/sweep.h"
+#include "analyzer/rules/finding.h"
+
+namespace gprof::analyzer {
+
+// Up to this size a copy costs about the same whatever its bytes.
+inline constexpr std::uint64_t kSmallCopyBytes = 64 * 1024;
+// A longer gap is the host's own work, and not the cost of issuing the next piece of GPU work.
+inline constexpr Time kLongestIssueGap = 200'000;
+
+// What a thread did between its previous launch and this one.
+enum class Prelude : std::uint8_t {
+  kPlain,
+  kNeedlessWait,  // it waited for the GPU with no copy under way, and went straight on
+  kAllocation,    // it allocated or freed memory
+};
+
+// What the rules share.
+class RunFacts {
+ public:
+  RunFacts(const Trace& of_trace, const RunTimes& of_times);
+
+  [[nodiscard]] CallKind kind_of(const ApiCall& call) const { return kinds_[call.name]; }
+  [[nodiscard]] bool has_call(CallKind kind) const;
+  [[nodiscard]] Prelude prelude_of(const GpuOp& op) const {
+    return op.call == kNone ? Prelude::kPlain : preludes_[op.call];
+  }
+  [[nodiscard]] bool has_needless_waits() const { return has_needless_waits_; }
+
+  // Whether the process launched one kernel both before and after that time. Set-up is not.
+  [[nodiscard]] bool in_loop(Index process, Time time) const {
+    return loops_[process].overlap({time, time + 1}) > 0;
+  }
+
+  // Nothing if the time is too little to mention, by itself or beside the GPUs' busy time.
+  [[nodiscard]] std::optional<Severity> severity_of(Time at_stake) const;
+
+  // Calls `visit(op, row, gap)` for each timed op. `gap` is how long its GPU had been idle. It is
+  // unknown for a GPU's first op, and where the profiler held anything up meanwhile.
+  template <class Visit>
+  void for_each_op(Visit visit) const {
+    std::vector<Time> reached(trace.gpus.size(), kNoTime);
+    SpanCursor observed(times.observed);
+    for (Index row = 0; row < trace.ops.size(); ++row) {
+      const GpuOp& op = trace.ops[row];
+      if (!is_timed(op)) continue;
+      Time& last = reached[trace.context_of(op).gpu];
+      const Span idle{std::min(last, op.span.start), op.span.start};
+      const bool known = last != kNoTime && observed.covers(idle);
+      last = std::max(last, op.span.end);
+      visit(op, row, known ? std::optional(idle.duration()) : std::nullopt);
+    }
+  }
+
+  const Trace& trace;
+  const RunTimes& times;
+
+ private:
+  void find_preludes();
+  void find_loops();
+
+  std::vector<CallKind> kinds_;
+  std::uint32_t kinds_seen_ = 0;   // a bit for each
+  std::vector<Prelude> preludes_;  // for each call
+  bool has_needless_waits_ = false;
+  std::vector<SpanSet> loops_;  // for each process
+};
+
+// A copy between host and device memory, else null.
+const Transfer* host_copy_of(const Trace& trace, const GpuOp& op);
+
+std::optional<Finding> find_pageable_copies(const RunFacts& run);
+std::optional<Finding> find_small_copies(const RunFacts& run);
+std::optional<Finding> find_no_copy_overlap(const RunFacts& run);
+std::optional<Finding> find_launch_bound(const RunFacts& run);
+std::optional<Finding> find_needless_sync(const RunFacts& run);
+std::optional<Finding> find_allocation_in_loop(const RunFacts& run);
+std::optional<Finding> find_unified_memory_thrashing(const RunFacts& run);
+std::optional<Finding> find_exit_without_wait(const RunFacts& run);
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,96 @@
+// unified-memory-thrashing: page faults move the same managed memory back and forth.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+#include <utility>
+
+#include "analyzer/rules/run_rules.h"
+#include "analyzer/text/units.h"
+
+namespace gprof::analyzer {
+namespace {
+
+using format::UnifiedMemoryKind;
+
+constexpr int kPieceBits = 16;                    // the driver moves memory in pieces of 64 KiB
+constexpr std::uint64_t kMostPiecesAMove = 1024;  // it never moves more in one record
+// Going to the GPU and back is ordinary use. From the next turn on, a move is a repeat.
+constexpr std::uint32_t kFirstRepeat = 2;
+constexpr std::uint32_t kLeastTurns = 5;  // three round trips
+// Events this close are one episode; between them the driver is handling the faults.
+constexpr Time kFaultHandling = 100'000;
+
+struct Piece {
+  UnifiedMemoryKind last = UnifiedMemoryKind::kUnknown;
+  std::uint32_t turns = 0;
+};
+
+}  // namespace
+
+std::optional<Finding> find_unified_memory_thrashing(const RunFacts& run) {
+  const std::vector<UnifiedMemoryEvent>& events = run.trace.unified_memory;
+  std::vector<Index> order(events.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](Index event) { return events[event].span.start; });
+
+  std::vector<std::unordered_map<std::uint64_t, Piece>> by_process(run.trace.processes.size());
+  std::uint32_t most_turns = 0;
+  std::uint64_t faults = 0;
+  std::uint64_t bytes = 0;
+  std::vector<Span> episodes;
+  for (const Index position : order) {
+    const UnifiedMemoryEvent& event = events[position];
+    if (!event.span.valid() || event.kind == UnifiedMemoryKind::kUnknown) continue;
+    auto& pieces = by_process[event.process];
+    const std::uint64_t first = event.address >> kPieceBits;
+    if (event.kind == UnifiedMemoryKind::kCpuFault || event.kind == UnifiedMemoryKind::kGpuFault) {
+      // A fault comes before the move that it causes.
+      const auto piece = pieces.find(first);
+      if (piece == pieces.end() || piece->second.turns + 1 < kFirstRepeat) continue;
+      add_capped(faults, std::max<std::uint64_t>(event.amount, 1));
+    } else {
+      const std::uint64_t count =
+          std::clamp<std::uint64_t>(event.amount >> kPieceBits, 1, kMostPiecesAMove);
+      for (std::uint64_t next = 0; next < count; ++next) {
+        Piece& piece = pieces[first + next];
+        const UnifiedMemoryKind last = std::exchange(piece.last, event.kind);
+        // Between GPUs every move of a whole piece is a turn.
+        const bool hop =
+            event.kind == UnifiedMemoryKind::kMigrationDtoD && (event.amount >> kPieceBits) > 0;
+        if (last != UnifiedMemoryKind::kUnknown && (last != event.kind || hop)) ++piece.turns;
+        most_turns = std::max(most_turns, piece.turns);
+      }
+      if (pieces[first].turns < kFirstRepeat) continue;
+      add_capped(bytes, event.amount);
+    }
+    if (!episodes.empty() && event.span.start - episodes.back().end <= kFaultHandling) {
+      episodes.back().end = std::max(episodes.back().end, event.span.end);
+    } else {
+      episodes.push_back(event.span);
+    }
+  }
+  // With no faults the program asked for each move, by prefetching.
+  if (most_turns < kLeastTurns || faults == 0) return std::nullopt;
+  Time stake = 0;
+  for (const Span episode : episodes) stake += run.times.observed.overlap(episode);
+  const std::optional<Severity> severity = run.severity_of(stake);
+  if (!severity) return std::nullopt;
+
+  return Finding{
+      .severity = *severity,
+      .title = fmt::format("managed memory moves back and forth, up to {} times",
+                           format_count(most_turns + 1)),
+      .message = fmt::format(
+          "The same pages migrated up to {} times. After their first trip there and back, {} moved "
+          "another {}, which took {}.",
+          format_count(most_turns + 1), counted(faults, "page fault"), format_bytes(bytes),
+          format_duration(stake)),
+      .advice =
+          "Each side's touch takes the pages from the other. Keep the work on them on the "
+          "GPU; if the host must have a turn, move them in bulk with cudaMemPrefetchAsync.",
+      .time_at_stake = stake};
+}
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,322 @@
+// The rules about the run as a whole, and the breakdown of its time.
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "analyzer/model/loader.h"
+#include "tests/analyzer/advice_fixture.h"
+
+namespace gprof::testing::run_rules_test {
+namespace {
+
+using namespace analyzer;
+using format::CopyKind;
+using format::MemoryKind;
+using format::OverheadKind;
+using ::testing::HasSubstr;
+
+class WholeRun : public ::testing::Test, public Scenario {
+ protected:
+  // Each of these starts at `now`, and moves it on.
+  void run(std::uint64_t duration, const format::LaunchShape& shape) {
+    launch(shape, now, duration);
+    now += duration;
+  }
+  void run(std::uint64_t duration) { run(duration, kernel); }
+  void call(const char* name, std::uint64_t duration) {
+    app.call(name, now, now + duration);
+    now += duration;
+  }
+  void copy(CopyKind kind, MemoryKind host, std::uint64_t bytes, std::uint64_t duration) {
+    const bool up = kind == CopyKind::kHtoD;
+    app.copy(now, now + duration,
+             {.correlation = app.call("cuMemcpyAsync", now, now + 1),
+              .bytes = bytes,
+              .kind = kind,
+              .source = up ? host : MemoryKind::kDevice,
+              .destination = up ? MemoryKind::kDevice : host});
+    now += duration;
+  }
+  void pause(std::uint64_t duration, OverheadKind kind = OverheadKind::kMeasuring) {
+    app.overhead(kind, now, now + duration);
+    now += duration;
+  }
+  void migrate(format::UnifiedMemoryKind kind, std::uint64_t address, bool faults = true) {
+    if (faults) {
+      app.record(format::UnifiedMemoryRecord{kEpoch + now, kEpoch + now, address, 1,
+                                             format::UnifiedMemoryKind::kCpuFault});
+    }
+    app.record(
+        format::UnifiedMemoryRecord{kEpoch + now, kEpoch + now + kMs, address, 1 << 21, kind});
+    now += 2 * kMs;
+  }
+  void round_trip(std::uint64_t address, bool faults = true) {
+    migrate(format::UnifiedMemoryKind::kMigrationHtoD, address, faults);
+    run(100 * kUs);
+    migrate(format::UnifiedMemoryKind::kMigrationDtoH, address, faults);
+  }
+
+  format::LaunchShape kernel = app.shape("step");
+  std::uint64_t now = 10 * kMs;
+};
+
+constexpr std::uint64_t kChunk = 11'000'000;  // 200 us at 55 GB/s
+
+TEST_F(WholeRun, PageableCopiesInALoopOutrankTheirLackOfOverlap) {
+  for (int round = 0; round < 10; ++round) {
+    copy(CopyKind::kHtoD, MemoryKind::kPageable, kChunk, kMs);
+    run(600 * kUs);
+  }
+  EXPECT_EQ(judge(), "warning pageable-copies; warning no-copy-overlap");
+  EXPECT_EQ(top().time_at_stake, 10 * 800 * kUs);
+  EXPECT_EQ(loaded.analysis.findings[1].time_at_stake, 10 * 600 * kUs);
+  EXPECT_THAT(summary(),
+              HasSubstr("1. whole run  10 copies of pageable memory, at 11.0 GB/s; up to 8.00 ms"));
+  const auto finding = nlohmann::json::parse(written_by(write_json_report))["findings"][0];
+  EXPECT_EQ(finding["scope"], "run");
+  for (const char* key : {"kernel", "file", "line", "grid", "source_problem"})
+    EXPECT_EQ(finding.at(key), nullptr) << key;
+}
+
+TEST_F(WholeRun, SetUpCopiesAreNoFinding) {
+  for (int lesson = 0; lesson < 10; ++lesson) {
+    copy(CopyKind::kHtoD, MemoryKind::kPageable, kChunk, kMs);
+    const auto own = app.shape("lesson" + std::to_string(lesson));
+    for (int repeat = 0; repeat < 3; ++repeat) run(100 * kUs, own);
+    copy(CopyKind::kDtoH, MemoryKind::kPageable, kChunk, kMs);
+  }
+  EXPECT_EQ(judge(), "");
+}
+
+TEST_F(WholeRun, AVeryLongSetUpCopyIsANote) {
+  copy(CopyKind::kHtoD, MemoryKind::kPageable, 500 * kChunk, 500 * kMs);
+  run(kMs);
+  EXPECT_EQ(judge(), "note pageable-copies");
+}
+
+TEST_F(WholeRun, RoundTripsThroughPageableMemoryNeedNoKernel) {
+  for (int round = 0; round < 5; ++round) {
+    copy(CopyKind::kDtoH, MemoryKind::kPageable, kChunk, kMs);
+    copy(CopyKind::kHtoD, MemoryKind::kPageable, kChunk, kMs);
+  }
+  EXPECT_EQ(judge(), "warning pageable-copies");
+}
+
+TEST_F(WholeRun, OverlappedCopiesAreNoFinding) {
+  for (int round = 0; round < 10; ++round) {
+    app.launch(kernel, now + kUs, now + kMs, {.stream = 9});
+    copy(CopyKind::kHtoD, MemoryKind::kPinned, kChunk, kMs);
+  }
+  EXPECT_EQ(judge(), "");
+}
+
+TEST_F(WholeRun, RoundsThatTheProfilerKeptApartAreNoFinding) {
+  for (int round = 0; round < 10; ++round) {
+    copy(CopyKind::kHtoD, MemoryKind::kPinned, kChunk, kMs);
+    pause(kMs);
+    run(kMs);
+  }
+  EXPECT_EQ(judge(), "");
+}
+
+TEST_F(WholeRun, ALoopThatOnlyReadsResultsGetsANote) {
+  for (int round = 0; round < 10; ++round) {
+    run(kMs);
+    copy(CopyKind::kDtoH, MemoryKind::kPinned, kChunk, kMs);
+  }
+  EXPECT_EQ(judge(), "note no-copy-overlap");
+}
+
+TEST_F(WholeRun, SmallCopiesInARowAreAWarning) {
+  for (int piece = 0; piece < 200; ++piece, now += 7 * kUs)
+    copy(CopyKind::kHtoD, MemoryKind::kPageable, 4, kUs);
+  EXPECT_EQ(judge(), "warning small-copies");
+  EXPECT_EQ(top().time_at_stake, (200 + 199 * 7) * kUs);
+}
+
+TEST_F(WholeRun, OneSmallCopyBesideEachLongKernelIsNoFinding) {
+  for (int round = 0; round < 200; ++round) {
+    run(kMs);
+    now += 5 * kUs;
+    copy(CopyKind::kDtoH, MemoryKind::kPageable, 4, kUs);
+    call("cuStreamSynchronize", 5 * kUs);
+  }
+  EXPECT_EQ(judge(), "");
+}
+
+TEST_F(WholeRun, TinyKernelsFarApartAreLaunchBound) {
+  for (int step = 0; step <= 200; ++step, now += 8 * kUs) run(2 * kUs);
+  EXPECT_EQ(judge(), "warning launch-bound");
+  EXPECT_EQ(top().time_at_stake, 200 * 8 * kUs);
+  EXPECT_EQ(top().ratio, 5);
+}
+
+TEST_F(WholeRun, AGraphOrAFullQueueIsNotLaunchBound) {
+  for (int step = 0; step < 300; ++step, now += 10 * kUs)
+    app.launch(kernel, now, now + 2 * kUs, {.graph = 1});
+  for (int step = 0; step < 2000; ++step, now += kUs) run(5 * kUs);
+  EXPECT_EQ(judge(), "");
+}
+
+TEST_F(WholeRun, TheProfilersPausesAreNeitherIdleNorAFinding) {
+  for (int step = 0; step < 200; ++step) {
+    run(2 * kUs);
+    app.call("cuCtxSynchronize", now, now + 1);
+    pause(40 * kUs, step % 2 == 0 ? OverheadKind::kMeasuring : OverheadKind::kTracing);
+  }
+  EXPECT_EQ(judge(), "");
+  EXPECT_EQ(loaded.analysis.times.between_work, 0);
+  EXPECT_EQ(loaded.analysis.times.paused, 200 * 40 * kUs);
+  EXPECT_TRUE(loaded.analysis.idle.by_cause.empty());
+}
+
+TEST_F(WholeRun, AWaitAfterEveryLaunchIsNeedlessAndNotAlsoLaunchBound) {
+  for (int step = 0; step <= 200; ++step, now += 6 * kUs) {
+    run(10 * kUs);
+    call("cuCtxSynchronize", 2 * kUs);
+  }
+  EXPECT_EQ(judge(), "warning needless-sync");
+  EXPECT_EQ(top().time_at_stake, 200 * 8 * kUs);
+}
+
+TEST_F(WholeRun, AWaitBeforeHostWorkOrAfterACopyIsNeeded) {
+  for (int step = 0; step < 50; ++step, now += 100 * kUs) {
+    run(30 * kUs);
+    call("cuCtxSynchronize", 2 * kUs);
+  }
+  for (int step = 0; step < 50; ++step, now += 40 * kUs) {
+    run(30 * kUs);
+    copy(CopyKind::kDtoH, MemoryKind::kPinned, 4, kUs);
+    call("cuStreamSynchronize", 2 * kUs);
+  }
+  EXPECT_EQ(judge(), "");
+}
+
+TEST_F(WholeRun, AllocationInALoopCostsOnlyItsIdleTime) {
+  for (int step = 0; step <= 10; ++step) {
+    call("cuMemAlloc", 100 * kUs);
+    run(300 * kUs);
+    now -= 290 * kUs;  // the free waits for the kernel
+    call("cuMemFree", 340 * kUs);
+  }
+  EXPECT_EQ(judge(), "warning allocation-in-loop");
+  EXPECT_EQ(top().time_at_stake, 10 * (100 + 50) * kUs);
+}
+
+TEST_F(WholeRun, GrowingAndPooledMemoryAreNoChurn) {
+  for (int step = 0; step < 20; ++step) {
+    for (const char* name : {"cuMemAlloc", "cuMemAllocAsync", "cuMemFreeAsync"})
+      call(name, 100 * kUs);
+    run(100 * kUs);
+  }
+  call("cuMemFree", kMs);
+  EXPECT_EQ(judge(), "");
+}
+
+TEST_F(WholeRun, PagesThatFaultBackAndForthThrash) {
+  for (int round = 0; round < 4; ++round) round_trip(1 << 30);
+  EXPECT_EQ(judge(), "warning unified-memory-thrashing");
+  EXPECT_EQ(top().time_at_stake, 6 * kMs);
+}
+
+TEST_F(WholeRun, FreshPagesAndPrefetchesDoNotThrash) {
+  for (int round = 1; round < 10; ++round) round_trip(std::uint64_t{1} << (30 + round));
+  for (int round = 1; round < 10; ++round) round_trip(1 << 30, /*faults=*/false);
+  EXPECT_EQ(judge(), "");
+}
+
+TEST(ExitWithoutWait, NeedsAnOrderlyExitAndNoWait) {
+  const auto judged = [](const char* last_call, bool ends = true) {
+    Scenario hello;
+    hello.app.call("cuDevicePrimaryCtxRetain", 0, kMs);
+    hello.launch(hello.app.shape("greet"), 2 * kMs, 10 * kUs);
+    hello.app.call(last_call, 3 * kMs, 4 * kMs);
+    hello.app.ends = ends;
+    return hello.judge();
+  };
+  EXPECT_EQ(judged("cuDevicePrimaryCtxRelease"), "warning exit-without-wait");
+  EXPECT_EQ(judged("cuDevicePrimaryCtxRelease", /*ends=*/false), "");
+  for (const char* wait :
+       {"cuCtxSynchronize", "cuMemcpyDtoH", "cuMemFree", "cuDevicePrimaryCtxReset"}) {
+    EXPECT_EQ(judged(wait), "") << wait;
+  }
+}
+
+TEST_F(WholeRun, ItsPartsSumToItsTime) {
+  app.launch(kernel, 100, 300);
+  app.launch(app.shape("other"), 250, 400, {.stream = 9});
+  app.copy(350, 500, {.kind = CopyKind::kHtoD});
+  app.overhead(OverheadKind::kMeasuring, 550, 600);
+  app.launch(kernel, 700, 800);
+  judge(1000);
+  const auto report = nlohmann::json::parse(written_by(write_json_report));
+  for (const auto& [key, time] : std::map<std::string, int>{{"before_first_work_ns", 100},
+                                                            {"in_kernels_ns", 400},
+                                                            {"in_copies_ns", 100},
+                                                            {"in_memsets_ns", 0},
+                                                            {"between_work_ns", 150},
+                                                            {"after_last_work_ns", 200},
+                                                            {"paused_ns", 50}}) {
+    EXPECT_EQ(report["time"].at(key), time) << key;
+  }
+  EXPECT_EQ(report["kernels"][0]["busy_ns"], 300);
+  EXPECT_EQ(report["kernels"][1]["busy_ns"], 100);
+}
+
+TEST_F(WholeRun, ARangeHasItsKernelsCopiesAndIdleTime) {
+  run(kMs);
+  app.marker(format::MarkerKind::kPush, now, "step");
+  now += 2 * kMs;
+  copy(CopyKind::kHtoD, MemoryKind::kPinned, 4, 3 * kMs);
+  pause(50 * kMs);
+  run(4 * kMs);
+  app.marker(format::MarkerKind::kPop, now + 5 * kMs);
+  judge();
+  const RangeTotal& step = loaded.analysis.activity.ranges.at(0);
+  EXPECT_EQ(step.gpu_time, 7 * kMs);
+  EXPECT_EQ(step.kernel_time, 4 * kMs);
+  EXPECT_EQ(step.idle_time, 7 * kMs);
+}
+
+TEST_F(WholeRun, EachLargeGapHasItsCauseOrIsUnexplained) {
+  run(kMs);
+  call("cuMemAlloc", 9 * kMs);
+  run(kMs);
+  app.overhead(OverheadKind::kJitCompile, now, now + 7 * kMs);
+  call("cuLaunchKernel", 8 * kMs);
+  run(kMs);
+  app.marker(format::MarkerKind::kPush, now, "read\x1b file");
+  app.marker(format::MarkerKind::kPop, now += 7 * kMs);
+  run(kMs);
+  call("cuMemAlloc", kMs);
+  pause(100 * kMs);
+  now += 5 * kMs;
+  run(kMs);
+  now += 5 * kUs;
+  run(kMs);
+  judge();
+  std::vector<std::pair<std::string_view, Time>> gaps;
+  for (const IdleGap& gap : loaded.analysis.idle.large)
+    gaps.emplace_back(name_of(gap.cause), gap.idle);
+  EXPECT_EQ(gaps, (decltype(gaps){{"allocation", 9 * kMs},
+                                  {"loading-code", 8 * kMs},
+                                  {"host-range", 7 * kMs},
+                                  {"unexplained", 6 * kMs}}));
+  EXPECT_EQ(loaded.analysis.idle.by_cause.back().idle, 5 * kUs);
+  EXPECT_THAT(written_by(write_text_report),
+              HasSubstr(R"(host work in the range "read\x1b file")"));
+}
+
+TEST(RecordedRuns, TheToursSetUpIsQuietAndPyTorchIsLaunchBound) {
+  const auto findings = [](const std::string& name) {
+    return analyze(load_trace(GPROF_RECORDINGS_DIR "/" + name + ".gprof")).findings;
+  };
+  EXPECT_EQ(findings("tour").size(), 3);
+  for (const Finding& finding : findings("known_answers")) EXPECT_NE(finding.scope, Scope::kRun);
+  const std::vector<Finding> pytorch = findings("pytorch");
+  EXPECT_EQ(pytorch.at(0).rule, "launch-bound");
+  EXPECT_EQ(std::ranges::count(pytorch, Severity::kWarning, &Finding::severity), 1);
+}
+
+}  // namespace
+}  // namespace gprof::testing::run_rules_test

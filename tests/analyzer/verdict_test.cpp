@@ -1,0 +1,176 @@
+// Verdicts, the bounds that they put on a fix, and the rules about a launch's shape.
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/analyzer/advice_fixture.h"
+
+namespace gprof::testing::verdict_test {
+namespace {
+
+using namespace analyzer;
+using ::testing::HasSubstr;
+
+// One launch, by default of 100 us.
+struct OneLaunch : Scenario {
+  explicit OneLaunch(const format::LaunchShape& dims, std::optional<Busy> busy = std::nullopt,
+                     const Code& code = Code(), const char* name = "mine",
+                     std::uint64_t time = 100 * kUs) {
+    const auto shape = app.shape(name, dims);
+    app.launch(shape, 0, time);
+    if (busy) count(shape, *busy);
+    if (!code.records.empty()) app.measure(shape, code);
+    found = judge();
+  }
+  [[nodiscard]] std::optional<Bound> bound() const { return main_shape().verdict.bound; }
+  std::string found;
+};
+
+format::LaunchShape grid(std::uint32_t blocks, std::uint32_t threads,
+                         std::uint32_t registers = 32) {
+  return {.grid = {blocks, 1, 1}, .block = {threads, 1, 1}, .registers_per_thread = registers};
+}
+
+TEST(Verdict, NamesTheBusiestUnitOrTheLackOfOne) {
+  EXPECT_EQ(OneLaunch({}, Busy{.dram = 0.8}).bound(), Bound::kMemory);
+  EXPECT_EQ(OneLaunch({}, Busy{.issue = 0.7, .l1 = 0.9}).bound(), Bound::kMemory);
+  EXPECT_EQ(OneLaunch({}, Busy{.dram = 0.7, .tensor = 0.8}).bound(), Bound::kCompute);
+  EXPECT_EQ(OneLaunch({}, Busy{.dram = 0.59}).bound(), Bound::kLatency);
+  EXPECT_EQ(OneLaunch(grid(50, 256), Busy{}).bound(), Bound::kTooLittleWork);
+  EXPECT_EQ(OneLaunch({}, Busy{}, Code(), "brief", 3 * kUs).bound(), Bound::kTooLittleWork);
+}
+
+TEST(Verdict, BandwidthGoesByTheCountersOwnDuration) {
+  const OneLaunch warm({}, Busy{.dram = 0.8}, Code(), "mine", 40 * kUs);
+  const auto kernel = nlohmann::json::parse(warm.written_by(write_json_report))["kernels"][0];
+  EXPECT_EQ(kernel["verdict"], "memory");
+  EXPECT_EQ(kernel["dram_bytes_per_second"], 800e9);
+  EXPECT_EQ(kernel["peak_dram_bytes_per_second"], 1000e9);
+  EXPECT_EQ(kernel["busy"]["l2"], nullptr);
+  EXPECT_THAT(warm.written_by(write_text_report),
+              HasSubstr("800 GB/s, 80% of the peak of 1000 GB/s"));
+}
+
+TEST(Verdict, WithoutCountersIsUnknownUnlessTheGridTells) {
+  const auto kernel =
+      nlohmann::json::parse(OneLaunch({}).written_by(write_json_report))["kernels"][0];
+  EXPECT_EQ(kernel["verdict"], nullptr);
+  EXPECT_EQ(kernel["dram_bytes_per_second"], nullptr);
+  EXPECT_EQ(kernel["verdict_reason"], "not measured: the run ended before it could be measured");
+  EXPECT_EQ(OneLaunch(grid(1, 1)).bound(), Bound::kTooLittleWork);
+}
+
+TEST(TimeAtStake, IsBoundByTheUnitsThatAFixLeavesBusy) {
+  const Code conflicts = Code().line(1).shared(32, 1);
+  EXPECT_EQ(OneLaunch({}, {}, conflicts).top().time_at_stake, 100'000 * 31 / 32);
+  EXPECT_EQ(OneLaunch({}, Busy{.issue = 0.6, .l1 = 0.9}, conflicts).top().time_at_stake, 40'000);
+  EXPECT_EQ(OneLaunch({}, Busy{.issue = 0.95}, conflicts).found, "note bank-conflict");
+}
+
+TEST(TimeAtStake, CoalescingSavesOnlyTheDramTrafficThatIsWasted) {
+  // DRAM is at its limit with 93 MB. The ideal sectors hold half of that, or all of it.
+  const auto strided = [](std::uint64_t warps) { return Code(warps).line(1).load(32, 5); };
+  const std::uint64_t warps = 93'000'000 / (5 * 32);
+  EXPECT_EQ(OneLaunch({}, Busy{.dram = 0.93}, strided(warps / 2)).top().time_at_stake, 50'000);
+  EXPECT_EQ(OneLaunch({}, Busy{.dram = 0.93}, strided(warps)).found, "note uncoalesced-global");
+}
+
+TEST(TooFewBlocks, WarnsOfOneThreadWithNoCounters) {
+  const OneLaunch serial(grid(1, 1));
+  EXPECT_EQ(serial.found, "warning too-few-blocks");
+  EXPECT_DOUBLE_EQ(*serial.top().ratio, 100 * 64);
+  const auto finding = nlohmann::json::parse(serial.written_by(write_json_report))["findings"][0];
+  EXPECT_EQ(finding["kernel"], "mine");
+  for (const char* key : {"file", "line", "offset", "source_problem"})
+    EXPECT_EQ(finding.at(key), nullptr) << key;
+}
+
+TEST(TooFewBlocks, CountsThreadsToo) {
+  const OneLaunch thin(grid(200, 64), Busy{}, Code().line(7).plain(1));
+  EXPECT_EQ(thin.found, "warning too-few-blocks");
+  EXPECT_THAT(thin.top().title, HasSubstr("too few threads"));
+  EXPECT_EQ(place_of(thin.loaded.trace, thin.top()), "app.cu:7");
+  EXPECT_EQ(OneLaunch(grid(200, 64)).found, "note too-few-blocks");
+}
+
+TEST(TooFewBlocks, StaysQuietWhereMoreBlocksWouldNotHelp) {
+  EXPECT_EQ(OneLaunch(grid(1, 256), {}, Code(), "brief", 19 * kUs).found, "");
+  EXPECT_EQ(OneLaunch(grid(100, 128), Busy{.tensor = 0.8}).found, "");
+  EXPECT_EQ(OneLaunch(grid(1, 256), {}, Code(), "ampere_sgemm_128x64_nn").found,
+            "note too-few-blocks");
+
+  Scenario side_by_side;
+  const auto shape = side_by_side.app.shape("mine", grid(25, 256));
+  for (std::uint32_t stream = 1; stream <= 4; ++stream)
+    side_by_side.app.launch(shape, stream, kMs, {.stream = stream});
+  EXPECT_EQ(side_by_side.judge(), "");
+}
+
+TEST(LowOccupancy, NamesTheLimitAndWhatWouldLiftIt) {
+  // 65,536 registers hold 2 blocks of 256 x 128, or 3 of 256 x 80.
+  const OneLaunch registers(grid(8000, 256, 128), Busy{.dram = 0.279});
+  EXPECT_EQ(registers.found, "warning low-occupancy");
+  EXPECT_EQ(registers.top().title, "low occupancy, 25% with 128 registers a thread");
+  EXPECT_THAT(registers.top().advice, HasSubstr("At most 80 registers"));
+  EXPECT_EQ(registers.top().time_at_stake, 70'000);
+
+  EXPECT_THAT(OneLaunch(grid(64'000, 32), Busy{}).top().advice,
+              HasSubstr("Blocks of 256 threads would give 100%"));
+  // 228 KiB hold 4 blocks of 48 + 1 KiB, or 6 of 37 + 1.
+  format::LaunchShape hoarding = grid(8000, 64);
+  hoarding.dynamic_shared_bytes = 48 * 1024;
+  EXPECT_THAT(OneLaunch(hoarding, Busy{}).top().advice, HasSubstr("At most 37 KiB"));
+}
+
+TEST(LowOccupancy, ByDesignIsAtMostANote) {
+  const format::LaunchShape gemm = grid(8000, 256, 255);
+  EXPECT_EQ(OneLaunch(gemm, Busy{.issue = 0.8}).found, "");
+  EXPECT_EQ(OneLaunch(gemm, Busy{.tensor = 0.5}).found, "note low-occupancy");
+  EXPECT_EQ(OneLaunch(gemm).found, "note low-occupancy");
+  EXPECT_EQ(OneLaunch(grid(100, 256, 255), Busy{}).found, "") << "all its blocks fit at once";
+}
+
+TEST(PartialWarps, GoByTheShareOfUnusedLanes) {
+  const OneLaunch narrow(grid(64'000, 8), Busy{});
+  EXPECT_EQ(narrow.found, "warning partial-warps");
+  EXPECT_EQ(narrow.top().time_at_stake, 100'000 * 24 / 32);
+  EXPECT_EQ(OneLaunch(grid(64'000, 100)).found, "note partial-warps");
+  EXPECT_EQ(OneLaunch(grid(64'000, 1000)).found, "");
+  EXPECT_EQ(OneLaunch(grid(64'000, 48), Busy{.dram = 0.9}).found, "") << "DRAM is the limit";
+}
+
+TEST(TailWave, IsAWarningOnlyWhereTheLossIsCertain) {
+  // 800 blocks of 256 threads run at once.
+  const OneLaunch over(grid(808, 256), Busy{});
+  EXPECT_EQ(over.found, "warning tail-wave");
+  EXPECT_EQ(over.top().time_at_stake, 100'000 * (1600 - 808) / 1600);
+  EXPECT_EQ(OneLaunch(grid(808, 256)).found, "note tail-wave");
+  EXPECT_EQ(OneLaunch(grid(808, 256), Busy{.issue = 0.88}).found, "");
+  EXPECT_EQ(OneLaunch(grid(800, 256), Busy{}).found, "");
+  EXPECT_EQ(OneLaunch(grid(8008, 256), Busy{}).found, "");
+  EXPECT_EQ(OneLaunch(grid(101, 1024, 64), Busy{.issue = 0.5}).found, "warning tail-wave");
+}
+
+Code with_local_accesses(int local, int others) {
+  Code code = Code().line(1).plain(others - 1).load(4, 4).line(2).plain(local);
+  for (format::InstructionRecord& record : code.records) {
+    if (record.line == 2) record.local_accesses = record.executed;
+  }
+  return code;
+}
+
+TEST(LocalMemory, GoesByUseAndNotBySize) {
+  const OneLaunch spilling({}, {}, with_local_accesses(9, 91));
+  EXPECT_EQ(spilling.found, "warning local-memory");
+  EXPECT_EQ(spilling.top().location.line, 2);
+  EXPECT_EQ(spilling.top().time_at_stake, 90'000);
+  EXPECT_EQ(OneLaunch({}, {}, with_local_accesses(3, 97)).found, "note local-memory");
+  EXPECT_EQ(OneLaunch({.local_bytes_per_thread = 512}, {}, with_local_accesses(1, 99)).found, "");
+
+  const OneLaunch uncounted({.local_bytes_per_thread = 512});
+  EXPECT_EQ(uncounted.found, "note local-memory");
+  EXPECT_FALSE(uncounted.top().time_at_stake);
+}
+
+}  // namespace
+}  // namespace gprof::testing::verdict_test
