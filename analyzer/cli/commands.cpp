@@ -1,9 +1,12 @@
 #include "analyzer/cli/commands.h"
 
 #include <fmt/format.h>
+#include <regex.h>
 
 #include <cerrno>
 #include <iostream>
+#include <memory>
+#include <stdexcept>
 #include <system_error>
 
 #include "analyzer/compare/compare.h"
@@ -14,6 +17,29 @@
 
 namespace gprof::analyzer::cli {
 namespace {
+
+// POSIX's matcher, since std::regex recurses for each letter of a name.
+void list_instructions(const std::string& path, const std::string& pattern) {
+  regex_t compiled;
+  if (regcomp(&compiled, pattern.c_str(), REG_EXTENDED | REG_NOSUB) != 0) {
+    throw std::invalid_argument(fmt::format("'{}' is not a valid regular expression", pattern));
+  }
+  const std::unique_ptr<regex_t, void (*)(regex_t*)> regex(&compiled, regfree);
+  const auto matches = [&](const std::string& name) {
+    return regexec(regex.get(), name.c_str(), 0, nullptr, 0) == 0;
+  };
+  const Trace trace = load_trace(path);
+  const Analysis analysis = analyze(trace);
+  std::size_t listed = 0;
+  for (const KernelStats& stats : analysis.kernels) {
+    const Kernel& kernel = trace.kernels[stats.kernel];
+    if (!matches(kernel.label) && !matches(kernel.name)) continue;
+    if (listed++ > 0) std::cout << '\n';
+    write_instructions(trace, analysis, stats, std::cout);
+  }
+  if (listed == 0) throw std::invalid_argument(fmt::format("no kernel matches '{}'", pattern));
+  finish_stdout();
+}
 
 compare::Limits limits_of(const CompareArguments& arguments) {
   compare::Limits limits;
@@ -55,6 +81,7 @@ struct ComparedRuns {
 }  // namespace
 
 void run_report(const ReportArguments& arguments) {
+  if (arguments.instructions) return list_instructions(arguments.trace, *arguments.instructions);
   const Trace trace = load_trace(arguments.trace);
   const Analysis analysis = analyze(trace);
   if (arguments.json) {

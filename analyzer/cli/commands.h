@@ -14,6 +14,7 @@ struct ReportArguments {
   std::string trace;
   bool json = false;
   bool summary = false;
+  std::optional<std::string> instructions;  // a regular expression for kernels
 };
 
 struct ExportArguments {

@@ -47,7 +47,13 @@ int run(int argc, char** argv) {
       app.add_subcommand("report", "Show where the time went, each kernel, and the findings");
   report_command->add_option("TRACE", report.trace, "The trace to read")->required();
   CLI::Option* json = report_command->add_flag("--json", report.json, "Write JSON");
-  report_command->add_flag("--summary", report.summary, "Show only one screen")->excludes(json);
+  CLI::Option* summary =
+      report_command->add_flag("--summary", report.summary, "Show only one screen")->excludes(json);
+  report_command
+      ->add_option("--instructions", report.instructions,
+                   "List the kernels whose name matches, instruction by instruction")
+      ->type_name("REGEX")
+      ->excludes(json, summary);
 
   cli::ExportArguments exporting;
   CLI::App* export_command = app.add_subcommand("export", "Write the trace in another format");

@@ -145,6 +145,14 @@ TEST_F(Command, LongNamesAreKeptWhole) {
   EXPECT_TRUE(has(export_csv(trace).out, "\n" + name + "2,800.000,"));
 }
 
+TEST_F(Command, ListsTheInstructionsOfMatchingKernels) {
+  const std::string trace = generated.finish();
+  EXPECT_TRUE(
+      has(analyze({"report", trace, "--instructions", "^trans|x"}).out, "32 sectors, ideal 4"));
+  EXPECT_EQ(analyze({"report", trace, "--instructions", "absent"}).exit_code, 2);
+  EXPECT_EQ(analyze({"report", trace, "--instructions", "("}).exit_code, 2);
+}
+
 TEST_F(Command, TextShowsTheTimeTheFindingAndItsLine) {
   const std::string trace = generated.finish();
   for (const auto& result : {analyze({"report", trace}), analyze({"report", trace, "--summary"})}) {
@@ -182,8 +190,7 @@ TEST(EmptyTrace, IsNeverASuccess) {
 
   GeneratedTrace clash;
   clash.process({.pid = 1}, {}).write(format::Notice{"cupti-in-use", "The program uses CUPTI."});
-  EXPECT_EQ(analyze({"report", clash.finish(), "--summary"}).out,
-            "! The program uses CUPTI.\n");
+  EXPECT_EQ(analyze({"report", clash.finish(), "--summary"}).out, "! The program uses CUPTI.\n");
 }
 
 TEST_F(Command, BadInputGetsOneMessage) {
