@@ -78,7 +78,7 @@ TEST(TimeAtStake, CoalescingSavesOnlyTheDramTrafficThatIsWasted) {
 TEST(TooFewBlocks, WarnsOfOneThreadWithNoCounters) {
   const OneLaunch serial(grid(1, 1));
   EXPECT_EQ(serial.found, "warning too-few-blocks");
-  EXPECT_DOUBLE_EQ(*serial.top().ratio, 100 * 64);
+  EXPECT_DOUBLE_EQ(*serial.top().ratio, 100 * 32) << "blocks that fit";
   const auto finding = nlohmann::json::parse(serial.written_by(write_json_report))["findings"][0];
   EXPECT_EQ(finding["kernel"], "mine");
   for (const char* key : {"file", "line", "offset", "source_problem"})
