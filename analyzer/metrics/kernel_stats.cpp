@@ -158,6 +158,17 @@ void add_measurements(const Trace& trace, std::vector<ShapeLaunches>& shapes) {
   }
 }
 
+// As when the measured launch was a warm-up with nothing to do.
+bool are_counters_atypical(const ShapeLaunches& shape) {
+  constexpr Time kFarLonger = 3;
+  if (!shape.stats.counters || !shape.stats.counters->duration) return false;
+  Time longer = 0;
+  for (const Time duration : shape.durations) {
+    if (duration / kFarLonger > *shape.stats.counters->duration) add_capped(longer, duration);
+  }
+  return longer > shape.stats.timing.total.value_or(0) / 2;
+}
+
 constexpr auto kByTime = [](const auto& stats) {
   return std::pair(stats.timing.total, stats.timing.launches);
 };
@@ -214,6 +225,7 @@ std::vector<KernelStats> kernel_stats(const Trace& trace) {
   for (ShapeLaunches& shape : shapes) {
     if (shape.stats.timing.launches == 0) continue;
     set_resources(trace, shape.stats);
+    shape.stats.counters_atypical = are_counters_atypical(shape);
     shape.stats.verdict = verdict_of(trace, shape.stats);
     by_kernel[trace.shapes[shape.stats.shape].kernel].push_back(&shape);
   }

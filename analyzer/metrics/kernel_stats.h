@@ -61,6 +61,8 @@ struct ShapeStats {
   std::optional<Resources> resources;
   std::optional<Occupancy> occupancy;
   std::optional<Counters> counters;
+  // Most of its time is in launches far longer than the one that the counters were read on.
+  bool counters_atypical = false;
   std::map<std::string, std::optional<double>> metrics;
   std::optional<SourceCounts> source;  // of the first of source_samples that is of one launch
   // Of the first that sums several nodes of a graph: good only for ratios.

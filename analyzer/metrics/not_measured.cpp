@@ -150,6 +150,8 @@ std::vector<NotMeasured> not_measured(const Trace& trace, const std::vector<Kern
 
 std::string why_no_verdict(const Trace& trace, const ShapeStats& shape) {
   if (!shape.counters) return why_not(trace, shape, Measure::kCounters).text;
+  if (shape.counters_atypical)
+    return "its counters are of a launch far shorter than those that take most of its time";
   std::vector<std::string> missing;
   if (!shape.verdict.bandwidth) missing.emplace_back("DRAM bandwidth");
   if (!shape.verdict.peak_bandwidth) missing.emplace_back("the GPU's peak bandwidth");

@@ -84,7 +84,8 @@ Verdict verdict_of(const Trace& trace, const ShapeStats& shape) {
   const format::DeviceInfo& device = trace.gpus[trace.configs[shape.configs.front()].gpu].info;
   Verdict verdict{.peak_bandwidth = peak_bandwidth(device),
                   .fill = grid_fill(device, trace.shapes[shape.shape])};
-  if (const std::optional<Counters>& counters = shape.counters) {
+  if (const std::optional<Counters>& counters = shape.counters;
+      counters && !shape.counters_atypical) {
     // By the counters' own duration: a replay starts with a cold L2, unlike the timed launches.
     verdict.dram_bytes = counters->dram_bytes();
     std::optional<double> dram;

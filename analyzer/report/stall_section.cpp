@@ -25,6 +25,22 @@ std::string main_reasons(const Trace& trace, const StallCounts& counts, Length l
   return text;
 }
 
+std::string_view stall_advice(const Trace& trace, const StallProfile& profile) {
+  const auto samples = [&](std::string_view reason) {
+    const auto found = std::ranges::find(
+        profile.reasons, reason,
+        [&](const StallShare& share) -> std::string_view { return trace.texts[share.reason]; });
+    return found == profile.reasons.end() ? 0 : found->samples;
+  };
+  const std::string& main = trace.texts[profile.reasons.front().reason];
+  // A wait costs nothing while there is mostly a spare warp to run; a full queue always does.
+  if (samples("not_selected") > samples("selected") && !main.ends_with("_throttle")) {
+    return "Other warps are mostly ready to run, so these waits may cost little: try fewer "
+           "instructions.";
+  }
+  return explain_stall(main).advice;
+}
+
 }  // namespace
 
 void add_stalls(Page& page, const Trace& trace, const ShapeStats& shape, Length length) {
@@ -37,7 +53,7 @@ void add_stalls(Page& page, const Trace& trace, const ShapeStats& shape, Length 
   if (profile.samples < kFewSamples) samples += ": too few to trust";
   page.line(fmt::format("{} ({}{})", trace.kernels[kernel].label,
                         full ? describe_shape(trace.shapes[shape.shape]) + "; " : "", samples));
-  if (full) page.paragraph("  Warps were ", main_reasons(trace, profile, length) + ".");
+  page.paragraph("  In all: ", main_reasons(trace, profile, length), full ? SIZE_MAX : 1);
 
   for (std::size_t position = 0;
        position < std::min(profile.lines.size(), full ? kStallLinesListed : 1); ++position) {
@@ -52,10 +68,7 @@ void add_stalls(Page& page, const Trace& trace, const ShapeStats& shape, Length 
     const std::string problem = source_problem_of(trace, at);
     if (position == 0 && !problem.empty()) page.line(fmt::format("         ({})", problem));
   }
-  // Warps that run, or are ready to, need no advice.
-  const StallCounts& judged =
-      full ? static_cast<const StallCounts&>(profile) : profile.lines.front();
-  const std::string_view advice = explain_stall(trace.texts[judged.reasons.front().reason]).advice;
+  const std::string_view advice = stall_advice(trace, profile);
   if (!advice.empty()) page.paragraph("  ", advice);
 }
 

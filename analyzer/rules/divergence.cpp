@@ -95,6 +95,11 @@ class Attribution {
     divergence.is_loop = divergence.is_loop || owner == inside;
     for (std::size_t position = run.first; position < run.end; ++position) {
       const Instruction& instruction = at(position);
+      const Instruction& branch = at(*owner);
+      if (instruction.branches > branch.executed && branch.file != kNone &&
+          instruction.file == branch.file && instruction.line == branch.line) {
+        divergence.guards_loop = true;
+      }
       ++divergence.instructions;
       divergence.executed += executed(instruction);
       divergence.thread_executed += threads(instruction);

@@ -37,6 +37,7 @@ DivergentLine judge_line(const Line& line, const MeasuredKernel& kernel) {
   const double share = std::min(1.0, line.executed / kernel_executed);
   const double lanes = line.thread_executed / line.executed;
   const bool warn = (line.executed - line.executed_by_elected) / kernel_executed >= kWarningShare;
+  const bool is_loop = line.worst.is_loop || line.worst.guards_loop;
   Finding finding{.severity = warn ? Severity::kWarning : Severity::kNote,
                   .location = location_of(*line.worst.branch),
                   .ratio = kWarpSize / lanes,
@@ -47,9 +48,9 @@ DivergentLine judge_line(const Line& line, const MeasuredKernel& kernel) {
   finding.message = fmt::format(
       "This {} split a warp {} of the {} that it ran. That leaves {} of the kernel's "
       "instructions running on {:.3g} of 32 lanes, on average.",
-      line.worst.is_loop ? "loop's test" : "branch", format_count(line.branches.divergent_branches),
+      is_loop ? "loop's test" : "branch", format_count(line.branches.divergent_branches),
       counted(line.branches.executed, "time"), format_share(share), lanes);
-  return {std::move(finding), lanes, line.worst.is_loop, is_elected_lane(line.worst)};
+  return {std::move(finding), lanes, is_loop, is_elected_lane(line.worst)};
 }
 
 }  // namespace

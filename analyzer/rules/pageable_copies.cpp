@@ -20,10 +20,10 @@ struct CopySum {
   std::uint64_t bytes = 0;
   Time time = 0;
 
-  void add(const GpuOp& op, const Transfer& copy) {
+  void add(const Transfer& copy, Time cost) {
     ++count;
     add_capped(bytes, copy.bytes);
-    add_capped(time, op.span.duration());
+    add_capped(time, cost);
   }
 
   [[nodiscard]] Time saved_at(double rate) const {
@@ -31,6 +31,17 @@ struct CopySum {
            rounded_time(std::min(static_cast<double>(time), static_cast<double>(bytes) / rate));
   }
 };
+
+// The call stages the data before the GPU's part of an upload, and after that of a download.
+Time cost_with_staging(const Trace& trace, const GpuOp& op, std::optional<Time> gap) {
+  if (op.call == kNone || op.graph_node != kNone || !trace.calls[op.call].span.valid())
+    return op.span.duration();
+  const ApiCall& call = trace.calls[op.call];
+  const Time before = std::clamp<Time>(op.span.start - call.span.start, 0, gap.value_or(0));
+  const Time after =
+      call.span.end > op.span.end ? trace.own_time({op.span.end, call.span.end}, call.thread) : 0;
+  return before + op.span.duration() + after;
+}
 
 }  // namespace
 
@@ -48,13 +59,12 @@ std::optional<Finding> find_pageable_copies(const RunFacts& run) {
     std::uint64_t count = 0;
   };
   std::vector<Rounds> rounds(trace.processes.size());
-  for (Index row = 0; row < trace.ops.size(); ++row) {
-    const GpuOp& op = trace.ops[row];
+  run.for_each_op([&](const GpuOp& op, Index row, std::optional<Time> gap) {
     const Index process = trace.context_of(op).process;
     Rounds& own = rounds[process];
     if (op.kind == OpKind::kKernel) own = {.count = own.count + (own.copied ? 1 : 0)};
     const Transfer* copy = host_copy_of(trace, op);
-    if (copy == nullptr || op.span.duration() == 0 || copy->bytes <= kSmallCopyBytes) continue;
+    if (copy == nullptr || op.span.duration() == 0 || copy->bytes <= kSmallCopyBytes) return;
     if (copy->source != format::MemoryKind::kPageable &&
         copy->destination != format::MemoryKind::kPageable) {
       const bool pinned = copy->source == format::MemoryKind::kPinned ||
@@ -62,9 +72,10 @@ std::optional<Finding> find_pageable_copies(const RunFacts& run) {
       if (pinned && copy->bytes >= kCopyAtFullRate) {
         pinned_rate = std::max(pinned_rate, 1.0 * copy->bytes / op.span.duration());
       }
-      continue;
+      return;
     }
-    all.add(op, *copy);
+    const Time cost = cost_with_staging(trace, op, gap);
+    all.add(*copy, cost);
     if (example == kNone) example = row;
     // Copies that go down and up again are a loop too, with no kernel in it.
     const Transfer* last = std::exchange(own.last, copy);
@@ -72,11 +83,11 @@ std::optional<Finding> find_pageable_copies(const RunFacts& run) {
     own.reversals = reversed ? own.reversals + 1 : 0;
     const bool shuttles = own.reversals >= 2;
     if (shuttles && own.reversals % 2 == 0) ++own.count;
-    if (!shuttles && !run.in_loop(process, op.span.start)) continue;
+    if (!shuttles && !run.in_loop(process, op.span.start)) return;
     if (looping.count == 0) example = row;
-    looping.add(op, *copy);
+    looping.add(*copy, cost);
     own.copied = true;
-  }
+  });
   if (all.count == 0) return std::nullopt;
 
   // Pinning costs about as much as one copy, so it pays only where a buffer is copied again.

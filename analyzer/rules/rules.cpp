@@ -59,6 +59,7 @@ constexpr double kLeastStakeInALibrary = 0.01;
 constexpr double kLeastStakeForAWarning = 0.005;
 // A launch's shape is judged only where it, and not the launch itself, decides the time.
 constexpr Time kShortestJudgedLaunch = 20'000;
+constexpr Time kLeastJudgedTotal = 200'000;  // one brief launch, as of a hello world, is no loss
 // With less of the launch's time left to gain, a warning is a note; and a launch rule is quiet.
 constexpr double kLeastGain = 0.1;
 
@@ -111,7 +112,9 @@ class KernelFindings {
 
   void judge_launch(const ShapeStats& shape, Time concurrent) {
     const Timing& timing = shape.timing;
-    if (!shape.resources || !shape.verdict.fill || timing.median < kShortestJudgedLaunch) return;
+    if (!shape.resources || !shape.verdict.fill || timing.median < kShortestJudgedLaunch ||
+        timing.total < kLeastJudgedTotal)
+      return;
     const LaunchConfig& config = trace_.configs[shape.configs.front()];
     const bool waits = (config.launch.flags & format::LaunchShape::kMayWait) != 0;
     const LaunchedKernel launched{trace_.shapes[shape.shape],

@@ -57,16 +57,29 @@ std::string advice_for(const Finding& finding, const LineSubscripts& line, bool 
          "index comes from data, reorder the data so that neighbours lie close.";
 }
 
-// Caches may already absorb the excess: DRAM then still has to move all that it moves now.
-double coalescing_gain(const MeasuredKernel& kernel, const WastefulLine& line,
-                       std::uint64_t sectors) {
+// The share of DRAM's traffic that would remain with `sectors` requested. Caches may already absorb
+// the excess, and then that is all of it.
+double dram_kept(const MeasuredKernel& kernel, std::uint64_t sectors) {
   constexpr double kSectorBytes = 32;
-  const double needed =
-      kSectorBytes * static_cast<double>(sectors - line.traffic.excess()) / kernel.sample.launches;
+  const double needed = kSectorBytes * static_cast<double>(sectors) / kernel.sample.launches;
   const double moved = kernel.verdict.dram_bytes.value_or(0);
-  return std::min({line.finding.excess_share,
-                   kernel.verdict.headroom(Unit::kDram, moved > needed ? needed / moved : 1),
-                   kernel.verdict.headroom({Unit::kIssue, Unit::kTensor, Unit::kFp64})});
+  return moved > needed ? needed / moved : 1;
+}
+
+void bound_gain(const Verdict& verdict, double kept, Finding& finding) {
+  constexpr double kNearlyAll = 0.95;
+  constexpr double kRelaxedCache = 0.5;
+  finding.gain_share = std::min({finding.excess_share, verdict.headroom(Unit::kDram, kept),
+                                 verdict.headroom({Unit::kIssue, Unit::kTensor, Unit::kFp64})});
+  const auto relaxed = [&](Unit cache) {
+    return verdict.busy_share(cache).value_or(1) < kRelaxedCache;
+  };
+  if (verdict.bound == Bound::kMemory && kept >= kNearlyAll && relaxed(Unit::kL1) &&
+      relaxed(Unit::kL2)) {
+    finding.severity = Severity::kNote;
+    finding.message +=
+        " The caches absorb it: DRAM bounds the kernel, and moves no more than it needs.";
+  }
 }
 
 void describe(const MeasuredKernel& kernel, const Gathers& gathers, WastefulLine& line) {
@@ -103,7 +116,7 @@ std::vector<Finding> find_uncoalesced_global(const MeasuredKernel& kernel) {
   for (const Access access : kGlobalAccesses) {
     for (WastefulLine& line : wasteful_lines(kernel.sample, access, sectors, gathers)) {
       describe(kernel, gathers, line);
-      line.finding.gain_share = coalescing_gain(kernel, line, sectors);
+      bound_gain(kernel.verdict, dram_kept(kernel, sectors - line.traffic.excess()), line.finding);
       findings.push_back(std::move(line.finding));
     }
   }

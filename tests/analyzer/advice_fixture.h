@@ -44,6 +44,7 @@ struct Scenario {
                                                 {format::kCounterDramWriteBytes, busy.dram * 25e6},
                                                 {format::kCounterIssueBusy, busy.issue},
                                                 {format::kCounterL1Busy, busy.l1},
+                                                {format::kCounterL2Busy, 0.1},
                                                 {format::kCounterTensorBusy, busy.tensor}}});
   }
 

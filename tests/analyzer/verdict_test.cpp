@@ -11,13 +11,13 @@ namespace {
 using namespace analyzer;
 using ::testing::HasSubstr;
 
-// One launch, by default of 100 us.
+// One launch, repeated ten times; by default it takes 100 us.
 struct OneLaunch : Scenario {
   explicit OneLaunch(const format::LaunchShape& dims, std::optional<Busy> busy = std::nullopt,
                      const Code& code = Code(), const char* name = "mine",
                      std::uint64_t time = 100 * kUs) {
     const auto shape = app.shape(name, dims);
-    app.launch(shape, 0, time);
+    for (std::uint64_t at = 0; at < 10; ++at) app.launch(shape, at * time, (at + 1) * time);
     if (busy) count(shape, *busy);
     if (!code.records.empty()) app.measure(shape, code);
     found = judge();
@@ -46,7 +46,7 @@ TEST(Verdict, BandwidthGoesByTheCountersOwnDuration) {
   EXPECT_EQ(kernel["verdict"], "memory");
   EXPECT_EQ(kernel["dram_bytes_per_second"], 800e9);
   EXPECT_EQ(kernel["peak_dram_bytes_per_second"], 1000e9);
-  EXPECT_EQ(kernel["busy"]["l2"], nullptr);
+  EXPECT_EQ(kernel["busy"]["fp64"], nullptr);
   EXPECT_THAT(warm.written_by(write_text_report),
               HasSubstr("800 GB/s, 80% of the peak of 1000 GB/s"));
 }
@@ -60,10 +60,16 @@ TEST(Verdict, WithoutCountersIsUnknownUnlessTheGridTells) {
   EXPECT_EQ(OneLaunch(grid(1, 1)).bound(), Bound::kTooLittleWork);
 }
 
+TEST(Verdict, IsUnknownIfTheCountersAreOfAFarShorterLaunch) {
+  const OneLaunch slow({}, Busy{}, Code(), "mine", 400 * kUs);
+  EXPECT_FALSE(slow.bound());
+  EXPECT_THAT(slow.written_by(write_text_report), HasSubstr("far shorter"));
+}
+
 TEST(TimeAtStake, IsBoundByTheUnitsThatAFixLeavesBusy) {
   const Code conflicts = Code().line(1).shared(32, 1);
-  EXPECT_EQ(OneLaunch({}, {}, conflicts).top().time_at_stake, 100'000 * 31 / 32);
-  EXPECT_EQ(OneLaunch({}, Busy{.issue = 0.6, .l1 = 0.9}, conflicts).top().time_at_stake, 40'000);
+  EXPECT_EQ(OneLaunch({}, {}, conflicts).top().time_at_stake, 1'000'000 * 31 / 32);
+  EXPECT_EQ(OneLaunch({}, Busy{.issue = 0.6, .l1 = 0.9}, conflicts).top().time_at_stake, 400'000);
   EXPECT_EQ(OneLaunch({}, Busy{.issue = 0.95}, conflicts).found, "note bank-conflict");
 }
 
@@ -71,8 +77,31 @@ TEST(TimeAtStake, CoalescingSavesOnlyTheDramTrafficThatIsWasted) {
   // DRAM is at its limit with 93 MB. The ideal sectors hold half of that, or all of it.
   const auto strided = [](std::uint64_t warps) { return Code(warps).line(1).load(32, 5); };
   const std::uint64_t warps = 93'000'000 / (5 * 32);
-  EXPECT_EQ(OneLaunch({}, Busy{.dram = 0.93}, strided(warps / 2)).top().time_at_stake, 50'000);
+  EXPECT_EQ(OneLaunch({}, Busy{.dram = 0.93}, strided(warps / 2)).top().time_at_stake, 500'000);
   EXPECT_EQ(OneLaunch({}, Busy{.dram = 0.93}, strided(warps)).found, "note uncoalesced-global");
+}
+
+TEST(TimeAtStake, AnExcessThatCachesAbsorbIsANote) {
+  const Code pairs = Code(70'000'000 / (4 * 32)).line(1).load(8, 4);
+  EXPECT_EQ(OneLaunch({}, Busy{.dram = 0.7}, pairs).found, "note uncoalesced-global");
+  EXPECT_EQ(OneLaunch({}, Busy{.dram = 0.7, .l1 = 0.6}, pairs).found, "warning uncoalesced-global");
+}
+
+TEST(UnevenLanes, AreFoundBehindAnUnrolledLoopsGuard) {
+  const auto loop_at = [](std::uint32_t line) {
+    return Code(100)
+        .line(1)
+        .plain(9)
+        .line(2)
+        .branch(100)
+        .warps(3000)
+        .line(3)
+        .plain(8, 1)
+        .line(line)
+        .branch(0, 1);
+  };
+  EXPECT_EQ(OneLaunch({}, {}, loop_at(2)).found, "warning uneven-lanes");
+  EXPECT_EQ(OneLaunch({}, {}, loop_at(3)).found, "warning divergent-branch");
 }
 
 TEST(TooFewBlocks, WarnsOfOneThreadWithNoCounters) {
@@ -99,6 +128,10 @@ TEST(TooFewBlocks, StaysQuietWhereMoreBlocksWouldNotHelp) {
   EXPECT_EQ(OneLaunch(grid(1, 256), {}, Code(), "ampere_sgemm_128x64_nn").found,
             "note too-few-blocks");
 
+  Scenario hello;
+  hello.app.launch(hello.app.shape("greet", grid(1, 2)), 0, 199 * kUs);
+  EXPECT_EQ(hello.judge(), "");
+
   Scenario side_by_side;
   const auto shape = side_by_side.app.shape("mine", grid(25, 256));
   for (std::uint32_t stream = 1; stream <= 4; ++stream)
@@ -112,7 +145,7 @@ TEST(LowOccupancy, NamesTheLimitAndWhatWouldLiftIt) {
   EXPECT_EQ(registers.found, "warning low-occupancy");
   EXPECT_EQ(registers.top().title, "low occupancy, 25% with 128 registers a thread");
   EXPECT_THAT(registers.top().advice, HasSubstr("At most 80 registers"));
-  EXPECT_EQ(registers.top().time_at_stake, 70'000);
+  EXPECT_EQ(registers.top().time_at_stake, 700'000);
 
   EXPECT_THAT(OneLaunch(grid(64'000, 32), Busy{}).top().advice,
               HasSubstr("Blocks of 256 threads would give 100%"));
@@ -133,7 +166,7 @@ TEST(LowOccupancy, ByDesignIsAtMostANote) {
 TEST(PartialWarps, GoByTheShareOfUnusedLanes) {
   const OneLaunch narrow(grid(64'000, 8), Busy{});
   EXPECT_EQ(narrow.found, "warning partial-warps");
-  EXPECT_EQ(narrow.top().time_at_stake, 100'000 * 24 / 32);
+  EXPECT_EQ(narrow.top().time_at_stake, 1'000'000 * 24 / 32);
   EXPECT_EQ(OneLaunch(grid(64'000, 100)).found, "note partial-warps");
   EXPECT_EQ(OneLaunch(grid(64'000, 1000)).found, "");
   EXPECT_EQ(OneLaunch(grid(64'000, 48), Busy{.dram = 0.9}).found, "") << "DRAM is the limit";
@@ -143,7 +176,7 @@ TEST(TailWave, IsAWarningOnlyWhereTheLossIsCertain) {
   // 800 blocks of 256 threads run at once.
   const OneLaunch over(grid(808, 256), Busy{});
   EXPECT_EQ(over.found, "warning tail-wave");
-  EXPECT_EQ(over.top().time_at_stake, 100'000 * (1600 - 808) / 1600);
+  EXPECT_EQ(over.top().time_at_stake, 1'000'000 * (1600 - 808) / 1600);
   EXPECT_EQ(OneLaunch(grid(808, 256)).found, "note tail-wave");
   EXPECT_EQ(OneLaunch(grid(808, 256), Busy{.issue = 0.88}).found, "");
   EXPECT_EQ(OneLaunch(grid(800, 256), Busy{}).found, "");
@@ -163,7 +196,7 @@ TEST(LocalMemory, GoesByUseAndNotBySize) {
   const OneLaunch spilling({}, {}, with_local_accesses(9, 91));
   EXPECT_EQ(spilling.found, "warning local-memory");
   EXPECT_EQ(spilling.top().location.line, 2);
-  EXPECT_EQ(spilling.top().time_at_stake, 90'000);
+  EXPECT_EQ(spilling.top().time_at_stake, 900'000);
   EXPECT_EQ(OneLaunch({}, {}, with_local_accesses(3, 97)).found, "note local-memory");
   EXPECT_EQ(OneLaunch({.local_bytes_per_thread = 512}, {}, with_local_accesses(1, 99)).found, "");
 
