@@ -84,8 +84,8 @@ def test_a_metric_of_several_passes_needs_replay(gprof):
 
 def test_a_finding_quotes_its_line_unless_no_source_is_given(gprof):
     source = SOURCE / "tests/collector/scenarios/kernels.cu"
-    (quoted,) = gprof.scenario("strided_later").report.warnings()
-    (bare,) = gprof.scenario("strided_later", "--no-source").report.warnings()
+    (quoted,) = gprof.scenario("strided_later").report.line_warnings()
+    (bare,) = gprof.scenario("strided_later", "--no-source").report.line_warnings()
     assert quoted["file"].endswith("scenarios/kernels.cu")
     assert (bare["file"], bare["line"], bare["source"]) == (quoted["file"], quoted["line"], None)
     assert "--no-source" in bare["source_problem"]

@@ -92,7 +92,7 @@ def test_a_refused_launch_keeps_its_error(gprof):
 
 def test_a_kernel_whose_duration_shifts_is_measured_again(gprof):
     report = gprof.scenario("strided_later").report
-    assert [(each["rule"], each["ratio"]) for each in report.warnings()] == [
+    assert [(each["rule"], each["ratio"]) for each in report.line_warnings()] == [
         ("uncoalesced-global", 8)
     ]
     assert report.launches() == {"read_strided": 40}

@@ -46,6 +46,9 @@ class Report(dict):
     def notices(self):
         return [each["code"] for each in self["notices"]]
 
+    def line_warnings(self):
+        return [each for each in self.warnings() if each["scope"] == "line"]
+
     def warnings(self):
         return [each for each in self["findings"] if each["severity"] == "warning"]
 
