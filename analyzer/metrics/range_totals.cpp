@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analyzer/metrics/sweep.h"
+#include "analyzer/model/large_tables.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -22,7 +23,7 @@ class RangeEdges {
   };
 
   explicit RangeEdges(std::vector<Time> times) {
-    std::ranges::sort(times);
+    sort_nearly_sorted(times, std::identity());
     times.erase(std::unique(times.begin(), times.end()), times.end());
     edges_.reserve(times.size());
     for (const Time time : times) edges_.push_back({time});
@@ -61,7 +62,7 @@ class IdleClock {
  public:
   IdleClock(const Trace& trace, const SpanSet& observed, std::vector<Time> moments)
       : moments_(std::move(moments)) {
-    std::ranges::sort(moments_);
+    sort_nearly_sorted(moments_, std::identity());
     idle_.reserve(moments_.size());
     SpanCursor cursor(observed);
     Time idle = 0;

@@ -26,22 +26,35 @@ class Frontier {
   Time reached_ = 0;
 };
 
-// Counts the items at or before a time. O(1) when that is near the last answer, else O(log n).
+// Counts the items at or before a time. O(log d), at d places from the last answer.
 class Seeker {
  public:
   template <class Item, class Key>
   std::size_t count_until(const std::vector<Item>& sorted, Time time, Key key) {
-    const auto is_answer = [&](std::size_t count) {
-      return count <= sorted.size() && (count == 0 || key(sorted[count - 1]) <= time) &&
-             (count == sorted.size() || key(sorted[count]) > time);
-    };
-    if (!is_answer(last_) && !is_answer(++last_)) {
-      last_ = std::ranges::upper_bound(sorted, time, {}, key) - sorted.begin();
+    last_ = std::min(last_, sorted.size());
+    if ((last_ > 0 && key(sorted[last_ - 1]) > time) ||
+        (last_ < sorted.size() && key(sorted[last_]) <= time)) {
+      move_to(sorted, time, key);
     }
     return last_;
   }
 
  private:
+  // Streams overtake each other, so the answer is often a few places away, on either side.
+  template <class Item, class Key>
+  void move_to(const std::vector<Item>& sorted, Time time, Key key) {
+    std::size_t low = last_;
+    std::size_t high = last_;
+    for (std::size_t step = 1; low > 0 && key(sorted[low - 1]) > time; step *= 2) {
+      low -= std::min(low, step);
+    }
+    for (std::size_t step = 1; high < sorted.size() && key(sorted[high]) <= time; step *= 2) {
+      high = std::min(sorted.size(), high + step);
+    }
+    last_ = std::ranges::upper_bound(sorted.begin() + low, sorted.begin() + high, time, {}, key) -
+            sorted.begin();
+  }
+
   std::size_t last_ = 0;
 };
 

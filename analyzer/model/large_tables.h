@@ -11,39 +11,33 @@
 
 namespace gprof::analyzer {
 
-inline constexpr std::uintptr_t kHugePage = 2 << 20;
-
-// For the huge pages that lie wholly within the entries.
-template <class T>
-void advise_pages(T* entries, std::size_t count, int advice) {
-  const auto start = reinterpret_cast<std::uintptr_t>(entries);
-  const std::uintptr_t first = (start + kHugePage - 1) / kHugePage * kHugePage;
-  const std::uintptr_t last = (start + count * sizeof(T)) / kHugePage * kHugePage;
-  if (first < last) ::madvise(reinterpret_cast<void*>(first), last - first, advice);
-}
-
 // Only a hint: pages that are never written cost nothing, and a failure is left to the real growth.
-// Growing by doubling would hold a table twice over, and small pages cost a fault every 128 events.
+// Growing by doubling would hold a table twice over.
 template <class T>
 void make_room(std::vector<T>& table, std::uint64_t count) {
-  if (count <= table.capacity() || count > table.max_size()) return;
   try {
-    table.reserve(count);
+    if (count <= table.max_size()) table.reserve(count);
   } catch (const std::bad_alloc&) {
     return;
   }
-  advise_pages(table.data(), count, MADV_HUGEPAGE);
 }
 
 // Gives `from`'s pages back as it goes, so that the two tables together never hold much twice.
 template <class T>
 void append_and_release(std::vector<T>& from, std::vector<T>& to) {
   static_assert(std::is_trivially_copyable_v<T>);
-  constexpr std::size_t kStep = 4 * kHugePage / sizeof(T);
-  for (std::size_t done = 0; done < from.size(); done += kStep) {
-    const std::size_t end = std::min(from.size(), done + kStep);
+  constexpr std::uintptr_t kStep = 1 << 20;  // a multiple of any page size
+  const auto address = [&](std::size_t entry) {
+    return reinterpret_cast<std::uintptr_t>(from.data() + entry);
+  };
+  std::uintptr_t released = (address(0) + kStep - 1) / kStep * kStep;
+  for (std::size_t done = 0; done < from.size();) {
+    const std::size_t end = std::min(from.size(), done + kStep / sizeof(T));
     to.insert(to.end(), from.data() + done, from.data() + end);
-    advise_pages(from.data(), end, MADV_DONTNEED);
+    done = end;
+    for (; released + kStep <= address(done); released += kStep) {
+      ::madvise(reinterpret_cast<void*>(released), kStep, MADV_DONTNEED);
+    }
   }
   from.clear();
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "analyzer/model/large_tables.h"
 #include "analyzer/model/numbering.h"
 
 namespace gprof::analyzer {
@@ -52,7 +53,7 @@ void RangePairer::close(std::size_t range, Time time) {
 }
 
 void nest_ranges(std::vector<Range>& ranges) {
-  std::ranges::stable_sort(ranges, {}, [](const Range& range) {
+  sort_nearly_sorted(ranges, [](const Range& range) {
     return std::tuple(range.thread, range.span.start, -range.span.end);
   });
   for (Index index = 1; index < ranges.size(); ++index) {

@@ -20,6 +20,10 @@ SpanSet::SpanSet(std::vector<Span> spans) {
 
 Time SpanSet::overlap(Span span) const {
   if (spans_.empty() || !span.valid()) return 0;
+  // The profiler measures early in a run, so most events come after the last pause.
+  if (span.start >= spans_.back().start) {
+    return std::min(span.end, spans_.back().end) - std::min(span.start, spans_.back().end);
+  }
   return total_before(span.end) - total_before(span.start);
 }
 
