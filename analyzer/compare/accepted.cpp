@@ -51,7 +51,7 @@ bool glob_matches(std::string_view pattern, std::string_view text) {
 }
 
 std::vector<std::string> acceptable_ids() {
-  std::vector<std::string> ids = {"uncoalesced-global", "bank-conflict", "divergent-branch"};
+  std::vector<std::string> ids = rule_ids();
   for (const Figure* figure : kFigures) ids.emplace_back(figure->id);
   return ids;
 }

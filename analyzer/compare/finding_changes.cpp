@@ -37,7 +37,9 @@ class FindingJudge {
     Pairing pairing(before_.findings, after_.findings);
     const auto match = [&](auto place_key) {
       pairing.match([&](const FindingSnapshot& finding) {
-        const std::string place = place_key(finding);
+        // A rule about the run reports once, and one about launches once for a kernel.
+        if (finding.scope == Scope::kRun) return finding.rule;
+        const std::string place = finding.scope == Scope::kLine ? place_key(finding) : "launch";
         if (place.empty()) return std::string();
         return fmt::format("{} {} {} {}", fmt::ptr(owners_.at(&finding).kernel), finding.rule,
                            finding.variant, place);
@@ -53,6 +55,14 @@ class FindingJudge {
     });
     match([](const FindingSnapshot& finding) {
       return fmt::format("{:.2g}", finding.ratio.value_or(0));
+    });
+    // With counts, a run blames lines for what one without them blames the launch.
+    pairing.match([&](const FindingSnapshot& finding) {
+      const KernelPair* kernel = owners_.at(&finding).kernel;
+      if (kernel == nullptr || !kernel->counted.empty() || !finding.variant.empty()) {
+        return std::string();
+      }
+      return fmt::format("{} {}", fmt::ptr(kernel), finding.rule);
     });
     return pairing.pairs();
   }
@@ -91,7 +101,7 @@ class FindingJudge {
 
   // Whether the other run could have had the finding without showing it.
   static bool is_blind(const FindingSnapshot& finding, const Owner& owner) {
-    if (!finding.from_counts || owner.shape == nullptr || !owner.kernel->matched()) return false;
+    if (finding.scope != Scope::kLine || !owner.kernel->matched()) return false;
     if (owner.kernel->has_counts_for(*owner.shape)) return false;
     return owner.kernel->counted.empty() ||
            std::ranges::any_of(owner.kernel->shapes, [&](const Pair<ShapeSnapshot>& shapes) {
@@ -107,7 +117,7 @@ class FindingJudge {
     if (finding.severity == Severity::kNote) return "it is a note";
     if (gated == GatedFindings::kOff) return "findings are switched off";
     if (gated == GatedFindings::kAll) return {};
-    if (owner.shape == nullptr) return "it rests on host times, which vary";
+    if (finding.scope == Scope::kRun) return "it rests on the host's timing, which varies";
     if (owner.kernel->matched() && !has_changed(*owner.kernel)) {
       return "the kernel's shapes, resources and counts are as they were";
     }

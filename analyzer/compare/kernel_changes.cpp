@@ -37,7 +37,7 @@ Reading read_instructions(const CountedLaunch& launch) {
 }
 
 Reading read_local_accesses(const CountedLaunch& launch) {
-  return static_cast<double>(launch.local_accesses) / std::max(launch.nodes, 1U);
+  return static_cast<double>(launch.counts.local_accesses) / std::max(launch.nodes, 1U);
 }
 
 Reading read_lanes(const CountedLaunch& launch) {

@@ -126,13 +126,7 @@ ShapeSnapshot snapshot_of(const Trace& trace, const ShapeStats& stats, LaunchLog
   if (stats.occupancy) shape.occupancy = stats.occupancy->share;
   for (const WeightedSample& weighted : stats.source_samples) {
     const SourceSample& sample = trace.source_samples[weighted.sample];
-    CountedLaunch counted{.number = log.number_of(sample.launch),
-                          .counts = total_counts(sample),
-                          .nodes = sample.launches};
-    for (const format::InstructionRecord& instruction : sample.instructions) {
-      add_capped(counted.local_accesses, instruction.local_accesses);
-    }
-    shape.counted.push_back(counted);
+    shape.counted.push_back({log.number_of(sample.launch), total_counts(sample), sample.launches});
   }
   return shape;
 }
@@ -140,7 +134,7 @@ ShapeSnapshot snapshot_of(const Trace& trace, const ShapeStats& stats, LaunchLog
 FindingSnapshot snapshot_of(const Trace& trace, const Finding& finding) {
   FindingSnapshot copy{.rule = std::string(finding.rule),
                        .severity = finding.severity,
-                       .from_counts = finding.scope == Scope::kLine,
+                       .scope = finding.scope,
                        .line = finding.location.line,
                        .ratio = finding.ratio,
                        .place = place_of(trace, finding),

@@ -16,7 +16,6 @@ using LaunchNumber = std::pair<Index, std::uint64_t>;
 struct CountedLaunch {
   std::optional<LaunchNumber> number;
   SourceCounts counts;
-  std::uint64_t local_accesses = 0;
   std::uint32_t nodes = 1;  // above 1, the counts are sums over that many nodes of a graph
 };
 
@@ -47,11 +46,11 @@ struct KernelSnapshot {
 struct FindingSnapshot {
   std::string rule;
   Severity severity = Severity::kNote;
+  Scope scope = Scope::kLine;
   Index kernel = kNone;  // in Snapshot::kernels
   Index shape = kNone;   // in that kernel's shapes
-  bool from_counts = false;
-  std::string variant;  // tells apart the findings of one rule on one line
-  std::string file;     // empty without line information
+  std::string variant;   // tells apart the findings of one rule on one line
+  std::string file;      // empty without line information
   std::uint32_t line = 0;
   std::optional<double> ratio;
   // These three are safe text.

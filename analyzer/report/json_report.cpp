@@ -1,51 +1,12 @@
 // docs/report.md lists these keys. They are only ever added to.
-#include <nlohmann/json.hpp>
-
 #include "analyzer/report/explain.h"
+#include "analyzer/report/json_object.h"
 #include "analyzer/report/report.h"
 
 namespace gprof::analyzer {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int kSchema = 1;
-
-// Sets keys one at a time, which compiles far faster than nested initializer lists.
-class Object {
- public:
-  Object& set(const std::string& key, Json value) {
-    json_[key] = std::move(value);
-    return *this;
-  }
-
-  template <class T>
-  Object& set(const std::string& key, const std::optional<T>& value) {
-    return set(key, value ? Json(*value) : Json());
-  }
-
-  // Null unless `known`.
-  Object& set_if(bool known, const std::string& key, Json value) {
-    return set(key, known ? std::move(value) : Json());
-  }
-
-  Json take() { return std::move(json_); }
-
- private:
-  Json json_ = Json::object();
-};
-
-// `fill` sets the keys of the object for one item.
-template <class Item, class Fill>
-Json array_of(const std::vector<Item>& items, Fill fill) {
-  Json array = Json::array();
-  for (const Item& item : items) {
-    Object object;
-    fill(object, item);
-    array.push_back(object.take());
-  }
-  return array;
-}
 
 void set_dims(Object& json, const Shape& shape) {
   const bool known = shape.block[0] != 0;

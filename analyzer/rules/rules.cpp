@@ -239,4 +239,17 @@ std::vector<Finding> find_problems(const Trace& trace, const std::vector<KernelS
   return all;
 }
 
+std::vector<std::string> rule_ids() {
+  std::vector<std::string> ids;
+  const auto add = [&](const auto& rules) {
+    for (const auto& rule : rules) {
+      if (std::ranges::count(ids, rule.id) == 0) ids.emplace_back(rule.id);
+    }
+  };
+  add(kLineRules);
+  add(kLaunchRules);
+  add(kRunRules);
+  return ids;
+}
+
 }  // namespace gprof::analyzer

@@ -13,4 +13,7 @@ namespace gprof::analyzer {
 std::vector<Finding> find_problems(const Trace& trace, const std::vector<KernelStats>& kernels,
                                    const RunTimes& times);
 
+// Each rule's stable id, once.
+std::vector<std::string> rule_ids();
+
 }  // namespace gprof::analyzer

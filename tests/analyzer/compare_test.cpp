@@ -310,6 +310,56 @@ TEST_F(Compare, OnAnotherGpuOnlyWhatIsSteadyIsJudged) {
   EXPECT_THAT(result.alerts, ElementsAre(HasSubstr("different cards")));
 }
 
+TEST_F(Compare, AWarningThatOnlyTimesBroughtOnIsNotGatedByDefault) {
+  // Beside a kernel of a second, the fault is too cheap for a warning.
+  const MadeRun dwarfed{{loading(32), {"other", {1'000'000'000}}}};
+  const MadeRun tuned{{loading(32), {"other", {100'000}}}};
+  runs(dwarfed, tuned);
+  ASSERT_EQ(result.findings.size(), 1);
+  EXPECT_EQ(result.findings[0].outcome, Outcome::kNotJudged);
+  limits.findings = GatedFindings::kAll;
+  runs(dwarfed, tuned);
+  EXPECT_THAT(regressed(), ElementsAre("uncoalesced-global"));
+}
+
+TEST_F(Compare, AWarningAboutALaunchIsGainedWithItsShape) {
+  const auto blocks_of = [](std::uint32_t threads, std::uint32_t blocks) {
+    return MadeKernel{.durations = {1'000'000},
+                      .shape = {.grid = {blocks, 1, 1}, .block = {threads, 1, 1}}};
+  };
+  kernels(blocks_of(256, 1 << 16), blocks_of(8, 1 << 21));
+  EXPECT_THAT(regressed(), ::testing::Contains("partial-warps"));
+  kernels(blocks_of(8, 1 << 21), blocks_of(16, 1 << 20));
+  EXPECT_THAT(regressed(), IsEmpty());
+}
+
+TEST_F(Compare, AWarningAboutTheRunIsGatedOnRequest) {
+  const auto copying = [](format::MemoryKind host) {
+    GeneratedTrace trace;
+    GeneratedProcess& app = trace.process();
+    const format::LaunchShape shape = app.shape("step");
+    constexpr std::uint64_t kRound = 10'000'000;
+    for (std::uint64_t start = kRound; start < 9 * kRound; start += kRound) {
+      app.copy(start, start + 8'000'000,
+               {.bytes = 64 << 20,
+                .kind = format::CopyKind::kHtoD,
+                .source = host,
+                .destination = format::MemoryKind::kDevice});
+      app.launch(shape, start + 8'001'000, start + 8'101'000);
+    }
+    return snapshot_at(trace.finish(10 * kRound));
+  };
+  before = copying(format::MemoryKind::kPinned);
+  after = copying(format::MemoryKind::kPageable);
+  result = compare_runs(before, after);
+  EXPECT_THAT(regressed(), IsEmpty());
+  limits.findings = GatedFindings::kAll;
+  result = compare_runs(before, after, limits);
+  EXPECT_THAT(regressed(), ElementsAre("pageable-copies"));
+  result = compare_runs(before, after, limits, parse_accepted("pageable-copies", "list"));
+  EXPECT_THAT(regressed(), IsEmpty());
+}
+
 TEST_F(Compare, AcceptedLinesCoverOnlyWhatTheyName) {
   accepted =
       "uncoalesced-global st*p | in[i*8]\nsectors step(float *)\ntime other\n"
