@@ -12,9 +12,9 @@ namespace {
 // launches there are, the medians of two processes differ by up to 2%, or 0.3 us.
 constexpr double kProcessShare = 0.02;
 constexpr double kProcessFloor = 350;
-// One launch also depends on the caches' state: by 0.75 us at 5 us, and up to 3 us from 50 us on.
+// One launch also depends on the caches' state: by 0.75 us at 5 us, 2.2 us at 28, and 3 us at 50.
 constexpr double kLaunchFloor = 1000;
-constexpr double kLaunchShare = 0.05;
+constexpr double kLaunchShare = 0.06;
 constexpr double kLaunchCeiling = 3500;
 
 // With fewer slowed launches than its square, a mean stays within this many standard errors.

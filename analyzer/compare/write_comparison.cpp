@@ -263,7 +263,7 @@ class ComparisonWriter {
     std::string text =
         fmt::format("{} {} [{}] {}", state, name_of(finding.severity), finding.rule, finding.title);
     if (change.outcome == Outcome::kAccepted) text += " (accepted)";
-    if (!change.remark.empty() && finding.severity == Severity::kWarning) {
+    if (change.outcome == Outcome::kNotJudged && finding.severity == Severity::kWarning) {
       text += fmt::format(" (not judged: {})", change.remark);
     }
     std::string where = label_of(change.kernel);
