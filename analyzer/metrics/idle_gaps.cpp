@@ -58,9 +58,7 @@ class GapExaminer {
     for (const Overhead& overhead : trace_.overheads) {
       if (overhead.is_loading()) add(overhead.span, IdleCause::kLoading);
     }
-    for (const UnifiedMemoryEvent& event : trace_.unified_memory) {
-      add(event.span, IdleCause::kUnifiedMemory);
-    }
+    add_unified_memory();
     for (std::size_t gap = 0; gap < gaps_.size(); ++gap) choose_cause(gaps_[gap], spent_[gap]);
     for (Index range = 0; range < trace_.ranges.size(); ++range) try_range(range);
   }
@@ -84,6 +82,20 @@ class GapExaminer {
     for (std::size_t gap = first; gap < std::min(first + 2, gaps_.size()); ++gap) {
       if (gaps_[gap].span.start >= span.end) break;
       add_capped(spent_[gap][static_cast<std::size_t>(cause)], idle_during(span, gaps_[gap]));
+    }
+  }
+
+  // A host fault is recorded as an instant, and handling it lasts until the next event.
+  void add_unified_memory() {
+    std::vector<Span> spans;
+    for (const UnifiedMemoryEvent& event : trace_.unified_memory) {
+      if (event.span.valid()) spans.push_back(event.span);
+    }
+    std::ranges::sort(spans, {}, &Span::start);
+    Frontier frontier;
+    for (Span span : spans) {
+      if (span.start - frontier.reached() <= kFaultHandling) span.start = frontier.reached();
+      add(frontier.advance(span), IdleCause::kUnifiedMemory);
     }
   }
 

@@ -8,6 +8,9 @@
 
 namespace gprof::analyzer {
 
+// Unified-memory events this close are one episode; between them the driver is handling faults.
+inline constexpr Time kFaultHandling = 100'000;
+
 enum class IdleCause : std::uint8_t {
   kContext,
   kLoading,

@@ -28,7 +28,7 @@ class Remedies {
   std::string in_words() {
     try_block_sizes();
     try_registers();
-    try_shared_memory();
+    if (!try_shared_memory(std::max(wanted_, kLowOccupancy))) try_shared_memory(wanted_);
     if (text_.empty()) return "No one change lifts it: lower registers and shared memory together.";
     return text_;
   }
@@ -67,16 +67,17 @@ class Remedies {
           share_with(tried));
   }
 
-  void try_shared_memory() {
+  bool try_shared_memory(double wanted) {
     LaunchResources tried = now_;
     tried.static_shared_bytes = 0;
     for (std::uint32_t steps = (now_.static_shared_bytes + now_.dynamic_shared_bytes) / kSharedStep;
          steps > 0; --steps) {
       tried.dynamic_shared_bytes = steps * kSharedStep;
-      if (share_with(tried) < wanted_) continue;
-      return offer(fmt::format("At most {} KiB of shared memory a block", steps),
-                   share_with(tried));
+      if (share_with(tried) < wanted) continue;
+      offer(fmt::format("At most {} KiB of shared memory a block", steps), share_with(tried));
+      return true;
     }
+    return false;
   }
 
   const format::DeviceInfo& device_;

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "analyzer/metrics/idle_gaps.h"
 #include "analyzer/rules/run_rules.h"
 #include "analyzer/text/units.h"
 
@@ -19,8 +20,6 @@ constexpr std::uint64_t kMostPiecesAMove = 1024;  // it never moves more in one 
 // Going to the GPU and back is ordinary use. From the next turn on, a move is a repeat.
 constexpr std::uint32_t kFirstRepeat = 2;
 constexpr std::uint32_t kLeastTurns = 5;  // three round trips
-// Events this close are one episode; between them the driver is handling the faults.
-constexpr Time kFaultHandling = 100'000;
 
 struct Piece {
   UnifiedMemoryKind last = UnifiedMemoryKind::kUnknown;

@@ -134,8 +134,9 @@ class Describer {
     description_.flag = flag_of(trace_, analysis_, op);
     for (const Finding& finding : analysis_.findings) {
       if (finding.kernel != shape.kernel) continue;
+      const std::string place = place_of(trace_, finding);
       add(std::string(name_of(finding.severity)),
-          fmt::format("{}: {}", place_of(trace_, finding), finding.title));
+          place.empty() ? finding.title : fmt::format("{}: {}", place, finding.title));
     }
   }
 

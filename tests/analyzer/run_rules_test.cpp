@@ -307,6 +307,18 @@ TEST_F(WholeRun, EachLargeGapHasItsCauseOrIsUnexplained) {
               HasSubstr(R"(host work in the range "read\x1b file")"));
 }
 
+TEST_F(WholeRun, HostFaultsInQuickSuccessionExplainAGap) {
+  run(kMs);
+  for (int fault = 0; fault < 100; ++fault, now += 50 * kUs) {
+    app.record(format::UnifiedMemoryRecord{kEpoch + now, kEpoch + now, 0, 1,
+                                           format::UnifiedMemoryKind::kCpuFault});
+  }
+  run(kMs);
+  judge();
+  EXPECT_EQ(loaded.analysis.idle.large.at(0).cause, IdleCause::kUnifiedMemory);
+  EXPECT_EQ(loaded.analysis.idle.large.at(0).explained, 99 * 50 * kUs);
+}
+
 TEST(RecordedRuns, TheToursSetUpIsQuietAndPyTorchIsLaunchBound) {
   const auto findings = [](const std::string& name) {
     return analyze(load_trace(GPROF_RECORDINGS_DIR "/" + name + ".gprof")).findings;

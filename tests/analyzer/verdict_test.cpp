@@ -149,10 +149,10 @@ TEST(LowOccupancy, NamesTheLimitAndWhatWouldLiftIt) {
 
   EXPECT_THAT(OneLaunch(grid(64'000, 32), Busy{}).top().advice,
               HasSubstr("Blocks of 256 threads would give 100%"));
-  // 228 KiB hold 4 blocks of 48 + 1 KiB, or 6 of 37 + 1.
+  // 228 KiB hold 4 blocks of 48 + 1 KiB, or 16 of 13 + 1.
   format::LaunchShape hoarding = grid(8000, 64);
   hoarding.dynamic_shared_bytes = 48 * 1024;
-  EXPECT_THAT(OneLaunch(hoarding, Busy{}).top().advice, HasSubstr("At most 37 KiB"));
+  EXPECT_THAT(OneLaunch(hoarding, Busy{}).top().advice, HasSubstr("At most 13 KiB"));
 }
 
 TEST(LowOccupancy, ByDesignIsAtMostANote) {
