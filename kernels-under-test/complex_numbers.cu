@@ -1,8 +1,11 @@
-// Lesson 6. A struct of two floats moves as two strided halves, unless it is aligned to its size
-// or split into two arrays.
+// Lesson 6. An echo filter on complex samples. A struct of two floats is loaded as two strided
+// halves, unless it is aligned to its size or split into two arrays.
 #include "gallery.cuh"
 
-constexpr int kCount = 1 << 23;
+constexpr int kCount = 1 << 22;
+constexpr int kEchoes = 16;
+constexpr int kDelay = 32;
+constexpr int kSamples = kCount + kEchoes * kDelay;
 constexpr int kBlock = 256;
 
 template <int Alignment>
@@ -11,43 +14,54 @@ struct alignas(Alignment) Complex {
   float im;
 };
 
+// Turns the sum by a quarter, and adds a sample.
+__host__ __device__ float2 add_echo(float2 sum, float re, float im) {
+  return {re - sum.y, im + sum.x};
+}
+
 template <int Alignment>
-__global__ void square_structs(const Complex<Alignment>* in, Complex<Alignment>* out) {
-  const Complex<Alignment> z = in[thread_index()];                     // fault: uncoalesced-global
-  out[thread_index()] = {z.re * z.re - z.im * z.im, 2 * z.re * z.im};  // fault: uncoalesced-global
+__global__ void filter_structs(const Complex<Alignment>* in, float* power) {
+  float2 sum = {};
+  for (int echo = 0; echo < kEchoes; ++echo) {
+    const Complex<Alignment> z = in[thread_index() + echo * kDelay];  // fault: uncoalesced-global
+    sum = add_echo(sum, z.re, z.im);
+  }
+  power[thread_index()] = sum.x * sum.x + sum.y * sum.y;
 }
 
 // All real parts come first, then all imaginary ones.
-__global__ void square_arrays(const float* in, float* out) {
-  const unsigned i = thread_index();
-  const float re = in[i];
-  const float im = in[kCount + i];
-  out[i] = re * re - im * im;
-  out[kCount + i] = 2 * re * im;
+__global__ void filter_arrays(const float* in, float* power) {
+  float2 sum = {};
+  for (int echo = 0; echo < kEchoes; ++echo) {
+    const float* re = in + thread_index() + echo * kDelay;
+    sum = add_echo(sum, re[0], re[kSamples]);
+  }
+  power[thread_index()] = sum.x * sum.x + sum.y * sum.y;
 }
 
-// Number i has its parts at i * step, and `apart` floats further on.
+// Sample i has its parts at i * step, and `apart` floats further on.
 template <class Element>
-Outcome square(void (*kernel)(const Element*, Element*), std::size_t step, std::size_t apart) {
-  auto values = tabulate(2 * kCount, digit);
+Outcome filter(void (*kernel)(const Element*, float*), std::size_t step, std::size_t apart) {
+  const auto values = tabulate(2 * kSamples, digit);
   const DeviceArray<float> in(values);
-  const DeviceArray<float> out(values.size());
+  const DeviceArray<float> power(kCount);
   const double seconds = time_launch([&] {
-    kernel<<<kCount / kBlock, kBlock>>>(reinterpret_cast<Element*>(in.data()),
-                                        reinterpret_cast<Element*>(out.data()));
+    kernel<<<kCount / kBlock, kBlock>>>(reinterpret_cast<Element*>(in.data()), power.data());
   });
-  for (std::size_t i = 0; i < kCount * step; i += step) {
-    const float re = values[i];
-    const float im = values[i + apart];
-    values[i] = re * re - im * im;
-    values[i + apart] = 2 * re * im;
-  }
-  return {out.to_host() == values, seconds, 4.0 * kCount * sizeof(float)};
+  const auto expected = tabulate(kCount, [&](std::size_t i) {
+    float2 sum = {};
+    for (int echo = 0; echo < kEchoes; ++echo) {
+      const float* re = &values[(i + echo * kDelay) * step];
+      sum = add_echo(sum, re[0], re[apart]);
+    }
+    return sum.x * sum.x + sum.y * sum.y;
+  });
+  return {power.to_host() == expected, seconds, 3.0 * kCount * sizeof(float)};
 }
 
 int main(int argc, char** argv) {
   return run_variants(argc, argv,
-                      {{"unaligned", [] { return square(square_structs<4>, 2, 1); }},
-                       {"aligned", [] { return square(square_structs<8>, 2, 1); }},
-                       {"split", [] { return square(square_arrays, 1, kCount); }}});
+                      {{"unaligned", [] { return filter(filter_structs<4>, 2, 1); }},
+                       {"aligned", [] { return filter(filter_structs<8>, 2, 1); }},
+                       {"split", [] { return filter(filter_arrays, 1, kSamples); }}});
 }

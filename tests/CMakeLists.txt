@@ -38,9 +38,10 @@ if(GPROF_HAVE_QT)
 endif()
 
 # Whole programs under gprof-collect. The frameworks' tests run if this pytest's Python has them.
+find_program(GPROF_PYTEST NAMES pytest pytest-3)
+set(pytest ${GPROF_PYTEST} -q --build=${PROJECT_BINARY_DIR})
+add_test(NAME Gallery.Recordings COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/gallery)
 if(GPROF_HAVE_CUDA)
-  find_program(GPROF_PYTEST NAMES pytest pytest-3)
-  set(pytest ${GPROF_PYTEST} -q --build=${PROJECT_BINARY_DIR})
   add_test(NAME Collector.OnTheStandIn COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/collector)
   add_test(NAME Collector.OnTheGpu COMMAND ${pytest} --gpu ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(Collector.OnTheStandIn Collector.OnTheGpu PROPERTIES

@@ -26,6 +26,7 @@ add_library(gprof_cuda STATIC
   elf_image.cpp
   find_cupti.cpp
   line_table.cpp
+  local_memory.cpp
   metric_formula.cpp
   metric_group.cpp
   sass_scanner.cpp

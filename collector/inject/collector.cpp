@@ -60,10 +60,8 @@ void Collector::connect() {
   listen_to(CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
   listen_to(CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
   listen_to(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
-  if (measurer_) {
-    listen_to(CUPTI_CBID_RESOURCE_MODULE_LOADED);
-    listen_to(CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
-  }
+  listen_to(CUPTI_CBID_RESOURCE_MODULE_LOADED);
+  if (measurer_) listen_to(CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
   api().cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
   dispatcher_.listen(subscriber);
   session_.attach(*this);
@@ -103,9 +101,14 @@ void Collector::resource_changed(CUpti_CallbackId id, const CUpti_ResourceData& 
       if (measurer_) measurer_->context_ending(data.context);
       program_.context_ending(data.context);
       return tracer_.context_ending(data.context);
-    case CUPTI_CBID_RESOURCE_MODULE_LOADED:
-      return measurer_->catalog().module_loaded(module()->moduleId,
-                                                {module()->pCubin, module()->cubinSize});
+    case CUPTI_CBID_RESOURCE_MODULE_LOADED: {
+      const std::uint64_t start = now();
+      const std::string_view cubin(module()->pCubin, module()->cubinSize);
+      tracer_.translator().module_loaded(cubin);
+      if (measurer_) measurer_->catalog().module_loaded(module()->moduleId, cubin);
+      return session_.recorder().add(
+          format::OverheadRecord{start, now(), 0, format::OverheadKind::kTracing, thread_id()});
+    }
     case CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
       return measurer_->catalog().module_unloading(module()->moduleId);
     default:

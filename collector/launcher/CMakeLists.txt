@@ -13,6 +13,7 @@ add_library(gprof_launcher STATIC
   machine.cpp
   metric_names.cpp
   profile.cpp
+  signal_witness.cpp
   trace_output.cpp)
 target_include_directories(gprof_launcher SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(gprof_launcher PUBLIC gprof_cuda gprof_settings)

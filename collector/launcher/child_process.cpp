@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,10 +22,11 @@ using namespace std::chrono_literals;
 sigset_t awaited_signals() {
   sigset_t set;
   ::sigemptyset(&set);
-  for (const int signal :
-       {SIGHUP, SIGINT, SIGQUIT, SIGABRT, SIGUSR1, SIGUSR2, SIGALRM, SIGTERM, SIGXCPU, SIGCHLD}) {
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGABRT, SIGUSR1, SIGUSR2, SIGALRM, SIGTERM,
+                           SIGXCPU, SIGVTALRM, SIGPROF, SIGIO, SIGPWR, SIGCHLD}) {
     ::sigaddset(&set, signal);
   }
+  for (int signal = SIGRTMIN; signal <= SIGRTMAX; ++signal) ::sigaddset(&set, signal);
   return set;
 }
 
@@ -46,25 +46,6 @@ int error_of_running(const std::filesystem::path& file) {
   std::error_code ignored;
   if (std::filesystem::is_directory(file, ignored)) return EISDIR;
   return ::access(file.c_str(), X_OK) == 0 ? 0 : errno;
-}
-
-// A signal does not say whether it was sent to us or to our process group. This process sits in
-// the group, and answers whether it got the signal too.
-[[noreturn]] void be_witness(int socket) {
-  ::prctl(PR_SET_NAME, "signal-witness");
-  for (int descriptor = 0; descriptor <= STDERR_FILENO; ++descriptor) {
-    if (descriptor != socket) ::close(descriptor);
-  }
-  for (char signal = 0; ::read(socket, &signal, 1) == 1;) {
-    sigset_t set;
-    ::sigemptyset(&set);
-    ::sigaddset(&set, signal);
-    // A batch system signals a job's processes one by one.
-    constexpr timespec kStragglers{0, 50'000'000};
-    const bool got_it = ::sigtimedwait(&set, nullptr, &kStragglers) == signal;
-    if (::write(socket, &got_it, 1) != 1) break;
-  }
-  ::_exit(0);
 }
 
 }  // namespace
@@ -93,23 +74,7 @@ Supervisor::Supervisor() {
   ::sigprocmask(SIG_BLOCK, &blocked, &original_mask_);
   struct sigaction by_default {};
   ::sigaction(SIGCHLD, &by_default, &original_child_action_);
-
-  std::array<int, 2> sockets{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0) return;
-  witness_ = ::fork();
-  if (witness_ == 0) {
-    ::close(sockets[0]);
-    be_witness(sockets[1]);
-  }
-  // Above the standard streams, one of which may be closed.
-  witness_socket_ = ::fcntl(sockets[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  ::close(sockets[0]);
-  ::close(sockets[1]);
-}
-
-Supervisor::~Supervisor() {
-  ::close(witness_socket_);
-  if (witness_ > 0) ::waitpid(witness_, nullptr, 0);
+  witness_.emplace();
 }
 
 Ending Supervisor::run(const Command& command, const std::function<void()>& meanwhile) {
@@ -122,7 +87,7 @@ Ending Supervisor::run(const Command& command, const std::function<void()>& mean
     if (signal < 0 || signal == SIGCHLD) {
       meanwhile();
       if (pause < 10s) pause += pause / 50;
-    } else if (!whole_group_got(signal) || ::getpgid(child) != ::getpgrp()) {
+    } else if (!witness_->also_got(signal) || ::getpgid(child) != ::getpgrp()) {
       ::kill(child, signal);
     }
   }
@@ -162,13 +127,6 @@ pid_t Supervisor::start(const Command& command) {
   if (!failed) return child;
   ::waitpid(child, nullptr, 0);
   throw cannot_run(command.arguments.front(), error);
-}
-
-bool Supervisor::whole_group_got(int signal) const {
-  const auto question = static_cast<char>(signal);
-  bool answer = false;
-  return ::write(witness_socket_, &question, 1) == 1 && ::read(witness_socket_, &answer, 1) == 1 &&
-         answer;
 }
 
 int end_like(const Ending& ending) {

@@ -5,9 +5,12 @@
 
 #include <csignal>
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "collector/launcher/signal_witness.h"
 
 namespace gprof::launcher {
 
@@ -26,13 +29,10 @@ struct Command {
 // Throws Failure, with a shell's exit code, if the program plainly can't be run.
 void check_executable(const std::string& program);
 
-// While one exists, no catchable signal ends this process: it goes to the running child instead.
+// While one exists, signals that would end this process go to the running child instead.
 class Supervisor {
  public:
   Supervisor();
-  Supervisor(const Supervisor&) = delete;
-  Supervisor& operator=(const Supervisor&) = delete;
-  ~Supervisor();
 
   // Throws Failure if it could not be started.
   // Calls `meanwhile` from time to time, and more seldom as the run goes on.
@@ -41,12 +41,10 @@ class Supervisor {
 
  private:
   pid_t start(const Command& command);
-  [[nodiscard]] bool whole_group_got(int signal) const;
 
   sigset_t original_mask_{};
   struct sigaction original_child_action_ {};
-  pid_t witness_ = -1;
-  int witness_socket_ = -1;
+  std::optional<SignalWitness> witness_;
 };
 
 // Dies of the same signal, or returns the exit code.

@@ -6,152 +6,158 @@ Exits 1 if a target is missed.
 """
 
 import argparse
-import csv
-import shutil
 import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
+from contestant import Contestant  # noqa: E402
+
 from profiling import SOURCE, Profiler, python  # noqa: E402
 
-NCU_SECTIONS = ["SourceCounters", "Occupancy", "LaunchStats"]
-LEAST_NSYS_BYTES_A_KERNEL = 20
+
+def rotated(items, number):
+    return items[number % len(items) :] + items[: number % len(items)]
 
 
-def find_nsys():
-    bundled = sorted(Path("/opt/nvidia/nsight-compute").glob("*/host/target-linux-x64/nsys"))
-    return shutil.which("nsys") or (bundled[-1] if bundled else sys.exit("nsys was not found"))
-
-
-class Contest:
-    """One program, and the ways to run it. Each checks that its capture holds all the kernels."""
-
-    def __init__(self, gprof, command, kernels=None):
-        self.gprof, self.command = gprof, command
-        self.kernels = kernels or self.run_floor().figures("kernels")[0]
-        self.report = None
-
-    def run(self, *prefix):
-        start = time.perf_counter()
-        ending = self.gprof.run(*prefix, *self.command)
-        ending.wall = time.perf_counter() - start
-        assert ending.status == 0, ending.stderr
-        return ending
-
-    def run_floor(self):
-        client = self.gprof.test_bin / "gpu/libdiscarding_client.so"
-        return self.run("env", f"CUDA_INJECTION64_PATH={client}")
-
-    def alone(self):
-        return self.run()
-
-    def floor(self):
-        ending = self.run_floor()
-        assert ending.figures("kernels") == [self.kernels]
-        return ending
-
-    def auto(self, *options):
-        ending = self.run(*self.gprof.collector("--force", *options))
-        self.report = self.gprof.report()
-        assert self.report["complete"], self.report["losses"]
-        assert sum(each["launches"] for each in self.report["kernels"]) == self.kernels
-        return ending
-
-    def trace(self):
-        return self.auto("--mode", "trace")
-
-    def nsys(self):
-        options = ["-t", "cuda,nvtx", "--sample=none", "--cpuctxsw=none", "-o", "peer"]
-        ending = self.run(find_nsys(), "profile", *options)
-        # The copy that comes with Nsight Compute writes no report to count kernels in.
-        (capture,) = self.gprof.folder.glob("peer.*")
-        assert capture.stat().st_size >= LEAST_NSYS_BYTES_A_KERNEL * self.kernels
-        capture.unlink()
-        return ending
-
-    def ncu(self):
-        sections = [word for name in NCU_SECTIONS for word in ("--section", name)]
-        first_launches = ["--kernel-id", ":::1"]
-        ending = self.run("ncu", "--clock-control", "none", "--csv", *sections, *first_launches)
-        rows = csv.DictReader(line for line in ending.stdout.splitlines() if line.startswith('"'))
-        self.peer_kernels = len({row["ID"] for row in rows})
-        assert self.peer_kernels > 0
-        return ending
-
-    def medians(self, ways, rounds, figure):
-        values = {way: [] for way in ways}
-        for number in range(rounds):
-            first = number % len(ways)
-            for way in ways[first:] + ways[:first]:
-                values[way].append(figure(getattr(self, way)()))
-        for way, each in values.items():
-            print(
-                f"  {way:6} median {statistics.median(each):.6f} s of", *(f"{v:.6f}" for v in each)
-            )
-        return {way: statistics.median(each) for way, each in values.items()}
-
-
-def own_timing(ending):
-    return ending.figures("seconds")[0]
+def medians(results):
+    """Of (way, seconds) pairs, which it prints as they come."""
+    values = {}
+    for way, seconds in results:
+        print(f"    {way} {seconds:.6f}")
+        values.setdefault(way, []).append(seconds)
+    middle = {way: statistics.median(each) for way, each in values.items()}
+    print("  median seconds:", ", ".join(f"{way} {value:.6f}" for way, value in middle.items()))
+    return middle
 
 
 def added(seconds, ours, peer):
     return (seconds[ours] - seconds["alone"]) / (seconds[peer] - seconds["alone"])
 
 
+def in_turn(gprof, ways, rounds, command, kernels):
+    for number in range(rounds):
+        for way in rotated(ways, number):
+            contestant = Contestant(gprof, way, command).finish()
+            contestant.check_holds(kernels)
+            yield contestant
+
+
+def own_timings(contestants):
+    return medians((each.way, each.ending.figures("seconds")[0]) for each in contestants)
+
+
+def ready_trainings(gprof, ways, rounds, steps):
+    """Each round's contestants, and one more that counts the kernels."""
+    command = python("torch_training.py", "--steps", steps)
+    everyone = [
+        [Contestant(gprof, way, command, paced=True) for way in rotated(ways, number)]
+        for number in range(rounds)
+    ]
+    counter = Contestant(gprof, "floor", command, paced=True)
+    for each in [counter, *sum(everyone, [])]:
+        each.wait_until_ready()
+    return everyone, counter
+
+
 def pytorch_step(gprof, rounds):
-    contest = Contest(gprof, python("torch_training.py", "--steps", 400, "--time"))
-    seconds = contest.medians(["alone", "trace", "auto", "nsys"], rounds, own_timing)
+    """A round's processes take turns at ten steps each, so that all meet the same machine."""
+    warming, timed = 8, 16
+    everyone, counter = ready_trainings(gprof, ["alone", "trace", "auto", "nsys"], rounds, 10)
+
+    def turn(contestant):
+        contestant.release()
+        return contestant.answer()
+
+    def results():
+        for contestants in everyone:
+            for each in contestants:
+                each.release()
+            for each in contestants:
+                each.answer()
+            turns = [[turn(each) for each in contestants] for _ in range(warming + timed)]
+            for each, seconds in zip(contestants, zip(*turns[warming:], strict=True), strict=True):
+                yield each.way, statistics.median(seconds)
+        for _ in range(1 + warming + timed):
+            turn(counter)
+
+    seconds = medians(results())
     yield "added time, over Nsight Systems'", added(seconds, "trace", "nsys"), 0.33
     yield "after measuring, over --mode trace", seconds["auto"] / seconds["trace"], 1.03
+    for each in [counter, *sum(everyone, [])]:
+        each.program.close()
+    kernels = counter.finish().count_kernels()
+    for each in sum(everyone, []):
+        each.finish().check_holds(kernels)
+    print(f"  every capture holds {kernels:.0f} kernels")
 
 
 def empty_launches(gprof, rounds):
-    contest = Contest(gprof, gprof.program("floods 1 200000"), 200_001)
-    seconds = contest.medians(["alone", "trace", "auto", "nsys", "floor"], rounds, own_timing)
+    ways, command = ["alone", "trace", "nsys", "floor"], gprof.program("floods 1 200000")
+    seconds = own_timings(in_turn(gprof, ways, rounds, command, 200_001))
     yield "added time, over Nsight Systems'", added(seconds, "trace", "nsys"), 1.1
     yield "added time, over the discarding client's", added(seconds, "trace", "floor"), 1.1
 
 
 def long_kernels(gprof, rounds):
     for blocks in ("few", "many"):
-        contest = Contest(gprof, gprof.program(f"long_kernels 2000 {blocks}"), 2001)
-        seconds = contest.medians(["alone", "trace", "floor"], rounds, own_timing)
-        (shape,) = contest.report["kernels"][0]["shapes"]
+        command = gprof.program(f"long_kernels 1000 {blocks}")
+        runs = list(in_turn(gprof, ["trace", "alone"], rounds, command, 1001))
+        seconds = own_timings(runs)
+        (shape,) = runs[0].report["kernels"][0]["shapes"]
         kernel = f"{shape['median_ns'] / 1000:.0f} us in {shape['grid'][0]} blocks"
         yield f"{kernel}, over the time alone", seconds["trace"] / seconds["alone"], 1.02
 
 
-def findings(contest, rounds):
-    seconds = contest.medians(["alone", "auto", "ncu"], rounds, lambda ending: ending.wall)
-    kernels = contest.report["kernels"]
+def findings(contestants):
+    latest = {}
+
+    def results():
+        for each in contestants:
+            latest[each.way] = each
+            yield each.way, each.wall
+
+    seconds = medians(results())
+    kernels = latest["auto"].report["kernels"]
     measured = sum(any(shape["active_lanes"] for shape in each["shapes"]) for each in kernels)
-    print(f"  we measured {measured} of {len(kernels)} kernels; the peer {contest.peer_kernels}")
+    print(f"  we measured {measured} of {len(kernels)}; the peer {latest['ncu'].count_kernels()}")
     yield "added wall time, over Nsight Compute's", added(seconds, "auto", "ncu"), 0.2
     yield "kernels without findings", len(kernels) - measured, 0
 
 
 def tour_findings(gprof, rounds):
-    return findings(Contest(gprof, [gprof.bin / "tour"], 6), rounds)
+    return findings(in_turn(gprof, ["alone", "auto", "ncu"], rounds, [gprof.bin / "tour"], 6))
 
 
 def pytorch_findings(gprof, rounds):
-    return findings(Contest(gprof, python("torch_training.py", "--steps", 4)), rounds)
+    everyone, counter = ready_trainings(gprof, ["alone", "auto", "ncu"], rounds, 4)
+
+    def run(contestant):
+        contestant.release()
+        contestant.answer()
+        contestant.program.close()
+        return contestant.finish()
+
+    def checked_runs(kernels):
+        for each in sum(everyone, []):
+            run(each).check_holds(kernels)
+            yield each
+
+    return findings(checked_runs(run(counter).count_kernels()))
 
 
 def ten_million_launches(gprof, _rounds):
-    def peak_kb(launches, way):
-        contest = Contest(gprof, gprof.program(f"floods 1 {launches}"), launches + 1)
-        return getattr(contest, way)().figures("peak_kb")[0]
+    def run(way, launches):
+        command = gprof.program(f"floods 1 {launches}")
+        (contestant,) = in_turn(gprof, [way], 1, command, launches + 1)
+        return contestant
 
-    alone = peak_kb(100_000, "alone")
-    at_one, at_ten = (peak_kb(launches, "auto") - alone for launches in (10**6, 10**7))
-    print(f"  no record dropped; added memory {at_one / 1024:.1f} and {at_ten / 1024:.1f} MiB")
-    yield "bytes a launch on disk", gprof.trace.stat().st_size / 10**7, 16
-    yield "added memory, over that at one million", at_ten / at_one, 1.1
+    runs = run("alone", 100_000), run("auto", 10**6), run("auto", 10**7)
+    alone, at_one, at_ten = (each.ending.figures("peak_kb")[0] / 1024 for each in runs)
+    print(f"  no record dropped; added memory {at_one - alone:.1f} and {at_ten - alone:.1f} MiB")
+    yield "bytes a launch on disk", runs[2].gprof.trace.stat().st_size / 10**7, 16
+    yield "added memory, over that at one million", (at_ten - alone) / (at_one - alone), 1.1
 
 
 WORKS = {

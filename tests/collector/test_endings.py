@@ -4,7 +4,9 @@ import os
 import re
 import resource
 import signal
+import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -49,6 +51,27 @@ def test_a_persistent_kernel_does_not_hold_back_a_long_run(gprof):
     assert report.kernel("wait_for_flag")["median_ns"] is None
 
 
+def kill_by_name(launcher, number):
+    children = Path(f"/proc/{launcher}/task/{launcher}/children")
+    if not children.exists():
+        pytest.skip("this kernel lists no children")
+    for pid in [launcher, *map(int, children.read_text().split())]:
+        if Path(f"/proc/{pid}/exe").resolve().name == "gprof-collect":
+            os.kill(pid, number)
+
+
+def test_rare_and_repeated_signals_reach_the_program_once_each(gprof):
+    script = 'trap "echo got" USR1 35; echo ready; while ! read -r _; do :; done'
+    process = gprof.start([*gprof.collector(), "sh", "-c", script], stdin=subprocess.PIPE)
+    assert process.stdout.readline() == "ready\n"
+    for send, number in [(os.killpg, signal.SIGUSR1), (os.kill, signal.SIGUSR1), (os.kill, 35)]:
+        send(process.pid, number)
+        assert process.stdout.readline() == "got\n"
+        time.sleep(0.2)  # or the next would merge with this one
+    process.stdin.write("end\n")
+    assert finish(process).stdout == ""
+
+
 def start_until_ready(gprof, words):
     process = gprof.start([*gprof.collector(), *gprof.program(words)])
     assert [process.stdout.readline() for _ in range(2)] == [sums(3), "ready\n"]
@@ -56,7 +79,7 @@ def start_until_ready(gprof, words):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-@pytest.mark.parametrize("send", [os.kill, os.killpg])
+@pytest.mark.parametrize("send", [os.kill, os.killpg, kill_by_name])
 def test_a_signal_reaches_the_program_once(gprof, number, send):
     process = start_until_ready(gprof, "handles_signals")
     send(process.pid, number)

@@ -24,7 +24,7 @@ def test_measure_graphs_finds_the_fault_and_loses_no_launch(gprof):
     assert run.stdout == sums(2 * 4, 2 * 2)
     assert run.report["complete"]
     assert run.report.launches() == {"add_one": 12, "read_strided": 6}
-    assert [(each["kernel"], each["ratio"]) for each in run.report.warnings()] == [
+    assert [(each["kernel"], each["ratio"]) for each in run.report.line_warnings()] == [
         ("read_strided", 8)
     ]
     assert run.report.kernel("read_strided")["timed_launches"] == 5
@@ -41,6 +41,10 @@ def test_a_graph_that_waits_is_left_alone(gprof):
     run = gprof.scenario("graph_that_waits", "--measure-graphs")
     assert run.stdout == "sum 3\n"
     assert run.report.skips("wait_for_flag")["source"] == "graph-unsafe"
+
+
+def test_a_graphs_output_keeps_its_place(gprof):
+    assert gprof.scenario("graph_that_prints").stdout == "host\ndevice 1\n" + sums(1)
 
 
 @pytest.mark.parametrize("options", [[], ["--measure-graphs"]])

@@ -74,6 +74,13 @@ def test_a_budget_of_nothing_only_traces(gprof):
     assert run.report.kernel("add_one")["timed_launches"] == 3
 
 
+def test_failed_attempts_are_paid_from_the_budget(gprof):
+    options = ["--budget", "0.2", "--kernels", "empty"]
+    report = gprof.scenario("launches_beside_a_busy_thread", *options).report
+    codes = [each["code"] for each in report["not_measured"] if each["what"] == "source"]
+    assert codes.count("budget") >= 90
+
+
 def test_only_a_few_shapes_of_a_minor_kernel_are_measured(gprof):
     run = gprof.scenario("ten_shapes")
     shapes = run.report.kernel("add_one")["shapes"]

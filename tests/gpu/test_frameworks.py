@@ -24,7 +24,7 @@ def test_pytorch(gprof):
     run = gprof.profile_unchanged(python("torch_training.py"))
     assert run.report["complete"]
     assert run.report.totals("nvtx")["step"] == 8
-    assert run.report.warnings() == []
+    assert run.report.line_warnings() == []
     assert measured_share(run.report) > 0.99
 
 
@@ -53,7 +53,7 @@ def test_pytorch_with_cuda_graphs(gprof, options):
 @needs("triton")
 def test_triton_findings_are_at_python_lines(gprof):
     run = gprof.profile_unchanged(python("triton_kernels.py"))
-    (finding,) = run.report.warnings()
+    (finding,) = run.report.line_warnings()
     assert Path(finding["file"]) == PROGRAMS / "triton_kernels.py"
     assert {(finding["rule"], finding["line"])} == planted_faults(finding["file"])
     assert finding["ratio"] == 8
@@ -63,7 +63,7 @@ def test_triton_findings_are_at_python_lines(gprof):
 def test_cupy_and_findings_without_their_source(gprof):
     gprof.environment["CUPY_CACHE_IN_MEMORY"] = "1"
     run = gprof.profile_unchanged(python("cupy_kernels.py"))
-    found = {each["kernel"]: each for each in run.report.warnings()}
+    found = {each["kernel"]: each for each in run.report.line_warnings()}
     assert set(found) == {"no_lines", "lines", "twin", "gone", "changed"}
     assert found["no_lines"]["line"] is None
     assert "-lineinfo" in found["no_lines"]["advice"]

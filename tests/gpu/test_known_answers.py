@@ -129,9 +129,10 @@ def test_theoretical_occupancy_equals_the_drivers(gprof):
 
 
 def test_a_launchs_resources_equal_the_drivers(gprof):
-    run = gprof.profile([gprof.test_bin / "gpu/static_runtime", "resources"])
+    run = gprof.profile([gprof.test_bin / "gpu/static_runtime", "resources"], "--mode", "trace")
     (shape,) = run.report.kernel("use_every_memory")["shapes"]
     keys = ("registers_per_thread", "static_shared_bytes", "local_bytes_per_thread")
     assert [shape[key] for key in keys] == [int(word) for word in run.stdout.split()]
     assert (shape["grid"], shape["block"]) == ([2, 3, 4], [32, 2, 1])
     assert shape["dynamic_shared_bytes"] == 1000
+    assert shape["local_bytes_per_thread"] == 64 * 4

@@ -89,7 +89,7 @@ def test_thrust_and_cublas(gprof):
         pytest.skip("needs cuBLAS")
     run = gprof.profile_unchanged([program])
     assert run.report["complete"]
-    assert run.report.warnings() == []
+    assert run.report.line_warnings() == []
     for word in ("RadixSort", "Scan", "Reduce", "gemm"):
         kernels = [each for each in run.report["kernels"] if word in each["name"]]
         assert any(each["instructions"] for each in kernels), word

@@ -21,6 +21,14 @@ CUgraphExec graph_of(const CUpti_CallbackData& data) {
 
 }  // namespace
 
+void warn_of_lost_graph_launch(Session& session) {
+  const std::string message =
+      "THE RESULTS OF THIS RUN CAN'T BE TRUSTED. A graph was launched during a measurement, and "
+      "may not have run. Run again with --mode trace.";
+  session.recorder().store(format::Notice{"graph-launch-lost", message});
+  tell_user(message);
+}
+
 class GraphMeasurer::Instantiation final : public Measurement {
  public:
   Instantiation(GraphMeasurer& owner, const CUpti_CallbackData& data, std::vector<Node> nodes)
@@ -66,7 +74,7 @@ class GraphMeasurer::Launch final : public Measurement {
       owner_.explain(nodes_, counts.failure.value_or(reason_for(Obstacle::kLaunchFailed)));
       return std::nullopt;
     }
-    if (counts.functions.empty()) warn_of_lost_launch();
+    if (counts.functions.empty()) warn_of_lost_graph_launch(tools_.session);
     std::map<std::string_view, std::vector<Node>> by_kernel;
     for (const Node& node : nodes_) by_kernel[node.kernel->name].push_back(node);
     for (const auto& [name, nodes] : by_kernel) {
@@ -100,14 +108,6 @@ class GraphMeasurer::Launch final : public Measurement {
         .launches = static_cast<std::uint32_t>(nodes.size())};
     return tools_.results.has_source(measurement.key) ||
            tools_.results.write_source(measurement, kernel.name, warps, functions);
-  }
-
-  void warn_of_lost_launch() {
-    const std::string message =
-        "THE RESULTS OF THIS RUN CAN'T BE TRUSTED. A graph that was being measured may not have "
-        "run. Run again without --measure-graphs.";
-    tools_.session.recorder().store(format::Notice{"graph-launch-lost", message});
-    tell_user(message);
   }
 
   GraphMeasurer& owner_;

@@ -12,6 +12,8 @@
 
 namespace gprof::inject {
 
+void warn_of_lost_graph_launch(Session& session);
+
 // For threads inside the gate. The caller releases the bench, if it was claimed.
 class GraphMeasurer {
  public:

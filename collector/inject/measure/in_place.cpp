@@ -83,6 +83,7 @@ class StallsInPlace final : public Measurement {
     } catch (const cuda::Error& error) {
       return Reason{"failed", error.what()};
     }
+    tools_.instruments.note_success(Instrument::kStalls);
     if (tools_.bench.disturbed()) return reason_for(Obstacle::kDisturbed);
     if (samples.counts.empty()) return reason_for(Obstacle::kNoSamples);
     if (!tools_.results.write_stalls(shape_, correlation_, samples)) {

@@ -85,6 +85,11 @@ void Instruments::context_ending(CUcontext context) {
   }
 }
 
+bool Instruments::hold_counters() const {
+  return std::ranges::any_of(devices_,
+                             [](const auto& each) { return each.second.counters.has_value(); });
+}
+
 void Instruments::put_away() {
   for (auto& [ordinal, device] : devices_) device.counters.reset();
 }

@@ -32,6 +32,7 @@ class Instruments {
   void context_ending(CUcontext context);
   // Frees the counters for other processes. The GPU must be idle.
   void put_away();
+  [[nodiscard]] bool hold_counters() const;
 
   // Those of the needs whose instrument is not given up.
   [[nodiscard]] Needs possible(Needs needs) const;

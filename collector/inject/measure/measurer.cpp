@@ -19,6 +19,7 @@ using cuda::api;
 constexpr Nanoseconds kHoldBeyondBudget = 30s;
 constexpr Nanoseconds kPatienceWithLeftovers = 2s;
 constexpr Nanoseconds kPatienceWithMeasurement = 5s;
+constexpr Nanoseconds kPatienceOfGraph = 10min;
 constexpr int kMaxFailures = 3;
 constexpr int kMaxRemeasurements = 2;
 constexpr double kShareWorthAFlush = 0.05;
@@ -63,9 +64,9 @@ bool Measurer::call_begins(const DriverCall& call, const CUpti_CallbackData& dat
   enter_gate(data.correlationId);
   std::unique_ptr<Measurement> measurement;
   guarded([&] {
-    if (bench_.has_leftovers()) tidy_before(call, data.correlationId);
+    if (runs_now && bench_.has_leftovers()) tidy_before(call, data.correlationId);
+    if (linger_.is_over() && call.submits_work()) put_away();
     measurement = consider(call, data, runs_now);
-    if (!measurement && runs_now && call.submits_work() && linger_.is_over()) put_away(data);
   });
   if (!measurement) {
     if (bench_.is_mine()) bench_.release();
@@ -94,7 +95,7 @@ void Measurer::call_ended(bool measuring, bool call_succeeded) noexcept {
 void Measurer::context_ending(CUcontext context) {
   catalog_.forget_handles();
   if (graphs_) graphs_->forget_graphs();
-  bench_.context_ending(context);
+  bench_.context_ending(context, stopped_);
   if (stopped_) return;  // the process is exiting, and parts of CUPTI may be gone
   const std::lock_guard lock(decisions_mutex_);
   instruments_.context_ending(context);
@@ -114,10 +115,9 @@ void Measurer::stop() {
   results_.write_machine_code();
 }
 
-void Measurer::put_away(const CUpti_CallbackData& data) {
-  if (stopped_ || !linger_.take_turn()) return;
-  if (bench_.is_mine() || bench_.claim(data.context, data.correlationId, 0) == Obstacle::kNone) {
-    instruments_.put_away();
+void Measurer::put_away() {
+  if (stopped_ || !linger_.take_turn() || program_.facts().output_pending) return;
+  if (!instruments_.hold_counters() || bench_.if_idle([&] { instruments_.put_away(); })) {
     linger_.stop();
   }
 }
@@ -139,7 +139,9 @@ void Measurer::tidy_before(const DriverCall& call, std::uint32_t correlation) {
   }
   bench_.tidy(kPatienceWithLeftovers);
   // A graph launch would vanish, so it has to wait for the instrumented kernel to end.
+  const auto deadline = std::chrono::steady_clock::now() + kPatienceOfGraph;
   while (is_graph && bench_.launches_are_instrumented()) {
+    if (std::chrono::steady_clock::now() > deadline) return warn_of_lost_graph_launch(session_);
     gate_.leave();
     std::this_thread::sleep_for(1ms);
     enter_gate(correlation);
@@ -153,6 +155,9 @@ std::unique_ptr<Measurement> Measurer::consider(const DriverCall& call,
   if (graphs_ && call.kind == CallKind::kChangeGraph) graphs_->before_change(call, data);
   if (stopped_ || data.context == nullptr || gate_.was_forced()) return nullptr;
   if (call.launches_kernel()) return runs_now ? consider_kernel(KernelLaunch(call, data)) : nullptr;
+  if (call.kind == CallKind::kGraphLaunch && catalog_.has_printing_kernels()) {
+    program_.output_may_be_pending();
+  }
   if (!graphs_) return nullptr;
   if (call.kind == CallKind::kInstantiateGraph) return graphs_->before_instantiation(data);
   const bool measurable =
@@ -222,6 +227,7 @@ std::unique_ptr<Measurement> Measurer::start(ShapeEntry& shape, const KernelLaun
                                              std::optional<Reason>& setback) {
   setback =
       instruments_.prepare(launch.context, shape.key.device, situation_of(shape, launch).needs);
+  linger_.restart();
   const Situation situation = situation_of(shape, launch);
   const Step step = decide(situation).step;
   if (step == Step::kTraceOnly || stopped_) return nullptr;

@@ -29,7 +29,7 @@ class Measurer {
   void stop();
 
  private:
-  void put_away(const CUpti_CallbackData& data);
+  void put_away();
   void enter_gate(std::uint32_t correlation);
   void tidy_before(const DriverCall& call, std::uint32_t correlation);
   std::unique_ptr<Measurement> consider(const DriverCall& call, const CUpti_CallbackData& data,

@@ -23,6 +23,7 @@ void ModuleCatalog::module_loaded(std::uint32_t module, std::string_view cubin) 
   const std::lock_guard lock(mutex_);
   for (const cuda::KernelCode& code : contents->kernels) {
     Kernel& kernel = kernels_[std::hash<std::string_view>{}(code.name)];
+    if (code.traits.prints) has_printing_kernels_ = true;
     kernel.checksum = code.checksum;
     kernel.traits.may_wait |= code.traits.may_wait;
     kernel.traits.prints |= code.traits.prints;

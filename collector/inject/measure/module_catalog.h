@@ -30,6 +30,7 @@ class ModuleCatalog {
   [[nodiscard]] std::uint32_t generation() const { return generation_; }
 
   [[nodiscard]] bool has_managed_variables() const { return has_managed_variables_; }
+  [[nodiscard]] bool has_printing_kernels() const { return has_printing_kernels_; }
   [[nodiscard]] std::optional<Kernel> find_kernel(std::string_view name);
   // Null for a module without line information.
   [[nodiscard]] std::shared_ptr<const cuda::LineTable> find_lines(std::uint32_t cubin_crc);
@@ -44,6 +45,7 @@ class ModuleCatalog {
 
   std::atomic<std::uint32_t> generation_ = 0;
   std::atomic<bool> has_managed_variables_ = false;
+  std::atomic<bool> has_printing_kernels_ = false;
   Module* find_module(std::uint32_t cubin_crc);
 
   std::mutex mutex_;

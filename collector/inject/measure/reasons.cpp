@@ -41,7 +41,7 @@ Reason describe(Obstacle obstacle) {
               "kernels with --kernels"};
     case kTooFewLaunches:
       return {"too-few-launches",
-              "measuring in place takes three launches of one shape, and it had fewer"};
+              "too few launches of this shape were left to measure it in place, which takes three"};
     case kThreadsBusy:
       return {"threads-busy", "another thread was in a CUDA call whenever it was tried"};
     case kGpuBusy:

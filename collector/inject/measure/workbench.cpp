@@ -21,16 +21,21 @@ Workbench::Workbench(Session& session, Tracer& tracer, ProgramState& program, La
       program_(program),
       gate_(gate),
       total_budget_(session.settings().budget_ns),
-      progress_(session.settings().show_progress) {}
+      // Ranks share a terminal, and one could erase what another prints.
+      progress_(session.settings().show_progress && !job_rank()) {}
 
 void Workbench::context_created(CUcontext context) {
   const std::lock_guard lock(contexts_mutex_);
   drains_.insert_or_assign(context, cuda::Drain(context));
 }
 
-void Workbench::context_ending(CUcontext context) {
+void Workbench::context_ending(CUcontext context, bool process_is_exiting) {
   const std::lock_guard lock(contexts_mutex_);
-  if (context == leftovers_context_) clean_up_leftovers();
+  if (context == leftovers_context_) {
+    // Cleaning up would wait for a kernel that may never end, so at exit it is leaked.
+    if (process_is_exiting) new auto(std::exchange(clean_up_, [] {}));
+    clean_up_leftovers();
+  }
   drains_.erase(context);
 }
 
@@ -40,8 +45,12 @@ Obstacle Workbench::claim(CUcontext context, std::uint32_t correlation, format::
     if (!drains_.contains(context)) return Obstacle::kOtherContext;
   }
   const std::uint64_t start = now();
-  const Obstacle obstacle = wait_until_alone(0s);
-  if (obstacle == Obstacle::kNone) owner_ = thread_id();
+  const Obstacle obstacle = wait_until_alone({kPatienceWithThreads, patience_with_work(), 0s});
+  if (obstacle == Obstacle::kNone) {
+    owner_ = thread_id();
+  } else {
+    spent_ns_ += static_cast<Nanoseconds::rep>(now() - start);
+  }
   recorder_.add(format::OverheadRecord{start, now(), correlation, format::OverheadKind::kTracing,
                                        thread_id()});
   if (obstacle != Obstacle::kNone) return obstacle;
@@ -99,12 +108,31 @@ void Workbench::leave_for_later(std::function<void()> clean_up, bool instruments
 }
 
 void Workbench::tidy(Nanoseconds patience) {
-  if (wait_until_alone(patience) == Obstacle::kNone) gate_.open();
+  const Patience limits{std::min(patience, kPatienceWithThreads), patience_with_work(), patience};
+  if (wait_until_alone(limits) == Obstacle::kNone) gate_.open();
+}
+
+bool Workbench::if_idle(const std::function<void()>& chore) {
+  constexpr Nanoseconds kMoment = 5ms;
+  const std::uint64_t start = now();
+  const bool idle = wait_until_alone({kMoment, kMoment, 0s}) == Obstacle::kNone;
+  if (idle) {
+    guarded(chore);
+    gate_.open();
+  }
+  recorder_.add(
+      format::OverheadRecord{start, now(), 0, format::OverheadKind::kTracing, thread_id()});
+  return idle;
+}
+
+Nanoseconds Workbench::patience_with_work() const {
+  return program_.may_have_waiting_work() ? kPatienceWithWaitingWork : kPatienceWithWork;
 }
 
 void Workbench::enter(Phase phase) {
   pause_.end = now();
-  if (phase_ == Phase::kMeasuring) spent_ = spent_.load() + Nanoseconds(pause_.end - pause_.start);
+  if (phase_ == Phase::kMeasuring)
+    spent_ns_ += static_cast<Nanoseconds::rep>(pause_.end - pause_.start);
   pause_.kind = phase_ == Phase::kMeasuring ? format::OverheadKind::kMeasuring
                                             : format::OverheadKind::kTracing;
   if (phase_ != Phase::kProgram) recorder_.add(pause_);
@@ -113,12 +141,12 @@ void Workbench::enter(Phase phase) {
 }
 
 // On success the gate stays closed.
-Obstacle Workbench::wait_until_alone(Nanoseconds patience_if_stuck) {
-  if (!gate_.close(kPatienceWithThreads)) return Obstacle::kThreadsBusy;
+Obstacle Workbench::wait_until_alone(Patience patience) {
+  if (!gate_.close(patience.with_threads)) return Obstacle::kThreadsBusy;
   // Only now is it certain that no other thread is about to begin a capture.
   Obstacle obstacle = program_.capturing() ? Obstacle::kCapturing : Obstacle::kGpuBusy;
   try {
-    if (obstacle != Obstacle::kCapturing && drain_all(patience_if_stuck)) {
+    if (obstacle != Obstacle::kCapturing && drain_all(patience)) {
       program_.gpu_drained();
       clean_up_leftovers();
       return Obstacle::kNone;
@@ -133,17 +161,11 @@ Obstacle Workbench::wait_until_alone(Nanoseconds patience_if_stuck) {
 }
 
 // All contexts, because CUPTI's settings are for the process and switching them may wait for any.
-bool Workbench::drain_all(Nanoseconds patience_if_stuck) {
+bool Workbench::drain_all(Patience patience) {
   for (auto& [context, drain] : drains_) {
     const cuda::ContextScope scope(context);
-    Nanoseconds limit =
-        program_.may_have_waiting_work() ? kPatienceWithWaitingWork : kPatienceWithWork;
-    if (drain.stuck()) limit = patience_if_stuck;
-    if (limit == 0s) return false;
-    if (!drain.wait(limit)) {
-      spent_ = spent_.load() + limit;
-      return false;
-    }
+    const Nanoseconds limit = drain.stuck() ? patience.with_stuck_work : patience.with_work;
+    if (limit == 0s || !drain.wait(limit)) return false;
   }
   return true;
 }

@@ -18,8 +18,8 @@ class Workbench {
 
   // From any thread that is inside the gate.
   void context_created(CUcontext context);
-  void context_ending(CUcontext context);
-  [[nodiscard]] Budget budget() const { return {total_budget_, spent_}; }
+  void context_ending(CUcontext context, bool process_is_exiting);
+  [[nodiscard]] Budget budget() const { return {total_budget_, Nanoseconds(spent_ns_)}; }
 
   // For a thread inside the gate. With kNone it has the bench, until it calls release().
   [[nodiscard]] Obstacle claim(CUcontext context, std::uint32_t correlation,
@@ -47,13 +47,22 @@ class Workbench {
   [[nodiscard]] bool launches_are_instrumented() const { return instruments_launches_; }
   // For a thread inside the gate that does not have the bench.
   void tidy(Nanoseconds patience);
+  // Likewise. Runs `chore` if the GPU is idle, or very soon is.
+  bool if_idle(const std::function<void()>& chore);
 
  private:
   enum class Phase { kProgram, kWaiting, kMeasuring };
 
   void enter(Phase phase);
-  Obstacle wait_until_alone(Nanoseconds patience_if_stuck);
-  bool drain_all(Nanoseconds patience_if_stuck);
+  struct Patience {
+    Nanoseconds with_threads;
+    Nanoseconds with_work;
+    Nanoseconds with_stuck_work;
+  };
+
+  [[nodiscard]] Nanoseconds patience_with_work() const;
+  Obstacle wait_until_alone(Patience patience);
+  bool drain_all(Patience patience);
   void clean_up_leftovers();
 
   Recorder& recorder_;
@@ -61,7 +70,7 @@ class Workbench {
   ProgramState& program_;
   LaunchGate& gate_;
   const Nanoseconds total_budget_;
-  std::atomic<Nanoseconds> spent_ = Nanoseconds(0);
+  std::atomic<Nanoseconds::rep> spent_ns_ = 0;
 
   std::mutex contexts_mutex_;
   std::map<CUcontext, cuda::Drain> drains_;

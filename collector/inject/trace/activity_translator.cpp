@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "collector/cuda/local_memory.h"
+
 namespace gprof::inject {
 namespace {
 
@@ -166,10 +168,25 @@ void ActivityTranslator::end_instrumented(std::uint32_t correlation) {
   instrumented_[correlation].end = now();
 }
 
+void ActivityTranslator::module_loaded(std::string_view cubin) {
+  const auto functions = cuda::local_bytes_of_functions(cubin);
+  const std::lock_guard lock(local_bytes_mutex_);
+  for (const auto& [name, bytes] : functions) {
+    if (bytes > 0 || local_bytes_.contains(name)) local_bytes_[std::string(name)] = bytes;
+  }
+}
+
+std::uint32_t ActivityTranslator::local_bytes_of(std::string_view kernel) {
+  const std::lock_guard lock(local_bytes_mutex_);
+  const auto found = local_bytes_.find(kernel);
+  return found != local_bytes_.end() ? found->second : 0;
+}
+
 void ActivityTranslator::translate_kernel(const CUpti_Activity& activity) {
   const auto& kernel = as<CuptiKernel>(activity);
+  const std::string_view name = kernel.name != nullptr ? kernel.name : "";
   format::LaunchShape shape{
-      .name = recorder_.intern(kernel.name != nullptr ? kernel.name : ""),
+      .name = recorder_.intern(name),
       .device = kernel.deviceId,
       .context = kernel.contextId,
       .grid = dim3_of(kernel.gridX, kernel.gridY, kernel.gridZ),
@@ -191,7 +208,7 @@ void ActivityTranslator::translate_kernel(const CUpti_Activity& activity) {
     shape.carveout_percent = kernel.sharedMemoryCarveoutRequested;
   }
 
-  const KnownShape& known = intern_shape(shape);
+  const KnownShape& known = intern_shape(shape, name);
   format::KernelRecord record{.start = kernel.start,
                               .end = kernel.end,
                               .correlation = kernel.correlationId,
@@ -219,7 +236,8 @@ void ActivityTranslator::translate_overhead(const CUpti_Activity& activity) {
                                        .thread = on_thread ? overhead.objectId.pt.threadId : 0});
 }
 
-const ActivityTranslator::KnownShape& ActivityTranslator::intern_shape(format::LaunchShape shape) {
+const ActivityTranslator::KnownShape& ActivityTranslator::intern_shape(format::LaunchShape shape,
+                                                                       std::string_view name) {
   shape_bytes_.assign(reinterpret_cast<const char*>(&shape), sizeof shape);
   KnownShape& known = shapes_[shape_bytes_];
   if (known.id == 0) {
@@ -227,6 +245,7 @@ const ActivityTranslator::KnownShape& ActivityTranslator::intern_shape(format::L
     known.durations =
         &times_.of({shape.name, shape.device, shape.grid, shape.block, shape.dynamic_shared_bytes});
     if (known.durations->may_include_waiting) shape.flags |= shape.kMayWait;
+    if (shape.local_bytes_per_thread == 0) shape.local_bytes_per_thread = local_bytes_of(name);
     new_shapes_.push_back(shape);
   }
   return known;

@@ -23,6 +23,8 @@ class ActivityTranslator {
   void begin_instrumented(std::uint32_t correlation);
   void end_instrumented(std::uint32_t correlation);
 
+  void module_loaded(std::string_view cubin);
+
   // Outside graphs.
   [[nodiscard]] std::uint64_t kernels_seen() const { return kernels_seen_; }
 
@@ -38,7 +40,8 @@ class ActivityTranslator {
 
   void translate_kernel(const CUpti_Activity& activity);
   void translate_overhead(const CUpti_Activity& activity);
-  const KnownShape& intern_shape(format::LaunchShape shape);
+  const KnownShape& intern_shape(format::LaunchShape shape, std::string_view name);
+  std::uint32_t local_bytes_of(std::string_view kernel);
   void mark_if_instrumented(format::KernelRecord& kernel);
 
   Recorder& recorder_;
@@ -49,6 +52,9 @@ class ActivityTranslator {
 
   std::mutex instrumented_mutex_;
   std::map<std::uint32_t, Window> instrumented_;
+
+  std::mutex local_bytes_mutex_;
+  std::map<std::string, std::uint32_t, std::less<>> local_bytes_;  // of the kernels that have any
 
   std::vector<format::LaunchShape> new_shapes_;
   std::vector<format::KernelRecord> kernels_;

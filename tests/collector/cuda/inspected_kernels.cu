@@ -64,6 +64,11 @@ __global__ void spins_through_call(int* flag) {
   }
 }
 
+__global__ void indexes_an_array(int* data) {
+  volatile int counts[50] = {};
+  data[0] = counts[data[1]];
+}
+
 __global__ void asserts(const int* value) {
   assert(*value > 0);
 }

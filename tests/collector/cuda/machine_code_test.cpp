@@ -8,6 +8,7 @@
 
 #include "collector/cuda/cubin_inspector.h"
 #include "collector/cuda/line_table.h"
+#include "collector/cuda/local_memory.h"
 
 namespace gprof::cuda {
 namespace {
@@ -47,6 +48,12 @@ TEST_P(MachineCode, EffectsOutsideMemoryAreFound) {
   EXPECT_THAT(kernels_with(&CodeTraits::calls_system), ElementsAre("allocates"));
 }
 
+TEST_P(MachineCode, LocalMemoryIsThatOfItsArray) {
+  const auto functions = local_bytes_of_functions(cubin);
+  EXPECT_EQ(functions.at("indexes_an_array"), 50 * sizeof(int));
+  EXPECT_EQ(functions.at("plain_loop"), 0);
+}
+
 TEST_P(MachineCode, CodeInlinedFromTheToolkitIsAtTheCallersLine) {
   const LineTable table(cubin);
   std::set<std::string> lines;
@@ -72,6 +79,7 @@ TEST_P(MachineCode, ADamagedModuleIsSurvived) {
     std::string damaged = cubin;
     damaged[position] = '\xff';
     const LineTable table(damaged);
+    local_bytes_of_functions(damaged);
     EXPECT_LE(inspect_cubin(damaged).value_or(CubinContents{}).kernels.size(), kernels + 1);
   }
 }

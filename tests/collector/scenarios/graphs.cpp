@@ -70,6 +70,16 @@ SCENARIO(graph_that_waits) {
   print_sum(values);
 }
 
+SCENARIO(graph_that_prints) {
+  start_cuda();
+  const CUdeviceptr values = zeros();
+  CUstream stream = new_stream();
+  run(instantiate(capture(stream, [&] { launch("say", {1, 1, stream}, 1); })), stream, 1);
+  add_one(values);
+  print("host");
+  print_sum(values);
+}
+
 SCENARIO(launches_during_capture) {
   start_cuda();
   const CUdeviceptr captured = zeros();

@@ -150,6 +150,23 @@ SCENARIO(prints) {
   print_sum(values);
 }
 
+// Another thread sits in a blocking copy for a second, so nothing can be measured meanwhile.
+SCENARIO(launches_beside_a_busy_thread) {
+  start_cuda();
+  const CUdeviceptr values = zeros();
+  CUstream stream = new_stream();
+  launch("churn", {}, values, 200'000'000);
+  const std::jthread busy([&] {
+    use_cuda_on_this_thread();
+    int value = 0;
+    check(cuMemcpyDtoH(&value, values, sizeof value));
+  });
+  std::this_thread::sleep_for(100ms);
+  for (unsigned block = 1; block <= 100; ++block) {
+    for (int i = 0; i < 3; ++i) launch("empty", {1, block, stream});
+  }
+}
+
 // Each thread has a shape of its own, so that one counted into another would show.
 SCENARIO(threads) {  // THREADS TIMES
   start_cuda();

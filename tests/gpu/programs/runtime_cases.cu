@@ -31,7 +31,7 @@ __global__ void hold(float* data, int rounds) {
 __global__ void use_every_memory(int* values) {
   __shared__ int fixed[100];
   extern __shared__ int sized_at_launch[];
-  int local[64];
+  volatile int local[64];
   for (int i = 0; i < 64; ++i) local[i] = values[i];
   fixed[threadIdx.x] = sized_at_launch[threadIdx.x] = local[values[64] % 64];
   __syncthreads();

@@ -1,12 +1,13 @@
 """A launch-bound training loop: a small transformer block, many tiny kernels.
 
-Prints a checksum of its results, and with --time the median step of its second half.
+Prints a checksum of its results. With --paced it waits for a benchmark's word on that socket before
+it touches CUDA, runs --steps steps for each word, and answers with their median time.
 """
 
 import argparse
 import hashlib
+import socket
 import statistics
-import sys
 import time
 
 import torch
@@ -45,8 +46,12 @@ def main():
     parser.add_argument("--steps", type=int, default=8)
     parser.add_argument("--layers", type=int, default=2)
     parser.add_argument("--style", choices=["eager", "compile", "graph"], default="eager")
-    parser.add_argument("--time", action="store_true")
+    parser.add_argument("--paced", metavar="SOCKET")
     arguments = parser.parse_args()
+    if arguments.paced:
+        benchmark = socket.socket(socket.AF_UNIX)
+        benchmark.connect(arguments.paced)
+        benchmark.recv(1)
 
     torch.manual_seed(0)
     model = nn.Sequential(*(Block(64) for _ in range(arguments.layers))).cuda()
@@ -66,18 +71,24 @@ def main():
                 weights.add_(momentum.mul_(0.9).add_(weights.grad), alpha=-0.01)
 
     run = captured(step) if arguments.style == "graph" else step
-    seconds = []
-    for _ in range(arguments.steps):
+
+    def timed_step():
         start = time.perf_counter()
         with torch.cuda.nvtx.range("step"):
             run()
             torch.cuda.synchronize()
-        seconds.append(time.perf_counter() - start)
+        return time.perf_counter() - start
+
+    while True:
+        median = statistics.median(timed_step() for _ in range(arguments.steps))
+        if not arguments.paced:
+            break
+        benchmark.send(f"{median}\n".encode())
+        if not benchmark.recv(1):
+            break
 
     weights = b"".join(p.detach().cpu().numpy().tobytes() for p in model.parameters())
     print(hashlib.sha256(weights).hexdigest())
-    if arguments.time:
-        print(f"seconds {statistics.median(seconds[len(seconds) // 2 :])}", file=sys.stderr)
 
 
 if __name__ == "__main__":

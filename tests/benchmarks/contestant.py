@@ -1,0 +1,83 @@
+"""One run of a program, alone or under a tool, with a check that the capture holds its kernels."""
+
+import csv
+import shutil
+import socket
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from profiling import HANG_SECONDS, Profiler, finish
+
+NCU_SECTIONS = ["SourceCounters", "Occupancy", "LaunchStats"]
+LEAST_NSYS_BYTES_A_KERNEL = 20
+
+
+def find_nsys():
+    bundled = sorted(Path("/opt/nvidia/nsight-compute").glob("*/host/target-linux-x64/nsys"))
+    return shutil.which("nsys") or (bundled[-1] if bundled else sys.exit("nsys was not found"))
+
+
+def prefix_for(way, gprof):
+    if way == "floor":
+        return ["env", f"CUDA_INJECTION64_PATH={gprof.test_bin}/gpu/libdiscarding_client.so"]
+    if way == "nsys":
+        options = ["-t", "cuda,nvtx", "--sample=none", "--cpuctxsw=none", "-o", "peer"]
+        return [find_nsys(), "profile", *options]
+    if way == "ncu":
+        sections = [word for name in NCU_SECTIONS for word in ("--section", name)]
+        return ["ncu", "--clock-control", "none", "--csv", *sections, "--kernel-id", ":::1"]
+    return [] if way == "alone" else gprof.collector("--mode", way)
+
+
+class Contestant:
+    """Starts at once. A paced one then waits, so that slow imports overlap and are not timed."""
+
+    def __init__(self, gprof, way, command, paced=False):
+        self.way = way
+        folder = Path(tempfile.mkdtemp(dir=gprof.folder))
+        self.gprof = Profiler(gprof.bin.parent, folder, gprof.on_gpu)
+        if paced:
+            self.listener = socket.socket(socket.AF_UNIX)
+            self.listener.bind(str(folder / "pace"))
+            self.listener.listen()
+            self.listener.settimeout(HANG_SECONDS)
+            command = [*command, "--paced", folder / "pace"]
+        self.start = time.perf_counter()
+        self.process = self.gprof.start([*prefix_for(way, self.gprof), *command])
+
+    def wait_until_ready(self):
+        self.program = self.listener.accept()[0]
+        self.program.settimeout(HANG_SECONDS)
+
+    def release(self):
+        self.start = time.perf_counter()
+        self.program.send(b"!")
+
+    def answer(self):
+        return float(self.program.recv(100))
+
+    def finish(self):
+        self.ending = finish(self.process)
+        self.wall = time.perf_counter() - self.start
+        assert self.ending.status == 0, self.ending.stderr
+        return self
+
+    def count_kernels(self):
+        if self.way == "floor":
+            return self.ending.figures("kernels")[0]
+        if self.way == "ncu":
+            lines = (line for line in self.ending.stdout.splitlines() if line.startswith('"'))
+            return len({row["ID"] for row in csv.DictReader(lines)})
+        self.report = self.gprof.report()
+        assert self.report["complete"], self.report["losses"]
+        return sum(each["launches"] for each in self.report["kernels"])
+
+    def check_holds(self, kernels):
+        if self.way == "nsys":
+            # The copy that comes with Nsight Compute writes no report to count kernels in.
+            captured = sum(file.stat().st_size for file in self.gprof.folder.glob("peer.*"))
+            assert captured >= LEAST_NSYS_BYTES_A_KERNEL * kernels
+        elif self.way not in ("alone", "ncu"):
+            assert self.count_kernels() == kernels
