@@ -65,7 +65,8 @@ __global__ void spins_through_call(int* flag) {
 }
 
 __global__ void indexes_an_array(int* data) {
-  volatile int counts[50] = {};
+  int counts[50] = {};
+  for (int i = 2; i < data[0]; ++i) ++counts[data[i]];
   data[0] = counts[data[1]];
 }
 

@@ -31,8 +31,8 @@ __global__ void hold(float* data, int rounds) {
 __global__ void use_every_memory(int* values) {
   __shared__ int fixed[100];
   extern __shared__ int sized_at_launch[];
-  volatile int local[64];
-  for (int i = 0; i < 64; ++i) local[i] = values[i];
+  int local[64] = {};
+  for (int i = 0; i < values[0]; ++i) ++local[values[i] % 64];
   fixed[threadIdx.x] = sized_at_launch[threadIdx.x] = local[values[64] % 64];
   __syncthreads();
   values[threadIdx.x] = fixed[threadIdx.x ^ 1] + sized_at_launch[threadIdx.x ^ 2];
