@@ -7,6 +7,7 @@ add_library(gprof_collector STATIC
   capture_control.cpp
   collector.cpp
   driver_calls.cpp
+  early_exit.cpp
   recorder.cpp
   session.cpp
   measure/budget.cpp

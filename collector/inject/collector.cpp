@@ -1,6 +1,7 @@
 #include "collector/inject/collector.h"
 
 #include "collector/cuda/device.h"
+#include "collector/inject/early_exit.h"
 
 namespace gprof::inject {
 namespace {
@@ -66,6 +67,7 @@ void Collector::connect() {
   dispatcher_.listen(subscriber);
   session_.attach(*this);
   std::atexit(flush_at_exit);
+  if (measurer_) watch_exit_of_this_thread();
 }
 
 void Collector::receive(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -121,9 +123,14 @@ void Collector::poll() {
   if (measurer_) measurer_->poll();
 }
 
-void Collector::flush_for_exit() {
+void Collector::prepare_for_exit() {
   const CallDispatcher::OwnCalls own_calls;
   if (measurer_) measurer_->stop();
+}
+
+void Collector::flush_for_exit() {
+  const CallDispatcher::OwnCalls own_calls;
+  if (measurer_) measurer_->leave_instruments_alone();
   Nanoseconds patience =
       program_.may_have_waiting_work() ? kPatienceAtExitWithWaitingWork : kPatienceAtExit;
   if (program_.capturing()) patience = 0s;  // waiting would break the capture

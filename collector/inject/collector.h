@@ -22,6 +22,7 @@ class Collector final : Recorder::Source {
   void resource_changed(CUpti_CallbackId id, const CUpti_ResourceData& data);
 
   void poll() override;
+  void prepare_for_exit() override;
   void flush_for_exit() override;
   void account_for_losses() override;
 

@@ -89,7 +89,12 @@ void Recorder::store(format::Payload payload) {
   if (!failed_) stored_.push_back(std::move(payload));
 }
 
+void Recorder::prepare_for_exit() {
+  if (!prepared_for_exit_.exchange(true)) ask(Request::kPrepareForExit);
+}
+
 void Recorder::flush_for_exit() {
+  prepare_for_exit();
   ask(Request::kFlushForExit);
 }
 
@@ -111,7 +116,7 @@ void Recorder::run() {
   for (Request request = Request::kNone; request != Request::kFinish;) {
     if (writer_ || failed_) wait_for(wake_, kWritePeriod);
     request = request_.exchange(Request::kNone);
-    exiting = exiting || request != Request::kNone;
+    exiting = exiting || request > Request::kPrepareForExit;
     try {
       if (!exiting) source_.poll();  // later, CUDA may be half torn down
       serve(request);
@@ -125,6 +130,7 @@ void Recorder::run() {
 }
 
 void Recorder::serve(Request request) {
+  if (request == Request::kPrepareForExit) return source_.prepare_for_exit();
   if (failed_) return;
   if (!writer_) writer_.emplace(trace_, run_);
   if (request == Request::kFlushForExit) source_.flush_for_exit();

@@ -22,10 +22,11 @@ namespace gprof::inject {
 
 class Recorder {
  public:
-  // Whoever holds records back. Both functions run on the recorder's thread.
+  // Whoever holds records back. These run on the recorder's thread.
   class Source {
    public:
     virtual void poll() = 0;
+    virtual void prepare_for_exit() = 0;
     virtual void flush_for_exit() = 0;
     virtual void account_for_losses() = 0;
 
@@ -70,13 +71,14 @@ class Recorder {
   [[nodiscard]] bool failed() const { return failed_; }
 
   // These take no lock and wait for a bounded time, so exit() may be called from anywhere.
+  void prepare_for_exit();
   void flush_for_exit();
   void finish();
 
  private:
   static constexpr std::size_t kRecordsWorthWaking = kMaxWaitingRecords / 16;
 
-  enum class Request { kNone, kFlushForExit, kFinish };
+  enum class Request { kNone, kPrepareForExit, kFlushForExit, kFinish };
 
   struct TextHash : std::hash<std::string_view> {
     using is_transparent = void;
@@ -117,6 +119,7 @@ class Recorder {
   sem_t served_{};
   std::atomic<Request> request_ = Request::kNone;
   std::atomic<bool> gave_up_waiting_ = false;
+  std::atomic<bool> prepared_for_exit_ = false;
   std::atomic<bool> failed_ = false;
 
   // The thread's own.

@@ -65,6 +65,10 @@ void Session::poll() {
   if (Recorder::Source* cuda_side = cuda_side_) cuda_side->poll();
 }
 
+void Session::prepare_for_exit() {
+  if (Recorder::Source* cuda_side = cuda_side_) cuda_side->prepare_for_exit();
+}
+
 void Session::flush_for_exit() {
   if (Recorder::Source* cuda_side = cuda_side_) cuda_side->flush_for_exit();
 }

@@ -27,6 +27,7 @@ class Session final : Recorder::Source {
   explicit Session(Settings settings);
 
   void poll() override;
+  void prepare_for_exit() override;
   void flush_for_exit() override;
   void account_for_losses() override;
 

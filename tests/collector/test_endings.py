@@ -126,7 +126,7 @@ def test_a_static_destructor_may_launch(gprof):
     assert run.report["complete"]
 
 
-@pytest.mark.parametrize("attempt", range(3))
+@pytest.mark.parametrize("attempt", range(10))
 def test_exit_while_other_threads_launch(gprof, attempt):
     run = gprof.scenario("exits_while_launching")
     assert (run.status, run.stdout) == (0, sums(3))

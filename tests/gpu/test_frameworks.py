@@ -30,9 +30,11 @@ def test_pytorch(gprof):
 
 @needs("torch")
 def test_torch_compile(gprof):
-    # Autotuning picks by timing, so even runs alone would differ.
-    gprof.environment["TORCHINDUCTOR_DETERMINISTIC"] = "1"
-    run = gprof.profile_unchanged(python("torch_training.py", "--style", "compile", "--layers", 1))
+    command = python("torch_training.py", "--style", "compile", "--layers", 1)
+    # Autotuning picks by timing, and its choices change the sums. The first run caches them.
+    alone = gprof.run(*command)
+    run = gprof.profile(command)
+    assert (run.status, run.stdout) == (0, alone.stdout)
     assert run.report["complete"]
     assert any(k["name"].startswith("triton_") and k["instructions"] for k in run.report["kernels"])
 

@@ -90,19 +90,23 @@ std::string write_two_ranks(GeneratedTrace& trace) {
 
 std::string write_haystack(GeneratedTrace& trace, std::uint64_t count) {
   GeneratedProcess& app = trace.process();
+  const std::uint64_t needle_ns = count * 60;
   const format::LaunchShape tiny = app.shape("tiny");
   const format::LaunchShape needle = app.shape("needle");
   app.measure(needle, strided_store(0));
   std::vector<format::KernelRecord> launches;
   for (std::uint64_t launch = 0; launch <= count; ++launch) {
-    const std::uint64_t start = kEpoch + kMs + launch * 4 * kUs;
+    // The needle is far under a pixel wide, yet takes enough of the kernel time for a warning.
+    const bool is_needle = launch == count / 3;
+    const std::uint64_t start =
+        kEpoch + kMs + launch * 400 * kUs + (launch > count / 3 ? needle_ns : 0);
     launches.push_back({.start = start,
-                        .end = start + 3 * kUs,
-                        .shape = launch == count / 3 ? needle.id : tiny.id,
+                        .end = start + (is_needle ? needle_ns : 3 * kUs),
+                        .shape = is_needle ? needle.id : tiny.id,
                         .stream = kDefaultStream});
     if (launches.size() == 10'000 || launch == count) app.write(std::exchange(launches, {}));
   }
-  return trace.finish(2 * kMs + count * 4 * kUs);
+  return trace.finish(2 * kMs + needle_ns + count * 400 * kUs);
 }
 
 std::string write_named(GeneratedTrace& trace, const std::string& text) {

@@ -99,7 +99,7 @@ TEST_F(Timeline, OneFlaggedLaunchInHalfAMillionShowsAndTakesOneClick) {
   const QRect speck = *scene().box_of(launch_of("needle"));
   const QPoint flag(speck.left() - 3, speck.top() - 4);
   EXPECT_EQ(canvas().grab().toImage().pixelColor(flag),
-            gui::Theme(window_.palette()).of(gui::Severity::kNote));
+            gui::Theme(window_.palette()).of(gui::Severity::kWarning));
 
   click(canvas(), flag);
   EXPECT_EQ(selected_kernel(), "needle");

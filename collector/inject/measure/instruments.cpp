@@ -91,7 +91,11 @@ bool Instruments::hold_counters() const {
 }
 
 void Instruments::put_away() {
-  for (auto& [ordinal, device] : devices_) device.counters.reset();
+  for (auto& [ordinal, device] : devices_) {
+    if (!device.counters) continue;
+    const cuda::ContextScope scope(device.counters->context());
+    device.counters.reset();
+  }
 }
 
 cuda::CounterSession& Instruments::counters(CUcontext context, std::uint32_t device,

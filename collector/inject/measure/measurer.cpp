@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "collector/cuda/device.h"
+#include "collector/inject/early_exit.h"
 #include "collector/inject/measure/in_place.h"
 #include "collector/inject/measure/replay.h"
 
@@ -20,6 +21,8 @@ constexpr Nanoseconds kHoldBeyondBudget = 30s;
 constexpr Nanoseconds kPatienceWithLeftovers = 2s;
 constexpr Nanoseconds kPatienceWithMeasurement = 5s;
 constexpr Nanoseconds kPatienceOfGraph = 10min;
+constexpr Nanoseconds kPatienceToPutAway = 5ms;
+constexpr Nanoseconds kPatienceToPutAwayAtExit = 100ms;
 constexpr int kMaxFailures = 3;
 constexpr int kMaxRemeasurements = 2;
 constexpr double kShareWorthAFlush = 0.05;
@@ -87,6 +90,7 @@ void Measurer::call_ended(bool measuring, bool call_succeeded) noexcept {
       settle(*shape, *measured_launch_, failure);
     });
     linger_.restart();
+    watch_exit_from_now();
     bench_.release();
   }
   gate_.leave();
@@ -96,7 +100,7 @@ void Measurer::context_ending(CUcontext context) {
   catalog_.forget_handles();
   if (graphs_) graphs_->forget_graphs();
   bench_.context_ending(context, stopped_);
-  if (stopped_) return;  // the process is exiting, and parts of CUPTI may be gone
+  if (!cupti_is_whole_) return;
   const std::lock_guard lock(decisions_mutex_);
   instruments_.context_ending(context);
 }
@@ -112,12 +116,19 @@ void Measurer::stop() {
   while (gate_.closed() && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(1ms);
   }
+  // While the counters are held, other threads' launches pass through parts that are about to go.
+  if (program_.several_threads() && gate_.try_enter()) {
+    if (instruments_.hold_counters())
+      bench_.if_idle(kPatienceToPutAwayAtExit, [&] { instruments_.put_away(); });
+    gate_.leave();
+  }
   results_.write_machine_code();
 }
 
 void Measurer::put_away() {
   if (stopped_ || !linger_.take_turn() || program_.facts().output_pending) return;
-  if (!instruments_.hold_counters() || bench_.if_idle([&] { instruments_.put_away(); })) {
+  if (!instruments_.hold_counters() ||
+      bench_.if_idle(kPatienceToPutAway, [&] { instruments_.put_away(); })) {
     linger_.stop();
   }
 }

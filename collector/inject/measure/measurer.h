@@ -23,10 +23,12 @@ class Measurer {
   void context_created(CUcontext context) { bench_.context_created(context); }
   void context_ending(CUcontext context);
 
-  // These two are for the recorder's thread.
+  // These are for the recorder's thread.
   void poll();
   // Starts nothing more, and waits a bounded time for what has begun.
   void stop();
+  // Later in the exit, when CUPTI is about to be torn down.
+  void leave_instruments_alone() { cupti_is_whole_ = false; }
 
  private:
   void put_away();
@@ -56,6 +58,7 @@ class Measurer {
   const Tools tools_;
   std::optional<GraphMeasurer> graphs_;
   std::atomic<bool> stopped_ = false;
+  std::atomic<bool> cupti_is_whole_ = true;
 
   // Guards entries and instruments from other threads inside the gate. Never held over a wait.
   std::mutex decisions_mutex_;

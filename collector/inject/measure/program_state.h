@@ -16,6 +16,7 @@ class ProgramState {
  public:
   void call_begins(const DriverCall& call);
   void call_ended(const DriverCall& call, const CUpti_CallbackData& data, CUresult result);
+  [[nodiscard]] bool several_threads() const { return several_threads_; }
   void output_may_be_pending() { output_pending_ = true; }
   void kernel_launched(const KernelFacts& kernel);
   void context_ending(CUcontext context);

@@ -112,10 +112,9 @@ void Workbench::tidy(Nanoseconds patience) {
   if (wait_until_alone(limits) == Obstacle::kNone) gate_.open();
 }
 
-bool Workbench::if_idle(const std::function<void()>& chore) {
-  constexpr Nanoseconds kMoment = 5ms;
+bool Workbench::if_idle(Nanoseconds patience, const std::function<void()>& chore) {
   const std::uint64_t start = now();
-  const bool idle = wait_until_alone({kMoment, kMoment, 0s}) == Obstacle::kNone;
+  const bool idle = wait_until_alone({patience, patience, 0s}) == Obstacle::kNone;
   if (idle) {
     guarded(chore);
     gate_.open();

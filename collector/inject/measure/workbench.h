@@ -47,8 +47,8 @@ class Workbench {
   [[nodiscard]] bool launches_are_instrumented() const { return instruments_launches_; }
   // For a thread inside the gate that does not have the bench.
   void tidy(Nanoseconds patience);
-  // Likewise. Runs `chore` if the GPU is idle, or very soon is.
-  bool if_idle(const std::function<void()>& chore);
+  // Likewise. Runs `chore` if the GPU is idle, or soon is.
+  bool if_idle(Nanoseconds patience, const std::function<void()>& chore);
 
  private:
   enum class Phase { kProgram, kWaiting, kMeasuring };

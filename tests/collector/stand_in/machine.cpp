@@ -1,5 +1,7 @@
 #include "tests/collector/stand_in/machine.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <thread>
@@ -64,6 +66,7 @@ std::vector<Kernel> make_kernels() {
 
 void count(Work& work) {
   Machine& m = machine();
+  if (m.profiler_enabled && m.profiler_destroyed && ::gettid() != ::getpid()) std::abort();
   if (m.sampling) m.sampled.push_back(work);
   if (m.counting) {
     m.counted.push_back(work);

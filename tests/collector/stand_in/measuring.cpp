@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <thread>
 
 #include "collector/cuda/api.h"
 #include "tests/collector/stand_in/machine.h"
@@ -107,12 +108,18 @@ CUptiResult cuptiProfilerHostEvaluateToGpuValues(
 }
 
 CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params*) {
+  // Trap: the profiler is destroyed at exit, before handlers that were registered earlier run.
+  [[maybe_unused]] static const int registered = std::atexit([] {
+    set(machine().profiler_destroyed, true);
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  });
+  set(machine().profiler_enabled, counter_access() == kDone);
   return counter_access();
 }
 
 CUptiResult cuptiRangeProfilerDisable(CUpti_RangeProfiler_Disable_Params*) {
   configured_metrics.clear();
-  return kDone;
+  return set(machine().profiler_enabled, false);
 }
 
 CUptiResult cuptiRangeProfilerGetCounterDataSize(
