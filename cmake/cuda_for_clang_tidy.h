@@ -24,9 +24,13 @@ __device__ int printf(const char* format, ...);
 __device__ void __assert_fail(const char* test, const char* file, unsigned line, const char* in);
 __device__ void* malloc(size_t bytes);
 __device__ float fminf(float a, float b);
-__device__ float fmaxf(float a, float b);
+__device__ float sqrtf(float value);
 }
-__device__ float rsqrtf(float value);
+__host__ __device__ float rsqrtf(float value);
+__host__ __device__ size_t __cvta_generic_to_global(const void* address);
+__host__ __device__ size_t __cvta_generic_to_shared(const void* address);
+__host__ __device__ void* __cvta_global_to_generic(size_t address);
+__host__ __device__ void* __cvta_shared_to_generic(size_t address);
 __device__ void __nanosleep(unsigned nanoseconds);
 __device__ void __syncwarp(unsigned mask = 0xffffffff);
 __device__ void __threadfence();

@@ -19,6 +19,7 @@ struct StallSamples {
     std::uint32_t offset;
     std::string reason;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads a defaulted comparison
     auto operator<=>(const Place&) const = default;
   };
   std::map<Place, std::uint64_t> counts;
