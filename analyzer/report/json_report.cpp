@@ -267,7 +267,7 @@ class JsonReport {
 
   void fill_finding(Object& json, const Finding& finding) const {
     const bool has_kernel = finding.kernel != kNone;
-    const bool lacks_line = finding.scope == Scope::kLine && finding.location.source == kNone;
+    const bool lacks_line = can_get_lines(trace_, finding);
     json.set("rule", finding.rule)
         .set("severity", name_of(finding.severity))
         .set("scope", name_of(finding.scope))

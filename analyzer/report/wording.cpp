@@ -123,7 +123,11 @@ std::string time_remarks(const Trace& trace, const Analysis& analysis) {
   const RunTimes& times = analysis.times;
   if (trace.ops.empty()) return {};
   std::vector<std::string> left_out;
-  if (times.paused > 0) left_out.push_back(format_duration(times.paused) + " of measuring");
+  if (times.paused > 0) {
+    const bool measured = std::ranges::any_of(trace.overheads, &Overhead::is_pause);
+    left_out.push_back(format_duration(times.paused) +
+                       (measured ? " of measuring" : " of tracing"));
+  }
   if (times.not_captured > 0) {
     left_out.push_back(format_duration(times.not_captured) + " with recording off");
   }

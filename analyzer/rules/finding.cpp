@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analyzer/rules/library_kernels.h"
 #include "analyzer/text/kernel_names.h"
 #include "analyzer/text/safe_text.h"
 
@@ -44,9 +45,15 @@ std::optional<std::string> quote_of(const Trace& trace, const Finding& finding) 
   return safe_text(text);
 }
 
+bool can_get_lines(const Trace& trace, const Finding& finding) {
+  return finding.scope == Scope::kLine && finding.location.source == kNone &&
+         !is_library_kernel(trace.kernels[finding.kernel].name);
+}
+
 std::string source_problem_of(const Trace& trace, const Finding& finding) {
   if (finding.location.source == kNone) {
     if (finding.scope != Scope::kLine) return {};
+    if (!can_get_lines(trace, finding)) return "the library has no line information";
     return "no line information: build with -lineinfo to see the source line";
   }
   const Source& source = trace.sources[finding.location.source];

@@ -68,4 +68,7 @@ std::optional<std::string> quote_of(const Trace& trace, const Finding& finding);
 // Why there is no quote, or why it may not be what was compiled. Empty if all is well.
 std::string source_problem_of(const Trace& trace, const Finding& finding);
 
+// Whether it lacks a line that building with -lineinfo would give. A library can't be built again.
+bool can_get_lines(const Trace& trace, const Finding& finding);
+
 }  // namespace gprof::analyzer

@@ -31,7 +31,7 @@ TEST_F(Timeline, FoldsPausesSoThatShortKernelsShow) {
   EXPECT_THAT(row_names(), ElementsAre("Default stream", "Thread 100 API", "Profiler measuring"));
   EXPECT_GT(scene().box_of(launch_of("slow"))->width(), 60);
 
-  click_button("Fold 600 ms");
+  click_button("Fold measuring");
   EXPECT_LT(scene().box_of(launch_of("slow"))->width(), 5);
   EXPECT_GT(scene().box_of({gui::TrackKind::kPauses, 0})->width(), 400);
 }
