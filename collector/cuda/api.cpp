@@ -21,9 +21,20 @@ void bind(Function<Signature>& function, void* library) {
 
 #define GPROF_BIND(name) bind(the_api.name, library);
 
-void load_checkpoint_library(const std::filesystem::path& cupti) {
-  const std::filesystem::path path = cupti.parent_path() / "libcheckpoint.so";
-  if (void* library = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+// Empty if CUPTI is not loaded.
+std::filesystem::path path_of_cupti() {
+  Dl_info place{};
+  const bool found =
+      ::dladdr(reinterpret_cast<void*>(the_api.cuptiGetVersion.address), &place) != 0;
+  return found ? place.dli_fname : "";
+}
+
+void* open_beside_cupti(const char* name) {
+  return ::dlopen(path_of_cupti().replace_filename(name).c_str(), RTLD_NOW | RTLD_LOCAL);
+}
+
+void load_checkpoint_library() {
+  if (void* library = open_beside_cupti("libcheckpoint.so")) {
     GPROF_CHECKPOINT_FUNCTIONS(GPROF_BIND)
   }
 }
@@ -65,18 +76,20 @@ std::string load_cupti(const std::string& chosen) {
   void* library = open_cupti(chosen, driver_version);
   GPROF_CUPTI_FUNCTIONS(GPROF_BIND)
 
-  Dl_info place{};
+  std::string path = path_of_cupti();
   std::uint32_t version = 0;
-  if (the_api.cuptiGetVersion(&version) != CUPTI_SUCCESS ||
-      ::dladdr(reinterpret_cast<void*>(the_api.cuptiGetVersion.address), &place) == 0) {
+  if (the_api.cuptiGetVersion(&version) != CUPTI_SUCCESS || path.empty()) {
     throw Error(fmt::format("{} is not a CUPTI library.", chosen.empty() ? "libcupti" : chosen));
   }
   if (version < kOldestCupti) {
-    throw Error(fmt::format("{} is too old: tracing needs the CUPTI of CUDA 12.6 or later.",
-                            place.dli_fname));
+    throw Error(fmt::format("{} is too old: tracing needs the CUPTI of CUDA 12.6 or later.", path));
   }
-  load_checkpoint_library(place.dli_fname);
-  return place.dli_fname;
+  load_checkpoint_library();
+  return path;
+}
+
+void load_counter_library() {
+  [[maybe_unused]] static void* const library = open_beside_cupti("libnvperf_host.so");
 }
 
 }  // namespace gprof::cuda

@@ -173,6 +173,10 @@ void load_driver();
 // Returns the library's path. `chosen` is the user's choice, or empty.
 std::string load_cupti(const std::string& chosen);
 
+// CUPTI opens its large library of counters by name alone, which fails unless its folder is on the
+// library path. Once this has loaded the copy beside CUPTI, that name finds it.
+void load_counter_library();
+
 }  // namespace gprof::cuda
 
 // Declares one of CUPTI's versioned parameter blocks, zeroed but for its size.

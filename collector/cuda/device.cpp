@@ -85,6 +85,7 @@ format::DeviceInfo describe_device(std::uint32_t device) {
 }
 
 std::string start_profiler(std::uint32_t device) {
+  load_counter_library();
   GPROF_PARAMS(CUpti_Profiler_Initialize_Params, initialize);
   api().cuptiProfilerInitialize.checked(&initialize);
   GPROF_PARAMS(CUpti_Device_GetChipName_Params, chip);

@@ -34,6 +34,7 @@ constexpr auto kStandardCounters = std::to_array<StandardCounter>({
 });
 
 std::shared_ptr<CUpti_Profiler_Host_Object> open_host(const std::string& chip) {
+  load_counter_library();
   GPROF_PARAMS(CUpti_Profiler_Host_Initialize_Params, initialize);
   initialize.profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER;
   initialize.pChipName = chip.c_str();

@@ -65,6 +65,7 @@ StallSession::Buffer::Buffer(std::size_t reasons)
 
 StallSession::StallSession(CUcontext context, std::chrono::nanoseconds expected)
     : context_(context), cuptis_buffer_(0) {
+  load_counter_library();
   CUpti_PCSamplingEnableParams enable{CUpti_PCSamplingEnableParamsSize, nullptr, context};
   api().cuptiPCSamplingEnable.checked(&enable);
   enabled_ = true;

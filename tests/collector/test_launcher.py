@@ -1,8 +1,10 @@
 """gprof-collect as a command: its arguments, streams, exit codes and files."""
 
 import os
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -128,3 +130,20 @@ def test_the_real_cupti_lists_metrics_without_a_gpu(gprof, chip):
         pytest.skip("needs CUPTI")
     names = {line.split("\t")[0] for line in ending.stdout.splitlines()}
     assert {"sm__warps_active", "achieved_occupancy", "gld_efficiency", "ipc"} <= names
+
+
+def test_cuptis_counter_library_is_found_beside_it(gprof):
+    del gprof.environment["LD_LIBRARY_PATH"]
+    found = re.search(r"^yes CUPTI +(\S+)", collect(gprof, "--doctor").stdout, re.MULTILINE)
+    if not found:
+        pytest.skip("needs CUPTI")
+    folder = gprof.folder / "off the path"
+    folder.mkdir()
+    for library in (Path(found[1]), Path(found[1]).with_name("libnvperf_host.so")):
+        shutil.copy(library, folder)
+    gprof.environment["LD_DEBUG"] = "files"
+    cupti = folder / Path(found[1]).name
+    ending = collect(gprof, "--list-metrics", "--chip", "GH100", "--cupti", cupti)
+    assert ending.status == 0
+    loaded = re.findall(r"calling init: (.*libnvperf_host.*)", ending.stderr)
+    assert loaded == [str(folder / "libnvperf_host.so")]
