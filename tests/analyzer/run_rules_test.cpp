@@ -296,8 +296,10 @@ TEST_F(WholeRun, EachLargeGapHasItsCauseOrIsUnexplained) {
   run(kMs);
   judge();
   std::vector<std::pair<std::string_view, Time>> gaps;
-  for (const IdleGap& gap : loaded.analysis.idle.large)
+  gaps.reserve(loaded.analysis.idle.large.size());
+  for (const IdleGap& gap : loaded.analysis.idle.large) {
     gaps.emplace_back(name_of(gap.cause), gap.idle);
+  }
   EXPECT_EQ(gaps, (decltype(gaps){{"allocation", 9 * kMs},
                                   {"loading-code", 8 * kMs},
                                   {"host-range", 7 * kMs},
