@@ -108,8 +108,7 @@ void Collector::resource_changed(CUpti_CallbackId id, const CUpti_ResourceData& 
       const std::string_view cubin(module()->pCubin, module()->cubinSize);
       tracer_.translator().module_loaded(cubin);
       if (measurer_) measurer_->catalog().module_loaded(module()->moduleId, cubin);
-      return session_.recorder().add(
-          format::OverheadRecord{start, now(), 0, format::OverheadKind::kTracing, thread_id()});
+      return session_.recorder().add_overhead(format::OverheadKind::kTracing, start);
     }
     case CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
       return measurer_->catalog().module_unloading(module()->moduleId);

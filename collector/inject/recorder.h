@@ -64,6 +64,11 @@ class Recorder {
     add(std::span<const Record>(&record, 1));
   }
 
+  // From `start` until now, on this thread.
+  void add_overhead(format::OverheadKind kind, std::uint64_t start, std::uint32_t correlation = 0) {
+    add(format::OverheadRecord{start, now(), correlation, kind, thread_id()});
+  }
+
   // For what is rare and must not be dropped. Written in order, before the waiting records.
   void store(format::Payload payload);
 

@@ -83,9 +83,8 @@ KernelEntry* KernelBook::find_kernel(CUcontext context, CUfunction handle) {
   // CUPTI does not report a load that is made from one of its callbacks.
   const std::uint64_t start = now();
   CUfunction function = load_function(handle);
-  if (const std::uint64_t end = now(); end - start >= kShortestLoadNs) {
-    recorder_.add(
-        format::OverheadRecord{start, end, 0, format::OverheadKind::kFunctionLoad, thread_id()});
+  if (now() - start >= kShortestLoadNs) {
+    recorder_.add_overhead(format::OverheadKind::kFunctionLoad, start);
   }
   const char* name = nullptr;
   KernelEntry fresh;

@@ -138,8 +138,7 @@ void Measurer::enter_gate(std::uint32_t correlation) {
   const std::uint64_t start = now();
   gate_.enter();
   guarded([&] {
-    session_.recorder().add(format::OverheadRecord{start, now(), correlation,
-                                                   format::OverheadKind::kTracing, thread_id()});
+    session_.recorder().add_overhead(format::OverheadKind::kTracing, start, correlation);
   });
 }
 

@@ -51,8 +51,7 @@ Obstacle Workbench::claim(CUcontext context, std::uint32_t correlation, format::
   } else {
     spent_ns_ += static_cast<Nanoseconds::rep>(now() - start);
   }
-  recorder_.add(format::OverheadRecord{start, now(), correlation, format::OverheadKind::kTracing,
-                                       thread_id()});
+  recorder_.add_overhead(format::OverheadKind::kTracing, start, correlation);
   if (obstacle != Obstacle::kNone) return obstacle;
 
   context_ = context;
@@ -119,8 +118,7 @@ bool Workbench::if_idle(Nanoseconds patience, const std::function<void()>& chore
     guarded(chore);
     gate_.open();
   }
-  recorder_.add(
-      format::OverheadRecord{start, now(), 0, format::OverheadKind::kTracing, thread_id()});
+  recorder_.add_overhead(format::OverheadKind::kTracing, start);
   return idle;
 }
 
