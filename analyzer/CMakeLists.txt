@@ -1,8 +1,7 @@
+file(GLOB exports_and_imports CONFIGURE_DEPENDS export/*.cpp import/*.cpp)
+
 add_library(gprof_analyzer STATIC
   analysis.cpp
-  export/export.cpp
-  export/formats.cpp
-  export/legacy_csv.cpp
   metrics/activity.cpp
   metrics/call_kinds.cpp
   metrics/first_launch.cpp
@@ -61,8 +60,11 @@ add_library(gprof_analyzer STATIC
   rules/uneven_lanes.cpp
   rules/unified_memory_thrashing.cpp
   rules/wasteful_lines.cpp
+  text/csv_cells.cpp
   text/kernel_names.cpp
   text/kind_names.cpp
+  text/old_log.cpp
+  text/plain_lines.cpp
   text/safe_text.cpp
   text/units.cpp
   timeline/describe_event.cpp
@@ -70,6 +72,7 @@ add_library(gprof_analyzer STATIC
   timeline/lane.cpp
   timeline/navigation.cpp
   timeline/timeline.cpp)
+target_sources(gprof_analyzer PRIVATE ${exports_and_imports})
 target_link_libraries(gprof_analyzer PUBLIC gprof_format PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
 add_subdirectory(compare)

@@ -104,6 +104,7 @@ void run_export(const ExportArguments& arguments) {
   const Caveats caveats =
       export_trace(trace, analyze(trace), *format, arguments.options, std::cout);
   finish_stdout();
+  if (arguments.quiet) return;
   for (const std::string& caveat : caveats) tell(caveat);
 }
 

@@ -21,6 +21,7 @@ struct ExportArguments {
   std::string trace;
   std::string format;
   ExportOptions options;
+  bool quiet = false;
 };
 
 struct CompareArguments {

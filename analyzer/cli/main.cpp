@@ -36,9 +36,52 @@ CLI::App* add_comparing_command(CLI::App& app, const char* name, const char* des
   return command;
 }
 
+CLI::App* add_export_command(CLI::App& app, cli::ExportArguments& arguments) {
+  gprof::analyzer::ExportOptions& options = arguments.options;
+  CLI::App* command = app.add_subcommand("export", "Write the trace in another format");
+  command->add_option("TRACE", arguments.trace, "The trace to read")->required();
+  command->add_option("--format", arguments.format, "One of those below")
+      ->type_name("FORMAT")
+      ->required();
+  command
+      ->add_option("-o,--output", options.path,
+                   "The file to write, instead of stdout; with %d or %p in its name, one for each "
+                   "context or process")
+      ->type_name("FILE");
+  command->add_flag("--append", options.append, "Add to the file, and don't replace it");
+  command->add_flag("-q,--quiet", arguments.quiet, "Don't say what is estimated or left out");
+  command
+      ->add_option("--context", options.context,
+                   "legacy-*: the context, from 1; by default, the one with most work")
+      ->check(CLI::Range(1, INT_MAX).description(""));
+  command->add_option("--config", options.config, "legacy-*: a config file of the old profiler")
+      ->type_name("FILE");
+  command
+      ->add_option("--columns", options.columns,
+                   "legacy-*: options and counters to add; also nvvp, or own for an old log's")
+      ->type_name("NAME,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command->add_option("-u,--time-unit", options.time_unit, "nvprof-*: s, ms, us, ns or col")
+      ->type_name("UNIT");
+  command->add_option("--table", options.table, "csv: launches, kernels or findings")
+      ->type_name("TABLE");
+  std::string formats = "Formats:";
+  for (const auto& format : gprof::analyzer::export_formats()) {
+    constexpr std::size_t kNameColumn = 28;
+    std::string name(format.name);
+    name.resize(kNameColumn, ' ');
+    formats.append("\n  ").append(name).append(format.description);
+  }
+  command->footer(formats);
+  return command;
+}
+
 int run(int argc, char** argv) {
-  CLI::App app("Reports on a trace from gprof-collect, exports it, and compares two.",
-               "gprof-analyze");
+  CLI::App app(
+      "Reports on a trace from gprof-collect, exports it, and compares two. It also reads old "
+      "profiler logs and nvprof's CSV.",
+      "gprof-analyze");
   app.set_version_flag("--version", "gprof-analyze " GPROF_VERSION);
   app.require_subcommand(0, 1);
 
@@ -56,17 +99,7 @@ int run(int argc, char** argv) {
       ->excludes(json, summary);
 
   cli::ExportArguments exporting;
-  CLI::App* export_command = app.add_subcommand("export", "Write the trace in another format");
-  export_command->add_option("TRACE", exporting.trace, "The trace to read")->required();
-  export_command->add_option("--format", exporting.format, "One of: " + cli::format_names())
-      ->required();
-  export_command->add_option("-o,--output", exporting.options.path,
-                             "The file to write, instead of stdout; with %d in its name, one file "
-                             "for each context");
-  export_command
-      ->add_option("--context", exporting.options.context,
-                   "The context to write, from 1; by default, the one with most work")
-      ->check(CLI::Range(1, INT_MAX).description(""));
+  CLI::App* export_command = add_export_command(app, exporting);
 
   cli::CompareArguments comparing;
   CLI::App* diff_command =

@@ -3,121 +3,159 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <filesystem>
-#include <fstream>
-#include <numeric>
-#include <system_error>
+#include <map>
 
+#include "analyzer/export/output_file.h"
 #include "analyzer/report/wording.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
-#include "collector/format/trace_header.h"
 
 namespace gprof::analyzer {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr std::size_t kMagicBytes = 8;
 constexpr std::size_t kContextsListed = 8;
 
-// By its first bytes, so that no link or other name for the input gets past, nor one of its parts.
-bool is_trace(const fs::path& path) {
-  std::error_code absent;
-  if (!fs::is_regular_file(path, absent)) return false;
-  std::string start(kMagicBytes, '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), kMagicBytes);
-  return format::encode_header({}).starts_with(start);
+struct PlannedOutput {
+  std::string path;
+  std::vector<bool> processes;
+  Index context = kNone;
+  std::size_t context_number = 1;
+};
+
+void refuse_foreign_options(const ExportFormat& format, const ExportOptions& options) {
+  const std::pair<std::string_view, bool> given[] = {{"--context", options.context.has_value()},
+                                                     {"--config", !options.config.empty()},
+                                                     {"--columns", !options.columns.empty()},
+                                                     {"--time-unit", !options.time_unit.empty()},
+                                                     {"--table", !options.table.empty()}};
+  for (const auto& [option, is_given] : given) {
+    if (!is_given || format.own_options.find(option) != std::string_view::npos) continue;
+    throw ExportError(fmt::format("the format {} takes no {}", format.name, option));
+  }
 }
 
-std::string path_for(std::string_view pattern, const Trace& trace, Index context) {
-  const bool known = context != kNone;
+// `process` may be kNone.
+std::string path_for(std::string_view pattern, const Trace& trace, Index process,
+                     std::size_t context_number) {
+  format::ProcessInfo info =
+      process == kNone ? format::ProcessInfo{} : trace.processes[process].info;
+  std::ranges::replace(info.host, '/', '_');
+  const std::map<std::string_view, std::string> values = {
+      {"%d", std::to_string(context_number - 1)},
+      {"%p", std::to_string(info.pid)},
+      {"%r", std::to_string(std::max(info.rank, 0))},
+      {"%h", safe_text(info.host)},
+      {"%%", "%"}};
   std::string path;
   while (!pattern.empty()) {
-    std::size_t length = 2;
-    if (pattern.starts_with("%d")) {
-      path += std::to_string(known ? context : 0);
-    } else if (pattern.starts_with("%p")) {
-      path += std::to_string(known ? trace.processes[trace.contexts[context].process].info.pid : 0);
-    } else {
-      path += pattern.front();
-      length = 1;
-    }
-    pattern.remove_prefix(length);
+    const auto value = values.find(pattern.substr(0, 2));
+    path += value == values.end() ? pattern.substr(0, 1) : value->second;
+    pattern.remove_prefix(value == values.end() ? 1 : 2);
   }
   return path;
 }
 
-[[noreturn]] void fail_to_write(const std::string& path, int cause) {
-  throw ExportError(fmt::format("cannot write {}: {}", path,
-                                std::generic_category().message(cause != 0 ? cause : EIO)));
-}
+class OutputPlanner {
+ public:
+  OutputPlanner(const Trace& trace, const ExportOptions& options, Caveats& caveats)
+      : trace_(trace), options_(options), caveats_(caveats) {}
 
-Caveats write_file(const ExportFormat& format, const ExportInput& input, const std::string& path) {
-  if (is_trace(path)) {
-    throw ExportError(path +
-                      " is a trace, and an export never overwrites one; choose another name");
-  }
-  std::ofstream file(path, std::ios::binary);
-  if (!file) fail_to_write(path, errno);
-  Caveats caveats = format.write(input, file);
-  if (file) file.close();
-  if (!file) {
-    const int cause = errno;
-    std::error_code ignored;
-    if (fs::is_regular_file(fs::symlink_status(path, ignored))) fs::remove(path, ignored);
-    fail_to_write(path, cause);
-  }
-  return caveats;
-}
-
-Index busiest_context(const Trace& trace, Caveats& caveats) {
-  std::vector<std::uint64_t> rows(trace.contexts.size());
-  for (const GpuOp& op : trace.ops) ++rows[trace.streams[op.stream].context];
-  const auto busiest = static_cast<Index>(std::ranges::max_element(rows) - rows.begin());
-  if (rows.size() == 1) return busiest;
-  caveats.push_back(fmt::format(
-      "this format holds one context, and the trace has {}; wrote only context {}. Choose with "
-      "--context N, or write them all with %d in the name after -o",
-      rows.size(), busiest + 1));
-  for (Index context = 0; context < std::min(rows.size(), kContextsListed); ++context) {
-    caveats.push_back(fmt::format("  context {}: {}, {}", context + 1,
-                                  describe_context(trace, context), counted(rows[context], "row")));
-  }
-  return busiest;
-}
-
-std::vector<Index> choose_contexts(const Trace& trace, const ExportOptions& options,
-                                   Caveats& caveats) {
-  if (options.context) {
-    if (*options.context < 1 || *options.context > trace.contexts.size()) {
-      throw ExportError(fmt::format("there is no context {}: the trace has {}, numbered from 1",
-                                    *options.context, counted(trace.contexts.size(), "context")));
+  std::vector<PlannedOutput> plan(ExportScope scope) {
+    if (scope == ExportScope::kOneContext) plan_contexts();
+    if (scope == ExportScope::kSomeProcesses) plan_processes();
+    if (outputs_.empty()) {
+      outputs_.push_back({path_of(trace_.processes.empty() ? kNone : 0),
+                          std::vector<bool>(trace_.processes.size(), true)});
     }
-    return {static_cast<Index>(*options.context - 1)};
+    return std::move(outputs_);
   }
-  if (trace.contexts.empty()) return {kNone};
-  if (options.path.find("%d") == std::string::npos) return {busiest_context(trace, caveats)};
-  std::vector<Index> all(trace.contexts.size());
-  std::iota(all.begin(), all.end(), 0);
-  return all;
-}
+
+ private:
+  [[nodiscard]] std::string path_of(Index process, std::size_t context_number = 1) const {
+    return path_for(options_.path, trace_, process, context_number);
+  }
+
+  void plan_processes() {
+    std::map<std::string, std::size_t> by_path;
+    for (Index process = 0; process < trace_.processes.size(); ++process) {
+      const auto [entry, added] = by_path.try_emplace(path_of(process), outputs_.size());
+      if (added) outputs_.push_back({entry->first, std::vector<bool>(trace_.processes.size())});
+      outputs_[entry->second].processes[process] = true;
+    }
+  }
+
+  void plan_contexts() {
+    if (const std::optional<std::size_t> asked = options_.context) {
+      if (*asked < 1 || *asked > trace_.contexts.size()) {
+        throw ExportError(fmt::format("there is no context {}: the trace has {}, numbered from 1",
+                                      *asked, counted(trace_.contexts.size(), "context")));
+      }
+      return add_context(static_cast<Index>(*asked - 1), *asked);
+    }
+    // Contexts are numbered among those whose names would otherwise be alike.
+    std::map<std::string, std::vector<Index>> rivals;
+    for (Index context = 0; context < trace_.contexts.size(); ++context) {
+      rivals[path_of(trace_.contexts[context].process)].push_back(context);
+    }
+    const bool numbered = path_of(kNone, 1) != path_of(kNone, 2);
+    for (const auto& [path, contexts] : rivals) {
+      if (!numbered && contexts.size() > 1) {
+        add_busiest(contexts);
+        continue;
+      }
+      for (std::size_t place = 0; place < contexts.size(); ++place) {
+        add_context(contexts[place], place + 1);
+      }
+    }
+  }
+
+  void add_context(Index context, std::size_t number) {
+    outputs_.push_back({path_of(trace_.contexts[context].process, number),
+                        std::vector<bool>(trace_.processes.size(), true), context, number});
+  }
+
+  void add_busiest(const std::vector<Index>& contexts) {
+    std::vector<std::uint64_t> rows(trace_.contexts.size());
+    for (const GpuOp& op : trace_.ops) ++rows[trace_.streams[op.stream].context];
+    const auto busiest =
+        std::ranges::max_element(contexts, {}, [&](Index context) { return rows[context]; });
+    add_context(*busiest, busiest - contexts.begin() + 1);
+    caveats_.push_back(fmt::format(
+        "this format holds one context, and the trace has {}; wrote only context {}. Choose with "
+        "--context N, or write them all with %d in the name after -o",
+        rows.size(), *busiest + 1));
+    for (const Index context :
+         std::span(contexts).first(std::min(contexts.size(), kContextsListed))) {
+      caveats_.push_back(fmt::format("  context {}: {}, {}", context + 1,
+                                     describe_context(trace_, context),
+                                     counted(rows[context], "row")));
+    }
+  }
+
+  const Trace& trace_;
+  const ExportOptions& options_;
+  Caveats& caveats_;
+  std::vector<PlannedOutput> outputs_;
+};
 
 }  // namespace
 
 Caveats export_trace(const Trace& trace, const Analysis& analysis, const ExportFormat& format,
                      const ExportOptions& options, std::ostream& stream) {
+  refuse_foreign_options(format, options);
   Caveats caveats = alerts(trace, analysis);
-  const std::vector<Index> contexts = choose_contexts(trace, options, caveats);
-  for (const Index context : contexts) {
-    const ExportInput input{trace, analysis, context};
-    const std::string path = path_for(options.path, trace, context);
+  const std::vector<PlannedOutput> outputs =
+      OutputPlanner(trace, options, caveats).plan(format.scope);
+  for (const auto& [path, processes, context, number] : outputs) {
+    const ExportInput input{trace, analysis, options, processes, context, number};
     const Caveats own =
-        path.empty() ? format.write(input, stream) : write_file(format, input, path);
-    if (contexts.size() > 1) {
-      caveats.push_back(fmt::format("wrote {}: context {}, {}", safe_text(path), context + 1,
-                                    describe_context(trace, context)));
+        options.path.empty() ? format.write(input, stream) : write_output_file(format, input, path);
+    if (outputs.size() > 1) {
+      caveats.push_back("wrote " + safe_text(path));
+      if (context != kNone) {
+        caveats.back() +=
+            fmt::format(": context {}, {}", context + 1, describe_context(trace, context));
+      }
     }
     caveats.insert(caveats.end(), own.begin(), own.end());
   }

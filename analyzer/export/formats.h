@@ -1,8 +1,10 @@
 // The export formats. Each streams its output; the caller checks the stream afterwards.
 #pragma once
 
+#include <optional>
 #include <ostream>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,24 +13,54 @@
 
 namespace gprof::analyzer {
 
+// The message names the cause, for the user.
+class ExportError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct ExportOptions {
+  // Empty for the stream. %d stands for the context's number less one, as in the old profiler; %p,
+  // %r and %h for the process's id, rank and host. Each name that results gets its own file.
+  std::string path;
+  // Counting from 1. By default, the context with most GPU work.
+  std::optional<std::size_t> context;
+  bool append = false;
+
+  // Each of these is for some formats only, and empty by default.
+  std::string config;  // the path of an old profiler's config file
+  std::vector<std::string> columns;
+  std::string time_unit;
+  std::string table;
+};
+
+// What one output holds.
 struct ExportInput {
   const Trace& trace;
   const Analysis& analysis;
-  Index context = kNone;  // in Trace::contexts; kNone only if there is none
+  const ExportOptions& options;
+  std::vector<bool> processes;  // for each of the trace's, whether it belongs here
+  // For a format of one context: its position in Trace::contexts, or kNone if there is none, and
+  // its number from 1.
+  Index context = kNone;
+  std::size_t context_number = 1;
 };
 
 // What the output can't say for itself, such as rows left out. Safe text, for the user.
 using Caveats = std::vector<std::string>;
 
+enum class ExportScope : std::uint8_t { kOneContext, kSomeProcesses, kWholeRun };
+
 struct ExportFormat {
   std::string_view name;
   std::string_view extension;
-  Caveats (*write)(const ExportInput&, std::ostream&);
+  Caveats (*write)(const ExportInput&, std::ostream&);  // may throw ExportError before it writes
+  ExportScope scope = ExportScope::kWholeRun;
+  std::string_view own_options;  // as the command line spells them: "--config --columns"
+  std::string_view description;
 };
 
 std::span<const ExportFormat> export_formats();
 const ExportFormat* find_export_format(std::string_view name);  // null if there is none
-
-Caveats write_legacy_csv(const ExportInput& input, std::ostream& out);
 
 }  // namespace gprof::analyzer

@@ -14,6 +14,30 @@ std::optional<std::string_view> Source::line(std::uint32_t number) const {
   return std::nullopt;
 }
 
+std::optional<std::uint64_t> Trace::bytes_of(const GpuOp& op) const {
+  if (op.kind == OpKind::kKernel || (imported && !imported_row(op)->has_bytes)) return std::nullopt;
+  return transfers[op.detail].bytes;
+}
+
+std::optional<std::uint32_t> Trace::stream_id_of(const GpuOp& op) const {
+  if (imported && !imported_row(op)->has_stream) return std::nullopt;
+  return streams[op.stream].id;
+}
+
+std::optional<std::uint32_t> Trace::correlation_of(const GpuOp& op) const {
+  std::uint32_t id = imported ? imported_row(op)->correlation : 0;
+  if (op.call != kNone) id = calls[op.call].correlation;
+  return id == 0 ? std::nullopt : std::optional(id);
+}
+
+KnownResources Trace::known_resources(Index config) const {
+  if (imported) return imported->configs[config].resources;
+  if (!configs[config].known) return {};
+  const format::LaunchShape& launch = configs[config].launch;
+  return {launch.registers_per_thread, launch.static_shared_bytes, launch.dynamic_shared_bytes,
+          launch.local_bytes_per_thread};
+}
+
 Index Trace::range_of(const ApiCall& call) const {
   if (!call.span.valid()) return kNone;
   const auto later = std::ranges::upper_bound(

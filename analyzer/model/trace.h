@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "analyzer/model/events.h"
+#include "analyzer/model/imported.h"
 #include "collector/format/metadata.h"
 
 namespace gprof::analyzer {
@@ -68,9 +69,9 @@ struct Thread {
 };
 
 struct Kernel {
-  std::string mangled_name;
-  std::string name;   // demangled where that is possible
-  std::string label;  // short, and distinct within the trace
+  std::string mangled_name;  // empty if it was lost, or imported demangled
+  std::string name;          // demangled where that is possible
+  std::string label;         // short, and distinct within the trace
 };
 
 // One kernel with one grid, block and dynamic shared memory size, on one model of GPU.
@@ -86,7 +87,7 @@ struct LaunchConfig {
   Index shape = 0;
   Index process = 0;
   Index gpu = 0;
-  bool known = true;           // false if its description was lost
+  bool known = true;           // false if its description was lost, or is imported
   format::LaunchShape launch;  // the ids in it are the trace file's, not positions
   SkipsByMeasure skips = kNoSkips;
 };
@@ -173,7 +174,28 @@ struct Trace {
   std::uint64_t invalid_times = 0;      // records whose times can't be true
   std::uint64_t unmatched_range_ends = 0;
 
+  std::optional<Imported> imported;  // only if it was read from another profiler's file
+
   [[nodiscard]] bool complete() const { return losses.empty(); }
+
+  // False if the GPU work was only laid out, so that its starts and gaps mean nothing.
+  [[nodiscard]] bool has_true_starts() const {
+    return !imported || imported->placement == Placement::kRecorded;
+  }
+
+  // These take one of `ops` itself, and no copy of it.
+  [[nodiscard]] const ImportedRow* imported_row(const GpuOp& op) const {
+    return imported ? &imported->rows[&op - ops.data()] : nullptr;
+  }
+  // How many launches or copies it stands for: 1, but in an imported summary.
+  [[nodiscard]] std::uint64_t count_of(const GpuOp& op) const {
+    return imported ? imported_row(op)->count : 1;
+  }
+  [[nodiscard]] std::optional<std::uint64_t> bytes_of(const GpuOp& op) const;
+  [[nodiscard]] std::optional<std::uint32_t> stream_id_of(const GpuOp& op) const;
+  [[nodiscard]] std::optional<std::uint32_t> correlation_of(const GpuOp& op) const;
+
+  [[nodiscard]] KnownResources known_resources(Index config) const;
 
   [[nodiscard]] const Context& context_of(const GpuOp& op) const {
     return contexts[streams[op.stream].context];

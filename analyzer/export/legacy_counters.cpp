@@ -1,0 +1,114 @@
+#include "analyzer/export/legacy_counters.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "analyzer/export/rows.h"
+
+namespace gprof::analyzer {
+namespace {
+
+using DerivedCounters = std::map<std::string, std::optional<double>>;
+
+constexpr double kLargestCounter = 9e18;
+
+// `counts` is null for a shape with no source counts.
+DerivedCounters derived_counters(const Shape& shape, const SourceCounts* counts,
+                                 std::optional<std::uint64_t> instructions) {
+  DerivedCounters all;
+  const auto set = [&](const std::string& name, bool known, auto value) {
+    all[name] = known ? std::optional(static_cast<double>(value)) : std::nullopt;
+  };
+  const bool measured = counts != nullptr;
+  const SourceCounts source = measured ? *counts : SourceCounts{};
+  const auto is_judged = [&](const Traffic& traffic) {
+    return measured && (traffic.actual == 0 || traffic.ideal > 0);
+  };
+  for (const Access access : {Access::kLoad, Access::kStore}) {
+    const std::string stem = access == Access::kLoad ? "gld_" : "gst_";
+    const Traffic& traffic = source.traffic(access);
+    set(stem + "coherent", is_judged(traffic), traffic.actual - traffic.excess());
+    set(stem + "incoherent", is_judged(traffic), traffic.excess());
+    set(stem + "request", is_judged(traffic), traffic.requests);
+    // Every transaction is one 32-byte sector today.
+    set(stem + "32b", measured, traffic.actual);
+    set(stem + "64b", measured, 0);
+    set(stem + "128b", measured, 0);
+  }
+  const Traffic& shared = source.traffic(Access::kShared);
+  for (const char* name : {"warp_serialize", "l1_shared_bank_conflict"}) {
+    set(name, is_judged(shared), shared.excess());
+  }
+  set("branch", measured, source.branches);
+  set("divergent_branch", measured, source.divergent_branches);
+  for (const char* name : {"instructions", "inst_executed"}) {
+    set(name, measured || instructions, measured ? source.executed : instructions.value_or(0));
+  }
+  // The source counts have only the sum of the two.
+  for (const char* name : {"local_load", "local_store"}) {
+    set(name, measured && source.local_accesses == 0, 0);
+  }
+  const double blocks = 1.0 * shape.grid[0] * shape.grid[1] * shape.grid[2];
+  const double threads = 1.0 * shape.block[0] * shape.block[1] * shape.block[2];
+  for (const char* name : {"cta_launched", "sm_cta_launched"}) set(name, blocks > 0, blocks);
+  set("threads_launched", blocks * threads > 0, blocks * threads);
+  set("warps_launched", blocks * threads > 0, blocks * std::ceil(threads / kWarpSize));
+  return all;
+}
+
+}  // namespace
+
+bool is_available_counter(const Trace& trace, const std::string& name) {
+  const auto has_it = [&](const CounterSample& sample) { return sample.metrics.contains(name); };
+  return derived_counters({}, nullptr, std::nullopt).contains(name) ||
+         std::ranges::any_of(trace.counter_samples, has_it) ||
+         (trace.imported && trace.imported->log &&
+          std::ranges::count(trace.imported->log->columns, name) > 0);
+}
+
+LegacyCounters::LegacyCounters(const Trace& trace, const Analysis& analysis,
+                               std::vector<std::string> names)
+    : trace_(trace),
+      names_(std::move(names)),
+      stats_(stats_by_shape(trace, analysis)),
+      by_shape_(trace.shapes.size()) {}
+
+const LegacyCounters::Values& LegacyCounters::of(const GpuOp& launch, Time duration) {
+  const ShapeStats& stats = *stats_[trace_.shape_of(launch)];
+  std::vector<Measured>& measured = by_shape_[stats.shape];
+  if (measured.empty()) {
+    for (const WeightedSample& weighted : stats.source_samples) {
+      const SourceSample& sample = trace_.source_samples[weighted.sample];
+      // A sum over several nodes of a graph is not one launch's count.
+      if (sample.launches == 1)
+        measured.push_back({sample.launch.duration, derive(stats, &sample)});
+    }
+    if (measured.empty()) measured.push_back({std::nullopt, derive(stats, nullptr)});
+  }
+  const auto factor_apart = [&](const Measured& one) {
+    const double ratio =
+        (static_cast<double>(one.duration.value_or(0)) + 1) / (static_cast<double>(duration) + 1);
+    return std::max(ratio, 1 / ratio);
+  };
+  return std::ranges::min_element(measured, {}, factor_apart)->values;
+}
+
+LegacyCounters::Values LegacyCounters::derive(const ShapeStats& stats,
+                                              const SourceSample* sample) const {
+  Values values(names_.size());
+  // An old log's counters are of a part of the chip. None can be added to them.
+  if (names_.empty() || (trace_.imported && trace_.imported->log)) return values;
+  const SourceCounts counts = sample != nullptr ? total_counts(*sample) : SourceCounts{};
+  DerivedCounters derived = derived_counters(
+      trace_.shapes[stats.shape], sample != nullptr ? &counts : nullptr, stats.instructions());
+  for (std::size_t position = 0; position < names_.size(); ++position) {
+    std::optional<double> value = derived[names_[position]];
+    const auto metric = stats.metrics.find(names_[position]);
+    if (!value && metric != stats.metrics.end()) value = metric->second;
+    if (value && *value < kLargestCounter) values[position] = std::llround(*value);
+  }
+  return values;
+}
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,123 @@
+// nvprof --csv --print-gpu-trace: a row for each kernel, copy and memset.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "analyzer/export/nvprof.h"
+#include "analyzer/export/rows.h"
+#include "analyzer/text/kind_names.h"
+
+namespace gprof::analyzer {
+namespace {
+
+// nvprof's KB and GB are powers of 1,024.
+constexpr double kNvprofKilobyte = 1024;
+constexpr double kNvprofGigabyte = 1024.0 * 1024 * 1024;
+
+std::string whole_cell(std::optional<std::uint32_t> value) {
+  return value ? std::to_string(*value) : "";
+}
+
+// "Pageable", "Static Device"
+std::string memory_type_cell(format::MemoryKind kind) {
+  std::string name(name_of(kind));
+  if (name == name_of(format::MemoryKind::kUnknown)) return "";
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    if (at == 0 || name[at - 1] == ' ') name[at] = static_cast<char>(name[at] - 'a' + 'A');
+  }
+  return '"' + name + '"';
+}
+
+// From Grid X to DstMemType, each with its comma.
+std::string launch_cells(const Trace& trace, const GpuOp& launch) {
+  const Shape& shape = trace.shapes[trace.shape_of(launch)];
+  std::string cells;
+  for (const format::Dim3& dims : {shape.grid, shape.block}) {
+    for (const std::uint32_t size : dims) cells += (size == 0 ? "" : std::to_string(size)) + ',';
+  }
+  const KnownResources used = trace.known_resources(launch.detail);
+  return cells + fmt::format("{},{},{},,,,,", whole_cell(used.registers_per_thread),
+                             whole_cell(used.static_shared_bytes),
+                             whole_cell(used.dynamic_shared_bytes));
+}
+
+std::string transfer_cells(const Trace& trace, const GpuOp& op, Time duration) {
+  std::string size;
+  std::string throughput;
+  if (const std::optional<std::uint64_t> bytes = trace.bytes_of(op)) {
+    const auto amount = static_cast<double>(*bytes);
+    size = fmt::format("{:.6f}", amount / kNvprofKilobyte);
+    if (duration > 0) {
+      throughput =
+          fmt::format("{:.6f}", amount / kNvprofGigabyte * 1e9 / static_cast<double>(duration));
+    }
+  }
+  const Transfer& transfer = trace.transfers[op.detail];
+  // nvprof gives a memset's memory as its source.
+  const bool is_copy = op.kind == OpKind::kCopy;
+  return fmt::format(",,,,,,,,,{},{},{},{},", size, throughput,
+                     memory_type_cell(is_copy ? transfer.source : transfer.destination),
+                     is_copy ? memory_type_cell(transfer.destination) : "");
+}
+
+Caveats write_nvprof_trace(const ExportInput& input, std::ostream& out) {
+  const Trace& trace = input.trace;
+  require_single_launches(trace);
+  const Time origin = nvprof_time_origin(trace);
+  const bool has_starts = trace.has_true_starts();
+  Time latest = 0;
+  Time longest = 0;
+  for_each_timed_op(input, out, "", [&](const GpuOp& op, Time duration) {
+    if (has_starts) latest = std::max(latest, origin + op.span.start);
+    longest = std::max(longest, duration);
+  });
+  const NvprofTimeUnit start_unit(input.options, latest);
+  const NvprofTimeUnit duration_unit(input.options, longest);
+
+  write_nvprof_opening(input, out);
+  out << R"("Start","Duration","Grid X","Grid Y","Grid Z","Block X","Block Y","Block Z",)"
+         R"("Registers Per Thread","Static SMem","Dynamic SMem","Size","Throughput",)"
+         R"("SrcMemType","DstMemType","Device","Context","Stream","Name","Correlation_ID")"
+      << fmt::format("\n{},{},,,,,,,,B,B,KB,GB/s,,,,,,,\n", start_unit.name(),
+                     duration_unit.name());
+  const std::vector<std::string> names = kernel_name_cells(trace);
+  std::vector<std::string> places;  // by context
+  places.reserve(trace.contexts.size());
+  for (const Context& context : trace.contexts) {
+    places.push_back(fmt::format(
+        "{},\"{}\"", nvprof_device_name(trace.gpus[context.gpu], context.device_ordinal),
+        context.id));
+  }
+  Caveats caveats = for_each_timed_op(input, out, "Duration", [&](const GpuOp& op, Time duration) {
+    const bool is_kernel = op.kind == OpKind::kKernel;
+    const std::optional<std::uint32_t> stream = trace.stream_id_of(op);
+    out << fmt::format(
+        "{},{},{}{},{},{},{}\n", has_starts ? start_unit.cell(origin + op.span.start) : "",
+        duration_unit.cell(duration),
+        is_kernel ? launch_cells(trace, op) : transfer_cells(trace, op, duration),
+        places[trace.streams[op.stream].context], stream ? fmt::format("\"{}\"", *stream) : "",
+        is_kernel ? names[trace.shapes[trace.shape_of(op)].kernel]
+                  : nvprof_transfer_name(trace, op),
+        whole_cell(trace.correlation_of(op)));
+  });
+  if (!has_starts) caveats.emplace_back("Start is empty: the trace does not hold it");
+  if (std::count(input.processes.begin(), input.processes.end(), true) > 1) {
+    caveats.emplace_back(
+        "the table mixes several processes, whose ids of contexts and streams may be alike; "
+        "with %p in the name after -o, each gets its own file");
+  }
+  return caveats;
+}
+
+}  // namespace
+
+extern const ExportFormat kNvprofTraceFormat = {
+    .name = "nvprof-trace",
+    .extension = ".csv",
+    .write = write_nvprof_trace,
+    .scope = ExportScope::kSomeProcesses,
+    .own_options = "--time-unit",
+    .description = "nvprof's CSV: each kernel, copy and memset"};
+
+}  // namespace gprof::analyzer

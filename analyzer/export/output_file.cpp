@@ -1,0 +1,87 @@
+#include "analyzer/export/output_file.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <system_error>
+
+#include "collector/format/trace_header.h"
+
+namespace gprof::analyzer {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMagicBytes = 8;
+
+// By its first bytes, so that no link or other name for the input gets past, nor one of its parts.
+bool is_trace(const fs::path& path) {
+  std::error_code absent;
+  if (!fs::is_regular_file(path, absent)) return false;
+  std::string start(kMagicBytes, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), kMagicBytes);
+  return format::encode_header({}).starts_with(start);
+}
+
+void refuse_inputs(const ExportInput& input, const std::string& path) {
+  if (is_trace(path)) {
+    throw ExportError(path +
+                      " is a trace, and an export never overwrites one; choose another name");
+  }
+  std::error_code absent;
+  if ((input.trace.imported && fs::equivalent(path, input.trace.imported->path, absent)) ||
+      fs::equivalent(path, input.options.config, absent)) {
+    throw ExportError(path + " is being read, so it can't be the output; choose another name");
+  }
+}
+
+[[noreturn]] void fail_to_write(const std::string& path, int cause) {
+  throw ExportError(fmt::format("cannot write {}: {}", path,
+                                std::generic_category().message(cause != 0 ? cause : EIO)));
+}
+
+// `name` is the file that the user asked for.
+Caveats write_and_close(const ExportFormat& format, const ExportInput& input, const fs::path& path,
+                        std::ios::openmode mode, const std::string& name) {
+  std::ofstream file(path, std::ios::binary | mode);
+  if (!file) fail_to_write(name, errno);
+  Caveats caveats = format.write(input, file);
+  if (file) file.close();
+  if (!file) fail_to_write(name, errno);
+  return caveats;
+}
+
+}  // namespace
+
+Caveats write_output_file(const ExportFormat& format, const ExportInput& input,
+                          const std::string& path) {
+  refuse_inputs(input, path);
+  std::error_code error;
+  const fs::file_status old = fs::status(path, error);
+  // A name such as /dev/stdout can lead to a file that is open, and must then not be replaced.
+  const bool is_stream = (fs::exists(old) && !fs::is_regular_file(old)) ||
+                         path.starts_with("/dev/std") || path.starts_with("/dev/fd/");
+  if (input.options.append || is_stream) {
+    return write_and_close(format, input, path, std::ios::app, path);
+  }
+  if (fs::exists(old) && ::access(path.c_str(), W_OK) != 0) fail_to_write(path, errno);
+
+  const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
+  if (error) fail_to_write(path, error.value());
+  const fs::path draft = target.parent_path() / fmt::format(".gprof-{:x}", format::random_id());
+  try {
+    Caveats caveats = write_and_close(format, input, draft, std::ios::trunc, path);
+    if (fs::exists(old)) fs::permissions(draft, old.permissions(), error);
+    fs::rename(draft, target, error);
+    if (error) fail_to_write(path, error.value());
+    return caveats;
+  } catch (...) {
+    fs::remove(draft, error);
+    throw;
+  }
+}
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "analyzer/export/formats.h"
+
+namespace gprof::analyzer {
+
+// Writes one output to `path`. A file that is there stays as it is if this fails. Throws
+// ExportError.
+Caveats write_output_file(const ExportFormat& format, const ExportInput& input,
+                          const std::string& path);
+
+}  // namespace gprof::analyzer

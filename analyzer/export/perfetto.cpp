@@ -1,0 +1,324 @@
+// The JSON trace events that Perfetto's UI opens. Each process is one of its processes, and each
+// stream, thread and list of NVTX ranges one of its threads.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "analyzer/export/rows.h"
+#include "analyzer/report/wording.h"
+#include "analyzer/text/kind_names.h"
+#include "analyzer/text/safe_text.h"
+
+namespace gprof::analyzer {
+namespace {
+
+// Safe text has no control character and is valid UTF-8, which leaves two letters to escape.
+std::string json_string(std::string_view bytes) {
+  std::string json = "\"";
+  for (const char letter : safe_text(bytes)) {
+    if (letter == '"' || letter == '\\') json += '\\';
+    json += letter;
+  }
+  return json + '"';
+}
+
+class EventArguments {
+ public:
+  EventArguments& json(std::string_view key, std::string_view value) {
+    text_ += fmt::format("{}\"{}\":{}", text_.empty() ? "" : ",", key, value);
+    return *this;
+  }
+  EventArguments& text(std::string_view key, std::string_view value) {
+    return value.empty() ? *this : json(key, json_string(value));
+  }
+  template <class T>
+  EventArguments& number(std::string_view key, const std::optional<T>& value) {
+    return value ? json(key, fmt::to_string(*value)) : *this;
+  }
+  [[nodiscard]] const std::string& members() const { return text_; }
+
+ private:
+  std::string text_;
+};
+
+struct EventLane {
+  Index pid = 0;
+  Index tid = 0;
+  std::vector<Span> open;  // the last slice and those around it, outermost first
+};
+
+// Perfetto drops a slice that overlaps another of its thread without lying inside it, so such a
+// slice goes to a further lane.
+struct EventTrack {
+  Index pid = 0;
+  std::string name;
+  bool nests = false;
+  std::vector<EventLane> lanes;
+};
+
+class PerfettoWriter {
+ public:
+  PerfettoWriter(const ExportInput& input, std::ostream& out)
+      : input_(input),
+        trace_(input.trace),
+        out_(out),
+        run_pid_(static_cast<Index>(trace_.processes.size()) + 1),
+        next_tid_(run_pid_ + 1) {}
+
+  Caveats write() {
+    out_ << R"({"displayTimeUnit":"ns","traceEvents":[)" << '\n'
+         << fmt::format(R"({{"ph":"M","name":"process_name","pid":{},"args":{{"name":"Run"}}}})",
+                        run_pid_);
+    for (Index process = 0; process < trace_.processes.size(); ++process) {
+      event(R"("ph":"M","name":"process_name","pid":{},"args":{{"name":{}}})", process + 1,
+            json_string(trace_.processes[process].label));
+    }
+    write_calls();
+    Caveats caveats = write_gpu_work();
+    write_ranges();
+    write_overheads();
+    write_memory();
+    write_remarks();
+    out_ << "\n]}\n";
+    return caveats;
+  }
+
+ private:
+  template <class... Values>
+  void event(fmt::format_string<Values...> members, Values&&... values) {
+    if (out_) out_ << ",\n{" + fmt::format(members, std::forward<Values>(values)...) + "}";
+  }
+
+  // Slices of one track come by start, or nearly so.
+  const EventLane& lane_for(EventTrack& track, Span span) {
+    for (EventLane& lane : track.lanes) {
+      std::vector<Span>& open = lane.open;
+      if (span.start < open.back().start) continue;
+      const auto is_over = [&](Span outer) { return outer.end <= span.start; };
+      const auto over = std::ranges::find_if(open, is_over);
+      if (over != open.begin() && (!track.nests || span.end > std::prev(over)->end)) continue;
+      open.erase(over, open.end());
+      open.push_back(span);
+      return lane;
+    }
+    track.lanes.push_back({track.pid, next_tid_++, {span}});
+    const std::size_t count = track.lanes.size();
+    event(R"("ph":"M","name":"thread_name","pid":{},"tid":{},"args":{{"name":{}}})", track.pid,
+          track.lanes.back().tid,
+          json_string(count == 1 ? track.name : fmt::format("{} ({})", track.name, count)));
+    return track.lanes.back();
+  }
+
+  // `name` is JSON.
+  const EventLane& slice(EventTrack& track, Span span, std::string_view category,
+                         std::string_view name, const EventArguments& arguments = {}) {
+    const EventLane& lane = lane_for(track, span);
+    event(R"("ph":"X","cat":"{}","name":{},"pid":{},"tid":{},"ts":{},"dur":{},"args":{{{}}})",
+          category, name, lane.pid, lane.tid, thousandths(span.start), thousandths(span.duration()),
+          arguments.members());
+    return lane;
+  }
+
+  void mark(EventTrack& track, Time time, std::string_view category, std::string_view name,
+            const EventArguments& arguments = {}) {
+    const EventLane& lane = track.lanes.empty() ? lane_for(track, {0, 0}) : track.lanes.front();
+    event(R"("ph":"i","s":"t","cat":"{}","name":{},"pid":{},"tid":{},"ts":{},"args":{{{}}})",
+          category, json_string(name), lane.pid, lane.tid, thousandths(time), arguments.members());
+  }
+
+  [[nodiscard]] std::vector<EventTrack> thread_tracks(std::string_view what) const {
+    std::vector<EventTrack> tracks;
+    tracks.reserve(trace_.threads.size());
+    for (const Thread& thread : trace_.threads) {
+      const std::string name = thread.name.empty() ? std::to_string(thread.id) : thread.name;
+      tracks.push_back(
+          {thread.process + 1,
+           trace_.imported ? std::string(what) : fmt::format("{}, thread {}", what, name), true});
+    }
+    return tracks;
+  }
+
+  void write_calls() {
+    call_tracks_ = thread_tracks("CUDA calls");
+    for_each_exported_call(input_, [&](const ApiCall& call) {
+      EventArguments arguments;
+      if (call.correlation != 0) arguments.json("correlation", std::to_string(call.correlation));
+      if (call.result != 0) arguments.json("error", std::to_string(call.result));
+      const EventLane& lane =
+          slice(call_tracks_[call.thread], call.span, "api",
+                json_string(call.name == 0 ? "unknown" : trace_.texts[call.name]), arguments);
+      const bool displaced = &lane != &call_tracks_[call.thread].lanes.front();
+      if (displaced && !trace_.imported) displaced_calls_[&call] = lane.tid;
+    });
+  }
+
+  // By config, as they are the same for each of its launches.
+  [[nodiscard]] std::vector<EventArguments> launch_arguments() const {
+    std::vector<std::string> flagged(trace_.kernels.size());
+    for (const Finding& finding : input_.analysis.findings) {
+      if (finding.kernel == kNone) continue;
+      std::string& titles = flagged[finding.kernel];
+      titles += (titles.empty() ? "" : "; ") + finding.title;
+    }
+    const std::vector<std::optional<double>> occupancies = occupancy_by_config(trace_);
+    std::vector<EventArguments> all(trace_.configs.size());
+    for (Index config = 0; config < all.size(); ++config) {
+      constexpr std::size_t kLongestEventName = 500;
+      const Shape& shape = trace_.shapes[trace_.configs[config].shape];
+      const KnownResources used = trace_.known_resources(config);
+      all[config]
+          .text("kernel",
+                elide_middle(safe_text(trace_.kernels[shape.kernel].name), kLongestEventName))
+          .text("shape", describe_shape(shape))
+          .number("registers_per_thread", used.registers_per_thread)
+          .number("static_shared_bytes", used.static_shared_bytes)
+          .number("dynamic_shared_bytes", used.dynamic_shared_bytes)
+          .number("theoretical_occupancy", occupancies[config])
+          .text("findings", flagged[shape.kernel]);
+    }
+    return all;
+  }
+
+  Caveats write_gpu_work() {
+    std::vector<EventTrack> tracks(trace_.streams.size());
+    const std::vector<EventArguments> of_launches = launch_arguments();
+    first_launches_.assign(trace_.shapes.size(), kNoTime);
+    return for_each_timed_op(input_, out_, "duration", [&](const GpuOp& op, Time duration) {
+      EventTrack& track = tracks[op.stream];
+      if (track.name.empty()) name_stream_track(track, op);
+      EventArguments arguments;
+      std::string name = "memset";
+      if (op.kind == OpKind::kKernel) {
+        arguments = of_launches[op.detail];
+        name = trace_.kernel_of(op).label;
+        Time& first = first_launches_[trace_.shape_of(op)];
+        if (first == kNoTime) first = op.span.start;
+      } else if (op.kind == OpKind::kCopy) {
+        name = fmt::format("copy {}", name_of(trace_.transfers[op.detail].kind));
+      }
+      arguments.number("bytes", trace_.bytes_of(op))
+          .number("correlation", trace_.correlation_of(op));
+      if (op.instrumented) arguments.json("estimated", "true");
+      constexpr std::array kCategories = {"kernel", "copy", "memset"};
+      write_arrow(
+          op, slice(track, {op.span.start, op.span.start + duration},
+                    kCategories[static_cast<std::size_t>(op.kind)], json_string(name), arguments));
+    });
+  }
+
+  void name_stream_track(EventTrack& track, const GpuOp& op) const {
+    const Context& context = trace_.context_of(op);
+    track.pid = context.process + 1;
+    track.name = trace_.gpus[context.gpu].label;
+    if (std::ranges::count(trace_.contexts, context.process, &Context::process) > 1) {
+      track.name += fmt::format(", context {}", context.id);
+    }
+    if (const auto id = trace_.stream_id_of(op)) track.name += fmt::format(", stream {}", *id);
+  }
+
+  void write_arrow(const GpuOp& op, const EventLane& to) {
+    if (op.call == kNone) return;
+    const ApiCall& call = trace_.calls[op.call];
+    if (!call.span.valid() || call.span.start > op.span.start) return;
+    const EventLane& from = call_tracks_[call.thread].lanes.front();
+    const auto displaced = displaced_calls_.find(&call);
+    const auto id = &op - trace_.ops.data() + 1;
+    event(R"("ph":"s","cat":"launch","name":"launch","id":{},"pid":{},"tid":{},"ts":{})", id,
+          from.pid, displaced == displaced_calls_.end() ? from.tid : displaced->second,
+          thousandths(call.span.start));
+    event(R"("ph":"f","bp":"e","cat":"launch","name":"launch","id":{},"pid":{},"tid":{},"ts":{})",
+          id, to.pid, to.tid, thousandths(op.span.start));
+  }
+
+  void write_ranges() {
+    std::vector<EventTrack> tracks = thread_tracks("NVTX");
+    for (const Range& range : trace_.ranges) {
+      if (!range.span.valid()) continue;
+      const std::string name = range_name(trace_, range.domain, range.text);
+      if (range.is_mark) {
+        mark(tracks[range.thread], range.span.start, "nvtx", name);
+        continue;
+      }
+      EventArguments arguments;
+      if (range.unclosed) arguments.json("unclosed", "true");
+      slice(tracks[range.thread], range.span, "nvtx", json_string(name), arguments);
+    }
+  }
+
+  // These two tables are in no order, so they are asynchronous events, which Perfetto lays out.
+  void write_overheads() {
+    std::uint64_t id = 0;
+    const auto write_one = [&](Span span, const char* category, std::string_view name,
+                               Index process) {
+      if (!span.valid()) return;
+      ++id;
+      for (const auto& [phase, time] : {std::pair('b', span.start), std::pair('e', span.end)}) {
+        event(R"("ph":"{}","cat":"{}","name":"{}","id2":{{"local":"{:#x}"}},"pid":{},"ts":{})",
+              phase, category, name, id, process + 1, thousandths(time));
+      }
+    };
+    for (const Overhead& overhead : trace_.overheads) {
+      write_one(overhead.span, "overhead", name_of(overhead.kind),
+                trace_.threads[overhead.thread].process);
+    }
+    for (const UnifiedMemoryEvent& one : trace_.unified_memory) {
+      write_one(one.span, "unified-memory", name_of(one.kind), one.process);
+    }
+  }
+
+  void write_memory() {
+    for (const Gpu& gpu : trace_.gpus) {
+      const std::string name = json_string("Memory of " + gpu.label);
+      for (const MemoryLevel& level : gpu.memory) {
+        event(R"("ph":"C","name":{},"pid":{},"ts":{},"args":{{"bytes":{}}})", name, run_pid_,
+              thousandths(level.time), level.bytes);
+      }
+    }
+  }
+
+  // A finding stands at its example or at its kernel's first launch.
+  void write_remarks() {
+    EventTrack notices{run_pid_, "Notices"};
+    for (const std::string& alert : alerts(trace_, input_.analysis))
+      mark(notices, 0, "notice", alert);
+    EventTrack findings{run_pid_, "Findings"};
+    for (const Finding& finding : input_.analysis.findings) {
+      Time time = finding.shape == kNone ? 0 : first_launches_[finding.shape];
+      if (finding.op != kNone) time = trace_.ops[finding.op].span.start;
+      mark(findings, std::max<Time>(time, 0), "finding",
+           fmt::format("{}: {}", label_of(trace_, finding), finding.title),
+           EventArguments()
+               .text("rule", finding.rule)
+               .text("severity", name_of(finding.severity))
+               .text("place", place_of(trace_, finding, /*whole_path=*/true))
+               .text("source", quote_of(trace_, finding).value_or(""))
+               .text("message", finding.message)
+               .text("advice", finding.advice));
+    }
+  }
+
+  const ExportInput& input_;
+  const Trace& trace_;
+  std::ostream& out_;
+  // Ids are our own, since real ones can be alike on two hosts.
+  Index run_pid_;
+  Index next_tid_;
+  std::vector<EventTrack> call_tracks_;              // by thread
+  std::map<const ApiCall*, Index> displaced_calls_;  // the few that are not in the first lane
+  std::vector<Time> first_launches_;                 // by shape
+};
+
+Caveats write_perfetto(const ExportInput& input, std::ostream& out) {
+  require_single_launches(input.trace);
+  return PerfettoWriter(input, out).write();
+}
+
+}  // namespace
+
+extern const ExportFormat kPerfettoFormat = {.name = "perfetto",
+                                             .extension = ".json",
+                                             .write = write_perfetto,
+                                             .description = "A trace for Perfetto's UI"};
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,97 @@
+// What a trace that was read from another profiler's file holds, and lacks.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/model/events.h"
+
+namespace gprof::analyzer {
+
+// Each is unknown where the trace doesn't hold it.
+struct KnownResources {
+  std::optional<std::uint32_t> registers_per_thread;
+  std::optional<std::uint32_t> static_shared_bytes;
+  std::optional<std::uint32_t> dynamic_shared_bytes;
+  std::optional<std::uint32_t> local_bytes_per_thread;
+};
+
+// Where the starts of the GPU work come from.
+enum class Placement : std::uint8_t {
+  kRecorded,
+  kByCall,    // each begins at its call, or after the work before it
+  kEndToEnd,  // the file has no times of day at all
+};
+
+// What the file says of one GpuOp beyond the op itself.
+struct ImportedRow {
+  // A row of a summary stands for many launches or copies, and its span lasts for their total.
+  std::uint64_t count = 1;
+  Time min = kNoTime;
+  Time max = kNoTime;
+  Index method = 0;               // in Trace::texts; as an old log names it
+  Index position = 0;             // among the file's rows
+  std::uint32_t correlation = 0;  // 0 if unknown
+  bool has_bytes = false;
+  bool has_stream = false;
+};
+
+struct ImportedConfig {
+  KnownResources resources;
+  std::optional<double> occupancy;  // theoretical
+};
+
+struct CallTotal {
+  std::string name;
+  std::uint64_t count = 0;
+  Time total = 0;
+  Time min = 0;
+  Time max = 0;
+};
+
+enum class MetricUnit : std::uint8_t { kCount, kReal, kPercent, kBytesPerSecond, kLevel };
+
+// One metric over the launches of one kernel on one GPU.
+struct MetricRange {
+  Index config = 0;  // any of that kernel and GPU
+  std::uint64_t launches = 0;
+  std::string name;
+  std::string description;
+  MetricUnit unit = MetricUnit::kReal;
+  double min = 0;
+  double max = 0;
+  double mean = 0;
+};
+
+inline constexpr std::int64_t kNoCell = INT64_MIN;
+
+// An old profiler log's own numbers, since most have no place in a trace of today.
+struct LogTable {
+  std::vector<std::string> columns;  // as version 2.0 spells them
+  // Row after row, in the file's order. Columns with decimals are in thousandths.
+  std::vector<std::int64_t> cells;
+  std::optional<std::uint64_t> timestamp_factor;
+};
+
+struct Imported {
+  std::filesystem::path path;
+  std::string kind;  // "old profiler log", "nvprof summary"
+  Placement placement = Placement::kRecorded;
+  bool only_totals = false;  // no single launch is known
+  bool lists_work = true;    // false if the file would not show a kernel that ran
+  bool lists_copies = true;
+  std::string command;
+  std::vector<std::string> warnings;  // the old profiler's own
+
+  std::vector<ImportedRow> rows;        // one for each of Trace::ops
+  std::vector<ImportedConfig> configs;  // one for each of Trace::configs
+  std::vector<Index> ops_in_file_order;
+  std::vector<Index> calls_in_file_order;
+  std::vector<CallTotal> call_totals;  // of a summary, which has no Trace::calls
+  std::vector<MetricRange> metrics;
+  std::optional<LogTable> log;
+};
+
+}  // namespace gprof::analyzer
