@@ -12,6 +12,7 @@ add_library(gprof_launcher STATIC
   job.cpp
   machine.cpp
   metric_names.cpp
+  old_outputs.cpp
   profile.cpp
   signal_witness.cpp
   trace_output.cpp)

@@ -71,6 +71,28 @@ void add_capture_options(CLI::App& app, Options& options) {
       ->type_name("NAME[@DOMAIN]");
 }
 
+void add_nvprof_options(CLI::App& app, NvprofFlags& flags) {
+  app.option_defaults()->group("nvprof's tables, in place of the summary");
+  app.add_flag("--csv", flags.csv, "Write them; by default the totals, or the --metrics");
+  app.add_flag("-s,--print-summary", flags.summary, "The totals of GPU work and API calls");
+  app.add_flag("--print-gpu-trace", flags.gpu_trace, "Each kernel, copy and memset");
+  app.add_flag("--print-api-trace", flags.api_trace, "Each API call");
+  app.add_option("--log-file", flags.log_file, "Not to stderr; with %p, one for each process")
+      ->type_name("FILE");
+  app.add_option("-u,--normalized-time-unit", flags.time_unit, "s, ms, us, ns, col or auto")
+      ->check(CLI::IsMember({"s", "ms", "us", "ns", "col", "auto"}).description(""))
+      ->type_name("UNIT");
+}
+
+// nvprof only traced unless it was asked for metrics, so each of its times was a true one.
+void follow_nvprof(const CLI::App& app, Options& options) {
+  if (!options.nvprof.any()) return;
+  options.quiet = true;
+  if (app.count("--mode") == 0 && options.metrics.empty() && !options.settings.measure_graphs) {
+    options.mode = "trace";
+  }
+}
+
 void add_machine_options(CLI::App& app, Options& options) {
   app.option_defaults()->group("This machine");
   app.add_flag("--doctor", options.doctor, "Say what this machine allows");
@@ -129,6 +151,7 @@ std::optional<Options> parse_options(int argc, char** argv) {
   add_output_options(app, options);
   add_measuring_options(app, options);
   add_capture_options(app, options);
+  add_nvprof_options(app, options.nvprof);
   add_machine_options(app, options);
 
   int first = count_own_arguments(app, argc, argv);
@@ -143,6 +166,7 @@ std::optional<Options> parse_options(int argc, char** argv) {
   if (first < argc && std::string_view(argv[first]) == "--") ++first;
   options.command.assign(argv + first, argv + argc);
   check(app, options);
+  follow_nvprof(app, options);
 
   inject::Settings& settings = options.settings;
   settings.measure = options.mode != "trace";

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "collector/inject/settings.h"
+#include "collector/launcher/old_outputs.h"
 
 namespace gprof::launcher {
 
@@ -20,6 +21,7 @@ struct Options {
   std::string chip;
   std::uint64_t delay_ns = 0;
   std::vector<std::string> metrics;
+  NvprofFlags nvprof;
   inject::Settings settings;  // but for what is known only once the run starts
 };
 

@@ -1,5 +1,7 @@
 #include "collector/launcher/profile.h"
 
+#include <algorithm>
+
 #include "collector/format/trace_header.h"
 #include "collector/inject/host.h"
 #include "collector/launcher/child_process.h"
@@ -48,7 +50,6 @@ format::RunInfo describe_run(const Options& options, const std::optional<Job>& j
 
 // A program that found no driver or no GPU never loaded the collector, which so can't tell.
 void explain_empty_trace(TraceOutput& output) {
-  if (output.saw_cuda()) return;
   const std::string answer = in_own_process([] {
     const std::optional<format::Notice> problem = start_driver();
     return problem ? problem->code + ' ' + problem->message : "";
@@ -79,15 +80,27 @@ Ending run_program(const std::vector<std::string>& command, const std::string& l
   return ending;
 }
 
-void wrap_up(const Options& options, TraceOutput& output, const Ending& ending,
-             Supervisor& supervisor) {
+void follow_old_config(const OldLog& log, const std::string& mode, inject::Settings& settings) {
+  settings.wait_for_profiler_start |= log.wait_for_profiler_start;
+  if (mode != "auto") return;
+  for (const inject::MetricRequest& metric : resolve_metrics(log.metrics)) {
+    if (std::ranges::count(settings.metrics, metric.name, &inject::MetricRequest::name) == 0) {
+      settings.metrics.push_back(metric);
+    }
+  }
+}
+
+void wrap_up(const Options& options, const std::vector<OldOutput>& old_outputs, TraceOutput& output,
+             const Ending& ending, Supervisor& supervisor) {
   const format::RunEnd end{ending.time, ending.exit_code, ending.signal};
-  explain_empty_trace(output);
+  const bool saw_cuda = output.saw_cuda();
+  if (!saw_cuda) explain_empty_trace(output);
   if (!output.finish(end)) return;
   if (!format::list_parts(output.path()).empty()) {
     tell_user("some processes are still recording, so keep " + output.name() + ".parts beside " +
               output.name());
   }
+  write_old_outputs(old_outputs, output.name(), saw_cuda, supervisor);
   if (options.quiet) return;
   try {
     supervisor.run({.arguments = {analyzer_program(), "report", "--summary", "--", output.name()},
@@ -102,6 +115,10 @@ void wrap_up(const Options& options, TraceOutput& output, const Ending& ending,
 int profile(const Options& options) {
   inject::Settings settings = options.settings;
   settings.metrics = resolve_metrics(options.metrics);
+  const std::optional<OldLog> old_log = old_log_from_environment();
+  if (old_log) follow_old_config(*old_log, options.mode, settings);
+  const std::vector<OldOutput> old_outputs =
+      plan_old_outputs(old_log, options.nvprof, !options.metrics.empty());
   const std::string library = collector_library();
   refuse_other_tools();
   check_executable(options.command.front());
@@ -124,7 +141,7 @@ int profile(const Options& options) {
     }
     try {
       for (const format::Disassembly& function : code) output.add(function);
-      wrap_up(options, output, ending, supervisor);
+      wrap_up(options, old_outputs, output, ending, supervisor);
     } catch (const std::exception& error) {
       tell_user(std::string("the trace was left unfinished: ") + error.what());
     }
