@@ -57,6 +57,7 @@ struct Function<Result(Arguments...)> {
 };
 
 #define GPROF_DRIVER_FUNCTIONS(X)  \
+  X(cuCtxGetDevice)                \
   X(cuCtxPopCurrent)               \
   X(cuCtxPushCurrent)              \
   X(cuCtxRecordEvent)              \
@@ -118,6 +119,7 @@ struct Function<Result(Arguments...)> {
   X(cuptiPCSamplingSetConfigurationAttribute)     \
   X(cuptiPCSamplingStart)                         \
   X(cuptiPCSamplingStop)                          \
+  X(cuptiProfilerDeInitialize)                    \
   X(cuptiProfilerHostConfigAddMetrics)            \
   X(cuptiProfilerHostDeinitialize)                \
   X(cuptiProfilerHostEvaluateToGpuValues)         \

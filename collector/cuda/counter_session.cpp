@@ -1,10 +1,25 @@
 #include "collector/cuda/counter_session.h"
 
+#include <algorithm>
+
 namespace gprof::cuda {
 namespace {
 
 // One more than wanted, so that a stray kernel is noticed.
 constexpr std::size_t kRanges = 2;
+
+// Asking takes some 5 ms.
+std::size_t image_bytes(CUpti_RangeProfiler_Object* profiler, const MetricGroup& group) {
+  std::vector<const char*> names = c_strings(group.names());
+  GPROF_PARAMS(CUpti_RangeProfiler_GetCounterDataSize_Params, size);
+  size.pRangeProfilerObject = profiler;
+  size.pMetricNames = names.data();
+  size.numMetrics = names.size();
+  size.maxNumOfRanges = kRanges;
+  size.maxNumRangeTreeNodes = kRanges;
+  api().cuptiRangeProfilerGetCounterDataSize.checked(&size);
+  return size.counterDataSize;
+}
 
 }  // namespace
 
@@ -22,16 +37,11 @@ CounterSession::~CounterSession() {
 }
 
 void CounterSession::start(const MetricGroup& group) {
-  if (!group_) group_ = group;
-  std::vector<const char*> names = c_strings(group_->names());
-  GPROF_PARAMS(CUpti_RangeProfiler_GetCounterDataSize_Params, size);
-  size.pRangeProfilerObject = profiler_;
-  size.pMetricNames = names.data();
-  size.numMetrics = names.size();
-  size.maxNumOfRanges = kRanges;
-  size.maxNumRangeTreeNodes = kRanges;
-  api().cuptiRangeProfilerGetCounterDataSize.checked(&size);
-  image_.assign(size.counterDataSize, 0);
+  if (!group_) {
+    image_.resize(image_bytes(profiler_, group));
+    group_ = group;
+  }
+  std::ranges::fill(image_, 0);
 
   GPROF_PARAMS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params, initialize);
   initialize.pRangeProfilerObject = profiler_;

@@ -117,9 +117,19 @@ bool MetricGroup::add_to_one_pass(const std::string& chip, const std::string& na
 }
 
 MetricGroup standard_counters(const std::string& chip) {
+  // Each try takes some 5 ms, and most chips have all but one spelling of the DRAM counters.
+  std::vector<std::string> usual;
+  for (const StandardCounter& counter : kStandardCounters) {
+    if (!std::string_view(counter.metric).starts_with("dram__bytes_op_")) {
+      usual.emplace_back(counter.metric);
+    }
+  }
+  if (auto all = MetricGroup::create(chip, usual); all && all->passes() == 1) return *all;
+
   MetricGroup group;
-  for (const StandardCounter& counter : kStandardCounters)
+  for (const StandardCounter& counter : kStandardCounters) {
     group.add_to_one_pass(chip, counter.metric);
+  }
   if (group.names().empty()) throw Error("the " + chip + " chip has none of the basic counters");
   return group;
 }

@@ -93,13 +93,11 @@ void SourceSession::abandon(CUcontext context) {
   }
 }
 
-bool SourceSession::close_if_used_in(CUcontext context) {
-  if (!contexts_.contains(context)) return false;
+void SourceSession::close() {
   contexts_.clear();
   GPROF_PARAMS(CUpti_SassMetricsUnsetConfig_Params, unset);
   unset.deviceIndex = device_;
   api().cuptiSassMetricsUnsetConfig(&unset);
-  return true;
 }
 
 std::vector<FunctionCounts> SourceSession::read(CUcontext context) const {

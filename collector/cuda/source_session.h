@@ -38,8 +38,9 @@ class SourceSession {
   void abandon(CUcontext context);
 
   // CUPTI keeps pointers into each context that it has counted in, and would use them later and
-  // at exit. So the end of such a context closes the session for good, and this returns true.
-  bool close_if_used_in(CUcontext context);
+  // at exit. So the end of such a context must close the session, for good.
+  [[nodiscard]] bool was_used_in(CUcontext context) const { return contexts_.contains(context); }
+  void close();
 
  private:
   [[nodiscard]] std::vector<FunctionCounts> read(CUcontext context) const;

@@ -1,8 +1,11 @@
 """One run of a program, alone or under a tool, with a check that the capture holds its kernels."""
 
+import contextlib
 import csv
+import os
 import shutil
 import socket
+import struct
 import sys
 import tempfile
 import time
@@ -57,6 +60,21 @@ class Contestant:
 
     def answer(self):
         return float(self.program.recv(100))
+
+    def take_turn(self):
+        self.release()
+        return self.answer()
+
+    def pin(self):
+        """Puts the launching threads, and none of a tool's, on the same cores in every process."""
+        credentials = self.program.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+        process = struct.unpack("3i", credentials)[0]
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(process, cores[-1:])
+        for thread in Path(f"/proc/{process}/task").iterdir():
+            with contextlib.suppress(OSError):
+                if (thread / "comm").read_text().startswith("pt_autograd"):
+                    os.sched_setaffinity(int(thread.name), cores[-2:-1] or cores)
 
     def finish(self):
         self.ending = finish(self.process)

@@ -48,56 +48,63 @@ def own_timings(contestants):
     return medians((each.way, each.ending.figures("seconds")[0]) for each in contestants)
 
 
-def ready_trainings(gprof, ways, rounds, steps):
-    """Each round's contestants, and one more that counts the kernels."""
-    command = python("torch_training.py", "--steps", steps)
+def ready(gprof, ways, rounds, command):
+    """Each round's contestants, waiting for their first turn."""
     everyone = [
         [Contestant(gprof, way, command, paced=True) for way in rotated(ways, number)]
         for number in range(rounds)
     ]
-    counter = Contestant(gprof, "floor", command, paced=True)
-    for each in [counter, *sum(everyone, [])]:
-        each.wait_until_ready()
-    return everyone, counter
-
-
-def pytorch_step(gprof, rounds):
-    """A round's processes take turns at ten steps each, so that all meet the same machine."""
-    warming, timed = 8, 16
-    everyone, counter = ready_trainings(gprof, ["alone", "trace", "auto", "nsys"], rounds, 10)
-
-    def turn(contestant):
-        contestant.release()
-        return contestant.answer()
-
-    def results():
-        for contestants in everyone:
-            for each in contestants:
-                each.release()
-            for each in contestants:
-                each.answer()
-            turns = [[turn(each) for each in contestants] for _ in range(warming + timed)]
-            for each, seconds in zip(contestants, zip(*turns[warming:], strict=True), strict=True):
-                yield each.way, statistics.median(seconds)
-        for _ in range(1 + warming + timed):
-            turn(counter)
-
-    seconds = medians(results())
-    yield "added time, over Nsight Systems'", added(seconds, "trace", "nsys"), 0.33
-    yield "after measuring, over --mode trace", seconds["auto"] / seconds["trace"], 1.03
-    for each in [counter, *sum(everyone, [])]:
-        each.program.close()
-    kernels = counter.finish().count_kernels()
     for each in sum(everyone, []):
-        each.finish().check_holds(kernels)
+        each.wait_until_ready()
+    return everyone
+
+
+def taking_turns(everyone, warming, timed, summary=statistics.median):
+    """A round's processes take short turns, so that all meet the same machine."""
+    for contestants in everyone:
+        for each in contestants:
+            each.release()
+        for each in contestants:
+            each.answer()
+            each.pin()
+        turns = [[each.take_turn() for each in contestants] for _ in range(warming + timed)]
+        for each, seconds in zip(contestants, zip(*turns[warming:], strict=True), strict=True):
+            yield each.way, summary(seconds)
+
+
+def finish_all(everyone):
+    """Checks that every capture holds as many kernels as the discarding client counts."""
+    contestants = sum(everyone, [])
+    for each in contestants:
+        each.program.close()
+    for each in contestants:
+        each.finish()
+    kernels = next(each for each in contestants if each.way == "floor").count_kernels()
+    for each in contestants:
+        each.check_holds(kernels)
     print(f"  every capture holds {kernels:.0f} kernels")
 
 
+def training(steps):
+    return python("torch_training.py", "--steps", steps)
+
+
+def pytorch_step(gprof, rounds):
+    everyone = ready(gprof, ["alone", "floor", "trace", "auto", "nsys"], rounds, training(6))
+    seconds = medians(taking_turns(everyone, warming=8, timed=16))
+    print(f"  the discarding client adds {added(seconds, 'floor', 'nsys'):.3f} of that peer's time")
+    yield "added time, over Nsight Systems'", added(seconds, "trace", "nsys"), 0.33
+    yield "after measuring, over --mode trace", seconds["auto"] / seconds["trace"], 1.03
+    finish_all(everyone)
+
+
 def empty_launches(gprof, rounds):
-    ways, command = ["alone", "trace", "nsys", "floor"], gprof.program("floods 1 200000")
-    seconds = own_timings(in_turn(gprof, ways, rounds, command, 200_001))
+    command = gprof.program("paced_flood 10000")
+    everyone = ready(gprof, ["alone", "trace", "nsys", "floor"], rounds, command)
+    seconds = medians(taking_turns(everyone, warming=0, timed=20, summary=sum))
     yield "added time, over Nsight Systems'", added(seconds, "trace", "nsys"), 1.1
     yield "added time, over the discarding client's", added(seconds, "trace", "floor"), 1.1
+    finish_all(everyone)
 
 
 def long_kernels(gprof, rounds):
@@ -131,11 +138,11 @@ def tour_findings(gprof, rounds):
 
 
 def pytorch_findings(gprof, rounds):
-    everyone, counter = ready_trainings(gprof, ["alone", "auto", "ncu"], rounds, 4)
+    counter = Contestant(gprof, "floor", training(4))
+    everyone = ready(gprof, ["alone", "auto", "ncu"], rounds, training(4))
 
     def run(contestant):
-        contestant.release()
-        contestant.answer()
+        contestant.take_turn()
         contestant.program.close()
         return contestant.finish()
 
@@ -144,7 +151,7 @@ def pytorch_findings(gprof, rounds):
             run(each).check_holds(kernels)
             yield each
 
-    return findings(checked_runs(run(counter).count_kernels()))
+    return findings(checked_runs(counter.finish().count_kernels()))
 
 
 def ten_million_launches(gprof, _rounds):

@@ -55,6 +55,15 @@ def test_nothing_runs_twice_where_a_checkpoint_would_not_do(gprof, memory, cause
     assert (kernel["launches"], kernel["timed_launches"], kernel["estimated_launches"]) == (5, 3, 2)
 
 
+@pytest.mark.parametrize("what", ["kernel", "reset", "exit"])
+def test_the_program_goes_on_after_the_instruments_are_put_away(gprof, what):
+    run = gprof.profile_unchanged(gprof.program(f"pauses_before {what}"))
+    assert run.report["complete"]
+    if what == "kernel":
+        assert run.report["not_measured"] == []
+        assert run.report.kernel("churn")["active_lanes"] == 1
+
+
 def test_no_replay_is_obeyed(gprof):
     run = gprof.scenario("repeat 1 device", "--no-replay")
     assert run.report.skips("add_one") == skipped("too-few-launches")

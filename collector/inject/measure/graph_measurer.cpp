@@ -228,10 +228,9 @@ bool GraphMeasurer::add_kernel(CUcontext context, CUgraphNode node, std::vector<
   const KernelFacts facts{
       .code = kernel->code,
       .cooperative = attribute.cooperative != 0,
-      .waits_only_for_earlier_blocks =
-          waits_only_for_earlier_blocks(kernel->name) && !program_.facts().shared_memory};
+      .waits_only_for_earlier_blocks = waits_only_for_earlier_blocks(kernel->name)};
   return lasting_obstacle(facts, tools_.session.settings().measure_printing) == Obstacle::kNone &&
-         !facts.may_wait_for_others() && !kernel->code->calls_system;
+         !facts.may_wait_in(program_.facts()) && !kernel->code->calls_system;
 }
 
 bool GraphMeasurer::affordable(const std::vector<Node>& nodes) const {

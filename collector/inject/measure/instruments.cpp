@@ -1,6 +1,7 @@
 #include "collector/inject/measure/instruments.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "collector/cuda/counter_access.h"
 #include "collector/cuda/device.h"
@@ -79,7 +80,8 @@ Reason Instruments::note_failure(Instrument instrument, const cuda::Error& error
 void Instruments::context_ending(CUcontext context) {
   for (auto& [ordinal, device] : devices_) {
     if (device.counters && device.counters->context() == context) device.counters.reset();
-    if (device.source && device.source->close_if_used_in(context)) {
+    if (device.source && device.source->was_used_in(context)) {
+      source(ordinal).close();
       health_[static_cast<int>(Instrument::kSource)].given_up = reason_for(Obstacle::kContextEnded);
     }
   }
@@ -91,6 +93,14 @@ bool Instruments::hold_counters() const {
 }
 
 void Instruments::put_away() {
+  free_counters();
+  // A graph that was instantiated for measuring holds instrumented code.
+  if (std::exchange(profiler_started_, false) && !session_.settings().measure_graphs) {
+    cuda::stop_profiler();
+  }
+}
+
+void Instruments::free_counters() {
   for (auto& [ordinal, device] : devices_) {
     if (!device.counters) continue;
     const cuda::ContextScope scope(device.counters->context());
@@ -124,7 +134,8 @@ const MetricPlan* Instruments::metric_plan_if_made(std::uint32_t device) const {
 
 Instruments::Device& Instruments::started(std::uint32_t device) {
   Device& entry = devices_[device];
-  if (entry.chip.empty()) entry.chip = cuda::start_profiler(device);
+  if (entry.chip.empty() || !profiler_started_) entry.chip = cuda::start_profiler(device);
+  profiler_started_ = true;
   return entry;
 }
 

@@ -31,8 +31,11 @@ class Instruments {
   std::optional<Reason> prepare(CUcontext context, std::uint32_t device, const Needs& needs);
   void context_ending(CUcontext context);
   // Frees the counters for other processes. The GPU must be idle.
-  void put_away();
+  void free_counters();
   [[nodiscard]] bool hold_counters() const;
+  // Also switches off what slows the program's calls.
+  void put_away();
+  [[nodiscard]] bool are_out() const { return profiler_started_ || hold_counters(); }
 
   // Those of the needs whose instrument is not given up.
   [[nodiscard]] Needs possible(Needs needs) const;
@@ -67,6 +70,7 @@ class Instruments {
   Session& session_;
   std::map<std::uint32_t, Device> devices_;
   std::array<Health, 3> health_;
+  bool profiler_started_ = false;
 };
 
 }  // namespace gprof::inject

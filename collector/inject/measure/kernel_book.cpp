@@ -22,6 +22,11 @@ bool may_count_on_residency(std::uint32_t device, const KernelLaunch& launch) {
   return blocks > sms && blocks <= sms * per_sm;
 }
 
+Needs needs_for(const Settings& settings) {
+  if (settings.sample_stalls) return {.stalls = true};
+  return {.counters = true, .source = true, .metrics = !settings.metrics.empty()};
+}
+
 }  // namespace
 
 std::size_t KernelBook::ShapeKeyHash::operator()(const ShapeKey& key) const {
@@ -32,7 +37,8 @@ KernelBook::KernelBook(Session& session, ModuleCatalog& catalog, LaunchTimes& ti
     : recorder_(session.recorder()),
       catalog_(catalog),
       times_(times),
-      filter_(session.settings().kernels, session.settings().skip_kernels) {}
+      filter_(session.settings().kernels, session.settings().skip_kernels),
+      all_needs_(needs_for(session.settings())) {}
 
 ShapeEntry* KernelBook::find(const KernelLaunch& launch) {
   const ShapeKey key{
@@ -60,7 +66,8 @@ ShapeEntry* KernelBook::find(const KernelLaunch& launch) {
   if (shape.entry != nullptr && &shape.entry->kernel == kernel) return shape.entry;
   const format::LaunchKey launch_key{kernel->name_id, kernel->device, key.grid, key.block,
                                      key.dynamic_shared_bytes};
-  shape.entry = &shape_store_.emplace_back(*kernel, launch_key, facts, times_.of(launch_key));
+  shape.entry =
+      &shape_store_.emplace_back(*kernel, launch_key, facts, times_.of(launch_key), all_needs_);
   if (facts.may_wait_for_others()) shape.entry->durations.may_include_waiting = true;
   full_ = shape_store_.size() >= kMaxShapes;
   if (full_) {
@@ -87,12 +94,12 @@ KernelEntry* KernelBook::find_kernel(CUcontext context, CUfunction handle) {
     recorder_.add_overhead(format::OverheadKind::kFunctionLoad, start);
   }
   const char* name = nullptr;
-  KernelEntry fresh;
+  CUdevice device = 0;
   if (function == nullptr || api().cuFuncGetName(&name, function) != CUDA_SUCCESS ||
-      api().cuptiGetDeviceId(context, &fresh.device) != CUPTI_SUCCESS) {
+      api().cuCtxGetDevice(&device) != CUDA_SUCCESS) {
     return nullptr;
   }
-  fresh.name = name;
+  KernelEntry fresh{.name = name, .device = static_cast<std::uint32_t>(device)};
   fresh.name_id = recorder_.intern(name);
   fresh.filtered = filter_.excludes(name);
   if (const auto code = catalog_.find_kernel(name)) {

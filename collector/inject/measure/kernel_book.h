@@ -30,19 +30,16 @@ struct KernelEntry {
 // What is not atomic or const belongs to whoever decides on, or measures, a launch.
 struct ShapeEntry {
   ShapeEntry(KernelEntry& of, const format::LaunchKey& launch_key, const KernelFacts& kernel_facts,
-             Durations& times)
-      : kernel(of), key(launch_key), facts(kernel_facts), durations(times) {}
+             Durations& times, Needs all)
+      : kernel(of), key(launch_key), facts(kernel_facts), durations(times), needs(all) {}
 
   // Forgets what was measured, so that it is measured again.
-  void start_over() {
-    needs = kAllNeeds;
+  void start_over(Needs all) {
+    needs = all;
     instructions.reset();
     values.clear();
     metric_groups_done = 0;
   }
-
-  static constexpr Needs kAllNeeds{
-      .counters = true, .source = true, .metrics = true, .stalls = true};
 
   KernelEntry& kernel;
   const format::LaunchKey key;
@@ -54,7 +51,7 @@ struct ShapeEntry {
   std::atomic<Nanoseconds> baseline = Nanoseconds(0);  // when set, a shift from it is watched for
   std::uint64_t look_interval = 1;
 
-  Needs needs = kAllNeeds;
+  Needs needs;
   bool counted_as_measured = false;
   int failures = 0;
   int remeasurements = 0;
@@ -73,6 +70,9 @@ class KernelBook {
   // Null for an invalid kernel, and once the book is full. One hash lookup after the first time.
   ShapeEntry* find(const KernelLaunch& launch);
   KernelEntry* find_kernel(CUcontext context, CUfunction handle);
+
+  // What this run wants to know of every shape.
+  [[nodiscard]] Needs all_needs() const { return all_needs_; }
 
  private:
   struct ShapeKey {
@@ -98,6 +98,7 @@ class KernelBook {
   ModuleCatalog& catalog_;
   LaunchTimes& times_;
   const KernelFilter filter_;
+  const Needs all_needs_;
 
   std::mutex mutex_;  // never held over a driver call
   std::deque<KernelEntry> kernel_store_;

@@ -118,8 +118,9 @@ void Measurer::stop() {
   }
   // While the counters are held, other threads' launches pass through parts that are about to go.
   if (program_.several_threads() && gate_.try_enter()) {
-    if (instruments_.hold_counters())
-      bench_.if_idle(kPatienceToPutAwayAtExit, [&] { instruments_.put_away(); });
+    if (instruments_.hold_counters()) {
+      bench_.if_idle(kPatienceToPutAwayAtExit, [&] { instruments_.free_counters(); });
+    }
     gate_.leave();
   }
   results_.write_machine_code();
@@ -127,7 +128,7 @@ void Measurer::stop() {
 
 void Measurer::put_away() {
   if (stopped_ || !linger_.take_turn() || program_.facts().output_pending) return;
-  if (!instruments_.hold_counters() ||
+  if (!instruments_.are_out() ||
       bench_.if_idle(kPatienceToPutAway, [&] { instruments_.put_away(); })) {
     linger_.stop();
   }
@@ -205,7 +206,7 @@ bool Measurer::has_shifted(ShapeEntry& shape, std::uint64_t launches) {
   const std::lock_guard lock(decisions_mutex_);
   if (shape.baseline.exchange(0s) == 0s) return false;
   ++shape.remeasurements;
-  shape.start_over();
+  shape.start_over(book_.all_needs());
   return true;
 }
 
@@ -267,13 +268,6 @@ std::unique_ptr<Measurement> Measurer::start(ShapeEntry& shape, const KernelLaun
 Situation Measurer::situation_of(ShapeEntry& shape, const KernelLaunch& launch) {
   const Settings& settings = session_.settings();
   const MetricPlan* plan = instruments_.metric_plan_if_made(shape.key.device);
-  if (settings.metrics.empty()) shape.needs.metrics = false;
-  if (settings.sample_stalls) {
-    shape.needs = {.stalls = shape.needs.stalls};
-  } else {
-    shape.needs.stalls = false;
-  }
-
   Situation situation{
       .kernel = shape.facts,
       .program = program_.facts(),

@@ -95,10 +95,9 @@ Decision decide(const Situation& situation) {
   // Sampling hardly slows a kernel, so it needs neither a replay nor an earlier launch.
   const Obstacle to_replay = situation.needs.stalls ? kSampling : replay_obstacle(situation);
   // In place, nobody can tell whether this launch will wait, and a measured one can't be left.
-  // Where GPUs share memory, a library's matrix product can be told to wait for another's data.
-  const bool may_wait = situation.program.shared_memory ? situation.kernel.code->may_wait
-                                                        : situation.kernel.may_wait_for_others();
-  if (to_replay != kNone && may_wait) return {Step::kTraceOnly, kMayWait, to_replay};
+  if (to_replay != kNone && situation.kernel.may_wait_in(situation.program)) {
+    return {Step::kTraceOnly, kMayWait, to_replay};
+  }
   const Needs affordable = affordable_needs(situation);
   if (!affordable.any()) return {.obstacle = kBudget};
   if (affordable.stalls) return {.step = Step::kStallsInPlace};

@@ -11,6 +11,18 @@
 
 namespace gprof::inject {
 
+struct ProgramFacts {
+  bool capturing = false;
+  bool output_pending = false;
+  bool several_threads = false;
+  bool pinned_memory = false;
+  bool managed_memory = false;
+  bool mapped_memory = false;
+  bool shared_memory = false;
+  bool surfaces = false;
+  std::uint64_t device_bytes = 0;
+};
+
 struct KernelFacts {
   std::optional<cuda::CodeTraits> code;
   bool filtered = false;
@@ -23,23 +35,15 @@ struct KernelFacts {
   [[nodiscard]] bool may_wait_for_others() const {
     return !code || (code->may_wait && !waits_only_for_earlier_blocks);
   }
+  // Where GPUs share memory, a library's matrix product can be told to wait for another's data.
+  [[nodiscard]] bool may_wait_in(const ProgramFacts& program) const {
+    return may_wait_for_others() || (program.shared_memory && code->may_wait);
+  }
 };
 
 // Split-K matrix products and single-pass scans poll memory, but only for blocks of their own
 // launch that started before. Machine code can't show that, so they are known by name.
 bool waits_only_for_earlier_blocks(std::string_view mangled_name);
-
-struct ProgramFacts {
-  bool capturing = false;
-  bool output_pending = false;
-  bool several_threads = false;
-  bool pinned_memory = false;
-  bool managed_memory = false;
-  bool mapped_memory = false;
-  bool shared_memory = false;
-  bool surfaces = false;
-  std::uint64_t device_bytes = 0;
-};
 
 struct Needs {
   bool counters = false;

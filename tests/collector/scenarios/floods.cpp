@@ -1,17 +1,25 @@
 // Many launches, timed by the program itself. The benchmarks run these too.
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
 #include "tests/collector/scenarios/scenario.h"
 
 namespace gprof::scenarios {
 namespace {
 
 template <class Work>
-void timed(const Work& work) {
+double seconds_of(const Work& work) {
   check(cuCtxSynchronize());
   const auto start = std::chrono::steady_clock::now();
   work();
   check(cuCtxSynchronize());
-  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-  std::fprintf(stderr, "seconds %f\n", took.count());
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+template <class Work>
+void timed(const Work& work) {
+  std::fprintf(stderr, "seconds %f\n", seconds_of(work));
 }
 
 SCENARIO(floods) {  // THREADS LAUNCHES_EACH
@@ -28,6 +36,22 @@ SCENARIO(floods) {  // THREADS LAUNCHES_EACH
     }
   });
   report_peak_memory();
+}
+
+// For each byte on the socket, launches that many kernels and answers with the seconds they took.
+SCENARIO(paced_flood) {  // LAUNCHES --paced SOCKET
+  const int benchmark = ::socket(AF_UNIX, SOCK_STREAM, 0);
+  sockaddr_un address{AF_UNIX};
+  arguments.at(2).copy(address.sun_path, sizeof address.sun_path - 1);
+  if (::connect(benchmark, reinterpret_cast<sockaddr*>(&address), sizeof address) != 0) ::_exit(3);
+  start_cuda();
+  const Shape shape{1, 1, new_stream()};
+  for (char word = 0; ::read(benchmark, &word, 1) == 1;) {
+    ::dprintf(benchmark, "%f\n", seconds_of([&] {
+                for (int left = std::stoi(arguments.at(0)); left > 0; --left)
+                  launch("empty", shape);
+              }));
+  }
 }
 
 SCENARIO(long_kernels) {  // LAUNCHES, and few or many blocks; each takes some 100 us

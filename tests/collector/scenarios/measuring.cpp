@@ -54,6 +54,20 @@ SCENARIO(two_kernels) {
   print_sum(values);
 }
 
+// Long enough for the instruments to be put away in between.
+SCENARIO(pauses_before) {  // kernel, reset or exit
+  start_cuda();
+  const CUdeviceptr values = zeros();
+  add_one(values);
+  std::this_thread::sleep_for(900ms);
+  add_one(values);
+  if (arguments.at(0) == "kernel") launch("churn", {}, values, 1000);
+  print_sum(values);
+  if (arguments.at(0) != "reset") return;
+  check(cuDevicePrimaryCtxReset(0));
+  count_to(1);
+}
+
 SCENARIO(ten_shapes) {
   start_cuda();
   const CUdeviceptr values = zeros();

@@ -180,6 +180,10 @@ CUresult cuDevicePrimaryCtxReset(CUdevice /*device*/) {
   });
 }
 
+CUresult cuCtxGetDevice(CUdevice* device) {
+  return answer(device, 0);
+}
+
 CUresult cuCtxSetCurrent(CUcontext /*context*/) {
   return plain_call("cuCtxSetCurrent");
 }

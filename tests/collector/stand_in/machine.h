@@ -95,6 +95,7 @@ struct Machine {
   std::size_t dropped = 0;
   CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
 
+  bool profiler_started = false;
   bool profiler_enabled = false;
   bool profiler_destroyed = false;
   bool counting = false;

@@ -34,6 +34,7 @@ constexpr std::array<std::string_view, 5> kSourceMetrics = {
     "smsp__sass_sectors_mem_global_ideal"};
 
 CUptiResult counter_access() {
+  if (!machine().profiler_started) return CUPTI_ERROR_NOT_INITIALIZED;
   if (has_fault("counters-denied")) return CUPTI_ERROR_INSUFFICIENT_PRIVILEGES;
   return has_fault("counters-busy") ? CUPTI_ERROR_HARDWARE_BUSY : kDone;
 }
@@ -49,7 +50,11 @@ CUptiResult set(bool& flag, bool value) {
 extern "C" {
 
 CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params*) {
-  return kDone;
+  return set(machine().profiler_started, true);
+}
+
+CUptiResult cuptiProfilerDeInitialize(CUpti_Profiler_DeInitialize_Params*) {
+  return set(machine().profiler_started, false);
 }
 
 CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params* call) {
@@ -186,10 +191,12 @@ CUptiResult cuptiSassMetricsSetConfig(CUpti_SassMetricsSetConfig_Params*) {
 }
 
 CUptiResult cuptiSassMetricsUnsetConfig(CUpti_SassMetricsUnsetConfig_Params*) {
+  if (!machine().profiler_started) return CUPTI_ERROR_NOT_INITIALIZED;
   return set(machine().has_patched, false);
 }
 
 CUptiResult cuptiSassMetricsEnable(CUpti_SassMetricsEnable_Params*) {
+  if (!machine().profiler_started) return CUPTI_ERROR_NOT_INITIALIZED;
   set(machine().has_patched, true);
   return set(machine().patching, true);
 }
