@@ -38,3 +38,32 @@ add_library(gprof_cuda_headers INTERFACE)
 target_include_directories(gprof_cuda_headers SYSTEM INTERFACE
   ${CUDAToolkit_INCLUDE_DIRS} ${GPROF_CUPTI_INCLUDE})
 set(GPROF_HAVE_CUDA ON)
+
+# Without the Sanitizer API's headers, all but --mode addresses is built.
+find_path(GPROF_SANITIZER_INCLUDE sanitizer_patching.h
+          HINTS ${GPROF_CUDA_ROOT} ${PROJECT_SOURCE_DIR}/build/sanitizer
+          PATH_SUFFIXES compute-sanitizer/include)
+if(GPROF_SANITIZER_INCLUDE)
+  # Searched last: some have the names of CUPTI's headers, and may be of another release.
+  add_library(gprof_sanitizer_headers INTERFACE)
+  target_compile_options(gprof_sanitizer_headers INTERFACE -idirafter${GPROF_SANITIZER_INCLUDE})
+else()
+  message(STATUS "The CUDA toolkit has no compute-sanitizer folder, so --mode addresses will not "
+                 "be built. Install its package cuda-sanitizer, or run scripts/install-deps where "
+                 "micromamba is installed.")
+endif()
+
+# gprof_embed_gpu_code(TARGET ARRAY SOURCE OPTIONS nvcc-options... [DEPENDS headers...]) compiles
+# SOURCE into the array ARRAY of the header generated/TARGET.h.
+function(gprof_embed_gpu_code target array source)
+  cmake_parse_arguments(PARSE_ARGV 3 code "" "" "OPTIONS;DEPENDS")
+  set(header ${CMAKE_CURRENT_BINARY_DIR}/generated/${target}.h)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  add_custom_command(OUTPUT ${header}
+    COMMAND ${CMAKE_CUDA_COMPILER} --fatbin ${code_OPTIONS} -o ${target}.fatbin
+            ${CMAKE_CURRENT_SOURCE_DIR}/${source}
+    COMMAND ${CUDAToolkit_BIN_DIR}/bin2c --const --static --type longlong --name ${array}
+            ${target}.fatbin > ${header}
+    DEPENDS ${source} ${code_DEPENDS})
+  add_custom_target(${target} DEPENDS ${header})
+endfunction()

@@ -36,7 +36,16 @@ __device__ void __syncwarp(unsigned mask = 0xffffffff);
 __device__ void __threadfence();
 __device__ void __trap();
 
+__device__ unsigned __activemask();
+__device__ unsigned __ballot_sync(unsigned mask, int vote);
+__device__ int __ffs(int bits);
+__device__ int __popc(unsigned bits);
+__device__ int __popcll(unsigned long long bits);
+
 // clang-format off
+template <class T> __device__ unsigned __match_any_sync(unsigned mask, T key);
+template <class T> __device__ T __shfl_sync(unsigned mask, T value, int lane);
+template <class T, class U> __device__ T atomicMax(T* address, U value);
 template <class T> __device__ T __ldg(const T* address);
 template <class T> __device__ T __ldcg(const T* address);
 template <class T> __device__ T __ldcv(const T* address);
@@ -45,5 +54,5 @@ template <class T> __device__ T __shfl_down_sync(unsigned mask, T value, unsigne
 template <class T> __device__ T min(T a, T b);
 template <class T> __device__ T max(T a, T b);
 template <class T, class U> __device__ T atomicAdd(T* address, U amount);
-template <class T, class U> __device__ T atomicCAS(T* address, U expected, U desired);
+template <class T, class U> __device__ T atomicCAS(T* address, U expected, decltype(T()) desired);
 // clang-format on

@@ -1,21 +1,15 @@
 # The driver and CUPTI behind one table, and thin wrappers over them. No policy lives here.
 
-set(cleaner_header ${CMAKE_CURRENT_BINARY_DIR}/generated/cache_cleaner_code.h)
 set(cleaner_architectures -gencode=arch=compute_75,code=compute_75)
 foreach(architecture 75 80 90)
   list(APPEND cleaner_architectures -gencode=arch=compute_${architecture},code=sm_${architecture})
 endforeach()
-file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/generated)
-add_custom_command(OUTPUT ${cleaner_header}
-  COMMAND ${CMAKE_CUDA_COMPILER} --fatbin ${cleaner_architectures} -o cache_cleaner.fatbin
-          ${CMAKE_CURRENT_SOURCE_DIR}/cache_cleaner_kernel.cu
-  COMMAND ${CUDAToolkit_BIN_DIR}/bin2c --const --static --type longlong --name kCacheCleanerCode
-          cache_cleaner.fatbin > ${cleaner_header}
-  DEPENDS cache_cleaner_kernel.cu)
-add_custom_target(cache_cleaner_code DEPENDS ${cleaner_header})
+gprof_embed_gpu_code(cache_cleaner_code kCacheCleanerCode cache_cleaner_kernel.cu
+  OPTIONS ${cleaner_architectures})
 
 add_library(gprof_cuda STATIC
   api.cpp
+  basic_blocks.cpp
   cache_cleaner.cpp
   checkpoint.cpp
   counter_access.cpp

@@ -71,6 +71,8 @@ struct Function<Result(Arguments...)> {
   X(cuEventCreate)                 \
   X(cuEventDestroy)                \
   X(cuEventQuery)                  \
+  X(cuFuncGetAttribute)            \
+  X(cuFuncGetModule)               \
   X(cuFuncGetName)                 \
   X(cuFuncGetParamInfo)            \
   X(cuFuncLoad)                    \
@@ -87,6 +89,8 @@ struct Function<Result(Arguments...)> {
   X(cuMemAlloc)                    \
   X(cuMemFree)                     \
   X(cuMemGetInfo)                  \
+  X(cuMemcpyDtoH)                  \
+  X(cuMemsetD32Async)              \
   X(cuModuleGetFunction)           \
   X(cuModuleLoadData)              \
   X(cuModuleUnload)                \

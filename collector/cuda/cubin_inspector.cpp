@@ -11,10 +11,6 @@
 namespace gprof::cuda {
 namespace {
 
-// NVIDIA's bits in a symbol's st_other.
-constexpr unsigned char kManagedVariable = 0x04;
-constexpr unsigned char kKernelEntry = 0x10;
-
 struct CallEdge {
   std::uint32_t caller;
   std::int32_t callee;

@@ -11,6 +11,10 @@
 
 namespace gprof::cuda {
 
+// NVIDIA's bits in a symbol's st_other.
+inline constexpr unsigned char kManagedVariable = 0x04;
+inline constexpr unsigned char kKernelEntry = 0x10;
+
 template <class T>
 T element(std::string_view bytes, std::size_t index) {
   if (index >= bytes.size() / sizeof(T)) throw std::out_of_range("truncated module");

@@ -3,72 +3,9 @@
 #include <cstring>
 #include <optional>
 
+#include "collector/cuda/sass_instruction.h"
+
 namespace gprof::cuda {
-namespace {
-
-constexpr std::int64_t kInstructionBytes = 16;
-
-// The low nine bits of an instruction, the same from Turing to Blackwell.
-enum Opcode : std::uint32_t {
-  kCallAbsolute = 0x143,
-  kCallRelative = 0x144,
-  kBranch = 0x147,
-  kGenericLoad = 0x180,
-  kGlobalLoad = 0x181,
-  kGenericAtomic = 0x18a,
-  kGenericCompareAndSwap = 0x18b,
-  kCacheControl = 0x18f,
-  kGenericFloatAtomic = 0x1a2,
-  kGlobalFloatAtomic = 0x1a3,
-  kGlobalAtomic = 0x1a8,
-  kGlobalCompareAndSwap = 0x1a9,
-};
-
-struct Instruction {
-  std::uint64_t low;
-  std::uint64_t high;
-
-  [[nodiscard]] std::uint32_t opcode() const { return low & 0x1ff; }
-
-  // Bits 77 to 80 hold a load's scope and strength.
-  [[nodiscard]] bool is_strong_load(std::uint32_t architecture) const {
-    const std::uint64_t order = (high >> 13) & 0xf;
-    constexpr std::uint64_t kWeak = 0;
-    constexpr std::uint64_t kConstant = 4;
-    constexpr std::uint64_t kWithinSm = 5;
-    constexpr std::uint64_t kTuringWholeGpu = 10;
-    if (architecture < 80) return order >= kTuringWholeGpu;
-    return order != kWeak && order != kConstant && order != kWithinSm;
-  }
-
-  // In bytes from the next instruction. Bits 34 to 81, below which Hopper adds bits 16 to 23.
-  [[nodiscard]] std::int64_t branch_distance(std::uint32_t architecture) const {
-    const std::int64_t upper = static_cast<std::int64_t>((high << 46) | (low >> 34 << 16)) >> 16;
-    if (architecture < 90) return upper * 4;
-    return static_cast<std::int64_t>((static_cast<std::uint64_t>(upper) << 10) |
-                                     ((low >> 16 & 0xff) << 2));
-  }
-
-  [[nodiscard]] bool polls(std::uint32_t architecture) const {
-    switch (opcode()) {
-      case kGenericLoad:
-      case kGlobalLoad:
-        return is_strong_load(architecture);
-      case kGenericAtomic:
-      case kGenericCompareAndSwap:
-      case kGenericFloatAtomic:
-      case kGlobalFloatAtomic:
-      case kGlobalAtomic:
-      case kGlobalCompareAndSwap:
-      case kCacheControl:
-        return true;
-      default:
-        return false;
-    }
-  }
-};
-
-}  // namespace
 
 bool can_scan(std::uint32_t architecture) {
   return architecture >= 75 && architecture < 130;
@@ -80,7 +17,7 @@ SassSummary scan_sass(std::string_view code, std::uint32_t architecture) {
   std::optional<std::int64_t> last_call;
   const auto size = static_cast<std::int64_t>(code.size());
   for (std::int64_t at = 0; at + kInstructionBytes <= size; at += kInstructionBytes) {
-    Instruction instruction{};
+    SassInstruction instruction{};
     std::memcpy(&instruction, code.data() + at, sizeof instruction);
     if (instruction.polls(architecture)) {
       last_poll = at;

@@ -145,4 +145,10 @@ std::vector<FunctionCounts> SourceSession::read(CUcontext context) const {
   return functions;
 }
 
+std::uint32_t cupti_checksum(std::string_view cubin) {
+  CUpti_GetCubinCrcParams parameters{CUpti_GetCubinCrcParamsSize, cubin.size(), cubin.data()};
+  api().cuptiGetCubinCrc(&parameters);
+  return static_cast<std::uint32_t>(parameters.cubinCrc);
+}
+
 }  // namespace gprof::cuda

@@ -50,4 +50,7 @@ class SourceSession {
   std::set<CUcontext> contexts_;
 };
 
+// The number by which CUPTI's counts name a module.
+std::uint32_t cupti_checksum(std::string_view cubin);
+
 }  // namespace gprof::cuda

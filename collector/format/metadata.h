@@ -22,6 +22,7 @@ struct RunInfo {
   int rank = kNoRank;
   int ranks = 0;  // how many launchers the job has; 0 if unknown
   std::uint64_t start = 0;
+  std::uint64_t program_stamp = 0;  // from the sizes and dates of its files; 0 if unknown
 };
 
 // Closes the part of a launcher.
@@ -39,6 +40,7 @@ struct ProcessInfo {
   std::string name;
   int rank = kNoRank;
   std::uint64_t start = 0;  // when the collector was loaded
+  bool untimed = false;  // it ran under --mode addresses: its launches have an order, but no times
 };
 
 // Closes the part of a process that ended by exit(). Without it, the part is unfinished.
@@ -103,6 +105,9 @@ struct LaunchKey {
 inline constexpr const char* kMethodReplay = "replay";
 inline constexpr const char* kMethodInPlace = "in-place";
 inline constexpr const char* kMethodGraph = "graph";
+// Only the first instruction, barriers and memory accesses have records, and only for the lanes
+// whose predicate holds. Branches are not counted.
+inline constexpr const char* kMethodAddresses = "addresses";
 
 // The counters that every CounterMeasurement holds, under these names on every chip.
 inline constexpr const char* kCounterDurationNs = "duration_ns";
@@ -139,6 +144,7 @@ struct SourceMeasurement {
   std::uint64_t module = 0;               // a checksum of the module's code
   // Above 1 only in a graph: the counts are then sums over its nodes that run this kernel.
   std::uint32_t launches = 1;
+  std::uint32_t block_records = 0;
 };
 
 // Samples of where one launch's warps were. Its StallRecords come before it.

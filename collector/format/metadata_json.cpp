@@ -52,9 +52,10 @@ Metadata from_json_text(std::string_view text) {
   template std::string to_json_text(const Type&);                    \
   template Type from_json_text<Type>(std::string_view);
 
-GPROF_METADATA(RunInfo, tool_version, command, folder, host, mode, rank, ranks, start)
+GPROF_METADATA(RunInfo, tool_version, command, folder, host, mode, rank, ranks, start,
+               program_stamp)
 GPROF_METADATA(RunEnd, end, exit_code, signal)
-GPROF_METADATA(ProcessInfo, pid, parent_pid, host, name, rank, start)
+GPROF_METADATA(ProcessInfo, pid, parent_pid, host, name, rank, start, untimed)
 GPROF_METADATA(ProcessEnd, end)
 GPROF_METADATA(DeviceInfo, ordinal, uuid, name, driver_version, cupti_version, compute_major,
                compute_minor, sm_count, warp_size, max_threads_per_block, max_threads_per_sm,
@@ -68,7 +69,7 @@ GPROF_METADATA(CaptureSwitch, time, on)
 GPROF_METADATA(LaunchKey, kernel, device, grid, block, dynamic_shared_bytes)
 GPROF_METADATA(CounterMeasurement, key, correlation, method, counters, metrics)
 GPROF_METADATA(SourceMeasurement, key, correlation, method, id, instruction_records, module,
-               launches)
+               launches, block_records)
 GPROF_METADATA(StallMeasurement, key, correlation, id, stall_records, module, dropped_samples)
 GPROF_METADATA(Disassembly, module, function, offsets, instructions)
 GPROF_METADATA(Skip, key, what, code, reason)

@@ -87,6 +87,11 @@ void PartWriter::write(const Payload& payload) {
   file_->write(chunk_bytes(compress(id_, next_sequence_++, encode_payload(payload))));
 }
 
+void PartWriter::remove() {
+  ::unlink((stem_.string() + kOpenSuffix).c_str());
+  ::rmdir(stem_.parent_path().c_str());  // fails, as it should, while parts remain
+}
+
 void PartWriter::finish() {
   // A network file system shows other hosts the bytes only after this.
   ::fdatasync(file_->descriptor());

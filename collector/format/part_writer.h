@@ -30,6 +30,8 @@ class PartWriter {
 
   // Offers the part for packing. Nothing may be written afterwards.
   void finish();
+  // Deletes the part instead.
+  void remove();
 
   [[nodiscard]] PartId id() const { return id_; }
 

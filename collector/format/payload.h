@@ -19,15 +19,14 @@ struct Strings {
 
 // An alternative's position is its chunk kind on disk: append only. A writer stores strings and
 // shapes before the records that use them.
-using Payload =
-    std::variant<Strings, std::vector<LaunchShape>, std::vector<KernelRecord>,
-                 std::vector<CopyRecord>, std::vector<MemsetRecord>, std::vector<ApiRecord>,
-                 std::vector<SyncRecord>, std::vector<AllocationRecord>,
-                 std::vector<UnifiedMemoryRecord>, std::vector<OverheadRecord>,
-                 std::vector<MarkerRecord>, std::vector<InstructionRecord>, RunInfo, RunEnd,
-                 ProcessInfo, ProcessEnd, DeviceInfo, ContextInfo, ThreadName, CaptureSwitch,
-                 CounterMeasurement, SourceMeasurement, Skip, SourceFile, Loss, Notice, PackIndex,
-                 std::vector<StallRecord>, StallMeasurement, Disassembly>;
+using Payload = std::variant<
+    Strings, std::vector<LaunchShape>, std::vector<KernelRecord>, std::vector<CopyRecord>,
+    std::vector<MemsetRecord>, std::vector<ApiRecord>, std::vector<SyncRecord>,
+    std::vector<AllocationRecord>, std::vector<UnifiedMemoryRecord>, std::vector<OverheadRecord>,
+    std::vector<MarkerRecord>, std::vector<InstructionRecord>, RunInfo, RunEnd, ProcessInfo,
+    ProcessEnd, DeviceInfo, ContextInfo, ThreadName, CaptureSwitch, CounterMeasurement,
+    SourceMeasurement, Skip, SourceFile, Loss, Notice, PackIndex, std::vector<StallRecord>,
+    StallMeasurement, Disassembly, std::vector<WarpAccessRecord>, std::vector<BlockRecord>>;
 
 // Names one writer: a launcher or a profiled process. Random, and never 0.
 using PartId = std::uint64_t;

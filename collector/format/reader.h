@@ -35,6 +35,17 @@ ReadResult read_trace(const std::filesystem::path& trace,
                       const std::function<void(PartId, Payload&&)>& on_payload,
                       const ReadOptions& options = {});
 
+// Calls `visit(part, content)` with each payload of these kinds, and decompresses no other.
+template <class... Kinds, class Visit>
+TraceHeader read_only(const std::filesystem::path& trace, const Visit& visit) {
+  const auto wanted = [](std::size_t kind) { return ((kind == Payload(Kinds{}).index()) || ...); };
+  const auto on_payload = [&](PartId part, Payload&& payload) {
+    ((std::holds_alternative<Kinds>(payload) ? visit(part, std::get<Kinds>(payload)) : void()),
+     ...);
+  };
+  return read_trace(trace, on_payload, {.wants_kind = wanted}).header;
+}
+
 // How many records of each kind (an index into Payload) a part has.
 using RecordCounts = std::array<std::uint64_t, std::variant_size_v<Payload>>;
 

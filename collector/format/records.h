@@ -228,6 +228,49 @@ struct InstructionRecord {
   std::uint64_t local_accesses = 0;  // executions, by warps, as a load or store of local memory
 };
 
+enum class AccessKind : std::uint8_t {
+  kGlobalLoad,
+  kGlobalStore,
+  kGlobalAtomic,
+  kSharedLoad,
+  kSharedStore,
+  kSharedAtomic,
+};
+
+// One warp's access by an instruction of a SourceMeasurement. Its most typical comes first.
+struct WarpAccessRecord {
+  std::uint32_t measurement = 0;
+  StringId function = 0;  // these two are as in InstructionRecord
+  std::uint32_t offset = 0;
+  std::uint32_t active = 0;  // a bit for each lane
+  std::uint8_t bytes = 0;    // for each lane
+  AccessKind kind = AccessKind::kGlobalLoad;
+  std::uint8_t actual = 0;  // sectors or wavefronts
+  std::uint8_t ideal = 0;
+  std::uint32_t reserved = 0;
+  std::array<std::uint64_t, 32> addresses{};  // in shared memory, from the block's first byte
+};
+
+// A basic block of the kernel of a SourceMeasurement: instructions that run one after the other.
+struct BlockRecord {
+  static constexpr std::uint32_t kJumps = 1;    // its last instruction always goes to `target`
+  static constexpr std::uint32_t kMayJump = 2;  // under a condition
+  static constexpr std::uint32_t kSeveralWarpsSplit = 4;  // more than one ran it with idle lanes
+
+  std::uint32_t measurement = 0;
+  std::uint32_t offset = 0;
+  std::uint32_t instructions = 0;
+  std::uint32_t target = 0;  // an exit goes to the end of the code
+  StringId file = 0;         // these two are of its last instruction
+  std::uint32_t line = 0;
+  std::uint32_t flags = 0;
+  std::uint32_t reserved = 0;
+  std::uint64_t executed = 0;  // by warps; 0 if it never ran, or has nothing that can be patched
+  std::uint64_t thread_executed = 0;
+
+  [[nodiscard]] std::uint32_t last_offset() const { return offset + (instructions - 1) * 16; }
+};
+
 // How often, in one StallMeasurement, a warp was found at one instruction for one reason.
 struct StallRecord {
   std::uint32_t measurement = 0;

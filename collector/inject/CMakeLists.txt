@@ -35,9 +35,17 @@ add_library(gprof_collector STATIC
   trace/tracer.cpp)
 target_link_libraries(gprof_collector PUBLIC gprof_cuda gprof_settings Threads::Threads)
 
+# What every injected library has, whoever calls it.
+add_library(gprof_guest OBJECT nvtx.cpp process_end.cpp)
+target_link_libraries(gprof_guest PUBLIC gprof_collector)
+
 # A guest in someone else's process: it brings its own C++ runtime, exports only its entry points,
 # and is never unloaded.
-add_library(gprof-inject MODULE entry_points.cpp nvtx.cpp)
-target_link_libraries(gprof-inject PRIVATE gprof_collector)
-target_link_options(gprof-inject PRIVATE -static-libstdc++
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete LINKER:-z,defs)
+function(gprof_add_guest_library name)
+  add_library(${name} MODULE ${ARGN})
+  target_link_libraries(${name} PRIVATE gprof_guest)
+  target_link_options(${name} PRIVATE -static-libstdc++ LINKER:-z,nodelete LINKER:-z,defs
+    LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map)
+endfunction()
+
+gprof_add_guest_library(gprof-inject entry_point.cpp)

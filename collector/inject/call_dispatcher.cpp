@@ -1,5 +1,7 @@
 #include "collector/inject/call_dispatcher.h"
 
+#include "collector/inject/measure/kernel_launch.h"
+
 namespace gprof::inject {
 namespace {
 
@@ -50,8 +52,8 @@ CallDispatcher::OwnCalls::~OwnCalls() {
   --current.depth;
 }
 
-CallDispatcher::CallDispatcher(Session& session, Tracer& tracer, ProgramState& program,
-                               Measurer* measurer)
+CallDispatcher::CallDispatcher(Session& session, Tracer* tracer, ProgramState& program,
+                               CallWatcher* measurer)
     : session_(session), tracer_(tracer), program_(program), measurer_(measurer) {}
 
 void CallDispatcher::listen(CUpti_SubscriberHandle subscriber) {
@@ -74,11 +76,14 @@ void CallDispatcher::this_thread_is_exiting() {
 }
 
 void CallDispatcher::dispatch(CUpti_CallbackId id, const CUpti_CallbackData& data) noexcept {
-  if (id >= calls_.size()) return;
+  if (id < calls_.size()) dispatch(calls_[id], data);
+}
+
+void CallDispatcher::dispatch(const KnownCall& known, const CUpti_CallbackData& data) noexcept {
   if (data.callbackSite == CUPTI_API_ENTER) {
-    if (++current.depth == 1) begin(calls_[id].call, data);
+    if (++current.depth == 1) begin(known.call, data);
   } else if (current.depth > 0) {
-    if (current.depth == 1) end(calls_[id], data);
+    if (current.depth == 1) end(known, data);
     --current.depth;
   }
 }
@@ -97,9 +102,10 @@ void CallDispatcher::end(const KnownCall& known, const CUpti_CallbackData& data)
   const DriverCall& call = known.call;
   const CUresult result = *static_cast<const CUresult*>(data.functionReturnValue);
   guarded([&] {
-    if (call.is_recorded() && current.capture_epoch % 2 == 1) record(known, data, result);
     program_.call_ended(call, data, result);
-    if (call.kind == kAllocateManaged) tracer_.managed_memory_allocated();
+    if (tracer_ == nullptr) return;
+    if (call.is_recorded() && current.capture_epoch % 2 == 1) record(known, data, result);
+    if (call.kind == kAllocateManaged) tracer_->managed_memory_allocated();
   });
   if (measurer_ != nullptr && call.held_while_measuring()) {
     measurer_->call_ended(current.measuring, result == CUDA_SUCCESS);
@@ -133,7 +139,7 @@ void CallDispatcher::record(const KnownCall& known, const CUpti_CallbackData& da
   if (result != CUDA_SUCCESS) return;
   if (known.call.launches_kernel()) {
     if (!current.captured && current.capture_epoch == session_.capture().epoch()) {
-      tracer_.expect_kernel();
+      tracer_->expect_kernel();
     }
     return;
   }

@@ -3,7 +3,9 @@
 
 #include <vector>
 
-#include "collector/inject/measure/measurer.h"
+#include "collector/inject/call_watcher.h"
+#include "collector/inject/measure/program_state.h"
+#include "collector/inject/trace/tracer.h"
 
 namespace gprof::inject {
 
@@ -18,32 +20,33 @@ class CallDispatcher {
     ~OwnCalls();
   };
 
-  // `measurer` is null when only tracing.
-  CallDispatcher(Session& session, Tracer& tracer, ProgramState& program, Measurer* measurer);
-
-  // Throws cuda::Error.
-  void listen(CUpti_SubscriberHandle subscriber);
-
-  void dispatch(CUpti_CallbackId id, const CUpti_CallbackData& data) noexcept;
-
-  // From now on, this thread's work is flushed as it is submitted: nothing else will do it.
-  static void this_thread_is_exiting();
-
- private:
   struct KnownCall {
     DriverCall call;
     format::StringId name = 0;
   };
 
+  // With no `tracer` no call is recorded, and with no `measurer` none is held.
+  CallDispatcher(Session& session, Tracer* tracer, ProgramState& program, CallWatcher* measurer);
+
+  // Throws cuda::Error.
+  void listen(CUpti_SubscriberHandle subscriber);
+
+  void dispatch(CUpti_CallbackId id, const CUpti_CallbackData& data) noexcept;
+  void dispatch(const KnownCall& known, const CUpti_CallbackData& data) noexcept;
+
+  // From now on, this thread's work is flushed as it is submitted: nothing else will do it.
+  static void this_thread_is_exiting();
+
+ private:
   void begin(const DriverCall& call, const CUpti_CallbackData& data) noexcept;
   void end(const KnownCall& known, const CUpti_CallbackData& data) noexcept;
   [[nodiscard]] bool is_captured(const DriverCall& call, const CUpti_CallbackData& data) const;
   void record(const KnownCall& known, const CUpti_CallbackData& data, CUresult result);
 
   Session& session_;
-  Tracer& tracer_;
+  Tracer* tracer_;
   ProgramState& program_;
-  Measurer* measurer_;
+  CallWatcher* measurer_;
   std::vector<KnownCall> calls_;  // by callback id
 };
 

@@ -49,7 +49,7 @@ Collector::Collector(Session& session)
       tracer_(session),
       measurer_(session.settings().measure ? std::make_unique<Measurer>(session, tracer_, program_)
                                            : nullptr),
-      dispatcher_(session, tracer_, program_, measurer_.get()) {}
+      dispatcher_(session, &tracer_, program_, measurer_.get()) {}
 
 void Collector::connect() {
   CUpti_SubscriberHandle subscriber = nullptr;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "collector/inject/call_dispatcher.h"
+#include "collector/inject/measure/measurer.h"
 
 namespace gprof::inject {
 

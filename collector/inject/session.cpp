@@ -54,7 +54,8 @@ Session::Session(Settings settings)
                                       .host = format::host_name(),
                                       .name = program_invocation_short_name,
                                       .rank = job_rank().value_or(format::kNoRank),
-                                      .start = now()});
+                                      .start = now(),
+                                      .untimed = !settings_.sanitizer.empty()});
   constructed_ = true;
 }
 

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "collector/format/records.h"
 
 namespace gprof::inject {
 
@@ -19,6 +22,7 @@ struct Settings {
   std::string trace;  // absolute: the program may change folder
   std::uint64_t run = 0;
   std::string cupti;
+  std::string sanitizer;  // its library, in --mode addresses
 
   bool measure = true;
   bool sample_stalls = false;  // in place of all other measuring
@@ -32,12 +36,17 @@ struct Settings {
   std::string kernels;  // POSIX extended regular expressions; empty for none
   std::string skip_kernels;
   std::vector<MetricRequest> metrics;
+  // Nanoseconds by duration_key(), of the longest kernels of the run that this one joins.
+  std::map<std::uint64_t, std::uint64_t> traced_durations;
 
   std::uint64_t not_before = 0;   // nanoseconds since the epoch
   std::uint64_t duration_ns = 0;  // 0 for no limit
   bool wait_for_profiler_start = false;
   std::string nvtx_capture;  // RANGE or RANGE@DOMAIN
 };
+
+std::uint64_t duration_key(const std::string& kernel, const format::Dim3& grid,
+                           const format::Dim3& block);
 
 std::string encode_settings(const Settings& settings);
 

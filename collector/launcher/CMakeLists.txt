@@ -5,6 +5,7 @@ file(CONFIGURE OUTPUT generated/nvprof_metrics_table.h
      CONTENT "inline constexpr char kNvprofMetricsTable[] = R\"(@nvprof_metrics@)\";\n" @ONLY)
 
 add_library(gprof_launcher STATIC
+  addresses_run.cpp
   child_process.cpp
   disassembler.cpp
   doctor.cpp
@@ -22,5 +23,8 @@ target_link_libraries(gprof_launcher PUBLIC gprof_cuda gprof_settings)
 add_executable(gprof-collect main.cpp options.cpp)
 target_link_libraries(gprof-collect PRIVATE gprof_launcher CLI11::CLI11)
 add_dependencies(gprof-collect gprof-inject)
+if(TARGET gprof-addresses)
+  add_dependencies(gprof-collect gprof-addresses)
+endif()
 # CLI11 is slow to optimise, and runs once.
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -50,20 +50,30 @@ int error_of_running(const std::filesystem::path& file) {
 
 }  // namespace
 
-void check_executable(const std::string& program) {
+std::vector<std::filesystem::path> folders_in(const char* variable, const char* by_default) {
+  const char* value = std::getenv(variable);
+  if (value == nullptr) value = by_default;
+  if (value == nullptr) return {};
+  std::vector<std::filesystem::path> folders;
+  std::istringstream list(std::string(value) + ":");
+  for (std::string folder; std::getline(list, folder, ':');) folders.emplace_back(folder);
+  return folders;
+}
+
+std::filesystem::path find_executable(const std::string& program) {
   int error = ENOENT;
   if (program.find('/') != std::string::npos) {
     error = error_of_running(program);
+    if (error == 0) return program;
   } else if (!program.empty()) {
-    const char* path = std::getenv("PATH");
-    std::istringstream folders(std::string(path != nullptr ? path : "/bin:/usr/bin") + ":");
-    for (std::string folder; error != 0 && std::getline(folders, folder, ':');) {
-      const std::filesystem::path file = std::filesystem::path(folder) / program;
+    for (const std::filesystem::path& folder : folders_in("PATH", "/bin:/usr/bin")) {
       std::error_code ignored;
-      if (std::filesystem::is_regular_file(file, ignored)) error = error_of_running(file);
+      if (!std::filesystem::is_regular_file(folder / program, ignored)) continue;
+      error = error_of_running(folder / program);
+      if (error == 0) return folder / program;
     }
   }
-  if (error != 0) throw cannot_run(program, error);
+  throw cannot_run(program, error);
 }
 
 Supervisor::Supervisor() {

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
@@ -26,8 +27,12 @@ struct Command {
   bool output_to_stderr = false;
 };
 
+// Those of an environment variable such as PATH.
+std::vector<std::filesystem::path> folders_in(const char* variable,
+                                              const char* by_default = nullptr);
+
 // Throws Failure, with a shell's exit code, if the program plainly can't be run.
-void check_executable(const std::string& program);
+std::filesystem::path find_executable(const std::string& program);
 
 // While one exists, signals that would end this process go to the running child instead.
 class Supervisor {

@@ -11,6 +11,7 @@
 #include "collector/cuda/device.h"
 #include "collector/cuda/drain.h"
 #include "collector/cuda/source_session.h"
+#include "collector/launcher/addresses_run.h"
 #include "collector/launcher/failure.h"
 #include "collector/launcher/installation.h"
 #include "collector/launcher/machine.h"
@@ -102,7 +103,7 @@ bool try_gpu(std::uint32_t device) {
 
 }  // namespace
 
-int run_doctor(const std::string& cupti) {
+int run_doctor(const std::string& cupti, const std::string& sanitizer) {
   const bool installed = report("Collector", [] { return collector_library().string(); });
   const bool has_driver = report("Driver", [] {
     if (const auto problem = start_driver()) throw Failure(problem->message);
@@ -111,6 +112,10 @@ int run_doctor(const std::string& cupti) {
     return fmt::format("for CUDA {}.{}", version / 1000, version % 1000 / 10);
   });
   const bool has_cupti = report("CUPTI", [&] { return cuda::load_cupti(cupti); });
+  report("Addresses", [&] {
+    addresses_library();
+    return find_sanitizer(sanitizer).string();
+  });
   if (!installed || !has_driver || !has_cupti) return kOwnFailure;
 
   const bool traces = report("Tracing", [] {

@@ -6,6 +6,6 @@
 namespace gprof::launcher {
 
 // Returns the exit code: 0 if programs can at least be traced.
-int run_doctor(const std::string& cupti);
+int run_doctor(const std::string& cupti, const std::string& sanitizer);
 
 }  // namespace gprof::launcher

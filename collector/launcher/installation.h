@@ -5,8 +5,11 @@
 
 namespace gprof::launcher {
 
-// Throws Failure if it is missing.
+std::filesystem::path installation_root();
+
+// These throw Failure if it is missing.
 std::filesystem::path collector_library();
+std::filesystem::path addresses_library();
 
 std::filesystem::path analyzer_program();
 

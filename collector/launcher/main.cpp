@@ -9,7 +9,7 @@ int main(int argc, char** argv) {
   try {
     const std::optional<launcher::Options> options = launcher::parse_options(argc, argv);
     if (!options) return 0;
-    if (options->doctor) return launcher::run_doctor(options->settings.cupti);
+    if (options->doctor) return launcher::run_doctor(options->settings.cupti, options->sanitizer);
     if (options->list_metrics) {
       launcher::print_metrics(options->settings.cupti, options->chip);
       return 0;

@@ -30,7 +30,8 @@ void add_output_options(CLI::App& app, Options& options) {
       ->type_name("TRACE");
   app.add_flag("--force", options.force, "Replace the trace if it exists");
   app.add_option("--mode", options.mode,
-                 "auto traces and measures; trace only traces; stalls samples")
+                 "auto traces and measures; trace only traces; stalls samples; addresses "
+                 "sees lane addresses, and needs no counter permission")
       ->type_name("MODE");
   app.add_flag("-q,--quiet", options.quiet, "Show no progress and no summary");
   app.add_flag("--no-source{false}", options.settings.embed_source,
@@ -54,6 +55,19 @@ void add_measuring_options(CLI::App& app, Options& options) {
   app.add_flag("--measure-graphs", settings.measure_graphs, "Measure kernels inside graphs too");
   app.add_flag("--measure-printing", settings.measure_printing,
                "Measure kernels that print, though their output then comes earlier");
+}
+
+void add_address_options(CLI::App& app, Options& options) {
+  app.option_defaults()->group("Lane addresses");
+  CLI::Option* join = app.add_option("--join", options.join,
+                                     "Add this addresses run to a trace, which has the times")
+                          ->type_name("TRACE")
+                          ->excludes("--output");
+  app.add_flag("--with-addresses", options.with_addresses,
+               "Run the program a second time, for its addresses")
+      ->excludes(join);
+  app.add_option("--sanitizer", options.sanitizer, "The libsanitizer-public.so to use")
+      ->type_name("LIBRARY");
 }
 
 void add_capture_options(CLI::App& app, Options& options) {
@@ -115,11 +129,16 @@ int count_own_arguments(const CLI::App& app, int argc, char** argv) {
 }
 
 void check(const CLI::App& app, const Options& options) {
-  if (options.mode == "addresses") {
-    throw Failure("--mode addresses is not in this release: use auto, trace or stalls");
+  const bool sees_addresses = options.mode == "addresses";
+  if (options.mode != "auto" && options.mode != "trace" && options.mode != "stalls" &&
+      !sees_addresses) {
+    throw Failure("--mode takes auto, trace, stalls or addresses, and got '" + options.mode + "'");
   }
-  if (options.mode != "auto" && options.mode != "trace" && options.mode != "stalls") {
-    throw Failure("--mode takes auto, trace or stalls, and got '" + options.mode + "'");
+  if (app.count("--join") > 0 && options.join.empty()) throw Failure("--join needs a file name");
+  if (!options.join.empty() && !sees_addresses) throw Failure("--join needs --mode addresses");
+  if (sees_addresses && (options.with_addresses || options.nvprof.any())) {
+    throw Failure(
+        "--mode addresses takes no times, which --with-addresses and nvprof's tables need");
   }
   if (options.mode != "auto" && (!options.metrics.empty() || options.settings.measure_graphs)) {
     throw Failure("--metrics and --measure-graphs need --mode auto");
@@ -150,6 +169,7 @@ std::optional<Options> parse_options(int argc, char** argv) {
   app.set_version_flag("--version", "gprof-collect " GPROF_VERSION);
   add_output_options(app, options);
   add_measuring_options(app, options);
+  add_address_options(app, options);
   add_capture_options(app, options);
   add_nvprof_options(app, options.nvprof);
   add_machine_options(app, options);
@@ -165,6 +185,7 @@ std::optional<Options> parse_options(int argc, char** argv) {
   }
   if (first < argc && std::string_view(argv[first]) == "--") ++first;
   options.command.assign(argv + first, argv + argc);
+  if (!options.join.empty() && app.count("--mode") == 0) options.mode = "addresses";
   check(app, options);
   follow_nvprof(app, options);
 

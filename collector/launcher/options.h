@@ -14,6 +14,9 @@ struct Options {
   std::vector<std::string> command;
   std::string output;
   std::string mode = "auto";
+  std::string join;
+  bool with_addresses = false;
+  std::string sanitizer;
   bool force = false;
   bool quiet = false;
   bool doctor = false;

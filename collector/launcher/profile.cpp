@@ -4,6 +4,7 @@
 
 #include "collector/format/trace_header.h"
 #include "collector/inject/host.h"
+#include "collector/launcher/addresses_run.h"
 #include "collector/launcher/child_process.h"
 #include "collector/launcher/disassembler.h"
 #include "collector/launcher/failure.h"
@@ -45,7 +46,8 @@ format::RunInfo describe_run(const Options& options, const std::optional<Job>& j
           .mode = options.mode,
           .rank = job ? job->rank : format::kNoRank,
           .ranks = job ? job->ranks : 0,
-          .start = inject::now()};
+          .start = inject::now(),
+          .program_stamp = stamp_of_program(options.command)};
 }
 
 // A program that found no driver or no GPU never loaded the collector, which so can't tell.
@@ -90,63 +92,123 @@ void follow_old_config(const OldLog& log, const std::string& mode, inject::Setti
   }
 }
 
-void wrap_up(const Options& options, const std::vector<OldOutput>& old_outputs, TraceOutput& output,
-             const Ending& ending, Supervisor& supervisor) {
-  const format::RunEnd end{ending.time, ending.exit_code, ending.signal};
-  const bool saw_cuda = output.saw_cuda();
-  if (!saw_cuda) explain_empty_trace(output);
-  if (!output.finish(end)) return;
-  if (!format::list_parts(output.path()).empty()) {
-    tell_user("some processes are still recording, so keep " + output.name() + ".parts beside " +
-              output.name());
-  }
-  write_old_outputs(old_outputs, output.name(), saw_cuda, supervisor);
-  if (options.quiet) return;
+// One run of the program.
+struct Run {
+  Options options;
+  std::string library;
+};
+
+Run addresses_run(Options options) {
+  options.mode = "addresses";
+  inject::Settings& settings = options.settings;
+  settings.measure = true;
+  settings.sample_stalls = false;
+  settings.metrics.clear();
+  const std::string library = addresses_library();
+  settings.sanitizer = find_sanitizer(options.sanitizer);
+  return {options, library};
+}
+
+struct Recording {
+  Ending ending;
+  std::string trace;
+  bool packed = false;  // else another rank will pack it, or it was left unfinished
+  bool saw_cuda = false;
+};
+
+TraceOutput open_output(const Options& options, inject::Settings& settings) {
+  const std::optional<Job> job = find_job();
+  const format::RunInfo info = describe_run(options, job);
+  if (options.join.empty()) return {options.output, options.force, info, job};
+  check_joinable(options.join, info, options.force);
+  settings.traced_durations = longest_durations(options.join);
+  return {options.join, info};
+}
+
+Recording record(const Run& run, Supervisor& supervisor) {
+  inject::Settings settings = run.options.settings;
+  TraceOutput output = open_output(run.options, settings);
+  settings.trace = output.path();
+  settings.run = output.run();
+  if (run.options.delay_ns > 0) settings.not_before = inject::now() + run.options.delay_ns;
+
+  Recording recording{.trace = output.name()};
+  Ending& ending = recording.ending;
+  std::vector<format::Disassembly> code;
   try {
-    supervisor.run({.arguments = {analyzer_program(), "report", "--summary", "--", output.name()},
+    ending = run_program(run.options.command, run.library, settings, supervisor, code);
+  } catch (const Failure&) {
+    output.discard();
+    throw;
+  }
+  try {
+    for (const format::Disassembly& function : code) output.add(function);
+    recording.saw_cuda = output.saw_cuda();
+    if (!recording.saw_cuda) explain_empty_trace(output);
+    recording.packed = output.finish({ending.time, ending.exit_code, ending.signal});
+    if (recording.packed && !format::list_parts(output.path()).empty()) {
+      tell_user("some processes are still recording, so keep " + output.name() + ".parts beside " +
+                output.name());
+    }
+  } catch (const std::exception& error) {
+    tell_user(std::string("the trace was left unfinished: ") + error.what());
+  }
+  return recording;
+}
+
+// The first run's ending stands, unless the second fails.
+void add_addresses(Run second, Recording& first, Supervisor& supervisor) {
+  if (first.ending.signal != 0 || first.ending.exit_code != 0 || !first.packed || !first.saw_cuda) {
+    return tell_user("the first run failed or used no GPU, so there is no second for addresses");
+  }
+  if (!second.options.quiet) tell_user("running the program again, for its addresses");
+  second.options.join = first.trace;
+  second.options.force = true;  // the program may have changed its own files
+  try {
+    first.ending = record(second, supervisor).ending;
+  } catch (const std::exception& error) {
+    tell_user(std::string("there are no addresses: ") + error.what());
+  }
+}
+
+void show_summary(const std::string& trace, Supervisor& supervisor) {
+  try {
+    supervisor.run({.arguments = {analyzer_program(), "report", "--summary", "--", trace},
                     .output_to_stderr = true});
   } catch (const Failure& failure) {
-    tell_user("the trace is in " + output.name() + ", but there is no summary: " + failure.what());
+    tell_user("the trace is in " + trace + ", but there is no summary: " + failure.what());
   }
 }
 
 }  // namespace
 
-int profile(const Options& options) {
-  inject::Settings settings = options.settings;
-  settings.metrics = resolve_metrics(options.metrics);
-  const std::optional<OldLog> old_log = old_log_from_environment();
-  if (old_log) follow_old_config(*old_log, options.mode, settings);
+int profile(Options options) {
+  options.settings.metrics = resolve_metrics(options.metrics);
+  const bool takes_times = options.mode != "addresses";
+  const std::optional<OldLog> old_log = takes_times ? old_log_from_environment() : std::nullopt;
+  if (old_log) follow_old_config(*old_log, options.mode, options.settings);
   const std::vector<OldOutput> old_outputs =
       plan_old_outputs(old_log, options.nvprof, !options.metrics.empty());
-  const std::string library = collector_library();
+  const Run first = takes_times ? Run{options, collector_library()} : addresses_run(options);
+  const auto second = options.with_addresses ? std::optional(addresses_run(options)) : std::nullopt;
+  if (second && find_job()) {
+    throw Failure("a rank can't run twice in one job: start the job again with --join TRACE");
+  }
   refuse_other_tools();
-  check_executable(options.command.front());
-  check_metrics(settings);
+  find_executable(options.command.front());
+  check_metrics(options.settings);
 
-  Ending ending;
+  Recording recording;
   {
     Supervisor supervisor;
-    const std::optional<Job> job = find_job();
-    TraceOutput output(options.output, options.force, describe_run(options, job), job);
-    settings.trace = output.path();
-    settings.run = output.run();
-    if (options.delay_ns > 0) settings.not_before = inject::now() + options.delay_ns;
-    std::vector<format::Disassembly> code;
-    try {
-      ending = run_program(options.command, library, settings, supervisor, code);
-    } catch (const Failure&) {
-      output.discard();
-      throw;
-    }
-    try {
-      for (const format::Disassembly& function : code) output.add(function);
-      wrap_up(options, old_outputs, output, ending, supervisor);
-    } catch (const std::exception& error) {
-      tell_user(std::string("the trace was left unfinished: ") + error.what());
+    recording = record(first, supervisor);
+    if (second) add_addresses(*second, recording, supervisor);
+    if (recording.packed) {
+      write_old_outputs(old_outputs, recording.trace, recording.saw_cuda, supervisor);
+      if (!options.quiet) show_summary(recording.trace, supervisor);
     }
   }
-  return end_like(ending);
+  return end_like(recording.ending);
 }
 
 }  // namespace gprof::launcher

@@ -6,6 +6,6 @@
 namespace gprof::launcher {
 
 // Returns the program's exit code, or dies of its signal. Throws only if it never started.
-int profile(const Options& options);
+int profile(Options options);
 
 }  // namespace gprof::launcher

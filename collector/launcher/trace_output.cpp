@@ -51,18 +51,6 @@ class TraceLock {
   fs::path folder_;
 };
 
-// Calls `visit` with each of the trace's payloads of these kinds.
-template <class... Kinds, class Visit>
-format::TraceHeader read_only(const fs::path& trace, const Visit& visit) {
-  const auto wanted = [](std::size_t kind) {
-    return ((kind == format::Payload(Kinds{}).index()) || ...);
-  };
-  const auto on_payload = [&](format::PartId /*part*/, format::Payload&& payload) {
-    visit(payload);
-  };
-  return format::read_trace(trace, on_payload, {.wants_kind = wanted}).header;
-}
-
 void remove_parts(const fs::path& trace) {
   for (const fs::path& part : format::list_parts(trace)) ::unlink(part.c_str());
   std::error_code absent;
@@ -91,6 +79,14 @@ TraceOutput::TraceOutput(const std::string& name, bool force, const format::RunI
   }
   const std::string stem = default_stem(info.command.front());
   for (int n = 1; !take(stem + (n > 1 ? fmt::format("-{}.gprof", n) : ".gprof"), false, info);) ++n;
+}
+
+TraceOutput::TraceOutput(const std::string& existing, const format::RunInfo& info)
+    : joins_existing_(true), name_(existing), path_(fs::canonical(existing)) {
+  const TraceLock lock(path_, name_);
+  run_ = format::read_header(format::File(path_, O_RDONLY)).run;
+  part_.emplace(path_, run_, format::PartRole::kLauncher);
+  part_->write(info);
 }
 
 bool TraceOutput::take(const std::string& name, bool force, const format::RunInfo& info) {
@@ -129,10 +125,10 @@ std::optional<std::uint64_t> TraceOutput::run_to_join() const {
       return std::nullopt;
     }
     bool has_our_rank = false;
-    const format::TraceHeader header = read_only<format::RunInfo>(path_, [&](const auto& payload) {
-      const auto* launcher = std::get_if<format::RunInfo>(&payload);
-      has_our_rank |= launcher != nullptr && launcher->rank == job_->rank;
-    });
+    const format::TraceHeader header = format::read_only<format::RunInfo>(
+        path_, [&](format::PartId, const format::RunInfo& launcher) {
+          has_our_rank |= launcher.rank == job_->rank;
+        });
     return has_our_rank ? std::nullopt : std::optional(header.run);
   } catch (const format::TraceError&) {
     return std::nullopt;  // no file, or no trace
@@ -141,10 +137,8 @@ std::optional<std::uint64_t> TraceOutput::run_to_join() const {
 
 bool TraceOutput::saw_cuda() const {
   bool saw = false;
-  read_only<format::DeviceInfo, format::Notice>(path_, [&](const format::Payload& payload) {
-    saw |= std::holds_alternative<format::DeviceInfo>(payload) ||
-           std::holds_alternative<format::Notice>(payload);
-  });
+  format::read_only<format::DeviceInfo, format::Notice>(
+      path_, [&](format::PartId, const auto& /*content*/) { saw = true; });
   return saw;
 }
 
@@ -165,8 +159,9 @@ bool TraceOutput::finish(const format::RunEnd& end) {
 }
 
 void TraceOutput::discard() {
+  if (joins_existing_) part_->remove();
   part_.reset();
-  if (job_) return;  // other ranks may be using it
+  if (job_ || joins_existing_) return;  // it holds the records of others
   remove_parts(path_);
   ::unlink(path_.c_str());
 }

@@ -15,6 +15,8 @@ class TraceOutput {
   // With an empty `name`, it picks one after the program.
   TraceOutput(const std::string& name, bool force, const format::RunInfo& info,
               const std::optional<Job>& job);
+  // Adds a second run to a trace.
+  TraceOutput(const std::string& existing, const format::RunInfo& info);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
@@ -34,6 +36,7 @@ class TraceOutput {
   [[nodiscard]] std::optional<std::uint64_t> run_to_join() const;
 
   const std::optional<Job> job_;
+  const bool joins_existing_ = false;
   std::string name_;
   std::filesystem::path path_;
   std::uint64_t run_ = 0;

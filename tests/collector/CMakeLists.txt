@@ -12,7 +12,7 @@ function(gprof_add_gpu_code output source)
   add_custom_target(${output} DEPENDS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${output})
 endfunction()
 
-# One library under three names, in a folder that tests put on the library path.
+# One library under several names, in a folder that tests put on the library path.
 add_library(stand_in SHARED
   stand_in/driver.cpp stand_in/machine.cpp stand_in/measuring.cpp stand_in/sampling.cpp
   stand_in/tracing.cpp)
@@ -20,7 +20,11 @@ target_link_libraries(stand_in PRIVATE gprof_cuda_headers ${CMAKE_DL_LIBS})
 set(stand_in_folder ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand-in)
 set_target_properties(stand_in PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder})
-foreach(name libcupti.so.${CUDAToolkit_VERSION_MAJOR} libcheckpoint.so)
+if(GPROF_SANITIZER_INCLUDE)
+  target_sources(stand_in PRIVATE stand_in/sanitizer.cpp)
+  target_link_libraries(stand_in PRIVATE gprof_sanitizer_headers)
+endif()
+foreach(name libcupti.so.${CUDAToolkit_VERSION_MAJOR} libcheckpoint.so libsanitizer-public.so)
   add_custom_command(TARGET stand_in POST_BUILD
     COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 ${stand_in_folder}/${name})
 endforeach()
@@ -50,7 +54,8 @@ foreach(sm IN LISTS inspected_architectures)
   list(APPEND inspected_cubins inspected_${sm}.cubin)
 endforeach()
 gprof_add_test(collector_test
-  SOURCES cuda/machine_code_test.cpp cuda/metrics_test.cpp inject/policy_test.cpp
+  SOURCES addresses/warp_arithmetic_test.cpp
+          cuda/machine_code_test.cpp cuda/metrics_test.cpp inject/policy_test.cpp
   LIBRARIES gprof_collector gprof_launcher
   NEEDS ${inspected_cubins})
 list(JOIN inspected_architectures , inspected_architectures)

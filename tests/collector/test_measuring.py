@@ -61,7 +61,7 @@ def test_the_program_goes_on_after_the_instruments_are_put_away(gprof, what):
     assert run.report["complete"]
     if what == "kernel":
         assert run.report["not_measured"] == []
-        assert run.report.kernel("churn")["active_lanes"] == 1
+        assert run.report.kernel("churn")["instructions"] > 0
 
 
 def test_no_replay_is_obeyed(gprof):

@@ -15,7 +15,11 @@ foreach(runtime Static Shared)
   set_target_properties(${program} PROPERTIES CUDA_RUNTIME_LIBRARY ${runtime} LINKER_LANGUAGE CUDA)
   target_link_options(${program} PRIVATE LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR})
 endforeach()
-add_custom_target(gpu_programs DEPENDS plug_in managed_variable static_runtime shared_runtime)
+
+# Slow to compile, so the driver does most of it.
+add_executable(random_accesses programs/random_accesses.cu)
+set_target_properties(random_accesses PROPERTIES CUDA_ARCHITECTURES "75-virtual;80-virtual")
+add_custom_target(gpu_programs DEPENDS random_accesses plug_in managed_variable static_runtime shared_runtime)
 
 if(TARGET CUDA::cublas)
   add_executable(libraries programs/libraries.cu)

@@ -83,6 +83,11 @@ void KernelLaunch::repeat() const {
   api().cuLaunchKernelEx.checked(&config, handle, arguments, extra);
 }
 
+bool KernelLaunch::stream_is_in_its_context() const {
+  CUcontext owner = nullptr;
+  return api().cuStreamGetCtx(config.hStream, &owner) == CUDA_SUCCESS && owner == context;
+}
+
 bool KernelLaunch::any_argument(const std::function<bool(std::uintptr_t)>& test) const {
   if (arguments == nullptr) {
     const void* bytes = find_extra(extra, CU_LAUNCH_PARAM_BUFFER_POINTER);

@@ -20,6 +20,8 @@ struct KernelLaunch {
   // Whether `test` holds for any aligned 8 bytes of the arguments. True if they can't be read.
   [[nodiscard]] bool any_argument(const std::function<bool(std::uintptr_t)>& test) const;
 
+  [[nodiscard]] bool stream_is_in_its_context() const;
+
   [[nodiscard]] format::Dim3 grid() const {
     return {config.gridDimX, config.gridDimY, config.gridDimZ};
   }

@@ -15,7 +15,6 @@ namespace gprof::inject {
 namespace {
 
 using namespace std::chrono_literals;
-using cuda::api;
 
 constexpr Nanoseconds kHoldBeyondBudget = 30s;
 constexpr Nanoseconds kPatienceWithLeftovers = 2s;
@@ -39,12 +38,6 @@ Instrument instrument_for(Step step) {
   return step == Step::kSourceInPlace ? Instrument::kSource : Instrument::kCounters;
 }
 
-bool stream_is_in_its_context(const KernelLaunch& launch) {
-  CUcontext context = nullptr;
-  return api().cuStreamGetCtx(launch.config.hStream, &context) == CUDA_SUCCESS &&
-         context == launch.context;
-}
-
 }  // namespace
 
 Measurer::Measurer(Session& session, Tracer& tracer, ProgramState& program)
@@ -53,7 +46,7 @@ Measurer::Measurer(Session& session, Tracer& tracer, ProgramState& program)
       program_(program),
       gate_(Nanoseconds(session.settings().budget_ns) + kHoldBeyondBudget),
       book_(session, catalog_, tracer.times()),
-      bench_(session, tracer, program, gate_),
+      bench_(session, &tracer, program, gate_),
       instruments_(session),
       results_(session, catalog_),
       tools_{session, tracer.translator(), bench_, instruments_, results_} {
@@ -218,7 +211,7 @@ std::unique_ptr<Measurement> Measurer::begin(ShapeEntry& shape, const KernelLaun
   std::optional<Reason> setback;
   if (worth_trying) {
     const Obstacle obstacle =
-        stream_is_in_its_context(launch)
+        launch.stream_is_in_its_context()
             ? bench_.claim(launch.context, launch.correlation, shape.key.kernel)
             : Obstacle::kOtherContext;
     if (obstacle != Obstacle::kNone) {

@@ -3,21 +3,20 @@
 
 #include <memory>
 
+#include "collector/inject/call_watcher.h"
 #include "collector/inject/measure/graph_measurer.h"
 #include "collector/inject/measure/linger.h"
 #include "collector/inject/measure/measurement.h"
 
 namespace gprof::inject {
 
-class Measurer {
+class Measurer final : public CallWatcher {
  public:
   Measurer(Session& session, Tracer& tracer, ProgramState& program);
 
-  // Around each call that is held while measuring. The thread may be held in `call_begins`.
-  // `call_ended` must follow on that thread, with what `call_begins` returned.
   [[nodiscard]] bool call_begins(const DriverCall& call, const CUpti_CallbackData& data,
-                                 bool runs_now) noexcept;
-  void call_ended(bool measuring, bool call_succeeded) noexcept;
+                                 bool runs_now) noexcept override;
+  void call_ended(bool measuring, bool call_succeeded) noexcept override;
 
   ModuleCatalog& catalog() { return catalog_; }
   void context_created(CUcontext context) { bench_.context_created(context); }
@@ -49,7 +48,7 @@ class Measurer {
   Tracer& tracer_;
   ProgramState& program_;
   LaunchGate gate_;
-  ModuleCatalog catalog_;
+  ModuleCatalog catalog_{cuda::cupti_checksum};
   KernelBook book_;
   Workbench bench_;
   Instruments instruments_;

@@ -1,17 +1,9 @@
 #include "collector/inject/measure/module_catalog.h"
 
-#include "collector/cuda/api.h"
-
 namespace gprof::inject {
 namespace {
 
 constexpr std::size_t kMaxKeptBytes = 512 << 20;
-
-std::uint32_t crc_of(std::string_view cubin) {
-  CUpti_GetCubinCrcParams parameters{CUpti_GetCubinCrcParamsSize, cubin.size(), cubin.data()};
-  cuda::api().cuptiGetCubinCrc(&parameters);
-  return static_cast<std::uint32_t>(parameters.cubinCrc);
-}
 
 }  // namespace
 
@@ -64,7 +56,7 @@ std::string ModuleCatalog::copy_of_module(std::uint32_t cubin_crc) {
 
 ModuleCatalog::Module* ModuleCatalog::find_module(std::uint32_t cubin_crc) {
   for (auto& [id, module] : with_lines_) {
-    if (!module.crc) module.crc = crc_of(module.cubin);
+    if (!module.crc) module.crc = checksum_of_(module.cubin);
     if (module.crc == cubin_crc) return &module;
   }
   return nullptr;

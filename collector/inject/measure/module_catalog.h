@@ -22,6 +22,10 @@ class ModuleCatalog {
     std::uint32_t checksum = 0;  // of the latest
   };
 
+  // `checksum_of` gives the number by which measurements name a module.
+  using Checksum = std::uint32_t (*)(std::string_view cubin);
+  explicit ModuleCatalog(Checksum checksum_of) : checksum_of_(checksum_of) {}
+
   void module_loaded(std::uint32_t module, std::string_view cubin);
   void module_unloading(std::uint32_t module);
   void forget_handles() { ++generation_; }
@@ -43,10 +47,12 @@ class ModuleCatalog {
     std::shared_ptr<const cuda::LineTable> lines;
   };
 
+  Module* find_module(std::uint32_t cubin_crc);
+
+  Checksum checksum_of_;
   std::atomic<std::uint32_t> generation_ = 0;
   std::atomic<bool> has_managed_variables_ = false;
   std::atomic<bool> has_printing_kernels_ = false;
-  Module* find_module(std::uint32_t cubin_crc);
 
   std::mutex mutex_;
   std::unordered_map<std::size_t, Kernel> kernels_;  // by the name's hash: libraries have thousands

@@ -9,15 +9,16 @@ namespace {
 using enum Obstacle;
 
 constexpr int kShapesPerKernel = 4;
+constexpr int kPatchedShapesPerKernel =
+    32;  // patching is cheap, and can't tell which shapes matter
 constexpr double kShareBeyondShapeLimit = 0.05;
 constexpr std::uint64_t kMaxReplayBytes = std::uint64_t{8} << 30;
 constexpr std::uint64_t kSpareBytes = std::uint64_t{1} << 30;
 
-Obstacle passing_obstacle(const Situation& situation) {
+Obstacle passing_obstacle(const Situation& situation, int most_shapes) {
   if (situation.program.capturing) return kCapturing;
   if (situation.program.output_pending && !situation.measure_printing) return kOutputPending;
-  if (situation.other_shapes_measured >= kShapesPerKernel &&
-      situation.share < kShareBeyondShapeLimit) {
+  if (situation.other_shapes_measured >= most_shapes && situation.share < kShareBeyondShapeLimit) {
     return kShapeLimit;
   }
   return kNone;
@@ -89,7 +90,7 @@ Needs affordable_needs(const Situation& situation) {
 
 Decision decide(const Situation& situation) {
   Obstacle obstacle = lasting_obstacle(situation.kernel, situation.measure_printing);
-  if (obstacle == kNone) obstacle = passing_obstacle(situation);
+  if (obstacle == kNone) obstacle = passing_obstacle(situation, kShapesPerKernel);
   if (obstacle != kNone || !situation.needs.any()) return {.obstacle = obstacle};
 
   // Sampling hardly slows a kernel, so it needs neither a replay nor an earlier launch.
@@ -110,6 +111,14 @@ Decision decide(const Situation& situation) {
     return {Step::kTraceOnly, kSeveralPasses, to_replay};
   }
   return {Step::kCountersInPlace, kNone, to_replay};
+}
+
+Obstacle obstacle_to_patching(const Situation& situation) {
+  Obstacle obstacle = lasting_obstacle(situation.kernel, situation.measure_printing);
+  if (obstacle == kNone) obstacle = passing_obstacle(situation, kPatchedShapesPerKernel);
+  if (obstacle != kNone) return obstacle;
+  if (situation.kernel.may_wait_in(situation.program)) return kMayWait;
+  return situation.budget.affords(source_cost(situation.duration, {}), 1) ? kNone : kBudget;
 }
 
 }  // namespace gprof::inject

@@ -91,4 +91,7 @@ Needs affordable_needs(const Situation& situation);
 
 Decision decide(const Situation& situation);
 
+// For --mode addresses, which patches the program's own launch. Its duration may be unknown.
+Obstacle obstacle_to_patching(const Situation& situation);
+
 }  // namespace gprof::inject

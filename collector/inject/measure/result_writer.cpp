@@ -133,6 +133,45 @@ bool ResultWriter::write_stalls(const ShapeEntry& shape, std::uint32_t correlati
   return true;
 }
 
+void ResultWriter::write_addresses(const format::LaunchKey& key, std::uint32_t correlation,
+                                   const AddressCounts& counts) {
+  const std::lock_guard lock(mutex_);
+  const std::uint32_t id = ++measurements_;
+  std::vector<format::InstructionRecord> instructions;
+  std::vector<format::WarpAccessRecord> accesses;
+  for (const AddressCounts::Function& function : counts.functions) {
+    for (format::InstructionRecord record : function.instructions) {
+      record.measurement = id;
+      locate(record, counts.cubin_crc, function.name);
+      instructions.push_back(record);
+    }
+    for (format::WarpAccessRecord record : function.accesses) {
+      record.measurement = id;
+      record.function = instructions.back().function;
+      accesses.push_back(record);
+    }
+  }
+  std::vector<format::BlockRecord> blocks = counts.blocks;
+  for (format::BlockRecord& block : blocks) {
+    format::InstructionRecord last{.offset = block.last_offset()};
+    locate(last, counts.cubin_crc, counts.functions.front().name);
+    block.measurement = id;
+    block.file = last.file;
+    block.line = last.line;
+  }
+  store_in_chunks(instructions);
+  store_in_chunks(accesses);
+  store_in_chunks(blocks);
+  session_.recorder().store(format::SourceMeasurement{
+      .key = key,
+      .correlation = correlation,
+      .method = format::kMethodAddresses,
+      .id = id,
+      .instruction_records = static_cast<std::uint32_t>(instructions.size()),
+      .module = counts.cubin_crc,
+      .block_records = static_cast<std::uint32_t>(blocks.size())});
+}
+
 void ResultWriter::write_skip(const format::LaunchKey& key, const char* what,
                               const Reason& reason) {
   const std::lock_guard lock(mutex_);

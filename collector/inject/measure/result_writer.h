@@ -12,6 +12,19 @@
 
 namespace gprof::inject {
 
+// What --mode addresses saw of one launch. The records lack their ids, files and lines.
+struct AddressCounts {
+  struct Function {
+    std::string name;
+    std::vector<format::InstructionRecord> instructions;
+    std::vector<format::WarpAccessRecord> accesses;
+  };
+
+  std::uint32_t cubin_crc = 0;
+  std::vector<Function> functions;          // the kernel first
+  std::vector<format::BlockRecord> blocks;  // the kernel's
+};
+
 // Any thread may call.
 class ResultWriter {
  public:
@@ -29,6 +42,9 @@ class ResultWriter {
   // False, and nothing is written, unless the samples are those of that kernel and no other.
   [[nodiscard]] bool write_stalls(const ShapeEntry& shape, std::uint32_t correlation,
                                   const cuda::StallSamples& samples);
+
+  void write_addresses(const format::LaunchKey& key, std::uint32_t correlation,
+                       const AddressCounts& counts);
 
   // For the recorder's thread.
   void write_machine_code() { code_.write_waiting(); }

@@ -15,7 +15,7 @@ constexpr Nanoseconds kPatienceWithWaitingWork = 100ms;
 
 }  // namespace
 
-Workbench::Workbench(Session& session, Tracer& tracer, ProgramState& program, LaunchGate& gate)
+Workbench::Workbench(Session& session, Tracer* tracer, ProgramState& program, LaunchGate& gate)
     : recorder_(session.recorder()),
       tracer_(tracer),
       program_(program),
@@ -57,8 +57,10 @@ Obstacle Workbench::claim(CUcontext context, std::uint32_t correlation, format::
   context_ = context;
   pause_ = {.correlation = correlation, .thread = thread_id(), .kernel = kernel};
   enter(Phase::kMeasuring);
-  polling_paused_ = tracer_.pause_polling();
-  tracer_.collect(0s);
+  if (tracer_ != nullptr) {
+    polling_paused_ = tracer_->pause_polling();
+    tracer_->collect(0s);
+  }
   progress_.show(budget());
   return Obstacle::kNone;
 }
@@ -86,7 +88,7 @@ bool Workbench::wait_for_program(Nanoseconds limit) {
   enter(Phase::kWaiting);
   const bool finished = wait(limit);
   enter(Phase::kMeasuring);
-  if (finished) tracer_.collect(0s);
+  if (finished && tracer_ != nullptr) tracer_->collect(0s);
   return finished;
 }
 
@@ -96,7 +98,7 @@ void Workbench::collect_untimed_records() {
   } catch (const cuda::Error&) {
     // A kernel faulted, so nothing is running.
   }
-  tracer_.collect_by_force();
+  if (tracer_ != nullptr) tracer_->collect_by_force();
 }
 
 void Workbench::leave_for_later(std::function<void()> clean_up, bool instruments_launches) {

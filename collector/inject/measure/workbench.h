@@ -14,7 +14,8 @@ namespace gprof::inject {
 
 class Workbench {
  public:
-  Workbench(Session& session, Tracer& tracer, ProgramState& program, LaunchGate& gate);
+  // `tracer` is null where nothing is traced.
+  Workbench(Session& session, Tracer* tracer, ProgramState& program, LaunchGate& gate);
 
   // From any thread that is inside the gate.
   void context_created(CUcontext context);
@@ -28,7 +29,9 @@ class Workbench {
   [[nodiscard]] bool is_mine() const { return owner_ == thread_id(); }
 
   // The rest is for the thread that has the bench. Waits throw cuda::Error if a kernel faulted.
-  void set_tracing(ActivityKinds::Mode mode) { tracer_.kinds().set_mode(mode); }
+  void set_tracing(ActivityKinds::Mode mode) {
+    if (tracer_ != nullptr) tracer_->kinds().set_mode(mode);
+  }
   [[nodiscard]] bool wait(Nanoseconds limit);
   [[nodiscard]] bool disturbed() const { return gate_.was_forced(); }
 
@@ -66,7 +69,7 @@ class Workbench {
   void clean_up_leftovers();
 
   Recorder& recorder_;
-  Tracer& tracer_;
+  Tracer* tracer_;
   ProgramState& program_;
   LaunchGate& gate_;
   const Nanoseconds total_budget_;

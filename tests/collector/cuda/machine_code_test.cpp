@@ -6,6 +6,7 @@
 #include <set>
 #include <sstream>
 
+#include "collector/cuda/basic_blocks.h"
 #include "collector/cuda/cubin_inspector.h"
 #include "collector/cuda/line_table.h"
 #include "collector/cuda/local_memory.h"
@@ -46,6 +47,24 @@ TEST_P(MachineCode, EveryWayOfWaitingIsFoundAndNoPlainLoop) {
 TEST_P(MachineCode, EffectsOutsideMemoryAreFound) {
   EXPECT_THAT(kernels_with(&CodeTraits::prints), ElementsAre("prints", "prints_through_call"));
   EXPECT_THAT(kernels_with(&CodeTraits::calls_system), ElementsAre("allocates"));
+}
+
+TEST_P(MachineCode, BasicBlocksTileTheCodeAndShowItsLoop) {
+  using Block = format::BlockRecord;
+  const std::vector<Block> blocks = FunctionCode(cubin, "spins_on_volatile").basic_blocks();
+  ASSERT_GE(blocks.size(), 3U);
+  std::uint32_t end = 0;
+  int loops = 0;
+  for (const Block& block : blocks) {
+    EXPECT_EQ(block.offset, end);
+    end = block.last_offset() + 16;
+    loops += block.flags == Block::kMayJump && block.target == block.offset ? 1 : 0;
+  }
+  EXPECT_EQ(loops, 1);
+  EXPECT_EQ(blocks.back().flags, Block::kJumps);
+  EXPECT_EQ(blocks.back().target, end);
+  EXPECT_TRUE(FunctionCode(cubin, "absent").basic_blocks().empty());
+  EXPECT_TRUE(FunctionCode(cubin.substr(0, 100), "plain_loop").basic_blocks().empty());
 }
 
 TEST_P(MachineCode, LocalMemoryIsThatOfItsArray) {

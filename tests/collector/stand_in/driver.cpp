@@ -230,6 +230,14 @@ CUresult cuFuncGetName(const char** name, CUfunction function) {
   return answer(name, kernel_of(function).name);
 }
 
+CUresult cuFuncGetModule(CUmodule* module, CUfunction /*function*/) {
+  return answer(module, the_module());
+}
+
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction /*function*/) {
+  return answer(value, attribute == CU_FUNC_ATTRIBUTE_NUM_REGS ? 16 : 0);
+}
+
 CUresult cuFuncLoad(CUfunction /*function*/) {
   return kOk;
 }

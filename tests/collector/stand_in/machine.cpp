@@ -72,6 +72,10 @@ void count(Work& work) {
     m.counted.push_back(work);
     work.untimed = true;  // Trap: a counted launch has no times.
   }
+  if (m.on_patched_launch != nullptr) {
+    m.on_patched_launch(work);
+    work.duration *= kSourceSlowdown;
+  }
   if (!m.patching) return;
   work.duration *= kSourceSlowdown;
   // Trap: beside concurrent kernel tracing, or counters, source counts read zero.

@@ -105,10 +105,14 @@ struct Machine {
   bool patching = false;
   bool has_patched = false;
   std::map<std::string, SourceCounts> source_counts;
+  void (*on_patched_launch)(const Work&) = nullptr;  // while the Sanitizer API has patched
 };
 
 Machine& machine();
 CUcontext the_context();
+inline CUmodule the_module() {
+  return reinterpret_cast<CUmodule>(&machine().cubin);
+}
 bool has_fault(std::string_view name);
 std::uint64_t now();
 inline std::uint32_t crc_of(std::string_view cubin) {
@@ -127,6 +131,7 @@ void finish_record(Work& work);
 using Lock = std::unique_lock<std::mutex>;
 CUresult driver_call(const char* name, const void* parameters,
                      const std::function<CUresult(Lock&)>& body);
+void enable_all_callbacks();
 void announce(CUpti_CallbackIdResource event, void* descriptor = nullptr);
 // For one stream, or for all. The driver prints what kernels printed when a call has waited.
 CUresult wait(Lock& lock, const Stream* stream);

@@ -87,6 +87,11 @@ std::atomic_ref<std::uint32_t> kind_of(void* record) {
 
 }  // namespace
 
+void enable_all_callbacks() {
+  calls_enabled.fill(true);
+  events_enabled.fill(true);
+}
+
 void begin_record(Work& work, const Stream& stream) {
   Machine& m = machine();
   if (work.kernel != nullptr && m.kinds.contains(CUPTI_ACTIVITY_KIND_KERNEL)) {

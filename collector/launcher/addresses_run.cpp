@@ -1,0 +1,130 @@
+#include "collector/launcher/addresses_run.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "collector/format/reader.h"
+#include "collector/inject/settings.h"
+#include "collector/launcher/child_process.h"
+#include "collector/launcher/failure.h"
+#include "collector/launcher/installation.h"
+
+namespace gprof::launcher {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kSanitizerFile = "libsanitizer-public.so";
+// They travel in an environment variable.
+constexpr std::size_t kMostDurations = 512;
+
+std::vector<fs::path> sanitizer_folders() {
+  std::vector<fs::path> folders = folders_in("LD_LIBRARY_PATH");
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
+    for (const fs::path& toolkit : folders_in(variable)) {
+      folders.push_back(toolkit / "compute-sanitizer");
+    }
+  }
+  for (const fs::path& programs : folders_in("PATH")) {
+    folders.push_back(programs / "../compute-sanitizer");
+  }
+  for (const fs::path& toolkit :
+       {fs::path("/usr/local/cuda"), fs::path("/opt/cuda"), fs::path("/opt/cuda/extras"),
+        fs::path("/usr/lib/nvidia-cuda-toolkit"), installation_root() / "sanitizer"}) {
+    folders.push_back(toolkit / "compute-sanitizer");
+  }
+  // A library is never taken from whatever the current folder happens to be.
+  std::erase_if(folders, [](const fs::path& folder) { return !folder.is_absolute(); });
+  return folders;
+}
+
+}  // namespace
+
+fs::path find_sanitizer(const std::string& chosen) {
+  std::error_code absent;
+  if (!chosen.empty()) {
+    if (fs::is_regular_file(chosen, absent)) return fs::absolute(chosen);
+    throw Failure("--sanitizer names " + chosen + ", and there is no such file");
+  }
+  for (const fs::path& folder : sanitizer_folders()) {
+    if (fs::is_regular_file(folder / kSanitizerFile, absent)) {
+      return fs::canonical(folder / kSanitizerFile);
+    }
+  }
+  throw Failure(fmt::format(
+      "--mode addresses needs NVIDIA's {}, which was not found. It is in the CUDA toolkit's "
+      "compute-sanitizer folder, and in the conda package cuda-sanitizer-api: set CUDA_HOME, or "
+      "name the library with --sanitizer",
+      kSanitizerFile));
+}
+
+std::uint64_t stamp_of_program(const std::vector<std::string>& command) {
+  std::string facts;
+  for (const std::string& word : command) {
+    const bool is_program = &word == &command.front();
+    if (!is_program && !word.ends_with(".py")) continue;
+    const fs::path file = is_program ? find_executable(word) : fs::path(word);
+    std::error_code absent;
+    facts += fmt::format("{} {} ", fs::file_size(file, absent),
+                         fs::last_write_time(file, absent).time_since_epoch().count());
+  }
+  return std::hash<std::string>{}(facts);
+}
+
+void check_joinable(const std::string& trace, const format::RunInfo& run, bool anyway) {
+  bool traced = false;
+  bool same_arguments = false;
+  bool same_program = false;
+  format::read_only<format::RunInfo>(trace, [&](format::PartId, const format::RunInfo& earlier) {
+    if (earlier.mode == "addresses" || earlier.command.empty()) return;
+    traced = true;
+    same_arguments |= std::equal(earlier.command.begin() + 1, earlier.command.end(),
+                                 run.command.begin() + 1, run.command.end());
+    same_program |= earlier.program_stamp == run.program_stamp;
+  });
+  if (!traced) throw Failure(trace + " holds no traced run, so there are no times to join");
+  if (anyway || (same_arguments && same_program)) return;
+  throw Failure(fmt::format(
+      "{} is a run {}, so its times may not fit. Record both anew with --with-addresses, or join "
+      "it all the same with --force",
+      trace, same_arguments ? "of another program, or another build" : "with other arguments"));
+}
+
+std::map<std::uint64_t, std::uint64_t> longest_durations(const std::string& trace) {
+  using Id = std::pair<format::PartId, std::uint32_t>;
+  std::map<Id, std::string> names;
+  std::map<Id, format::LaunchShape> shapes;
+  std::map<Id, std::uint64_t> longest;
+  format::read_only<format::Strings, std::vector<format::LaunchShape>,
+                    std::vector<format::KernelRecord>>(
+      trace, [&]<class Content>(format::PartId part, const Content& content) {
+        if constexpr (std::is_same_v<Content, format::Strings>) {
+          format::StringId id = content.first_id;
+          for (const std::string& text : content.texts) names[{part, id++}] = text;
+        } else if constexpr (std::is_same_v<Content, std::vector<format::LaunchShape>>) {
+          for (const format::LaunchShape& shape : content) shapes[{part, shape.id}] = shape;
+        } else {
+          for (const format::KernelRecord& kernel : content) {
+            if (kernel.flags != 0 || kernel.start == 0 || kernel.end < kernel.start) continue;
+            std::uint64_t& duration = longest[{part, kernel.shape}];
+            duration = std::max(duration, kernel.end - kernel.start);
+          }
+        }
+      });
+
+  std::multimap<std::uint64_t, std::uint64_t, std::greater<>> by_duration;
+  for (const auto& [id, duration] : longest) {
+    const format::LaunchShape& shape = shapes[id];
+    by_duration.emplace(
+        duration, inject::duration_key(names[{id.first, shape.name}], shape.grid, shape.block));
+  }
+  std::map<std::uint64_t, std::uint64_t> durations;
+  for (const auto& [duration, key] : by_duration) {
+    if (durations.size() < kMostDurations) durations.try_emplace(key, duration);
+  }
+  return durations;
+}
+
+}  // namespace gprof::launcher
