@@ -49,6 +49,7 @@ add_library(gprof_analyzer STATIC
   rules/low_occupancy.cpp
   rules/needless_sync.cpp
   rules/no_copy_overlap.cpp
+  rules/old_counters.cpp
   rules/pageable_copies.cpp
   rules/partial_warps.cpp
   rules/rules.cpp

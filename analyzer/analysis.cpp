@@ -31,7 +31,9 @@ Analysis analyze(const Trace& trace) {
       .notices = trace.notices, .times = run_times(trace), .kernels = kernel_stats(trace)};
   if (trace.ops.empty() && trace.notices.empty())
     analysis.notices.push_back(why_no_gpu_work(trace));
-  analysis.kernel_time = total_kernel_time(analysis.kernels);
+  if (!trace.imported || trace.imported->lists_work) {
+    analysis.kernel_time = total_kernel_time(analysis.kernels);
+  }
 
   analysis.shape_medians.resize(trace.shapes.size());
   for (const KernelStats& kernel : analysis.kernels) {
@@ -40,7 +42,7 @@ Analysis analyze(const Trace& trace) {
     }
   }
   analysis.activity = activity_totals(trace, analysis.times.observed, analysis.shape_medians);
-  analysis.idle = idle_gaps(trace, analysis.times);
+  if (analysis.times.has_idle_times) analysis.idle = idle_gaps(trace, analysis.times);
   analysis.not_measured = not_measured(trace, analysis.kernels);
 
   // Another rank may have measured what this one could not.

@@ -29,12 +29,14 @@ void add_alerts(const Snapshot& before, const Snapshot& after, Comparison& compa
   for (const std::string& alert : after.alerts) {
     if (std::ranges::count(before.alerts, alert) == 0) lines.push_back("After: " + alert);
   }
+  const bool has_import = before.imported || after.imported;
   if (!comparison.same_gpus) {
     lines.push_back(fmt::format("The GPUs differ, so times are not judged: {} before, {} after.",
                                 listed(before.gpu_models), listed(after.gpu_models)));
-  } else if (before.gpu_uuids != after.gpu_uuids) {
+  } else if (!has_import && before.gpu_uuids != after.gpu_uuids) {
     lines.emplace_back("The runs used different cards of one model. Times are judged.");
   }
+  if (has_import) return;  // it names no driver, mode or arguments
   if (comparison.same_gpus && before.drivers != after.drivers) {
     lines.emplace_back("The runs used different CUDA drivers.");
   }
@@ -101,7 +103,9 @@ std::size_t Comparison::count(Outcome outcome) const {
 Comparison compare_runs(const Snapshot& before, const Snapshot& after, const Limits& limits,
                         const std::vector<AcceptedEntry>& accepted) {
   Comparison comparison{.runs = {&before, &after},
-                        .same_gpus = before.gpu_models == after.gpu_models};
+                        .same_gpus = before.imported || after.imported
+                                         ? before.gpu_names == after.gpu_names
+                                         : before.gpu_models == after.gpu_models};
   add_alerts(before, after, comparison);
   Judge judge(limits, accepted, comparison);
 

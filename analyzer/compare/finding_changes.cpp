@@ -79,7 +79,10 @@ class FindingJudge {
 
     const bool eased =
         pair.after == nullptr || (pair.matched() && pair.after->severity < pair.before->severity);
-    if (is_blind(finding, owner)) {
+    if (is_blind_by_import(finding, owner)) {
+      change.outcome = Outcome::kUnknown;
+      change.remark = "the two files do not hold the same evidence for it";
+    } else if (is_blind(finding, owner)) {
       change.outcome = Outcome::kUnknown;
       change.remark = why_no_counts(*owner.kernel, *owner.shape);
     } else if (eased) {
@@ -98,6 +101,15 @@ class FindingJudge {
     const KernelPair* kernel = nullptr;
     const ShapeSnapshot* shape = nullptr;
   };
+
+  // An imported file allows few rules, and those only by the columns that it has.
+  [[nodiscard]] bool is_blind_by_import(const FindingSnapshot& finding, const Owner& owner) const {
+    if (!judge_.has_import() || finding.scope == Scope::kLine) return false;
+    if (finding.scope == Scope::kRun) return true;
+    if (!owner.kernel->matched()) return false;
+    return finding.scope == Scope::kLaunch || owner.kernel->before->shapes.front().old_counters !=
+                                                  owner.kernel->after->shapes.front().old_counters;
+  }
 
   // Whether the other run could have had the finding without showing it.
   static bool is_blind(const FindingSnapshot& finding, const Owner& owner) {
@@ -118,7 +130,7 @@ class FindingJudge {
     if (gated == GatedFindings::kOff) return "findings are switched off";
     if (gated == GatedFindings::kAll) return {};
     if (finding.scope == Scope::kRun) return "it rests on the host's timing, which varies";
-    if (owner.kernel->matched() && !has_changed(*owner.kernel)) {
+    if (finding.scope != Scope::kKernel && owner.kernel->matched() && !has_changed(*owner.kernel)) {
       return "the kernel's shapes, resources and counts are as they were";
     }
     return {};

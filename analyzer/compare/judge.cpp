@@ -23,13 +23,19 @@ Judge::Judge(const Limits& limits, const std::vector<AcceptedEntry>& accepted,
   for (const Figure* figure : kFigures) {
     if (comparable(*figure)) continue;
     cannot_compare(*figure, nullptr,
-                   figure->unit == Unit::kTime ? "the GPUs differ"
-                                               : "the GPUs are of different architectures");
+                   figure->unit == Unit::kTime || has_import()
+                       ? "the GPUs differ"
+                       : "the GPUs are of different architectures");
   }
+}
+
+bool Judge::has_import() const {
+  return comparison_.runs.before->imported || comparison_.runs.after->imported;
 }
 
 bool Judge::comparable(const Figure& figure) const {
   if (figure.unit == Unit::kTime) return comparison_.same_gpus;
+  if (has_import() && depends_on_architecture(figure)) return comparison_.same_gpus;
   return !depends_on_architecture(figure) ||
          comparison_.runs.before->architectures == comparison_.runs.after->architectures;
 }

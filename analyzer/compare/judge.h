@@ -23,6 +23,7 @@ class Judge {
   void add_gap(Gap gap) { comparison_.gaps.push_back(std::move(gap)); }
 
   [[nodiscard]] const Limits& limits() const { return limits_; }
+  [[nodiscard]] bool has_import() const;  // whether either run is from another profiler
   [[nodiscard]] std::vector<std::size_t> unused_lines() const {
     return {unused_lines_.begin(), unused_lines_.end()};
   }

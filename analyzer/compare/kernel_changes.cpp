@@ -49,7 +49,7 @@ template <class Read>
 Reading largest(const KernelSnapshot& kernel, Read read) {
   Reading most;
   for (const ShapeSnapshot& shape : kernel.shapes) {
-    if (shape.resources) most = std::max(most, Reading(read(*shape.resources)));
+    most = std::max(most, Reading(read(shape.resources)));
   }
   return most;
 }
@@ -61,11 +61,12 @@ Change resource_change(const Figure& figure, const KernelPair& kernel, Read read
 
 std::vector<Change> resource_changes(const KernelPair& kernel) {
   return {resource_change(kRegisters, kernel,
-                          [](const Resources& used) { return used.registers_per_thread; }),
+                          [](const KnownResources& used) { return used.registers_per_thread; }),
           resource_change(kLocalBytes, kernel,
-                          [](const Resources& used) { return used.local_bytes_per_thread; }),
-          resource_change(kSharedMemory, kernel, [](const Resources& used) {
-            return std::uint64_t{used.static_shared_bytes} + used.dynamic_shared_bytes;
+                          [](const KnownResources& used) { return used.local_bytes_per_thread; }),
+          resource_change(kSharedMemory, kernel, [](const KnownResources& used) -> Reading {
+            if (!used.static_shared_bytes || !used.dynamic_shared_bytes) return std::nullopt;
+            return 1.0 * *used.static_shared_bytes + *used.dynamic_shared_bytes;
           })};
 }
 
@@ -120,7 +121,9 @@ std::vector<Change> compare_counts(const KernelPair& kernel, Judge& judge) {
         static_cast<double>(kernel.after->timing.launches)},
        true, nullptr);
   for (Change& change : resource_changes(kernel)) {
-    keep(std::move(change), true, "the launch's description was lost");
+    keep(std::move(change), true,
+         judge.has_import() ? "an imported file does not hold it"
+                            : "the launch's description was lost");
   }
   // Shapes of about equal time may swap places, so one that both runs have is preferred.
   const auto shared = std::ranges::find_if(kernel.shapes, &Pair<ShapeSnapshot>::matched);

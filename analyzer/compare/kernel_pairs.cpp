@@ -54,6 +54,14 @@ void pair_shapes(KernelPair& kernel) {
   pairing.match([&](const ShapeSnapshot& shape) { return launched_as(shape) + shape.gpu_model; });
   pairing.match(launched_as);
   pairing.match([](const ShapeSnapshot& shape) { return shape.dimensions; });
+  // An imported file need not say how a kernel was launched.
+  const auto is_shapeless = [](const KernelSnapshot* side) {
+    return side->shapes.front().dimensions.find("unknown") != std::string::npos;
+  };
+  if (kernel.before->shapes.size() == 1 && kernel.after->shapes.size() == 1 &&
+      (is_shapeless(kernel.before) || is_shapeless(kernel.after))) {
+    pairing.match([](const ShapeSnapshot& /*shape*/) { return std::string("the only one"); });
+  }
   kernel.shapes = pairing.pairs();
 
   // Of the shapes that only one run has, the costliest stand for each other.

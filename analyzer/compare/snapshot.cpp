@@ -18,6 +18,7 @@ constexpr double kUniformSlack = 2000;
 
 std::string model_of(const format::DeviceInfo& device) {
   if (device.name.empty()) return "an unknown GPU";
+  if (device.sm_count == 0) return safe_text(device.name);
   // A MIG slice can have its card's name.
   return fmt::format("{} with {} SMs", safe_text(device.name), device.sm_count);
 }
@@ -39,14 +40,18 @@ void describe_run(const Trace& trace, const Analysis& analysis, Snapshot& run) {
   for (const Context& context : trace.contexts) {
     const format::DeviceInfo& device = trace.gpus[context.gpu].info;
     run.gpu_models.insert(model_of(device));
+    run.gpu_names.insert(device.name);
     run.gpu_uuids.insert(device.uuid);
     run.architectures.insert(device.compute_major * 10 + device.compute_minor);
     run.drivers.insert(device.driver_version);
   }
-  run.run_time = analysis.times.run;
+  run.imported = trace.imported.has_value();
+  if (!run.imported) run.run_time = analysis.times.run;
+  if (analysis.activity.lists_copies) run.copies = run.copy_bytes = 0;
   for (const Total& kind : analysis.activity.copies) {
-    add_capped(run.copies, kind.count);
-    add_capped(run.copy_bytes, kind.amount);
+    add_capped(*run.copies, kind.count);
+    if (!kind.amount_known) run.copy_bytes.reset();
+    if (run.copy_bytes) add_capped(*run.copy_bytes, kind.amount);
   }
   run.copy_time = analysis.activity.copy_time();
   for (const GpuUse& gpu : analysis.times.gpus) {
@@ -121,8 +126,18 @@ ShapeSnapshot snapshot_of(const Trace& trace, const ShapeStats& stats, LaunchLog
       .dynamic_shared_bytes = launched.dynamic_shared_bytes,
       .gpu_model = model_of(trace.gpus[trace.configs[stats.configs.front()].gpu].info),
       .durations = log.take_durations(stats.shape),
-      .resources = stats.resources};
+      .launches = stats.timing.launches,
+      .resources = stats.known_resources};
   describe_spread(shape);
+  if (const Timing& timing = stats.timing; timing.total && !timing.median) {
+    shape.median_is_mean = true;
+    shape.timed_launches = timing.timed_launches;
+    shape.median = shape.median_low = shape.median_high =
+        *timing.total / static_cast<Time>(timing.timed_launches);
+  }
+  for (const auto& [name, value] : stats.metrics) {
+    if (trace.imported && value) shape.old_counters.insert(name);
+  }
   if (stats.occupancy) shape.occupancy = stats.occupancy->share;
   for (const WeightedSample& weighted : stats.source_samples) {
     const SourceSample& sample = trace.source_samples[weighted.sample];

@@ -24,13 +24,17 @@ struct ShapeSnapshot {
   std::uint32_t dynamic_shared_bytes = 0;
   std::string gpu_model;
   std::vector<Time> durations;  // by process and start; kNoTime where a launch has no true one
-  // The median of the true durations, and the range in which it is likely to lie.
+  std::uint64_t launches = 0;
+  // The median of the true durations, and the range in which it is likely to lie. An imported
+  // summary has only the mean, which then stands for it.
   std::optional<Time> median;
+  bool median_is_mean = false;
   Time median_low = 0;
   Time median_high = 0;
   std::uint64_t timed_launches = 0;
   bool uniform = false;  // its launches take about as long, so any one stands for the rest
-  std::optional<Resources> resources;
+  KnownResources resources;
+  std::set<std::string> old_counters;  // the names of those that an imported file has
   std::optional<double> occupancy;
   std::vector<CountedLaunch> counted;  // that which stands for most time first
   std::string why_not_counted;
@@ -61,6 +65,7 @@ struct FindingSnapshot {
 
 struct Snapshot {
   std::string path;
+  bool imported = false;
   std::vector<std::string> arguments;  // of the program
   std::set<std::string> modes;
   std::set<std::string> endings;  // "exit status 0", "signal 9"
@@ -69,13 +74,14 @@ struct Snapshot {
 
   // Of the GPUs that did work.
   std::set<std::string> gpu_models;
+  std::set<std::string> gpu_names;  // all that an imported file knows of a model
   std::set<std::string> gpu_uuids;
   std::set<std::uint32_t> architectures;
   std::set<std::uint32_t> drivers;
 
-  Time run_time = 0;
-  std::uint64_t copies = 0;
-  std::uint64_t copy_bytes = 0;
+  std::optional<Time> run_time;
+  std::optional<std::uint64_t> copies;
+  std::optional<std::uint64_t> copy_bytes;
   std::optional<Time> copy_time;
   std::optional<std::uint64_t> peak_memory_bytes;
 

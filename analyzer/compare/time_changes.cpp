@@ -28,8 +28,7 @@ double unseen_noise(double duration, double launches) {
 
 // Both runs count as having made the same launches, so a change of mix is no change of speed.
 TimeSums by_medians(const ShapeSnapshot& before, const ShapeSnapshot& after) {
-  const auto launches =
-      static_cast<double>(std::min(before.durations.size(), after.durations.size()));
+  const auto launches = static_cast<double>(std::min(before.launches, after.launches));
   const ShapeSnapshot& faster = before.median <= after.median ? before : after;
   const ShapeSnapshot& slower = before.median <= after.median ? after : before;
   const double seen = static_cast<double>(faster.median_high - *faster.median) +
@@ -136,8 +135,10 @@ Change compare_time(const KernelPair& kernel, Judge& judge, TimeSums& all_kernel
   const bool by_total = kernel.reshaped && unshared_known;
   if (by_total) medians.add(std::exchange(unshared, {}));
 
-  Change change{.figure = &kTime, .basis = "median"};
-  if (medians.launches > 0) change = time_change(medians, by_total ? "total" : "median");
+  const bool of_summary =
+      kernel.before->shapes.front().median_is_mean || kernel.after->shapes.front().median_is_mean;
+  Change change{.figure = &kTime, .basis = of_summary ? "mean" : "median"};
+  if (medians.launches > 0) change = time_change(medians, by_total ? "total" : change.basis);
   judge.judge(change, names);
   if (untimed_before || untimed_after) {
     judge.cannot_compare(

@@ -142,7 +142,7 @@ void write_tidy_kernels(const ExportInput& input, std::ostream& out) {
     row.number(timing.total).number(timing.median).number(timing.min).number(timing.max);
     row.number(stats.share)
         .dims(trace.shapes[shape.shape])
-        .resources(trace.known_resources(shape.configs.front()))
+        .resources(shape.known_resources)
         .number_if(shape.occupancy.has_value(), shape.occupancy.value_or(Occupancy{}).share)
         .number(shape.achieved_occupancy())
         .number(shape.efficiency(Access::kLoad))

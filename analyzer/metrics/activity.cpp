@@ -38,8 +38,11 @@ void total_transfers(const Trace& trace, Activity& activity) {
   for (const GpuOp& op : trace.ops) {
     if (op.kind == OpKind::kKernel) continue;
     const Transfer& transfer = trace.transfers[op.detail];
-    add_amount(op.kind == OpKind::kCopy ? copies[name_of(transfer.kind)] : activity.memsets,
-               op.span, transfer.bytes);
+    Total& total = op.kind == OpKind::kCopy ? copies[name_of(transfer.kind)] : activity.memsets;
+    add_amount(total, op.span, transfer.bytes);
+    if (!trace.imported) continue;
+    total.count += trace.count_of(op) - 1;
+    total.amount_known = total.amount_known && trace.bytes_of(op);
   }
   activity.copies = most_time_first(copies);
 }
@@ -54,6 +57,12 @@ std::vector<Total> total_calls(const Trace& trace) {
     }
     total->add(if_valid(call.span, trace.own_time(call)));
     if (call.result != 0) ++total->failed;
+  }
+  if (trace.imported) {
+    for (const CallTotal& call : trace.imported->call_totals) {
+      by_name[call.name].count += call.count;
+      Tally::add_time(by_name[call.name].total, call.total);
+    }
   }
   return most_time_first(by_name);
 }
@@ -92,7 +101,7 @@ std::vector<Total> total_overheads(const Trace& trace) {
 }  // namespace
 
 std::optional<Time> Activity::copy_time() const {
-  if (copies.empty()) return 0;
+  if (copies.empty() && lists_copies) return 0;
   std::optional<Time> time;
   for (const Total& kind : copies) Tally::add_time(time, kind.total);
   return time;
@@ -111,6 +120,7 @@ Activity activity_totals(const Trace& trace, const SpanSet& observed,
                     .unified_memory = total_unified_memory(trace),
                     .overheads = total_overheads(trace)};
   total_transfers(trace, activity);
+  activity.lists_copies = !trace.imported || trace.imported->lists_copies;
   activity.ranges = range_totals(trace, observed, shape_medians);
   activity.unclosed_ranges = std::ranges::count_if(trace.ranges, &Range::unclosed);
   return activity;

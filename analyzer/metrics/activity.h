@@ -15,7 +15,8 @@ struct Total : Tally {
   std::uint64_t amount = 0;        // bytes; for page faults, their number
   std::uint64_t timed_amount = 0;  // that of the events with valid times
   bool amount_is_bytes = true;
-  std::uint64_t failed = 0;  // of API calls
+  bool amount_known = true;  // false if an imported file lacks a size
+  std::uint64_t failed = 0;  // of API calls; unknown if they are imported
 };
 
 struct RangeTotal : Tally {
@@ -37,6 +38,7 @@ struct Activity {
   std::vector<Total> overheads;
   std::vector<RangeTotal> ranges;
   std::uint64_t unclosed_ranges = 0;
+  bool lists_copies = true;  // false for an imported file that would show no copy or memset
 
   [[nodiscard]] std::optional<Time> copy_time() const;  // unknown if no copy has valid times
 };

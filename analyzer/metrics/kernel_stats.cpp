@@ -28,8 +28,18 @@ void set_spread(Timing& timing, std::vector<Time>& durations) {
   timing.max = std::ranges::max(durations);
 }
 
+// For an imported summary, which has totals and extremes but no single durations.
+void add_summary(Timing& timing, const Timing& more) {
+  if (!more.total) return;
+  timing.timed_launches += more.timed_launches;
+  Tally::add_time(timing.total, more.total);
+  timing.min = std::min(timing.min.value_or(*more.min), *more.min);
+  timing.max = std::max(timing.max, more.max);
+}
+
 void set_times(ShapeLaunches& shape) {
   Timing& timing = shape.stats.timing;
+  if (timing.total) return;  // from a summary
   set_spread(timing, shape.durations);
   if (!timing.median) return;
   timing.total = 0;
@@ -46,11 +56,18 @@ std::vector<ShapeLaunches> gather_launches(const Trace& trace) {
   for (const GpuOp& op : trace.ops) {
     if (op.kind != OpKind::kKernel) continue;
     ShapeLaunches& shape = shapes[trace.shape_of(op)];
-    ++shape.stats.timing.launches;
+    shape.stats.timing.launches += trace.count_of(op);
     if (op.graph_node != kNone) ++shape.stats.timing.graph_launches;
     if (op.instrumented) ++shape.instrumented;
     const bool timed = !op.instrumented && op.span.valid();
-    if (timed) shape.durations.push_back(op.span.duration());
+    if (const ImportedRow* row = trace.imported_row(op); row != nullptr && row->min != kNoTime) {
+      add_summary(shape.stats.timing, {.timed_launches = row->count,
+                                       .total = op.span.duration(),
+                                       .min = row->min,
+                                       .max = row->max});
+    } else if (timed) {
+      shape.durations.push_back(op.span.duration());
+    }
     configs[op.detail].add(timed ? op.span.duration() : 0);
   }
   for (Index config = 0; config < configs.size(); ++config) {
@@ -69,6 +86,11 @@ std::vector<ShapeLaunches> gather_launches(const Trace& trace) {
 
 void set_resources(const Trace& trace, ShapeStats& stats) {
   const LaunchConfig& config = trace.configs[stats.configs.front()];
+  stats.known_resources = trace.known_resources(stats.configs.front());
+  if (trace.imported) {
+    const std::optional<double> share = trace.imported->configs[stats.configs.front()].occupancy;
+    if (share > 0) stats.occupancy = Occupancy{.share = *share};
+  }
   if (!config.known) return;
   const format::LaunchShape& launch = config.launch;
   stats.resources = {launch.registers_per_thread, launch.static_shared_bytes,
@@ -181,13 +203,17 @@ KernelStats sum_shapes(Index kernel, const std::vector<ShapeLaunches*>& shapes) 
     stats.timing.launches += timing.launches;
     stats.timing.estimated_launches += timing.estimated_launches;
     stats.timing.graph_launches += timing.graph_launches;
-    Tally::add_time(stats.timing.total, timing.total);
+    if (timing.median) {
+      Tally::add_time(stats.timing.total, timing.total);
+    } else {
+      add_summary(stats.timing, timing);
+    }
     std::vector<Time> own = std::move(shape->durations);
     if (own.size() > durations.size()) own.swap(durations);
     durations.insert(durations.end(), own.begin(), own.end());
     stats.shapes.push_back(std::move(shape->stats));
   }
-  set_spread(stats.timing, durations);
+  if (!durations.empty()) set_spread(stats.timing, durations);
   std::ranges::stable_sort(stats.shapes, std::greater(), kByTime);
   return stats;
 }

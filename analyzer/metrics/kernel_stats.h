@@ -14,7 +14,7 @@
 
 namespace gprof::analyzer {
 
-// The times are unknown when no launch was timed.
+// The times are unknown when no launch was timed, and the median also for an imported summary.
 struct Timing {
   std::uint64_t launches = 0;
   std::uint64_t timed_launches = 0;
@@ -58,8 +58,9 @@ struct ShapeStats {
   Index shape = 0;
   std::vector<Index> configs;  // those launched, most time first
   Timing timing;
-  std::optional<Resources> resources;
-  std::optional<Occupancy> occupancy;
+  std::optional<Resources> resources;  // only if all are known
+  KnownResources known_resources;
+  std::optional<Occupancy> occupancy;  // an imported one has only its share
   std::optional<Counters> counters;
   // Most of its time is in launches far longer than the one that the counters were read on.
   bool counters_atypical = false;

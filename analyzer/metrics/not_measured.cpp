@@ -37,7 +37,12 @@ Reason records_lost() {
   return {"damaged", "its records are missing from the trace"};
 }
 
+Reason not_in_file(const Trace& trace, std::string_view what = "that") {
+  return {"not-in-file", fmt::format("this {} does not hold {}", trace.imported->kind, what)};
+}
+
 Reason why_not(const Trace& trace, const ShapeStats& shape, Measure measure) {
+  if (trace.imported) return not_in_file(trace);
   if (!shape.resources || (measure == Measure::kSource && shape.has_damaged_source) ||
       (measure == Measure::kStalls && shape.has_damaged_stalls)) {
     return records_lost();
@@ -79,11 +84,13 @@ std::vector<std::string> missing_counters(const Counters& counters) {
   return names;
 }
 
-Reason no_value_for(const std::vector<std::string>& names) {
+Reason no_value_for(const Trace& trace, const std::vector<std::string>& names) {
+  if (trace.imported) return not_in_file(trace, list_some(names, names.size()));
   return {"no-value", "the GPU gave no valid value for " + list_some(names, names.size())};
 }
 
 Reason why_no_occupancy(const Trace& trace, const ShapeStats& shape) {
+  if (trace.imported) return not_in_file(trace);
   const format::DeviceInfo& device = trace.gpus[trace.configs[shape.configs.front()].gpu].info;
   if (!shape.resources || device.compute_major == 0) {
     return {"damaged", "the description of the launch or of its GPU is missing from the trace"};
@@ -100,7 +107,7 @@ void add_entries(const Trace& trace, const ShapeStats& shape, std::vector<NotMea
   if (!shape.counters) {
     add(format::kWhatCounters, why_not(trace, shape, Measure::kCounters));
   } else if (const auto missing = missing_counters(*shape.counters); !missing.empty()) {
-    add(format::kWhatCounters, no_value_for(missing));
+    add(format::kWhatCounters, no_value_for(trace, missing));
   }
   if (shape.source_samples.empty()) {
     add(format::kWhatSource, why_not(trace, shape, Measure::kSource));
@@ -121,12 +128,14 @@ void add_entries(const Trace& trace, const ShapeStats& shape, std::vector<NotMea
   if (skip != nullptr && (shape.metrics.empty() || !invalid.empty())) {
     add(format::kWhatMetrics, {skip->code, skip->reason});
   } else if (!invalid.empty()) {
-    add(format::kWhatMetrics, no_value_for(invalid));
+    add(format::kWhatMetrics, no_value_for(trace, invalid));
   }
 
   if (!shape.timing.total) {
-    add(kWhatDuration,
-        {"no-timed-launch", "every launch was slowed by measuring or has invalid times"});
+    add(kWhatDuration, trace.imported
+                           ? not_in_file(trace)
+                           : Reason{"no-timed-launch",
+                                    "every launch was slowed by measuring or has invalid times"});
   }
   if (!shape.occupancy) add(kWhatOccupancy, why_no_occupancy(trace, shape));
 }

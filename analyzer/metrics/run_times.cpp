@@ -52,6 +52,16 @@ class KernelOverlap {
   Index latest_ = 0;  // the shape of the launch that ends last
 };
 
+// A file's time runs from its first GPU work to its last: the program's start and end are unknown.
+void forget_what_is_not_imported(const Trace& trace, RunTimes& times) {
+  times.has_idle_times = trace.has_true_starts() && times.work.valid();
+  times.before_first_work = times.after_last_work = 0;
+  if (!times.has_idle_times) times.between_work = 0;
+  times.idle = times.between_work;
+  times.run = times.busy + times.idle;
+  times.busy_share = times.has_idle_times ? share_of(times.busy, times.run) : std::nullopt;
+}
+
 }  // namespace
 
 RunTimes run_times(const Trace& trace) {
@@ -107,11 +117,12 @@ RunTimes run_times(const Trace& trace) {
     times.after_last_work = times.idle - times.before_first_work - times.between_work;
   }
   times.busy_share = share_of(times.busy, times.run);
+  if (trace.imported) forget_what_is_not_imported(trace, times);
   for (const SpanSet& loading : loading_times(trace)) add_capped(times.loading, loading.total());
 
   for (Index gpu = 0; gpu < trace.gpus.size(); ++gpu) {
     GpuUse& use = times.gpus[gpu];
-    use.busy_share = share_of(use.busy, times.run);
+    if (times.has_idle_times) use.busy_share = share_of(use.busy, times.run);
     if (const std::vector<MemoryLevel>& levels = trace.gpus[gpu].memory; !levels.empty()) {
       use.peak_memory_bytes = std::ranges::max(levels, {}, &MemoryLevel::bytes).bytes;
     }

@@ -1,11 +1,13 @@
 #include "analyzer/model/loader.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 #include <tuple>
 
+#include "analyzer/import/import.h"
 #include "analyzer/model/large_tables.h"
 #include "analyzer/model/merge.h"
 #include "analyzer/model/part.h"
@@ -13,6 +15,7 @@
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 #include "collector/format/reader.h"
+#include "collector/format/trace_header.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -97,7 +100,8 @@ void add_labels(Trace& trace) {
 
   std::vector<std::string> names;
   for (Kernel& kernel : trace.kernels) {
-    kernel.name = kernel.mangled_name.empty() ? "(unknown kernel)" : demangle(kernel.mangled_name);
+    if (!kernel.mangled_name.empty()) kernel.name = demangle(kernel.mangled_name);
+    if (kernel.name.empty()) kernel.name = "(unknown kernel)";
     names.push_back(kernel.name);
   }
   std::vector<std::string> labels = short_labels(names);
@@ -155,12 +159,28 @@ void add_unfinished_writers(Trace& trace) {
   }
 }
 
+// An empty file and a folder get the trace reader's messages.
+bool is_foreign(const std::filesystem::path& path) {
+  constexpr std::size_t kMagicBytes = 8;
+  std::error_code absent;
+  return std::filesystem::is_regular_file(path, absent) &&
+         !format::encode_header({}).starts_with(
+             format::File(path, O_RDONLY).read_at(0, kMagicBytes));
+}
+
 }  // namespace
 
 Trace load_trace(const std::filesystem::path& path, const Progress& progress) {
   const auto report = [&](double share) {
     if (progress && !progress(share)) throw Cancelled();
   };
+
+  if (is_foreign(path)) {
+    Trace trace = import_trace(path, [&](double share) { report(share * kReadingShare); });
+    add_labels(trace);
+    report(1);
+    return trace;
+  }
 
   Numbering<std::string> texts;
   texts[""];

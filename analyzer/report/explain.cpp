@@ -105,7 +105,10 @@ std::string describe_gap(const Trace& trace, const IdleGap& gap) {
   std::string text = cause_in_words(gap.cause);
   if (gap.cause == IdleCause::kHostRange)
     text = fmt::format("host work in the range \"{}\"", range());
-  if (gap.cause == IdleCause::kUnexplained) text += " by any traced call";
+  if (gap.cause == IdleCause::kUnexplained) {
+    text += trace.imported && trace.calls.empty() ? ", as the file lists no API call"
+                                                  : " by any traced call";
+  }
   const GpuOp& next = trace.ops[gap.next];
   text += "; before ";
   text += next.kind == OpKind::kKernel ? trace.kernel_of(next).label

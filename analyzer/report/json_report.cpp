@@ -9,8 +9,8 @@ namespace {
 constexpr int kSchema = 1;
 
 void set_dims(Object& json, const Shape& shape) {
-  const bool known = shape.block[0] != 0;
-  json.set_if(known, "grid", shape.grid).set_if(known, "block", shape.block);
+  json.set_if(shape.grid[0] != 0, "grid", shape.grid)
+      .set_if(shape.block[0] != 0, "block", shape.block);
 }
 
 void set_timing(Object& json, const Timing& timing) {
@@ -25,18 +25,17 @@ void set_timing(Object& json, const Timing& timing) {
 }
 
 void set_resources(Object& json, const ShapeStats& shape) {
-  const bool known = shape.resources.has_value();
-  const Resources used = shape.resources.value_or(Resources{});
+  const KnownResources& used = shape.known_resources;
   const Occupancy occupancy = shape.occupancy.value_or(Occupancy{});
   Json limiters = Json::array();
   for (const Limiter limiter : occupancy.limiters) limiters.push_back(name_of(limiter));
-  json.set_if(known, "registers_per_thread", used.registers_per_thread)
-      .set_if(known, "static_shared_bytes", used.static_shared_bytes)
-      .set_if(known, "dynamic_shared_bytes", used.dynamic_shared_bytes)
-      .set_if(known, "local_bytes_per_thread", used.local_bytes_per_thread)
+  json.set("registers_per_thread", used.registers_per_thread)
+      .set("static_shared_bytes", used.static_shared_bytes)
+      .set("dynamic_shared_bytes", used.dynamic_shared_bytes)
+      .set("local_bytes_per_thread", used.local_bytes_per_thread)
       .set_if(shape.occupancy.has_value(), "theoretical_occupancy", occupancy.share)
-      .set_if(shape.occupancy.has_value(), "blocks_per_sm", occupancy.blocks_per_sm)
-      .set_if(shape.occupancy.has_value(), "occupancy_limiters", std::move(limiters));
+      .set_if(occupancy.blocks_per_sm > 0, "blocks_per_sm", occupancy.blocks_per_sm)
+      .set_if(occupancy.blocks_per_sm > 0, "occupancy_limiters", std::move(limiters));
 }
 
 void set_counts(Object& json, const ShapeStats& shape) {
@@ -145,7 +144,7 @@ void set_kind(Object& json, const Total& total) {
 
 void set_kind_and_amount(Object& json, const Total& total) {
   set_kind(json, total);
-  json.set(total.amount_is_bytes ? "bytes" : "faults", total.amount);
+  json.set_if(total.amount_known, total.amount_is_bytes ? "bytes" : "faults", total.amount);
 }
 
 class JsonReport {
@@ -170,7 +169,13 @@ class JsonReport {
   }
 
  private:
+  [[nodiscard]] bool has_durations() const {
+    return !trace_.imported || analysis_.times.work.valid();
+  }
+
   void add_run() {
+    json_.set_if(trace_.imported.has_value(), "imported_from",
+                 trace_.imported ? trace_.imported->kind : "");
     json_.set("runs", array_of(trace_.launchers, [](Object& json, const Launcher& launcher) {
                 const format::RunEnd end = launcher.end.value_or(format::RunEnd{});
                 json.set("command", launcher.info.command)
@@ -192,13 +197,13 @@ class JsonReport {
                 const GpuUse& use = analysis_.times.gpus[&gpu - trace_.gpus.data()];
                 const bool known = gpu.info.compute_major != 0;
                 json.set("label", gpu.label)
-                    .set_if(known, "name", gpu.info.name)
+                    .set_if(!gpu.info.name.empty(), "name", gpu.info.name)
                     .set_if(known, "uuid", gpu.info.uuid)
                     .set("host", gpu.host)
                     .set_if(known, "compute_capability",
                             std::to_string(gpu.info.compute_major) + "." +
                                 std::to_string(gpu.info.compute_minor))
-                    .set("busy_ns", use.busy)
+                    .set_if(has_durations(), "busy_ns", use.busy)
                     .set("busy_share", use.busy_share)
                     .set("peak_memory_bytes", use.peak_memory_bytes);
               }));
@@ -206,21 +211,23 @@ class JsonReport {
 
   void add_times() {
     const RunTimes& times = analysis_.times;
+    const bool own = !trace_.imported;
+    const bool timed = has_durations();
     json_.set("time", Object()
-                          .set("wall_ns", times.wall)
-                          .set("run_ns", times.run)
-                          .set("paused_ns", times.paused)
-                          .set("not_captured_ns", times.not_captured)
-                          .set("busy_ns", times.busy)
+                          .set_if(own, "wall_ns", times.wall)
+                          .set_if(times.has_idle_times, "run_ns", times.run)
+                          .set_if(own, "paused_ns", times.paused)
+                          .set_if(own, "not_captured_ns", times.not_captured)
+                          .set_if(timed, "busy_ns", times.busy)
                           .set("busy_share", times.busy_share)
-                          .set("idle_ns", times.idle)
-                          .set("before_first_work_ns", times.before_first_work)
-                          .set("between_work_ns", times.between_work)
-                          .set("after_last_work_ns", times.after_last_work)
-                          .set("in_kernels_ns", times.in_kernels)
-                          .set("in_copies_ns", times.in_copies)
-                          .set("in_memsets_ns", times.in_memsets)
-                          .set("loading_ns", times.loading)
+                          .set_if(times.has_idle_times, "idle_ns", times.idle)
+                          .set_if(own, "before_first_work_ns", times.before_first_work)
+                          .set_if(times.has_idle_times, "between_work_ns", times.between_work)
+                          .set_if(own, "after_last_work_ns", times.after_last_work)
+                          .set_if(timed, "in_kernels_ns", times.in_kernels)
+                          .set_if(timed, "in_copies_ns", times.in_copies)
+                          .set_if(timed, "in_memsets_ns", times.in_memsets)
+                          .set_if(own, "loading_ns", times.loading)
                           .set("kernel_ns", analysis_.kernel_time)
                           .set("copy_ns", analysis_.activity.copy_time())
                           .take());
@@ -277,7 +284,9 @@ class JsonReport {
                 name_of(finding.access.value_or(Access::kLoad)))
         .set("gather", finding.gather)
         .set("ratio", finding.ratio)
-        .set_if(finding.gain_share.has_value(), "excess_share", finding.excess_share)
+        .set_if(finding.gain_share.has_value() ||
+                    (finding.scope == Scope::kKernel && finding.excess_share > 0),
+                "excess_share", finding.excess_share)
         .set("gain_share", finding.gain_share)
         .set("time_at_stake_ns", finding.time_at_stake)
         .set("title", finding.title)
@@ -304,9 +313,9 @@ class JsonReport {
 
   void add_activity() {
     const Activity& activity = analysis_.activity;
-    const auto fill_call = [](Object& json, const Total& total) {
+    const auto fill_call = [&](Object& json, const Total& total) {
       set_tally(json.set("name", total.name), total);
-      json.set("failed", total.failed);
+      json.set_if(!trace_.imported, "failed", total.failed);
     };
     const auto fill_range = [&](Object& json, const RangeTotal& range) {
       json.set("name", trace_.texts[range.text])
@@ -320,8 +329,11 @@ class JsonReport {
     };
     Object memsets;
     set_tally(memsets, activity.memsets);
+    if (!activity.lists_copies) memsets.set("count", nullptr).set("total_ns", nullptr);
+    memsets.set_if(activity.lists_copies && activity.memsets.amount_known, "bytes",
+                   activity.memsets.amount);
     json_.set("copies", array_of(activity.copies, set_kind_and_amount))
-        .set("memsets", memsets.set("bytes", activity.memsets.amount).take())
+        .set("memsets", memsets.take())
         .set("unified_memory", array_of(activity.unified_memory, set_kind_and_amount))
         .set("api_calls", array_of(activity.api_calls, fill_call))
         .set("syncs", array_of(activity.syncs, set_kind))

@@ -42,7 +42,7 @@ void add_kernel_table(Page& page, const Trace& trace, const Analysis& analysis, 
       any_unknown = any_unknown || !dram || !bound;
     }
     any_estimate = any_estimate || timing.estimated_launches > 0;
-    any_unknown = any_unknown || !timing.total || !shape.occupancy || !shape.achieved_occupancy();
+    any_unknown = any_unknown || !timing.median || !shape.occupancy || !shape.achieved_occupancy();
   }
   page.table(rows);
 

@@ -43,13 +43,18 @@ void add_run(Page& page, const Trace& trace, const Analysis& analysis) {
     details.push_back({"command", command});
     details.push_back({"mode", safe_text(trace.launchers.front().info.mode)});
   }
+  if (trace.imported && !trace.imported->command.empty()) {
+    details.push_back({"command", safe_text(trace.imported->command)});
+  }
   for (const Process& process : trace.processes) {
+    if (trace.imported && process.info.pid == 0) continue;
     details.push_back({"process", process.label + (process.finished ? "" : ", unfinished")});
   }
   for (std::size_t gpu = 0; gpu < trace.gpus.size(); ++gpu) {
     details.push_back({"device", describe_gpu(trace.gpus[gpu], analysis.times.gpus[gpu])});
   }
-  details.push_back({"wall time", format_duration(analysis.times.wall)});
+  details.push_back({"wall time", trace.imported ? std::string(kNotMeasured)
+                                                 : format_duration(analysis.times.wall)});
   heading(page, "Run");
   page.details("", details);
 }
@@ -149,6 +154,7 @@ void add_totals(Page& page, std::string_view title, const std::vector<Total>& to
 }
 
 Page::Row amount_cells(const Total& total) {
+  if (!total.amount_known) return {std::string(kNotMeasured), ""};
   if (!total.amount_is_bytes) return {counted(total.amount, "fault"), ""};
   return {format_bytes(total.amount),
           format_bandwidth(total.timed_amount, total.total.value_or(0)).value_or("")};
@@ -187,8 +193,12 @@ void add_activity(Page& page, const Trace& trace, const Activity& activity) {
   add_totals(page, "Copies and memsets", transfers, with_amounts, amount_cells);
   add_totals(page, "Unified memory", activity.unified_memory, with_amounts, amount_cells);
   add_ranges(page, trace, activity);
-  add_totals(page, "API calls", activity.api_calls, {"Call", "Count", "Time", "Failed"},
-             [](const Total& total) { return Page::Row{format_count(total.failed)}; });
+  if (trace.imported) {
+    add_totals(page, "API calls", activity.api_calls, {"Call", "Count", "Time"});
+  } else {
+    add_totals(page, "API calls", activity.api_calls, {"Call", "Count", "Time", "Failed"},
+               [](const Total& total) { return Page::Row{format_count(total.failed)}; });
+  }
   add_totals(page, "Synchronisation", activity.syncs, {"Waiting for", "Count", "Time"});
   add_totals(page, "Loading code, and the profiler's own time", activity.overheads,
              {"Kind", "Count", "Time"});
@@ -208,6 +218,8 @@ void write_text_report(const Trace& trace, const Analysis& analysis, std::ostrea
     add_findings(page, trace, analysis);
     add_all_stalls(page, trace, analysis);
     add_not_measured(page, trace, analysis);
+  }
+  if (!trace.ops.empty() && (!trace.imported || analysis.times.work.valid())) {
     heading(page, "Where the time went");
     add_time_breakdown(page, trace, analysis);
   }

@@ -53,8 +53,14 @@ void add_time_breakdown(Page& page, const Trace& trace, const Analysis& analysis
     }
   }
   page.table(table.rows);
-  page.line(
-      "(start-up and ending: before the first GPU work and after the last; overlap counts once)");
+  if (!trace.imported) {
+    page.line(
+        "(start-up and ending: before the first GPU work and after the last; overlap counts once)");
+  } else {
+    page.line(analysis.times.has_idle_times
+                  ? "(from the first GPU work to the last; overlap counts once)"
+                  : "(shares of the sum of the GPU's times)");
+  }
 
   const std::vector<IdleGap>& gaps = analysis.idle.large;
   if (gaps.empty()) return;

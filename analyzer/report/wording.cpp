@@ -44,6 +44,24 @@ std::string describe_traffic(const Traffic& traffic) {
                      counted(traffic.judged, "sector"), format_count(traffic.ideal));
 }
 
+void add_resource_details(const KnownResources& used, std::vector<Detail>& details) {
+  if (used.registers_per_thread) {
+    details.push_back({"each thread", counted(*used.registers_per_thread, "register")});
+    if (used.local_bytes_per_thread) {
+      details.back().value +=
+          fmt::format(", {} of local memory", format_bytes(*used.local_bytes_per_thread));
+    }
+  }
+  if (!used.static_shared_bytes && !used.dynamic_shared_bytes) return;
+  const auto describe = [](std::optional<std::uint32_t> bytes, const char* kind) {
+    return bytes ? fmt::format("{} {}", format_bytes(*bytes), kind)
+                 : fmt::format("{} {}", kind, kNotMeasured);
+  };
+  details.push_back(
+      {"shared memory", fmt::format("{}, {}", describe(used.static_shared_bytes, "static"),
+                                    describe(used.dynamic_shared_bytes, "dynamic"))});
+}
+
 void add_source_details(const SourceCounts& counts, std::vector<Detail>& details) {
   details.push_back({"global loads", describe_traffic(counts.traffic(Access::kLoad))});
   details.push_back({"global stores", describe_traffic(counts.traffic(Access::kStore))});
@@ -100,11 +118,13 @@ std::vector<std::string> alerts(const Trace& trace, const Analysis& analysis) {
 
 std::string headline(const Trace& trace, const Analysis& analysis) {
   const RunTimes& times = analysis.times;
+  if (trace.ops.empty() && trace.imported) return "The file lists no GPU work.";
   if (trace.ops.empty()) return fmt::format("No GPU work in {}.", format_duration(times.wall));
   const auto used = std::ranges::count_if(times.gpus, &GpuUse::used);
   const bool any_timed = std::ranges::any_of(
       trace.ops, [](const GpuOp& op) { return op.span.valid() && !op.instrumented; });
-  std::string text = "GPU busy time not measured.";
+  std::string text = times.has_idle_times || !any_timed ? "GPU busy time not measured."
+                                                        : "GPU idle time not measured.";
   if (any_timed && times.busy_share) {
     text = fmt::format("{} busy {} of {}.", used > 1 ? fmt::format("Any of {} GPUs", used) : "GPU",
                        format_share(*times.busy_share), format_duration(times.run));
@@ -112,8 +132,9 @@ std::string headline(const Trace& trace, const Analysis& analysis) {
   const Activity& activity = analysis.activity;
   text += analysis.kernels.empty() ? " No kernels"
                                    : " Kernels " + duration_or_unknown(analysis.kernel_time);
-  text += activity.copies.empty() ? ", no copies"
-                                  : ", copies " + duration_or_unknown(activity.copy_time());
+  text += activity.copies.empty() && activity.lists_copies
+              ? ", no copies"
+              : ", copies " + duration_or_unknown(activity.copy_time());
   if (activity.memsets.count > 0)
     text += ", memsets " + duration_or_unknown(activity.memsets.total);
   return text + ".";
@@ -147,6 +168,9 @@ std::string time_remarks(const Trace& trace, const Analysis& analysis) {
 
 std::string no_findings_remark(const Analysis& analysis) {
   if (analysis.kernels.empty()) return "No kernel was recorded, so none was judged.";
+  if (std::ranges::count(analysis.notices, "partial-counters", &format::Notice::code) > 0) {
+    return "No findings in the counters that the file holds; all else is unknown.";
+  }
   const auto measured = std::ranges::count_if(analysis.kernels, [](const KernelStats& kernel) {
     return std::ranges::any_of(
         kernel.shapes, [](const ShapeStats& shape) { return !shape.source_samples.empty(); });
@@ -190,11 +214,15 @@ std::string range_name(const Trace& trace, Index domain, Index text) {
 }
 
 std::string describe_shape(const Shape& shape) {
-  if (shape.block[0] == 0) return "unknown shape";
-  return fmt::format("grid {}, block {}", format_dims(shape.grid), format_dims(shape.block));
+  if (shape.block[0] == 0 && shape.grid[0] == 0) return "unknown shape";
+  const auto describe = [](const format::Dim3& dims) {
+    return dims[0] == 0 ? "unknown" : format_dims(dims);
+  };
+  return fmt::format("grid {}, block {}", describe(shape.grid), describe(shape.block));
 }
 
 std::string describe_occupancy(const Occupancy& occupancy) {
+  if (occupancy.blocks_per_sm == 0) return format_share(occupancy.share);
   std::vector<std::string> limiters;
   for (const Limiter limiter : occupancy.limiters) {
     limiters.emplace_back(name_of(limiter));
@@ -217,6 +245,9 @@ std::vector<Detail> timing_details(const Timing& timing) {
   if (timing.median && timing.launches > 1) {
     time += fmt::format(" in all; median {}, from {} to {}", format_duration(*timing.median),
                         format_duration(*timing.min), format_duration(*timing.max));
+  } else if (timing.min && timing.launches > 1) {
+    time += fmt::format(" in all; from {} to {}", format_duration(*timing.min),
+                        format_duration(*timing.max));
   }
   return {{"launches", launches}, {"time", time}};
 }
@@ -232,14 +263,7 @@ std::vector<Detail> first_launch_details(const KernelStats& kernel) {
 
 std::vector<Detail> shape_details(const ShapeStats& shape) {
   std::vector<Detail> details;
-  if (const std::optional<Resources>& used = shape.resources) {
-    details.push_back({"each thread", fmt::format("{}, {} of local memory",
-                                                  counted(used->registers_per_thread, "register"),
-                                                  format_bytes(used->local_bytes_per_thread))});
-    details.push_back({"shared memory",
-                       fmt::format("{} static, {} dynamic", format_bytes(used->static_shared_bytes),
-                                   format_bytes(used->dynamic_shared_bytes))});
-  }
+  add_resource_details(shape.known_resources, details);
   details.push_back({"theoretical occupancy", format_or(shape.occupancy, describe_occupancy)});
   details.push_back({"achieved occupancy", format_or(shape.achieved_occupancy(), format_share)});
   const Counters counters = shape.counters.value_or(Counters{});

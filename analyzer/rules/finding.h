@@ -21,9 +21,11 @@ enum class Scope : std::uint8_t {
   kLaunch,  // how a kernel is launched: no sample, and a location only if the kernel's line is
             // known
   kRun,     // the host's behaviour: no location, and mostly no kernel
+  kKernel,  // a kernel's code as a whole, from imported counters: no sample and no location
 };
 
 constexpr std::string_view name_of(Scope scope) {
+  if (scope == Scope::kKernel) return "kernel";
   return scope == Scope::kLine ? "line" : scope == Scope::kLaunch ? "launch" : "run";
 }
 

@@ -11,6 +11,7 @@
 #include "analyzer/rules/launch_rules.h"
 #include "analyzer/rules/library_kernels.h"
 #include "analyzer/rules/line_rules.h"
+#include "analyzer/rules/old_counters.h"
 #include "analyzer/rules/run_rules.h"
 #include "analyzer/text/units.h"
 
@@ -133,6 +134,12 @@ class KernelFindings {
     }
   }
 
+  void judge_old_counters(const ShapeStats& shape) {
+    for (Finding& finding : find_in_old_counters(trace_.shapes[shape.shape], shape)) {
+      add(std::move(finding), shape, shape.timing.total);
+    }
+  }
+
   std::vector<Finding> take() {
     std::vector<Finding> findings;
     findings.reserve(by_place_.size());
@@ -197,6 +204,7 @@ std::vector<Finding> findings_of(const Trace& trace, const KernelStats& kernel,
   for (const ShapeStats& shape : kernel.shapes) {
     for (const WeightedSample& sample : shape.source_samples) gathered.judge_lines(shape, sample);
     gathered.judge_launch(shape, times.concurrent[shape.shape]);
+    if (trace.imported) gathered.judge_old_counters(shape);
   }
   std::vector<Finding> findings = gathered.take();
   if (!findings.empty() && is_library_kernel(trace.kernels[kernel.kernel].name)) {
@@ -205,7 +213,8 @@ std::vector<Finding> findings_of(const Trace& trace, const KernelStats& kernel,
   for (Finding& finding : findings) {
     finding.kernel_share = kernel.share;
     if (finding.scope == Scope::kLaunch) finding.location = first_line_of(trace, kernel);
-    if (share_of(finding.time_at_stake, kernel_time).value_or(1) < kLeastStakeForAWarning) {
+    const double most = finding.scope == Scope::kKernel ? kernel.share.value_or(1) : 1;
+    if (share_of(finding.time_at_stake, kernel_time).value_or(most) < kLeastStakeForAWarning) {
       finding.severity = Severity::kNote;
     }
   }
@@ -213,6 +222,17 @@ std::vector<Finding> findings_of(const Trace& trace, const KernelStats& kernel,
   const std::size_t warnings = std::ranges::count(findings, Severity::kWarning, &Finding::severity);
   findings.resize(std::min(findings.size(), warnings + kMostNotesForAKernel));
   return findings;
+}
+
+// The other rules about the run would misread a file that lacks the host's calls, or whose profiler
+// ran one thing at a time.
+bool can_judge(const Trace& trace, const RunRule& rule) {
+  if (!trace.imported) return true;
+  const auto is_unsized_copy = [&](const GpuOp& op) {
+    return op.kind == OpKind::kCopy && !trace.bytes_of(op);
+  };
+  return (rule.find == find_pageable_copies || rule.find == find_small_copies) &&
+         trace.has_true_starts() && std::ranges::none_of(trace.ops, is_unsized_copy);
 }
 
 }  // namespace
@@ -226,6 +246,7 @@ std::vector<Finding> find_problems(const Trace& trace, const std::vector<KernelS
   }
   const RunFacts run(trace, times);
   for (const RunRule& rule : kRunRules) {
+    if (!can_judge(trace, rule)) continue;
     std::optional<Finding> finding = rule.find(run);
     if (!finding) continue;
     finding->rule = rule.id;

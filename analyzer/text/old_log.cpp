@@ -85,17 +85,14 @@ bool is_memset_method(std::string_view method) {
          (method[kStem.size()] >= '0' && method[kStem.size()] <= '9');
 }
 
-std::optional<Transfer> copy_of_method(std::string_view method) {
-  if (same_letters(method, "memcopy")) return Transfer{};
-  constexpr std::string_view kStem = "memcpy";
-  constexpr std::size_t kDirection = 4;
-  if (!begins_with_letters(method, kStem)) return std::nullopt;
-  method.remove_prefix(kStem.size());
-  const format::CopyKind kind = copy_kind_named(method.substr(0, kDirection));
-  if (kind == format::CopyKind::kUnknown) return std::nullopt;
-  method.remove_prefix(kDirection);
-  if (!method.empty() && !same_letters(method, "async")) return std::nullopt;
-  return Transfer{.kind = kind, .async = !method.empty()};
+std::optional<Transfer> copy_of_method(std::string_view method, bool by_its_start) {
+  if (!begins_with_letters(method, "memcpy") && !begins_with_letters(method, "memcopy")) return {};
+  const std::string small = lower_case(method);
+  const std::size_t to = small.find("to");  // as in HtoD
+  const Transfer copy{.kind = copy_kind_named(to == small.npos ? "" : small.substr(to - 1, 4)),
+                      .async = small.find("async") != small.npos};
+  return by_its_start || same_letters(method, copy_method(copy)) ? std::optional(copy)
+                                                                 : std::nullopt;
 }
 
 std::string without_percent_escapes(std::string_view method) {
@@ -137,8 +134,9 @@ bool is_about_kernels(LogField field) {
   return field >= LogField::kGridX && field <= LogField::kCounter && field != LogField::kStream;
 }
 
-LogMethod parse_method(std::string_view method) {
-  if (const std::optional<Transfer> copy = copy_of_method(method)) return {OpKind::kCopy, *copy};
+LogMethod parse_method(std::string_view method, bool lacks_occupancy) {
+  if (const std::optional<Transfer> copy = copy_of_method(method, lacks_occupancy))
+    return {OpKind::kCopy, *copy};
   if (is_memset_method(method)) return {OpKind::kMemset};
   return {.kernel = without_percent_escapes(method)};
 }
@@ -148,10 +146,17 @@ std::string copy_method(const Transfer& copy) {
   return fmt::format("memcpy{}{}", name_of(copy.kind), copy.async ? "async" : "");
 }
 
+std::string memset_method(std::string_view logged) {
+  constexpr std::string_view kStem = "memset";
+  const std::string rest = lower_case(logged.substr(kStem.size()));
+  const bool plain = rest.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == rest.npos;
+  return std::string(kStem) + (plain ? rest : "");
+}
+
 std::string kernel_method(std::string_view name) {
   if (name.empty()) return "unknown";
   const bool reads_as_no_kernel =
-      parse_method(name).kind != OpKind::kKernel || is_totals_label(name);
+      parse_method(name, false).kind != OpKind::kKernel || is_totals_label(name);
   std::string method;
   for (const char letter : name) {
     const bool plain = (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||

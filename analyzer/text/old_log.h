@@ -58,8 +58,10 @@ struct LogMethod {
   std::string kernel;
 };
 
-LogMethod parse_method(std::string_view method);
+// A row that `lacks_occupancy` is a copy under any name that begins as one's does.
+LogMethod parse_method(std::string_view method, bool lacks_occupancy);
 std::string copy_method(const Transfer& copy);
+std::string memset_method(std::string_view logged);  // such as memset32_post
 // Mangled names pass unchanged. A byte that could break a row or begin a formula becomes %XX.
 std::string kernel_method(std::string_view name);
 

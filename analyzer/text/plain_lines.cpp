@@ -46,6 +46,21 @@ std::string as_utf8(std::string bytes, const char* encoding, const std::string& 
   return text;
 }
 
+// Text that was copied from a web page has no-break spaces for its blanks.
+void make_blanks_plain(std::string& text) {
+  for (const std::string_view space : {"\u00a0", "\u202f"}) {
+    std::size_t from = text.find(space);
+    if (from == std::string::npos) continue;
+    std::size_t to = from;
+    while (from < text.size()) {
+      const bool is_space = std::string_view(text).substr(from).starts_with(space);
+      text[to++] = is_space ? ' ' : text[from];
+      from += is_space ? space.size() : 1;
+    }
+    text.resize(to);
+  }
+}
+
 char small_letter(char letter) {
   return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
 }
@@ -61,6 +76,7 @@ std::string read_text(const std::filesystem::path& path, std::size_t most_bytes)
   }
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   while (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  make_blanks_plain(text);
   return text;
 }
 
@@ -76,14 +92,8 @@ std::optional<std::string_view> Lines::next() {
 }
 
 std::string_view trimmed(std::string_view text) {
-  for (std::size_t before = 0; before != text.size();) {
-    before = text.size();
-    for (const std::string_view blank : {" ", "\t", "\xC2\xA0"}) {
-      if (text.starts_with(blank)) text.remove_prefix(blank.size());
-      if (text.ends_with(blank)) text.remove_suffix(blank.size());
-    }
-  }
-  return text;
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  return text.substr(0, text.find_last_not_of(" \t") + 1);
 }
 
 std::string lower_case(std::string_view text) {

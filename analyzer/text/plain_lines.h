@@ -9,7 +9,8 @@
 namespace gprof::analyzer {
 
 // At most the file's first `most_bytes`, as UTF-8 with no byte order mark. UTF-16 and UTF-32 are
-// converted; any other bytes pass as they are. Throws format::TraceError.
+// converted, and no-break spaces become blanks; any other bytes pass as they are. Throws
+// format::TraceError.
 std::string read_text(const std::filesystem::path& path, std::size_t most_bytes);
 
 // Splits at LF, CRLF or CR.
@@ -30,7 +31,7 @@ class Lines {
   bool lacks_end_ = false;
 };
 
-// Without blanks, tabs and no-break spaces at either end.
+// Without blanks and tabs at either end.
 std::string_view trimmed(std::string_view text);
 
 // These know ASCII's letters only.

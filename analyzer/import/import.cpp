@@ -1,0 +1,57 @@
+#include "analyzer/import/import.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "analyzer/import/importers.h"
+#include "collector/format/error.h"
+
+namespace gprof::analyzer {
+namespace {
+
+constexpr std::size_t kBytesSearchedForAHeader = std::size_t{16} << 20;
+constexpr std::uintmax_t kLargestImport = std::uintmax_t{1} << 30;
+
+struct Importer {
+  bool (*recognises)(std::string_view line);
+  void (*read)(TableReader&, TraceBuilder&);
+};
+
+constexpr std::array kImporters = {Importer{is_old_log_line, read_old_log},
+                                   Importer{is_nvprof_line, read_nvprof}};
+
+const Importer& importer_for(const std::filesystem::path& path) {
+  const std::string start = read_text(path, kBytesSearchedForAHeader);
+  Lines lines(start);
+  while (const std::optional<std::string_view> line = lines.next()) {
+    if (line->empty() || line->size() > TableReader::kLongestLine) continue;
+    for (const Importer& importer : kImporters) {
+      if (importer.recognises(*line)) return importer;
+    }
+  }
+  throw format::TraceError(fmt::format(
+      "{} is not a gprof-cuda trace, and has no header of an old profiler log or of nvprof's CSV{}",
+      path.string(),
+      std::filesystem::file_size(path) > kBytesSearchedForAHeader ? " in its first 16 MiB" : ""));
+}
+
+}  // namespace
+
+Trace import_trace(const std::filesystem::path& path, const std::function<void(double)>& progress) {
+  const Importer& importer = importer_for(path);
+  if (std::filesystem::file_size(path) > kLargestImport) {
+    throw format::TraceError(path.string() +
+                             " is over 1 GiB, the limit for a log or CSV file; split it");
+  }
+  TraceBuilder builder(path);
+  {
+    const std::string text = read_text(path, kLargestImport);
+    TableReader reader(path.string(), text, progress);
+    importer.read(reader, builder);
+  }
+  return builder.finish();
+}
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,15 @@
+// The headline rules for an imported kernel, from the old profiler's counters. Those were of a
+// part of the chip, so only their ratios are judged.
+#pragma once
+
+#include <vector>
+
+#include "analyzer/metrics/kernel_stats.h"
+#include "analyzer/rules/finding.h"
+
+namespace gprof::analyzer {
+
+// Each has its rule and its scope.
+std::vector<Finding> find_in_old_counters(const Shape& shape, const ShapeStats& stats);
+
+}  // namespace gprof::analyzer
