@@ -13,15 +13,17 @@ using DerivedCounters = std::map<std::string, std::optional<double>>;
 
 constexpr double kLargestCounter = 9e18;
 
-// `counts` is null for a shape with no source counts.
-DerivedCounters derived_counters(const Shape& shape, const SourceCounts* counts,
+// `sample` is null for a shape with no source counts.
+DerivedCounters derived_counters(const Shape& shape, const SourceSample* sample,
                                  std::optional<std::uint64_t> instructions) {
   DerivedCounters all;
   const auto set = [&](const std::string& name, bool known, auto value) {
     all[name] = known ? std::optional(static_cast<double>(value)) : std::nullopt;
   };
-  const bool measured = counts != nullptr;
-  const SourceCounts source = measured ? *counts : SourceCounts{};
+  const bool measured = sample != nullptr;
+  const SourceCounts source = measured ? total_counts(*sample) : SourceCounts{};
+  // A run for addresses sees only the instructions that touch global or shared memory.
+  const bool saw_all = measured && sample->launch.method != format::kMethodAddresses;
   const auto is_judged = [&](const Traffic& traffic) {
     return measured && (traffic.actual == 0 || traffic.ideal > 0);
   };
@@ -40,14 +42,14 @@ DerivedCounters derived_counters(const Shape& shape, const SourceCounts* counts,
   for (const char* name : {"warp_serialize", "l1_shared_bank_conflict"}) {
     set(name, is_judged(shared), shared.excess());
   }
-  set("branch", measured, source.branches);
-  set("divergent_branch", measured, source.divergent_branches);
+  set("branch", saw_all, source.branches);
+  set("divergent_branch", saw_all, source.divergent_branches);
   for (const char* name : {"instructions", "inst_executed"}) {
-    set(name, measured || instructions, measured ? source.executed : instructions.value_or(0));
+    set(name, saw_all || instructions, saw_all ? source.executed : instructions.value_or(0));
   }
   // The source counts have only the sum of the two.
   for (const char* name : {"local_load", "local_store"}) {
-    set(name, measured && source.local_accesses == 0, 0);
+    set(name, saw_all && source.local_accesses == 0, 0);
   }
   const double blocks = 1.0 * shape.grid[0] * shape.grid[1] * shape.grid[2];
   const double threads = 1.0 * shape.block[0] * shape.block[1] * shape.block[2];
@@ -99,9 +101,8 @@ LegacyCounters::Values LegacyCounters::derive(const ShapeStats& stats,
   Values values(names_.size());
   // An old log's counters are of a part of the chip. None can be added to them.
   if (names_.empty() || (trace_.imported && trace_.imported->log)) return values;
-  const SourceCounts counts = sample != nullptr ? total_counts(*sample) : SourceCounts{};
-  DerivedCounters derived = derived_counters(
-      trace_.shapes[stats.shape], sample != nullptr ? &counts : nullptr, stats.instructions());
+  DerivedCounters derived = derived_counters(trace_.shapes[stats.shape], sample,
+                                             stats.counters.value_or(Counters{}).instructions);
   for (std::size_t position = 0; position < names_.size(); ++position) {
     std::optional<double> value = derived[names_[position]];
     const auto metric = stats.metrics.find(names_[position]);
