@@ -77,4 +77,5 @@ target_sources(gprof_analyzer PRIVATE ${exports_and_imports})
 target_link_libraries(gprof_analyzer PUBLIC gprof_format PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
 add_subdirectory(compare)
+add_subdirectory(views)
 add_subdirectory(cli)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <span>
 
 namespace gprof::analyzer {
@@ -120,6 +121,45 @@ std::optional<Occupancy> theoretical_occupancy(const format::DeviceInfo& device,
     if (limits[limiter] == blocks) occupancy.limiters.push_back(static_cast<Limiter>(limiter));
   }
   return occupancy;
+}
+
+std::uint64_t amount_of(const LaunchResources& launch, Varied what) {
+  if (what == Varied::kBlockSize) return launch.threads_per_block;
+  if (what == Varied::kRegisters) return launch.registers_per_thread;
+  return std::uint64_t{launch.static_shared_bytes} + launch.dynamic_shared_bytes;
+}
+
+std::vector<OccupancyPoint> occupancy_curve(const format::DeviceInfo& device,
+                                            const LaunchResources& launch, Varied what) {
+  if (!theoretical_occupancy(device, launch)) return {};
+  constexpr std::uint64_t kMostSteps = 2048;  // a damaged trace can claim any limit
+  std::set<std::uint64_t> amounts = {amount_of(launch, what)};
+  const auto add_steps = [&](std::uint64_t first, std::uint64_t step, std::uint64_t last) {
+    for (; first <= last && amounts.size() < kMostSteps; first += step) amounts.insert(first);
+  };
+  if (what == Varied::kBlockSize) {
+    add_steps(device.warp_size, device.warp_size, device.max_threads_per_block);
+  } else if (what == Varied::kRegisters) {
+    add_steps(1, 1, kMostRegistersPerThread - 1);
+  } else {
+    add_steps(0, rules_for(device)->unit,
+              std::max(device.shared_bytes_per_block, device.shared_bytes_per_block_opt_in));
+  }
+
+  std::vector<OccupancyPoint> points;
+  points.reserve(amounts.size());
+  for (const std::uint64_t amount : amounts) {
+    LaunchResources changed = launch;
+    const auto value = static_cast<std::uint32_t>(amount);
+    if (what == Varied::kBlockSize) changed.threads_per_block = value;
+    if (what == Varied::kRegisters) changed.registers_per_thread = value;
+    if (what == Varied::kSharedMemory) {
+      changed.static_shared_bytes = 0;
+      changed.dynamic_shared_bytes = value;
+    }
+    points.push_back({amount, theoretical_occupancy(device, changed)->share});
+  }
+  return points;
 }
 
 }  // namespace gprof::analyzer

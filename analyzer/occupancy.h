@@ -37,4 +37,19 @@ struct Occupancy {
 std::optional<Occupancy> theoretical_occupancy(const format::DeviceInfo& device,
                                                const LaunchResources& launch);
 
+enum class Varied { kBlockSize, kRegisters, kSharedMemory };
+
+// In threads, registers a thread, or bytes a block.
+std::uint64_t amount_of(const LaunchResources& launch, Varied what);
+
+struct OccupancyPoint {
+  std::uint64_t amount = 0;
+  double share = 0;
+};
+
+// The occupancy at every step of one resource, with the others as they are. The launch's own amount
+// is among the points. Empty where theoretical_occupancy() gives nothing.
+std::vector<OccupancyPoint> occupancy_curve(const format::DeviceInfo& device,
+                                            const LaunchResources& launch, Varied what);
+
 }  // namespace gprof::analyzer

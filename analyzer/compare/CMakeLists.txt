@@ -1,5 +1,6 @@
 add_library(gprof_compare STATIC
   accepted.cpp
+  change_wording.cpp
   checks.cpp
   compare.cpp
   document.cpp

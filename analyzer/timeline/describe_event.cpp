@@ -36,29 +36,33 @@ class Describer {
                                               format_duration(*median))
                                 : "not measured: measuring slowed this launch");
     } else {
-      add_times(op.span, format_duration(op.span.duration()));
+      const std::uint64_t count = trace_.count_of(op);
+      add_times(op.span, format_duration(op.span.duration()) +
+                             (count > 1 ? fmt::format(", for all {}", format_count(count)) : ""));
     }
+    if (!trace_.has_true_starts()) description_.details.front().value = kNotMeasured;
     if (op.kind == OpKind::kKernel) {
       add_launch(op);
     } else {
       add_transfer(op);
     }
     add("GPU", trace_.gpus[trace_.context_of(op).gpu].label);
-    add("stream", std::to_string(trace_.streams[op.stream].id));
+    if (const auto stream = trace_.stream_id_of(op)) add("stream", std::to_string(*stream));
     if (op.graph_node != kNone) {
       const GraphNode& node = trace_.graph_nodes[op.graph_node];
       add("graph", fmt::format("{}, node {}", node.graph, node.node));
     }
     if (op.call == kNone) return;
     const ApiCall& call = trace_.calls[op.call];
-    add("launched by",
-        fmt::format("{} on thread {}", call_name(trace_, call), trace_.threads[call.thread].id));
+    add("launched by", trace_.imported ? call_name(trace_, call)
+                                       : fmt::format("{} on thread {}", call_name(trace_, call),
+                                                     trace_.threads[call.thread].id));
     add_range_around(call);
   }
 
   void describe(const ApiCall& call) {
     add_host_times(call.span, call.thread);
-    add("correlation id", std::to_string(call.correlation));
+    if (call.correlation != 0) add("correlation id", std::to_string(call.correlation));
     if (call.result != 0) add("result", fmt::format("CUDA error {}", call.result));
     const auto position = static_cast<Index>(&call - trace_.calls.data());
     const auto sync = std::ranges::lower_bound(trace_.syncs, position, {}, &Sync::call);
@@ -113,7 +117,7 @@ class Describer {
       duration += fmt::format(", without {} of measuring", format_duration(span.duration() - own));
     }
     add_times(span, duration);
-    add("thread", std::to_string(trace_.threads[thread].id));
+    if (!trace_.imported) add("thread", std::to_string(trace_.threads[thread].id));
   }
 
   void add_kernel_name(const std::string& name) {
@@ -125,11 +129,11 @@ class Describer {
     const Shape& shape = trace_.shapes[config.shape];
     add_kernel_name(trace_.kernels[shape.kernel].name);
     add("shape", describe_shape(shape));
-    if (config.known) {
-      const LaunchResources used = resources_of(config.launch);
-      add("registers", std::to_string(used.registers_per_thread));
+    const KnownResources used = trace_.known_resources(op.detail);
+    if (used.registers_per_thread) add("registers", std::to_string(*used.registers_per_thread));
+    if (used.static_shared_bytes && used.dynamic_shared_bytes) {
       add("shared memory",
-          format_bytes(std::uint64_t{used.static_shared_bytes} + used.dynamic_shared_bytes));
+          format_bytes(std::uint64_t{*used.static_shared_bytes} + *used.dynamic_shared_bytes));
     }
     description_.flag = flag_of(trace_, analysis_, op);
     for (const Finding& finding : analysis_.findings) {
@@ -142,8 +146,11 @@ class Describer {
 
   void add_transfer(const GpuOp& op) {
     const Transfer& transfer = trace_.transfers[op.detail];
-    add("size", format_bytes(transfer.bytes));
-    if (auto rate = format_bandwidth(transfer.bytes, op.span.duration())) add("rate", *rate);
+    const std::optional<std::uint64_t> bytes = trace_.bytes_of(op);
+    add("size", format_or(bytes, format_bytes));
+    if (auto rate = format_bandwidth(transfer.bytes, op.span.duration()); rate && bytes) {
+      add("rate", *rate);
+    }
     if (op.kind == OpKind::kMemset) return;
     add("memory", fmt::format("{} to {}", name_of(transfer.source), name_of(transfer.destination)));
     if (transfer.kind == format::CopyKind::kPtoP) {

@@ -13,6 +13,8 @@ namespace gprof::analyzer {
 struct EventRef {
   TrackKind kind = TrackKind::kStream;  // Track::kind
   Index row = 0;                        // Lane::row
+
+  bool operator==(const EventRef&) const = default;
 };
 
 // Short enough to write on the event's box.

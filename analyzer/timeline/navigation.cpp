@@ -22,25 +22,96 @@ void extend_to(Span& whole, Span later) {
   whole.end = std::max(whole.end, later.end);
 }
 
+class LongestLaunches {
+ public:
+  void add(Time duration, Index row) {
+    constexpr std::size_t kMostKept = 16;
+    ++count_;
+    add_capped(total_, duration);
+    if (kept_.size() == kMostKept) {
+      if (duration <= kept_.top().first) return;
+      kept_.pop();
+    }
+    kept_.emplace(duration, row);
+  }
+
+  Launches take_standouts() {
+    constexpr Time kTimesTheMean = 10;
+    Launches rows;
+    for (; !kept_.empty(); kept_.pop()) {
+      if (kept_.top().first / kTimesTheMean > total_ / count_) rows.push_back(kept_.top().second);
+    }
+    std::ranges::sort(rows);
+    return rows;
+  }
+
+ private:
+  using Launch = std::pair<Time, Index>;
+
+  std::priority_queue<Launch, std::vector<Launch>, std::greater<>> kept_;
+  Time count_ = 0;
+  Time total_ = 0;
+};
+
+Index first_op_from(const Trace& trace, Time time) {
+  const auto start_of = [](const GpuOp& op) { return op.span.start; };
+  return static_cast<Index>(std::ranges::lower_bound(trace.ops, time, {}, start_of) -
+                            trace.ops.begin());
+}
+
 }  // namespace
 
 LaunchIndex index_launches(const Trace& trace, const Analysis& analysis) {
   LaunchIndex index;
   index.by_kernel.resize(trace.kernels.size());
+  for (const KernelStats& kernel : analysis.kernels) {
+    index.by_kernel[kernel.kernel].reserve(kernel.timing.launches);
+  }
   index.flagged.resize(trace.streams.size());
+  std::vector<LongestLaunches> longest(trace.streams.size());
   for (Index row = 0; row < trace.ops.size(); ++row) {
     const GpuOp& op = trace.ops[row];
     if (!op.span.valid()) continue;
     extend_to(index.gpu_work, op.span);
+    index.longest_op = std::max(index.longest_op, op.span.duration());
+    if (op.call != kNone && trace.calls[op.call].span.valid()) {
+      const Time delay = op.span.start - trace.calls[op.call].span.start;
+      index.least_delay = std::min(index.least_delay, delay);
+      index.most_delay = std::max(index.most_delay, delay);
+    }
     if (op.kind != OpKind::kKernel) continue;
     extend_to(index.kernel_work, op.span);
-    index.by_kernel[trace.shapes[trace.shape_of(op)].kernel].push_back(row);
-    if (const std::optional<Severity> flag = flag_of(trace, analysis, op)) {
+    const Index kernel = trace.shapes[trace.shape_of(op)].kernel;
+    index.by_kernel[kernel].push_back(row);
+    if (!op.instrumented) longest[op.stream].add(op.span.duration(), row);
+    if (const std::optional<Severity> flag = analysis.kernel_flags[kernel]) {
       FlaggedLaunches& flagged = index.flagged[op.stream];
       (flag == Severity::kWarning ? flagged.warnings : flagged.notes).push_back(row);
     }
   }
+  for (Index stream = 0; stream < longest.size(); ++stream) {
+    index.flagged[stream].standouts = longest[stream].take_standouts();
+  }
   return index;
+}
+
+std::vector<Index> work_of_call(const Trace& trace, const LaunchIndex& index, Index call) {
+  std::vector<Index> work;
+  const Span span = trace.calls[call].span;
+  if (!span.valid()) return work;
+  for (Index row = first_op_from(trace, std::max<Time>(span.start + index.least_delay, 0));
+       row < trace.ops.size() && trace.ops[row].span.start - span.start <= index.most_delay;
+       ++row) {
+    if (trace.ops[row].call == call) work.push_back(row);
+  }
+  return work;
+}
+
+std::pair<Index, Index> ops_around(const Trace& trace, const LaunchIndex& index,
+                                   std::optional<Span> window) {
+  if (!window) return {0, static_cast<Index>(trace.ops.size())};
+  return {first_op_from(trace, window->start - index.longest_op),
+          first_op_from(trace, window->end + 1)};
 }
 
 std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index,

@@ -16,6 +16,9 @@ using Launches = std::vector<Index>;
 struct FlaggedLaunches {
   Launches warnings;
   Launches notes;
+  // The stream's few longest launches, if they take ten times its mean or more. A view keeps them
+  // in sight, findings or none.
+  Launches standouts;
 };
 
 struct LaunchIndex {
@@ -23,6 +26,10 @@ struct LaunchIndex {
   std::vector<FlaggedLaunches> flagged;  // one for each of Trace::streams
   Span gpu_work;                         // from its first start to its last end; invalid if none
   Span kernel_work;                      // the same, for kernels alone
+  // These bound searches in Trace::ops.
+  Time longest_op = 0;
+  Time least_delay = 0;  // from the start of a call to that of its GPU work
+  Time most_delay = 0;
 };
 
 // O(GPU work).
@@ -39,6 +46,18 @@ std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index
 // The kernels that ran on a stream's track during `window`, by start. None if that took more than
 // `most_events`, copies included. O(lanes * log events + most_events).
 Launches few_launches(const Trace& trace, const Track& track, Span window, std::size_t most_events);
+
+// The GPU work that a call launched, by start. O(work that began within the longest delay).
+std::vector<Index> work_of_call(const Trace& trace, const LaunchIndex& index, Index call);
+
+// Whether an event belongs to a range of time that the user has selected. With none, all do.
+inline bool is_during(Span event, std::optional<Span> window) {
+  return !window || (event.valid() && event.start <= window->end && event.end >= window->start);
+}
+
+// Positions in Trace::ops, from `first` up to `second`, among which is all the work during it.
+std::pair<Index, Index> ops_around(const Trace& trace, const LaunchIndex& index,
+                                   std::optional<Span> window);
 
 Span span_of(const Trace& trace, EventRef event);
 

@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <tuple>
+#include <utility>
 
+#include "analyzer/model/large_tables.h"
 #include "analyzer/text/safe_text.h"
 
 namespace gprof::analyzer {
@@ -33,24 +36,34 @@ std::string thread_label(const Thread& thread) {
 }
 
 std::string stream_label(const Trace& trace, const Stream& stream) {
+  const bool unnamed = trace.imported && stream.id == 0 &&
+                       std::ranges::none_of(trace.imported->rows, &ImportedRow::has_stream);
   std::string label = stream.is_default ? "Default stream" : fmt::format("Stream {}", stream.id);
+  if (unnamed) label = "GPU work";
   const Context& context = trace.contexts[stream.context];
   if (std::ranges::count(trace.contexts, context.process, &Context::process) > 1) {
     label += fmt::format(", context {}", stream.context + 1);
   }
-  if (trace.gpus.size() > 1) label += ", " + trace.gpus[context.gpu].label;
   return label;
 }
 
-std::string label_of(const Trace& trace, const TrackKey& key) {
+std::string heading_of(const Trace& trace, const TrackKey& key) {
+  if (key.owner == kNone) return {};
+  if (key.kind != TrackKind::kStream) {
+    return trace.imported ? "Host" : thread_label(trace.threads[key.owner]);
+  }
+  return trace.gpus[trace.contexts[trace.streams[key.owner].context].gpu].label;
+}
+
+std::string short_label_of(const Trace& trace, const TrackKey& key) {
   switch (key.kind) {
     case TrackKind::kPauses:
       return "Profiler measuring";
     case TrackKind::kRanges:
-      return fmt::format("{} NVTX{}{}", thread_label(trace.threads[key.owner]),
-                         key.domain == 0 ? "" : ": ", safe_text(trace.texts[key.domain]));
+      return fmt::format("NVTX{}{}", key.domain == 0 ? "" : ": ",
+                         safe_text(trace.texts[key.domain]));
     case TrackKind::kCalls:
-      return thread_label(trace.threads[key.owner]) + " API";
+      return "API";
     case TrackKind::kOverheads:
       return "Loading and tracing";
     case TrackKind::kStream:
@@ -61,30 +74,64 @@ std::string label_of(const Trace& trace, const TrackKey& key) {
   return {};
 }
 
+std::string whole_label(const Trace& trace, const Track& track) {
+  if (track.heading.empty()) return track.short_label;
+  if (track.kind != TrackKind::kStream) return track.heading + " " + track.short_label;
+  return trace.gpus.size() > 1 ? track.short_label + ", " + track.heading : track.short_label;
+}
+
 using LanesByTrack = std::map<TrackKey, std::vector<Lane>>;
+
+struct TrackDraft {
+  std::size_t events = 0;
+  std::pair<Time, Time> last{kNoTime, 0};
+  bool in_order = true;
+  std::vector<Index> rows;  // only if they need sorting
+  std::optional<LaneFiller> filler;
+};
+
+// Threads and streams take turns at almost every event, which makes a map alone slow.
+class TrackDrafts {
+ public:
+  TrackDraft& operator[](const TrackKey& key) {
+    auto*& entry = recent_[key.owner % recent_.size()];
+    if (entry == nullptr || entry->first != key) entry = &*all.try_emplace(key).first;
+    return entry->second;
+  }
+
+  std::map<TrackKey, TrackDraft> all;
+
+ private:
+  std::array<std::pair<const TrackKey, TrackDraft>*, 256> recent_{};
+};
 
 template <class Event, class KeyOf>
 void add_events(const std::vector<Event>& events, KeyOf key_of, LanesByTrack& tracks) {
-  std::map<TrackKey, std::vector<Index>> rows_by_track;
-  auto current = rows_by_track.end();
-  for (Index row = 0; row < events.size(); ++row) {
-    if (!events[row].span.valid()) continue;
-    const TrackKey key = key_of(events[row]);
-    if (current == rows_by_track.end() || current->first != key) {
-      current = rows_by_track.try_emplace(key).first;
-    }
-    current->second.push_back(row);
-  }
-
   const auto outer_first = [&](Index row) {
-    return std::tuple(events[row].span.start, -events[row].span.end, row);
+    return std::pair(events[row].span.start, -events[row].span.end);
   };
-  for (auto& [key, rows] : rows_by_track) {
-    if (!std::ranges::is_sorted(rows, {}, outer_first)) std::ranges::sort(rows, {}, outer_first);
-    LaneFiller filler;
-    for (const Index row : rows) filler.add(events[row].span, row);
-    rows = std::vector<Index>();
-    tracks[key] = filler.take();
+  TrackDrafts drafts;
+  const auto visit = [&](auto take) {
+    for (Index row = 0; row < events.size(); ++row) {
+      if (events[row].span.valid()) take(drafts[key_of(events[row])], row);
+    }
+  };
+  visit([&](TrackDraft& draft, Index row) {
+    ++draft.events;
+    if (std::exchange(draft.last, outer_first(row)) > outer_first(row)) draft.in_order = false;
+  });
+  for (auto& [key, draft] : drafts.all) {
+    draft.filler.emplace(draft.events);
+    if (!draft.in_order) draft.rows.reserve(draft.events);
+  }
+  visit([&](TrackDraft& draft, Index row) {
+    if (draft.in_order) return draft.filler->add(events[row].span, row);
+    draft.rows.push_back(row);
+  });
+  for (auto& [key, draft] : drafts.all) {
+    sort_nearly_sorted(draft.rows, outer_first);
+    for (const Index row : std::exchange(draft.rows, {})) draft.filler->add(events[row].span, row);
+    tracks[key] = draft.filler->take();
   }
 }
 
@@ -119,7 +166,9 @@ std::vector<Track> build_timeline(const Trace& trace) {
   std::vector<Track> tracks;
   tracks.reserve(lanes.size());
   for (auto& [key, own] : lanes) {
-    tracks.push_back({key.kind, key.process, key.owner, label_of(trace, key), std::move(own)});
+    Track& track = tracks.emplace_back(Track{key.kind, key.process, key.owner, "", std::move(own),
+                                             heading_of(trace, key), short_label_of(trace, key)});
+    track.label = whole_label(trace, track);
   }
   return tracks;
 }

@@ -25,6 +25,9 @@ struct Track {
   Index owner = kNone;      // in Trace::streams for kStream, Trace::threads for kRanges and kCalls
   std::string label;        // safe text
   std::vector<Lane> lanes;  // never empty; events that overlap spill into later ones
+  // For a view that groups tracks: its GPU or thread, if it has one, and its name under that.
+  std::string heading;
+  std::string short_label;
 };
 
 // By process. Within one: pauses, each thread's ranges and calls, overheads, streams by context,

@@ -1,0 +1,56 @@
+// One measurement of a kernel, by source line and by instruction.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "analyzer/metrics/instructions.h"
+#include "analyzer/report/wording.h"
+
+namespace gprof::analyzer {
+
+enum class CodeMeasure : std::uint8_t { kStalls, kExecuted, kSectors, kWavefronts, kDivergent };
+
+std::string_view name_of(CodeMeasure measure);
+
+// Of a line, an instruction or all of them.
+struct CodeCounts {
+  SourceCounts counts;
+  StallCounts stalls;
+
+  [[nodiscard]] std::uint64_t of(CodeMeasure measure) const;
+};
+
+struct CodeInstruction : CodeCounts {
+  Location location;
+  std::string_view sass;  // raw bytes, in the trace
+};
+
+struct CodeProfile {
+  std::vector<CodeInstruction> instructions;
+  std::map<std::pair<Index, std::uint32_t>, CodeCounts> lines;  // by Trace::sources and number
+  CodeCounts total;
+  std::vector<CodeMeasure> measures;  // those that are above 0 anywhere
+  std::uint32_t launches = 1;         // above 1, the counts are sums over nodes of a graph
+  bool has_sass = false;
+};
+
+// `sample` is in Trace::source_samples, or kNone for the one that stands for most time.
+CodeProfile code_profile(const Trace& trace, const ShapeStats& shape, Index sample = kNone);
+
+// The measure in which a finding's line stands out.
+CodeMeasure measure_behind(const Finding& finding);
+
+// These two return safe text.
+
+// "8.0x sectors", "50% divergent" or the main reason for stalls; often empty.
+std::string remark_on(const Trace& trace, const CodeCounts& code);
+
+std::vector<Detail> code_details(const Trace& trace, const CodeProfile& profile,
+                                 const CodeCounts& code);
+
+// The mean number of lanes active, as "16.0"; empty if it never ran.
+std::string format_lanes(const CodeCounts& code);
+
+}  // namespace gprof::analyzer

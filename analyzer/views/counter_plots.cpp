@@ -1,0 +1,129 @@
+#include "analyzer/views/counter_plots.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "analyzer/text/safe_text.h"
+#include "analyzer/text/units.h"
+
+namespace gprof::analyzer {
+namespace {
+
+void add_source_counts(const SourceCounts& counts, std::vector<CounterValue>& values) {
+  constexpr std::array kNames = {"global load sectors", "global store sectors", "atomic sectors",
+                                 "shared wavefronts"};
+  for (std::size_t access = 0; access < kNames.size(); ++access) {
+    const Traffic& traffic = counts.by_access[access];
+    values.push_back({kNames[access], static_cast<double>(traffic.actual)});
+    if (traffic.ideal > 0) values.back().ideal = static_cast<double>(traffic.ideal);
+  }
+  values.push_back({"branches", static_cast<double>(counts.branches)});
+  values.push_back({"divergent branches", static_cast<double>(counts.divergent_branches)});
+  values.push_back({"local accesses", static_cast<double>(counts.local_accesses)});
+}
+
+struct KnownCounter {
+  const char* key;
+  const char* name;
+  CounterUnit unit;
+};
+
+constexpr auto kKnownCounters = std::to_array<KnownCounter>({
+    {format::kCounterInstructions, "instructions", CounterUnit::kCount},
+    {format::kCounterAchievedOccupancy, "achieved occupancy", CounterUnit::kShare},
+    {format::kCounterDramReadBytes, "DRAM read", CounterUnit::kBytes},
+    {format::kCounterDramWriteBytes, "DRAM written", CounterUnit::kBytes},
+    {format::kCounterIssueBusy, "instruction issue busy", CounterUnit::kShare},
+    {format::kCounterL1Busy, "L1 busy", CounterUnit::kShare},
+    {format::kCounterL2Busy, "L2 busy", CounterUnit::kShare},
+    {format::kCounterTensorBusy, "tensor cores busy", CounterUnit::kShare},
+    {format::kCounterFp64Busy, "FP64 busy", CounterUnit::kShare},
+});
+
+}  // namespace
+
+std::string format_counter(double value, CounterUnit unit) {
+  if (unit == CounterUnit::kShare) return format_share(value);
+  if (unit == CounterUnit::kCount) return format_metric(value);
+  return format_bytes(static_cast<std::uint64_t>(std::clamp(value, 0.0, 1e19)));
+}
+
+std::vector<CounterValue> counts_of(const ShapeStats& shape) {
+  std::vector<CounterValue> values;
+  if (const std::optional<std::uint64_t> instructions = shape.instructions()) {
+    values.push_back({"instructions", static_cast<double>(*instructions)});
+  }
+  if (shape.source) add_source_counts(*shape.source, values);
+  for (const auto& [name, value] : shape.metrics) {
+    if (value) values.push_back({safe_text(name), *value});
+  }
+  return values;
+}
+
+std::vector<CounterSeries> counter_series(const Trace& trace, const LaunchIndex& index) {
+  std::vector<CounterSeries> all;
+  std::map<std::string, std::size_t> positions;
+  const auto add = [&](const MeasuredLaunch& launch, const std::string& name, double value,
+                       CounterUnit unit = CounterUnit::kCount) {
+    if (!std::isfinite(value) || value < 0) return;
+    const auto [position, is_new] = positions.try_emplace(name, all.size());
+    if (is_new) all.push_back({safe_text(name), unit});
+    const Index shape = trace.configs[launch.config].shape;
+    const Launches& launches = index.by_kernel[trace.shapes[shape].kernel];
+    const bool placed = launch.start != kNoTime || launches.empty();
+    all[position->second].readings.push_back(
+        {shape, placed ? launch.start : trace.ops[launches.front()].span.start, value});
+  };
+  for (const CounterSample& sample : trace.counter_samples) {
+    for (const KnownCounter& counter : kKnownCounters) {
+      const auto found = sample.counters.find(counter.key);
+      if (found != sample.counters.end()) {
+        add(sample.launch, counter.name, found->second, counter.unit);
+      }
+    }
+    for (const auto& [name, value] : sample.metrics) add(sample.launch, name, value);
+  }
+  for (const SourceSample& sample : trace.source_samples) {
+    if (sample.instructions.empty() || sample.launches > 1) continue;
+    std::vector<CounterValue> values;
+    add_source_counts(total_counts(sample), values);
+    for (const CounterValue& value : values) add(sample.launch, value.name, value.value);
+  }
+  for (CounterSeries& series : all) {
+    std::ranges::stable_sort(series.readings, {}, &CounterReading::order);
+  }
+  return all;
+}
+
+std::size_t keep_highest(std::vector<CounterReading>& readings, std::size_t most) {
+  const std::size_t step = std::max<std::size_t>((readings.size() + most - 1) / most, 1);
+  std::vector<CounterReading> kept;
+  for (std::size_t at = 0; at < readings.size(); ++at) {
+    if (at % step == 0) kept.push_back(readings[at]);
+    if (readings[at].value > kept.back().value) kept.back() = readings[at];
+  }
+  readings = std::move(kept);
+  return step;
+}
+
+std::vector<UnitUse> unit_uses(const Verdict& verdict) {
+  if (!verdict.busiest) return {};
+  constexpr std::array kNames = {"DRAM", "L2", "L1, shared", "Issue", "Tensor", "FP64"};
+  std::vector<UnitUse> uses;
+  uses.reserve(kUnits.size());
+  for (const Unit unit : kUnits) {
+    uses.push_back({kNames[static_cast<std::size_t>(unit)], verdict.busy_share(unit),
+                    unit == verdict.busiest});
+  }
+  return uses;
+}
+
+std::string why_not_measured(const Analysis& analysis, Index shape, std::string_view what) {
+  for (const NotMeasured& entry : analysis.not_measured) {
+    if (entry.shape == shape && entry.what == what) return safe_text(entry.reason);
+  }
+  return {};
+}
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,55 @@
+// The figures of the plots that show counters. All names are safe text.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/timeline/navigation.h"
+
+namespace gprof::analyzer {
+
+enum class CounterUnit : std::uint8_t { kCount, kBytes, kShare };
+
+std::string format_counter(double value, CounterUnit unit);
+
+struct CounterValue {
+  std::string name;
+  double value = 0;
+  std::optional<double> ideal;
+};
+
+// What was counted in one launch of the shape; empty if nothing was.
+std::vector<CounterValue> counts_of(const ShapeStats& shape);
+
+struct CounterReading {
+  Index shape = 0;
+  Time order = 0;  // its launch's start or, for a replay, that of the kernel's first launch
+  double value = 0;
+};
+
+struct CounterSeries {
+  std::string name;
+  CounterUnit unit = CounterUnit::kCount;
+  std::vector<CounterReading> readings;  // one for each launch that was measured, in order
+};
+
+// Every counter that any launch has. O(measurements).
+std::vector<CounterSeries> counter_series(const Trace& trace, const LaunchIndex& index);
+
+// Where there are more than `most`, the highest of every few in a row. Returns how many that is.
+std::size_t keep_highest(std::vector<CounterReading>& readings, std::size_t most);
+
+struct UnitUse {
+  std::string name;
+  std::optional<double> busy;  // as a share of its peak
+  bool busiest = false;
+};
+
+// Empty if none was measured.
+std::vector<UnitUse> unit_uses(const Verdict& verdict);
+
+// Why a shape lacks `what`, as in NotMeasured::what; empty if no reason is recorded.
+std::string why_not_measured(const Analysis& analysis, Index shape, std::string_view what);
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,72 @@
+#include "analyzer/views/window_totals.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analyzer/metrics/statistics.h"
+
+namespace gprof::analyzer {
+namespace {
+
+void finish_kernels(std::vector<KernelTotal>& kernels, std::vector<std::vector<Time>>& durations) {
+  Time all = 0;
+  for (const KernelTotal& kernel : kernels) add_capped(all, kernel.timing.total.value_or(0));
+  for (Index kernel = 0; kernel < kernels.size(); ++kernel) {
+    Timing& timing = kernels[kernel].timing;
+    timing.timed_launches = durations[kernel].size();
+    timing.median = median_of(durations[kernel]);
+    if (timing.median) {
+      timing.min = std::ranges::min(durations[kernel]);
+      timing.max = std::ranges::max(durations[kernel]);
+    }
+    kernels[kernel].share = share_of(timing.total, all);
+  }
+}
+
+}  // namespace
+
+WindowTotals window_totals(const Trace& trace, const Analysis& analysis, const LaunchIndex& index,
+                           std::optional<Span> window) {
+  WindowTotals totals{.kernels = std::vector<KernelTotal>(trace.kernels.size())};
+  std::vector<std::vector<Time>> durations(trace.kernels.size());
+  std::map<std::pair<OpKind, format::CopyKind>, Method> transfers;
+  const auto [first, last] = ops_around(trace, index, window);
+  for (Index row = first; row < last; ++row) {
+    const GpuOp& op = trace.ops[row];
+    if (!is_during(op.span, window)) continue;
+    const std::optional<Time> time = gpu_time(trace, op, analysis.shape_medians);
+    if (op.kind != OpKind::kKernel) {
+      Method& method = transfers[{op.kind, trace.transfers[op.detail].kind}];
+      method.example = row;
+      method.calls += trace.count_of(op);
+      Tally::add_time(method.time, time);
+      continue;
+    }
+    const Index kernel = trace.shapes[trace.shape_of(op)].kernel;
+    Timing& timing = totals.kernels[kernel].timing;
+    timing.launches += trace.count_of(op);
+    if (op.graph_node != kNone) ++timing.graph_launches;
+    Tally::add_time(timing.total, time);
+    if (time && op.instrumented) ++timing.estimated_launches;
+    if (time && !op.instrumented && trace.count_of(op) == 1) durations[kernel].push_back(*time);
+  }
+  finish_kernels(totals.kernels, durations);
+
+  for (const KernelStats& stats : analysis.kernels) {
+    const Timing& timing = totals.kernels[stats.kernel].timing;
+    if (timing.launches == 0) continue;
+    totals.methods.push_back(
+        {trace.kernels[stats.kernel].label, stats.kernel, {}, timing.launches, timing.total});
+  }
+  for (auto& [kind, method] : transfers) {
+    method.name = event_name(trace, {TrackKind::kStream, *method.example});
+    totals.methods.push_back(std::move(method));
+  }
+  Time all = 0;
+  for (const Method& method : totals.methods) add_capped(all, method.time.value_or(0));
+  for (Method& method : totals.methods) method.share = share_of(method.time, all);
+  std::ranges::stable_sort(totals.methods, std::greater(), &Method::time);
+  return totals;
+}
+
+}  // namespace gprof::analyzer
