@@ -1,42 +1,46 @@
 #include "gui/app/main_window.h"
 
-#include <QFileDialog>
-#include <QMenuBar>
-#include <QMessageBox>
+#include <QDropEvent>
+#include <QMimeData>
 #include <QStackedWidget>
+#include <QStatusBar>
 #include <QTabWidget>
 
-#include "gui/app/message_page.h"
 #include "gui/app/trace_tab.h"
+#include "gui/app/welcome_page.h"
 #include "gui/app/workspace.h"
+#include "gui/run/run_panel.h"
+#include "gui/system/files.h"
+#include "gui/system/settings.h"
 #include "gui/widgets/plain_text.h"
+#include "gui/widgets/splitter.h"
 
 namespace gprof::gui {
 namespace {
 
-const std::vector<analyzer::Detail>& timeline_controls() {
-  static const std::vector<analyzer::Detail> kControls = {
-      {"Wheel, + and -, W and S", "zoom"},
-      {"Drag, Shift+wheel, Left and Right, A and D", "move through time"},
-      {"Wheel over the names, Up and Down", "scroll the rows"},
-      {"Drag on the ruler, Shift+drag, right drag", "zoom to a range"},
-      {"Click", "select; zoom to a kernel too thin to read"},
-      {"Double click, F, Enter", "zoom to the selection"},
-      {"Backspace", "undo a jump"},
-      {"Home, 0", "show all GPU work, the whole run"},
-      {"N and P", "next and previous launch of the kernel"},
-      {". and ,", "next and previous event in the lane"},
-      {"Esc", "select nothing"}};
-  return kControls;
+constexpr const char* kGeometrySetting = "window";
+
+// By way of bytes, since a name need not be UTF-8.
+std::vector<std::filesystem::path> dropped_files(const QMimeData& data) {
+  std::vector<std::filesystem::path> paths;
+  for (const QUrl& url : data.urls()) {
+    if (!url.isLocalFile()) continue;
+    paths.emplace_back(
+        QByteArray::fromPercentEncoding(url.path(QUrl::FullyEncoded).toLatin1()).toStdString());
+  }
+  return paths;
 }
 
 }  // namespace
 
-MainWindow::MainWindow() : pages_(new QStackedWidget), tabs_(new QTabWidget) {
-  auto* welcome = new MessagePage;
-  welcome->show_message("No trace is open", "Record one with:  gprof-collect ./your-program",
-                        "Open a trace...");
-  connect(welcome, &MessagePage::button_clicked, this, &MainWindow::ask_for_files);
+MainWindow::MainWindow()
+    : pages_(new QStackedWidget), tabs_(new QTabWidget), run_panel_(new RunPanel) {
+  auto* welcome = new WelcomePage;
+  connect(welcome, &WelcomePage::dialog_wanted, this, &MainWindow::ask_for_files);
+  connect(welcome, &WelcomePage::example_wanted, this, &MainWindow::open_example);
+  connect(welcome, &WelcomePage::file_wanted, this, &MainWindow::open);
+  connect(welcome, &WelcomePage::run_wanted, run_panel_, &RunPanel::ask_and_run);
+  connect(run_panel_, &RunPanel::recorded, this, &MainWindow::open_recording);
 
   tabs_->setDocumentMode(true);
   tabs_->setTabsClosable(true);
@@ -48,9 +52,18 @@ MainWindow::MainWindow() : pages_(new QStackedWidget), tabs_(new QTabWidget) {
 
   pages_->addWidget(welcome);
   pages_->addWidget(tabs_);
-  setCentralWidget(pages_);
+  pages_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+  setCentralWidget(new Splitter("run", Qt::Vertical, pages_, run_panel_, 0.78));
+  run_panel_->hide();
+  statusBar()->hide();
+  connect(statusBar(), &QStatusBar::messageChanged, this,
+          [this](const QString& message) { statusBar()->setVisible(!message.isEmpty()); });
   setMinimumSize(640, 400);
-  add_menus();
+  setAcceptDrops(true);
+  add_file_menu();
+  add_view_menu();
+  add_run_menu();
+  add_help_menu();
   follow_current_tab();
 }
 
@@ -67,6 +80,11 @@ TraceTab* MainWindow::open(const std::filesystem::path& path) {
   }
   auto* tab = new TraceTab(path);
   connect(tab, &TraceTab::settled, this, &MainWindow::follow_current_tab);
+  connect(tab, &TraceTab::settled, this, [this, tab] {
+    const bool is_example =
+        example_folder_ && tab->path().parent_path() == path_of(example_folder_->path());
+    if (tab->workspace() != nullptr && !is_example) add_recent_file(tab->path());
+  });
   const int position = tabs_->addTab(tab, without_mnemonics(shown(path.filename().string())));
   tabs_->setTabToolTip(position, literal_html(shown(path.string())));
   tabs_->setCurrentIndex(position);
@@ -81,54 +99,52 @@ TraceTab* MainWindow::current_tab() const {
   return qobject_cast<TraceTab*>(tabs_->currentWidget());
 }
 
-void MainWindow::add_menus() {
-  const auto add = [this](QMenu* menu, const QString& text, const QKeySequence& keys,
-                          const std::function<void()>& run) {
-    QAction* action = menu->addAction(text);
-    action->setShortcut(keys);
-    connect(action, &QAction::triggered, this, run);
-    return action;
-  };
+bool MainWindow::restore_geometry() {
+  return restoreGeometry(remembered(kGeometrySetting).toByteArray());
+}
 
-  QMenu* file = menuBar()->addMenu("&File");
-  add(file, "&Open...", QKeySequence::Open, [this] { ask_for_files(); });
-  tab_actions_ += add(file, "&Reload", Qt::Key_F5, [this] {
-    current_tab()->load();
-    follow_current_tab();
-  });
-  tab_actions_ += add(file, "&Close", Qt::CTRL | Qt::Key_W, [this] { delete current_tab(); });
-  file->addSeparator();
-  add(file, "&Quit", Qt::CTRL | Qt::Key_Q, [this] { close(); });
+void MainWindow::closeEvent(QCloseEvent* /*event*/) {
+  remember(kGeometrySetting, saveGeometry());
+}
 
-  QMenu* views = menuBar()->addMenu("&View");
-  for (int view = 0; view < std::ssize(kViews); ++view) {
-    workspace_actions_ +=
-        add(views, kViews[view].title, Qt::CTRL | static_cast<Qt::Key>(Qt::Key_1 + view),
-            [this, view] { current_workspace()->show_view(static_cast<View>(view)); });
-  }
-  views->addSeparator();
-  workspace_actions_ += add(views, "&Find a kernel", Qt::CTRL | Qt::Key_F,
-                            [this] { current_workspace()->find_kernel(); });
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+  if (dropped_files(*event->mimeData()).empty()) return;
+  event->setDropAction(Qt::CopyAction);  // a file manager would delete a file that was moved
+  event->accept();
+}
 
-  QMenu* help = menuBar()->addMenu("&Help");
-  add(help, "&Timeline controls", Qt::Key_F1, [this] {
-    QMessageBox::about(
-        this, "Timeline controls",
-        details_html("Timeline controls", timeline_controls(), palette().text().color()));
-  });
-  add(help, "&About", {}, [this] {
-    QMessageBox::about(this, "About gprof-gui",
-                       "gprof-gui " GPROF_VERSION
-                       "\n\nBuilt on Qt and QCustomPlot. Free software with no warranty, under the "
-                       "GNU General Public License, version 3 or later.");
-  });
+void MainWindow::dropEvent(QDropEvent* event) {
+  for (const std::filesystem::path& path : dropped_files(*event->mimeData())) open(path);
+  event->setDropAction(Qt::CopyAction);
+  event->accept();
 }
 
 void MainWindow::ask_for_files() {
-  for (const QString& name :
-       QFileDialog::getOpenFileNames(this, "Open a trace", {}, "Traces (*.gprof);;All files (*)")) {
-    open(QFile::encodeName(name).toStdString());
+  for (const std::filesystem::path& path : ask_for_traces(this, "Open a trace", /*many=*/true)) {
+    open(path);
   }
+}
+
+// The loader reads files, so the copy that the program holds goes to one.
+void MainWindow::open_example() {
+  if (!example_folder_) example_folder_.emplace();
+  const QString path = example_folder_->filePath("tour.gprof");
+  if (!example_folder_->isValid() || (!QFile::exists(path) && !QFile::copy(":/tour.gprof", path))) {
+    example_folder_.reset();
+    return tell(this, "The example cannot be opened",
+                "It cannot be written to the temporary folder " + QDir::tempPath());
+  }
+  open(path_of(path));
+}
+
+void MainWindow::open_recording(const std::filesystem::path& trace,
+                                const std::optional<std::filesystem::path>& before) {
+  TraceTab* tab = open(trace);
+  if (!tab->loading()) tab->load();  // an earlier run had that name, and was deleted
+  const auto compare = [tab, before] {
+    if (before && tab->workspace() != nullptr) tab->workspace()->compare_with(*before);
+  };
+  connect(tab, &TraceTab::settled, tab, compare, Qt::SingleShotConnection);
 }
 
 void MainWindow::follow_current_tab() {

@@ -9,13 +9,10 @@
 namespace gprof::gui {
 
 MessagePage::MessagePage()
-    : title_(new LineLabel(LineLabel::Tone::kStrong)),
+    : title_(heading_label({}, 1.5)),
       text_(paragraph_label()),
       progress_(new QProgressBar),
       button_(new QPushButton) {
-  QFont large = title_->font();
-  large.setPointSizeF(QFontInfo(font()).pointSizeF() * 1.5);
-  title_->setFont(large);
   title_->setAlignment(Qt::AlignCenter);
   text_->setAlignment(Qt::AlignCenter);
   progress_->setFixedWidth(fontMetrics().averageCharWidth() * 50);

@@ -32,13 +32,12 @@ View parse_view(const std::string& text) {
   for (std::size_t view = 0; view < kViews.size(); ++view) {
     if (kViews[view].option == text) return static_cast<View>(view);
   }
-  reject("--view", "overview, timeline, kernels or findings", text);
+  if (text == "findings") return View::kSource;
+  reject("--view", "overview, timeline, kernels, source, plots or compare", text);
 }
 
 PaletteChoice parse_palette(const std::string& text) {
-  if (text == "system") return PaletteChoice::kSystem;
-  if (text == "light") return PaletteChoice::kLight;
-  if (text == "dark") return PaletteChoice::kDark;
+  if (const std::optional<PaletteChoice> choice = palette_named(text)) return *choice;
   reject("--palette", "system, light or dark", text);
 }
 
@@ -78,6 +77,8 @@ Options parse_options(const std::vector<std::string>& arguments) {
       options.screenshot = parse_screenshot(value());
     } else if (name == "--view") {
       options.view = parse_view(value());
+    } else if (name == "--compare") {
+      options.before = value();
     } else if (name == "--size") {
       options.size = parse_size(value());
     } else if (name == "--finding") {
@@ -87,6 +88,9 @@ Options parse_options(const std::vector<std::string>& arguments) {
     } else {
       throw Failure("unknown option '" + argument + "'; see gprof-gui --help");
     }
+  }
+  if (options.before && options.traces.empty()) {
+    throw Failure("--compare BEFORE needs a TRACE to compare it with");
   }
   return options;
 }
@@ -98,10 +102,12 @@ Shows traces recorded by gprof-collect: a timeline, the kernels, and findings at
 
 Options:
   --screenshot FILE.png  Save a picture of the window and exit. Needs no display.
-  --view VIEW            Open on overview (the default), timeline, kernels or findings.
+  --view VIEW            Open on overview (the default), timeline, kernels, source, plots or
+                         compare.
+  --compare BEFORE       Open on the comparison of TRACE with the earlier run BEFORE.
   --finding N            Open on the Nth finding, zoomed to a launch of its kernel.
-  --size WIDTHxHEIGHT    The size of the window. The default is 1600x900, if that fits.
-  --palette PALETTE      system (the default), light or dark.
+  --size WIDTHxHEIGHT    The size of the window. The default is the last size, or 1600x900.
+  --palette PALETTE      system, light or dark. The default is the last one chosen.
   --version              Print the version and exit.
   -h, --help             Print this help and exit.
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "gui/app/view.h"
+#include "gui/widgets/style.h"
 
 namespace gprof::gui {
 
@@ -19,8 +20,6 @@ class Failure : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-enum class PaletteChoice { kSystem, kLight, kDark };
-
 struct WindowSize {
   int width = 1600;
   int height = 900;
@@ -29,10 +28,11 @@ struct WindowSize {
 struct Options {
   std::vector<std::filesystem::path> traces;
   std::optional<std::filesystem::path> screenshot;
-  View view = View::kOverview;
+  std::optional<View> view;
   std::optional<WindowSize> size;
-  std::optional<int> finding;  // counting from 1
-  PaletteChoice palette = PaletteChoice::kSystem;
+  std::optional<int> finding;                   // counting from 1
+  std::optional<std::filesystem::path> before;  // to compare with
+  std::optional<PaletteChoice> palette;
   bool help = false;
   bool version = false;
 };

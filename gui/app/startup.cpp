@@ -3,20 +3,19 @@
 #include <QApplication>
 #include <QBuffer>
 #include <QScreen>
-#include <QToolTip>
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 #include "gui/app/main_window.h"
 #include "gui/app/trace_tab.h"
 #include "gui/app/workspace.h"
-#include "gui/widgets/theme.h"
+#include "gui/compare/compare_page.h"
+#include "gui/system/files.h"
+#include "gui/system/settings.h"
 
 namespace gprof::gui {
 namespace {
@@ -48,19 +47,19 @@ void explain_failed_start(QtMsgType type, const QMessageLogContext& /*context*/,
   std::_Exit(kExitFailure);
 }
 
-void apply_palette(PaletteChoice choice) {
-  if (choice == PaletteChoice::kSystem) return;
-  QApplication::setStyle("Fusion");  // other styles may ignore the palette
-  const QPalette palette = choice == PaletteChoice::kDark ? dark_palette() : light_palette();
-  QApplication::setPalette(palette);
-  QToolTip::setPalette(palette);
+PaletteChoice wanted_palette(const Options& options) {
+  if (options.palette) return *options.palette;
+  return palette_named(remembered("palette").toString().toStdString())
+      .value_or(PaletteChoice::kSystem);
 }
 
-QSize window_size(const Options& options) {
+void set_size(MainWindow& window, const Options& options) {
+  if (!options.size && window.restore_geometry()) return;
   const WindowSize wanted = options.size.value_or(WindowSize{});
   const QSize size(wanted.width, wanted.height);
-  if (options.size || options.screenshot) return size;
-  return size.boundedTo(QApplication::primaryScreen()->availableSize() * 0.92);
+  window.resize(options.size || options.screenshot
+                    ? size
+                    : size.boundedTo(QApplication::primaryScreen()->availableSize() * 0.92));
 }
 
 bool has_wanted_finding(const Workspace& workspace, const Options& options) {
@@ -77,25 +76,13 @@ std::vector<TraceTab*> open_traces(MainWindow& window, const Options& options) {
       if (options.finding && has_wanted_finding(*workspace, options)) {
         workspace->selection().select_finding(*options.finding - 1, Selection::Zoom::kToEvent);
       }
-      workspace->show_view(options.view);
+      if (options.before) workspace->compare_with(*options.before);
+      if (options.view) workspace->show_view(*options.view);
     };
     QObject::connect(tab, &TraceTab::settled, tab, arrange, Qt::SingleShotConnection);
   }
   if (!tabs.empty()) window.show_tab(tabs.front());
   return tabs;
-}
-
-// Through stdio, since Qt's file names can't hold bytes that are not UTF-8.
-void save_png(const QPixmap& picture, const std::filesystem::path& path) {
-  QBuffer png;
-  picture.save(&png, "PNG");
-  std::FILE* file = std::fopen(path.c_str(), "wb");
-  bool saved = file != nullptr;
-  if (saved) {
-    saved = std::fwrite(png.data().constData(), png.data().size(), 1, file) == 1;
-    saved = std::fclose(file) == 0 && saved;
-  }
-  if (!saved) throw Failure("cannot write " + path.string() + ": " + std::strerror(errno));
 }
 
 void take_screenshot(MainWindow& window, const std::vector<TraceTab*>& tabs,
@@ -112,8 +99,16 @@ void take_screenshot(MainWindow& window, const std::vector<TraceTab*>& tabs,
                   tabs.front()->path().string() + " has " + analyzer::counted(count, "finding"));
   }
   // Each round of layout can ask for another, and the last for a replot.
-  for (int round = 0; round < 5; ++round) QApplication::processEvents();
-  save_png(window.grab(), *options.screenshot);
+  for (int round = 0; round < 5; ++round) {
+    QApplication::processEvents();
+    while (Task::any_busy()) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+  }
+  for (const ComparePage* page : window.findChildren<ComparePage*>()) {
+    if (!page->error().isEmpty()) throw Failure(page->error().toStdString());
+  }
+  QBuffer png;
+  window.grab().save(&png, "PNG");
+  if (const auto error = write_bytes(*options.screenshot, png.data())) throw Failure(*error);
 }
 
 }  // namespace
@@ -126,11 +121,13 @@ void run_app(const Options& options) {
   const QtMessageHandler usual = qInstallMessageHandler(explain_failed_start);
   const QApplication application(count, arguments.data());
   qInstallMessageHandler(usual);
-  apply_palette(options.palette);
+  // A screenshot is the same for everyone, and leaves no trace in the recent files.
+  if (options.screenshot) leave_settings_alone();
+  apply_look(wanted_palette(options));
 
   MainWindow window;
   window.setAttribute(Qt::WA_DontShowOnScreen, options.screenshot.has_value());
-  window.resize(window_size(options));
+  set_size(window, options);
   const std::vector<TraceTab*> tabs = open_traces(window, options);
   window.show();
   if (options.screenshot) {

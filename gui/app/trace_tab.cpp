@@ -19,6 +19,7 @@ TraceTab::TraceTab(std::filesystem::path path) : path_(std::move(path)), message
 }
 
 void TraceTab::load() {
+  if (workspace_ != nullptr) view_ = workspace_->view();
   delete std::exchange(workspace_, nullptr);
   loading_ = true;
   error_.clear();
@@ -35,6 +36,7 @@ void TraceTab::show_document(const std::shared_ptr<const Document>& document) {
   loading_ = false;
   workspace_ = new Workspace(document);
   workspace_->resize(size());
+  workspace_->show_view(view_);
   addWidget(workspace_);
   setCurrentWidget(workspace_);
   if (isVisible()) workspace_->setFocus();

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "gui/app/view.h"
 #include "gui/document/load_job.h"
 
 namespace gprof::gui {
@@ -36,6 +37,7 @@ class TraceTab : public QStackedWidget {
   MessagePage* message_;
   Workspace* workspace_ = nullptr;
   std::unique_ptr<LoadJob> job_;
+  View view_ = View::kOverview;  // to come back to after a reload
   bool loading_ = false;
   QString error_;
 };

@@ -5,8 +5,8 @@
 
 namespace gprof::gui {
 
-// An arrangement of panes.
-enum class View { kOverview, kTimeline, kKernels, kFindings };
+// A page of the window.
+enum class View { kOverview, kTimeline, kKernels, kSource, kPlots, kCompare };
 
 struct ViewName {
   std::string_view option;  // for --view
@@ -14,9 +14,11 @@ struct ViewName {
 };
 
 // In the order of View.
-inline constexpr std::array<ViewName, 4> kViews = {{{"overview", "Overview"},
+inline constexpr std::array<ViewName, 6> kViews = {{{"overview", "Overview"},
                                                     {"timeline", "Timeline"},
                                                     {"kernels", "Kernels"},
-                                                    {"findings", "Findings"}}};
+                                                    {"source", "Source"},
+                                                    {"plots", "Plots"},
+                                                    {"compare", "Compare"}}};
 
 }  // namespace gprof::gui

@@ -1,39 +1,31 @@
 #include "gui/app/workspace.h"
 
 #include <QBoxLayout>
-#include <QButtonGroup>
-#include <QSplitter>
-#include <QTabWidget>
-#include <QToolButton>
-#include <algorithm>
-#include <utility>
+#include <QPushButton>
+#include <QStackedWidget>
+#include <sstream>
 
+#include "analyzer/export/export.h"
+#include "analyzer/text/units.h"
 #include "gui/app/banner.h"
+#include "gui/compare/compare_page.h"
 #include "gui/details/details_pane.h"
-#include "gui/findings/findings_pane.h"
-#include "gui/kernels/kernel_pane.h"
+#include "gui/findings/finding_list.h"
+#include "gui/kernels/kernel_page.h"
+#include "gui/kernels/kernel_table.h"
+#include "gui/kernels/tables_pane.h"
+#include "gui/overview/overview_page.h"
+#include "gui/plots/plots_page.h"
 #include "gui/source/source_pane.h"
+#include "gui/system/files.h"
 #include "gui/timeline/timeline_pane.h"
 #include "gui/widgets/labels.h"
 #include "gui/widgets/plain_text.h"
+#include "gui/widgets/splitter.h"
+#include "gui/widgets/tab_strip.h"
 
 namespace gprof::gui {
 namespace {
-
-enum InspectorPage { kSourcePage, kDetailsPage };
-
-QSplitter* split(Qt::Orientation orientation, QWidget* first, QWidget* second) {
-  auto* splitter = new QSplitter(orientation);
-  splitter->addWidget(first);
-  splitter->addWidget(second);
-  splitter->setChildrenCollapsible(false);
-  splitter->setHandleWidth(6);
-  return splitter;
-}
-
-void divide(QSplitter* splitter, int total, int first) {
-  splitter->setSizes({first, total - first - splitter->handleWidth()});
-}
 
 std::string command_and_gpu(const analyzer::Trace& trace) {
   std::string text = command_of(trace);
@@ -43,37 +35,61 @@ std::string command_and_gpu(const analyzer::Trace& trace) {
   return text + trace.gpus.front().label;
 }
 
+QWidget* timeline_page(const Document& document, Selection& selection) {
+  auto* inspector = new TabbedPane;
+  auto* details = new DetailsPane(document, selection, DetailsPane::First::kEvent);
+  auto* source = new SourcePane(document, selection, SourcePane::Room::kUnderTimeline);
+  inspector->add_tab("Details", details);
+  inspector->add_tab("Source", source);
+  QObject::connect(&selection, &Selection::finding_chosen, inspector,
+                   [=] { inspector->show_tab(source); });
+  QObject::connect(&selection, &Selection::changed, inspector, [=, &selection] {
+    if (selection.event_ref() && !selection.kernel()) inspector->show_tab(details);
+  });
+  auto* tables = new TablesPane(document, selection, new FindingList(document, selection));
+  tables->show_tab(tables->findChild<KernelTable*>());
+  auto* page =
+      new Splitter("timeline", Qt::Vertical, new TimelinePane(document, selection),
+                   new Splitter("inspector", Qt::Horizontal, tables, inspector, 0.58), 0.66);
+  page->fit_first();
+  return page;
+}
+
+QWidget* kernels_page(const Document& document, Selection& selection) {
+  return new Splitter("kernels", Qt::Vertical, new TablesPane(document, selection),
+                      new KernelPage(document, selection), 0.37);
+}
+
+QWidget* source_page(const Document& document, Selection& selection) {
+  auto* lists = new Splitter("source-lists", Qt::Vertical, findings_pane(document, selection),
+                             new Pane("Kernels", new KernelTable(document, selection)), 0.5);
+  lists->fit_first();
+  return new Splitter(
+      "source", Qt::Horizontal, lists,
+      new Pane("Source", new SourcePane(document, selection, SourcePane::Room::kWide)), 0.22);
+}
+
 }  // namespace
 
 Workspace::Workspace(std::shared_ptr<const Document> document)
     : document_(std::move(document)),
-      selection_(*document_),
-      view_buttons_(new QButtonGroup(this)),
-      timeline_(new TimelinePane(*document_, selection_)),
-      findings_(new FindingsPane(*document_, selection_)),
-      kernels_(new KernelPane(*document_, selection_)),
-      inspector_(new QTabWidget),
-      lists_(split(Qt::Vertical, findings_, kernels_)),
-      lower_(split(Qt::Horizontal, lists_, inspector_)),
-      whole_(split(Qt::Vertical, timeline_, lower_)) {
-  inspector_->addTab(new SourcePane(*document_, selection_), "Source");
-  inspector_->addTab(new DetailsPane(*document_, selection_), "Details");
-  lists_->setStretchFactor(1, 1);
-  whole_->setStretchFactor(1, 1);
+      selection_(*document_, this),
+      titles_(new TabStrip(TabStrip::Size::kWindow)),
+      stack_(new QStackedWidget),
+      exporting_(*document_, this) {
   // Wrapped text in a pane must not dictate the window's height.
-  whole_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-
+  stack_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
   auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(10, 6, 10, 10);
+  layout->setContentsMargins(10, 0, 10, 10);
+  layout->setSpacing(4);
   layout->addLayout(make_heading());
   layout->addWidget(new Banner(*document_, this));
-  layout->addWidget(whole_, 1);
-  setFocusProxy(timeline_);
+  layout->addWidget(stack_, 1);
 
-  connect(&selection_, &Selection::finding_chosen, this,
-          [this] { inspector_->setCurrentIndex(kSourcePage); });
-  connect(&selection_, &Selection::changed, this, [this] {
-    if (selection_.event_ref() && !selection_.kernel()) inspector_->setCurrentIndex(kDetailsPage);
+  connect(&selection_, &Selection::view_wanted, this, &Workspace::show_view);
+  connect(&exporting_, &Task::failed, this, [this](const QString& error) {
+    mention(this, {});
+    tell(this, "The export failed", error);
   });
   const analyzer::Analysis& analysis = document_->analysis;
   if (!analysis.findings.empty()) {
@@ -85,97 +101,128 @@ Workspace::Workspace(std::shared_ptr<const Document> document)
 }
 
 Workspace::~Workspace() {
-  delete whole_;  // the panes refer to members, which QWidget's destructor would outlive
+  delete stack_;  // the panes refer to members, which QWidget's destructor would outlive
 }
 
 void Workspace::show_view(View view) {
   view_ = view;
-  view_buttons_->button(static_cast<int>(view))->setChecked(true);
-  const auto in = [view](View own) { return view == own || view == View::kOverview; };
-  timeline_->setVisible(in(View::kTimeline));
-  findings_->setVisible(in(View::kFindings));
-  kernels_->setVisible(in(View::kKernels));
-  lists_->setVisible(view != View::kTimeline);
-  whole_->setOrientation(view == View::kTimeline ? Qt::Horizontal : Qt::Vertical);
-  const bool source = in(View::kFindings) && !document_->analysis.findings.empty();
-  inspector_->setCurrentIndex(source ? kSourcePage : kDetailsPage);
-  if (!isVisible()) return;
-  share_out_space();
-  QWidget* lead = timeline_;
-  if (view == View::kKernels) lead = kernels_;
-  if (view == View::kFindings) lead = findings_;
-  lead->setFocus();
+  titles_->set_current(static_cast<int>(view));
+  QWidget*& page = pages_[static_cast<std::size_t>(view)];
+  if (page == nullptr) {
+    // These two have little to show about a finding that blames no kernel.
+    const std::vector<analyzer::KernelStats>& kernels = document_->analysis.kernels;
+    if ((view == View::kKernels || view == View::kPlots) && !selection_.kernel() &&
+        !kernels.empty()) {
+      selection_.select_kernel(kernels.front().kernel, Selection::Zoom::kStay);
+    }
+    page = make_page(view);
+    page->resize(stack_->size());
+    stack_->addWidget(page);
+  }
+  stack_->setCurrentWidget(page);
+  setFocusProxy(page);
+  if (isVisible()) page->setFocus();
 }
 
-void Workspace::find_kernel() {
-  if (kernels_->isHidden()) show_view(View::kKernels);
-  kernels_->focus_filter();
+void Workspace::focus_search() {
+  if (view_ == View::kTimeline) return page()->findChild<TimelinePane*>()->focus_search();
+  show_view(View::kKernels);
+  page()->findChild<TablesPane*>()->focus_filter();
 }
 
-void Workspace::showEvent(QShowEvent* /*event*/) {
-  if (!std::exchange(shown_before_, true)) share_out_space();
+void Workspace::compare_with(const std::filesystem::path& before) {
+  show_view(View::kCompare);
+  qobject_cast<ComparePage*>(page())->compare_with(before);
+}
+
+void Workspace::export_as(const analyzer::ExportFormat& format) {
+  if (exporting_.busy()) return tell(this, "Export", "The last export is still being written.");
+  // With %d in the name, each context gets a file.
+  const bool several =
+      format.scope == analyzer::ExportScope::kOneContext && document_->trace.contexts.size() > 1;
+  const auto path =
+      ask_where_to_save(this, "Export as " + shown(format.name),
+                        name_of_path(document_->path.stem()) + '-' + shown(format.name) +
+                            (several ? "-%d" : "") + shown(format.extension));
+  if (!path) return;
+  mention(this, "Writing " + shown(path->string()));
+  exporting_.start(
+      Task::kAlwaysLong,
+      [&document = *document_, &format, path](const Cancellation&) {
+        std::ostringstream unused;
+        return export_trace(document.trace, document.analysis, format, {.path = *path}, unused);
+      },
+      [this, path](const analyzer::Caveats& caveats) {
+        QString text = "Exported to " + shown(path->string());
+        mention(this, text);
+        for (const std::string& caveat : caveats) text += "\n\n" + capitalised(caveat);
+        if (!caveats.empty()) tell(this, "Exported", text);
+      });
+}
+
+void Workspace::save_timeline(PictureFormat format) {
+  show_view(View::kTimeline);
+  page()->findChild<TimelinePane*>()->save_picture(format);
 }
 
 QLayout* Workspace::make_heading() {
-  const analyzer::Trace& trace = document_->trace;
-  auto* headline = new LineLabel(LineLabel::Tone::kStrong, shown(document_->headline));
-  QFont large = headline->font();
-  large.setPointSizeF(QFontInfo(font()).pointSizeF() * 1.3);
-  headline->setFont(large);
-
-  auto* first_line = new QHBoxLayout;
-  first_line->setSpacing(2);
-  first_line->addWidget(headline, 1);
   for (int view = 0; view < std::ssize(kViews); ++view) {
-    auto* button = new QToolButton;
-    button->setText(kViews[view].title);
-    button->setToolTip(QString("Ctrl+%1").arg(view + 1));
-    button->setCheckable(true);
-    button->setAutoRaise(true);
-    view_buttons_->addButton(button, view);
-    first_line->addWidget(button);
+    titles_->add_tab(kViews[view].title, QString("Ctrl+%1").arg(view + 1));
   }
-  connect(view_buttons_, &QButtonGroup::idClicked, this,
+  connect(titles_, &TabStrip::chosen, this,
           [this](int view) { show_view(static_cast<View>(view)); });
-
-  auto* run =
-      new LineLabel(LineLabel::Tone::kMuted, shown(command_and_gpu(trace)), Qt::ElideMiddle);
+  auto* run = new LineLabel(LineLabel::Tone::kMuted, shown(command_and_gpu(document_->trace)),
+                            Qt::ElideMiddle);
   run->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
   run->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-  auto* second_line = new QHBoxLayout;
-  second_line->setSpacing(24);
-  second_line->addWidget(new LineLabel(LineLabel::Tone::kMuted,
-                                       shown(analyzer::time_remarks(trace, document_->analysis))));
-  second_line->addWidget(run, 1);
+  auto* row = new QHBoxLayout;
+  row->setSpacing(16);
+  row->addWidget(titles_);
+  row->addWidget(make_range_button());
+  row->addWidget(run, 1);
 
+  auto* rule = new QFrame;
+  rule->setFrameShape(QFrame::StyledPanel);
+  rule->setFixedHeight(1);
   auto* heading = new QVBoxLayout;
-  heading->setContentsMargins(2, 0, 0, 0);
-  heading->setSpacing(2);
-  heading->addLayout(first_line);
-  heading->addLayout(second_line);
+  heading->setSpacing(0);
+  heading->addLayout(row);
+  heading->addWidget(rule);
   return heading;
 }
 
-void Workspace::share_out_space() {
-  layout()->activate();
-  const int width = whole_->width();
-  const int height = whole_->height();
-  switch (view_) {
-    case View::kOverview: {
-      const int timeline =
-          std::clamp(timeline_->sizeHint().height(), height / 4, height * 45 / 100);
-      const int rest = height - timeline - whole_->handleWidth();
-      divide(whole_, height, timeline);
-      divide(lists_, rest, std::min(findings_->sizeHint().height(), rest * 45 / 100));
-      return divide(lower_, width, width * 59 / 100);
-    }
+// It shows in every view, so that a filtered table is never taken for the whole run.
+QWidget* Workspace::make_range_button() {
+  auto* button = new QPushButton(this);
+  button->setToolTip("Tables and plots hold only what ran in this range. Click to show it all.");
+  button->hide();
+  connect(button, &QPushButton::clicked, this, [this] { selection_.select_range(std::nullopt); });
+  connect(&selection_, &Selection::range_changed, button, [this, button] {
+    const std::optional<Span> range = selection_.range();
+    button->setVisible(range.has_value());
+    if (!range) return;
+    button->setText(shown("Only " + analyzer::format_moment(range->start) + " to " +
+                          analyzer::format_moment(range->end) + "   ×"));
+  });
+  return button;
+}
+
+QWidget* Workspace::make_page(View view) {
+  switch (view) {
+    case View::kOverview:
+      return overview_page(*document_, selection_);
     case View::kTimeline:
-      return divide(whole_, width, width * 72 / 100);
+      return timeline_page(*document_, selection_);
     case View::kKernels:
-      return divide(lower_, width, width * 68 / 100);
-    case View::kFindings:
-      return divide(lower_, width, width * 38 / 100);
+      return kernels_page(*document_, selection_);
+    case View::kSource:
+      return source_page(*document_, selection_);
+    case View::kPlots:
+      return new PlotsPage(*document_, selection_);
+    case View::kCompare:
+      break;
   }
+  return new ComparePage(*document_);
 }
 
 }  // namespace gprof::gui

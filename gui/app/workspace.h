@@ -3,21 +3,19 @@
 #include <QWidget>
 #include <memory>
 
+#include "analyzer/export/formats.h"
 #include "gui/app/view.h"
+#include "gui/charts/picture.h"
 #include "gui/document/selection.h"
 
-class QButtonGroup;
 class QLayout;
-class QSplitter;
-class QTabWidget;
+class QStackedWidget;
 
 namespace gprof::gui {
 
-class FindingsPane;
-class KernelPane;
-class TimelinePane;
+class TabStrip;
 
-// All the panes of one document, and how each View arranges them.
+// The views of one document. Each is made when it is first shown.
 class Workspace : public QWidget {
   Q_OBJECT
 
@@ -27,29 +25,27 @@ class Workspace : public QWidget {
 
   [[nodiscard]] const Document& document() const { return *document_; }
   [[nodiscard]] Selection& selection() { return selection_; }
+  [[nodiscard]] View view() const { return view_; }
+  [[nodiscard]] QWidget* page() const { return pages_[static_cast<std::size_t>(view_)]; }
 
   void show_view(View view);
-  void find_kernel();
-
- protected:
-  void showEvent(QShowEvent* event) override;
+  void focus_search();  // the timeline's, or else the tables' filter
+  void compare_with(const std::filesystem::path& before);
+  void export_as(const analyzer::ExportFormat& format);
+  void save_timeline(PictureFormat format);
 
  private:
   QLayout* make_heading();
-  void share_out_space();
+  QWidget* make_range_button();
+  QWidget* make_page(View view);
 
   std::shared_ptr<const Document> document_;
   Selection selection_;
   View view_ = View::kOverview;
-  bool shown_before_ = false;
-  QButtonGroup* view_buttons_;
-  TimelinePane* timeline_;
-  FindingsPane* findings_;
-  KernelPane* kernels_;
-  QTabWidget* inspector_;  // the source and the details
-  QSplitter* lists_;       // findings over kernels
-  QSplitter* lower_;       // those beside the inspector
-  QSplitter* whole_;       // the timeline over all that
+  TabStrip* titles_;
+  QStackedWidget* stack_;
+  std::array<QWidget*, kViews.size()> pages_{};
+  Task exporting_;
 };
 
 }  // namespace gprof::gui

@@ -2,9 +2,11 @@
 
 #include <QEvent>
 
+#include "analyzer/report/explain.h"
 #include "analyzer/text/units.h"
 #include "gui/widgets/plain_text.h"
 #include "gui/widgets/theme.h"
+#include "gui/widgets/when_shown.h"
 
 namespace gprof::gui {
 namespace {
@@ -37,6 +39,7 @@ Section shape_section(const Document& document, const analyzer::ShapeStats& shap
   Section section{"One launch of " + analyzer::describe_shape(document.trace.shapes[shape.shape]),
                   {}};
   if (with_times) section.add(analyzer::timing_details(shape.timing));
+  section.add({{"verdict", analyzer::describe_verdict(document.trace, shape)}});
   section.add(analyzer::shape_details(shape));
   for (const analyzer::NotMeasured& entry : document.analysis.not_measured) {
     if (entry.shape == shape.shape) section.add({{"why no " + entry.what, entry.reason}});
@@ -47,7 +50,8 @@ Section shape_section(const Document& document, const analyzer::ShapeStats& shap
 void add_kernel_sections(const Document& document, Index kernel, std::vector<Section>& sections) {
   constexpr std::size_t kMostShapes = 8;  // a kernel can have thousands
   const analyzer::KernelStats& stats = document.stats_of(kernel);
-  Section all{document.trace.kernels[kernel].label, analyzer::timing_details(stats.timing)};
+  Section all{"All launches of " + document.trace.kernels[kernel].label,
+              analyzer::timing_details(stats.timing)};
   all.add(analyzer::first_launch_details(stats));
   if (stats.shapes.size() > 1) {
     const bool cut = stats.shapes.size() > kMostShapes;
@@ -62,14 +66,12 @@ void add_kernel_sections(const Document& document, Index kernel, std::vector<Sec
 
 }  // namespace
 
-DetailsPane::DetailsPane(const Document& document, const Selection& selection)
-    : document_(document), selection_(selection) {
+DetailsPane::DetailsPane(const Document& document, const Selection& selection, First first)
+    : document_(document), selection_(selection), first_(first) {
   setAccessibleName("Details");
   setReadOnly(true);
-  setFrameShape(QFrame::NoFrame);
   QTextEdit::document()->setDocumentMargin(10);
-  connect(&selection, &Selection::changed, this, &DetailsPane::follow_selection);
-  follow_selection();
+  (new WhenShown(this, [this] { follow_selection(); }))->after(selection, &Selection::changed);
 }
 
 void DetailsPane::changeEvent(QEvent* event) {
@@ -83,8 +85,12 @@ void DetailsPane::follow_selection() {
   if (kernel) add_kernel_sections(document_, *kernel, sections);
   if (const std::optional<EventRef> event = selection_.event_ref()) {
     auto about = analyzer::describe_event(document_.trace, document_.analysis, *event);
-    sections.insert(sections.begin() + (kernel ? 2 : 0),
-                    {kernel ? "Selected launch" : about.name, std::move(about.details)});
+    const bool after_kernel = kernel && first_ == First::kKernel;
+    if (kernel) {  // its whole name comes last, where its length pushes nothing aside
+      std::erase_if(about.details, [](const Detail& detail) { return detail.name == "kernel"; });
+    }
+    sections.insert(sections.begin() + (after_kernel ? 2 : 0),
+                    {after_kernel ? "Selected launch" : about.name, std::move(about.details)});
   }
   if (kernel) sections.push_back({"Whole name", {{"", document_.trace.kernels[*kernel].name}}});
   if (sections.empty()) sections.push_back(run_section(document_));
@@ -97,7 +103,7 @@ void DetailsPane::follow_selection() {
 }
 
 std::string command_of(const analyzer::Trace& trace) {
-  std::string command;
+  std::string command = trace.imported ? trace.imported->command : "";
   if (trace.launchers.empty()) return command;
   for (const std::string& word : trace.launchers.front().info.command) {
     command += (command.empty() ? "" : " ") + word;

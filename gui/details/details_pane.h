@@ -11,7 +11,9 @@ class DetailsPane : public QTextEdit {
   Q_OBJECT
 
  public:
-  DetailsPane(const Document& document, const Selection& selection);
+  enum class First { kEvent, kKernel };
+
+  DetailsPane(const Document& document, const Selection& selection, First first);
 
  protected:
   void changeEvent(QEvent* event) override;
@@ -21,6 +23,7 @@ class DetailsPane : public QTextEdit {
 
   const Document& document_;
   const Selection& selection_;
+  First first_;
 };
 
 // The profiled command line; empty if it was not recorded.

@@ -23,9 +23,11 @@ std::unique_ptr<const Document> load_document(const std::filesystem::path& path,
                                               const analyzer::Progress& progress) {
   constexpr double kRead = 0.7;  // these are rough shares of the time
   constexpr double kAnalyzed = 0.85;
+  constexpr double kLaidOut = 0.95;
   const auto goes_on = [&](double share) { return !progress || progress(share); };
 
   auto document = std::make_unique<Document>();
+  document->path = path;
   document->trace = analyzer::load_trace(path, [&](double read) { return goes_on(read * kRead); });
   const analyzer::Trace& trace = document->trace;
   document->analysis = analyzer::analyze(trace);
@@ -33,8 +35,10 @@ std::unique_ptr<const Document> load_document(const std::filesystem::path& path,
   if (!goes_on(kAnalyzed)) throw analyzer::Cancelled();
 
   document->tracks = analyzer::build_timeline(trace);
+  if (!goes_on(kLaidOut)) throw analyzer::Cancelled();
   document->launches = analyzer::index_launches(trace, analysis);
   document->without_pauses = analyzer::fold_pauses(trace);
+  for (const analyzer::Gpu& gpu : trace.gpus) document->memory.emplace_back(gpu.memory);
   document->headline = analyzer::headline(trace, analysis);
   document->kernel_ranks.assign(trace.kernels.size(), analyzer::kNone);
   for (Index rank = 0; rank < analysis.kernels.size(); ++rank) {

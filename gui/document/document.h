@@ -11,6 +11,7 @@
 #include "analyzer/timeline/folded_time.h"
 #include "analyzer/timeline/navigation.h"
 #include "analyzer/timeline/timeline.h"
+#include "analyzer/views/memory_curve.h"
 
 namespace gprof::gui {
 
@@ -21,18 +22,31 @@ using analyzer::Span;
 using analyzer::Time;
 using analyzer::TrackKind;
 
-struct Document {
+inline constexpr const char* kOnlyTotals = "Not measured: this file holds only totals.";
+
+struct Document : std::enable_shared_from_this<Document> {
+  std::filesystem::path path;
   analyzer::Trace trace;
   analyzer::Analysis analysis;
   std::vector<analyzer::Track> tracks;
   analyzer::LaunchIndex launches;
   analyzer::FoldedTime without_pauses;
+  std::vector<analyzer::MemoryCurve> memory;  // one for each of Trace::gpus
   std::string headline;
   std::vector<Index> kernel_ranks;  // for each of Trace::kernels, its place in Analysis::kernels
 
   // Here and in all views, `kernel` is a position in Trace::kernels, of one that was launched.
   [[nodiscard]] const analyzer::KernelStats& stats_of(Index kernel) const {
     return analysis.kernels[kernel_ranks[kernel]];
+  }
+  [[nodiscard]] std::size_t events() const {
+    return trace.ops.size() + trace.calls.size() + trace.ranges.size();
+  }
+  [[nodiscard]] bool has_only_totals() const {
+    return trace.imported && trace.imported->only_totals;
+  }
+  [[nodiscard]] bool has_text(const analyzer::Location& location) const {
+    return location.source != analyzer::kNone && !trace.sources[location.source].text.empty();
   }
   // Nothing unless the event is a launch.
   [[nodiscard]] std::optional<Index> kernel_of(EventRef event) const;

@@ -2,6 +2,9 @@
 
 namespace gprof::gui {
 
+Selection::Selection(const Document& document, QWidget* owner)
+    : document_(document), counting_(document, owner) {}
+
 void Selection::select_finding(Index finding, Zoom zoom) {
   const analyzer::Finding& chosen = document_.analysis.findings[finding];
   finding_ = finding;
@@ -27,6 +30,27 @@ void Selection::select_event(EventRef event, Zoom zoom) {
   announce(zoom);
 }
 
+void Selection::select_range(std::optional<Span> range) {
+  if (std::exchange(range_, range) == range) return;
+  counting_.cancel();
+  totals_.reset();
+  emit range_changed();
+  if (!range) {
+    emit range_totals_changed();
+    return;
+  }
+  const auto [first, last] = analyzer::ops_around(document_.trace, document_.launches, range);
+  counting_.start(
+      last - first,
+      [&document = document_, range](const Cancellation&) {
+        return analyzer::window_totals(document.trace, document.analysis, document.launches, range);
+      },
+      [this](analyzer::WindowTotals totals) {
+        totals_ = std::move(totals);
+        emit range_totals_changed();
+      });
+}
+
 void Selection::clear() {
   finding_.reset();
   kernel_.reset();
@@ -40,6 +64,7 @@ void Selection::set_launch(std::optional<Index> launch) {
 }
 
 void Selection::announce(Zoom zoom) {
+  zoomed_ = zoom == Zoom::kToEvent;
   emit changed();
   if (zoom == Zoom::kToEvent && event_) emit zoom_wanted();
 }

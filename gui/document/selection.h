@@ -3,34 +3,51 @@
 #include <QObject>
 #include <optional>
 
-#include "gui/document/document.h"
+#include "analyzer/views/window_totals.h"
+#include "gui/app/view.h"
+#include "gui/document/task.h"
 
 namespace gprof::gui {
 
 // What is selected in one document. Panes talk to this, and never to each other. A finding, its
-// kernel and one launch of it are selected together, whichever of them was chosen.
+// kernel and one launch of it are selected together, whichever of them was chosen. Apart from
+// those, a range of time may be selected, and then every table and plot holds only what ran in it.
 class Selection : public QObject {
   Q_OBJECT
 
  public:
   enum class Zoom { kStay, kToEvent };
 
-  explicit Selection(const Document& document) : document_(document) {}
+  Selection(const Document& document, QWidget* owner);
 
   [[nodiscard]] std::optional<Index> finding() const { return finding_; }
   [[nodiscard]] std::optional<Index> kernel() const { return kernel_; }
   [[nodiscard]] std::optional<EventRef> event_ref() const { return event_; }
+  [[nodiscard]] bool zoomed() const { return zoomed_; }  // the last choice asked for that
+  [[nodiscard]] std::optional<Span> range() const { return range_; }
+  // Null with no range, and until they have been counted.
+  [[nodiscard]] const analyzer::WindowTotals* range_totals() const {
+    return totals_ ? &*totals_ : nullptr;
+  }
 
   void select_finding(Index finding, Zoom zoom);
   void select_kernel(Index kernel, Zoom zoom);
   void select_event(EventRef event, Zoom zoom);
-  void clear();
+  void select_range(std::optional<Span> range);
+  void clear();  // leaves the range
 
  signals:
   void changed();
   // These two follow changed().
   void zoom_wanted();
   void finding_chosen();
+
+  void range_changed();
+  void range_totals_changed();
+
+  // Any pane may emit these.
+  void view_wanted(gprof::gui::View view);
+  void span_wanted(gprof::analyzer::Span span);  // on the timeline
 
  private:
   void set_launch(std::optional<Index> launch);
@@ -40,6 +57,10 @@ class Selection : public QObject {
   std::optional<Index> finding_;
   std::optional<Index> kernel_;
   std::optional<EventRef> event_;
+  bool zoomed_ = false;
+  std::optional<Span> range_;
+  std::optional<analyzer::WindowTotals> totals_;
+  Task counting_;
 };
 
 }  // namespace gprof::gui

@@ -2,15 +2,26 @@
 
 #include <array>
 
+#include "analyzer/report/explain.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 #include "gui/widgets/plain_text.h"
+#include "gui/widgets/table.h"
 
 namespace gprof::gui {
 namespace {
 
 using analyzer::Access;
 using analyzer::KernelStats;
+
+constexpr int kBoundColumn = 5;
+
+// The times are those within the range; the counts are of one launch, whenever it ran.
+struct KernelRow : analyzer::KernelTotal {
+  const KernelStats& stats;
+
+  [[nodiscard]] const analyzer::ShapeStats& main_shape() const { return stats.main_shape(); }
+};
 
 struct Cell {
   std::string text{analyzer::kNotMeasured};
@@ -30,7 +41,7 @@ Cell bytes_cell(std::uint64_t bytes) {
   return {analyzer::format_bytes(bytes), static_cast<double>(bytes)};
 }
 
-Cell efficiency_cell(const KernelStats& kernel, Access access) {
+Cell efficiency_cell(const KernelRow& kernel, Access access) {
   const analyzer::ShapeStats& shape = kernel.main_shape();
   if (shape.source && shape.source->traffic(access).actual == 0) return {"none"};
   return cell_of(shape.efficiency(access), analyzer::format_share);
@@ -39,75 +50,90 @@ Cell efficiency_cell(const KernelStats& kernel, Access access) {
 struct Column {
   const char* title;
   const char* meaning;
-  Cell (*cell)(const KernelStats&);
+  Cell (*cell)(const KernelRow&);
 };
 
 constexpr auto kColumns = std::to_array<Column>({
     {"Kernel", "A short name. The whole one is in the tooltip, and under Details.", nullptr},
     {"Total", "GPU time of all launches. ~ marks a total that includes an estimate.",
-     [](const KernelStats& kernel) {
+     [](const KernelRow& kernel) {
        return cell_of(kernel.timing.total,
                       [&](Time) { return analyzer::format_total(kernel.timing); });
      }},
     {"Share", "Of all kernel time.",
-     [](const KernelStats& kernel) { return cell_of(kernel.share, analyzer::format_share); }},
+     [](const KernelRow& kernel) { return cell_of(kernel.share, analyzer::format_share); }},
     {"Launches", "Every launch that the program made.",
-     [](const KernelStats& kernel) { return count_cell(kernel.timing.launches); }},
+     [](const KernelRow& kernel) { return count_cell(kernel.timing.launches); }},
     {"Median", "The median duration of the timed launches.",
-     [](const KernelStats& kernel) {
+     [](const KernelRow& kernel) {
        return cell_of(kernel.timing.median, analyzer::format_duration);
      }},
+    {"Bound by", "What limits it: memory, compute, latency or too little work.",
+     [](const KernelRow& kernel) {
+       const std::optional<analyzer::Bound> bound = kernel.main_shape().verdict.bound;
+       return bound ? Cell{analyzer::bound_in_words(*bound), static_cast<double>(*bound)} : Cell{};
+     }},
     {"Load\nefficiency", "Global loads: ideal sectors over actual sectors.",
-     [](const KernelStats& kernel) { return efficiency_cell(kernel, Access::kLoad); }},
+     [](const KernelRow& kernel) { return efficiency_cell(kernel, Access::kLoad); }},
     {"Store\nefficiency", "Global stores: ideal sectors over actual sectors.",
-     [](const KernelStats& kernel) { return efficiency_cell(kernel, Access::kStore); }},
+     [](const KernelRow& kernel) { return efficiency_cell(kernel, Access::kStore); }},
     {"Bank\nconflicts", "Shared-memory wavefronts beyond the ideal, in one launch.",
-     [](const KernelStats& kernel) {
+     [](const KernelRow& kernel) {
        const auto& counts = kernel.main_shape().source;
        if (!counts) return Cell{};
        const analyzer::Traffic& shared = counts->traffic(Access::kShared);
        return shared.actual == 0 || shared.ratio() ? count_cell(shared.excess()) : Cell{};
      }},
     {"Divergent\nbranches", "Branches at which a warp split, in one launch.",
-     [](const KernelStats& kernel) {
+     [](const KernelRow& kernel) {
        const auto& counts = kernel.main_shape().source;
        return counts ? count_cell(counts->divergent_branches) : Cell{};
      }},
     {"Achieved\noccupancy", "The share of an SM's warp slots that were in use.",
-     [](const KernelStats& kernel) {
+     [](const KernelRow& kernel) {
        return cell_of(kernel.main_shape().achieved_occupancy(), analyzer::format_share);
      }},
     {"Theoretical\noccupancy", "The most that the block size, registers and shared memory allow.",
-     [](const KernelStats& kernel) {
+     [](const KernelRow& kernel) {
        const auto& occupancy = kernel.main_shape().occupancy;
        return occupancy ? Cell{analyzer::format_share(occupancy->share), occupancy->share} : Cell{};
      }},
     {"Registers", "For each thread.",
-     [](const KernelStats& kernel) {
+     [](const KernelRow& kernel) {
        const auto& used = kernel.main_shape().resources;
        return used ? count_cell(used->registers_per_thread) : Cell{};
      }},
     {"Static\nshared", "Shared memory that the kernel declares, for each block.",
-     [](const KernelStats& kernel) {
+     [](const KernelRow& kernel) {
        const auto& used = kernel.main_shape().resources;
        return used ? bytes_cell(used->static_shared_bytes) : Cell{};
      }},
     {"Dynamic\nshared", "Shared memory that the launch asks for, for each block.",
-     [](const KernelStats& kernel) {
+     [](const KernelRow& kernel) {
        const auto& used = kernel.main_shape().resources;
        return used ? bytes_cell(used->dynamic_shared_bytes) : Cell{};
      }},
 });
 
-QVariant alignment_of(int column) {
-  const Qt::Alignment side = column == KernelModel::kNameColumn ? Qt::AlignLeft : Qt::AlignRight;
-  return static_cast<int>(side | Qt::AlignVCenter);
-}
-
 }  // namespace
 
 KernelModel::KernelModel(const Document& document, QObject* parent)
-    : QAbstractTableModel(parent), document_(document) {}
+    : QAbstractTableModel(parent), document_(document) {
+  set_totals(nullptr);
+}
+
+void KernelModel::set_totals(const analyzer::WindowTotals* totals) {
+  beginResetModel();
+  if (totals != nullptr) {
+    totals_ = totals->kernels;
+  } else {
+    totals_.resize(document_.trace.kernels.size());
+    for (const KernelStats& stats : document_.analysis.kernels) {
+      totals_[stats.kernel] = {stats.timing, stats.share};
+    }
+  }
+  endResetModel();
+}
 
 int KernelModel::rowCount(const QModelIndex& parent) const {
   return parent.isValid() ? 0 : static_cast<int>(document_.analysis.kernels.size());
@@ -123,8 +149,9 @@ QVariant KernelModel::data(const QModelIndex& index, int role) const {
   const KernelStats& stats = document_.analysis.kernels[index.row()];
   const analyzer::Kernel& kernel = document_.trace.kernels[stats.kernel];
   const auto cell = [&] {
-    return index.column() == kNameColumn ? Cell{kernel.label}
-                                         : kColumns[index.column()].cell(stats);
+    return index.column() == kNameColumn
+               ? Cell{kernel.label}
+               : kColumns[index.column()].cell({totals_[stats.kernel], stats});
   };
   switch (role) {
     case Qt::DisplayRole:
@@ -134,10 +161,24 @@ QVariant KernelModel::data(const QModelIndex& index, int role) const {
       return literal_html(
           shown(analyzer::elide_middle(analyzer::safe_text(kernel.name), kLongestTooltip)));
     case Qt::TextAlignmentRole:
-      return alignment_of(index.column());
+      return cell_alignment(index.column() == kNameColumn || index.column() == kBoundColumn);
     case kNumberRole:
       if (const std::optional<double> number = cell().number) return *number;
       return {};
+    case kLaunchesRole:
+      return qulonglong{totals_[stats.kernel].timing.launches};
+    case kRankRole:
+      return index.column() == kNameColumn || index.column() == kShareColumn ? index.row()
+                                                                             : QVariant();
+    case kFlagRole:
+      if (const auto flag = document_.analysis.kernel_flags[stats.kernel])
+        return static_cast<int>(*flag);
+      return {};
+    case kBarRole:
+      return index.column() == kShareColumn ? data(index, kNumberRole) : QVariant();
+    case kToneRole:
+      if (index.column() == kNameColumn || cell().number) return {};
+      return static_cast<int>(CellTone::kMuted);
     case kKernelRole:
       return stats.kernel;
     case kSearchRole:
@@ -151,7 +192,9 @@ QVariant KernelModel::headerData(int section, Qt::Orientation orientation, int r
   if (orientation != Qt::Horizontal || section < 0 || section >= std::ssize(kColumns)) return {};
   if (role == Qt::DisplayRole) return kColumns[section].title;
   if (role == Qt::ToolTipRole) return kColumns[section].meaning;
-  return role == Qt::TextAlignmentRole ? alignment_of(section) : QVariant();
+  return role == Qt::TextAlignmentRole
+             ? cell_alignment(section == kNameColumn || section == kBoundColumn)
+             : QVariant();
 }
 
 KernelOrder::KernelOrder(KernelModel* kernels, QObject* parent) : QSortFilterProxyModel(parent) {
@@ -159,6 +202,11 @@ KernelOrder::KernelOrder(KernelModel* kernels, QObject* parent) : QSortFilterPro
   setFilterRole(KernelModel::kSearchRole);
   setFilterCaseSensitivity(Qt::CaseInsensitive);
   setSortCaseSensitivity(Qt::CaseInsensitive);
+}
+
+bool KernelOrder::filterAcceptsRow(int row, const QModelIndex& parent) const {
+  return sourceModel()->index(row, 0).data(KernelModel::kLaunchesRole).toULongLong() > 0 &&
+         QSortFilterProxyModel::filterAcceptsRow(row, parent);
 }
 
 bool KernelOrder::lessThan(const QModelIndex& left, const QModelIndex& right) const {

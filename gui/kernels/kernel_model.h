@@ -3,6 +3,7 @@
 #include <QAbstractTableModel>
 #include <QSortFilterProxyModel>
 
+#include "analyzer/views/window_totals.h"
 #include "gui/document/document.h"
 
 namespace gprof::gui {
@@ -18,9 +19,13 @@ class KernelModel : public QAbstractTableModel {
     kNumberRole = Qt::UserRole,  // the value behind a cell; invalid where there is none
     kKernelRole,                 // the position in Trace::kernels
     kSearchRole,                 // every name of the kernel
+    kLaunchesRole,
   };
 
   KernelModel(const Document& document, QObject* parent);
+
+  // Takes its times from these or, with none, from the whole run.
+  void set_totals(const analyzer::WindowTotals* totals);
 
   [[nodiscard]] int rowCount(const QModelIndex& parent) const override;
   [[nodiscard]] int columnCount(const QModelIndex& parent) const override;
@@ -30,14 +35,16 @@ class KernelModel : public QAbstractTableModel {
 
  private:
   const Document& document_;
+  std::vector<analyzer::KernelTotal> totals_;  // one for each of Trace::kernels
 };
 
-// Filters by any part of a name. What is unknown sorts last in both directions.
+// Filters by any part of a name, and by the range. What is unknown sorts last in both directions.
 class KernelOrder : public QSortFilterProxyModel {
  public:
   KernelOrder(KernelModel* kernels, QObject* parent);
 
  protected:
+  [[nodiscard]] bool filterAcceptsRow(int row, const QModelIndex& parent) const override;
   [[nodiscard]] bool lessThan(const QModelIndex& left, const QModelIndex& right) const override;
 };
 

@@ -1,51 +1,96 @@
 #include "gui/source/source_pane.h"
 
 #include <QBoxLayout>
-#include <QStackedWidget>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QToolButton>
 
+#include "analyzer/report/explain.h"
 #include "analyzer/text/units.h"
+#include "analyzer/views/counter_plots.h"
+#include "gui/source/instruction_table.h"
 #include "gui/source/source_view.h"
+#include "gui/system/settings.h"
+#include "gui/timeline/timeline_canvas.h"
 #include "gui/widgets/callout.h"
 #include "gui/widgets/labels.h"
 #include "gui/widgets/plain_text.h"
+#include "gui/widgets/splitter.h"
+#include "gui/widgets/when_shown.h"
 
 namespace gprof::gui {
 namespace {
 
-QString capitalised(std::string_view text) {
-  QString result = shown(text);
-  if (!result.isEmpty()) result[0] = result[0].toUpper();
-  return result;
-}
+constexpr const char* kSassSetting = "layout/sass";
 
 void set_or_hide(QLabel* label, const QString& text) {
   label->setText(text);
   label->setVisible(!text.isEmpty());
 }
 
-std::string why_no_source_counts(const Document& document, const analyzer::KernelStats& kernel) {
-  for (const analyzer::NotMeasured& entry : document.analysis.not_measured) {
-    if (entry.shape == kernel.main_shape().shape && entry.what == format::kWhatSource) {
-      return "Its source counts were not measured: " + entry.reason;
-    }
+std::string kernel_remark(const Document& document, const analyzer::ShapeStats& shape) {
+  if (!shape.source_samples.empty()) return "Measured, with no findings.";
+  if (shape.stalls) {
+    return "Warps were " +
+           analyzer::describe_stall(document.trace, *shape.stalls, shape.stalls->reasons.front()) +
+           ". A run that samples stalls takes no source counts, so findings at lines are unknown.";
   }
-  return "Its source counts were not measured.";
+  const std::string reason =
+      analyzer::why_not_measured(document.analysis, shape.shape, format::kWhatSource);
+  return "Findings are unknown. Its source counts were not measured" +
+         (reason.empty() ? "." : ": " + reason);
 }
 
 }  // namespace
 
-SourcePane::SourcePane(const Document& document, Selection& selection)
+SourcePane::SourcePane(const Document& document, Selection& selection, Room room)
     : document_(document),
       selection_(selection),
+      room_(room),
+      column_(new QVBoxLayout(this)),
       card_(new Callout),
       title_(new LineLabel(LineLabel::Tone::kStrong)),
       evidence_(paragraph_label()),
       advice_(paragraph_label()),
       place_(new LineLabel(LineLabel::Tone::kMuted, {}, Qt::ElideLeft)),
+      measure_(new QComboBox),
+      with_sass_(new QCheckBox("Machine code")),
+      to_timeline_(new QToolButton),
       caveat_(paragraph_label()),
-      pages_(new QStackedWidget),
       view_(new SourceView(document)),
+      instructions_(new InstructionTable(document)),
       absence_(paragraph_label()) {
+  code_ = new Splitter("code", Qt::Horizontal, view_, instructions_, 0.54);
+  lay_out();
+  (new WhenShown(this, [this] { follow_selection(); }))->after(selection, &Selection::changed);
+  connect(view_, &SourceView::flag_clicked, this, [&selection](Index finding) {
+    selection.select_finding(finding, Selection::Zoom::kToEvent);
+  });
+  connect(view_, &SourceView::line_clicked, this,
+          [this](const analyzer::Location& location) { mark(location, true); });
+  connect(instructions_, &Table::chosen, this, [this](const QModelIndex& index) {
+    const analyzer::Location& location = profile_.instructions[index.row()].location;
+    if (document_.has_text(location) && view_->isVisible())
+      view_->show_line(location, std::nullopt);
+    mark(location, false);
+  });
+  connect(to_timeline_, &QToolButton::clicked, this, [&selection] {
+    emit selection.view_wanted(View::kTimeline);
+    emit selection.zoom_wanted();
+  });
+  connect(measure_, &QComboBox::activated, this, &SourcePane::show_measure);
+  connect(with_sass_, &QCheckBox::clicked, this, [this](bool wanted) {
+    remember(kSassSetting, wanted);
+    follow_selection();
+  });
+}
+
+void SourcePane::add_below_code(QWidget* widget) {
+  column_->addWidget(widget);
+}
+
+void SourcePane::lay_out() {
+  setFrameShape(QFrame::StyledPanel);
   setBackgroundRole(QPalette::Base);
   setAutoFillBackground(true);
   auto* card_lines = new QVBoxLayout(card_);
@@ -55,33 +100,42 @@ SourcePane::SourcePane(const Document& document, Selection& selection)
   card_lines->addWidget(evidence_);
   card_lines->addWidget(advice_);
 
-  absence_->setAlignment(Qt::AlignCenter);
-  pages_->addWidget(view_);
-  pages_->addWidget(absence_);
-  pages_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(6, 6, 6, 6);
-  layout->setSpacing(5);
-  layout->addWidget(card_);
-  layout->addWidget(place_);
-  layout->addWidget(caveat_);
-  layout->addWidget(pages_, 1);
+  measure_->setAccessibleName("Counts in the margin");
+  measure_->setToolTip("What the margin counts, for one launch");
+  measure_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+  with_sass_->setChecked(remembered(kSassSetting, true).toBool());
+  place_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  auto* controls = new QHBoxLayout;
+  controls->setSpacing(12);
+  controls->addWidget(measure_);
+  controls->addWidget(place_, 1);
+  controls->addWidget(with_sass_);
+  controls->addWidget(to_timeline_);
+  to_timeline_->setText("Show on the timeline");
 
-  connect(&selection, &Selection::changed, this, &SourcePane::follow_selection);
-  connect(view_, &SourceView::flag_clicked, this, [&selection](Index finding) {
-    selection.select_finding(finding, Selection::Zoom::kToEvent);
-  });
-  follow_selection();
+  absence_->setAlignment(Qt::AlignCenter);
+  for (QWidget* filler : {code_, static_cast<QWidget*>(absence_)}) {
+    filler->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+  }
+  column_->setContentsMargins(6, 6, 6, 6);
+  column_->setSpacing(5);
+  column_->addWidget(card_);
+  column_->addLayout(controls);
+  column_->addWidget(caveat_);
+  column_->addWidget(code_, 1);
+  column_->addWidget(absence_, 1);
 }
 
 void SourcePane::follow_selection() {
+  to_timeline_->setVisible(selection_.event_ref() && room_ != Room::kUnderTimeline);
+  if (example_ != nullptr) example_->hide();
   card_->setVisible(selection_.finding() || selection_.kernel());
   if (selection_.finding()) {
     show_finding(document_.analysis.findings[*selection_.finding()]);
   } else if (selection_.kernel()) {
     show_kernel(*selection_.kernel());
   } else {
-    show_source({}, std::nullopt, "Select a finding or a kernel to see its source.");
+    show_nothing("Select a finding or a kernel to see its source.");
   }
 }
 
@@ -95,50 +149,103 @@ void SourcePane::show_finding(const analyzer::Finding& finding) {
   evidence_->setText(shown(evidence));
   set_or_hide(advice_, shown(finding.advice));
   if (finding.kernel == analyzer::kNone) {
-    return show_source({}, std::nullopt, "This finding is about the whole run, and has no line.");
+    return show_example("This finding is about the whole run, and has no line.");
   }
   if (finding.scope != analyzer::Scope::kLine && finding.location.source == analyzer::kNone) {
-    return show_source({}, std::nullopt, "This finding is about a launch, and has no line.");
+    return show_example("This finding is about a launch, and has no line.");
   }
-  show_source(finding.location, finding.severity,
-              analyzer::source_problem_of(document_.trace, finding));
-  set_or_hide(place_, shown(analyzer::place_of(document_.trace, finding, /*whole_path=*/true)));
+  const std::vector<analyzer::ShapeStats>& shapes = document_.stats_of(finding.kernel).shapes;
+  const auto shape = std::ranges::find(shapes, finding.shape, &analyzer::ShapeStats::shape);
+  load_profile(shape == shapes.end() ? nullptr : &*shape, finding.sample,
+               analyzer::measure_behind(finding));
+  show_code(finding.location, finding.severity,
+            analyzer::source_problem_of(document_.trace, finding));
 }
 
 void SourcePane::show_kernel(Index kernel) {
   const analyzer::KernelStats& stats = document_.stats_of(kernel);
-  const bool measured = !stats.main_shape().source_samples.empty();
+  const analyzer::ShapeStats& shape = stats.main_shape();
   card_->set_severity(std::nullopt);
   title_->setText(shown(document_.trace.kernels[kernel].label));
-  evidence_->setText(
-      shown(measured ? "Measured, with no findings."
-                     : "Findings are unknown. " + why_no_source_counts(document_, stats)));
+  evidence_->setText(shown(kernel_remark(document_, shape)));
   advice_->hide();
 
-  // The words for a place in the source come with a finding, so borrow an empty one.
-  const std::optional<analyzer::Location> location = analyzer::location_of(document_.trace, stats);
-  const analyzer::Finding at{.location = location.value_or(analyzer::Location{}), .kernel = kernel};
-  show_source(at.location, std::nullopt,
-              measured || location ? analyzer::source_problem_of(document_.trace, at)
-                                   : "A trace holds the source of measured kernels only.");
-  if (location) {
-    set_or_hide(place_, shown(analyzer::place_of(document_.trace, at, /*whole_path=*/true)));
+  std::optional<analyzer::Location> location = analyzer::location_of(document_.trace, stats);
+  if (shape.stalls) location = shape.stalls->lines.front().location;
+  if (!location && shape.source_samples.empty()) {
+    return show_nothing("A trace holds the source of measured kernels only.");
   }
+  load_profile(&shape, analyzer::kNone, analyzer::CodeMeasure::kStalls);
+  // The words for a place in the source come with a finding, so borrow an empty one.
+  const analyzer::Finding at{.location = location.value_or(analyzer::Location{}), .kernel = kernel};
+  show_code(at.location, std::nullopt, analyzer::source_problem_of(document_.trace, at));
 }
 
-void SourcePane::show_source(const analyzer::Location& location, std::optional<Severity> severity,
-                             const std::string& problem) {
-  const bool has_text =
-      location.source != analyzer::kNone && !document_.trace.sources[location.source].text.empty();
-  place_->hide();
-  set_or_hide(caveat_, has_text ? capitalised(problem) : QString());
-  if (has_text) {
-    pages_->setCurrentWidget(view_);
-    view_->show_line(location, severity);
-  } else {
-    pages_->setCurrentWidget(absence_);
-    absence_->setText(capitalised(problem));
+void SourcePane::show_nothing(const std::string& why) {
+  load_profile(nullptr, analyzer::kNone, {});
+  show_code({}, std::nullopt, why);
+}
+
+void SourcePane::show_example(const std::string& why_no_line) {
+  show_nothing(why_no_line);
+  if (!selection_.event_ref() || room_ == Room::kUnderTimeline) return;
+  if (example_ == nullptr) {
+    example_ = new TimelineCanvas(document_, selection_);
+    example_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    column_->insertWidget(column_->indexOf(absence_), example_, 1);
   }
+  absence_->hide();
+  place_->setText(shown(why_no_line) + " An example:");
+  example_->show();
+  // Later, since it has yet to get its size and to follow the selection itself.
+  QMetaObject::invokeMethod(example_, &TimelineCanvas::show_neighbours, Qt::QueuedConnection);
+}
+
+void SourcePane::load_profile(const analyzer::ShapeStats* shape, Index sample,
+                              analyzer::CodeMeasure wanted) {
+  profile_ = shape == nullptr ? analyzer::CodeProfile()
+                              : analyzer::code_profile(document_.trace, *shape, sample);
+  measure_->clear();
+  for (const analyzer::CodeMeasure measure : profile_.measures) {
+    QString name = capitalised(name_of(measure));
+    if (profile_.launches > 1) name += QString(", in %1 graph nodes").arg(profile_.launches);
+    measure_->addItem(name, static_cast<int>(measure));
+  }
+  measure_->setCurrentIndex(std::max(measure_->findData(static_cast<int>(wanted)), 0));
+  measure_->setVisible(measure_->count() > 0);
+}
+
+void SourcePane::show_measure() {
+  const auto measure = static_cast<analyzer::CodeMeasure>(measure_->currentData().toInt());
+  view_->show_counts(profile_, measure);
+  if (instructions_->isHidden()) return;
+  instructions_->show_profile(profile_, measure);
+  instructions_->show_location(marked_);
+}
+
+void SourcePane::show_code(const analyzer::Location& location, std::optional<Severity> severity,
+                           const std::string& problem) {
+  const bool has_text = document_.has_text(location);
+  const bool offers_sass = has_text && room_ == Room::kWide && profile_.has_sass;
+  const bool has_code = has_text || !profile_.instructions.empty();
+  with_sass_->setVisible(offers_sass);
+  view_->setVisible(has_text);
+  instructions_->setVisible(has_text ? offers_sass && with_sass_->isChecked() : has_code);
+  code_->setVisible(has_code);
+  set_or_hide(caveat_, has_code ? capitalised(problem) : QString());
+  set_or_hide(absence_, has_code ? QString() : capitalised(problem));
+  mark(location, false);
+  show_measure();
+  if (has_text) view_->show_line(location, severity);
+}
+
+void SourcePane::mark(const analyzer::Location& location, bool in_instructions) {
+  marked_ = location;
+  const bool known = location.source != analyzer::kNone || location.function != 0;
+  const analyzer::Finding at{.location = location, .kernel = selection_.kernel().value_or(0)};
+  place_->setText(known ? shown(analyzer::place_of(document_.trace, at, /*whole_path=*/true)) : "");
+  if (in_instructions && instructions_->isVisible()) instructions_->show_location(location);
+  emit line_marked(location);
 }
 
 }  // namespace gprof::gui

@@ -1,44 +1,73 @@
 #pragma once
 
-#include <QWidget>
+#include <QFrame>
 
+#include "analyzer/views/code_profile.h"
 #include "gui/document/selection.h"
 
+class QCheckBox;
+class QComboBox;
 class QLabel;
-class QStackedWidget;
+class QToolButton;
+class QVBoxLayout;
 
 namespace gprof::gui {
 
 class Callout;
-class LineLabel;
+class InstructionTable;
 class SourceView;
+class TimelineCanvas;
 
-// The selected finding's evidence and advice, over its source line.
-class SourcePane : public QWidget {
+// The selected finding's evidence and advice, over its source line and that line's machine code.
+class SourcePane : public QFrame {
   Q_OBJECT
 
  public:
-  SourcePane(const Document& document, Selection& selection);
+  // Only a wide one has instructions beside the source; in the others they stand in for it.
+  enum class Room { kNarrow, kWide, kUnderTimeline };
+
+  SourcePane(const Document& document, Selection& selection, Room room);
+
+  // For a widget that says more about the marked line, and so follows line_marked().
+  void add_below_code(QWidget* widget);
+
+ signals:
+  void line_marked(const gprof::analyzer::Location& location);
 
  private:
+  void lay_out();
   void follow_selection();
   void show_finding(const analyzer::Finding& finding);
   void show_kernel(Index kernel);
+  void show_nothing(const std::string& why);
+  void show_example(const std::string& why_no_line);
+  void load_profile(const analyzer::ShapeStats* shape, Index sample, analyzer::CodeMeasure wanted);
+  void show_measure();
   // `problem` says why there is no source, or why it may mislead.
-  void show_source(const analyzer::Location& location, std::optional<Severity> severity,
-                   const std::string& problem);
+  void show_code(const analyzer::Location& location, std::optional<Severity> severity,
+                 const std::string& problem);
+  void mark(const analyzer::Location& location, bool in_instructions);
 
   const Document& document_;
-  const Selection& selection_;
+  Selection& selection_;
+  Room room_;
+  analyzer::CodeProfile profile_;
+  analyzer::Location marked_;
+  QVBoxLayout* column_;
   Callout* card_;
-  LineLabel* title_;
+  QLabel* title_;
   QLabel* evidence_;
   QLabel* advice_;
-  LineLabel* place_;
+  QLabel* place_;
+  QComboBox* measure_;
+  QCheckBox* with_sass_;
+  QToolButton* to_timeline_;
   QLabel* caveat_;
-  QStackedWidget* pages_;
+  QWidget* code_;
   SourceView* view_;
-  QLabel* absence_;  // in place of the view
+  InstructionTable* instructions_;
+  QLabel* absence_;                    // in place of the code
+  TimelineCanvas* example_ = nullptr;  // the same, for a finding that has no line
 };
 
 }  // namespace gprof::gui

@@ -1,13 +1,14 @@
 #include "gui/source/source_view.h"
 
-#include <QFontDatabase>
 #include <QPainter>
 #include <QScrollBar>
 #include <QTextBlock>
 #include <utility>
 
 #include "analyzer/text/safe_text.h"
+#include "analyzer/text/units.h"
 #include "gui/source/highlighter.h"
+#include "gui/widgets/plain_text.h"
 #include "gui/widgets/row_delegate.h"
 
 namespace gprof::gui {
@@ -43,10 +44,7 @@ SourceView::SourceView(const Document& document)
   setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
   // The fault is often at the end of a long line.
   setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
-  QFont fixed = QFontDatabase::systemFont(QFontDatabase::FixedFont);
-  fixed.setStyleHint(QFont::TypeWriter);
-  if (font().pointSizeF() > 0) fixed.setPointSizeF(font().pointSizeF());
-  setFont(fixed);
+  setFont(fixed_font(font()));
   margin_->installEventFilter(this);
   connect(this, &QPlainTextEdit::updateRequest, margin_, qOverload<>(&QWidget::update));
 }
@@ -57,6 +55,27 @@ void SourceView::show_line(const analyzer::Location& location, std::optional<Sev
   severity_ = severity;
   mark_line();
   scroll_to_line();
+}
+
+void SourceView::show_counts(const analyzer::CodeProfile& profile, analyzer::CodeMeasure measure) {
+  profile_ = &profile;
+  measure_ = measure;
+  most_on_a_line_ = 0;
+  for (const auto& [line, counts] : profile.lines) {
+    most_on_a_line_ = std::max(most_on_a_line_, counts.of(measure));
+  }
+  const QString widest = shown(analyzer::format_count(most_on_a_line_));
+  counts_width_ = most_on_a_line_ == 0 ? 0 : fontMetrics().horizontalAdvance(widest) + 12;
+  place_margin();
+  margin_->update();
+}
+
+SourceView::LineCount SourceView::count_at(int line) const {
+  const analyzer::CodeCounts* counts = counts_at(line);
+  const std::uint64_t count = counts == nullptr ? 0 : counts->of(measure_);
+  if (count == 0) return {};
+  return {shown(analyzer::format_count(count)),
+          static_cast<double>(count) / static_cast<double>(most_on_a_line_)};
 }
 
 void SourceView::changeEvent(QEvent* event) {
@@ -74,16 +93,32 @@ void SourceView::resizeEvent(QResizeEvent* event) {
   if (std::exchange(last_size_, size()) != size()) scroll_to_line();
 }
 
+void SourceView::mouseReleaseEvent(QMouseEvent* event) {
+  QPlainTextEdit::mouseReleaseEvent(event);
+  if (!textCursor().hasSelection()) choose_line(line_at(event->position().toPoint().y()));
+}
+
 bool SourceView::eventFilter(QObject* watched, QEvent* event) {
   if (watched == margin_ && event->type() == QEvent::Paint) {
     paint_margin();
     return true;
   }
   if (watched == margin_ && event->type() == QEvent::MouseButtonPress) {
-    const int y = static_cast<QMouseEvent*>(event)->position().toPoint().y();
-    const auto flag = worst_findings_.find(cursorForPosition({0, y}).blockNumber() + 1);
-    if (flag != worst_findings_.end()) emit flag_clicked(flag->second);
+    const int line = line_at(static_cast<QMouseEvent*>(event)->position().toPoint().y());
+    if (const auto flag = worst_findings_.find(line); flag != worst_findings_.end()) {
+      emit flag_clicked(flag->second);
+    } else {
+      choose_line(line);
+    }
     return true;
+  }
+  if (watched == margin_ && event->type() == QEvent::ToolTip) {
+    const int line = line_at(static_cast<QHelpEvent*>(event)->y());
+    const analyzer::CodeCounts* counts = counts_at(line);
+    margin_->setToolTip(counts == nullptr
+                            ? QString()
+                            : tooltip_html("Line " + std::to_string(line),
+                                           code_details(document_.trace, *profile_, *counts)));
   }
   return QPlainTextEdit::eventFilter(watched, event);
 }
@@ -99,6 +134,23 @@ void SourceView::load(Index source) {
   highlighter_->choose_language(document_.trace.sources[source].path);
   setPlainText(displayable_source(document_.trace.sources[source].text));
   place_margin();
+}
+
+int SourceView::line_at(int y) const {
+  return cursorForPosition({0, y}).blockNumber() + 1;
+}
+
+const analyzer::CodeCounts* SourceView::counts_at(int line) const {
+  if (profile_ == nullptr) return nullptr;
+  const auto found = profile_->lines.find({source_, line});
+  return found == profile_->lines.end() ? nullptr : &found->second;
+}
+
+void SourceView::choose_line(int line) {
+  if (line != line_) severity_.reset();
+  line_ = line;
+  mark_line();
+  emit line_clicked({source_, static_cast<std::uint32_t>(line)});
 }
 
 void SourceView::mark_line() {
@@ -126,8 +178,8 @@ void SourceView::scroll_to_line() {
 }
 
 void SourceView::place_margin() {
-  const int width =
-      fontMetrics().horizontalAdvance(QString::number(blockCount())) + fontMetrics().height() + 16;
+  const int width = fontMetrics().horizontalAdvance(QString::number(blockCount())) +
+                    fontMetrics().height() + 16 + counts_width_;
   if (width != viewportMargins().left()) setViewportMargins(width, 0, 0, 0);
   margin_->setGeometry(contentsRect().left(), contentsRect().top(), width, contentsRect().height());
 }
@@ -142,8 +194,13 @@ void SourceView::paint_margin() {
     if (bounds.top() > margin_->height()) break;
     const int line = block.blockNumber() + 1;
     const int side = fontMetrics().height();
-    paint_text(painter, QRect(0, bounds.top(), margin_->width() - 6, side), QString::number(line),
-               line == line_ ? theme.text : theme.muted, Qt::AlignRight);
+    paint_text(painter, QRect(0, bounds.top(), margin_->width() - counts_width_ - 6, side),
+               QString::number(line), line == line_ ? theme.text : theme.muted, Qt::AlignRight);
+    if (const LineCount count = count_at(line); count.heat > 0) {
+      const QRect cell(margin_->width() - counts_width_, bounds.top(), counts_width_, side);
+      painter.fillRect(cell, theme.heat(count.heat));
+      paint_text(painter, cell.adjusted(0, 0, -6, 0), count.text, theme.text, Qt::AlignRight);
+    }
     if (const auto flag = worst_findings_.find(line); flag != worst_findings_.end()) {
       paint_flag(painter, QRectF(4, bounds.top() + 1, side - 1, side - 1),
                  document_.analysis.findings[flag->second].severity, theme);

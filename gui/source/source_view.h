@@ -4,13 +4,14 @@
 #include <map>
 #include <optional>
 
+#include "analyzer/views/code_profile.h"
 #include "gui/document/document.h"
 
 namespace gprof::gui {
 
 class Highlighter;
 
-// A stored source file, with line numbers and a flag at each line that has a finding.
+// A stored source file, with line numbers, counts, and a flag at each line that has a finding.
 class SourceView : public QPlainTextEdit {
   Q_OBJECT
 
@@ -20,16 +21,30 @@ class SourceView : public QPlainTextEdit {
   // Scrolls to the line, and marks it in the colour of `severity` or, with none, neutrally.
   void show_line(const analyzer::Location& location, std::optional<Severity> severity);
 
+  // The profile must last until the next is shown.
+  void show_counts(const analyzer::CodeProfile& profile, analyzer::CodeMeasure measure);
+
+  struct LineCount {
+    QString text;  // empty where nothing was counted
+    double heat = 0;
+  };
+  [[nodiscard]] LineCount count_at(int line) const;
+
  signals:
+  void line_clicked(const gprof::analyzer::Location& location);
   void flag_clicked(gprof::analyzer::Index finding);
 
  protected:
   void changeEvent(QEvent* event) override;
   void resizeEvent(QResizeEvent* event) override;
+  void mouseReleaseEvent(QMouseEvent* event) override;
   bool eventFilter(QObject* watched, QEvent* event) override;
 
  private:
   void load(Index source);
+  [[nodiscard]] int line_at(int y) const;
+  [[nodiscard]] const analyzer::CodeCounts* counts_at(int line) const;
+  void choose_line(int line);
   void mark_line();
   void scroll_to_line();
   void place_margin();
@@ -40,6 +55,10 @@ class SourceView : public QPlainTextEdit {
   Highlighter* highlighter_;
   Index source_ = analyzer::kNone;
   std::map<int, Index> worst_findings_;  // by line
+  const analyzer::CodeProfile* profile_ = nullptr;
+  analyzer::CodeMeasure measure_{};
+  std::uint64_t most_on_a_line_ = 0;
+  int counts_width_ = 0;
   QSize last_size_;
   int line_ = 0;
   std::optional<Severity> severity_;

@@ -15,13 +15,29 @@ constexpr double kNarrowestBox = 3;
 constexpr double kOverhang = 4;  // keeps the edge of a cut box out of view
 constexpr Time kAnyDistance = std::numeric_limits<Time>::max();
 
-Piece crowd_at(const analyzer::Lane& lane, const TimeScale& scale, double column) {
-  const Span window{scale.time_at(column), scale.time_at(column + 1)};
-  const std::size_t middle = *lane.hit(window.start + window.duration() / 2, kAnyDistance);
-  const double busy = window.duration() > 0 ? static_cast<double>(lane.busy(window)) /
-                                                  static_cast<double>(window.duration())
-                                            : 0;
-  return {column, column + 1, lane.row(middle), true, busy};
+// The left edge of a pixel column.
+struct Edge {
+  double x = -1;
+  Time time = 0;
+  analyzer::Lane::Past past;
+};
+
+Edge edge_at(const analyzer::Lane& lane, const TimeScale& scale, double x) {
+  const Time time = scale.time_at(x) + 1;
+  return {x, time, lane.before(time)};
+}
+
+// It looks only at the column's last few events, which finding its edge has just read.
+Piece crowd_between(const analyzer::Lane& lane, std::size_t first, const Edge& left,
+                    const Edge& right) {
+  constexpr std::size_t kMostCompared = 4;
+  std::size_t longest = std::max(first, std::max(right.past.begun, kMostCompared) - kMostCompared);
+  for (std::size_t other = longest + 1; other < right.past.begun; ++other) {
+    if (lane.span(other).duration() > lane.span(longest).duration()) longest = other;
+  }
+  const double busy = static_cast<double>(right.past.busy - left.past.busy) /
+                      static_cast<double>(std::max<Time>(right.time - left.time, 1));
+  return {left.x, right.x, lane.row(longest), true, busy};
 }
 
 std::vector<FlagMark> spaced_marks(const analyzer::Trace& trace, const analyzer::Launches& launches,
@@ -50,6 +66,7 @@ std::vector<Piece> lay_out_lane(const analyzer::Lane& lane, const TimeScale& sca
   std::vector<Piece> pieces;
   auto [position, last] = lane.touching(scale.window());
   double free_column = 0;  // the first that no crowd has
+  Edge edge;               // after the last crowd
   while (position < last && free_column < scale.width) {
     const Span span = lane.span(position);
     const double left = std::max(scale.x_of(span.start), -kOverhang);
@@ -64,11 +81,14 @@ std::vector<Piece> lay_out_lane(const analyzer::Lane& lane, const TimeScale& sca
       continue;
     }
     const double column = std::max(std::floor(left), free_column);
-    pieces.push_back(crowd_at(lane, scale, column));
     free_column = column + 1;
+    const Edge before = edge.x == column ? edge : edge_at(lane, scale, column);
+    edge = edge_at(lane, scale, free_column);
+    pieces.push_back(crowd_between(lane, position, before, edge));
     if (right > free_column) continue;
-    const Time beyond = scale.time_at(free_column) + 1;
-    position = std::max(position + 1, lane.touching({beyond, beyond}).first);
+    const std::size_t begun = edge.past.begun;
+    const bool runs_on = begun > 0 && lane.span(begun - 1).end >= edge.time;
+    position = std::max(position + 1, runs_on ? begun - 1 : begun);
   }
   return pieces;
 }

@@ -14,7 +14,7 @@ namespace gprof::gui {
 struct Piece {
   double left = 0;  // these two are cut off just outside the view
   double right = 0;
-  analyzer::Index row = 0;  // of a crowd, the event in its middle
+  analyzer::Index row = 0;  // of a crowd, one of its longer events
   bool crowd = false;
   double busy = 1;  // the share of a crowd's column that events cover
 };

@@ -39,6 +39,12 @@ void Minimap::paintEvent(QPaintEvent* /*event*/) {
              shown(analyzer::format_duration(in_view) + " in view"), theme.muted);
   painter.drawImage(QRect(left, 5, strip_.width(), height() - 9), strip_);
 
+  if (scene.range) {
+    painter.fillRect(QRectF(left + whole.x_of(scene.range->start), height() - 3,
+                            std::max(whole.width_of(*scene.range), 2.0), 3),
+                     theme.accent);
+  }
+
   constexpr double kNarrowestFrame = 6;
   const double pixels_per_ns = whole.width / whole.length;
   const double frame_width = std::max(scene.scale.length * pixels_per_ns, kNarrowestFrame);

@@ -1,6 +1,7 @@
 #include "gui/timeline/row_layout.h"
 
 #include <algorithm>
+#include <climits>
 #include <numeric>
 
 namespace gprof::gui {
@@ -27,6 +28,21 @@ int display_group(TrackKind kind) {
   return 4;
 }
 
+Index gpu_of(const Document& document, const analyzer::Track& stream) {
+  return document.trace.contexts[document.trace.streams[stream.owner].context].gpu;
+}
+
+// Visits each stretch of tracks that have the same key.
+template <class Key, class Visit>
+void for_each_run(std::span<const std::size_t> tracks, Key key_of, Visit visit) {
+  while (!tracks.empty()) {
+    std::size_t length = 1;
+    while (length < tracks.size() && key_of(tracks[length]) == key_of(tracks[0])) ++length;
+    visit(tracks.first(length));
+    tracks = tracks.subspan(length);
+  }
+}
+
 }  // namespace
 
 int Row::lane_top(std::size_t lane) const {
@@ -39,14 +55,20 @@ std::optional<std::size_t> Row::lane_at(int y) const {
 }
 
 RowLayout::RowLayout(const Document& document, int text_height)
-    : document_(document), text_height_(text_height), order_(document.tracks.size()) {
-  std::iota(order_.begin(), order_.end(), 0);
-  std::ranges::stable_sort(order_, {}, [&](std::size_t track) {
-    return std::pair(document.tracks[track].process, display_group(document.tracks[track].kind));
+    : document_(document), text_height_(text_height) {
+  const std::vector<analyzer::Track>& tracks = document.tracks;
+  std::vector<std::size_t> order(tracks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t track) {
+    const bool on_gpu = tracks[track].kind == TrackKind::kStream;
+    return std::tuple(tracks[track].process, display_group(tracks[track].kind),
+                      on_gpu ? gpu_of(document, tracks[track]) : 0);
   });
-  for (const std::size_t track : order_) {
-    if (document.tracks[track].lanes.size() > kMostLanesAtFirst) collapsed_tracks_.insert(track);
-  }
+  const bool several = !tracks.empty() && tracks.front().process != tracks.back().process;
+  for_each_run(
+      order, [&](std::size_t track) { return tracks[track].process; },
+      [&](std::span<const std::size_t> own) { add_process(tracks[own[0]].process, own, several); });
+  for (std::size_t id = 0; id < all_.size(); ++id) all_[id].id = id;
   arrange();
 }
 
@@ -68,58 +90,96 @@ const Row* RowLayout::row_of(const analyzer::EventPlace& place) const {
 
 void RowLayout::toggle(const Row& row) {
   if (!row.collapsible) return;
-  if (row.track) {
-    if (collapsed_tracks_.erase(*row.track) == 0) collapsed_tracks_.insert(*row.track);
-  } else if (collapsed_processes_.erase(row.process) == 0) {
-    collapsed_processes_.insert(row.process);
-  }
+  all_[row.id].collapsed = !row.collapsed;
   arrange();
 }
 
 void RowLayout::expand_to(const analyzer::EventPlace& place) {
-  collapsed_processes_.erase(document_.tracks[place.track].process);
-  if (place.lane > 0) collapsed_tracks_.erase(place.track);
+  for (Row& row : all_) {
+    const bool hides_it = row.track == place.track
+                              ? place.lane > 0
+                              : std::ranges::find(row.members, place.track) != row.members.end();
+    if (hides_it) row.collapsed = false;
+  }
   arrange();
 }
 
-void RowLayout::arrange() {
-  const std::vector<analyzer::Track>& tracks = document_.tracks;
-  const bool several = !tracks.empty() && tracks.front().process != tracks.back().process;
-  rows_.clear();
-  for (const std::size_t track : order_) {
-    const Index process = tracks[track].process;
-    const bool collapsed = collapsed_processes_.contains(process);
-    if (several && (rows_.empty() || rows_.back().process != process)) {
-      rows_.push_back({.process = process,
-                       .top = height(),
-                       .height = text_height_ + 2 * kRowPadding,
-                       .collapsible = true,
-                       .collapsed = collapsed});
-    }
-    if (!collapsed) rows_.push_back(track_row(track));
+void RowLayout::add_process(Index process, std::span<const std::size_t> tracks, bool with_heading) {
+  if (with_heading) {
+    add_heading(Row::Kind::kProcess, document_.trace.processes[process].label, 0, tracks);
   }
+  for_each_run(
+      tracks, [&](std::size_t track) { return document_.tracks[track].heading; },
+      [&](std::span<const std::size_t> own) { add_group(own, with_heading ? 1 : 0); });
 }
 
-Row RowLayout::track_row(std::size_t track) const {
+void RowLayout::add_group(std::span<const std::size_t> tracks, int depth) {
+  const analyzer::Track& first = document_.tracks[tracks.front()];
+  const bool on_gpu = first.kind == TrackKind::kStream;
+  const bool has_heading = on_gpu || (!first.heading.empty() && tracks.size() > 1);
+  if (has_heading) add_heading(Row::Kind::kGroup, first.heading, depth++, tracks);
+  for (const std::size_t track : tracks) add_track(track, depth, has_heading);
+  if (!on_gpu) return;
+
+  const Index gpu = gpu_of(document_, first);
+  if (document_.memory[gpu].peak() == 0) return;
+  const bool shared = std::ranges::any_of(document_.trace.contexts, [&](const auto& context) {
+    return context.gpu == gpu && context.process != first.process;
+  });
+  all_.push_back({.kind = Row::Kind::kMemory,
+                  .process = first.process,
+                  .label = shared ? "Memory, all processes" : "Device memory",
+                  .depth = depth,
+                  .gpu = gpu,
+                  .lane_height = text_height_ + 12,
+                  .lanes = 1});
+}
+
+void RowLayout::add_heading(Row::Kind kind, const std::string& label, int depth,
+                            std::span<const std::size_t> tracks) {
+  all_.push_back({.kind = kind,
+                  .process = document_.tracks[tracks.front()].process,
+                  .label = label,
+                  .depth = depth,
+                  .members = {tracks.begin(), tracks.end()},
+                  .collapsible = true});
+}
+
+void RowLayout::add_track(std::size_t track, int depth, bool under_own_heading) {
   const analyzer::Track& content = document_.tracks[track];
   Row row{.process = content.process,
+          .label = under_own_heading ? content.short_label : content.label,
+          .depth = depth,
           .track = track,
-          .top = height(),
           .lane_height = text_height_ + 4,
+          .lanes = content.lanes.size(),
           .collapsible = content.lanes.size() > 1,
-          .collapsed = collapsed_tracks_.contains(track)};
-  row.lanes = row.collapsed ? 1 : content.lanes.size();
+          .collapsed =
+              content.lanes.size() > kMostLanesAtFirst || content.kind == TrackKind::kOverheads};
   if (content.kind == TrackKind::kStream) {
     row.lane_height = text_height_ + 12;
     const analyzer::FlaggedLaunches& flagged = document_.launches.flagged[content.owner];
     const analyzer::Trace& trace = document_.trace;
     if (!analyzer::few_launches(trace, content, {0, trace.duration}, kMostEventsWithTags).empty() ||
-        !flagged.warnings.empty() || !flagged.notes.empty()) {
+        !flagged.warnings.empty() || !flagged.notes.empty() || !flagged.standouts.empty()) {
       row.flags_height = text_height_ + 12;
     }
   }
-  row.height = row.lane_top(row.lanes) + kRowPadding - row.top;
-  return row;
+  all_.push_back(std::move(row));
+}
+
+void RowLayout::arrange() {
+  rows_.clear();
+  int deepest_shown = INT_MAX;
+  for (Row row : all_) {
+    if (row.depth > deepest_shown) continue;
+    deepest_shown = row.is_heading() && row.collapsed ? row.depth : INT_MAX;
+    if (row.collapsed && row.track) row.lanes = 1;
+    row.top = height();
+    row.height = row.is_heading() ? text_height_ + 2 * kRowPadding
+                                  : row.lane_top(row.lanes) + kRowPadding - row.top;
+    rows_.push_back(std::move(row));
+  }
 }
 
 }  // namespace gprof::gui

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <span>
 #include <vector>
 
@@ -13,10 +12,17 @@ namespace gprof::gui {
 // Launches get name tags only while their stream has no more events in view than this.
 inline constexpr std::size_t kMostEventsWithTags = 200;
 
-// A track, or the heading of a process.
+// Each process has a group for each GPU that it uses, and for each thread with several tracks.
 struct Row {
+  enum class Kind { kProcess, kGroup, kTrack, kMemory };
+
+  Kind kind = Kind::kTrack;
   Index process = 0;
+  std::string label;                 // safe text
+  int depth = 0;                     // how many headings it is under
   std::optional<std::size_t> track;  // in Document::tracks
+  std::vector<std::size_t> members;  // of a heading: the tracks under it
+  Index gpu = 0;                     // of a memory row
   int top = 0;
   int height = 0;
   int flags_height = 0;  // of the strip above the lanes; 0 if it has no use for flags or tags
@@ -24,7 +30,9 @@ struct Row {
   std::size_t lanes = 0;  // those shown
   bool collapsible = false;
   bool collapsed = false;
+  std::size_t id = 0;  // stays the same as rows collapse
 
+  [[nodiscard]] bool is_heading() const { return kind <= Kind::kGroup; }
   [[nodiscard]] int bottom() const { return top + height; }
   [[nodiscard]] int lane_top(std::size_t lane) const;
   [[nodiscard]] std::optional<std::size_t> lane_at(int y) const;
@@ -41,19 +49,21 @@ class RowLayout {
   // Null if that lane is collapsed out of sight.
   [[nodiscard]] const Row* row_of(const analyzer::EventPlace& place) const;
 
-  // A collapsed process shows only its heading, and a collapsed track only its first lane.
+  // A collapsed heading shows its tracks merged into one, and a collapsed track its first lane.
   void toggle(const Row& row);
   void expand_to(const analyzer::EventPlace& place);
 
  private:
+  void add_process(Index process, std::span<const std::size_t> tracks, bool with_heading);
+  void add_group(std::span<const std::size_t> tracks, int depth);
+  void add_heading(Row::Kind kind, const std::string& label, int depth,
+                   std::span<const std::size_t> tracks);
+  void add_track(std::size_t track, int depth, bool under_own_heading);
   void arrange();
-  [[nodiscard]] Row track_row(std::size_t track) const;
 
   const Document& document_;
   int text_height_;
-  std::vector<std::size_t> order_;
-  std::set<Index> collapsed_processes_;
-  std::set<std::size_t> collapsed_tracks_;
+  std::vector<Row> all_;  // as if nothing were collapsed; they have no place yet
   std::vector<Row> rows_;
 };
 

@@ -6,6 +6,16 @@
 
 namespace gprof::gui {
 
+int Scene::indent_of(const Row& row, int text_height) const {
+  return text_height + 4 + row.depth * (text_height * 2 / 3);
+}
+
+std::int64_t Scene::memory_at(const Row& row, double x) const {
+  const Span column{scale.time_at(x), scale.time_at(x + 1)};
+  if (column.start > scale.duration) return 0;
+  return document.memory[row.gpu].most_during(document.trace.gpus[row.gpu].memory, column);
+}
+
 std::optional<QRect> Scene::box_of(EventRef event) const {
   const auto place = analyzer::place_of(document.trace, document.tracks, event);
   const Row* row = place ? rows.row_of(*place) : nullptr;
@@ -22,17 +32,17 @@ std::optional<QRect> Scene::box_of(EventRef event) const {
 
 std::optional<EventRef> Scene::event_at(QPoint point) const {
   if (!area.contains(point)) return std::nullopt;
+  for (const Handle& handle : handles) {
+    if (handle.area.contains(point)) return handle.event;
+  }
   const int y = to_row_y(point.y());
   const Row* row = rows.row_at(y);
-  if (const auto lane = row != nullptr ? row->lane_at(y) : std::nullopt) {
+  if (const auto lane = row != nullptr && row->track ? row->lane_at(y) : std::nullopt) {
     constexpr double kReach = 4;
     const analyzer::Track& track = document.tracks[*row->track];
     if (const auto near = event_near(track.lanes[*lane], scale, point.x() - area.left(), kReach)) {
       return EventRef{track.kind, *near};
     }
-  }
-  for (const Handle& handle : handles) {
-    if (handle.area.contains(point)) return handle.event;
   }
   return std::nullopt;
 }

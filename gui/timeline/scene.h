@@ -2,9 +2,11 @@
 #pragma once
 
 #include <QRect>
+#include <memory>
 #include <optional>
 #include <vector>
 
+#include "analyzer/views/search.h"
 #include "gui/document/document.h"
 #include "gui/timeline/row_layout.h"
 #include "gui/timeline/time_scale.h"
@@ -24,11 +26,17 @@ struct Scene {
   QRect area;      // of the lanes; names are to its left, and the ruler is above it
   int scroll = 0;  // how much of the rows is above the area
   std::optional<EventRef> selected;
-  std::optional<Span> swept;    // being dragged out, to zoom to
-  std::vector<Handle> handles;  // as last painted
+  std::vector<Index> launched;                         // by the selected call, in Trace::ops
+  std::optional<Span> range;                           // selected, or being dragged out
+  std::shared_ptr<const analyzer::NameFilter> search;  // what it does not match is faded
+  std::vector<Handle> handles;                         // as last painted
 
   [[nodiscard]] int to_widget_y(int row_y) const { return row_y - scroll + area.top(); }
   [[nodiscard]] int to_row_y(int widget_y) const { return widget_y + scroll - area.top(); }
+
+  [[nodiscard]] int indent_of(const Row& row, int text_height) const;  // of its name
+  // The most that is allocated in the pixel column at `x` of the lanes.
+  [[nodiscard]] std::int64_t memory_at(const Row& row, double x) const;
 
   // Where an event is drawn, cut off just outside the area. Nothing if its lane is collapsed.
   [[nodiscard]] std::optional<QRect> box_of(EventRef event) const;

@@ -2,15 +2,14 @@
 
 #include <QImage>
 #include <QPainter>
-#include <QPainterPath>
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "analyzer/text/units.h"
 #include "gui/timeline/event_colours.h"
 #include "gui/timeline/lane_layout.h"
 #include "gui/timeline/launch_tags.h"
+#include "gui/timeline/overlays.h"
 #include "gui/widgets/plain_text.h"
 #include "gui/widgets/row_delegate.h"
 
@@ -42,13 +41,10 @@ class ScenePainter {
     paint_pauses(rows);
     for (const Row& row : rows) {
       if (row.track) paint_track(row);
+      if (row.kind == Row::Kind::kMemory) paint_memory(row);
+      if (row.is_heading()) paint_heading(row);
     }
-    if (scene_.selected) paint_selection(*scene_.selected);
-
-    painter_.setClipRect(QRect(QPoint(0, area_.top()), area_.bottomRight()));
-    painter_.fillRect(area_.left() - 1, area_.top(), 1, area_.height(), theme_.rule);
-    for (const Row& row : rows) paint_name(row);
-    if (scene_.swept) paint_sweep(*scene_.swept);
+    paint_overlays(painter_, scene_, rows, theme_);
     return std::move(handles_);
   }
 
@@ -80,20 +76,78 @@ class ScenePainter {
     }
   }
 
+  // Collapsed, it shows what its GPU did, or else its threads.
+  void paint_heading(const Row& row) {
+    const int top = scene_.to_widget_y(row.top);
+    painter_.fillRect(area_.left(), top, area_.width(), row.height, heading_colour(row, theme_));
+    if (!row.collapsed) return;
+    const TrackKind kind = document_.tracks[row.members.front()].kind;
+    for (const std::size_t member : row.members) {
+      const analyzer::Track& track = document_.tracks[member];
+      if (kind == TrackKind::kStream && track.kind != kind) break;
+      for (const Piece& piece : lay_out_lane(track.lanes.front(), scene_.scale)) {
+        painter_.fillRect(rect_of(piece, top + 5, row.height - 11),
+                          colour_in_scene({track.kind, piece.row}));
+      }
+    }
+  }
+
+  void paint_memory(const Row& row) {
+    const QColor line = theme_.pick(0x8a7a55, 0xb5a377);
+    const int bottom = scene_.to_widget_y(row.lane_top(1));
+    const std::int64_t peak = document_.memory[row.gpu].peak();
+    QString last_text;
+    for (int x = 0; x < area_.width();) {
+      const std::int64_t bytes = scene_.memory_at(row, x);
+      const int from = x;
+      while (++x < area_.width() && scene_.memory_at(row, x) == bytes) {
+      }
+      if (bytes == 0) continue;
+      const double share = static_cast<double>(bytes) / static_cast<double>(peak);
+      const int height = std::max(qRound(share * row.lane_height), 1);
+      const QRect level(area_.left() + from, bottom - height, x - from, height);
+      painter_.fillRect(level, blend(theme_.base, line, 0.28));
+      painter_.fillRect(level.left(), level.top(), level.width(), 1, line);
+      const QString text = shown(analyzer::format_bytes(bytes));
+      if (level.width() < 2 * shortest_text_ || std::exchange(last_text, text) == text) continue;
+      const int text_bottom = height > text_height_ ? bottom : level.top();
+      paint_text(painter_,
+                 QRect(level.left() + kTextInset, text_bottom - text_height_,
+                       level.width() - kTextInset, text_height_),
+                 text, theme_.muted);
+    }
+  }
+
+  // However thin they are, and whatever is around them.
+  void paint_standouts(const Row& row, const analyzer::Track& track) {
+    for (const Index launch : document_.launches.flagged[track.owner].standouts) {
+      const EventRef event{TrackKind::kStream, launch};
+      const std::optional<QRect> box = scene_.box_of(event);
+      if (!box || box->width() > 3 || !box->intersects(area_)) continue;
+      const QRect post = box->adjusted(0, -row.flags_height / 3, 0, 0);
+      painter_.fillRect(post.adjusted(-1, 0, 1, 0), theme_.base);
+      painter_.fillRect(post, blend(colour_in_scene(event), theme_.text, 0.35));
+      handles_.push_back({post.adjusted(-3, 0, 3, 0), event});
+    }
+  }
+
   void paint_track(const Row& row) {
     const analyzer::Track& track = document_.tracks[*row.track];
     tagged_ = row.flags_height > 0 ? paint_tags(row, track) : analyzer::Launches{};
-    if (row.flags_height > 0 && tagged_.empty()) paint_flags(row, track);
     for (std::size_t lane = row.lane_at(scene_.scroll).value_or(0); lane < row.lanes; ++lane) {
       const int top = scene_.to_widget_y(row.lane_top(lane));
       if (top > area_.bottom()) break;
       paint_lane(track.kind, track.lanes[lane], top, row.lane_height - 1);
     }
+    if (row.flags_height > 0 && tagged_.empty()) {
+      paint_standouts(row, track);
+      paint_flags(row, track);
+    }
     // A tag must not point at a hairline.
     for (const Index launch : tagged_) {
       const EventRef event{TrackKind::kStream, launch};
       const std::optional<QRect> box = scene_.box_of(event);
-      if (box && box->width() <= 3) painter_.fillRect(*box, colour_of(document_, event, theme_));
+      if (box && box->width() <= 3) painter_.fillRect(*box, colour_in_scene(event));
     }
   }
 
@@ -115,7 +169,7 @@ class ScenePainter {
     columns.fill(Qt::transparent);
     for (const Piece& piece : pieces) {
       if (!piece.crowd || piece.left >= columns.width()) continue;
-      QColor colour = colour_of(document_, {kind, piece.row}, theme_);
+      QColor colour = colour_in_scene({kind, piece.row});
       if (kind != TrackKind::kStream) colour = blend(colour, theme_.text, 0.15);
       colour.setAlpha(qRound(255 * std::lerp(kFaintestCrowd, 1.0, piece.busy)));
       columns.setPixel(static_cast<int>(piece.left), 0, colour.rgba());
@@ -125,7 +179,7 @@ class ScenePainter {
 
   // `room` is the gap after it.
   void paint_box(EventRef event, QRect box, int room) {
-    const QColor colour = colour_of(document_, event, theme_);
+    const QColor colour = colour_in_scene(event);
     const bool by_profiler =
         event.kind == TrackKind::kPauses ||
         (event.kind == TrackKind::kStream && document_.trace.ops[event.row].instrumented);
@@ -200,9 +254,8 @@ class ScenePainter {
   }
 
   void paint_tag(EventRef launch, const QRect& tag, int lane_top) {
-    const QColor colour = colour_of(document_, launch, theme_);
-    const bool selected = scene_.selected && scene_.selected->kind == launch.kind &&
-                          scene_.selected->row == launch.row;
+    const QColor colour = colour_in_scene(launch);
+    const bool selected = scene_.selected == launch;
     const double x = area_.left() + middle_of(launch.row) + 1;
     const double from = std::max(std::min(x, tag.right() - 12.0), tag.left() + 12.0);
     painter_.save();
@@ -251,78 +304,10 @@ class ScenePainter {
     }
   }
 
-  // A frame around the event, and for GPU work a line from the call that launched it.
-  void paint_selection(EventRef event) {
-    const std::optional<QRect> box = scene_.box_of(event);
-    if (!box) return;
-    painter_.save();
-    painter_.setBrush(Qt::NoBrush);
-    painter_.setPen(QPen(theme_.text, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
-    painter_.drawRect(box->adjusted(-1, 0, 1, 0));
-    const Index call =
-        event.kind == TrackKind::kStream ? document_.trace.ops[event.row].call : analyzer::kNone;
-    const auto caller =
-        call == analyzer::kNone ? std::nullopt : scene_.box_of({TrackKind::kCalls, call});
-    if (caller) {
-      painter_.setPen(QPen(theme_.text, 1));
-      painter_.drawRect(caller->adjusted(0, 0, -1, -1));
-      const QPointF to(box->left(), box->bottom() + 1);
-      const QPointF from(std::clamp(box->left(), caller->left(), caller->right()), caller->top());
-      QPainterPath link(from);
-      link.cubicTo({from.x(), to.y()}, {to.x(), from.y()}, to);
-      painter_.setRenderHint(QPainter::Antialiasing);
-      painter_.drawPath(link);
-    }
-    painter_.restore();
-  }
-
-  void paint_sweep(Span span) {
-    const Piece piece{scene_.scale.x_of(span.start), scene_.scale.x_of(span.end)};
-    const QRect band = rect_of(piece, area_.top(), area_.height());
-    QColor veil = theme_.accent;
-    veil.setAlpha(50);
-    painter_.fillRect(band, veil);
-    const analyzer::FoldedTime& axis = *scene_.scale.axis;
-    const QString text =
-        shown(analyzer::format_duration(axis.folded(span.end) - axis.folded(span.start)));
-    QRect tag(0, area_.top(), painter_.fontMetrics().horizontalAdvance(text) + 3 * kTextInset,
-              text_height_ + 2);
-    tag.moveLeft(band.center().x() - tag.width() / 2);
-    painter_.fillRect(tag, theme_.accent);
-    paint_text(painter_, tag, text, ink_on(theme_.accent), Qt::AlignHCenter);
-  }
-
-  void paint_name(const Row& row) {
-    const int top = scene_.to_widget_y(row.top);
-    const int indent = text_height_ + kTextInset;
-    QRect line(indent, top, area_.right() - indent, row.height);
-    painter_.save();
-    if (row.track) {
-      const analyzer::Track& track = document_.tracks[*row.track];
-      line = QRect(indent, scene_.to_widget_y(row.lane_top(0)), area_.left() - indent - kTextInset,
-                   row.lane_height - 1);
-      paint_text(painter_, line, shown(track.label),
-                 track.kind == TrackKind::kStream ? theme_.text : theme_.muted, Qt::AlignLeft,
-                 Qt::ElideMiddle);
-    } else {
-      painter_.fillRect(0, top, area_.right() + 1, row.height,
-                        blend(theme_.base, theme_.text, 0.07));
-      QFont bold = painter_.font();
-      bold.setBold(true);
-      painter_.setFont(bold);
-      paint_text(painter_, line, shown(document_.trace.processes[row.process].label), theme_.text);
-    }
-    painter_.fillRect(0, top + row.height - 1, area_.right() + 1, 1, theme_.rule);
-    if (row.collapsible) {
-      constexpr std::array<QPointF, 3> kArrow = {{{-4, -2}, {4, -2}, {0, 3}}};
-      painter_.setRenderHint(QPainter::Antialiasing);
-      painter_.translate(indent / 2.0, line.center().y() + 1);
-      if (row.collapsed) painter_.rotate(-90);
-      painter_.setPen(Qt::NoPen);
-      painter_.setBrush(theme_.muted);
-      painter_.drawPolygon(kArrow.data(), kArrow.size());
-    }
-    painter_.restore();
+  [[nodiscard]] QColor colour_in_scene(EventRef event) const {
+    const QColor colour = colour_of(document_, event, theme_);
+    const bool faded = scene_.search && !scene_.search->matches(event);
+    return faded ? blend(colour, theme_.grey(0.08), 0.85) : colour;
   }
 
   [[nodiscard]] std::optional<Severity> flag_of(EventRef event) const {

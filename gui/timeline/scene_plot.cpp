@@ -70,8 +70,13 @@ void ScenePlot::redraw() {
   ruler->setTickPen(theme.muted);
   ruler->grid()->setPen(blend(theme.base, theme.text, 0.05));
 
+  plot_->setBufferDevicePixelRatio(parent.devicePixelRatioF());
   plot_->setGeometry(parent.rect());
   plot_->replot(QCustomPlot::rpQueuedReplot);
+}
+
+QByteArray ScenePlot::picture(PictureFormat format) {
+  return picture_of(*plot_, plot_->size(), format);
 }
 
 }  // namespace gprof::gui

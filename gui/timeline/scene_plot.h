@@ -1,14 +1,12 @@
 #pragma once
 
+#include "gui/charts/picture.h"
 #include "gui/timeline/scene.h"
-
-class QCustomPlot;
-class QWidget;
 
 namespace gprof::gui {
 
-// Shows a scene in a QCustomPlot, which supplies the axis and the grid. Only this class's source
-// file includes qcustomplot.h, which is slow to compile.
+// Shows a scene in a QCustomPlot, which supplies the axis and the grid. No header includes
+// qcustomplot.h, which is slow to compile.
 class ScenePlot {
  public:
   // The plot covers `parent`, and leaves all input to it.
@@ -16,6 +14,7 @@ class ScenePlot {
 
   // Takes up the scene, and the parent's size and palette. Calls in quick succession paint once.
   void redraw();
+  QByteArray picture(PictureFormat format);
 
  private:
   Scene& scene_;

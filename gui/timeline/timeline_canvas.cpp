@@ -1,24 +1,15 @@
 #include "gui/timeline/timeline_canvas.h"
 
-#include <QApplication>
-#include <QKeyEvent>
-#include <QToolTip>
+#include <QEvent>
 #include <algorithm>
-#include <cmath>
-#include <utility>
 
 #include "gui/widgets/plain_text.h"
-#include "gui/widgets/theme.h"
 
 namespace gprof::gui {
 namespace {
 
-constexpr double kWheelNotch = 120;
-constexpr double kZoomStep = 1.4;
-constexpr double kPanStep = 0.15;       // of the width
 constexpr double kEventShare = 0.3;     // of the width, for an event zoomed to
 constexpr double kGpuWorkShare = 0.94;  // leaves room for a flag at either end
-constexpr double kSpeckWidth = 8;       // a click on a narrower kernel also zooms to it
 constexpr Time kInstantContext = 500;   // shown on each side of an event with no duration
 
 }  // namespace
@@ -29,22 +20,30 @@ TimelineCanvas::TimelineCanvas(const Document& document, Selection& selection)
       scene_{.document = document,
              .rows = RowLayout(document, fontMetrics().height()),
              .scale = {.axis = &document.without_pauses, .duration = document.trace.duration}},
-      plot_(scene_, this) {
+      plot_(scene_, this),
+      linking_(document, this) {
   setAccessibleName("Timeline");
   setFocusPolicy(Qt::StrongFocus);
   setMouseTracking(true);
   setMinimumHeight(ruler_height() * 3);
   names_width_ = fontMetrics().averageCharWidth() * 16;
-  for (const analyzer::Track& track : document.tracks) {
-    names_width_ = std::max(names_width_, fontMetrics().horizontalAdvance(shown(track.label)));
+  for (const Row& row : scene_.rows.rows()) {
+    if (row.kind == Row::Kind::kProcess) continue;  // its name runs on over the lanes
+    names_width_ = std::max(names_width_, scene_.indent_of(row, fontMetrics().height()) +
+                                              fontMetrics().horizontalAdvance(shown(row.label)));
   }
-  names_width_ += 2 * fontMetrics().height();
+  names_width_ += fontMetrics().height();
 
-  connect(&selection, &Selection::changed, this, [this] {
-    scene_.selected = selection_.event_ref();
+  connect(&selection, &Selection::changed, this, &TimelineCanvas::follow_selection);
+  connect(&selection, &Selection::zoom_wanted, this, &TimelineCanvas::zoom_to_selection);
+  connect(&selection, &Selection::range_changed, this, [this] {
+    scene_.range = selection_.range();
     redraw();
   });
-  connect(&selection, &Selection::zoom_wanted, this, &TimelineCanvas::zoom_to_selection);
+  connect(&selection, &Selection::span_wanted, this,
+          [this](Span span) { jump_to(span, 2 * kEventShare); });
+  scene_.range = selection.range();
+  follow_selection();
   show_gpu_work();
   // A program may upload its data long before it computes.
   const Span kernels = document.launches.kernel_work;
@@ -52,6 +51,8 @@ TimelineCanvas::TimelineCanvas(const Document& document, Selection& selection)
     jump_to(kernels, kGpuWorkShare);
   }
   earlier_views_.clear();
+  if (selection.zoomed())
+    QMetaObject::invokeMethod(this, &TimelineCanvas::zoom_to_selection, Qt::QueuedConnection);
 }
 
 int TimelineCanvas::most_scroll() const {
@@ -80,9 +81,26 @@ void TimelineCanvas::show_whole_run() {
 void TimelineCanvas::zoom_to_selection() {
   if (!scene_.selected) return;
   Span span = analyzer::span_of(document_.trace, *scene_.selected);
+  if (!span.valid()) return;
   if (span.duration() == 0) span = {span.start - kInstantContext, span.end + kInstantContext};
   jump_to(span, kEventShare);
   bring_selection_into_view();
+}
+
+void TimelineCanvas::show_neighbours() {
+  constexpr Index kOnEachSide = 5;
+  if (!scene_.selected || scene_.selected->kind != TrackKind::kStream) return;
+  const std::vector<analyzer::GpuOp>& ops = document_.trace.ops;
+  const Index row = scene_.selected->row;
+  const Span first = ops[row - std::min(row, kOnEachSide)].span;
+  const Span last = ops[std::min<std::size_t>(row + kOnEachSide, ops.size() - 1)].span;
+  if (!first.valid()) return zoom_to_selection();
+  jump_to({first.start, std::max(last.end, ops[row].span.end)}, kGpuWorkShare);
+  bring_selection_into_view();
+}
+
+void TimelineCanvas::zoom_to_range() {
+  if (scene_.range) jump_to(*scene_.range, kGpuWorkShare);
 }
 
 void TimelineCanvas::zoom(double factor) {
@@ -117,6 +135,41 @@ void TimelineCanvas::step_through_launches(int step) {
   bring_selection_into_view();
 }
 
+void TimelineCanvas::follow_link() {
+  if (!scene_.selected) return;
+  EventRef other{TrackKind::kCalls, analyzer::kNone};
+  if (scene_.selected->kind == TrackKind::kStream) {
+    other.row = document_.trace.ops[scene_.selected->row].call;
+  } else if (!scene_.launched.empty()) {
+    other = {TrackKind::kStream, scene_.launched.front()};
+  }
+  if (other.row == analyzer::kNone) return;
+  selection_.select_event(other, Selection::Zoom::kStay);
+  bring_selection_into_view();
+}
+
+void TimelineCanvas::set_search(std::shared_ptr<const analyzer::NameFilter> search) {
+  scene_.search = std::move(search);
+  redraw();
+}
+
+void TimelineCanvas::follow_selection() {
+  scene_.selected = selection_.event_ref();
+  scene_.launched.clear();
+  linking_.cancel();
+  redraw();
+  if (!scene_.selected || scene_.selected->kind != TrackKind::kCalls) return;
+  linking_.start(
+      document_.trace.ops.size(),
+      [&document = document_, call = scene_.selected->row](const Cancellation&) {
+        return analyzer::work_of_call(document.trace, document.launches, call);
+      },
+      [this](std::vector<Index> work) {
+        scene_.launched = std::move(work);
+        redraw();
+      });
+}
+
 bool TimelineCanvas::event(QEvent* event) {
   if (event->type() == QEvent::PaletteChange) redraw();
   // Tooltips follow the pointer at once; the default handler would hide them.
@@ -129,156 +182,14 @@ void TimelineCanvas::resizeEvent(QResizeEvent* /*event*/) {
   redraw();
 }
 
-void TimelineCanvas::wheelEvent(QWheelEvent* event) {
-  const QPointF notches = QPointF(event->angleDelta()) / kWheelNotch;
-  const double x = lane_x(event->position().x());
-  QToolTip::hideText();
-  if (std::abs(notches.x()) > std::abs(notches.y())) {
-    pan(-notches.x() * kPanStep * scene_.scale.width);
-  } else if (event->modifiers().testFlag(Qt::ShiftModifier)) {
-    pan(-notches.y() * kPanStep * scene_.scale.width);
-  } else if (x < 0) {
-    scroll_to(scene_.scroll - qRound(notches.y() * 3 * fontMetrics().height()));
-  } else {
-    scene_.scale.zoom(std::pow(kZoomStep, notches.y()), x);
-    redraw();
-  }
-}
-
-void TimelineCanvas::mousePressEvent(QMouseEvent* event) {
-  const QPoint point = event->position().toPoint();
-  if (event->button() == Qt::BackButton) return go_back();
-  const bool sweeps = event->button() == Qt::RightButton || point.y() < scene_.area.top() ||
-                      event->modifiers().testFlag(Qt::ShiftModifier);
-  drag_ = Drag{point, point, sweeps};
-}
-
-void TimelineCanvas::mouseMoveEvent(QMouseEvent* event) {
-  const QPoint point = event->position().toPoint();
-  if (!drag_) {
-    setCursor(scene_.event_at(point) ? Qt::PointingHandCursor : Qt::ArrowCursor);
-    QToolTip::showText(event->globalPosition().toPoint(), tooltip_at(point), this);
-    return;
-  }
-  drag_->moved |= (point - drag_->from).manhattanLength() >= QApplication::startDragDistance();
-  if (!drag_->moved) return;
-  if (drag_->sweeps) {
-    const auto time_at = [&](int x) { return scene_.scale.time_at(std::max(lane_x(x), 0.0)); };
-    scene_.swept = Span{time_at(std::min(point.x(), drag_->from.x())),
-                        time_at(std::max(point.x(), drag_->from.x()))};
-  } else {
-    setCursor(Qt::ClosedHandCursor);
-    scene_.scale.pan(drag_->last.x() - point.x());
-    scene_.scroll += drag_->last.y() - point.y();
-  }
-  drag_->last = point;
-  redraw();
-}
-
-void TimelineCanvas::mouseReleaseEvent(QMouseEvent* event) {
-  const std::optional<Drag> drag = std::exchange(drag_, std::nullopt);
-  unsetCursor();
-  if (const std::optional<Span> swept = std::exchange(scene_.swept, std::nullopt)) {
-    if (scene_.scale.width_of(*swept) >= 2) jump_to(*swept, 1);
-    redraw();
-  } else if (drag && !drag->moved && event->button() == Qt::LeftButton) {
-    click(drag->from);
-  }
-}
-
-void TimelineCanvas::mouseDoubleClickEvent(QMouseEvent* event) {
-  if (event->button() == Qt::LeftButton && scene_.area.contains(event->position().toPoint())) {
-    drag_.reset();
-    zoom_to_selection();
-  } else {
-    mousePressEvent(event);
-  }
-}
-
-void TimelineCanvas::keyPressEvent(QKeyEvent* event) {
-  if (event->modifiers().testAnyFlags(Qt::ControlModifier | Qt::AltModifier))
-    return event->ignore();
-  switch (event->key()) {
-    case Qt::Key_Plus:
-    case Qt::Key_Equal:
-    case Qt::Key_W:
-      return zoom(kZoomStep);
-    case Qt::Key_Minus:
-    case Qt::Key_S:
-      return zoom(1 / kZoomStep);
-    case Qt::Key_Left:
-    case Qt::Key_A:
-      return pan(-kPanStep * scene_.scale.width);
-    case Qt::Key_Right:
-    case Qt::Key_D:
-      return pan(kPanStep * scene_.scale.width);
-    case Qt::Key_Up:
-      return scroll_to(scene_.scroll - 2 * fontMetrics().height());
-    case Qt::Key_Down:
-      return scroll_to(scene_.scroll + 2 * fontMetrics().height());
-    case Qt::Key_Home:
-      return show_gpu_work();
-    case Qt::Key_0:
-      return show_whole_run();
-    case Qt::Key_F:
-    case Qt::Key_Return:
-    case Qt::Key_Enter:
-      return zoom_to_selection();
-    case Qt::Key_Backspace:
-      return go_back();
-    case Qt::Key_N:
-      return step_through_launches(1);
-    case Qt::Key_P:
-      return step_through_launches(-1);
-    case Qt::Key_Period:
-      return step_along_lane(1);
-    case Qt::Key_Comma:
-      return step_along_lane(-1);
-    case Qt::Key_Escape:
-      return selection_.clear();
-    default:
-      event->ignore();
-  }
-}
-
 int TimelineCanvas::ruler_height() const {
   return fontMetrics().height() + 8;
-}
-
-QString TimelineCanvas::tooltip_at(QPoint point) const {
-  if (const std::optional<EventRef> event = scene_.event_at(point)) {
-    const auto about = analyzer::describe_event(document_.trace, document_.analysis, *event);
-    const QPalette colours = QToolTip::palette();
-    return details_html(about.name, about.details,
-                        blend(colours.toolTipText().color(), colours.toolTipBase().color(), 0.35));
-  }
-  const Row* row = scene_.rows.row_at(scene_.to_row_y(point.y()));
-  if (row == nullptr || lane_x(point.x()) >= 0 || point.y() < scene_.area.top()) return {};
-  QString text = shown(document_.trace.processes[row->process].label);
-  if (row->track) text = shown(document_.tracks[*row->track].label) + "\n" + text;
-  return literal_html(text);
 }
 
 void TimelineCanvas::redraw() {
   scene_.scroll = std::clamp(scene_.scroll, 0, most_scroll());
   plot_.redraw();
   emit view_changed();
-}
-
-void TimelineCanvas::click(QPoint point) {
-  if (const std::optional<EventRef> event = scene_.event_at(point)) {
-    // Above the box is its tag or flag.
-    const std::optional<QRect> box = scene_.box_of(*event);
-    const bool speck = document_.kernel_of(*event) && box &&
-                       (box->width() < kSpeckWidth || point.y() < box->top());
-    selection_.select_event(*event, speck ? Selection::Zoom::kToEvent : Selection::Zoom::kStay);
-    return;
-  }
-  const Row* row = scene_.rows.row_at(scene_.to_row_y(point.y()));
-  if (row != nullptr && point.y() >= scene_.area.top() && (!row->track || lane_x(point.x()) < 0)) {
-    scene_.rows.toggle(*row);
-    redraw();
-  }
 }
 
 void TimelineCanvas::jump_to(Span span, double share_of_width) {
@@ -301,6 +212,7 @@ void TimelineCanvas::go_back() {
 }
 
 void TimelineCanvas::bring_selection_into_view() {
+  if (!scene_.selected) return;
   const auto place = analyzer::place_of(document_.trace, document_.tracks, *scene_.selected);
   if (!place) return;
   scene_.rows.expand_to(*place);

@@ -26,10 +26,16 @@ class TimelineCanvas : public QWidget {
   void show_gpu_work();
   void show_whole_run();
   void zoom_to_selection();
+  void zoom_to_range();
+  void show_neighbours();  // of the selected GPU work
   void zoom(double factor);
   void pan(double pixels);
   void scroll_to(int scroll);
   void step_through_launches(int step);  // of the selected kernel
+  void follow_link();                    // between a call and its GPU work
+  void bring_selection_into_view();
+  void set_search(std::shared_ptr<const analyzer::NameFilter> search);
+  QByteArray picture(PictureFormat format) { return plot_.picture(format); }
 
  signals:
   void view_changed();
@@ -48,8 +54,8 @@ class TimelineCanvas : public QWidget {
   struct Drag {
     QPoint from;
     QPoint last;
-    bool sweeps = false;  // else it pans
-    bool moved = false;   // else it is a click
+    enum { kPans, kZooms, kSelects } purpose = kPans;
+    bool moved = false;  // else it is a click
   };
 
   [[nodiscard]] int ruler_height() const;
@@ -60,7 +66,7 @@ class TimelineCanvas : public QWidget {
   void click(QPoint point);
   void jump_to(Span span, double share_of_width);
   void go_back();
-  void bring_selection_into_view();
+  void follow_selection();
   void step_along_lane(int step);
 
   const Document& document_;
@@ -70,6 +76,7 @@ class TimelineCanvas : public QWidget {
   ScenePlot plot_;
   int names_width_ = 0;
   std::optional<Drag> drag_;
+  Task linking_;
   std::vector<TimeScale> earlier_views_;
 };
 

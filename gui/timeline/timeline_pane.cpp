@@ -9,6 +9,7 @@
 
 #include "analyzer/text/units.h"
 #include "gui/timeline/minimap.h"
+#include "gui/timeline/search_box.h"
 #include "gui/timeline/timeline_canvas.h"
 #include "gui/widgets/labels.h"
 #include "gui/widgets/plain_text.h"
@@ -16,12 +17,22 @@
 namespace gprof::gui {
 
 TimelinePane::TimelinePane(const Document& document, Selection& selection)
-    : Pane("Timeline"), canvas_(new TimelineCanvas(document, selection)) {
+    : Pane("Timeline"),
+      canvas_(new TimelineCanvas(document, selection)),
+      search_(new SearchBox(document, selection, *canvas_)) {
   setFocusProxy(canvas_);
   add_launch_stepper(document, selection);
-  header_->addStretch();
+  header_->addWidget(search_);
   add_view_controls(document);
   add_canvas();
+}
+
+void TimelinePane::focus_search() {
+  search_->setFocus();
+}
+
+void TimelinePane::save_picture(PictureFormat format) {
+  gui::save_picture(this, "Timeline", format, std::bind_front(&TimelineCanvas::picture, canvas_));
 }
 
 QToolButton* TimelinePane::add_button(const QString& text, const QString& tooltip) {
@@ -42,7 +53,8 @@ void TimelinePane::add_launch_stepper(const Document& document, const Selection&
   previous->setArrowType(Qt::LeftArrow);
   next->setArrowType(Qt::RightArrow);
   auto* label = new LineLabel(LineLabel::Tone::kMuted);
-  header_->addWidget(label);
+  label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  header_->addWidget(label, 1);
   connect(previous, &QToolButton::clicked, this, [this] { canvas_->step_through_launches(-1); });
   connect(next, &QToolButton::clicked, this, [this] { canvas_->step_through_launches(1); });
 
@@ -55,7 +67,9 @@ void TimelinePane::add_launch_stepper(const Document& document, const Selection&
       const analyzer::Launches& launches = document.launches.by_kernel[*selection.kernel()];
       number = std::ranges::upper_bound(launches, event->row) - launches.begin();
       count = launches.size();
-      text += ", launch " + analyzer::format_count(number) + " of " + analyzer::format_count(count);
+      if (number > 0)
+        text +=
+            ", launch " + analyzer::format_count(number) + " of " + analyzer::format_count(count);
     }
     label->setText(shown(text));
     previous->setEnabled(number > 1);
@@ -84,6 +98,11 @@ void TimelinePane::add_view_controls(const Document& document) {
           [this] { canvas_->zoom(0.5); });
   connect(add_button("+", "Zoom in (+)"), &QToolButton::clicked, this,
           [this] { canvas_->zoom(2); });
+  QToolButton* save = add_button("…", "Save or copy the timeline");
+  connect(save, &QToolButton::clicked, this, [this, save] {
+    offer_picture(this, save->mapToGlobal(save->rect().bottomLeft()), "Timeline",
+                  std::bind_front(&TimelineCanvas::picture, canvas_));
+  });
 }
 
 void TimelinePane::add_canvas() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gui/charts/picture.h"
 #include "gui/document/selection.h"
 #include "gui/widgets/pane.h"
 
@@ -7,6 +8,7 @@ class QToolButton;
 
 namespace gprof::gui {
 
+class SearchBox;
 class TimelineCanvas;
 
 // The timeline with its controls, scroll bar and minimap.
@@ -16,6 +18,9 @@ class TimelinePane : public Pane {
  public:
   TimelinePane(const Document& document, Selection& selection);
 
+  void focus_search();
+  void save_picture(PictureFormat format);
+
  private:
   QToolButton* add_button(const QString& text, const QString& tooltip);
   void add_launch_stepper(const Document& document, const Selection& selection);
@@ -23,6 +28,7 @@ class TimelinePane : public Pane {
   void add_canvas();
 
   TimelineCanvas* canvas_;
+  SearchBox* search_;
 };
 
 }  // namespace gprof::gui

@@ -39,6 +39,12 @@ void LineLabel::paintEvent(QPaintEvent* /*event*/) {
                    fits ? text() : fontMetrics().elidedText(text(), elide_, width()));
 }
 
+LineLabel* heading_label(const QString& text, double scale) {
+  auto* label = new LineLabel(LineLabel::Tone::kStrong, text);
+  label->setFont(scaled(label->font(), scale));
+  return label;
+}
+
 QLabel* paragraph_label(const QString& text) {
   auto* label = new QLabel;
   label->setTextFormat(Qt::PlainText);

@@ -23,6 +23,8 @@ class LineLabel : public QLabel {
   Qt::TextElideMode elide_;
 };
 
+LineLabel* heading_label(const QString& text, double scale);
+
 // Wraps, and can be selected and copied.
 QLabel* paragraph_label(const QString& text = {});
 

@@ -1,13 +1,20 @@
 #include "gui/widgets/plain_text.h"
 
-#include <QColor>
+#include <QToolTip>
 
 #include "analyzer/text/safe_text.h"
+#include "gui/widgets/theme.h"
 
 namespace gprof::gui {
 
 QString shown(std::string_view bytes) {
   return QString::fromStdString(analyzer::safe_text(bytes));
+}
+
+QString capitalised(std::string_view bytes) {
+  QString text = shown(bytes);
+  if (!text.isEmpty()) text[0] = text[0].toUpper();
+  return text;
 }
 
 QString literal_html(const QString& text) {
@@ -24,6 +31,12 @@ QString details_html(std::string_view title, const std::vector<analyzer::Detail>
             literal_html(shown(detail.value)) + "</td></tr>";
   }
   return html + "</table>";
+}
+
+QString tooltip_html(std::string_view title, const std::vector<analyzer::Detail>& details) {
+  const QPalette colours = QToolTip::palette();
+  return details_html(title, details,
+                      blend(colours.toolTipText().color(), colours.toolTipBase().color(), 0.35));
 }
 
 QString without_mnemonics(QString text) {

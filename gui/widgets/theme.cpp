@@ -1,7 +1,9 @@
 #include "gui/widgets/theme.h"
 
+#include <QFontDatabase>
 #include <QPainter>
 #include <array>
+#include <cmath>
 
 namespace gprof::gui {
 namespace {
@@ -20,6 +22,7 @@ QPalette palette_of(const QColor& window, const QColor& base, const QColor& text
   palette.setColor(QPalette::ToolTipText, text);
   palette.setColor(QPalette::Highlight, highlight);
   palette.setColor(QPalette::HighlightedText, Qt::white);
+  palette.setColor(QPalette::Link, highlight);
   return palette;
 }
 
@@ -43,6 +46,7 @@ Theme::Theme(const QPalette& palette)
       dark(base.lightness() < text.lightness()),
       muted(blend(text, base, 0.38)),
       rule(blend(base, text, 0.13)),
+      border(blend(base, text, 0.2)),
       accent(palette.color(QPalette::Active, QPalette::Highlight)) {}
 
 QColor Theme::of(analyzer::Severity severity) const {
@@ -60,6 +64,36 @@ QColor Theme::kernel(std::size_t rank) const {
 
 QColor Theme::tint(const QColor& colour) const {
   return blend(base, colour, dark ? 0.2 : 0.14);
+}
+
+QColor Theme::heat(double share) const {
+  QColor colour = pick(0xf0502c, 0xe8552f);
+  colour.setAlphaF(static_cast<float>(std::lerp(0.04, dark ? 0.62 : 0.55, share)));
+  return colour;
+}
+
+void paint_outline(QPainter& painter, const QRect& area, const QColor& colour) {
+  painter.fillRect(area.left(), area.top(), area.width(), 1, colour);
+  painter.fillRect(area.left(), area.bottom(), area.width(), 1, colour);
+  painter.fillRect(area.left(), area.top(), 1, area.height(), colour);
+  painter.fillRect(area.right(), area.top(), 1, area.height(), colour);
+}
+
+QFont in_bold(QFont font) {
+  font.setBold(true);
+  return font;
+}
+
+QFont scaled(QFont font, double factor) {
+  font.setPointSizeF(QFontInfo(font).pointSizeF() * factor);
+  return font;
+}
+
+QFont fixed_font(const QFont& beside) {
+  QFont fixed = QFontDatabase::systemFont(QFontDatabase::FixedFont);
+  fixed.setStyleHint(QFont::TypeWriter);
+  if (beside.pointSizeF() > 0) fixed.setPointSizeF(beside.pointSizeF() * 0.94);
+  return fixed;
 }
 
 void paint_flag(QPainter& painter, const QRectF& square, analyzer::Severity severity,

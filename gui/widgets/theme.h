@@ -7,7 +7,9 @@
 
 #include "analyzer/rules/finding.h"
 
+class QFont;
 class QPainter;
+class QRect;
 class QRectF;
 
 namespace gprof::gui {
@@ -26,18 +28,29 @@ struct Theme {
   // By place in the ranking, so that the costliest kernels never share a colour.
   [[nodiscard]] QColor kernel(std::size_t rank) const;
   [[nodiscard]] QColor tint(const QColor& colour) const;  // a background that hints at it
+  [[nodiscard]] QColor heat(double share) const;          // a background, 0 to 1
+  [[nodiscard]] QColor good() const { return pick(0x1a7f45, 0x5fd38d); }
+  [[nodiscard]] QColor bad() const { return pick(0xc62f2f, 0xff8080); }
+  [[nodiscard]] QColor grey(double share) const { return blend(base, text, share); }
 
   QColor base;
   QColor text;
   bool dark;
   QColor muted;
   QColor rule;
+  QColor border;
   QColor accent;
 };
 
 // A triangle for a warning and a disc for a note, so that colour is never the only sign.
 void paint_flag(QPainter& painter, const QRectF& square, analyzer::Severity severity,
                 const Theme& theme);
+
+void paint_outline(QPainter& painter, const QRect& area, const QColor& colour);
+
+QFont in_bold(QFont font);
+QFont scaled(QFont font, double factor);
+QFont fixed_font(const QFont& beside);
 
 // For desktops that offer no choice.
 QPalette light_palette();

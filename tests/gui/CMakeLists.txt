@@ -2,14 +2,20 @@ gprof_add_test(gui_test OWN_MAIN
   SOURCES
     app_driver.cpp
     command_test.cpp
+    compare_test.cpp
+    figures_test.cpp
+    habits_test.cpp
     layout_test.cpp
     loading_test.cpp
     main.cpp
     odd_traces_test.cpp
     recordings_test.cpp
+    run_test.cpp
     sample_traces.cpp
+    tables_test.cpp
     time_scale_test.cpp
     timeline_test.cpp
     tour_test.cpp
+    views_test.cpp
   LIBRARIES gprof_gui gprof_generated_trace Qt6::Test
-  NEEDS gprof-gui)
+  NEEDS gprof-analyze gprof-gui)

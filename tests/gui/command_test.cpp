@@ -16,7 +16,9 @@ class GuiCommand : public ::testing::Test {
   ProgramResult run(std::vector<std::string> arguments, const std::string& platform = "") {
     arguments.insert(arguments.begin(), GPROF_BIN_DIR "/gprof-gui");
     return run_program(
-        arguments, {.environment = {"DISPLAY=", "WAYLAND_DISPLAY=", "QT_QPA_PLATFORM=" + platform},
+        arguments, {.environment = {"DISPLAY=", "WAYLAND_DISPLAY=", "QT_QPA_PLATFORM=" + platform,
+                                    "QT_SCALE_FACTOR=" + scale_,
+                                    "XDG_CONFIG_HOME=" + (folder_ / "settings").string()},
                     .folder = folder_.path()});
   }
 
@@ -37,6 +39,7 @@ class GuiCommand : public ::testing::Test {
   }
 
   ScratchFolder folder_;
+  std::string scale_ = "1";
   std::string tour_ = recording("tour.gprof");
 };
 
@@ -58,6 +61,7 @@ TEST_F(GuiCommand, RefusesBadUsage) {
   expect_refusal(run({"--screenshot", "run.gprof"}), "ends in .png");
   expect_refusal(run({"--view=flames"}), "not 'flames'");
   expect_refusal(run({"--palette", "pink"}), "not 'pink'");
+  expect_refusal(run({"--compare", tour_}), "needs a TRACE");
   expect_refusal(run({"--finding", "0"}), "a number from 1");
   for (const char* size : {"800", "800x", "1x1", "800x600x2", "99999x600"}) {
     expect_refusal(run({"--size", size}), "WIDTHxHEIGHT");
@@ -76,6 +80,7 @@ TEST_F(GuiCommand, AScreenshotOfABadFileIsOneMessage) {
   expect_refusal(shoot("empty.gprof"), "is empty");
   expect_refusal(shoot("missing.gprof"), "missing.gprof");
   expect_refusal(shoot("."), "is a folder");
+  expect_refusal(run({tour_, "--screenshot=shot.png", "--compare", "text.gprof"}), "text.gprof");
   expect_refusal(run({tour_, "--screenshot", "no/shot.png"}), "cannot write no/shot.png");
   expect_refusal(run({tour_, "--screenshot", "shot.png", "--finding", "999"}), "no finding 999");
 }
@@ -85,6 +90,8 @@ TEST_F(GuiCommand, OptionsChooseWhatTheScreenshotShows) {
   EXPECT_EQ(overview.size(), QSize(1600, 900));
   EXPECT_EQ(screenshot({"--view", "overview"}), overview);
   EXPECT_NE(screenshot({"--view", "kernels"}), overview);
+  EXPECT_EQ(screenshot({"--view", "findings"}), screenshot({"--view", "source"}));
+  EXPECT_NE(screenshot({"--compare", tour_}), screenshot({"--view", "compare"}));
   EXPECT_NE(screenshot({"--finding", "2"}), overview);
 
   const QImage dark = screenshot({"--size", "1280x720", "--palette", "dark"});
@@ -94,6 +101,19 @@ TEST_F(GuiCommand, OptionsChooseWhatTheScreenshotShows) {
   };
   EXPECT_LT(lightness(dark), 70);
   EXPECT_GT(lightness(overview), 190);
+  EXPECT_FALSE(std::filesystem::exists(folder_ / "settings")) << "a screenshot left settings";
+}
+
+TEST_F(GuiCommand, PlotsAreSharpOnADenseScreen) {
+  scale_ = "2";
+  const QImage dense = screenshot({"--view", "plots", "--size", "800x600"});
+  ASSERT_EQ(dense.size(), QSize(1600, 1200));
+  // In a picture that was only stretched, each pixel has a twin. This is the first plot's title.
+  int unlike = 0;
+  for (int y = 120; y < 200; ++y) {
+    for (int x = 30; x < 300; x += 2) unlike += dense.pixel(x, y) != dense.pixel(x + 1, y) ? 1 : 0;
+  }
+  EXPECT_GT(unlike, 200);
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ TEST_F(Loading, ATabCanBeClosedWhileItLoads) {
   const BusyWorkers busy;
   window_.open(write_two_ranks(generated_));
   press(Qt::Key_W, Qt::ControlModifier);
-  EXPECT_THAT(visible_text(), HasSubstr("No trace is open"));
+  EXPECT_THAT(visible_text(), HasSubstr("Or drop one here"));
 }
 
 TEST_F(Loading, ProgressRisesAndStopsTheLoadWhenRefused) {

@@ -2,6 +2,9 @@
 
 #include <QApplication>
 
+#include "gui/widgets/style.h"
+#include "tests/support/scratch_folder.h"
+
 namespace {
 
 QtMessageHandler usual_handler = nullptr;
@@ -20,7 +23,10 @@ void fail_on_warnings(QtMsgType type, const QMessageLogContext& context, const Q
 int main(int argc, char** argv) {
   ::testing::InitGoogleTest(&argc, argv);
   qputenv("QT_QPA_PLATFORM", "offscreen");
+  const gprof::testing::ScratchFolder settings;
+  qputenv("XDG_CONFIG_HOME", settings.path().c_str());
   const QApplication application(argc, argv);
+  gprof::gui::apply_look(gprof::gui::PaletteChoice::kSystem);
   usual_handler = qInstallMessageHandler(fail_on_warnings);
   return RUN_ALL_TESTS();
 }

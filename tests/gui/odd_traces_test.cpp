@@ -21,7 +21,7 @@ class OddTrace : public AppDriver {
 };
 
 TEST_F(OddTrace, UnknownIsNeverZeroAndSortsLast) {
-  open(write_short_run(generated_, sample_source()));
+  open(write_short_run(generated_, sample_source()), gui::View::kKernels);
   EXPECT_THAT(column("Load efficiency"), ElementsAre("100%", "none", "not measured"));
   EXPECT_THAT(column("Bank conflicts"), ElementsAre("0", "0", "not measured"));
   EXPECT_TRUE(find<gui::Banner>().isVisible());
@@ -31,6 +31,9 @@ TEST_F(OddTrace, UnknownIsNeverZeroAndSortsLast) {
   EXPECT_THAT(column("Kernel"), ElementsAre("fast", "slow", "unmeasured"));
 
   click_kernel("unmeasured");
+  EXPECT_THAT(chart("Against the peak").plot().data.absence.toStdString(),
+              HasSubstr("Not measured: "));
+  show(gui::View::kSource);
   EXPECT_THAT(visible_text(), HasSubstr("Findings are unknown. Its source counts were not "
                                         "measured: the time budget was spent"));
   EXPECT_EQ(marked_line(), "");
@@ -40,7 +43,7 @@ TEST_F(OddTrace, ConflictsAreUnknownWithoutAnIdealCount) {
   GeneratedProcess& app = generated_.process();
   const format::LaunchShape shape = app.shape("no_ideal");
   app.measure(shape, Code().shared(32, 0), app.launch(shape, 0, 900 * kUs));
-  open(generated_.finish());
+  open(generated_.finish(), gui::View::kOverview);
   EXPECT_THAT(column("Bank conflicts"), ElementsAre("not measured"));
 }
 
@@ -51,16 +54,14 @@ TEST_F(OddTrace, AKernelMeasuredOnlyAsGraphNodesCountsAsMeasured) {
   app.launch(shape, 10 * kUs, 20 * kUs, {.correlation = call, .graph = 1, .graph_node = 1});
   app.launch(shape, 30 * kUs, 40 * kUs, {.correlation = call, .graph = 1, .graph_node = 2});
   app.measure_graph(shape, Code().load(4, 4), call, 2);
-  open(generated_.finish());
+  open(generated_.finish(), gui::View::kOverview);
   click_kernel("node");
-  press(Qt::Key_4, Qt::ControlModifier);
-  find<QTabWidget>().setCurrentIndex(0);
   EXPECT_THAT(visible_text(), AllOf(HasSubstr("Measured, with no findings"),
                                     Not(HasSubstr("Findings are unknown"))));
 }
 
 TEST_F(OddTrace, AFindingWithNoLineSaysHowToGetOne) {
-  open(write_haystack(generated_, 10));
+  open(write_haystack(generated_, 10), gui::View::kOverview);
   click_finding(0);
   EXPECT_THAT(visible_text(), AllOf(HasSubstr("offset 0x"), HasSubstr("-lineinfo"),
                                     HasSubstr(document().analysis.findings[0].advice)));
@@ -74,7 +75,7 @@ TEST_F(OddTrace, AFindingAboutNoKernelShowsItsAdviceAndSelectsNoLaunch) {
   findings.insert(findings.begin(), analyzer::Finding{});
   findings[0].kernel = findings[0].shape = findings[0].sample = analyzer::kNone;
   findings[0].advice = "Wait less often.";
-  open(path);
+  open(path, gui::View::kOverview);
   gui::TraceTab& tab = *window_.current_tab();
   auto* workspace = new gui::Workspace(changed);
   tab.addWidget(workspace);
@@ -83,29 +84,31 @@ TEST_F(OddTrace, AFindingAboutNoKernelShowsItsAdviceAndSelectsNoLaunch) {
   EXPECT_THAT(visible_text(), AllOf(HasSubstr("Wait less often."), HasSubstr("has no line")));
   EXPECT_FALSE(workspace->selection().kernel());
   EXPECT_FALSE(workspace->selection().event_ref());
-  const QModelIndex row = workspace->findChild<QListView*>()->currentIndex();
+  const QModelIndex row = workspace->findChild<gui::FindingList*>()->currentIndex();
   EXPECT_THAT(row.data(Qt::AccessibleTextRole).toString().toStdString(), HasSubstr("whole run"));
 }
 
 TEST_F(OddTrace, AFindingWhoseSourceIsGoneStillNamesItsLine) {
-  open(write_short_run(generated_, {.problem = "the file was not found"}));
+  open(write_short_run(generated_, {.problem = "the file was not found"}), gui::View::kOverview);
   EXPECT_THAT(visible_text(), AllOf(HasSubstr("/src/app.cu:3"), HasSubstr("file was not found")));
   EXPECT_EQ(marked_line(), "");
 }
 
 TEST_F(OddTrace, ALineBeyondTheSourceMarksNothing) {
-  open(write_short_run(generated_, {.text = "// shortened\n"}));
+  open(write_short_run(generated_, {.text = "// shortened\n"}), gui::View::kOverview);
   EXPECT_THAT(visible_text(), HasSubstr("stored file has no such line"));
   EXPECT_EQ(marked_line(), "");
 }
 
 TEST_F(OddTrace, OnlyLineFeedsCountAsLineEnds) {
-  open(write_short_run(generated_, {.text = "a\rb\xe2\x80\xa9\f\r\n\xff\r\n\tthird\r\n"}));
+  open(write_short_run(generated_, {.text = "a\rb\xe2\x80\xa9\f\r\n\xff\r\n\tthird\r\n"}),
+       gui::View::kOverview);
   EXPECT_EQ(marked_line(), "3: third");
 }
 
 TEST_F(OddTrace, ScrollingToALongLineDoesNotJumpBack) {
-  open(write_short_run(generated_, {.text = std::string(500, '\n') + std::string(900, 'x')}));
+  open(write_short_run(generated_, {.text = std::string(500, '\n') + std::string(900, 'x')}),
+       gui::View::kOverview);
   auto& view = find<gui::SourceView>();
   click(*view.viewport(), {50, 50});
   press(Qt::Key_End, Qt::ControlModifier);
@@ -114,7 +117,8 @@ TEST_F(OddTrace, ScrollingToALongLineDoesNotJumpBack) {
 }
 
 TEST_F(OddTrace, CommentsStringsAndKeywordsAreColouredApart) {
-  open(write_short_run(generated_, {.text = "/* int\nint */ x\nint \"// int\" x\n"}));
+  open(write_short_run(generated_, {.text = "/* int\nint */ x\nint \"// int\" x\n"}),
+       gui::View::kOverview);
   const auto coloured = [&](int line) {
     const QTextBlock block = find<gui::SourceView>().document()->findBlockByNumber(line);
     std::vector<std::string> parts;
@@ -136,11 +140,10 @@ TEST_F(OddTrace, MarkupStaysText) {
   EXPECT_THAT(tooltip_at(scene().box_of({gui::TrackKind::kRanges, 0})->center()),
               HasSubstr(markup));
   EXPECT_THAT(tooltip_at({10, scene().area.top() + 5}), HasSubstr(markup));
-  EXPECT_EQ(as_read(find<QTableView>().model()->index(0, 0).data(Qt::ToolTipRole).toString()),
-            markup);
+  EXPECT_EQ(as_read(table().model()->index(0, 0).data(Qt::ToolTipRole).toString()), markup);
   EXPECT_EQ(marked_line(), "3: " + markup);
   EXPECT_THAT(visible_text(), HasSubstr("GPU 0 (" + markup + ")"));
-  press(Qt::Key_2, Qt::ControlModifier);
+  click_tab("Details");
   EXPECT_THAT(visible_text(), HasSubstr("NVTX range\n" + markup));
   EXPECT_THAT(visible_text(), Not(HasSubstr("x<%1")));
 
@@ -151,12 +154,14 @@ TEST_F(OddTrace, MarkupStaysText) {
 }
 
 TEST_F(OddTrace, HugeNamesAndBadBytesDoNotPushThePanesAside) {
-  open(write_named(generated_, "\xff\n" + std::string(10'000, 'W')));
+  open(write_named(generated_, "\xff\n" + std::string(10'000, 'W')), gui::View::kOverview);
   EXPECT_EQ(window_.size(), QSize(1600, 900));
   EXPECT_TRUE(window_.rect().contains(
       find<gui::SourceView>().mapTo(&window_, find<gui::SourceView>().rect().bottomRight())));
-  EXPECT_GT(scene().area.width(), 1000);
   EXPECT_GT(find<gui::SourceView>().height(), 150);
+  for (int view = 0; view < std::ssize(gui::kViews); ++view) show(static_cast<gui::View>(view));
+  EXPECT_EQ(window_.size(), QSize(1600, 900));
+  EXPECT_GT(scene().area.width(), 1000);
   EXPECT_THAT(column("Kernel").at(0), HasSubstr("\\xff\\nWWW"));
 }
 
@@ -166,7 +171,9 @@ TEST_F(OddTrace, ARunWithNoGpuWorkSaysSoAndIgnoresInput) {
   wheel(scene().area.center(), 3);
   double_click(canvas(), scene().area.center());
   type("fnp.,0");
+  type("grz");
   EXPECT_FALSE(selection().event_ref());
+  for (int view = gui::kViews.size() - 1; view >= 0; --view) show(static_cast<gui::View>(view));
   EXPECT_THAT(visible_text(),
               AllOf(HasSubstr("did not use CUDA"), HasSubstr("No kernel was recorded")));
 }
@@ -174,7 +181,7 @@ TEST_F(OddTrace, ARunWithNoGpuWorkSaysSoAndIgnoresInput) {
 TEST_F(OddTrace, AKernelWithInvalidTimesHasARowButNoPlace) {
   GeneratedProcess& app = generated_.process();
   app.launch(app.shape("backwards"), 5000, 4000);
-  open(generated_.finish());
+  open(generated_.finish(), gui::View::kOverview);
   click_kernel("backwards");
   EXPECT_THAT(column("Total"), ElementsAre("not measured"));
   EXPECT_FALSE(selection().event_ref());
@@ -186,7 +193,7 @@ TEST_F(OddTrace, TheBannerOpensToShowAllItHolds) {
   for (const char* message : {"First.", "Second.", "Third."}) {
     app.write(format::Notice{"generated", message});
   }
-  open(generated_.finish());
+  open(generated_.finish(), gui::View::kOverview);
   EXPECT_THAT(visible_text(), AllOf(HasSubstr("Second."), Not(HasSubstr("Third."))));
   click_button("Show all 3");
   EXPECT_THAT(visible_text(), HasSubstr("Third."));

@@ -39,7 +39,7 @@ class Recording : public AppDriver {
 
 TEST_F(Recording, PyTorchHasALaneForItsStreamEachThreadAndEachDepthOfRanges) {
   open(recording("pytorch.gprof"));
-  EXPECT_EQ(row_names().at(0), "Default stream");
+  EXPECT_EQ(row_names().at(1), "Default stream");
   EXPECT_GE(tracks_of(gui::TrackKind::kCalls).size(), 2U) << "autograd has a thread of its own";
   const std::vector<analyzer::Lane>& depths = tracks_of(gui::TrackKind::kRanges).at(0)->lanes;
   ASSERT_EQ(depths.size(), 2U);
@@ -66,7 +66,7 @@ TEST_F(Recording, EveryPyTorchKernelIsOneClickAway) {
 TEST_F(Recording, EachRankHasItsOwnStreamAndThread) {
   window_.resize(1280, 720);
   open(recording("ranks.gprof"));
-  const auto& table = find<QTableView>();
+  const auto& table = this->table();
   const bool fits_from_the_top =
       (table.currentIndex().row() + 1) * table.rowHeight(0) <= table.viewport()->height();
   EXPECT_EQ(table.rowViewportPosition(0) == 0, fits_from_the_top) << "it opens scrolled";

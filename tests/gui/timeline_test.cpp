@@ -28,7 +28,8 @@ class Timeline : public AppDriver {
 
 TEST_F(Timeline, FoldsPausesSoThatShortKernelsShow) {
   open(write_short_run(generated_, sample_source()));
-  EXPECT_THAT(row_names(), ElementsAre("Default stream", "Thread 100 API", "Profiler measuring"));
+  EXPECT_THAT(row_names(), ElementsAre(StartsWith("GPU 0"), "Default stream", "Thread 100 API",
+                                       "Profiler measuring"));
   EXPECT_GT(scene().box_of(launch_of("slow"))->width(), 60);
 
   click_button("Fold measuring");
@@ -82,6 +83,7 @@ TEST_F(Timeline, StepsThroughLaunchesAndAlongALane) {
   EXPECT_EQ(selected_kernel(), "slow");
   press(Qt::Key_Escape);
   EXPECT_EQ(selected_kernel(), "");
+  click_tab("Source");
   EXPECT_THAT(visible_text(), HasSubstr("Select a finding or a kernel"));
 }
 
@@ -109,24 +111,27 @@ TEST_F(Timeline, OneFlaggedLaunchInHalfAMillionShowsAndTakesOneClick) {
 TEST_F(Timeline, EachProcessHasItsStreamsThreadsAndRanges) {
   open(write_two_ranks(generated_));
   const std::vector<std::string> names = row_names();
-  ASSERT_EQ(names.size(), 12U);
-  EXPECT_THAT(std::vector(names.begin() + 6, names.end()),
-              ElementsAre(StartsWith("rank 1"), StartsWith("Default stream, GPU 1"),
-                          StartsWith("Stream 13, GPU 1"), "Thread 100 NVTX", "Thread 100 API",
-                          "loader (101) API"));
-  EXPECT_EQ(scene().rows.rows()[3].lanes, 2U);
+  ASSERT_EQ(names.size(), 16U);
+  EXPECT_THAT(std::vector(names.begin() + 8, names.end()),
+              ElementsAre(StartsWith("rank 1"), StartsWith("GPU 1"), "Default stream", "Stream 13",
+                          "Thread 100", "NVTX", "API", "loader (101) API"));
+  EXPECT_EQ(scene().rows.rows()[5].lanes, 2U);
   EXPECT_THAT(tooltip_at(scene().box_of({gui::TrackKind::kRanges, 1})->center()),
               HasSubstr("forward pass"));
 }
 
 TEST_F(Timeline, RowsCollapseAndAFindingOpensThemAgain) {
   open(write_two_ranks(generated_));
-  click(canvas(), name_of_row(3));
-  EXPECT_EQ(scene().rows.rows()[3].lanes, 1U);
-  click(canvas(), name_of_row(6));
+  click(canvas(), name_of_row(5));
+  EXPECT_EQ(scene().rows.rows()[5].lanes, 1U);
+  click(canvas(), name_of_row(9));  // a GPU, with two streams
+  EXPECT_EQ(row_names().size(), 14U);
+  click(canvas(), name_of_row(8));  // its process
+  EXPECT_EQ(row_names().size(), 9U);
+  click(canvas(), name_of_row(4));  // a thread, with its ranges and its calls
   EXPECT_EQ(row_names().size(), 7U);
   click_finding(0);
-  EXPECT_EQ(row_names().size(), 12U);
+  EXPECT_EQ(row_names().size(), 14U);
   EXPECT_TRUE(scene().area.contains(selected_box()));
 }
 
@@ -140,6 +145,72 @@ TEST_F(Timeline, RowsThatDoNotFitScroll) {
   for (int key = 0; key < 30; ++key) press(Qt::Key_Down);
   EXPECT_EQ(scene().to_widget_y(scene().rows.height()), canvas().height());
   EXPECT_EQ(canvas().parent()->findChild<QScrollBar*>()->value(), scene().scroll);
+}
+
+TEST_F(Timeline, OneSlowLaunchWithNoFindingShowsAmongThousands) {
+  GeneratedProcess& app = generated_.process();
+  const format::LaunchShape step = app.shape("step");
+  std::vector<format::KernelRecord> launches;
+  for (std::uint64_t launch = 0; launch < 20'000; ++launch) {
+    const std::uint64_t start = kEpoch + launch * 200 * kUs;
+    launches.push_back({.start = start,
+                        .end = start + (launch == 7000 ? 190 : 5) * kUs,
+                        .shape = step.id,
+                        .stream = kDefaultStream});
+  }
+  app.write(launches);
+  open(generated_.finish(4000 * kMs));
+  const gui::EventRef slow = launch_of("step", 7000);
+  ASSERT_LT(scale().width_of(analyzer::span_of(document().trace, slow)), 0.1);
+  const QRect post = handle_of(slow).value();
+  EXPECT_NE(canvas().grab().toImage().pixelColor(post.center().x(), post.top() + 1),
+            window_.palette().base().color());
+  click(canvas(), post.center());
+  EXPECT_THAT(visible_text(), HasSubstr("step, launch 7,001 of 20,000"));
+}
+
+TEST_F(Timeline, ACallLeadsToItsWorkAndBack) {
+  GeneratedProcess& app = generated_.process();
+  const format::LaunchShape node = app.shape("node");
+  app.launch(node, 5 * kUs, 90 * kUs, {.correlation = app.call("cuLaunchKernel", 0, 4 * kUs)});
+  const std::uint32_t graph = app.call("cuGraphLaunch", 10 * kUs, 50 * kUs);
+  app.launch(node, 100 * kUs, 200 * kUs, {.correlation = graph, .graph = 1, .graph_node = 1});
+  app.launch(node, 300 * kUs, 400 * kUs, {.correlation = graph, .graph = 1, .graph_node = 2});
+  open(generated_.finish());
+  const gui::EventRef call{gui::TrackKind::kCalls, 1};
+  click(canvas(), scene().box_of(call)->center());
+  EXPECT_THAT(scene().launched, ElementsAre(1, 2));
+  press(Qt::Key_G);
+  EXPECT_EQ(selection().event_ref(), launch_of("node", 1));
+  press(Qt::Key_G);
+  EXPECT_EQ(selection().event_ref(), call);
+}
+
+TEST_F(Timeline, SearchStepsThroughMatchesInTimeAndGoesRound) {
+  open(write_two_ranks(generated_));
+  press(Qt::Key_Escape);
+  press(Qt::Key_F, Qt::ControlModifier);
+  type("FORWARD");  // a kernel and a range, in each of 40 steps of two ranks
+  EXPECT_THAT(visible_text(), HasSubstr("160 matches"));
+  const auto found = [&] {
+    const gui::EventRef event = selection().event_ref().value();
+    EXPECT_TRUE(scene().area.intersects(selected_box()));
+    return std::pair(analyzer::event_name(document().trace, event),
+                     analyzer::span_of(document().trace, event).start / kUs);
+  };
+  press(Qt::Key_Return);
+  EXPECT_THAT(found(), ::testing::Pair("forward pass", 10'010));
+  press(Qt::Key_F3);
+  EXPECT_THAT(found(), ::testing::Pair("forward", 10'030));
+  EXPECT_THAT(visible_text(), HasSubstr("2 of 160"));
+  press(Qt::Key_Return, Qt::ShiftModifier);
+  click_button("Earlier match");
+  EXPECT_THAT(found(), ::testing::Pair("forward", 49'130));
+  EXPECT_THAT(visible_text(), HasSubstr("160 of 160"));
+  type("?");
+  EXPECT_THAT(visible_text(), HasSubstr("no match"));
+  press(Qt::Key_Escape);
+  EXPECT_EQ(scene().search, nullptr);
 }
 
 TEST_F(Timeline, TheMinimapMovesTheView) {

@@ -2,7 +2,7 @@
 #include <QApplication>
 
 #include "analyzer/text/units.h"
-#include "gui/details/details_pane.h"
+#include "gui/system/settings.h"
 #include "gui/widgets/theme.h"
 #include "tests/gui/app_driver.h"
 
@@ -43,7 +43,6 @@ class Tour : public AppDriver {
 };
 
 TEST_F(Tour, OpensOnItsKernelsWithTheWorstFindingAtItsLine) {
-  EXPECT_THAT(visible_text(), AllOf(HasSubstr(document().headline), HasSubstr(" warnings")));
   EXPECT_EQ(column("Kernel").size(), 6U);
   EXPECT_EQ(marked_line(), line_of_finding(0));
   const analyzer::Span work = document().launches.kernel_work;
@@ -71,7 +70,7 @@ TEST_F(Tour, AllSixKernelsHaveATagAtFirstSightThatZoomsToThem) {
 }
 
 TEST_F(Tour, TheTablesEdgeCutsNoNumber) {
-  auto& table = find<QTableView>();
+  auto& table = this->table();
   for (const int width : {1600, 1280, 1111}) {
     window_.resize(width, 720);
     settle();
@@ -146,7 +145,7 @@ TEST_F(Tour, ALaunchOnTheTimelineHasATooltipAndSelectsItsFinding) {
   EXPECT_THAT(tooltip_at(point), AllOf(HasSubstr(kernel_of_finding(2)), HasSubstr("grid "),
                                        HasSubstr(finding(2).title)));
   click(canvas(), point);
-  EXPECT_EQ(find<QListView>().currentIndex().row(), 2);
+  EXPECT_EQ(find<gui::FindingList>().currentIndex().row(), 2);
   EXPECT_EQ(marked_line(), line_of_finding(2));
 }
 
@@ -163,19 +162,21 @@ TEST_F(Tour, TheWheelZoomsAboutThePointer) {
   EXPECT_NEAR(scale().length, length, 1);
 }
 
-TEST_F(Tour, DraggingPansAndSweepingZooms) {
+TEST_F(Tour, DraggingPansAndWithControlZooms) {
   click_finding(0);
   const QRect before = selected_box();
   drag(canvas(), before.center(), before.center() + QPoint(120, 0));
   EXPECT_NEAR(selected_box().left(), before.left() + 120, 1);
 
   const QRect box = selected_box();
-  drag(canvas(), {box.right(), 5}, {box.left(), 5});
+  drag(canvas(), {box.right(), 5}, {box.left(), 5}, Qt::ControlModifier);
   EXPECT_NEAR(selected_box().width(), scene().area.width(), 12);
   press(Qt::Key_Backspace);
   EXPECT_EQ(selected_box(), box);
   drag(canvas(), box.topLeft(), box.topRight(), Qt::ShiftModifier);
-  EXPECT_NEAR(selected_box().width(), scene().area.width(), 12);
+  EXPECT_EQ(selected_box(), box);
+  press(Qt::Key_Z);
+  EXPECT_GT(selected_box().width(), scene().area.width() * 0.9);
 }
 
 TEST_F(Tour, TheKeyboardZoomsAndPansFromTheStart) {
@@ -213,7 +214,7 @@ TEST_F(Tour, TheTableSortsByValueAndKeepsItsSelection) {
 TEST_F(Tour, TheFilterNarrowsTheTableWithoutMovingTheTimeline) {
   const analyzer::Span window = scale().window();
   const std::string wanted = kernel_of_finding(2);
-  press(Qt::Key_F, Qt::ControlModifier);
+  click(find<QLineEdit>("Filter by name"), {20, 8});
   type(QString::fromStdString(wanted).toUpper().toStdString());
   EXPECT_THAT(column("Kernel"), AllOf(::testing::Contains(wanted), Each(HasSubstr(wanted))));
   EXPECT_THAT(visible_text(), HasSubstr(" of 6\n"));
@@ -224,33 +225,14 @@ TEST_F(Tour, TheFilterNarrowsTheTableWithoutMovingTheTimeline) {
   EXPECT_TRUE(column("Kernel").empty());
 }
 
-TEST_F(Tour, EachViewShowsItsPanes) {
-  const auto panes = [&] {
-    return std::string(canvas().isVisible() ? "timeline " : "") +
-           (find<QListView>().isVisible() ? "findings " : "") +
-           (find<QTableView>().isVisible() ? "kernels " : "") +
-           (find<gui::DetailsPane>().isVisible() ? "details" : "source");
-  };
-  click_button("Timeline");
-  EXPECT_EQ(panes(), "timeline details");
-  click_button("Kernels");
-  EXPECT_EQ(panes(), "kernels details");
-  EXPECT_THAT(visible_text(), HasSubstr("achieved occupancy"));
-  press(Qt::Key_4, Qt::ControlModifier);
-  EXPECT_EQ(panes(), "findings source");
-  press(Qt::Key_1, Qt::ControlModifier);
-  EXPECT_EQ(panes(), "timeline findings kernels source");
-  EXPECT_EQ(marked_line(), line_of_finding(0));
-}
-
 TEST_F(Tour, FollowsAChangeOfPalette) {
-  const QPalette usual = QApplication::palette();
-  QApplication::setPalette(gui::dark_palette());
-  settle();
+  click_tab("Source");
+  use_menu({"View", "Palette", "Dark"});
+  EXPECT_EQ(gui::remembered("palette"), "dark");
   EXPECT_EQ(canvas().grab().toImage().pixelColor(2, 2), gui::dark_palette().base().color());
   EXPECT_LT(find<gui::SourceView>().extraSelections().at(0).format.background().color().lightness(),
             100);
-  QApplication::setPalette(usual);
+  use_menu({"View", "Palette", "System"});
 }
 
 }  // namespace

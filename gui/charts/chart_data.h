@@ -1,0 +1,59 @@
+// All that a chart shows. Its text is plain.
+#pragma once
+
+#include <QColor>
+#include <QPointF>
+#include <QString>
+#include <functional>
+#include <optional>
+#include <vector>
+
+namespace gprof::gui {
+
+struct ChartAxis {
+  enum class Steps { kDecimal, kWhole, kBinary, kLogarithmic };
+
+  double low = 0;
+  double high = 1;
+  Steps steps = Steps::kDecimal;
+  std::function<QString(double)> label;
+  QString title;
+
+  // Round values within the axis: no more than about `most`.
+  [[nodiscard]] std::vector<double> ticks(int most) const;
+};
+
+struct ChartBar {
+  // Along the x axis for columns. For rows, row N reaches from N to N + 1.
+  double from = 0;
+  double to = 1;
+  double value = 0;
+  QColor colour;
+  QString text;  // after a row's bar
+  bool selected = false;
+};
+
+struct ChartData {
+  enum class Form { kRows, kColumns, kCurve };
+
+  Form form = Form::kColumns;
+  QString title;
+  QString subtitle;
+  QString absence;          // if there is any, it is shown in place of the plot
+  bool of_a_whole = false;  // rows hold shares, each on a track that stands for 100%
+  ChartAxis x;
+  ChartAxis y;  // not for rows
+  std::vector<ChartBar> bars;
+  std::vector<QString> row_names;
+  std::vector<QPointF> curve;   // each value holds back to the point before it
+  std::optional<QPointF> mark;  // on the curve
+  std::vector<std::pair<QString, QColor>> legend;
+  // Rich text, for a bar or for a point of the curve.
+  std::function<QString(std::size_t)> tooltip;
+};
+
+ChartAxis duration_axis(double longest);
+ChartAxis count_axis(double most);
+ChartAxis share_axis();
+
+}  // namespace gprof::gui

@@ -1,0 +1,141 @@
+#include "gui/compare/compare_page.h"
+
+#include <QBoxLayout>
+#include <QMenu>
+#include <QPushButton>
+#include <QStackedWidget>
+
+#include "analyzer/compare/compare.h"
+#include "gui/app/message_page.h"
+#include "gui/compare/comparison_view.h"
+#include "gui/system/files.h"
+#include "gui/system/settings.h"
+#include "gui/widgets/labels.h"
+#include "gui/widgets/plain_text.h"
+
+namespace gprof::gui {
+namespace {
+
+// The comparison points into the snapshots.
+struct ComparedRuns {
+  analyzer::compare::Snapshot own;
+  analyzer::compare::Snapshot other;
+  analyzer::compare::Comparison comparison;
+};
+
+std::unique_ptr<ComparedRuns> compare_documents(const Document& own,
+                                                const std::filesystem::path& other_path,
+                                                bool other_is_before,
+                                                const Cancellation& cancelled) {
+  using analyzer::compare::compare_runs;
+  using analyzer::compare::take_snapshot;
+  auto runs = std::make_unique<ComparedRuns>();
+  {
+    const analyzer::Trace other =
+        analyzer::load_trace(other_path, [&](double) { return !cancelled; });
+    runs->other = take_snapshot(other_path, other, analyzer::analyze(other));
+  }
+  runs->own = take_snapshot(own.path, own.trace, own.analysis);
+  runs->comparison =
+      other_is_before ? compare_runs(runs->other, runs->own) : compare_runs(runs->own, runs->other);
+  return runs;
+}
+
+}  // namespace
+
+ComparePage::ComparePage(const Document& document)
+    : document_(document),
+      menu_(new QMenu(this)),
+      header_(new QWidget),
+      runs_(new LineLabel(LineLabel::Tone::kStrong, {}, Qt::ElideMiddle)),
+      pages_(new QStackedWidget),
+      message_(new MessagePage),
+      view_(new ComparisonView),
+      comparing_(document, this) {
+  auto* swap = new QPushButton("Swap before and after");
+  auto* choose = new QPushButton("Compare with");
+  choose->setMenu(menu_);
+  auto* row = new QHBoxLayout(header_);
+  row->setContentsMargins(2, 0, 0, 0);
+  row->addWidget(runs_, 1);
+  row->addWidget(swap);
+  row->addWidget(choose);
+  pages_->addWidget(message_);
+  pages_->addWidget(view_);
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins(0, 8, 0, 0);
+  layout->addWidget(header_);
+  layout->addWidget(pages_, 1);
+
+  connect(menu_, &QMenu::aboutToShow, this, &ComparePage::fill_menu);
+  connect(swap, &QPushButton::clicked, this, [this] {
+    other_is_before_ = !other_is_before_;
+    start();
+  });
+  connect(message_, &MessagePage::button_clicked, this, [this] {
+    if (!comparing_.busy()) return menu_->popup(QCursor::pos());
+    comparing_.cancel();
+    invite("Comparing was cancelled", shown(other_.string()));
+  });
+  connect(&comparing_, &Task::failed, this, [this](const QString& error) {
+    error_ = error;
+    invite("These runs cannot be compared", error);
+  });
+  invite("Did it get faster?",
+         "Choose an earlier run, to see what changed in its times, counts and findings.");
+}
+
+void ComparePage::compare_with(const std::filesystem::path& before) {
+  other_ = before;
+  other_is_before_ = true;
+  start();
+}
+
+void ComparePage::fill_menu() {
+  menu_->clear();
+  for (const std::filesystem::path& path : recent_files()) {
+    std::error_code gone;
+    if (std::filesystem::equivalent(path, document_.path, gone)) continue;
+    menu_->addAction(without_mnemonics(shown(path.string())), this,
+                     [this, path] { compare_with(path); });
+  }
+  menu_->addSeparator();
+  menu_->addAction("&Another file...", this, &ComparePage::ask_for_file);
+}
+
+void ComparePage::ask_for_file() {
+  for (const std::filesystem::path& path : ask_for_traces(this, "Compare with", /*many=*/false)) {
+    add_recent_file(path);
+    compare_with(path);
+  }
+}
+
+void ComparePage::start() {
+  const bool namesakes = other_.filename() == document_.path.filename();
+  const auto name = [namesakes](const std::filesystem::path& path) {
+    return shown(namesakes ? path.string() : path.filename().string());
+  };
+  runs_->setText("Before: " + name(other_is_before_ ? other_ : document_.path) +
+                 "     After: " + name(other_is_before_ ? document_.path : other_));
+  error_.clear();
+  message_->show_message("Comparing", shown(other_.string()), "Cancel");
+  pages_->setCurrentWidget(message_);
+  comparing_.start(
+      Task::kAlwaysLong,
+      [&own = document_, other = other_, first = other_is_before_](const Cancellation& cancelled) {
+        return compare_documents(own, other, first, cancelled);
+      },
+      [this](const std::unique_ptr<ComparedRuns>& runs) {
+        header_->show();
+        pages_->setCurrentWidget(view_);
+        view_->show_comparison(runs->comparison);
+      });
+}
+
+void ComparePage::invite(const QString& title, const QString& text) {
+  header_->hide();
+  message_->show_message(title, text, "Choose a run...");
+  pages_->setCurrentWidget(message_);
+}
+
+}  // namespace gprof::gui

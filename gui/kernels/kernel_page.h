@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+
+#include "analyzer/views/launch_plots.h"
+#include "gui/document/selection.h"
+#include "gui/widgets/pane.h"
+
+class QComboBox;
+class QLabel;
+
+namespace gprof::gui {
+
+class Chart;
+
+// The selected kernel: its verdict, its counters and its plots.
+class KernelPage : public Pane {
+  Q_OBJECT
+
+ public:
+  KernelPage(const Document& document, Selection& selection);
+
+ private:
+  void follow_selection();
+  void show_durations();
+  void show_shape();
+
+  const Document& document_;
+  const Selection& selection_;
+  std::optional<Index> kernel_;
+  analyzer::Histogram histogram_;
+  QLabel* name_;
+  QLabel* verdict_;
+  QComboBox* shapes_;
+  Chart* durations_;
+  Chart* peak_;
+  Chart* stalls_;
+  std::array<Chart*, 3> occupancy_{};  // by Varied
+  Task counting_;
+};
+
+}  // namespace gprof::gui

@@ -1,0 +1,157 @@
+#include "gui/plots/classic_charts.h"
+
+#include "analyzer/text/units.h"
+#include "gui/kernels/kernel_charts.h"
+#include "gui/timeline/event_colours.h"
+#include "gui/widgets/plain_text.h"
+
+namespace gprof::gui {
+namespace {
+
+QString no_work_in(const Selection& selection) {
+  return selection.range() ? "No timed GPU work in the selected range." : "No GPU work was timed.";
+}
+
+// Calls are numbered from 1, and each has its bar about its number.
+ChartAxis call_number_axis(double calls, const QString& title) {
+  ChartAxis axis = count_axis(calls);
+  axis.low = 0.5;
+  axis.high = calls + 0.5;
+  axis.title = title;
+  return axis;
+}
+
+double tallest(const ChartData& chart) {
+  return std::ranges::max(chart.bars, {}, &ChartBar::value).value;
+}
+
+}  // namespace
+
+ChartData ClassicCharts::time_by_method(const std::vector<analyzer::Method>& methods) const {
+  ChartData chart{.form = ChartData::Form::kRows, .title = "GPU time by method"};
+  if (methods.empty()) return {.title = chart.title, .absence = no_work_in(selection)};
+  chart.subtitle = QString("Each kernel's and copy's share of the GPU's time") +
+                   (selection.range() ? " in the range" : "");
+  for (const analyzer::Method& method : methods) {
+    const auto row = static_cast<double>(chart.row_names.size());
+    chart.row_names.push_back(
+        shown(method.name + " (" + analyzer::format_count(method.calls) + ")"));
+    chart.bars.push_back({row + 0.15, row + 0.85, method.share.value_or(0),
+                          method.example
+                              ? colour_of(document, {TrackKind::kStream, *method.example}, theme)
+                              : theme.kernel(document.kernel_ranks[method.kernel]),
+                          shown(analyzer::format_or(method.share, analyzer::format_share)),
+                          method.kernel == selection.kernel()});
+  }
+  chart.x = count_axis(tallest(chart));
+  chart.tooltip = [&methods](std::size_t at) {
+    return tooltip_html(
+        methods[at].name,
+        {{"calls", analyzer::format_count(methods[at].calls)},
+         {"time", analyzer::format_or(methods[at].time, analyzer::format_duration)}});
+  };
+  return chart;
+}
+
+ChartData ClassicCharts::time_of_each_call(const std::vector<analyzer::CallBar>& bars) const {
+  ChartData chart{.title = "GPU time of each call"};
+  if (document.has_only_totals()) return {.title = chart.title, .absence = kOnlyTotals};
+  if (bars.empty()) return {.title = chart.title, .absence = no_work_in(selection)};
+  const std::uint64_t calls = bars.back().first + bars.back().calls;
+  chart.subtitle = shown(analyzer::counted(calls, "call"));
+  if (bars.front().calls > 1) {
+    chart.subtitle += "; a bar is the longest of " + shown(analyzer::format_count(bars[0].calls));
+  }
+  chart.subtitle += ". Drag across to select a range.";
+  for (const analyzer::CallBar& bar : bars) {
+    const EventRef event{TrackKind::kStream, bar.op};
+    const double from = static_cast<double>(bar.first) + 0.5;
+    chart.bars.push_back({from,
+                          from + static_cast<double>(bar.calls),
+                          static_cast<double>(bar.time),
+                          colour_of(document, event, theme),
+                          {},
+                          event == selection.event_ref()});
+  }
+  chart.x = call_number_axis(static_cast<double>(calls), "call, in order of start");
+  chart.y = duration_axis(tallest(chart));
+  chart.tooltip = [&source = document, &bars](std::size_t at) {
+    const auto about =
+        analyzer::describe_event(source.trace, source.analysis, {TrackKind::kStream, bars[at].op});
+    return tooltip_html(about.name, about.details);
+  };
+  return chart;
+}
+
+ChartData ClassicCharts::counters_of_kernel() const {
+  ChartData chart{.form = ChartData::Form::kRows, .title = "One kernel's counters"};
+  if (!selection.kernel()) return {.title = chart.title, .absence = "Select a kernel."};
+  const analyzer::ShapeStats& shape = document.stats_of(*selection.kernel()).main_shape();
+  chart.title = "Counters of " + shown(document.trace.kernels[*selection.kernel()].label);
+  const std::vector<analyzer::CounterValue> values = analyzer::counts_of(shape);
+  if (values.empty()) {
+    return {.title = chart.title,
+            .absence = not_measured_because(document, shape, format::kWhatSource)};
+  }
+  chart.subtitle =
+      "One launch of " + shown(analyzer::describe_shape(document.trace.shapes[shape.shape]));
+  const QColor colour = theme.kernel(document.kernel_ranks[*selection.kernel()]);
+  for (const analyzer::CounterValue& value : values) {
+    const auto row = static_cast<double>(chart.row_names.size());
+    const bool wasteful = value.ideal && *value.ideal < value.value;
+    chart.row_names.push_back(capitalised(value.name));
+    chart.bars.push_back({row + 0.15, row + 0.85, value.value,
+                          wasteful ? theme.of(Severity::kWarning) : colour,
+                          shown(analyzer::format_metric(value.value))});
+    if (!wasteful) continue;
+    chart.bars.push_back({row + 0.15, row + 0.85, *value.ideal, colour});
+    chart.legend = {{"needed", colour}, {"excess", theme.of(Severity::kWarning)}};
+  }
+  chart.x = count_axis(tallest(chart));
+  return chart;
+}
+
+ChartData ClassicCharts::counter_across_calls(const analyzer::CounterSeries& series,
+                                              std::size_t launches,
+                                              std::size_t launches_a_bar) const {
+  ChartData chart{.title = capitalised(series.name) + " across calls"};
+  if (series.readings.empty()) {
+    return {.title = "One counter across calls",
+            .absence = selection.range() ? "No launch in the selected range has this counter."
+                                         : "Not measured: no launch in this trace has counters."};
+  }
+  chart.subtitle = shown(analyzer::counted(launches, "measured launch", "measured launches"));
+  const auto step = static_cast<double>(launches_a_bar);
+  if (launches_a_bar > 1) {
+    chart.subtitle += "; a bar is the highest of " + shown(analyzer::format_count(launches_a_bar));
+  }
+  for (const analyzer::CounterReading& reading : series.readings) {
+    const Index kernel = document.trace.shapes[reading.shape].kernel;
+    const double from = static_cast<double>(chart.bars.size()) * step + 0.5;
+    chart.bars.push_back({from,
+                          from + step,
+                          reading.value,
+                          theme.kernel(document.kernel_ranks[kernel]),
+                          {},
+                          kernel == selection.kernel()});
+  }
+  chart.x =
+      call_number_axis(static_cast<double>(chart.bars.size()) * step, "measured launch, in order");
+  chart.y =
+      series.unit == analyzer::CounterUnit::kShare ? share_axis() : count_axis(tallest(chart));
+  if (series.unit == analyzer::CounterUnit::kBytes) {
+    chart.y.steps = ChartAxis::Steps::kBinary;
+    chart.y.label = [](double bytes) {
+      return shown(format_counter(bytes, analyzer::CounterUnit::kBytes));
+    };
+  }
+  chart.tooltip = [&trace = document.trace, &series](std::size_t at) {
+    const analyzer::Shape& shape = trace.shapes[series.readings[at].shape];
+    return tooltip_html(trace.kernels[shape.kernel].label,
+                        {{series.name, format_counter(series.readings[at].value, series.unit)},
+                         {"shape", analyzer::describe_shape(shape)}});
+  };
+  return chart;
+}
+
+}  // namespace gprof::gui

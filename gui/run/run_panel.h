@@ -1,0 +1,62 @@
+#pragma once
+
+#include <QElapsedTimer>
+#include <QProcess>
+#include <QTimer>
+#include <filesystem>
+#include <optional>
+
+#include "gui/run/run_request.h"
+#include "gui/widgets/pane.h"
+
+class QLabel;
+class QProgressBar;
+class QPushButton;
+
+namespace gprof::gui {
+
+class OutputView;
+
+// Runs gprof-collect, and shows its output and how far it has come.
+class RunPanel : public Pane {
+  Q_OBJECT
+
+ public:
+  RunPanel();
+  ~RunPanel() override;
+
+  [[nodiscard]] bool running() const { return process_.state() != QProcess::NotRunning; }
+
+  void ask_and_run();
+  void run_again();  // asks, if there has been no run
+  void cancel();     // asks the program to end, and kills it if it does not
+
+ signals:
+  void state_changed();
+  // `before` is the last whole run of the same program, if this one is whole too.
+  void recorded(const std::filesystem::path& trace,
+                const std::optional<std::filesystem::path>& before);
+
+ private:
+  void run(const RunRequest& request);
+  void show_progress();
+  void finish(int status, QProcess::ExitStatus how);
+  void show_state(const QString& text);
+  void signal_program(int signal);
+
+  QLabel* state_;
+  QProgressBar* busy_;
+  QPushButton* cancel_;
+  QPushButton* again_;
+  QPushButton* hide_;
+  OutputView* output_;
+  QProcess process_;
+  QTimer ticker_;
+  QTimer killer_;
+  QElapsedTimer clock_;
+  RunRequest request_;
+  std::filesystem::path trace_;
+  bool cancelled_ = false;
+};
+
+}  // namespace gprof::gui

@@ -1,0 +1,107 @@
+#include "gui/run/run_request.h"
+
+#include <QCoreApplication>
+#include <QDir>
+#include <QStandardPaths>
+#include <optional>
+
+#include "gui/system/settings.h"
+
+namespace gprof::gui {
+namespace {
+
+constexpr std::array<std::pair<const char*, QString RunRequest::*>, 5> kRequestKeys = {
+    {{"run/program", &RunRequest::program},
+     {"run/arguments", &RunRequest::arguments},
+     {"run/folder", &RunRequest::folder},
+     {"run/environment", &RunRequest::environment},
+     {"run/mode", &RunRequest::mode}}};
+
+QString find_collector() {
+  const QString name = "gprof-collect";
+  QString path = QStandardPaths::findExecutable(name, {QCoreApplication::applicationDirPath()});
+  if (path.isEmpty()) path = QStandardPaths::findExecutable(name);
+  if (!path.isEmpty()) return path;
+  throw BadRequest(
+      "gprof-collect is neither beside gprof-gui nor on PATH. It is built where the CUDA toolkit "
+      "is installed.");
+}
+
+QProcessEnvironment environment_with(const QString& lines) {
+  QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+  for (const QString& line : lines.split('\n')) {
+    if (line.trimmed().isEmpty()) continue;
+    const QString name = line.section('=', 0, 0).trimmed();
+    if (name.isEmpty() || name.contains(' ') || !line.contains('=')) {
+      throw BadRequest("Each line of the environment must be NAME=value, and one is: " + line);
+    }
+    environment.insert(name, line.section('=', 1));
+  }
+  return environment;
+}
+
+QString unused_trace_name(const QDir& folder, const QString& program) {
+  for (int number = 1;; ++number) {
+    QString path = folder.absoluteFilePath(QFileInfo(program).fileName() + '-' +
+                                           QString::number(number) + ".gprof");
+    if (!QFileInfo::exists(path)) return path;
+  }
+}
+
+}  // namespace
+
+RunRequest last_request() {
+  RunRequest request;
+  for (const auto& [key, field] : kRequestKeys) {
+    request.*field = remembered(key, request.*field).toString();
+  }
+  return request;
+}
+
+void remember_request(const RunRequest& request) {
+  for (const auto& [key, field] : kRequestKeys) remember(key, request.*field);
+}
+
+QStringList split_arguments(const QString& text) {
+  QStringList words;
+  std::optional<QString> word;
+  QChar quote;
+  for (qsizetype at = 0; at < text.size(); ++at) {
+    const QChar letter = text[at];
+    if (quote.isNull() && letter.isSpace()) {
+      if (word) words += *std::exchange(word, std::nullopt);
+      continue;
+    }
+    if (!word) word.emplace();
+    const bool escapes =
+        letter == '\\' && at + 1 < text.size() &&
+        (quote.isNull() || (quote == '"' && (text[at + 1] == '"' || text[at + 1] == '\\')));
+    if (escapes) {
+      *word += text[++at];
+    } else if (quote.isNull() ? letter == '"' || letter == '\'' : letter == quote) {
+      quote = quote.isNull() ? letter : QChar();
+    } else {
+      *word += letter;
+    }
+  }
+  if (!quote.isNull())
+    throw BadRequest("The arguments have a " + QString(quote) + " that is not closed.");
+  if (word) words += *word;
+  return words;
+}
+
+RunCommand command_for(const RunRequest& request) {
+  if (request.program.isEmpty()) throw BadRequest("Choose a program to run.");
+  const QDir folder(request.folder);
+  if (!folder.exists()) throw BadRequest("There is no folder " + request.folder);
+  RunCommand command{.folder = folder.absolutePath(),
+                     .environment = environment_with(request.environment),
+                     .trace = unused_trace_name(folder, request.program)};
+  command.arguments =
+      QStringList{"-o", command.trace, "--mode", request.mode, "--", request.program} +
+      split_arguments(request.arguments);
+  command.collector = find_collector();
+  return command;
+}
+
+}  // namespace gprof::gui

@@ -1,0 +1,41 @@
+// What to profile, and the command that does it. No shell ever sees any of it.
+#pragma once
+
+#include <QProcessEnvironment>
+#include <QString>
+#include <stdexcept>
+
+namespace gprof::gui {
+
+// Its message is for the user.
+class BadRequest : public std::runtime_error {
+ public:
+  explicit BadRequest(const QString& message) : std::runtime_error(message.toStdString()) {}
+};
+
+struct RunRequest {
+  QString program;
+  QString arguments;
+  QString folder;       // empty for the app's own
+  QString environment;  // NAME=value, one on each line
+  QString mode = "auto";
+};
+
+RunRequest last_request();
+void remember_request(const RunRequest& request);
+
+// Blanks part words; quotes and backslashes protect them. Nothing is expanded. Throws BadRequest.
+QStringList split_arguments(const QString& text);
+
+struct RunCommand {
+  QString collector;
+  QStringList arguments;
+  QString folder;
+  QProcessEnvironment environment;
+  QString trace;  // in the folder, under a name that is not in use
+};
+
+// The collector is the one beside this program, or else on PATH. Throws BadRequest.
+RunCommand command_for(const RunRequest& request);
+
+}  // namespace gprof::gui

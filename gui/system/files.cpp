@@ -1,0 +1,73 @@
+#include "gui/system/files.h"
+
+#include <QFileDialog>
+#include <QMainWindow>
+#include <QMessageBox>
+#include <QStatusBar>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "gui/system/settings.h"
+
+namespace gprof::gui {
+
+std::filesystem::path path_of(const QString& name) {
+  return QFile::encodeName(name).toStdString();
+}
+
+QString name_of_path(const std::filesystem::path& path) {
+  return QFile::decodeName(path.c_str());
+}
+
+std::vector<std::filesystem::path> ask_for_traces(QWidget* parent, const QString& title,
+                                                  bool many) {
+  QFileDialog dialog(parent, title, remembered("folders/open").toString(),
+                     "Traces and old profiler logs (*.gprof *.log *.csv *.txt);;All files (*)");
+  dialog.setFileMode(many ? QFileDialog::ExistingFiles : QFileDialog::ExistingFile);
+  std::vector<std::filesystem::path> paths;
+  if (dialog.exec() != QDialog::Accepted) return paths;
+  for (const QString& name : dialog.selectedFiles()) paths.push_back(path_of(name));
+  remember("folders/open", dialog.directory().absolutePath());
+  return paths;
+}
+
+std::optional<std::filesystem::path> ask_where_to_save(QWidget* parent, const QString& title,
+                                                       const QString& suggestion) {
+  QFileDialog dialog(parent, title, remembered("folders/save").toString());
+  dialog.setAcceptMode(QFileDialog::AcceptSave);
+  dialog.setDefaultSuffix(QFileInfo(suggestion).suffix());
+  dialog.selectFile(suggestion);
+  if (dialog.exec() != QDialog::Accepted) return std::nullopt;
+  remember("folders/save", dialog.directory().absolutePath());
+  return path_of(dialog.selectedFiles().first());
+}
+
+// Through stdio, since Qt's file names can't hold bytes that are not UTF-8.
+std::optional<std::string> write_bytes(const std::filesystem::path& path, const QByteArray& bytes) {
+  std::FILE* file = std::fopen(path.c_str(), "wb");
+  bool saved = file != nullptr;
+  if (saved) {
+    saved = std::fwrite(bytes.constData(), bytes.size(), 1, file) == 1;
+    saved = std::fclose(file) == 0 && saved;
+  }
+  if (saved) return std::nullopt;
+  return "cannot write " + path.string() + ": " + std::strerror(errno);
+}
+
+void tell(QWidget* parent, const QString& title, const QString& text) {
+  auto* box = new QMessageBox(QMessageBox::NoIcon, title, {}, QMessageBox::Ok, parent->window());
+  box->setTextFormat(Qt::PlainText);
+  box->setText(text);
+  box->setAttribute(Qt::WA_DeleteOnClose);
+  box->open();
+}
+
+void mention(QWidget* from, const QString& text) {
+  constexpr int kMilliseconds = 6000;
+  if (auto* window = qobject_cast<QMainWindow*>(from->window())) {
+    window->statusBar()->showMessage(text, kMilliseconds);
+  }
+}
+
+}  // namespace gprof::gui
