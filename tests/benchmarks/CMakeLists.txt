@@ -2,6 +2,13 @@ add_executable(report_speed report_speed.cpp)
 target_link_libraries(report_speed PRIVATE gprof_generated_trace fmt::fmt nlohmann_json::nlohmann_json)
 add_dependencies(report_speed gprof-analyze)
 
+if(GPROF_HAVE_QT)
+  add_executable(gui_speed EXCLUDE_FROM_ALL gui_speed.cpp)
+  target_link_libraries(gui_speed PRIVATE gprof_generated_trace gprof_gui fmt::fmt
+    Qt6::PrintSupport QCustomPlotQt6::QCustomPlotQt6)
+  add_dependencies(gui_speed gprof-analyze gprof-gui)
+endif()
+
 if(GPROF_HAVE_CUDA AND TARGET CUDA::cupti)
   add_library(discarding_client MODULE discarding_client.cpp
     ${PROJECT_SOURCE_DIR}/collector/inject/driver_calls.cpp)
