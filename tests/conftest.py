@@ -46,3 +46,9 @@ def gprof(tmp_path, pytestconfig):
 def shared_gprof(tmp_path_factory, pytestconfig):
     """For a run that several tests look at."""
     return profiler_in(tmp_path_factory.mktemp("shared"), pytestconfig)
+
+
+@pytest.fixture
+def addresses_are_built(pytestconfig):
+    if not (pytestconfig.getoption("build") / "lib/libgprof-addresses.so").exists():
+        pytest.skip("needs the Sanitizer API's headers")

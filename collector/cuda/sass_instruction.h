@@ -17,6 +17,12 @@ enum Opcode : std::uint32_t {
   kReturn = 0x150,
   kGenericLoad = 0x180,
   kGlobalLoad = 0x181,
+  kLocalLoad = 0x183,
+  kSharedLoad = 0x184,
+  kGenericStore = 0x185,
+  kGlobalStore = 0x186,
+  kLocalStore = 0x187,
+  kSharedStore = 0x188,
   kGenericAtomic = 0x18a,
   kGenericCompareAndSwap = 0x18b,
   kCacheControl = 0x18f,
@@ -37,6 +43,11 @@ struct SassInstruction {
   [[nodiscard]] bool is_predicated() const { return (low >> 12 & 0xf) != kAlways; }
   [[nodiscard]] bool is_conditional_jump() const {
     return is_predicated() || (high >> 23 & 0xf) != kAlways;
+  }
+
+  [[nodiscard]] bool is_plain_access() const {
+    return opcode() == kGenericLoad || opcode() == kGlobalLoad ||
+           (opcode() >= kLocalLoad && opcode() <= kSharedStore);
   }
 
   // Bits 77 to 80 hold a load's scope and strength.

@@ -256,6 +256,7 @@ struct BlockRecord {
   static constexpr std::uint32_t kJumps = 1;    // its last instruction always goes to `target`
   static constexpr std::uint32_t kMayJump = 2;  // under a condition
   static constexpr std::uint32_t kSeveralWarpsSplit = 4;  // more than one ran it with idle lanes
+  static constexpr std::uint32_t kWatched = 8;  // it has a load or store that every run would show
 
   std::uint32_t measurement = 0;
   std::uint32_t offset = 0;

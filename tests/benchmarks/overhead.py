@@ -14,6 +14,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 from contestant import Contestant  # noqa: E402
 
+from gallery import read_variants  # noqa: E402
 from profiling import SOURCE, Profiler, python  # noqa: E402
 
 
@@ -154,6 +155,19 @@ def pytorch_findings(gprof, rounds):
     return findings(checked_runs(counter.finish().count_kernels()))
 
 
+def gallery_addresses(gprof, _rounds):
+    """One round: the gallery's programs are its repeats."""
+    seconds = {"alone": 0, "addresses": 0, "ncu": 0}
+    for number, program in enumerate(sorted({each.program for each in read_variants()})):
+        for way in rotated(list(seconds), number):
+            contestant = Contestant(gprof, way, [gprof.bin / "gallery" / program]).finish()
+            seconds[way] += contestant.wall
+            if way == "addresses":
+                contestant.count_kernels()
+    print("  seconds:", ", ".join(f"{way} {value:.1f}" for way, value in seconds.items()))
+    yield "added wall time, over Nsight Compute's", added(seconds, "addresses", "ncu"), 0.5
+
+
 def ten_million_launches(gprof, _rounds):
     def run(way, launches):
         command = gprof.program(f"floods 1 {launches}")
@@ -175,6 +189,7 @@ WORKS = {
         long_kernels,
         tour_findings,
         pytorch_findings,
+        gallery_addresses,
         ten_million_launches,
     )
 }

@@ -1,18 +1,14 @@
 """Real frameworks run unchanged, with results identical to a run alone."""
 
-import importlib.util
 import sys
 from pathlib import Path
 
 import pytest
 
+from marks import needs
 from profiling import PROGRAMS, planted_faults, python, sums
 
 pytestmark = pytest.mark.gpu
-
-
-def needs(module):
-    return pytest.mark.skipif(not importlib.util.find_spec(module), reason=f"needs {module}")
 
 
 def measured_share(report):

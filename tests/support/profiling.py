@@ -13,6 +13,15 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 PROGRAMS = SOURCE / "tests/gpu/programs"
 HANG_SECONDS = 120
+TRAFFIC = [
+    *(
+        f"global_{access}_{kind}sectors"
+        for access in ("load", "store", "atomic")
+        for kind in ("", "ideal_")
+    ),
+    "shared_wavefronts",
+    "shared_ideal_wavefronts",
+]
 
 
 @dataclass
@@ -51,6 +60,15 @@ class Report(dict):
 
     def warnings(self):
         return [each for each in self["findings"] if each["severity"] == "warning"]
+
+    def traffic(self):
+        """The sectors and wavefronts of each kernel and shape that has them."""
+        return {
+            (kernel["name"], *shape["grid"], *shape["block"]): [shape[key] for key in TRAFFIC]
+            for kernel in self["kernels"]
+            for shape in kernel["shapes"]
+            if shape[TRAFFIC[0]] is not None
+        }
 
     def totals(self, table, field="count"):
         """Of a table such as copies or api_calls, by name or kind."""

@@ -58,10 +58,10 @@ TEST_P(MachineCode, BasicBlocksTileTheCodeAndShowItsLoop) {
   for (const Block& block : blocks) {
     EXPECT_EQ(block.offset, end);
     end = block.last_offset() + 16;
-    loops += block.flags == Block::kMayJump && block.target == block.offset ? 1 : 0;
+    loops += block.flags == (Block::kMayJump | Block::kWatched) && block.target == block.offset ? 1 : 0;
   }
   EXPECT_EQ(loops, 1);
-  EXPECT_EQ(blocks.back().flags, Block::kJumps);
+  EXPECT_EQ(blocks.back().flags, Block::kJumps | Block::kWatched);
   EXPECT_EQ(blocks.back().target, end);
   EXPECT_TRUE(FunctionCode(cubin, "absent").basic_blocks().empty());
   EXPECT_TRUE(FunctionCode(cubin.substr(0, 100), "plain_loop").basic_blocks().empty());
