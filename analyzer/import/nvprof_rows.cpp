@@ -79,7 +79,7 @@ Index NvprofRows::gpu_of(const NvprofTable& table) {
 }
 
 // False for a row that is no kernel, copy or memset.
-bool NvprofRows::name_work(std::string_view name, ImportedWork& work) {
+bool NvprofRows::name_work(const NvprofTable& table, std::string_view name, ImportedWork& work) {
   constexpr std::string_view kCopy = "[CUDA memcpy ";
   if (begins_with_letters(name, kCopy) && name.ends_with(']')) {
     work.kind = OpKind::kCopy;
@@ -90,6 +90,9 @@ bool NvprofRows::name_work(std::string_view name, ImportedWork& work) {
     builder_.notice("not-read", fmt::format("Rows named {} are not read.", name));
     return false;
   } else {
+    if (lower_case(name).find("[cuda mem") != std::string::npos) {
+      table.reader().fail_cell("name", name, "which is a copy or memset with something added");
+    }
     work.kernel = without_formula_guard(name);
   }
   return true;
@@ -113,7 +116,7 @@ void NvprofRows::read_total(NvprofTable& table, bool of_api_calls) {
   if (of_api_calls) {
     call_totals_.push_back({std::string(without_formula_guard(name)), work.row.count,
                             *work.duration, work.row.min, work.row.max});
-  } else if (name_work(name, work)) {
+  } else if (name_work(table, name, work)) {
     work_totals_.push_back(std::move(work));
   }
 }
@@ -129,7 +132,7 @@ void NvprofRows::read_work(NvprofTable& table) {
   const std::optional<std::uint32_t> correlation = table.header().cells.has("correlation_id")
                                                        ? table.id("correlation_id")
                                                        : take_bracketed_number(name, '[', ']');
-  if (!name_work(name, work)) return;
+  if (!name_work(table, name, work)) return;
   work.start = table.time("start", kLatestImportedStart);
   work.duration = table.duration("duration");
   work.context = table.id("context").value_or(1);
@@ -222,8 +225,15 @@ void NvprofRows::read_launch_metrics(NvprofTable& table) {
         name == "kernel" || name == "correlation_id") {
       continue;
     }
-    if (const std::optional<MetricValue> one = table.metric(name)) {
-      ranges.push_back({0, 1, name, name, one->unit, one->value, one->value, one->value});
+    const std::string_view cell = table.text(name);
+    if (!cell.empty() && cell.find_first_of("0123456789") == std::string_view::npos) {
+      builder_.notice("not-read", fmt::format("Text in the column {} is not read.", name));
+    } else if (const std::optional<MetricValue> one = table.metric(name)) {
+      // A blank belongs only before an instance's number, as in "sm_efficiency (3)".
+      std::string metric = name;
+      std::replace(metric.begin(), metric.begin() + std::min(name.find(" ("), name.size()), ' ',
+                   '_');
+      ranges.push_back({0, 1, metric, metric, one->unit, one->value, one->value, one->value});
     }
   }
   const std::uint64_t launches = measured_kernel(table).launches + 1;

@@ -23,7 +23,7 @@ class NvprofRows {
 
  private:
   Index gpu_of(const NvprofTable& table);
-  bool name_work(std::string_view name, ImportedWork& work);
+  bool name_work(const NvprofTable& table, std::string_view name, ImportedWork& work);
   void read_total(NvprofTable& table, bool of_api_calls);
   void read_work(NvprofTable& table);
   void read_call(NvprofTable& table);

@@ -33,8 +33,6 @@ std::optional<NvprofHeader> nvprof_header(std::string_view line) {
   using enum NvprofKind;
   if (auto cells = header_with(line, {"duration", "start", "name"})) {
     const bool on_gpu = cells->has("device") || cells->has("grid x") || cells->has("stream");
-    // Other profilers' tables have these three names too, among many.
-    if (!on_gpu && std::ranges::count(cells->names, "") + 4 < std::ssize(cells->names)) return {};
     return NvprofHeader{on_gpu ? kGpuTrace : kApiTrace, *cells};
   }
   if (auto cells = header_with(line, {"calls", "time", "name"})) return {{kSummary, *cells}};
@@ -48,7 +46,8 @@ std::optional<NvprofHeader> nvprof_header(std::string_view line) {
 
 NvprofTable::NvprofTable(TableReader& reader, NvprofHeader header)
     : reader_(reader), header_(std::move(header)), units_(header_.cells.names.size()) {
-  const Cells& names = header_.cells.names;
+  Cells& names = header_.cells.names;
+  std::ranges::replace(names, std::string("correlation id"), std::string("correlation_id"));
   reader.check_names_differ(names);
   for (std::size_t place = 0; place < names.size(); ++place) places_[names[place]] = place;
 }

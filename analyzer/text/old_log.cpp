@@ -111,11 +111,14 @@ std::string without_percent_escapes(std::string_view method) {
 }  // namespace
 
 std::vector<LogColumn> log_columns_named(std::string_view name) {
+  std::string joined(name);
+  std::erase(joined, '_');
   for (std::size_t field = 0; field < kLogFieldNames.size(); ++field) {
-    if (same_letters(name, kLogFieldNames[field])) return fields_from(field, 1);
+    if (!joined.empty() && same_letters(joined, kLogFieldNames[field]))
+      return fields_from(field, 1);
   }
   for (const LogAlias& alias : kLogAliases) {
-    if (!same_letters(name, alias.name)) continue;
+    if (!same_letters(joined, alias.name)) continue;
     return fields_from(static_cast<std::size_t>(alias.first), alias.count);
   }
   return {{LogField::kCounter, lower_case(name)}};

@@ -44,7 +44,7 @@ struct LogColumn {
 };
 
 // The columns that a config option, a column's name or a key stands for, in any letter case and
-// any version's spelling. An unknown name is one counter.
+// any version's spelling, with or without underscores. An unknown name is one counter.
 std::vector<LogColumn> log_columns_named(std::string_view name);
 
 bool has_decimals(LogField field);  // three

@@ -204,6 +204,27 @@ def test_metrics_come_with_their_units_and_join_a_summary(analyzer):
         }
 
 
+def test_metrics_by_launch_give_their_mean(analyzer):
+    text = OPENING + '"Device","Context","Stream","Kernel","gld_throughput","IPC"\n,,,,KB/s,\n'
+    text += '"GPU (0)","1","7","k",1.000000,0.500000\n"GPU (0)","1","7","k",3.000000,<OVERFLOW>\n'
+    kernel = analyzer.report(analyzer.file(text)).kernel("k")
+    assert (kernel["launches"], kernel["metrics"]) == (2, {"gld_throughput": 2048, "ipc": 0.5})
+
+
+def test_an_api_trace_can_follow_its_gpu_trace(analyzer):
+    calls = '"Start","Duration","Name"\ns,s,\n0.090000,0.000012,"cudaLaunch (blur(int, int) [9])"\n'
+    report = analyzer.report(analyzer.file(TRACE + OPENING + calls))
+    assert report.totals("api_calls", "total_ns") == {"cudaLaunch": 12_000}
+    assert (report.launches(), report["time"]["idle_ns"]) == ({"blur": 2}, 500_000)
+    assert "coarse-times" in report.notices()
+
+
+def test_gaps_between_tiny_kernels_are_not_blamed_without_the_calls(analyzer):
+    rows = "".join(f"{n * 20_000 + 1:x},k,2.000,3.000\n" for n in range(1000))
+    report = analyzer.report(analyzer.file("gpustarttimestamp,method,gputime,cputime\n" + rows))
+    assert (report["time"]["idle_ns"], report["findings"]) == (999 * 18_000, [])
+
+
 def resaved(text, change=lambda cell: cell, **dialect):
     """Each line split and written again, padded to one width, as a spreadsheet does."""
     rows = list(csv.reader(text.splitlines()))
@@ -239,6 +260,7 @@ SAVED = {
     "no-break spaces": lambda text: text.replace(" ", "\u00a0"),
     "thousands": lambda text: resaved(text, lambda cell: re.sub(r"^(\d)(\d{3}\.)", r"\1,\2", cell)),
     "thousands apart": lambda text: re.sub(r",(\d)(\d{3}\.)", r",\1 \2", text),
+    "headers in words": lambda text: text.replace("regperthread", "Reg per thread"),
     "quoted": lambda text: resaved(text, quoting=csv.QUOTE_ALL),
     "tabs": lambda text: resaved(text, delimiter="\t"),
     "semicolons": lambda text: resaved(text, in_german, delimiter=";"),
@@ -278,6 +300,7 @@ def test_a_file_reads_the_same_however_it_was_saved(analyzer, text):
         (LOG.replace("2.0", "3.0", 1), "line 1: the log's version is '3.0'"),
         (LOG.replace("memcpyHtoD", "**memcpyHtoD**"), "line 7: method is '**memcpyHtoD**'"),
         (TRACE.replace("[CUDA memcpy HtoD]", "upload"), "line 6: name is 'upload'"),
+        (SUMMARY.replace("HtoD]", "HtoD]**"), "line 7: name is '[CUDA memcpy HtoD]**'"),
         (LOG + LOG, "line 12: a second log"),
         (LOG_HEAD, "holds no data"),
         (KEY_VALUES.replace("10.500 ]", "10.500"), "line 5"),
