@@ -74,7 +74,8 @@ std::optional<HeaderCells> header_with(std::string_view line,
   // Most lines are rows, which this tells with no copy.
   for (const std::string_view name : names) {
     const auto same = [](char letter, char small) { return (letter | ' ') == small; };
-    if (std::ranges::search(line, name, same).empty()) return std::nullopt;
+    if (std::search(line.begin(), line.end(), name.begin(), name.end(), same) == line.end())
+      return std::nullopt;
   }
   const std::string small = lower_case(line);
   HeaderCells header;
