@@ -64,6 +64,7 @@ CLI::App* add_export_command(CLI::App& app, cli::ExportArguments& arguments) {
       ->allow_extra_args(false);
   command->add_option("-u,--time-unit", options.time_unit, "nvprof-*: s, ms, us, ns or col")
       ->type_name("UNIT");
+  command->add_flag("--text", options.text, "nvprof-*: its text form, and not CSV");
   command->add_option("--table", options.table, "csv: launches, kernels or findings")
       ->type_name("TABLE");
   std::string formats = "Formats:";

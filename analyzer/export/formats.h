@@ -32,6 +32,7 @@ struct ExportOptions {
   std::vector<std::string> columns;
   std::string time_unit;
   std::string table;
+  bool text = false;  // nvprof's text form, and not its CSV
 };
 
 // What one output holds.

@@ -72,14 +72,13 @@ std::string NvprofTimeUnit::cell(Time time) const {
 }
 
 std::string nvprof_transfer_name(const Trace& trace, const GpuOp& op) {
-  if (op.kind == OpKind::kMemset) return "\"[CUDA memset]\"";
+  if (op.kind == OpKind::kMemset) return "[CUDA memset]";
   const std::string_view kind = name_of(trace.transfers[op.detail].kind);
-  return fmt::format("\"[CUDA memcpy {}]\"", kind == "unknown" ? "Unknown" : kind);
+  return fmt::format("[CUDA memcpy {}]", kind == "unknown" ? "Unknown" : kind);
 }
 
 std::string nvprof_device_name(const Gpu& gpu, std::uint32_t ordinal) {
-  return csv_cell(
-      fmt::format("{} ({})", gpu.info.name.empty() ? "unknown" : gpu.info.name, ordinal));
+  return fmt::format("{} ({})", gpu.info.name.empty() ? "unknown" : gpu.info.name, ordinal);
 }
 
 Time nvprof_time_origin(const Trace& trace) {

@@ -9,6 +9,8 @@
 
 namespace gprof::analyzer {
 
+inline constexpr std::string_view kNvprofOptions = "--time-unit --text";
+
 // The lines before a table, ending with "Profiling result:". Returns their prefix, "==PID==".
 std::string write_nvprof_opening(const ExportInput& input, std::ostream& out);
 
@@ -27,10 +29,10 @@ class NvprofTimeUnit {
   Time nanoseconds_ = 1;
 };
 
-// As a cell: "[CUDA memcpy HtoD]" or "[CUDA memset]".
+// "[CUDA memcpy HtoD]" or "[CUDA memset]".
 std::string nvprof_transfer_name(const Trace& trace, const GpuOp& op);
 
-// As a cell: "NVIDIA H200 (0)".
+// "NVIDIA H200 (0)".
 std::string nvprof_device_name(const Gpu& gpu, std::uint32_t ordinal);
 
 // What to add to a time of the trace for the Start column.

@@ -5,11 +5,24 @@
 #include <map>
 
 #include "analyzer/export/nvprof.h"
+#include "analyzer/export/nvprof_text.h"
 #include "analyzer/export/rows.h"
 #include "analyzer/text/csv_cells.h"
 
 namespace gprof::analyzer {
 namespace {
+
+Caveats write_api_text(const ExportInput& input, Time origin, std::ostream& out) {
+  const Trace& trace = input.trace;
+  out << "   Start  Duration  Name\n";
+  for_each_exported_call(input, [&](const ApiCall& call) {
+    write_nvprof_text_row(out,
+                          {{8, nvprof_text_time(origin + call.span.start, input.options)},
+                           {10, nvprof_text_time(trace.own_time(call), input.options)}},
+                          call.name == 0 ? "unknown" : trace.texts[call.name]);
+  });
+  return {};
+}
 
 Caveats write_nvprof_api(const ExportInput& input, std::ostream& out) {
   const Trace& trace = input.trace;
@@ -25,6 +38,7 @@ Caveats write_nvprof_api(const ExportInput& input, std::ostream& out) {
   const NvprofTimeUnit duration_unit(input.options, longest);
 
   write_nvprof_opening(input, out);
+  if (input.options.text) return write_api_text(input, origin, out);
   out << R"("Start","Duration","Name","Correlation_ID")"
       << fmt::format("\n{},{},,\n", start_unit.name(), duration_unit.name());
   std::map<Index, std::string> names;
@@ -46,7 +60,7 @@ extern const ExportFormat kNvprofApiFormat = {.name = "nvprof-api",
                                               .extension = ".csv",
                                               .write = write_nvprof_api,
                                               .scope = ExportScope::kSomeProcesses,
-                                              .own_options = "--time-unit",
+                                              .own_options = kNvprofOptions,
                                               .description = "nvprof's CSV: each API call"};
 
 }  // namespace gprof::analyzer

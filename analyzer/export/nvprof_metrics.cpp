@@ -8,8 +8,10 @@
 #include <set>
 
 #include "analyzer/export/nvprof.h"
+#include "analyzer/export/nvprof_text.h"
 #include "analyzer/export/rows.h"
 #include "analyzer/text/csv_cells.h"
+#include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -158,6 +160,65 @@ class MetricGatherer {
   bool asked_ = false;                   // the run had --metrics, so only those are listed
 };
 
+std::string device_of(const Trace& trace, const MetricRange& range) {
+  const Gpu& gpu = trace.gpus[trace.configs[range.config].gpu];
+  return nvprof_device_name(gpu, gpu.info.ordinal);
+}
+
+Index measured_kernel_of(const Trace& trace, const MetricRange& range) {
+  return trace.shapes[trace.configs[range.config].shape].kernel;
+}
+
+void write_metrics_csv(const Trace& trace, const std::vector<MetricRange>& ranges,
+                       std::ostream& out) {
+  out << R"("Device","Kernel","Invocations","Metric Name","Metric Description","Min","Max","Avg")"
+      << '\n';
+  const std::vector<std::string> names = kernel_name_cells(trace);
+  for (const MetricRange& range : ranges) {
+    out << fmt::format("{},{},{},{},{},{},{},{}\n", csv_cell(device_of(trace, range)),
+                       names[measured_kernel_of(trace, range)], range.launches,
+                       csv_cell(range.name), csv_cell(range.description),
+                       metric_cell(range.min, range.unit), metric_cell(range.max, range.unit),
+                       metric_cell(range.mean, range.unit));
+  }
+}
+
+void write_metrics_text(const Trace& trace, const std::vector<MetricRange>& ranges,
+                        std::ostream& out) {
+  write_nvprof_text_row(out, {{11, "Invocations"},
+                              {42, "Metric Name"},
+                              {42, "Metric Description"},
+                              {12, "Min"},
+                              {12, "Max"},
+                              {12, "Avg"}});
+  std::string device;
+  Index kernel = kNone;
+  for (const MetricRange& range : ranges) {
+    if (device != device_of(trace, range)) {
+      device = device_of(trace, range);
+      kernel = kNone;
+      out << "Device \"" << safe_text(device) << "\"\n";
+    }
+    if (kernel != measured_kernel_of(trace, range)) {
+      kernel = measured_kernel_of(trace, range);
+      out << "    Kernel: " << safe_text(trace.kernels[kernel].name) << '\n';
+    }
+    const auto cell = [&](double value) {
+      if (range.unit == MetricUnit::kPercent) return fmt::format("{:.2f}%", value);
+      if (range.unit == MetricUnit::kBytesPerSecond) return nvprof_text_bytes(value, "/s");
+      std::string text = metric_cell(value, range.unit);
+      std::erase(text, '"');
+      return text;
+    };
+    write_nvprof_text_row(out, {{11, std::to_string(range.launches)},
+                                {42, range.name},
+                                {42, range.description},
+                                {12, cell(range.min)},
+                                {12, cell(range.max)},
+                                {12, cell(range.mean)}});
+  }
+}
+
 Caveats write_nvprof_metrics(const ExportInput& input, std::ostream& out) {
   const Trace& trace = input.trace;
   MetricGatherer gathered(input);
@@ -168,19 +229,8 @@ Caveats write_nvprof_metrics(const ExportInput& input, std::ostream& out) {
   }
 
   const std::string prefix = write_nvprof_opening(input, out);
-  out << prefix << " Metric result:\n"
-      << R"("Device","Kernel","Invocations","Metric Name","Metric Description","Min","Max","Avg")"
-      << '\n';
-  const std::vector<std::string> names = kernel_name_cells(trace);
-  for (const MetricRange& range : gathered.ranges) {
-    const LaunchConfig& config = trace.configs[range.config];
-    const Gpu& gpu = trace.gpus[config.gpu];
-    out << fmt::format("{},{},{},{},{},{},{},{}\n", nvprof_device_name(gpu, gpu.info.ordinal),
-                       names[trace.shapes[config.shape].kernel], range.launches,
-                       csv_cell(range.name), csv_cell(range.description),
-                       metric_cell(range.min, range.unit), metric_cell(range.max, range.unit),
-                       metric_cell(range.mean, range.unit));
-  }
+  out << prefix << " Metric result:\n";
+  (input.options.text ? write_metrics_text : write_metrics_csv)(trace, gathered.ranges, out);
   Caveats caveats;
   if (gathered.unmeasured_kernels + gathered.missing_values > 0) {
     caveats.push_back(fmt::format(
@@ -198,7 +248,7 @@ extern const ExportFormat kNvprofMetricsFormat = {
     .extension = ".csv",
     .write = write_nvprof_metrics,
     .scope = ExportScope::kSomeProcesses,
-    .own_options = "--time-unit",
+    .own_options = kNvprofOptions,
     .description = "nvprof's CSV: each kernel's metrics"};
 
 }  // namespace gprof::analyzer

@@ -4,10 +4,14 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <utility>
 
 #include "analyzer/export/nvprof.h"
+#include "analyzer/export/nvprof_text.h"
 #include "analyzer/export/rows.h"
 #include "analyzer/text/csv_cells.h"
+#include "analyzer/text/plain_lines.h"
+#include "analyzer/text/safe_text.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -28,7 +32,12 @@ struct SummaryRow {
   [[nodiscard]] Time mean() const { return static_cast<Time>(total / count); }
 };
 
-using SummaryGroup = std::map<std::string, SummaryRow>;  // by the name's cell
+using SummaryGroup = std::map<std::string, SummaryRow>;  // by name
+
+// Names that would look alike share a row.
+std::string shown_name(std::string_view name) {
+  return std::string(trimmed(safe_text(name)));
+}
 
 SummaryGroup total_gpu_work(const ExportInput& input, const std::ostream& out, Caveats& caveats) {
   const Trace& trace = input.trace;
@@ -42,7 +51,8 @@ SummaryGroup total_gpu_work(const ExportInput& input, const std::ostream& out, C
     row.add({imported->count, duration, imported->min, imported->max});
   });
   for (Index kernel = 0; kernel < kernels.size(); ++kernel) {
-    if (kernels[kernel].count > 0) group[csv_cell(trace.kernels[kernel].name)].add(kernels[kernel]);
+    if (kernels[kernel].count > 0)
+      group[shown_name(trace.kernels[kernel].name)].add(kernels[kernel]);
   }
   return group;
 }
@@ -54,27 +64,59 @@ SummaryGroup total_api_calls(const ExportInput& input) {
       input, [&](const ApiCall& call) { by_text[call.name].add(trace.own_time(call)); });
   SummaryGroup group;
   for (const auto& [text, row] : by_text) {
-    group[csv_cell(text == 0 ? "unknown" : trace.texts[text])].add(row);
+    group[shown_name(text == 0 ? "unknown" : trace.texts[text])].add(row);
   }
   if (!trace.imported) return group;
   for (const CallTotal& call : trace.imported->call_totals) {
-    group[csv_cell(call.name)].add({call.count, call.total, call.min, call.max});
+    group[shown_name(call.name)].add({call.count, call.total, call.min, call.max});
   }
   return group;
 }
 
+struct SummaryLine : SummaryRow {
+  std::string_view type;
+  std::string name;
+  double percent = 0;  // of its type's time
+};
+
+void add_summary_lines(std::string_view type, const SummaryGroup& group,
+                       std::vector<SummaryLine>& lines) {
+  double sum = 0;
+  for (const auto& [name, row] : group) sum += static_cast<double>(row.total);
+  const auto first = std::ssize(lines);
+  for (const auto& [name, row] : group) {
+    lines.push_back({row, type, name, 100 * static_cast<double>(row.total) / std::max(sum, 1.0)});
+  }
+  std::ranges::stable_sort(lines.begin() + first, lines.end(), std::greater(), &SummaryRow::total);
+}
+
+void write_summary_text(const std::vector<SummaryLine>& lines, const ExportOptions& options,
+                        std::ostream& out) {
+  out << "            Type  Time(%)      Time     Calls       Avg       Min       Max  Name\n";
+  const auto time = [&](Time value) { return nvprof_text_time(value, options); };
+  std::string_view type;
+  for (const SummaryLine& line : lines) {
+    const bool first = std::exchange(type, line.type) != line.type;
+    write_nvprof_text_row(out,
+                          {{16, first ? std::string(type) + ':' : " "},
+                           {9, fmt::format("{:.2f}%", line.percent)},
+                           {10, time(line.total)},
+                           {10, std::to_string(line.count)},
+                           {10, time(line.mean())},
+                           {10, time(line.min)},
+                           {10, time(line.max)}},
+                          line.name);
+  }
+}
+
 Caveats write_nvprof_summary(const ExportInput& input, std::ostream& out) {
   Caveats caveats;
-  const std::pair<const char*, SummaryGroup> groups[] = {
-      {"GPU activities", total_gpu_work(input, out, caveats)},
-      {"API calls", total_api_calls(input)}};
+  std::vector<SummaryLine> lines;
+  add_summary_lines("GPU activities", total_gpu_work(input, out, caveats), lines);
+  add_summary_lines("API calls", total_api_calls(input), lines);
   const auto unit_of = [&](auto column) {
     Time largest = 0;
-    for (const auto& group : groups) {
-      for (const auto& [name, row] : group.second) {
-        largest = std::max(largest, std::invoke(column, row));
-      }
-    }
+    for (const SummaryRow& row : lines) largest = std::max(largest, std::invoke(column, row));
     return NvprofTimeUnit(input.options, largest);
   };
   const NvprofTimeUnit total = unit_of(&SummaryRow::total);
@@ -83,22 +125,16 @@ Caveats write_nvprof_summary(const ExportInput& input, std::ostream& out) {
   const NvprofTimeUnit max = unit_of(&SummaryRow::max);
 
   write_nvprof_opening(input, out);
+  if (input.options.text) {
+    write_summary_text(lines, input.options, out);
+    return caveats;
+  }
   out << R"x("Type","Time(%)","Time","Calls","Avg","Min","Max","Name")x" << '\n'
       << fmt::format(",%,{},,{},{},{},\n", total.name(), mean.name(), min.name(), max.name());
-  for (const auto& [type, group] : groups) {
-    std::multimap<Time, const SummaryGroup::value_type*, std::greater<>> by_time;
-    double sum = 0;
-    for (const auto& entry : group) {
-      by_time.emplace(entry.second.total, &entry);
-      sum += static_cast<double>(entry.second.total);
-    }
-    for (const auto& [time, entry] : by_time) {
-      const SummaryRow& row = entry->second;
-      out << fmt::format("\"{}\",{:.6f},{},{},{},{},{},{}\n", type,
-                         100 * static_cast<double>(time) / std::max(sum, 1.0), total.cell(time),
-                         row.count, mean.cell(row.mean()), min.cell(row.min), max.cell(row.max),
-                         entry->first);
-    }
+  for (const SummaryLine& line : lines) {
+    out << fmt::format("\"{}\",{:.6f},{},{},{},{},{},{}\n", line.type, line.percent,
+                       total.cell(line.total), line.count, mean.cell(line.mean()),
+                       min.cell(line.min), max.cell(line.max), csv_cell(line.name));
   }
   return caveats;
 }
@@ -110,7 +146,7 @@ extern const ExportFormat kNvprofSummaryFormat = {
     .extension = ".csv",
     .write = write_nvprof_summary,
     .scope = ExportScope::kSomeProcesses,
-    .own_options = "--time-unit",
+    .own_options = kNvprofOptions,
     .description = "nvprof's CSV: totals of GPU work and API calls"};
 
 }  // namespace gprof::analyzer

@@ -5,8 +5,11 @@
 #include <iterator>
 
 #include "analyzer/export/nvprof.h"
+#include "analyzer/export/nvprof_text.h"
 #include "analyzer/export/rows.h"
+#include "analyzer/text/csv_cells.h"
 #include "analyzer/text/kind_names.h"
+#include "analyzer/text/safe_text.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -20,13 +23,21 @@ std::string whole_cell(std::optional<std::uint32_t> value) {
 }
 
 // "Pageable", "Static Device"
-std::string memory_type_cell(format::MemoryKind kind) {
+std::string memory_type_name(format::MemoryKind kind) {
   std::string name(name_of(kind));
   if (name == name_of(format::MemoryKind::kUnknown)) return "";
   for (std::size_t at = 0; at < name.size(); ++at) {
     if (at == 0 || name[at - 1] == ' ') name[at] = static_cast<char>(name[at] - 'a' + 'A');
   }
-  return '"' + name + '"';
+  return name;
+}
+
+// The source's and the destination's. nvprof gives a memset's memory as its source.
+std::pair<std::string, std::string> memory_types_of(const Trace& trace, const GpuOp& op) {
+  if (op.kind == OpKind::kKernel) return {};
+  const Transfer& transfer = trace.transfers[op.detail];
+  if (op.kind == OpKind::kMemset) return {memory_type_name(transfer.destination), ""};
+  return {memory_type_name(transfer.source), memory_type_name(transfer.destination)};
 }
 
 // From Grid X to DstMemType, each with its comma.
@@ -53,12 +64,63 @@ std::string transfer_cells(const Trace& trace, const GpuOp& op, Time duration) {
           fmt::format("{:.6f}", amount / kNvprofGigabyte * 1e9 / static_cast<double>(duration));
     }
   }
-  const Transfer& transfer = trace.transfers[op.detail];
-  // nvprof gives a memset's memory as its source.
-  const bool is_copy = op.kind == OpKind::kCopy;
+  const auto [source, destination] = memory_types_of(trace, op);
   return fmt::format(",,,,,,,,,{},{},{},{},", size, throughput,
-                     memory_type_cell(is_copy ? transfer.source : transfer.destination),
-                     is_copy ? memory_type_cell(transfer.destination) : "");
+                     source.empty() ? "" : csv_cell(source),
+                     destination.empty() ? "" : csv_cell(destination));
+}
+
+void write_trace_text_row(const ExportInput& input, const GpuOp& op, Time duration,
+                          std::ostream& out) {
+  const Trace& trace = input.trace;
+  const bool is_kernel = op.kind == OpKind::kKernel;
+  const Shape shape = is_kernel ? trace.shapes[trace.shape_of(op)] : Shape{};
+  const KnownResources used = is_kernel ? trace.known_resources(op.detail) : KnownResources{};
+  const auto dims = [](const format::Dim3& sizes) {
+    return sizes[0] == 0 ? "" : fmt::format("({} {} {})", sizes[0], sizes[1], sizes[2]);
+  };
+  const auto size = [](std::optional<double> bytes) {
+    return bytes ? nvprof_text_bytes(*bytes) : "";
+  };
+  const std::optional<double> bytes = trace.bytes_of(op);
+  const auto [source, destination] = memory_types_of(trace, op);
+  const Context& context = trace.context_of(op);
+  constexpr std::size_t kDeviceLetters = 15;
+  std::string name = is_kernel ? trace.kernel_of(op).name : nvprof_transfer_name(trace, op);
+  if (const auto id = trace.correlation_of(op); id && is_kernel) name += fmt::format(" [{}]", *id);
+  const Time start = nvprof_time_origin(trace) + op.span.start;
+  write_nvprof_text_row(
+      out,
+      {{8, trace.has_true_starts() ? nvprof_text_time(start, input.options) : ""},
+       {10, nvprof_text_time(duration, input.options)},
+       {21, dims(shape.grid)},
+       {16, dims(shape.block)},
+       {10, whole_cell(used.registers_per_thread)},
+       {10, size(used.static_shared_bytes)},
+       {10, size(used.dynamic_shared_bytes)},
+       {10, size(bytes)},
+       {12, bytes && duration > 0
+                ? nvprof_text_bytes(*bytes * 1e9 / static_cast<double>(duration), "/s")
+                : ""},
+       {12, source},
+       {12, destination},
+       {17, nvprof_device_name(trace.gpus[context.gpu], context.device_ordinal)
+                .substr(0, kDeviceLetters)},
+       {10, std::to_string(context.id)},
+       {10, whole_cell(trace.stream_id_of(op))}},
+      name);
+}
+
+Caveats write_trace_text(const ExportInput& input, std::ostream& out) {
+  out << "   Start  Duration            Grid Size      Block Size     Regs*    SSMem*    DSMem*"
+         "      Size  Throughput  SrcMemType  DstMemType           Device   Context    Stream  "
+         "Name\n";
+  Caveats caveats = for_each_timed_op(input, out, "Duration", [&](const GpuOp& op, Time duration) {
+    write_trace_text_row(input, op, duration, out);
+  });
+  out << "\nRegs: registers for each thread. SSMem and DSMem: static and dynamic shared memory for "
+         "each block.\n";
+  return caveats;
 }
 
 Caveats write_nvprof_trace(const ExportInput& input, std::ostream& out) {
@@ -76,6 +138,7 @@ Caveats write_nvprof_trace(const ExportInput& input, std::ostream& out) {
   const NvprofTimeUnit duration_unit(input.options, longest);
 
   write_nvprof_opening(input, out);
+  if (input.options.text) return write_trace_text(input, out);
   out << R"("Start","Duration","Grid X","Grid Y","Grid Z","Block X","Block Y","Block Z",)"
          R"("Registers Per Thread","Static SMem","Dynamic SMem","Size","Throughput",)"
          R"("SrcMemType","DstMemType","Device","Context","Stream","Name","Correlation_ID")"
@@ -86,7 +149,7 @@ Caveats write_nvprof_trace(const ExportInput& input, std::ostream& out) {
   places.reserve(trace.contexts.size());
   for (const Context& context : trace.contexts) {
     places.push_back(fmt::format(
-        "{},\"{}\"", nvprof_device_name(trace.gpus[context.gpu], context.device_ordinal),
+        "{},\"{}\"", csv_cell(nvprof_device_name(trace.gpus[context.gpu], context.device_ordinal)),
         context.id));
   }
   Caveats caveats = for_each_timed_op(input, out, "Duration", [&](const GpuOp& op, Time duration) {
@@ -98,7 +161,7 @@ Caveats write_nvprof_trace(const ExportInput& input, std::ostream& out) {
         is_kernel ? launch_cells(trace, op) : transfer_cells(trace, op, duration),
         places[trace.streams[op.stream].context], stream ? fmt::format("\"{}\"", *stream) : "",
         is_kernel ? names[trace.shapes[trace.shape_of(op)].kernel]
-                  : nvprof_transfer_name(trace, op),
+                  : csv_cell(nvprof_transfer_name(trace, op)),
         whole_cell(trace.correlation_of(op)));
   });
   if (!has_starts) caveats.emplace_back("Start is empty: the trace does not hold it");
@@ -117,7 +180,7 @@ extern const ExportFormat kNvprofTraceFormat = {
     .extension = ".csv",
     .write = write_nvprof_trace,
     .scope = ExportScope::kSomeProcesses,
-    .own_options = "--time-unit",
+    .own_options = kNvprofOptions,
     .description = "nvprof's CSV: each kernel, copy and memset"};
 
 }  // namespace gprof::analyzer

@@ -125,6 +125,7 @@ void plan_nvprof_tables(const NvprofFlags& flags, bool has_metrics,
     next.options.insert(next.options.end(), {"--output", pattern});
   }
   if (!flags.time_unit.empty()) next.options.push_back("--time-unit=" + flags.time_unit);
+  if (!flags.csv) next.options.emplace_back("--text");
   const bool nothing_else = !flags.gpu_trace && !flags.api_trace && !has_metrics;
   bool first = true;
   for (const auto& [format, wanted] : {std::pair("nvprof-summary", flags.summary || nothing_else),
@@ -163,9 +164,6 @@ std::vector<OldOutput> plan_old_outputs(const std::optional<OldLog>& log, const 
       output.options.insert(output.options.end(), {"--config", log->config});
   }
   if (nvprof.any()) plan_nvprof_tables(nvprof, has_metrics, outputs);
-  if (nvprof.any() && !nvprof.csv) {
-    inject::tell_user("nvprof's tables are written as CSV only, as if --csv were given");
-  }
   return outputs;
 }
 

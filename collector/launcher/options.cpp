@@ -87,7 +87,7 @@ void add_capture_options(CLI::App& app, Options& options) {
 
 void add_nvprof_options(CLI::App& app, NvprofFlags& flags) {
   app.option_defaults()->group("nvprof's tables, in place of the summary");
-  app.add_flag("--csv", flags.csv, "Write them; by default the totals, or the --metrics");
+  app.add_flag("--csv", flags.csv, "As CSV; by default the totals, or the --metrics");
   app.add_flag("-s,--print-summary", flags.summary, "The totals of GPU work and API calls");
   app.add_flag("--print-gpu-trace", flags.gpu_trace, "Each kernel, copy and memset");
   app.add_flag("--print-api-trace", flags.api_trace, "Each API call");

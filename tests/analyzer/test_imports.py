@@ -225,6 +225,33 @@ def test_gaps_between_tiny_kernels_are_not_blamed_without_the_calls(analyzer):
     assert (report["time"]["idle_ns"], report["findings"]) == (999 * 18_000, [])
 
 
+def test_nvprofs_text_form_is_written_to_its_widths(analyzer):
+    def last_lines(text, form, count):
+        return analyzer.export(analyzer.file(text), form, "--text").splitlines()[-count:]
+
+    assert last_lines(SUMMARY, "nvprof-summary", 4) == [
+        "            Type  Time(%)      Time     Calls       Avg       Min       Max  Name",
+        " GPU activities:   75.00%  3.0000ms         4  750.00us  500.00us  1.2500ms  blur(float*, int)",  # noqa: E501
+        "                   25.00%  1.0000ms         2  500.00us  400.00us  600.00us  [CUDA memcpy HtoD]",  # noqa: E501
+        "      API calls:  100.00%  12.500us         5  2.5000us  1.0000us  4.0000us  cudaLaunchKernel",  # noqa: E501
+    ]
+    copy, launch, *_ = (" ".join(row.split()) for row in last_lines(TRACE, "nvprof-trace", 5))
+    assert copy.startswith(
+        "100.00ms 500.00us - - - - - 2.5000MB 4.8828GB/s - - Made-up GPU (0) 1 7"
+    )
+    assert launch.startswith("101.00ms 1.0000ms (8 1 1) (64 2 1) 20 1.5000KB 0B - - - - Made-up")
+    _, kernel, _, share, rate, level = last_lines(METRICS, "nvprof-metrics", 6)
+    assert kernel == "    Kernel: blur(float*, int)"
+    assert [share[-12:], rate[-12:], level[-12:]] == [
+        "      12.50%",
+        "  1.5000MB/s",
+        "     Mid (4)",
+    ]
+    assert "text form" in analyzer.refusal(
+        "report", analyzer.file("\n".join(last_lines(TRACE, "nvprof-trace", 9)))
+    )
+
+
 def resaved(text, change=lambda cell: cell, **dialect):
     """Each line split and written again, padded to one width, as a spreadsheet does."""
     rows = list(csv.reader(text.splitlines()))

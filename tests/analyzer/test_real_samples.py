@@ -82,6 +82,15 @@ def test_nvprofs_other_output_is_refused_by_name(analyzer, path):
     assert ("holds no data" if empty else "text form") in analyzer.refusal("report", path)
 
 
+@samples("gen_nvprof12_gputrace_20col.csv")
+def test_our_summary_of_a_trace_is_nvprofs_own(analyzer, path):
+    def without_minimum(text):  # whose unit nvprof chooses otherwise
+        return [row | {"Min": ""} for row in nvprof_rows(text) if row["Type"] == "GPU activities"]
+
+    theirs = path.with_name("gen_nvprof12_summary.csv").read_text()
+    assert without_minimum(analyzer.export(path, "nvprof-summary")) == without_minimum(theirs)
+
+
 @samples("clp_config_comments.txt")
 def test_a_real_config_gives_the_columns_of_its_real_log(analyzer, path):
     log = path.with_name("clp_v1.5_csv_counters.csv")

@@ -98,6 +98,12 @@ def test_csv_puts_nothing_but_nvprofs_summary_on_stderr(gprof):
     assert float(kernel["Time"]) == gprof.report().kernel("add_one")["total_ns"]
 
 
+def test_without_csv_the_tables_are_text(gprof):
+    ending = run(gprof, "repeat 3 device", "--print-gpu-trace")
+    launch = r"(?m)^ *[\d.]+[mun]?s +[\d.]+[mun]?s +\(4 1 1\) +\(256 1 1\) .*  add_one \[\d+\]$"
+    assert len(re.findall(launch, ending.stderr)) == 3
+
+
 def test_both_traces_go_to_one_log_file(gprof):
     flags = ["--csv", "--print-gpu-trace", "--print-api-trace", "--log-file", "%q{TAG}_%p_%%.csv"]
     ending = run(gprof, "starts_and_stops", *flags, "--profile-from-start", "off", TAG="a%d")
