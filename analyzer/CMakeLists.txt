@@ -1,6 +1,10 @@
 file(GLOB exports_and_imports CONFIGURE_DEPENDS export/*.cpp import/*.cpp)
 
 add_library(gprof_analyzer STATIC
+  addresses/access_map.cpp
+  addresses/block_lanes.cpp
+  addresses/pattern.cpp
+  addresses/pattern_wording.cpp
   analysis.cpp
   metrics/activity.cpp
   metrics/call_kinds.cpp
@@ -15,6 +19,7 @@ add_library(gprof_analyzer STATIC
   metrics/source_counts.cpp
   metrics/stalls.cpp
   metrics/verdict.cpp
+  model/join_addresses.cpp
   model/join_measurements.cpp
   model/kept_waiting.cpp
   model/link_calls.cpp
@@ -28,6 +33,7 @@ add_library(gprof_analyzer STATIC
   report/explain.cpp
   report/instruction_listing.cpp
   report/json_report.cpp
+  report/next_command.cpp
   report/page.cpp
   report/sections.cpp
   report/stall_section.cpp

@@ -11,6 +11,7 @@ format::Notice why_no_gpu_work(const Trace& trace) {
   const auto with = [](const char* cause) {
     return format::Notice{"no-gpu-work", std::string("No GPU work was recorded") + cause};
   };
+  if (trace.complete() && trace.is_untimed()) return with(": the program launched no kernel.");
   if (!trace.complete()) return with(" in what is left of this trace.");
   if (std::ranges::none_of(trace.processes, &Process::has_device)) {
     return {"no-cuda",
@@ -31,6 +32,12 @@ Analysis analyze(const Trace& trace) {
       .notices = trace.notices, .times = run_times(trace), .kernels = kernel_stats(trace)};
   if (trace.ops.empty() && trace.notices.empty())
     analysis.notices.push_back(why_no_gpu_work(trace));
+  if (trace.is_untimed() && !trace.ops.empty()) {
+    analysis.notices.push_back(
+        {"no-times",
+         "This run only watched addresses, so findings are ranked by waste and not by time. With "
+         "--with-addresses in place of --mode addresses, a traced run adds the times."});
+  }
   if (!trace.imported || trace.imported->lists_work) {
     analysis.kernel_time = total_kernel_time(analysis.kernels);
   }

@@ -33,6 +33,7 @@ Reading read_wavefronts(const CountedLaunch& launch) {
 }
 
 Reading read_instructions(const CountedLaunch& launch) {
+  if (launch.counts.memory_only) return std::nullopt;
   return static_cast<double>(launch.counts.executed) / std::max(launch.nodes, 1U);
 }
 

@@ -23,7 +23,7 @@ DerivedCounters derived_counters(const Shape& shape, const SourceSample* sample,
   const bool measured = sample != nullptr;
   const SourceCounts source = measured ? total_counts(*sample) : SourceCounts{};
   // A run for addresses sees only the instructions that touch global or shared memory.
-  const bool saw_all = measured && sample->launch.method != format::kMethodAddresses;
+  const bool saw_all = measured && !source.memory_only;
   const auto is_judged = [&](const Traffic& traffic) {
     return measured && (traffic.actual == 0 || traffic.ideal > 0);
   };

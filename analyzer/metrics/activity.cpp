@@ -120,7 +120,7 @@ Activity activity_totals(const Trace& trace, const SpanSet& observed,
                     .unified_memory = total_unified_memory(trace),
                     .overheads = total_overheads(trace)};
   total_transfers(trace, activity);
-  activity.lists_copies = !trace.imported || trace.imported->lists_copies;
+  activity.lists_copies = trace.imported ? trace.imported->lists_copies : !trace.is_untimed();
   activity.ranges = range_totals(trace, observed, shape_medians);
   activity.unclosed_ranges = std::ranges::count_if(trace.ranges, &Range::unclosed);
   return activity;

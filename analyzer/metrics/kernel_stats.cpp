@@ -231,7 +231,7 @@ std::optional<double> ShapeStats::achieved_occupancy() const {
 
 std::optional<std::uint64_t> ShapeStats::instructions() const {
   if (counters && counters->instructions) return counters->instructions;
-  return source ? std::optional(source->executed) : std::nullopt;
+  return source ? source->known(&SourceCounts::executed) : std::nullopt;
 }
 
 std::optional<double> ShapeStats::efficiency(Access access) const {

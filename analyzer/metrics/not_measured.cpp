@@ -12,6 +12,7 @@ namespace gprof::analyzer {
 namespace {
 
 constexpr const char* kWhatLaunchCounts = "launch_counts";
+constexpr const char* kWhatBranches = "branches";
 constexpr const char* kWhatDuration = "duration";
 constexpr const char* kWhatOccupancy = "theoretical_occupancy";
 
@@ -37,6 +38,15 @@ Reason records_lost() {
   return {"damaged", "its records are missing from the trace"};
 }
 
+Reason only_stalls() {
+  return {"mode-stalls",
+          "the run used --mode stalls, which only samples stalls; leave it out to measure these"};
+}
+
+Reason only_addresses() {
+  return {"mode-addresses", "--mode addresses takes no times and reads no counters"};
+}
+
 Reason not_in_file(const Trace& trace, std::string_view what = "that") {
   return {"not-in-file", fmt::format("this {} does not hold {}", trace.imported->kind, what)};
 }
@@ -50,9 +60,9 @@ Reason why_not(const Trace& trace, const ShapeStats& shape, Measure measure) {
   if (measure == Measure::kStalls && shape.has_empty_stalls) {
     return {"no-samples", "it was sampled and gave no sample, as a very short launch does"};
   }
-  if (measure != Measure::kStalls && samples_stalls(trace)) {
-    return {"mode-stalls",
-            "the run used --mode stalls, which only samples stalls; leave it out to measure these"};
+  if (measure != Measure::kSource && trace.is_untimed()) return only_addresses();
+  if (measure != Measure::kStalls && samples_stalls(trace) && trace.joined_launchers.empty()) {
+    return only_stalls();
   }
   const bool only_in_graphs = shape.timing.graph_launches == shape.timing.launches;
   // Whatever kept it from being measured before, its graph has been measured since.
@@ -65,6 +75,7 @@ Reason why_not(const Trace& trace, const ShapeStats& shape, Measure measure) {
   if (!trace.launchers.empty() && trace.launchers.front().info.mode == "trace") {
     return {"mode-trace", "the run used --mode trace, which only traces; leave it out to measure"};
   }
+  if (measure != Measure::kStalls && samples_stalls(trace)) return only_stalls();
   if (only_in_graphs && measure == Measure::kStalls) {
     return {"graph", "they can't be sampled for a kernel inside a graph"};
   }
@@ -131,11 +142,18 @@ void add_entries(const Trace& trace, const ShapeStats& shape, std::vector<NotMea
     add(format::kWhatMetrics, no_value_for(trace, invalid));
   }
 
-  if (!shape.timing.total) {
+  if (trace.is_untimed()) {
+    add(kWhatDuration, only_addresses());
+  } else if (!shape.timing.total) {
     add(kWhatDuration, trace.imported
                            ? not_in_file(trace)
                            : Reason{"no-timed-launch",
                                     "every launch was slowed by measuring or has invalid times"});
+  }
+  if (shape.source && shape.source->memory_only) {
+    add(kWhatBranches, {"mode-addresses",
+                        "an addresses run sees lanes only at memory accesses and barriers, so "
+                        "code without them can diverge unseen"});
   }
   if (!shape.occupancy) add(kWhatOccupancy, why_no_occupancy(trace, shape));
 }

@@ -53,7 +53,7 @@ class KernelOverlap {
 };
 
 // A file's time runs from its first GPU work to its last: the program's start and end are unknown.
-void forget_what_is_not_imported(const Trace& trace, RunTimes& times) {
+void forget_start_and_end(const Trace& trace, RunTimes& times) {
   times.has_idle_times = trace.has_true_starts() && times.work.valid();
   times.before_first_work = times.after_last_work = 0;
   if (!times.has_idle_times) times.between_work = 0;
@@ -117,7 +117,7 @@ RunTimes run_times(const Trace& trace) {
     times.after_last_work = times.idle - times.before_first_work - times.between_work;
   }
   times.busy_share = share_of(times.busy, times.run);
-  if (trace.imported) forget_what_is_not_imported(trace, times);
+  if (!trace.has_whole_run()) forget_start_and_end(trace, times);
   for (const SpanSet& loading : loading_times(trace)) add_capped(times.loading, loading.total());
 
   for (Index gpu = 0; gpu < trace.gpus.size(); ++gpu) {

@@ -18,8 +18,8 @@ struct GpuUse {
 // wall = run + paused + not_captured, run = busy + idle, busy = in_kernels + in_copies +
 // in_memsets, and idle = before_first_work + between_work + after_last_work.
 struct RunTimes {
-  // False for an imported file with no true starts. Then only `busy` and its parts are known, as
-  // sums of durations; `run` equals `busy`, and the idle times are 0.
+  // False for an imported file with no true starts, and for an addresses run. Then only `busy` and
+  // its parts are known, as sums of durations; `run` equals `busy`, and the idle times are 0.
   bool has_idle_times = true;
   Time wall = 0;
   Time run = 0;

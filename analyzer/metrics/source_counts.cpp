@@ -48,11 +48,12 @@ void SourceCounts::add(const format::InstructionRecord& instruction) {
   for (std::size_t access = 0; access < by_access.size(); ++access) {
     by_access[access].add(traffic_of(instruction, static_cast<Access>(access)));
   }
+  add_capped(local_accesses, instruction.local_accesses);
+  if (memory_only) return;
   add_capped(executed, instruction.executed);
   add_capped(thread_executed, instruction.thread_executed);
   add_capped(branches, instruction.branches);
   add_capped(divergent_branches, instruction.divergent_branches);
-  add_capped(local_accesses, instruction.local_accesses);
 }
 
 std::optional<double> SourceCounts::active_lanes() const {
@@ -61,7 +62,7 @@ std::optional<double> SourceCounts::active_lanes() const {
 }
 
 SourceCounts total_counts(const SourceSample& sample) {
-  SourceCounts counts;
+  SourceCounts counts{.memory_only = sample.is_memory_only()};
   for (const format::InstructionRecord& instruction : sample.instructions) counts.add(instruction);
   return counts;
 }
@@ -69,7 +70,10 @@ SourceCounts total_counts(const SourceSample& sample) {
 LineCounts counts_by_line(const SourceSample& sample) {
   LineCounts lines;
   for (const format::InstructionRecord& instruction : sample.instructions) {
-    if (instruction.file != kNone) lines[{instruction.file, instruction.line}].add(instruction);
+    if (instruction.file == kNone) continue;
+    SourceCounts& line = lines[{instruction.file, instruction.line}];
+    line.memory_only = sample.is_memory_only();
+    line.add(instruction);
   }
   return lines;
 }

@@ -46,6 +46,8 @@ Traffic traffic_of(const format::InstructionRecord& instruction, Access access);
 
 struct SourceCounts {
   std::array<Traffic, 4> by_access;
+  // Of an addresses run. The next four are then unknown: use the functions below.
+  bool memory_only = false;
   std::uint64_t executed = 0;
   std::uint64_t thread_executed = 0;
   std::uint64_t branches = 0;
@@ -55,6 +57,9 @@ struct SourceCounts {
   void add(const format::InstructionRecord& instruction);
   [[nodiscard]] const Traffic& traffic(Access access) const {
     return by_access[static_cast<std::size_t>(access)];
+  }
+  [[nodiscard]] std::optional<std::uint64_t> known(std::uint64_t SourceCounts::*count) const {
+    return memory_only ? std::nullopt : std::optional(this->*count);
   }
   [[nodiscard]] std::optional<double> active_lanes() const;  // the mean over instructions
 };

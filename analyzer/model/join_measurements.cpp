@@ -1,6 +1,8 @@
 #include "analyzer/model/join_measurements.h"
 
 #include <algorithm>
+#include <bit>
+#include <functional>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -12,6 +14,26 @@ namespace {
 constexpr std::size_t kNeighbourhood = 100'000;
 
 using Key = std::tuple<Index, std::uint32_t, format::Dim3, format::Dim3, std::uint32_t>;
+
+template <class Record>
+void resolve_file(Record& record, const Part& part, SourceStore& sources) {
+  const Index path = part.text(record.file);
+  record.file = path == 0 || record.line == 0 ? kNone : sources.find(part, path);
+}
+
+bool is_possible(const format::WarpAccessRecord& access) {
+  constexpr std::uint8_t kWidest = 16;
+  return access.active != 0 && std::has_single_bit(access.bytes) && access.bytes <= kWidest &&
+         access.kind <= format::AccessKind::kSharedAtomic;
+}
+
+bool are_possible(const std::vector<format::BlockRecord>& blocks) {
+  return std::ranges::is_sorted(blocks, {}, &format::BlockRecord::offset) &&
+         std::ranges::all_of(blocks, [](const format::BlockRecord& block) {
+           return block.instructions > 0 && block.executed <= block.thread_executed &&
+                  block.thread_executed / kWarpSize <= block.executed;
+         });
+}
 
 class Joiner {
  public:
@@ -39,8 +61,8 @@ class Joiner {
     for (const format::SourceMeasurement& measurement : part_.source_measurements) {
       std::optional<MeasuredLaunch> launch = launch_of(measurement, measurement.method);
       if (!launch) continue;
-      const SourceSample sample{std::move(*launch), take_instructions(measurement),
-                                std::max(measurement.launches, 1U), measurement.module};
+      SourceSample sample = take_source_sample(part_, measurement, sources_);
+      sample.launch = std::move(*launch);
       trace_.source_samples.push_back(sample);
       if (sample.launches > 1) copy_to_other_nodes(measurement, sample);
     }
@@ -54,7 +76,8 @@ class Joiner {
       const bool damaged = records.size() < measurement.stall_records;
       if (damaged) records.clear();
       for (format::StallRecord& record : records) {
-        resolve_place(record);
+        record.function = part_.text(record.function);
+        resolve_file(record, part_, sources_);
         record.reason = part_.text(record.reason);
       }
       // A reason's _not_issued twin counts some of the same samples again.
@@ -152,25 +175,6 @@ class Joiner {
     return std::nullopt;
   }
 
-  template <class Record>
-  void resolve_place(Record& record) {
-    record.function = part_.text(record.function);
-    const Index path = part_.text(record.file);
-    record.file = path == 0 || record.line == 0 ? kNone : sources_.find(part_, path);
-  }
-
-  std::vector<format::InstructionRecord> take_instructions(
-      const format::SourceMeasurement& measurement) {
-    auto records = std::exchange(part_.instructions[measurement.id], {});
-    if (records.size() < measurement.instruction_records) return {};
-    for (format::InstructionRecord& record : records) resolve_place(record);
-    const Index kernel = part_.text(measurement.key.kernel);
-    std::ranges::sort(records, {}, [kernel](const format::InstructionRecord& record) {
-      return std::tuple(record.function != kernel, record.function, record.offset);
-    });
-    return records;
-  }
-
   Part& part_;
   Trace& trace_;
   SourceStore& sources_;
@@ -181,18 +185,18 @@ class Joiner {
 
 }  // namespace
 
-SourceStore::SourceStore(Trace& trace, const std::vector<Part>& parts) : trace_(trace) {
+void SourceStore::add(const std::vector<Part>& parts) {
   for (const Part& part : parts) {
     for (const format::SourceFile& file : part.source_files) {
       const Index path = part.text(file.path);
       const auto [first, last] = by_path_.equal_range(path);
       auto same = std::find_if(first, last, [&](const auto& entry) {
-        const Source& source = trace.sources[entry.second];
+        const Source& source = trace_.sources[entry.second];
         return source.text == file.text && source.problem == file.problem;
       });
       if (same == last) {
-        same = by_path_.emplace(path, static_cast<Index>(trace.sources.size()));
-        trace.sources.push_back({trace.texts[path], file.text, file.problem});
+        same = by_path_.emplace(path, static_cast<Index>(trace_.sources.size()));
+        trace_.sources.push_back({trace_.texts[path], file.text, file.problem});
       }
       by_part_[{&part, path}] = same->second;
     }
@@ -207,6 +211,33 @@ Index SourceStore::find(const Part& part, Index path) {
     trace_.sources.push_back({trace_.texts[path], "", "the file is not stored in the trace"});
   }
   return any->second;
+}
+
+SourceSample take_source_sample(Part& part, const format::SourceMeasurement& measurement,
+                                SourceStore& sources) {
+  SourceSample sample{.instructions = std::exchange(part.instructions[measurement.id], {}),
+                      .launches = std::max(measurement.launches, 1U),
+                      .module = measurement.module,
+                      .accesses = std::exchange(part.accesses[measurement.id], {}),
+                      .blocks = std::exchange(part.blocks[measurement.id], {})};
+  if (sample.instructions.size() < measurement.instruction_records) sample.instructions.clear();
+  for (format::InstructionRecord& record : sample.instructions) {
+    record.function = part.text(record.function);
+    resolve_file(record, part, sources);
+  }
+  const Index kernel = part.text(measurement.key.kernel);
+  std::ranges::sort(sample.instructions, {}, [kernel](const format::InstructionRecord& record) {
+    return std::tuple(record.function != kernel, record.function, record.offset);
+  });
+
+  std::erase_if(sample.accesses, std::not_fn(is_possible));
+  for (format::WarpAccessRecord& access : sample.accesses)
+    access.function = part.text(access.function);
+  if (sample.blocks.size() < measurement.block_records || !are_possible(sample.blocks)) {
+    sample.blocks.clear();
+  }
+  for (format::BlockRecord& block : sample.blocks) resolve_file(block, part, sources);
+  return sample;
 }
 
 void join_measurements(Part& part, Trace& trace, SourceStore& sources) {

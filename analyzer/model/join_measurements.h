@@ -11,7 +11,10 @@ namespace gprof::analyzer {
 // Fills Trace::sources, keeping one copy of a file that several parts hold.
 class SourceStore {
  public:
-  SourceStore(Trace& trace, const std::vector<Part>& parts);
+  explicit SourceStore(Trace& trace) : trace_(trace) {}
+
+  // The parts must stay where they are.
+  void add(const std::vector<Part>& parts);
 
   // The file as that part stored it, else as any part did, else with no text.
   Index find(const Part& part, Index path);
@@ -21,6 +24,10 @@ class SourceStore {
   std::map<std::pair<const Part*, Index>, Index> by_part_;
   std::multimap<Index, Index> by_path_;
 };
+
+// With no `launch`. It has no instructions if any was lost.
+SourceSample take_source_sample(Part& part, const format::SourceMeasurement& measurement,
+                                SourceStore& sources);
 
 // The part's process and configs must be the trace's last. Its ops must be in start order and not
 // yet linked to their calls.

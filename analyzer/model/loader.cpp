@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "analyzer/import/import.h"
+#include "analyzer/model/join_addresses.h"
 #include "analyzer/model/large_tables.h"
 #include "analyzer/model/merge.h"
 #include "analyzer/model/part.h"
@@ -199,14 +200,19 @@ Trace load_trace(const std::filesystem::path& path, const Progress& progress) {
   texts = {};
   trace.losses = std::move(read.damage);
   std::vector<Part> parts = in_display_order(std::move(by_id));
+  std::vector<Part> joined = take_joined_parts(parts);
   set_time_axis(parts, trace);
   add_run_facts(parts, trace);
 
   double merged = 0;
-  merge_processes(parts, trace, [&] {
+  SourceStore sources(trace);
+  sources.add(parts);
+  sources.add(joined);
+  merge_processes(parts, trace, sources, [&] {
     ++merged;
     report(kReadingShare + (1 - kReadingShare) * merged / static_cast<double>(parts.size() + 1));
   });
+  join_addresses(joined, trace, sources);
   add_labels(trace);
   add_unfinished_writers(trace);
   report(1);

@@ -73,7 +73,8 @@ bool is_device_memory(format::MemoryKind kind) {
 
 class Merger {
  public:
-  Merger(Trace& trace, const std::vector<Part>& parts) : trace_(trace), sources_(trace, parts) {
+  Merger(Trace& trace, const std::vector<Part>& parts, SourceStore& sources)
+      : trace_(trace), sources_(sources) {
     make_room_for_all(parts, &Part::ops, trace.ops);
     make_room_for_all(parts, &Part::calls, trace.calls);
   }
@@ -230,7 +231,7 @@ class Merger {
   }
 
   Trace& trace_;
-  SourceStore sources_;
+  SourceStore& sources_;
   Numbering<std::string> gpus_;  // by UUID
   Numbering<std::string> gpu_models_;
   Numbering<Index> kernels_;  // by name
@@ -241,9 +242,9 @@ class Merger {
 
 }  // namespace
 
-void merge_processes(std::vector<Part>& parts, Trace& trace,
+void merge_processes(std::vector<Part>& parts, Trace& trace, SourceStore& sources,
                      const std::function<void()>& between_steps) {
-  Merger merger(trace, parts);
+  Merger merger(trace, parts, sources);
   for (Part& part : parts) {
     take_disassemblies(part, trace);
     if (part.is_process()) merger.merge(part);

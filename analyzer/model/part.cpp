@@ -135,8 +135,8 @@ class Gatherer {
   void add(const format::Loss& loss) { part_.losses.push_back(loss); }
   void add(const format::Notice& notice) { part_.notices.push_back(notice); }
   void add(const format::PackIndex& /*index*/) {}
-  void add(const format::WarpAccessRecord& /*access*/) {}
-  void add(const format::BlockRecord& /*block*/) {}
+  void add(const format::WarpAccessRecord& one) { part_.accesses[one.measurement].push_back(one); }
+  void add(const format::BlockRecord& one) { part_.blocks[one.measurement].push_back(one); }
 
  private:
   Index shape_position(std::uint32_t id) {

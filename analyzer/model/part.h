@@ -49,6 +49,8 @@ struct Part {
   std::vector<format::CounterMeasurement> counter_measurements;
   std::vector<format::SourceMeasurement> source_measurements;
   std::map<std::uint32_t, std::vector<format::InstructionRecord>> instructions;  // by measurement
+  std::map<std::uint32_t, std::vector<format::WarpAccessRecord>> accesses;       // by measurement
+  std::map<std::uint32_t, std::vector<format::BlockRecord>> blocks;              // by measurement
   std::vector<format::StallMeasurement> stall_measurements;
   std::map<std::uint32_t, std::vector<format::StallRecord>> stalls;  // by measurement
   std::vector<format::Disassembly> disassemblies;

@@ -116,6 +116,12 @@ struct SourceSample {
   // anything. Each shape among those nodes has a copy of the sample.
   std::uint32_t launches = 1;
   std::uint64_t module = 0;  // a checksum of its code
+  // These two come from an addresses run, and `function` and `file` in them are as above.
+  std::vector<format::WarpAccessRecord> accesses;  // an instruction's most typical comes first
+  std::vector<format::BlockRecord> blocks;         // by offset
+
+  // If so, only barriers and memory accesses have records, and branches were not counted.
+  [[nodiscard]] bool is_memory_only() const { return launch.method == format::kMethodAddresses; }
 };
 
 struct StallSample {
@@ -142,7 +148,8 @@ struct Trace {
   Time duration = 0;
 
   std::vector<Launcher> launchers;
-  std::vector<Process> processes;  // by rank, host and start
+  std::vector<Launcher> joined_launchers;  // of addresses runs that were added to this one
+  std::vector<Process> processes;          // by rank, host and start
   std::vector<Gpu> gpus;
   std::vector<Context> contexts;  // those with GPU work
   std::vector<Stream> streams;
@@ -175,6 +182,13 @@ struct Trace {
   std::uint64_t unmatched_range_ends = 0;
 
   std::optional<Imported> imported;  // only if it was read from another profiler's file
+
+  // An addresses run by itself: its launches have an order and no times, and nothing else is seen.
+  [[nodiscard]] bool is_untimed() const {
+    return !launchers.empty() && launchers.front().info.mode == format::kMethodAddresses;
+  }
+  // Whether the program's own start, end and idle times are known.
+  [[nodiscard]] bool has_whole_run() const { return !imported && !is_untimed(); }
 
   [[nodiscard]] bool complete() const { return losses.empty(); }
 

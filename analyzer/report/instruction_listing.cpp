@@ -31,7 +31,8 @@ std::string remark_on(const format::InstructionRecord& counts) {
   return counts.local_accesses > 0 ? "local memory" : "";
 }
 
-std::string count_cells(const InstructionRow& row) {
+std::string count_cells(const InstructionRow& row, bool memory_only) {
+  if (row.counts == nullptr && memory_only) return fmt::format(kCountColumns, "?", "", "");
   if (row.counts == nullptr || row.counts->executed == 0)
     return fmt::format(kCountColumns, 0, "", "");
   const format::InstructionRecord& counts = *row.counts;
@@ -55,6 +56,9 @@ void write_trimmed(std::string text, std::ostream& out) {
 void write_rows(const Trace& trace, const ShapeStats& shape, std::ostream& out) {
   const std::vector<InstructionRow> rows = instructions_of(trace, shape);
   const bool has_counts = !shape.source_samples.empty();
+  const bool memory_only =
+      has_counts && trace.source_samples[shape.source_samples.front().sample].is_memory_only();
+  if (memory_only) out << "An addresses run counts only barriers and memory accesses.\n";
   if (std::ranges::all_of(rows, [](const InstructionRow& row) { return row.sass.empty(); })) {
     out << "The trace has no machine code for it: record with nvdisasm on PATH to get that.\n";
   }
@@ -77,10 +81,11 @@ void write_rows(const Trace& trace, const ShapeStats& shape, std::ostream& out) 
           fmt::format("{}  {}", place_of(trace, line), quote_of(trace, line).value_or("")), out);
       last = at;
     }
-    write_trimmed(fmt::format("  {:#06x}{}{} {}", at.offset, has_counts ? count_cells(row) : "",
-                              shape.stalls ? stall_cells(trace, row, *shape.stalls) : "",
-                              safe_text(row.sass)),
-                  out);
+    write_trimmed(
+        fmt::format("  {:#06x}{}{} {}", at.offset, has_counts ? count_cells(row, memory_only) : "",
+                    shape.stalls ? stall_cells(trace, row, *shape.stalls) : "",
+                    safe_text(row.sass)),
+        out);
   }
 }
 

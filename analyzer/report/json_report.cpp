@@ -58,8 +58,8 @@ void set_counts(Object& json, const ShapeStats& shape) {
       .set_if(known, "shared_ideal_wavefronts", shared.ideal)
       .set_if(known && (shared.actual == 0 || shared.ideal > 0), "shared_bank_conflicts",
               shared.excess())
-      .set_if(known, "branches", counts.branches)
-      .set_if(known, "divergent_branches", counts.divergent_branches)
+      .set_if(known && !counts.memory_only, "branches", counts.branches)
+      .set_if(known && !counts.memory_only, "divergent_branches", counts.divergent_branches)
       .set_if(known, "local_accesses", counts.local_accesses)
       .set("active_lanes", shape.active_lanes());
   Object metrics;
@@ -170,13 +170,15 @@ class JsonReport {
 
  private:
   [[nodiscard]] bool has_durations() const {
-    return !trace_.imported || analysis_.times.work.valid();
+    return trace_.has_whole_run() || analysis_.times.work.valid();
   }
 
   void add_run() {
     json_.set_if(trace_.imported.has_value(), "imported_from",
                  trace_.imported ? trace_.imported->kind : "");
-    json_.set("runs", array_of(trace_.launchers, [](Object& json, const Launcher& launcher) {
+    std::vector<Launcher> runs = trace_.launchers;
+    runs.insert(runs.end(), trace_.joined_launchers.begin(), trace_.joined_launchers.end());
+    json_.set("runs", array_of(runs, [](Object& json, const Launcher& launcher) {
                 const format::RunEnd end = launcher.end.value_or(format::RunEnd{});
                 json.set("command", launcher.info.command)
                     .set("mode", launcher.info.mode)
@@ -211,7 +213,7 @@ class JsonReport {
 
   void add_times() {
     const RunTimes& times = analysis_.times;
-    const bool own = !trace_.imported;
+    const bool own = trace_.has_whole_run();
     const bool timed = has_durations();
     json_.set("time", Object()
                           .set_if(own, "wall_ns", times.wall)
@@ -274,6 +276,7 @@ class JsonReport {
 
   void fill_finding(Object& json, const Finding& finding) const {
     const bool has_kernel = finding.kernel != kNone;
+    const Pattern pattern = finding.pattern.value_or(Pattern{});
     const bool lacks_line = can_get_lines(trace_, finding);
     json.set("rule", finding.rule)
         .set("severity", name_of(finding.severity))
@@ -283,6 +286,8 @@ class JsonReport {
     json.set_if(finding.access.has_value(), "access",
                 name_of(finding.access.value_or(Access::kLoad)))
         .set("gather", finding.gather)
+        .set_if(finding.pattern.has_value(), "pattern", name_of(pattern.kind))
+        .set("stride_bytes", pattern.stride_bytes)
         .set("ratio", finding.ratio)
         .set_if(finding.gain_share.has_value() ||
                     (finding.scope == Scope::kKernel && finding.excess_share > 0),

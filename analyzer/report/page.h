@@ -19,6 +19,9 @@ class Page {
   // Cut to the page's width.
   void line(std::string_view text);
 
+  // For a command, which must be copied in one piece.
+  void whole_line(std::string text) { lines_.push_back(std::move(text)); }
+
   // Wrapped, with later lines indented as far as `prefix` reaches.
   void paragraph(std::string_view prefix, std::string_view text, std::size_t most_lines = SIZE_MAX);
 

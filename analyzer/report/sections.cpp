@@ -2,14 +2,39 @@
 
 #include <fmt/format.h>
 
+#include <span>
+
+#include "analyzer/addresses/pattern_wording.h"
 #include "analyzer/report/explain.h"
+#include "analyzer/report/next_command.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
+namespace {
+
+void add_untimed_table(Page& page, const Trace& trace, const Analysis& analysis, std::size_t most) {
+  const std::size_t shown = std::min(most, analysis.kernels.size());
+  std::vector<Page::Row> rows = {{"Kernel", "Launches", "Loads", "Stores", "Shared"}};
+  for (const KernelStats& kernel : std::span(analysis.kernels).first(shown)) {
+    const ShapeStats& shape = kernel.main_shape();
+    rows.push_back({trace.kernels[kernel.kernel].label, format_count(kernel.timing.launches)});
+    for (const Access access : {Access::kLoad, Access::kStore, Access::kShared}) {
+      rows.back().push_back(
+          format_or(shape.efficiency(access), format_share, shape.source ? "none" : "?"));
+    }
+  }
+  page.table(rows);
+  const std::size_t more = analysis.kernels.size() - shown;
+  page.line(fmt::format("({}efficiency: ideal over actual sectors or wavefronts; ? not measured)",
+                        more > 0 ? format_count(more) + " more; " : ""));
+}
+
+}  // namespace
 
 void add_kernel_table(Page& page, const Trace& trace, const Analysis& analysis, std::size_t most) {
   if (analysis.kernels.empty()) return;
+  if (trace.is_untimed()) return add_untimed_table(page, trace, analysis, most);
   constexpr std::string_view kUnknown = "?";
   const std::size_t shown = std::min(most, analysis.kernels.size());
   std::vector<Page::Row> rows = {{"Kernel", "Launches", "Total", "Share", "Median", "Occupancy"}};
@@ -96,7 +121,22 @@ void add_finding(Page& page, const Trace& trace, const Finding& finding, std::si
     }
     page.paragraph(indent, evidence);
   }
-  page.paragraph(indent, finding.advice);
+  if (finding.pattern) {
+    for (const std::string& line : draw_access(*finding.pattern->example))
+      page.line(indent + "  " + line);
+  }
+  const bool adds_pattern = finding.pattern && !full;
+  page.paragraph(indent,
+                 (adds_pattern ? describe_pattern(*finding.pattern) + " " : "") + finding.advice);
+}
+
+void add_addresses_command(Page& page, const Trace& trace, const Analysis& analysis,
+                           std::string_view path) {
+  const std::optional<std::string> command = addresses_command(trace, analysis, path);
+  if (!command) return;
+  page.gap();
+  page.line(kBeforeAddressesCommand);
+  page.whole_line("  " + *command);
 }
 
 }  // namespace gprof::analyzer

@@ -21,4 +21,8 @@ void add_time_breakdown(Page& page, const Trace& trace, const Analysis& analysis
 // The shape must have stalls.
 void add_stalls(Page& page, const Trace& trace, const ShapeStats& shape, Length length);
 
+// Nothing unless counters were refused. `path` is the trace's.
+void add_addresses_command(Page& page, const Trace& trace, const Analysis& analysis,
+                           std::string_view path);
+
 }  // namespace gprof::analyzer

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/report/explain.h"
+#include "analyzer/report/next_command.h"
 #include "analyzer/report/report.h"
 #include "analyzer/report/sections.h"
 #include "analyzer/text/safe_text.h"
@@ -46,13 +47,6 @@ Page opening(const Trace& trace, const Analysis& analysis) {
   return page;
 }
 
-std::string as_shell_word(std::string_view path) {
-  const bool plain = path.find_first_of(" '\"\\$`&|;<>()*?[]{}!#~") == std::string_view::npos;
-  std::string word;
-  for (const char letter : path) word += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return safe_text(plain ? word : fmt::format("'{}'", word));
-}
-
 Page closing(const Trace& trace, const Analysis& analysis, std::string_view path) {
   Page page;
   std::vector<NotMeasuredGroup> groups =
@@ -72,6 +66,7 @@ Page closing(const Trace& trace, const Analysis& analysis, std::string_view path
         fmt::format("Not measured: more, for {}.", counted(groups.size() - shown, "other reason")));
   }
   page.paragraph("Full report: ", "gprof-analyze report " + as_shell_word(path), 2);
+  add_addresses_command(page, trace, analysis, path);
   return page;
 }
 

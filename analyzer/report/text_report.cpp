@@ -41,7 +41,9 @@ void add_run(Page& page, const Trace& trace, const Analysis& analysis) {
       command += fmt::format("{}{}", command.empty() ? "" : " ", safe_text(word));
     }
     details.push_back({"command", command});
-    details.push_back({"mode", safe_text(trace.launchers.front().info.mode)});
+    details.push_back(
+        {"mode", safe_text(trace.launchers.front().info.mode) +
+                     (trace.joined_launchers.empty() ? "" : ", and a second run for addresses")});
   }
   if (trace.imported && !trace.imported->command.empty()) {
     details.push_back({"command", safe_text(trace.imported->command)});
@@ -53,8 +55,8 @@ void add_run(Page& page, const Trace& trace, const Analysis& analysis) {
   for (std::size_t gpu = 0; gpu < trace.gpus.size(); ++gpu) {
     details.push_back({"device", describe_gpu(trace.gpus[gpu], analysis.times.gpus[gpu])});
   }
-  details.push_back({"wall time", trace.imported ? std::string(kNotMeasured)
-                                                 : format_duration(analysis.times.wall)});
+  details.push_back({"wall time", !trace.has_whole_run() ? std::string(kNotMeasured)
+                                                         : format_duration(analysis.times.wall)});
   heading(page, "Run");
   page.details("", details);
 }
@@ -206,7 +208,8 @@ void add_activity(Page& page, const Trace& trace, const Activity& activity) {
 
 }  // namespace
 
-void write_text_report(const Trace& trace, const Analysis& analysis, std::ostream& out) {
+void write_text_report(const Trace& trace, const Analysis& analysis, std::ostream& out,
+                       std::string_view path) {
   Page page;
   for (const std::string& alert : alerts(trace, analysis)) page.paragraph(kAlertPrefix, alert);
   page.gap();
@@ -219,7 +222,7 @@ void write_text_report(const Trace& trace, const Analysis& analysis, std::ostrea
     add_all_stalls(page, trace, analysis);
     add_not_measured(page, trace, analysis);
   }
-  if (!trace.ops.empty() && (!trace.imported || analysis.times.work.valid())) {
+  if (!trace.ops.empty() && (trace.has_whole_run() || analysis.times.work.valid())) {
     heading(page, "Where the time went");
     add_time_breakdown(page, trace, analysis);
   }
@@ -227,6 +230,7 @@ void write_text_report(const Trace& trace, const Analysis& analysis, std::ostrea
   if (!analysis.kernels.empty()) heading(page, "Kernels (counts are for one launch)");
   for (const KernelStats& kernel : analysis.kernels) add_kernel(page, trace, kernel);
   add_activity(page, trace, analysis.activity);
+  add_addresses_command(page, trace, analysis, path);
   page.write(out);
 }
 

@@ -78,8 +78,11 @@ void add_source_details(const SourceCounts& counts, std::vector<Detail>& details
   }
   if (counts.local_accesses > 0)
     details.push_back({"local accesses", format_count(counts.local_accesses)});
-  details.push_back({"branches", fmt::format("{}, {} divergent", format_count(counts.branches),
-                                             format_count(counts.divergent_branches))});
+  details.push_back(
+      {"branches", counts.memory_only
+                       ? std::string(kNotMeasured)
+                       : fmt::format("{}, {} divergent", format_count(counts.branches),
+                                     format_count(counts.divergent_branches))});
 }
 
 void add_summed_details(const SourceCounts& sums, std::vector<Detail>& details) {
@@ -120,6 +123,11 @@ std::string headline(const Trace& trace, const Analysis& analysis) {
   const RunTimes& times = analysis.times;
   if (trace.ops.empty() && trace.imported) return "The file lists no GPU work.";
   if (trace.ops.empty()) return fmt::format("No GPU work in {}.", format_duration(times.wall));
+  if (trace.is_untimed()) {
+    return fmt::format("{} of {}; times not measured.",
+                       counted(trace.ops.size(), "launch", "launches"),
+                       counted(analysis.kernels.size(), "kernel"));
+  }
   const auto used = std::ranges::count_if(times.gpus, &GpuUse::used);
   const bool any_timed = std::ranges::any_of(
       trace.ops, [](const GpuOp& op) { return op.span.valid() && !op.instrumented; });
@@ -142,7 +150,7 @@ std::string headline(const Trace& trace, const Analysis& analysis) {
 
 std::string time_remarks(const Trace& trace, const Analysis& analysis) {
   const RunTimes& times = analysis.times;
-  if (trace.ops.empty()) return {};
+  if (trace.ops.empty() || trace.is_untimed()) return {};
   std::vector<std::string> left_out;
   if (times.paused > 0) {
     const bool measured = std::ranges::any_of(trace.overheads, &Overhead::is_pause);

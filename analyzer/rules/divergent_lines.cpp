@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analyzer/addresses/block_lanes.h"
 #include "analyzer/rules/divergence.h"
 #include "analyzer/rules/wasteful_lines.h"
 #include "analyzer/text/units.h"
@@ -53,9 +54,56 @@ DivergentLine judge_line(const Line& line, const MeasuredKernel& kernel) {
   return {std::move(finding), lanes, is_loop, is_elected_lane(line.worst)};
 }
 
+DivergentLine judge_seen_line(const NarrowCode& code, const InstructionEstimate& all,
+                              const MeasuredKernel& kernel) {
+  constexpr double kHandfulOfLanes = 4;
+  const double share = code.executed / all.executed;
+  const double lanes = code.thread_executed / code.executed;
+  const bool elected =
+      !code.is_loop && lanes <= kHandfulOfLanes && code.executed <= kShortStretch * code.entries;
+  const bool warn = share >= kWarningShare && !elected && !all.has_unseen_loop;
+  Finding finding{
+      .severity = warn ? Severity::kWarning : Severity::kNote,
+      .location = {code.branch->file, code.branch->line,
+                   kernel.sample.instructions.front().function, code.branch->last_offset()},
+      .ratio = kWarpSize / lanes,
+      .excess_share = share * (1 - lanes / kWarpSize)};
+  finding.gain_share = finding.excess_share;
+  finding.message = fmt::format(
+      "The code {} ran on {:.3g} of 32 lanes, on average. It is about {} of the kernel's "
+      "instructions{}.",
+      code.is_loop ? "in this loop" : "under this branch", lanes, format_share(share),
+      all.has_unseen_loop ? ", a loop with no memory access aside" : "");
+  return {std::move(finding), lanes, code.is_loop, elected};
+}
+
+// For an addresses run, which has the lanes of some basic blocks and no count of branches.
+std::vector<DivergentLine> seen_divergent_lines(const MeasuredKernel& kernel) {
+  std::map<std::pair<Index, std::uint32_t>, NarrowCode> lines;
+  for (const NarrowCode& code : find_narrow_code(kernel.sample.blocks)) {
+    const BasicBlock& branch = *code.branch;
+    NarrowCode& line = lines[{branch.file, branch.file == kNone ? 0 : branch.line}];
+    if (code.entries > line.entries) line.branch = code.branch;
+    line.is_loop |= code.is_loop;
+    line.entries += code.entries;
+    line.executed += code.executed;
+    line.thread_executed += code.thread_executed;
+  }
+  std::vector<DivergentLine> found;
+  if (lines.empty()) return found;
+  const InstructionEstimate all = *estimate_instructions(kernel.sample.blocks);
+  for (const auto& [key, code] : lines) {
+    DivergentLine line = judge_seen_line(code, all, kernel);
+    const double least = line.is_elected_lane ? kWarningShare : kNoteShare;
+    if (code.executed / all.executed >= least) found.push_back(std::move(line));
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<DivergentLine> divergent_lines(const MeasuredKernel& kernel) {
+  if (kernel.sample.is_memory_only()) return seen_divergent_lines(kernel);
   std::map<std::pair<Index, std::uint32_t>, Line> lines;
   for (const Divergence& divergence : find_divergence(kernel.shape, kernel.sample)) {
     Line& line = lines[line_key(*divergence.branch)];

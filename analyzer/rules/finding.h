@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "analyzer/metrics/source_counts.h"
+#include "analyzer/addresses/pattern.h"
 
 namespace gprof::analyzer {
 
@@ -48,6 +48,7 @@ struct Finding {
   Index kernel = kNone;
   Index shape = kNone;                 // the one that the evidence is from
   Index sample = kNone;                // in Trace::source_samples
+  std::optional<Pattern> pattern;      // where its addresses were seen
   Index op = kNone;                    // in Trace::ops: an example, for a finding about the run
   std::optional<Time> time_at_stake;   // a bound on what a fix can save
   std::optional<double> kernel_share;  // the kernel's share of all kernel time

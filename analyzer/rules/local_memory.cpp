@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analyzer/addresses/block_lanes.h"
 #include "analyzer/rules/launch_rules.h"
 #include "analyzer/rules/line_rules.h"
 #include "analyzer/rules/wasteful_lines.h"
@@ -26,7 +27,12 @@ constexpr const char* kLocalAdvice =
 
 std::vector<Finding> find_local_accesses(const MeasuredKernel& kernel) {
   const auto local = static_cast<double>(kernel.totals.local_accesses);
-  const double share = std::min(1.0, local / static_cast<double>(kernel.totals.executed));
+  const InstructionEstimate all =
+      kernel.totals.memory_only
+          ? estimate_instructions(kernel.sample.blocks).value_or(InstructionEstimate{})
+          : InstructionEstimate{static_cast<double>(kernel.totals.executed)};
+  if (all.executed == 0 || all.has_unseen_loop) return {};
+  const double share = std::min(1.0, local / all.executed);
   if (local == 0 || share < kLocalShareForNote) return {};
 
   // Spills are scattered over a kernel and have one cure, so only the worst line is named.
@@ -54,7 +60,8 @@ std::vector<Finding> find_local_accesses(const MeasuredKernel& kernel) {
        .message = fmt::format(
            "Warps load or store local memory {}: {} of the kernel's instructions. {} makes {} of "
            "them. Each thread has {}{}.",
-           counted(kernel.totals.local_accesses, "time"), format_share(share),
+           counted(kernel.totals.local_accesses, "time"),
+           (kernel.totals.memory_only ? "about " : "") + format_share(share),
            subject_of(location_of(worst)), format_share(by_line[line_key(worst)] / local),
            counted(kernel.launch.registers_per_thread, "register"),
            bytes > 0 ? " and " + format_bytes(bytes) + " of local memory" : ""),

@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 
+#include "analyzer/addresses/pattern_wording.h"
 #include "analyzer/metrics/instructions.h"
 #include "analyzer/metrics/statistics.h"
 #include "analyzer/rules/launch_rules.h"
@@ -78,6 +79,17 @@ Location first_line_of(const Trace& trace, const KernelStats& kernel) {
   return {};
 }
 
+void add_pattern(const Trace& trace, const SourceSample& sample, Finding& finding) {
+  if (!finding.access) return;
+  finding.pattern = pattern_at(trace, sample, finding.location, finding.access == Access::kShared);
+  if (!finding.pattern) return;
+  finding.message += " " + describe_pattern(*finding.pattern);
+  if (std::string advice = advise_on_pattern(*finding.pattern);
+      !advice.empty() && !finding.gather) {
+    finding.advice = std::move(advice);
+  }
+}
+
 // Gathers one kernel's findings from all its shapes and measurements.
 class KernelFindings {
  public:
@@ -97,6 +109,7 @@ class KernelFindings {
       for (Finding& finding : rule.find(measured)) {
         finding.rule = rule.id;
         finding.sample = weighted.sample;
+        add_pattern(trace_, sample, finding);
         if (sample.launches > 1) {
           finding.message +=
               " These counts are sums over " + format_count(sample.launches) + " nodes of a graph.";
@@ -227,7 +240,7 @@ std::vector<Finding> findings_of(const Trace& trace, const KernelStats& kernel,
 // The other rules about the run would misread a file that lacks the host's calls, or whose profiler
 // ran one thing at a time.
 bool can_judge(const Trace& trace, const RunRule& rule) {
-  if (!trace.imported) return true;
+  if (!trace.imported) return !trace.is_untimed();
   const auto is_unsized_copy = [&](const GpuOp& op) {
     return op.kind == OpKind::kCopy && !trace.bytes_of(op);
   };

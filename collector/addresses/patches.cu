@@ -85,6 +85,11 @@ GPROF_LANE_CODE Action action_of(std::uint32_t flags) {
   return (flags & SANITIZER_MEMORY_DEVICE_FLAG_READ) == 0 ? Action::kStore : Action::kAtomic;
 }
 
+// A load of which the kernel uses only some bytes is reported as just those.
+GPROF_LANE_CODE std::uint32_t whole_width(std::uint32_t bytes) {
+  return bytes > 8 ? 16 : bytes > 4 ? 8 : bytes > 2 ? 4 : bytes;
+}
+
 GPROF_LANE_CODE Hook hook_of(Hook load, Action action) {
   return static_cast<Hook>(static_cast<int>(load) + static_cast<int>(action));
 }
@@ -100,7 +105,8 @@ GPROF_LANE_CODE SanitizerPatchResult count_global(void* tally, std::uint64_t pc,
   // A copy that only fills in zeros has no source.
   DeviceWarp warp{__ballot_sync(__activemask(), pointer != nullptr)};
   if (pointer == nullptr) return SANITIZER_PATCH_SUCCESS;
-  const auto address = reinterpret_cast<std::uint64_t>(pointer);
+  bytes = whole_width(bytes);
+  const auto address = reinterpret_cast<std::uint64_t>(pointer) & -std::uint64_t{bytes};
   count(*static_cast<Tally*>(tally), warp, pc, hook_of(Hook::kGlobalLoad, action),
         global_cost(warp, address, bytes), address, bytes);
   return SANITIZER_PATCH_SUCCESS;
@@ -139,7 +145,9 @@ GPROF_PATCH gprof_shared(void* tally, std::uint64_t pc, void* pointer, std::uint
                          std::uint32_t flags, const void* /*value*/) {
   if (tally == nullptr) return SANITIZER_PATCH_SUCCESS;
   DeviceWarp warp{__activemask()};
-  const auto address = static_cast<std::uint32_t>(reinterpret_cast<std::uint64_t>(pointer));
+  bytes = whole_width(bytes);
+  const auto address =
+      static_cast<std::uint32_t>(reinterpret_cast<std::uint64_t>(pointer)) & -bytes;
   count(*static_cast<Tally*>(tally), warp, pc, hook_of(Hook::kSharedLoad, action_of(flags)),
         shared_cost(warp, address, bytes, action_of(flags)), address, bytes);
   return SANITIZER_PATCH_SUCCESS;

@@ -99,6 +99,9 @@ bool Sampler::consider(const inject::KernelLaunch& launch) {
 
 std::optional<Reason> Sampler::begin(ShapeEntry& shape, const inject::KernelLaunch& launch) {
   Obstacle obstacle = gate_.was_forced() ? Obstacle::kThreadsBusy : obstacle_to(shape);
+  // Such a kernel is often one long loop, which the patches would make a very long wait.
+  if (obstacle == Obstacle::kNone && inject::volume(shape.key.block) == 1)
+    obstacle = Obstacle::kOneLane;
   if (obstacle == Obstacle::kNone && !launch.stream_is_in_its_context()) {
     obstacle = Obstacle::kOtherContext;
   }

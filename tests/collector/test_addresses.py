@@ -100,6 +100,7 @@ def test_addresses_add_their_stride_to_the_counters_findings(gprof):
 def test_a_kernel_known_to_be_long_is_left_alone(gprof):
     report = gprof.scenario("long_kernel", "--mode", "trace", "--with-addresses").report
     assert report.skips("churn")["source"] == "budget"
+    assert gprof.scenario("two_kernels", *ADDRESSES).report.skips("churn")["source"] == "one-lane"
 
 
 @pytest.mark.stand_in

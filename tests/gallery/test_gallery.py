@@ -16,18 +16,28 @@ RULES_WITH_A_LINE = {
 }
 
 
-def report_of(gprof, variant):
+def report_of(gprof, variant, mode="auto"):
     if not gprof.on_gpu:
-        gprof.trace = variant.recording
+        folder = "gallery" if mode == "auto" else mode
+        gprof.trace = variant.recording.parents[1] / folder / variant.recording.name
         return gprof.report()
-    run = gprof.profile([gprof.bin / "gallery" / variant.program, variant.name], "--no-source")
+    command = [gprof.bin / "gallery" / variant.program, variant.name]
+    run = gprof.profile(command, "--no-source", "--mode", mode)
     assert run.status == 0, run.stdout
     return run.report
 
 
-@pytest.mark.parametrize("variant", read_variants(), ids=str)
-def test_a_variant_gets_its_findings(gprof, variant):
-    report = report_of(gprof, variant)
+@pytest.fixture(scope="module", params=read_variants(), ids=str)
+def variant(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def report(shared_gprof, variant):
+    return report_of(shared_gprof, variant)
+
+
+def test_a_variant_gets_its_findings(report, variant):
     warnings = report.warnings()
     rules = [each["rule"] for each in warnings]
     assert report["complete"]
@@ -40,3 +50,24 @@ def test_a_variant_gets_its_findings(gprof, variant):
         if each["rule"] in RULES_WITH_A_LINE:
             assert Path(each["file"]).name == source.name
             assert (each["rule"], each["line"]) in planted_faults(source)
+
+
+def test_its_addresses_give_the_same_counts_and_lines(gprof, report, variant, request):
+    if gprof.on_gpu:
+        request.getfixturevalue("addresses_are_built")
+    seen = report_of(gprof, variant, "addresses")
+    assert seen["complete"]
+    unseen = {each["code"] for each in seen["not_measured"] if each["what"] == "source"}
+    assert unseen <= {"one-lane", "prints"}
+    counted = report.traffic()
+    for shape, traffic in seen.traffic().items():
+        # The default mode leaves out a kernel's lesser shapes.
+        assert traffic == counted.get(shape, traffic)
+
+    def lines(warnings):
+        return sorted((each["rule"], each["line"]) for each in warnings)
+
+    assert lines(seen.line_warnings()) == lines(report.line_warnings())
+    strides = {each["stride_bytes"] for each in seen.line_warnings() if each["access"]}
+    assert strides <= set(variant.strides)
+    assert bool(strides) == bool(variant.strides)

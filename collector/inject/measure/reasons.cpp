@@ -68,6 +68,8 @@ Reason describe(Obstacle obstacle) {
               "destroyed; choose the later kernels with --kernels or --delay"};
     case kNoSamples:
       return {"no-samples", "it ended before a sample was taken"};
+    case kOneLane:
+      return {"one-lane", "its blocks have one thread, so there are no lanes to compare"};
     case kGraphHasNoCounters:
       return {"graph", "hardware counters can't be read for one kernel of a graph"};
     case kGraphMayWait:

@@ -31,6 +31,7 @@ enum class Obstacle {
   kNoValue,
   kContextEnded,
   kNoSamples,
+  kOneLane,
   kGraphHasNoCounters,
   kGraphMayWait,
   kGraphSummed,

@@ -1,4 +1,4 @@
-// The stand-in's Sanitizer API. A patched kernel is one load, at offset 16.
+// The stand-in's Sanitizer API. A patched kernel is one load, at offset 0.
 #include <sanitizer_callbacks.h>
 #include <sanitizer_patching.h>
 
@@ -29,7 +29,7 @@ void count_in_tally(const Work& work) {
   const std::uint32_t stride = strided ? work.arguments[2] : 1;
   const std::uint16_t sectors = 4 * std::min(8U, stride);
   const auto add = [&](int site, Hook hook, Tally::Count actual, Tally::Count ideal) {
-    tally->sums.keys[site] = (kCodeStart + 16 * site) | Tally::Count(hook) << Tally::kHookShift;
+    tally->sums.keys[site] = kCodeStart | Tally::Count(hook) << Tally::kHookShift;
     Tally::Counts& counts = tally->sums.counts[site][0];
     counts = {counts.requests + warps, counts.lanes + 32 * warps, counts.actual + actual * warps,
               counts.ideal + ideal * warps};

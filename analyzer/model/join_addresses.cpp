@@ -1,0 +1,145 @@
+#include "analyzer/model/join_addresses.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace gprof::analyzer {
+namespace {
+
+using ShapeName = std::tuple<std::string_view, format::Dim3, format::Dim3, std::uint32_t>;
+
+bool is_of_addresses_run(const Part& part) {
+  return part.run ? part.run->mode == format::kMethodAddresses
+                  : part.process && part.process->untimed;
+}
+
+void note_what_went_wrong(const Part& part, Trace& trace) {
+  const auto add = [&](const format::Notice& notice) {
+    if (std::ranges::count(trace.notices, notice.message, &format::Notice::message) == 0) {
+      trace.notices.push_back(notice);
+    }
+  };
+  std::ranges::for_each(part.notices, add);
+  const bool failed = part.run_end && (part.run_end->exit_code != 0 || part.run_end->signal != 0);
+  if (failed || !part.losses.empty() || (!part.run_end && !part.process_end)) {
+    add({"addresses-incomplete",
+         "The run for addresses failed or was cut short, so some kernels may have none."});
+  }
+}
+
+class AddressJoiner {
+ public:
+  AddressJoiner(Trace& trace, SourceStore& sources)
+      : trace_(trace), sources_(sources), samples_(trace.shapes.size()) {
+    for (Index config = 0; config < trace.configs.size(); ++config) {
+      const Shape& shape = trace.shapes[trace.configs[config].shape];
+      configs_.emplace(ShapeName(trace.kernels[shape.kernel].mangled_name, shape.grid, shape.block,
+                                 shape.dynamic_shared_bytes),
+                       config);
+    }
+    for (Index sample = 0; sample < trace.source_samples.size(); ++sample) {
+      const SourceSample& own = trace.source_samples[sample];
+      if (!own.instructions.empty())
+        samples_[trace.configs[own.launch.config].shape].push_back(sample);
+    }
+  }
+
+  void join(Part& part) {
+    for (const format::Skip& skip : part.skips) {
+      if (skip.what != format::kWhatSource) continue;
+      trace_.skips.push_back(skip);
+      for (auto [config, end] = configs_of(part, skip.key); config != end; ++config) {
+        trace_.configs[config->second].skips[static_cast<std::size_t>(Measure::kSource)] =
+            static_cast<Index>(trace_.skips.size() - 1);
+      }
+    }
+    for (const format::SourceMeasurement& measurement : part.source_measurements) {
+      SourceSample seen = take_source_sample(part, measurement, sources_);
+      if (seen.instructions.empty()) continue;
+      for (auto [config, end] = configs_of(part, measurement.key); config != end; ++config) {
+        seen.launch = {.config = config->second, .method = measurement.method};
+        add(seen);
+      }
+    }
+  }
+
+ private:
+  using Configs = std::multimap<ShapeName, Index>;
+
+  std::pair<Configs::iterator, Configs::iterator> configs_of(const Part& part,
+                                                             const format::LaunchKey& key) {
+    return configs_.equal_range(
+        {trace_.texts[part.text(key.kernel)], key.grid, key.block, key.dynamic_shared_bytes});
+  }
+
+  void add(const SourceSample& seen) {
+    std::vector<Index>& samples = samples_[trace_.configs[seen.launch.config].shape];
+    if (samples.empty()) {
+      samples.push_back(static_cast<Index>(trace_.source_samples.size()));
+      trace_.source_samples.push_back(seen);
+    }
+    for (const Index position : samples) {
+      SourceSample& sample = trace_.source_samples[position];
+      if (sample.accesses.empty()) sample.accesses = accesses_that_fit(seen, sample);
+    }
+  }
+
+  // The other launch may have had other arguments. Then its addresses explain nothing here.
+  static std::vector<format::WarpAccessRecord> accesses_that_fit(const SourceSample& seen,
+                                                                 const SourceSample& sample) {
+    const auto waste_of = [](const SourceSample& one) {
+      std::map<std::pair<Index, std::uint32_t>, double> waste;
+      for (const format::InstructionRecord& each : one.instructions) {
+        const bool global = each.sectors > 0;
+        waste[{each.function, each.offset}] =
+            static_cast<double>(global ? each.sectors : each.wavefronts) /
+            std::max(1.0, static_cast<double>(global ? each.ideal_sectors : each.ideal_wavefronts));
+      }
+      return waste;
+    };
+    auto theirs = waste_of(seen);
+    auto ours = waste_of(sample);
+    std::vector<format::WarpAccessRecord> accesses = seen.accesses;
+    std::erase_if(accesses, [&](const format::WarpAccessRecord& access) {
+      const std::pair place(access.function, access.offset);
+      return std::abs(ours[place] - theirs[place]) > 0.1 * theirs[place];
+    });
+    return accesses;
+  }
+
+  Trace& trace_;
+  SourceStore& sources_;
+  Configs configs_;
+  std::vector<std::vector<Index>> samples_;  // by shape
+};
+
+}  // namespace
+
+std::vector<Part> take_joined_parts(std::vector<Part>& parts) {
+  bool has_traced_run = false;
+  for (Part& part : parts) {
+    has_traced_run |= part.run && !is_of_addresses_run(part);
+    if (!is_of_addresses_run(part)) continue;
+    part.overheads.clear();
+    part.nvtx = {};
+  }
+  std::vector<Part> joined;
+  if (!has_traced_run) return joined;
+  const auto rest = std::ranges::stable_partition(parts, std::not_fn(is_of_addresses_run));
+  std::ranges::move(rest, std::back_inserter(joined));
+  parts.erase(rest.begin(), rest.end());
+  return joined;
+}
+
+void join_addresses(std::vector<Part>& joined, Trace& trace, SourceStore& sources) {
+  if (joined.empty()) return;
+  AddressJoiner joiner(trace, sources);
+  for (Part& part : joined) {
+    if (part.run) trace.joined_launchers.push_back({*part.run, part.run_end});
+    note_what_went_wrong(part, trace);
+    take_disassemblies(part, trace);
+    joiner.join(part);
+  }
+}
+
+}  // namespace gprof::analyzer
