@@ -159,8 +159,11 @@ def gallery_addresses(gprof, _rounds):
     """One round: the gallery's programs are its repeats."""
     seconds = {"alone": 0, "addresses": 0, "ncu": 0}
     for number, program in enumerate(sorted({each.program for each in read_variants()})):
+        # We leave its one-thread kernel alone, and the peer would spend a minute on it.
+        command = [gprof.bin / "gallery" / program, *["full_grid"] * (program == "vector_add")]
         for way in rotated(list(seconds), number):
-            contestant = Contestant(gprof, way, [gprof.bin / "gallery" / program]).finish()
+            contestant = Contestant(gprof, way, command).finish()
+            print(f"    {program} {way} {contestant.wall:.2f}")
             seconds[way] += contestant.wall
             if way == "addresses":
                 contestant.count_kernels()
