@@ -19,7 +19,7 @@ format::DeviceInfo describe_device(std::uint32_t device);
 
 // Starts CUPTI's profiler, which everything that measures needs, and names the chip: "GH100".
 std::string start_profiler(std::uint32_t device);
-// While it is started, every driver call of the program takes longer.
+// Undoes that. Whatever measures next must start it again.
 void stop_profiler();
 
 // Makes a context current on this thread for a scope.

@@ -33,7 +33,7 @@ class Instruments {
   // Frees the counters for other processes. The GPU must be idle.
   void free_counters();
   [[nodiscard]] bool hold_counters() const;
-  // Also switches off what slows the program's calls.
+  // Also stops CUPTI's profiler.
   void put_away();
   [[nodiscard]] bool are_out() const { return profiler_started_ || hold_counters(); }
 
