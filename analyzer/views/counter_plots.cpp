@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "analyzer/text/old_log.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 
@@ -41,6 +42,26 @@ constexpr auto kKnownCounters = std::to_array<KnownCounter>({
     {format::kCounterFp64Busy, "FP64 busy", CounterUnit::kShare},
 });
 
+// The trace's samples hold only each shape's mean, but the log itself has every launch.
+std::vector<CounterSeries> series_in_log(const Trace& trace) {
+  const LogTable& log = *trace.imported->log;
+  const std::vector<Index>& ops = trace.imported->ops_in_file_order;
+  std::vector<CounterSeries> all;
+  for (std::size_t column = 0; column < log.columns.size(); ++column) {
+    if (log_columns_named(log.columns[column]).front().field != LogField::kCounter) continue;
+    CounterSeries series{safe_text(log.columns[column])};
+    for (std::size_t row = 0; row < ops.size(); ++row) {
+      const GpuOp& op = trace.ops[ops[row]];
+      const std::int64_t cell = log.cells.at(row * log.columns.size() + column);
+      if (op.kind != OpKind::kKernel || cell < 0) continue;
+      series.readings.push_back({trace.shape_of(op), op.span.start, static_cast<double>(cell)});
+    }
+    std::ranges::stable_sort(series.readings, {}, &CounterReading::order);
+    if (!series.readings.empty()) all.push_back(std::move(series));
+  }
+  return all;
+}
+
 }  // namespace
 
 std::string format_counter(double value, CounterUnit unit) {
@@ -62,13 +83,14 @@ std::vector<CounterValue> counts_of(const ShapeStats& shape) {
 }
 
 std::vector<CounterSeries> counter_series(const Trace& trace, const LaunchIndex& index) {
+  if (trace.imported && trace.imported->log) return series_in_log(trace);
   std::vector<CounterSeries> all;
   std::map<std::string, std::size_t> positions;
   const auto add = [&](const MeasuredLaunch& launch, const std::string& name, double value,
                        CounterUnit unit = CounterUnit::kCount) {
     if (!std::isfinite(value) || value < 0) return;
     const auto [position, is_new] = positions.try_emplace(name, all.size());
-    if (is_new) all.push_back({safe_text(name), unit});
+    if (is_new) all.push_back({safe_text(name), unit, trace.imported.has_value()});
     const Index shape = trace.configs[launch.config].shape;
     const Launches& launches = index.by_kernel[trace.shapes[shape].kernel];
     const bool placed = launch.start != kNoTime || launches.empty();

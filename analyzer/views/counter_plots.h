@@ -31,6 +31,7 @@ struct CounterReading {
 struct CounterSeries {
   std::string name;
   CounterUnit unit = CounterUnit::kCount;
+  bool of_means = false;  // each reading is the mean of a shape's launches, as in nvprof's files
   std::vector<CounterReading> readings;  // one for each launch that was measured, in order
 };
 

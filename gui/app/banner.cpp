@@ -17,7 +17,10 @@ Banner::Banner(const Document& document, QWidget* parent) {
   const analyzer::Analysis& analysis = document.analysis;
 
   std::vector<std::string> lines = analyzer::alerts(trace, analysis);
-  set_severity(lines.empty() ? Severity::kNote : Severity::kWarning);
+  // That a file is imported, and so lacks much, is no fault of it.
+  const bool is_fault =
+      trace.imported ? !trace.complete() || trace.invalid_times > 0 : !lines.empty();
+  set_severity(is_fault ? Severity::kWarning : Severity::kNote);
   const qsizetype lines_at_first = lines.empty() ? 1 : 2;
   for (const auto& group :
        analyzer::group_by_reason(trace, analysis.kernels, analysis.not_measured)) {

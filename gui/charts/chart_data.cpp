@@ -9,7 +9,6 @@ namespace gprof::gui {
 namespace {
 
 constexpr double kHeadroom = 1.05;
-constexpr double kLargestOnAxis = 9e18;  // fits in 64 bits
 
 double round_step(double least, ChartAxis::Steps steps) {
   if (steps != ChartAxis::Steps::kDecimal) least = std::max(least, 1.0);
@@ -19,6 +18,14 @@ double round_step(double least, ChartAxis::Steps steps) {
     if (decade * times >= least) return decade * times;
   }
   return decade * 10;
+}
+
+// With as many digits as it has: on a narrow range, three would not tell the ticks apart.
+QString round_duration(double time) {
+  constexpr std::array kUnits = {" ns", " us", " ms", " s"};
+  std::size_t unit = 0;
+  for (; time >= 1000 && unit + 1 < kUnits.size(); time /= 1000) ++unit;
+  return time == 0 ? "0" : QString::number(time, 'g', 10) + kUnits[unit];
 }
 
 // 1,500,000 would take the room of the bars.
@@ -59,9 +66,7 @@ std::vector<double> ChartAxis::ticks(int most) const {
 }
 
 ChartAxis duration_axis(double longest) {
-  return {0, std::max(longest, 1.0) * kHeadroom, ChartAxis::Steps::kWhole, [](double time) {
-            return shown(analyzer::format_duration(std::llround(std::min(time, kLargestOnAxis))));
-          }};
+  return {0, std::max(longest, 1.0) * kHeadroom, ChartAxis::Steps::kWhole, round_duration};
 }
 
 ChartAxis count_axis(double most) {

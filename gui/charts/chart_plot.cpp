@@ -31,8 +31,6 @@ int set_up_axis(QCPAxis& axis, const ChartAxis& wanted, int most_ticks, const QW
   int widest = 0;
   for (const double tick : wanted.label ? wanted.ticks(most_ticks) : std::vector<double>()) {
     const QString label = wanted.label(tick);
-    // Three digits can't tell all ticks apart on a narrow range.
-    if (!labels.isEmpty() && labels.last() == label) continue;
     labels[tick] = label;
     widest = std::max(widest, parent.fontMetrics().horizontalAdvance(label));
   }

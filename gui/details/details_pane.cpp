@@ -28,9 +28,13 @@ Section run_section(const Document& document) {
   if (!trace.launchers.empty()) {
     run.add({{"command", command_of(trace)}, {"mode", trace.launchers.front().info.mode}});
   }
-  for (const analyzer::Process& process : trace.processes) run.add({{"process", process.label}});
+  if (trace.imported) {
+    run.add({{"imported from", trace.imported->kind}});
+  } else {
+    for (const analyzer::Process& process : trace.processes) run.add({{"process", process.label}});
+    run.add({{"wall time", analyzer::format_duration(document.analysis.times.wall)}});
+  }
   for (const analyzer::Gpu& gpu : trace.gpus) run.add({{"device", gpu.label}});
-  run.add({{"wall time", analyzer::format_duration(document.analysis.times.wall)}});
   return run;
 }
 

@@ -28,15 +28,11 @@ ChartData histogram_chart(const analyzer::Histogram& histogram, bool in_range,
   chart.x = duration_axis(0);
   const double low = chart.bars.front().from;
   const double high = chart.bars.back().to;
-  // Enough room for two labels that differ.
-  const double margin = std::max((high - low) / 20, high / 100);
+  constexpr double kLeastMargin = 150;  // so that a lone bin does not fill the plot
+  const double margin = std::max((high - low) / 20, kLeastMargin);
   chart.x.low = histogram.logarithmic ? low / 1.2 : std::max(low - margin, 0.0);
   chart.x.high = histogram.logarithmic ? high * 1.2 : high + margin;
   if (histogram.logarithmic) chart.x.steps = ChartAxis::Steps::kLogarithmic;
-  if (chart.bars.size() == 1) {  // or it may be a hairline
-    chart.bars[0].from -= margin / 10;
-    chart.bars[0].to += margin / 10;
-  }
   chart.tooltip = [bins = histogram.bins](std::size_t at) {
     return tooltip_html(analyzer::counted(bins[at].launches, "launch", "launches"),
                         {{"from", analyzer::format_duration(bins[at].from)},

@@ -37,10 +37,6 @@ Cell count_cell(std::uint64_t count) {
   return {analyzer::format_count(count), static_cast<double>(count)};
 }
 
-Cell bytes_cell(std::uint64_t bytes) {
-  return {analyzer::format_bytes(bytes), static_cast<double>(bytes)};
-}
-
 Cell efficiency_cell(const KernelRow& kernel, Access access) {
   const analyzer::ShapeStats& shape = kernel.main_shape();
   if (shape.source && shape.source->traffic(access).actual == 0) return {"none"};
@@ -100,18 +96,18 @@ constexpr auto kColumns = std::to_array<Column>({
      }},
     {"Registers", "For each thread.",
      [](const KernelRow& kernel) {
-       const auto& used = kernel.main_shape().resources;
-       return used ? count_cell(used->registers_per_thread) : Cell{};
+       return cell_of(kernel.main_shape().known_resources.registers_per_thread,
+                      analyzer::format_count);
      }},
     {"Static\nshared", "Shared memory that the kernel declares, for each block.",
      [](const KernelRow& kernel) {
-       const auto& used = kernel.main_shape().resources;
-       return used ? bytes_cell(used->static_shared_bytes) : Cell{};
+       return cell_of(kernel.main_shape().known_resources.static_shared_bytes,
+                      analyzer::format_bytes);
      }},
     {"Dynamic\nshared", "Shared memory that the launch asks for, for each block.",
      [](const KernelRow& kernel) {
-       const auto& used = kernel.main_shape().resources;
-       return used ? bytes_cell(used->dynamic_shared_bytes) : Cell{};
+       return cell_of(kernel.main_shape().known_resources.dynamic_shared_bytes,
+                      analyzer::format_bytes);
      }},
 });
 

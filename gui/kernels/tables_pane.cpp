@@ -4,11 +4,42 @@
 #include <QLineEdit>
 #include <QStackedWidget>
 
+#include "analyzer/text/units.h"
 #include "gui/kernels/event_table.h"
 #include "gui/kernels/kernel_table.h"
 #include "gui/widgets/labels.h"
+#include "gui/widgets/plain_text.h"
+#include "gui/widgets/text_model.h"
 
 namespace gprof::gui {
+namespace {
+
+// Stands in for a table of events, where the file has only their totals.
+class TotalsTable : public TextTable {
+ public:
+  TotalsTable(const QString& name, const std::vector<analyzer::Total>& totals)
+      : TextTable(name), totals_(totals) {
+    TotalsTable::set_filter({});
+  }
+
+  void set_filter(const QString& text) override {
+    std::vector<TextRow> rows;
+    for (const analyzer::Total& total : totals_) {
+      if (!shown(total.name).contains(text, Qt::CaseInsensitive)) continue;
+      rows.push_back({{shown(total.name)},
+                      {shown(analyzer::format_count(total.count))},
+                      {shown(analyzer::format_or(total.total, analyzer::format_duration))}});
+    }
+    set_count_text(count_of_all(rows.size(), totals_.size()));
+    set_empty_text(why_empty("such totals", totals_.size(), true, false));
+    set({{"Name", true}, {"Calls"}, {"Time in the whole file"}}, std::move(rows));
+  }
+
+ private:
+  const std::vector<analyzer::Total>& totals_;
+};
+
+}  // namespace
 
 TablesPane::TablesPane(const Document& document, Selection& selection, QWidget* first)
     : filter_(new QLineEdit), count_(new LineLabel(LineLabel::Tone::kMuted)) {
@@ -22,11 +53,17 @@ TablesPane::TablesPane(const Document& document, Selection& selection, QWidget* 
 
   if (first != nullptr) add_tab(first->accessibleName(), first);
   using analyzer::EventKind;
+  const auto events = [&](const QString& name, EventKind kind,
+                          const std::vector<analyzer::Total>& totals) -> Table* {
+    if (document.has_only_totals()) return new TotalsTable(name, totals);
+    return new EventTable(name, kind, document, selection);
+  };
+  const analyzer::Activity& activity = document.analysis.activity;
   for (Table* table : std::initializer_list<Table*>{
            new KernelTable(document, selection),
            new EventTable("Launches", EventKind::kLaunch, document, selection),
-           new EventTable("Copies", EventKind::kCopy, document, selection),
-           new EventTable("API calls", EventKind::kCall, document, selection)}) {
+           events("Copies", EventKind::kCopy, activity.copies),
+           events("API calls", EventKind::kCall, activity.api_calls)}) {
     add_tab(table->accessibleName(), table);
     connect(table, &Table::counted, this, &TablesPane::follow_current_tab);
     connect(filter_, &QLineEdit::textChanged, table,

@@ -85,6 +85,7 @@ QWidget* overview_page(const Document& document, Selection& selection) {
   for (QLabel* line : {heading_label(shown(document.headline), 1.4),
                        new LineLabel(LineLabel::Tone::kMuted, shown(remarks))}) {
     layout->addWidget(line);
+    line->setVisible(!line->text().isEmpty());
   }
   layout->addWidget(times);
   layout->addSpacing(2);

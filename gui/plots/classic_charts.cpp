@@ -93,13 +93,13 @@ ChartData ClassicCharts::counters_of_kernel() const {
     return {.title = chart.title,
             .absence = not_measured_because(document, shape, format::kWhatSource)};
   }
-  chart.subtitle =
-      "One launch of " + shown(analyzer::describe_shape(document.trace.shapes[shape.shape]));
+  chart.subtitle = (document.trace.imported ? "The mean launch of " : "One launch of ") +
+                   shown(analyzer::describe_shape(document.trace.shapes[shape.shape]));
   const QColor colour = theme.kernel(document.kernel_ranks[*selection.kernel()]);
   for (const analyzer::CounterValue& value : values) {
     const auto row = static_cast<double>(chart.row_names.size());
     const bool wasteful = value.ideal && *value.ideal < value.value;
-    chart.row_names.push_back(capitalised(value.name));
+    chart.row_names.push_back(shown(value.name));
     chart.bars.push_back({row + 0.15, row + 0.85, value.value,
                           wasteful ? theme.of(Severity::kWarning) : colour,
                           shown(analyzer::format_metric(value.value))});
@@ -114,13 +114,14 @@ ChartData ClassicCharts::counters_of_kernel() const {
 ChartData ClassicCharts::counter_across_calls(const analyzer::CounterSeries& series,
                                               std::size_t launches,
                                               std::size_t launches_a_bar) const {
-  ChartData chart{.title = capitalised(series.name) + " across calls"};
+  ChartData chart{.title = "Across calls: " + shown(series.name)};
   if (series.readings.empty()) {
     return {.title = "One counter across calls",
             .absence = selection.range() ? "No launch in the selected range has this counter."
                                          : "Not measured: no launch in this trace has counters."};
   }
   chart.subtitle = shown(analyzer::counted(launches, "measured launch", "measured launches"));
+  if (series.of_means) chart.subtitle = "Each bar is the mean of a kernel's launches";
   const auto step = static_cast<double>(launches_a_bar);
   if (launches_a_bar > 1) {
     chart.subtitle += "; a bar is the highest of " + shown(analyzer::format_count(launches_a_bar));
@@ -135,8 +136,8 @@ ChartData ClassicCharts::counter_across_calls(const analyzer::CounterSeries& ser
                           {},
                           kernel == selection.kernel()});
   }
-  chart.x =
-      call_number_axis(static_cast<double>(chart.bars.size()) * step, "measured launch, in order");
+  chart.x = call_number_axis(static_cast<double>(chart.bars.size()) * step,
+                             series.of_means ? "kernel" : "measured launch, in order");
   chart.y =
       series.unit == analyzer::CounterUnit::kShare ? share_axis() : count_axis(tallest(chart));
   if (series.unit == analyzer::CounterUnit::kBytes) {

@@ -125,7 +125,7 @@ void PlotsPage::list_counters() {
       },
       [this](std::vector<analyzer::CounterSeries> all) {
         all_series_ = std::move(all);
-        for (const auto& series : all_series_) counter_->addItem(capitalised(series.name));
+        for (const auto& series : all_series_) counter_->addItem(shown(series.name));
         counter_->setVisible(!all_series_.empty());
         choose_counter();
       });

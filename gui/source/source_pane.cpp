@@ -151,6 +151,9 @@ void SourcePane::show_finding(const analyzer::Finding& finding) {
   if (finding.kernel == analyzer::kNone) {
     return show_example("This finding is about the whole run, and has no line.");
   }
+  if (finding.scope == analyzer::Scope::kKernel) {
+    return show_nothing("This finding is about the whole kernel: the file holds no lines.");
+  }
   if (finding.scope != analyzer::Scope::kLine && finding.location.source == analyzer::kNone) {
     return show_example("This finding is about a launch, and has no line.");
   }
@@ -173,7 +176,9 @@ void SourcePane::show_kernel(Index kernel) {
   std::optional<analyzer::Location> location = analyzer::location_of(document_.trace, stats);
   if (shape.stalls) location = shape.stalls->lines.front().location;
   if (!location && shape.source_samples.empty()) {
-    return show_nothing("A trace holds the source of measured kernels only.");
+    return show_nothing(document_.trace.imported
+                            ? "An imported file holds no source."
+                            : "A trace holds the source of measured kernels only.");
   }
   load_profile(&shape, analyzer::kNone, analyzer::CodeMeasure::kStalls);
   // The words for a place in the source come with a finding, so borrow an empty one.

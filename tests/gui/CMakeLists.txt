@@ -5,6 +5,7 @@ gprof_add_test(gui_test OWN_MAIN
     compare_test.cpp
     figures_test.cpp
     habits_test.cpp
+    imported_test.cpp
     layout_test.cpp
     loading_test.cpp
     main.cpp

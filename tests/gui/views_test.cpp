@@ -180,7 +180,7 @@ TEST_F(Views, TheOldPlotsShowEachCallAndFollowClicks) {
   EXPECT_EQ(counters.bars.at(1).value, 1 << 23);
   EXPECT_EQ(counters.bars.at(2).value, 1 << 20);
 
-  choose("Counter", "Global load sectors");
+  choose("Counter", "global load sectors");
   const gui::ChartData& across = chart("One counter across calls").plot().data;
   ASSERT_EQ(across.bars.size(), 6U);
   EXPECT_EQ(across.bars[0].value, 1 << 23);
