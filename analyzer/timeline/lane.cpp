@@ -1,5 +1,7 @@
 #include "analyzer/timeline/lane.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 #include "analyzer/model/large_tables.h"
@@ -8,6 +10,7 @@ namespace gprof::analyzer {
 
 void Lane::append(Span span, Index row) {
   if (size() % kStride == 0) {
+    if (block_starts_.size() % kStride == 0) group_starts_.push_back(span.start);
     block_starts_.push_back(span.start);
     running_busy_.push_back(total_busy_);
   }
@@ -18,13 +21,25 @@ void Lane::append(Span span, Index row) {
 }
 
 void Lane::make_room(std::size_t count) {
+  constexpr std::uintptr_t kHugePage = 2 << 20;
   analyzer::make_room(intervals_, count);
+  analyzer::make_room(block_starts_, count / kStride + 1);
+  analyzer::make_room(running_busy_, count / kStride + 1);
+  // Faulting small pages in takes longer than filling them. The first stretch keeps them, since
+  // the lane may stay short.
+  const auto start = reinterpret_cast<std::uintptr_t>(intervals_.data());
+  const std::uintptr_t end = (start + intervals_.capacity() * sizeof(Interval)) & -kHugePage;
+  const std::uintptr_t from = (start + 4 * kHugePage) & -kHugePage;
+  if (from < end) ::madvise(reinterpret_cast<void*>(from), end - from, MADV_HUGEPAGE);
 }
 
 void Lane::shrink_to_fit() {
   // Shrinking copies, and so would hold a large lane twice.
   constexpr std::size_t kLargestCopied = 1 << 16;
-  if (size() <= kLargestCopied) intervals_.shrink_to_fit();
+  if (size() > kLargestCopied) return;
+  intervals_.shrink_to_fit();
+  block_starts_.shrink_to_fit();
+  running_busy_.shrink_to_fit();
 }
 
 std::pair<std::size_t, std::size_t> Lane::touching(Span window) const {
@@ -58,10 +73,16 @@ std::optional<std::size_t> Lane::hit(Time time, Time tolerance) const {
 }
 
 std::size_t Lane::begun_before(Time time) const {
-  const std::size_t blocks = std::ranges::lower_bound(block_starts_, time) - block_starts_.begin();
-  if (blocks == 0) return 0;
-  // A walk lets the processor fetch ahead, where a search would wait for each line in turn.
-  std::size_t begun = (blocks - 1) * kStride;
+  const std::size_t groups = std::ranges::lower_bound(group_starts_, time) - group_starts_.begin();
+  if (groups == 0) return 0;
+  // Walks let the processor fetch ahead, where a search would wait for each line in turn.
+  std::size_t block = (groups - 1) * kStride;
+  while (block + 1 < block_starts_.size() && block_starts_[block + 1] < time) ++block;
+  std::size_t begun = block * kStride;
+  __builtin_prefetch(&running_busy_[block]);
+  for (std::size_t ahead = begun; ahead < std::min(begun + kStride, size()); ahead += 4) {
+    __builtin_prefetch(&intervals_[ahead]);
+  }
   while (begun < size() && intervals_[begun].start < time) ++begun;
   return begun;
 }

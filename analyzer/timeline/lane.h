@@ -57,9 +57,9 @@ class Lane {
 
   std::vector<Interval> intervals_;
   std::vector<std::pair<std::size_t, Time>> long_ends_;  // by position
-  // These two are of every kStride-th interval. A search mostly stays in the first, which is small.
-  std::vector<Time> block_starts_;
+  std::vector<Time> block_starts_;  // these two are of every kStride-th interval
   std::vector<Time> running_busy_;
+  std::vector<Time> group_starts_;  // of every kStride-th block: few enough to stay in the cache
   Time total_busy_ = 0;
 };
 

@@ -42,6 +42,13 @@ QColor colour_of(const Document& document, EventRef event, const Theme& theme) {
   return pause_colour(theme);
 }
 
+void prefetch_colour(const Document& document, EventRef event) {
+  const analyzer::Trace& trace = document.trace;
+  if (event.kind == TrackKind::kStream) __builtin_prefetch(&trace.ops[event.row].detail);
+  if (event.kind == TrackKind::kCalls) __builtin_prefetch(&trace.calls[event.row].result);
+  if (event.kind == TrackKind::kRanges) __builtin_prefetch(&trace.ranges[event.row].text);
+}
+
 QColor pause_colour(const Theme& theme) {
   return blend(theme.base, theme.text, 0.3);
 }

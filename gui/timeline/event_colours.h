@@ -8,6 +8,9 @@ namespace gprof::gui {
 // GPU work is strong, and the host's is pale. O(1).
 QColor colour_of(const Document& document, EventRef event, const Theme& theme);
 
+// Events a pixel apart are far apart in memory; this lets a lane fetch all of its own at once.
+void prefetch_colour(const Document& document, EventRef event);
+
 // Of all that the profiler itself caused.
 QColor pause_colour(const Theme& theme);
 

@@ -1,8 +1,10 @@
 #include "gui/timeline/scene_painter.h"
 
 #include <QImage>
+#include <QPaintEngine>
 #include <QPainter>
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "analyzer/text/units.h"
@@ -165,14 +167,16 @@ class ScenePainter {
   // One row of pixels, stretched over the lane.
   void paint_crowds(TrackKind kind, const std::vector<Piece>& pieces, int top, int height) {
     if (std::ranges::none_of(pieces, &Piece::crowd)) return;
-    QImage columns(area_.width(), 1, QImage::Format_ARGB32);
+    QImage columns(area_.width(), 1, QImage::Format_ARGB32_Premultiplied);
     columns.fill(Qt::transparent);
+    auto* pixels = reinterpret_cast<QRgb*>(columns.bits());
+    for (const Piece& piece : pieces) prefetch_colour(document_, {kind, piece.row});
     for (const Piece& piece : pieces) {
       if (!piece.crowd || piece.left >= columns.width()) continue;
       QColor colour = colour_in_scene({kind, piece.row});
       if (kind != TrackKind::kStream) colour = blend(colour, theme_.text, 0.15);
       colour.setAlpha(qRound(255 * std::lerp(kFaintestCrowd, 1.0, piece.busy)));
-      columns.setPixel(static_cast<int>(piece.left), 0, colour.rgba());
+      pixels[static_cast<int>(piece.left)] = qPremultiply(colour.rgba());
     }
     painter_.drawImage(QRect(area_.left(), top, area_.width(), height), columns);
   }
@@ -278,6 +282,25 @@ class ScenePainter {
     handles_.push_back({tag, launch});
   }
 
+  // Smoothing a thousand triangles would take longer than all the lanes, so each kind is drawn
+  // once.
+  void paint_one_of_many_flags(const QRect& square, Severity severity) {
+    if (painter_.paintEngine()->type() != QPaintEngine::Raster) {
+      return paint_flag(painter_, square, severity, theme_);
+    }
+    QImage& flag = flag_images_[static_cast<std::size_t>(severity)];
+    if (flag.isNull()) {
+      const double density = painter_.deviceTransform().m11();
+      flag = QImage(square.size().grownBy({1, 0, 1, 0}) * density,
+                    QImage::Format_ARGB32_Premultiplied);
+      flag.setDevicePixelRatio(density);
+      flag.fill(Qt::transparent);
+      QPainter on_flag(&flag);
+      paint_flag(on_flag, QRect({1, 0}, square.size()), severity, theme_);
+    }
+    painter_.drawImage(square.topLeft() - QPoint(1, 0), flag);
+  }
+
   // Each flag names its kernel or, once the box below can do that, the finding.
   void paint_flags(const Row& row, const analyzer::Track& track) {
     const int size = text_height_;
@@ -287,7 +310,7 @@ class ScenePainter {
     for (std::size_t at = 0; at < marks.size(); ++at) {
       const EventRef launch{TrackKind::kStream, marks[at].launch};
       const QRect square(area_.left() + qRound(marks[at].x) - size / 2 + 1, top, size, size);
-      paint_flag(painter_, square, marks[at].severity, theme_);
+      paint_one_of_many_flags(square, marks[at].severity);
       handles_.push_back({square, launch});
 
       const double next = at + 1 < marks.size() ? marks[at + 1].x : scene_.scale.width;
@@ -353,7 +376,8 @@ class ScenePainter {
   const Theme& theme_;
   int text_height_;
   int shortest_text_;
-  analyzer::Launches tagged_;  // in the track being painted
+  analyzer::Launches tagged_;          // in the track being painted
+  std::array<QImage, 2> flag_images_;  // by Severity
   std::vector<Handle> handles_;
 };
 

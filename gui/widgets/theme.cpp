@@ -29,10 +29,10 @@ QPalette palette_of(const QColor& window, const QColor& base, const QColor& text
 }  // namespace
 
 QColor blend(const QColor& from, const QColor& to, double share) {
-  const auto mix = [share](int first, int second) {
-    return qRound(first + (second - first) * share);
+  const auto mix = [share, first = from.rgb(), second = to.rgb()](int (*part)(QRgb)) {
+    return qRound(part(first) + (part(second) - part(first)) * share);
   };
-  return {mix(from.red(), to.red()), mix(from.green(), to.green()), mix(from.blue(), to.blue())};
+  return {mix(qRed), mix(qGreen), mix(qBlue)};
 }
 
 QColor ink_on(const QColor& fill) {

@@ -140,7 +140,7 @@ double time_painting(const gui::Document& document, Scorecard& card) {
 
 // How long the UI thread is held at a stretch, from an action until its result is painted.
 void time_table(gui::Workspace& workspace, double baseline, Scorecard& card) {
-  constexpr double kRows = 10.2e6;
+  constexpr double kRows = 10e6;
   const auto time = [&](const std::string& what, const std::function<void()>& action) {
     QElapsedTimer clock;
     clock.start();
@@ -149,6 +149,7 @@ void time_table(gui::Workspace& workspace, double baseline, Scorecard& card) {
       longest = std::max(longest, milliseconds_of([] { QApplication::processEvents(); }));
       if (gui::Task::any_busy()) usleep(1000);
     }
+    longest = std::max(longest, milliseconds_of([&] { workspace.repaint(); }));
     card.add("  " + what, fmt::format("{:.0f} ms; all in {} ms", longest, clock.elapsed()),
              longest / baseline, kMostTableRatio);
   };
@@ -156,7 +157,7 @@ void time_table(gui::Workspace& workspace, double baseline, Scorecard& card) {
   const gui::Document& document = workspace.document();
   const double share = kRows / static_cast<double>(document.trace.ops.size());
   workspace.selection().select_range(analyzer::Span{
-      0, std::llround(static_cast<double>(document.trace.duration) * std::min(share * 1.02, 1.0))});
+      0, std::llround(static_cast<double>(document.trace.duration) * std::min(share * 1.15, 1.0))});
   while (gui::Task::any_busy()) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
   QApplication::processEvents();
 
@@ -168,8 +169,10 @@ void time_table(gui::Workspace& workspace, double baseline, Scorecard& card) {
   time("sort " + rows + " by duration",
        [&] { table->horizontalHeader()->setSortIndicator(2, Qt::DescendingOrder); });
   time("scroll to the end", [&] { table->scrollToBottom(); });
+  const std::optional<gui::EventRef> before = workspace.selection().event_ref();
   time("choose the last row", [&] { table->selectRow(table->model()->rowCount() - 1); });
-  if (table->currentIndex().row() + 1 != table->model()->rowCount() ||
+  if (workspace.selection().event_ref() == before ||
+      table->currentIndex().row() + 1 != table->model()->rowCount() ||
       table->rowAt(table->viewport()->height() / 2) < table->model()->rowCount() - 100) {
     throw std::runtime_error("the table did not reach its last row");
   }
