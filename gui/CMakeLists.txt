@@ -1,4 +1,5 @@
 add_library(gprof_gui STATIC
+  example.qrc
   app/banner.cpp
   app/main_window.cpp
   app/menus.cpp
@@ -72,11 +73,7 @@ add_library(gprof_gui STATIC
 target_link_libraries(gprof_gui
   PUBLIC gprof_compare gprof_views Qt6::Widgets
   PRIVATE Qt6::PrintSupport QCustomPlotQt6::QCustomPlotQt6)
-set_target_properties(gprof_gui PROPERTIES AUTOMOC ON)
-
-# Inside the program, so that it is there wherever bin/ is copied to.
-qt_add_resources(gprof_gui example PREFIX / BASE ${PROJECT_SOURCE_DIR}/tests/recordings
-  FILES ${PROJECT_SOURCE_DIR}/tests/recordings/tour.gprof)
+set_target_properties(gprof_gui PROPERTIES AUTOMOC ON AUTORCC ON)
 
 add_executable(gprof-gui main.cpp)
 target_link_libraries(gprof-gui PRIVATE gprof_gui)

@@ -10,11 +10,20 @@ namespace {
 std::optional<Index> nearest_launch(const Trace& trace, const Launches& launches, Index shape,
                                     std::optional<Time> duration) {
   if (launches.empty()) return std::nullopt;
-  return *std::ranges::min_element(launches, {}, [&](Index row) {
+  const auto distance = [&](Index row) {
     const GpuOp& op = trace.ops[row];
     return std::tuple(trace.shape_of(op) != shape, static_cast<bool>(op.instrumented),
                       duration ? std::abs(op.span.duration() - *duration) : 0);
-  });
+  };
+  // A click waits for this, and among so many there is one that is near enough.
+  constexpr int kMostCompared = 100'000;
+  Index nearest = launches.front();
+  int compared = 0;
+  for (const Index row : launches) {
+    if (distance(row) < distance(nearest)) nearest = row;
+    if (!std::get<0>(distance(row)) && ++compared == kMostCompared) break;
+  }
+  return nearest;
 }
 
 void extend_to(Span& whole, Span later) {

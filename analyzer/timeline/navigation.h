@@ -37,7 +37,7 @@ LaunchIndex index_launches(const Trace& trace, const Analysis& analysis);
 
 // The launch that best stands for a kernel or a finding: of the right shape, with a true duration,
 // and nearest to the median or to the launch that was measured. Nothing for a finding about no
-// kernel. O(launches of that kernel).
+// kernel. It looks no further than that shape's first 100,000 launches.
 std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index,
                                     const KernelStats& kernel);
 std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index,

@@ -15,6 +15,11 @@
 #include "gui/widgets/plain_text.h"
 #include "gui/widgets/splitter.h"
 
+// A static library's resources must be asked for, and from outside any namespace.
+static void load_example_resource() {
+  Q_INIT_RESOURCE(example);
+}
+
 namespace gprof::gui {
 namespace {
 
@@ -127,6 +132,7 @@ void MainWindow::ask_for_files() {
 
 // The loader reads files, so the copy that the program holds goes to one.
 void MainWindow::open_example() {
+  load_example_resource();
   if (!example_folder_) example_folder_.emplace();
   const QString path = example_folder_->filePath("tour.gprof");
   if (!example_folder_->isValid() || (!QFile::exists(path) && !QFile::copy(":/tour.gprof", path))) {

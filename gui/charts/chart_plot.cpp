@@ -85,7 +85,9 @@ QByteArray ChartPlot::picture(PictureFormat format) {
   hovered.reset();
   const int first = std::exchange(first_row, 0);
   lay_out(size);
+  saving_ = true;
   QByteArray bytes = picture_of(*plot_, size, format);
+  saving_ = false;
   first_row = first;
   redraw();
   return bytes;
@@ -246,7 +248,7 @@ void ChartPlot::paint_heading(QPainter& painter, const Theme& theme) const {
     painter.fillRect(row.right() - used - 14, row.center().y() - 4, 10, 10, entry->second);
     row.setRight(row.right() - used - 26);
   }
-  paint_text(painter, row, data.subtitle, theme.muted);
+  paint_text(painter, row, data.subtitle + (saving_ ? "" : data.hint), theme.muted);
 }
 
 void ChartPlot::paint_bars(QPainter& painter, const Theme& theme) const {
@@ -254,8 +256,12 @@ void ChartPlot::paint_bars(QPainter& painter, const Theme& theme) const {
     const ChartBar& bar = data.bars[at];
     const QRect band = area_of(at);
     if (band.isEmpty()) continue;
-    if (bar.selected || hovered == at) {
-      painter.fillRect(band, blend(theme.base, theme.accent, bar.selected ? 0.17 : 0.08));
+    const bool selected = bar.selected && !saving_;
+    if (selected && data.form == ChartData::Form::kColumns) {
+      // A band behind it would look like more of the bar.
+      painter.fillRect(band.adjusted(-1, -5, 1, -band.height() - 2), theme.text);
+    } else if (selected || hovered == at) {
+      painter.fillRect(band, blend(theme.base, theme.accent, selected ? 0.17 : 0.08));
     }
     const QRect box = bar_rect(bar);
     if (data.of_a_whole) {

@@ -50,6 +50,7 @@ class ChartPlot {
   QSize size_;
   QRect area_;  // within the axes
   int rows_in_view_ = 0;
+  bool saving_ = false;
 };
 
 }  // namespace gprof::gui

@@ -62,7 +62,7 @@ ChartData ClassicCharts::time_of_each_call(const std::vector<analyzer::CallBar>&
   if (bars.front().calls > 1) {
     chart.subtitle += "; a bar is the longest of " + shown(analyzer::format_count(bars[0].calls));
   }
-  chart.subtitle += ". Drag across to select a range.";
+  chart.hint = ". Drag across to select a range.";
   for (const analyzer::CallBar& bar : bars) {
     const EventRef event{TrackKind::kStream, bar.op};
     const double from = static_cast<double>(bar.first) + 0.5;

@@ -64,7 +64,7 @@ RunDialog::RunDialog(const RunRequest& request, QWidget* parent)
   problem_card_->layout()->setContentsMargins(0, 0, 0, 0);
 
   auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
-  buttons->addButton("Run", QDialogButtonBox::AcceptRole)->setDefault(true);
+  QPushButton* run = buttons->addButton("Run", QDialogButtonBox::AcceptRole);
   connect(buttons, &QDialogButtonBox::accepted, this, &RunDialog::accept);
   connect(buttons, &QDialogButtonBox::rejected, this, &RunDialog::reject);
 
@@ -82,6 +82,7 @@ RunDialog::RunDialog(const RunRequest& request, QWidget* parent)
   form->addRow("Mode", mode_);
   form->addRow(problem_card_);
   form->addRow(buttons);
+  run->setDefault(true);  // which works only once it is in the dialog
   problem_card_->hide();
   setMinimumWidth(fontMetrics().averageCharWidth() * 86);
   program_->setFocus();

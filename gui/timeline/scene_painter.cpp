@@ -123,9 +123,10 @@ class ScenePainter {
   // However thin they are, and whatever is around them.
   void paint_standouts(const Row& row, const analyzer::Track& track) {
     for (const Index launch : document_.launches.flagged[track.owner].standouts) {
+      if (!analyzer::is_during(document_.trace.ops[launch].span, scene_.scale.window())) continue;
       const EventRef event{TrackKind::kStream, launch};
       const std::optional<QRect> box = scene_.box_of(event);
-      if (!box || box->width() > 3 || !box->intersects(area_)) continue;
+      if (!box || box->width() > 3) continue;
       const QRect post = box->adjusted(0, -row.flags_height / 3, 0, 0);
       painter_.fillRect(post.adjusted(-1, 0, 1, 0), theme_.base);
       painter_.fillRect(post, blend(colour_in_scene(event), theme_.text, 0.35));

@@ -23,6 +23,12 @@ class FlatStyle : public QProxyStyle {
     return metric == PM_ScrollBarExtent ? 11 : QProxyStyle::pixelMetric(metric, option, widget);
   }
 
+  int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
+                QStyleHintReturn* details) const override {
+    if (hint == SH_DialogButtonBox_ButtonsHaveIcons) return 0;
+    return QProxyStyle::styleHint(hint, option, widget, details);
+  }
+
   void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
                      const QWidget* widget) const override {
     const Theme theme(option->palette);
@@ -99,7 +105,10 @@ void apply_look(PaletteChoice choice) {
                            : choice == PaletteChoice::kDark ? dark_palette()
                                                             : light_palette();
   QApplication::setPalette(palette);
-  QToolTip::setPalette(palette);
+  QPalette tips = palette;  // some desktops' are yellow
+  tips.setColor(QPalette::ToolTipBase, palette.color(QPalette::Base));
+  tips.setColor(QPalette::ToolTipText, palette.color(QPalette::Text));
+  QToolTip::setPalette(tips);
   palette_in_use = choice;
 }
 

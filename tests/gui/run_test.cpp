@@ -69,7 +69,7 @@ TEST_F(Running, PassesEveryFieldAsItWasTypedThenComparesTheNextRun) {
   fill("Arguments", "'a b' $HOME ;touch <b>x");
   QTest::keyClicks(&find<QPlainTextEdit>("Environment"), "GREETING=x=1 $y");
   choose("Mode", "stalls");
-  click_button("Run");
+  QTest::keyClick(&find<QLineEdit>("Program"), Qt::Key_Return);
   wait_for_end();
   EXPECT_THAT(visible_text(),
               AllOf(HasSubstr("mode stalls in " + canonical(folder_.path()).string()),
