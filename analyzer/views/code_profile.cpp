@@ -48,7 +48,9 @@ CodeProfile code_profile(const Trace& trace, const ShapeStats& shape, Index samp
   if (sample < trace.source_samples.size()) chosen.source_samples = {{sample, {}}};
   CodeProfile profile;
   if (!chosen.source_samples.empty()) {
-    profile.launches = trace.source_samples[chosen.source_samples.front().sample].launches;
+    const SourceSample& counted = trace.source_samples[chosen.source_samples.front().sample];
+    profile.launches = counted.launches;
+    profile.memory_only = counted.is_memory_only();
   }
   for (const InstructionRow& row : instructions_of(trace, chosen)) {
     CodeInstruction& instruction = profile.instructions.emplace_back(
@@ -70,6 +72,7 @@ CodeProfile code_profile(const Trace& trace, const ShapeStats& shape, Index samp
   }
   using enum CodeMeasure;
   for (const CodeMeasure measure : {kStalls, kExecuted, kSectors, kWavefronts, kDivergent}) {
+    if (measure == kExecuted && profile.memory_only) continue;
     if (profile.total.of(measure) > 0) profile.measures.push_back(measure);
   }
   return profile;

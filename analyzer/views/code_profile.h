@@ -34,6 +34,7 @@ struct CodeProfile {
   std::vector<CodeMeasure> measures;  // those that are above 0 anywhere
   std::uint32_t launches = 1;         // above 1, the counts are sums over nodes of a graph
   bool has_sass = false;
+  bool memory_only = false;  // an addresses run: other instructions may have run, uncounted
 };
 
 // `sample` is in Trace::source_samples, or kNone for the one that stands for most time.

@@ -19,8 +19,10 @@ void add_source_counts(const SourceCounts& counts, std::vector<CounterValue>& va
     values.push_back({kNames[access], static_cast<double>(traffic.actual)});
     if (traffic.ideal > 0) values.back().ideal = static_cast<double>(traffic.ideal);
   }
-  values.push_back({"branches", static_cast<double>(counts.branches)});
-  values.push_back({"divergent branches", static_cast<double>(counts.divergent_branches)});
+  if (!counts.memory_only) {
+    values.push_back({"branches", static_cast<double>(counts.branches)});
+    values.push_back({"divergent branches", static_cast<double>(counts.divergent_branches)});
+  }
   values.push_back({"local accesses", static_cast<double>(counts.local_accesses)});
 }
 

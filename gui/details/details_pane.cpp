@@ -32,7 +32,8 @@ Section run_section(const Document& document) {
     run.add({{"imported from", trace.imported->kind}});
   } else {
     for (const analyzer::Process& process : trace.processes) run.add({{"process", process.label}});
-    run.add({{"wall time", analyzer::format_duration(document.analysis.times.wall)}});
+    if (trace.has_whole_run())
+      run.add({{"wall time", analyzer::format_duration(document.analysis.times.wall)}});
   }
   for (const analyzer::Gpu& gpu : trace.gpus) run.add({{"device", gpu.label}});
   return run;

@@ -83,7 +83,7 @@ constexpr auto kColumns = std::to_array<Column>({
     {"Divergent\nbranches", "Branches at which a warp split, in one launch.",
      [](const KernelRow& kernel) {
        const auto& counts = kernel.main_shape().source;
-       return counts ? count_cell(counts->divergent_branches) : Cell{};
+       return counts && !counts->memory_only ? count_cell(counts->divergent_branches) : Cell{};
      }},
     {"Achieved\noccupancy", "The share of an SM's warp slots that were in use.",
      [](const KernelRow& kernel) {

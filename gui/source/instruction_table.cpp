@@ -31,7 +31,8 @@ void InstructionTable::show_profile(const analyzer::CodeProfile& profile,
   for (const analyzer::CodeInstruction& instruction : profile.instructions) {
     const std::uint64_t count = instruction.of(measure);
     const analyzer::Location& at = instruction.location;
-    const bool ran = instruction.counts.executed > 0 || instruction.stalls.samples > 0;
+    const bool ran =
+        profile.memory_only || instruction.counts.executed > 0 || instruction.stalls.samples > 0;
     const TextCell offset{QString("%1").arg(at.offset, 4, 16, QChar('0')), CellTone::kMuted};
     const TextCell sass{shown(instruction.sass), ran ? CellTone::kNormal : CellTone::kMuted};
     TextRow& row = rows.emplace_back(

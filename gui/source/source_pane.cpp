@@ -221,7 +221,8 @@ void SourcePane::load_profile(const analyzer::ShapeStats* shape, Index sample,
 }
 
 void SourcePane::show_measure() {
-  const auto measure = static_cast<analyzer::CodeMeasure>(measure_->currentData().toInt());
+  const auto measure = profile_.measures.empty() ? analyzer::CodeMeasure::kSectors
+                                                 : profile_.measures[measure_->currentIndex()];
   view_->show_counts(profile_, measure);
   if (instructions_->isHidden()) return;
   instructions_->show_profile(profile_, measure);

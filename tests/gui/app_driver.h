@@ -20,6 +20,8 @@
 
 namespace gprof::testing {
 
+inline constexpr const char* kAnalyzerProgram = GPROF_BIN_DIR "/gprof-analyze";
+
 std::filesystem::path recording(const std::string& name);
 
 // What a reader sees of text that Qt may take for markup.

@@ -20,7 +20,7 @@ class Compare : public AppDriver {
 
   // Each row must be there, word for word.
   void expect_as_diff(const std::string& before, const std::string& after) {
-    const ProgramResult diff = run_program({GPROF_BIN_DIR "/gprof-analyze", "diff", before, after});
+    const ProgramResult diff = run_program({kAnalyzerProgram, "diff", before, after});
     const auto plain = [](const QString& text) {
       return text.simplified().toLower().toStdString();
     };

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "analyzer/views/code_profile.h"
 #include "analyzer/views/counter_plots.h"
 #include "analyzer/views/event_table.h"
 #include "analyzer/views/launch_plots.h"
@@ -143,6 +144,21 @@ TEST(Figures, TotalsOfTheWholeRunAreTheReports) {
         std::tie(total.timing.launches, total.timing.total, total.timing.median, total.share),
         std::tie(kernel.timing.launches, kernel.timing.total, kernel.timing.median, kernel.share));
   }
+}
+
+TEST(Figures, WhatAnAddressesRunDidNotCountIsNotZero) {
+  GeneratedTrace generated;
+  GeneratedProcess& app = generated.process();
+  const format::LaunchShape shape = app.shape("kernel");
+  app.measure(shape, strided_store(3), app.launch(shape, 0, 900 * kUs));
+  analyzer::Trace trace = generated.load().trace;
+  trace.source_samples.at(0).launch.method = format::kMethodAddresses;
+  const analyzer::ShapeStats stats = analyzer::analyze(trace).kernels.at(0).main_shape();
+  std::vector<std::string> names;
+  for (const analyzer::CounterValue& value : counts_of(stats)) names.push_back(value.name);
+  EXPECT_THAT(names, ElementsAre("global load sectors", "global store sectors", "atomic sectors",
+                                 "shared wavefronts", "local accesses"));
+  EXPECT_THAT(code_profile(trace, stats).measures, ElementsAre(analyzer::CodeMeasure::kSectors));
 }
 
 TEST(Figures, TicksAreRound) {

@@ -99,7 +99,7 @@ TEST_F(Habits, EveryExportFormatWritesWhatTheCommandDoes) {
     use_menu({"File", "Export", QString::fromStdString(name + "...")});
     const std::string message = dismiss_message();
     const ProgramResult command =
-        run_program({GPROF_BIN_DIR "/gprof-analyze", "export", tour_, "--format", name});
+        run_program({kAnalyzerProgram, "export", tour_, "--format", name});
     ASSERT_EQ(command.exit_code, 0) << name;
     EXPECT_EQ(read_file(folder_ / (name + std::string(format.extension))), command.out) << name;
     EXPECT_EQ(message.empty(), command.err.empty()) << message;

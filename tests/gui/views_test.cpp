@@ -18,8 +18,7 @@ class Views : public AppDriver {
  protected:
   // With single blanks, so that rows and wrapped lines can be searched for.
   static std::string report_on(const std::string& name) {
-    const std::string text =
-        run_program({GPROF_BIN_DIR "/gprof-analyze", "report", recording(name)}).out;
+    const std::string text = run_program({kAnalyzerProgram, "report", recording(name)}).out;
     return QString::fromStdString(text).simplified().toStdString();
   }
 
