@@ -37,6 +37,7 @@ add_library(gprof_gui STATIC
   run/run_dialog.cpp
   run/run_panel.cpp
   run/run_request.cpp
+  source/access_diagram.cpp
   source/highlighter.cpp
   source/instruction_table.cpp
   source/source_pane.cpp

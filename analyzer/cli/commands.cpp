@@ -89,7 +89,7 @@ void run_report(const ReportArguments& arguments) {
   } else if (arguments.summary) {
     write_summary(trace, analysis, arguments.trace, std::cout);
   } else {
-    write_text_report(trace, analysis, std::cout, arguments.trace);
+    write_text_report(trace, analysis, arguments.trace, std::cout);
   }
   finish_stdout();
 }

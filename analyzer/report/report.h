@@ -12,8 +12,8 @@ namespace gprof::analyzer {
 void write_summary(const Trace& trace, const Analysis& analysis, std::string_view path,
                    std::ostream& out);
 
-void write_text_report(const Trace& trace, const Analysis& analysis, std::ostream& out,
-                       std::string_view path = "TRACE");
+void write_text_report(const Trace& trace, const Analysis& analysis, std::string_view path,
+                       std::ostream& out);
 
 // One of the analysis's kernels by instruction, for its costliest measured shape; else why not.
 void write_instructions(const Trace& trace, const Analysis& analysis, const KernelStats& kernel,

@@ -208,8 +208,8 @@ void add_activity(Page& page, const Trace& trace, const Activity& activity) {
 
 }  // namespace
 
-void write_text_report(const Trace& trace, const Analysis& analysis, std::ostream& out,
-                       std::string_view path) {
+void write_text_report(const Trace& trace, const Analysis& analysis, std::string_view path,
+                       std::ostream& out) {
   Page page;
   for (const std::string& alert : alerts(trace, analysis)) page.paragraph(kAlertPrefix, alert);
   page.gap();

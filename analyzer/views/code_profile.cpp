@@ -48,7 +48,8 @@ CodeProfile code_profile(const Trace& trace, const ShapeStats& shape, Index samp
   if (sample < trace.source_samples.size()) chosen.source_samples = {{sample, {}}};
   CodeProfile profile;
   if (!chosen.source_samples.empty()) {
-    const SourceSample& counted = trace.source_samples[chosen.source_samples.front().sample];
+    profile.sample = chosen.source_samples.front().sample;
+    const SourceSample& counted = trace.source_samples[profile.sample];
     profile.launches = counted.launches;
     profile.memory_only = counted.is_memory_only();
   }
@@ -76,6 +77,17 @@ CodeProfile code_profile(const Trace& trace, const ShapeStats& shape, Index samp
     if (profile.total.of(measure) > 0) profile.measures.push_back(measure);
   }
   return profile;
+}
+
+std::optional<Pattern> pattern_near(const Trace& trace, const CodeProfile& profile,
+                                    const Location& location) {
+  if (profile.sample == kNone) return std::nullopt;
+  const SourceSample& sample = trace.source_samples[profile.sample];
+  for (const bool shared : {false, true}) {
+    if (const auto pattern = pattern_at(trace, sample, location, shared)) return pattern;
+  }
+  if (location.source == kNone) return std::nullopt;
+  return pattern_of_line(trace, sample, location.source, location.line);
 }
 
 CodeMeasure measure_behind(const Finding& finding) {

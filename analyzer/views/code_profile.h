@@ -33,12 +33,17 @@ struct CodeProfile {
   CodeCounts total;
   std::vector<CodeMeasure> measures;  // those that are above 0 anywhere
   std::uint32_t launches = 1;         // above 1, the counts are sums over nodes of a graph
+  Index sample = kNone;               // in Trace::source_samples
   bool has_sass = false;
   bool memory_only = false;  // an addresses run: other instructions may have run, uncounted
 };
 
 // `sample` is in Trace::source_samples, or kNone for the one that stands for most time.
 CodeProfile code_profile(const Trace& trace, const ShapeStats& shape, Index sample = kNone);
+
+// Of the instruction at `location` or else of its line, if their addresses were seen.
+std::optional<Pattern> pattern_near(const Trace& trace, const CodeProfile& profile,
+                                    const Location& location);
 
 // The measure in which a finding's line stands out.
 CodeMeasure measure_behind(const Finding& finding);

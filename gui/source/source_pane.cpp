@@ -8,6 +8,7 @@
 #include "analyzer/report/explain.h"
 #include "analyzer/text/units.h"
 #include "analyzer/views/counter_plots.h"
+#include "gui/source/access_diagram.h"
 #include "gui/source/instruction_table.h"
 #include "gui/source/source_view.h"
 #include "gui/system/settings.h"
@@ -59,6 +60,7 @@ SourcePane::SourcePane(const Document& document, Selection& selection, Room room
       caveat_(paragraph_label()),
       view_(new SourceView(document)),
       instructions_(new InstructionTable(document)),
+      diagram_(new AccessDiagram),
       absence_(paragraph_label()) {
   code_ = new Splitter("code", Qt::Horizontal, view_, instructions_, 0.54);
   lay_out();
@@ -83,10 +85,6 @@ SourcePane::SourcePane(const Document& document, Selection& selection, Room room
     remember(kSassSetting, wanted);
     follow_selection();
   });
-}
-
-void SourcePane::add_below_code(QWidget* widget) {
-  column_->addWidget(widget);
 }
 
 void SourcePane::lay_out() {
@@ -124,6 +122,7 @@ void SourcePane::lay_out() {
   column_->addWidget(caveat_);
   column_->addWidget(code_, 1);
   column_->addWidget(absence_, 1);
+  column_->addWidget(diagram_);
 }
 
 void SourcePane::follow_selection() {
@@ -251,7 +250,8 @@ void SourcePane::mark(const analyzer::Location& location, bool in_instructions) 
   const analyzer::Finding at{.location = location, .kernel = selection_.kernel().value_or(0)};
   place_->setText(known ? shown(analyzer::place_of(document_.trace, at, /*whole_path=*/true)) : "");
   if (in_instructions && instructions_->isVisible()) instructions_->show_location(location);
-  emit line_marked(location);
+  if (room_ == Room::kUnderTimeline) return;  // too low for it
+  diagram_->show_pattern(analyzer::pattern_near(document_.trace, profile_, location));
 }
 
 }  // namespace gprof::gui

@@ -13,6 +13,7 @@ class QVBoxLayout;
 
 namespace gprof::gui {
 
+class AccessDiagram;
 class Callout;
 class InstructionTable;
 class SourceView;
@@ -27,12 +28,6 @@ class SourcePane : public QFrame {
   enum class Room { kNarrow, kWide, kUnderTimeline };
 
   SourcePane(const Document& document, Selection& selection, Room room);
-
-  // For a widget that says more about the marked line, and so follows line_marked().
-  void add_below_code(QWidget* widget);
-
- signals:
-  void line_marked(const gprof::analyzer::Location& location);
 
  private:
   void lay_out();
@@ -66,6 +61,7 @@ class SourcePane : public QFrame {
   QWidget* code_;
   SourceView* view_;
   InstructionTable* instructions_;
+  AccessDiagram* diagram_;
   QLabel* absence_;                    // in place of the code
   TimelineCanvas* example_ = nullptr;  // the same, for a finding that has no line
 };

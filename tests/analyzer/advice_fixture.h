@@ -73,7 +73,11 @@ struct Scenario {
   template <class Write>
   [[nodiscard]] std::string written_by(Write write) const {
     std::ostringstream out;
-    write(loaded.trace, loaded.analysis, out);
+    if constexpr (std::is_invocable_v<Write, analyzer::Trace, analyzer::Analysis, std::ostream&>) {
+      write(loaded.trace, loaded.analysis, out);
+    } else {
+      write(loaded.trace, loaded.analysis, "TRACE", out);
+    }
     return out.str();
   }
   [[nodiscard]] std::string summary() const {

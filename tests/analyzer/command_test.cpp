@@ -222,7 +222,7 @@ TEST_F(Command, ATraceCutAtAnyByteOpensAndSaysSo) {
     write_file(cut, whole.substr(0, size));
     const analyzer::Trace trace = analyzer::load_trace(cut);
     std::ostringstream out;
-    write_text_report(trace, analyzer::analyze(trace), out);
+    write_text_report(trace, analyzer::analyze(trace), "TRACE", out);
     ASSERT_TRUE(has(out.str(), "This trace is incomplete")) << size;
     if (size % 200 != 0) continue;
     const ProgramResult result = analyze({"report", cut, "--json"});

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <QWidget>
+#include <optional>
+
+#include "analyzer/addresses/pattern.h"
+
+namespace gprof::gui {
+
+// One warp's lanes, drawn onto the sectors or the banks that they reach.
+class AccessDiagram : public QWidget {
+  Q_OBJECT
+
+ public:
+  AccessDiagram();
+
+  // It hides when there is nothing to draw.
+  void show_pattern(const std::optional<analyzer::Pattern>& pattern);
+
+ protected:
+  void paintEvent(QPaintEvent* event) override;
+
+ private:
+  std::optional<analyzer::Pattern> pattern_;
+};
+
+}  // namespace gprof::gui
