@@ -1,3 +1,5 @@
+file(GLOB metrics CONFIGURE_DEPENDS metrics/*.cpp)
+file(GLOB rules CONFIGURE_DEPENDS rules/*.cpp)
 file(GLOB exports_and_imports CONFIGURE_DEPENDS export/*.cpp import/*.cpp)
 
 add_library(gprof_analyzer STATIC
@@ -6,19 +8,7 @@ add_library(gprof_analyzer STATIC
   addresses/pattern.cpp
   addresses/pattern_wording.cpp
   analysis.cpp
-  metrics/activity.cpp
-  metrics/call_kinds.cpp
-  metrics/first_launch.cpp
-  metrics/idle_gaps.cpp
-  metrics/instructions.cpp
-  metrics/kernel_stats.cpp
-  metrics/not_measured.cpp
-  metrics/range_totals.cpp
-  metrics/run_times.cpp
-  metrics/sample_weights.cpp
-  metrics/source_counts.cpp
-  metrics/stalls.cpp
-  metrics/verdict.cpp
+  ${metrics}
   model/join_addresses.cpp
   model/join_measurements.cpp
   model/kept_waiting.cpp
@@ -41,32 +31,7 @@ add_library(gprof_analyzer STATIC
   report/text_report.cpp
   report/time_section.cpp
   report/wording.cpp
-  rules/allocation_in_loop.cpp
-  rules/bank_conflict.cpp
-  rules/divergence.cpp
-  rules/divergent_branch.cpp
-  rules/divergent_lines.cpp
-  rules/exit_without_wait.cpp
-  rules/finding.cpp
-  rules/gathers.cpp
-  rules/launch_bound.cpp
-  rules/library_kernels.cpp
-  rules/local_memory.cpp
-  rules/low_occupancy.cpp
-  rules/needless_sync.cpp
-  rules/no_copy_overlap.cpp
-  rules/old_counters.cpp
-  rules/pageable_copies.cpp
-  rules/partial_warps.cpp
-  rules/rules.cpp
-  rules/run_rules.cpp
-  rules/small_copies.cpp
-  rules/tail_wave.cpp
-  rules/too_few_blocks.cpp
-  rules/uncoalesced_global.cpp
-  rules/uneven_lanes.cpp
-  rules/unified_memory_thrashing.cpp
-  rules/wasteful_lines.cpp
+  ${rules}
   text/csv_cells.cpp
   text/kernel_names.cpp
   text/kind_names.cpp
@@ -80,7 +45,7 @@ add_library(gprof_analyzer STATIC
   timeline/navigation.cpp
   timeline/timeline.cpp)
 target_sources(gprof_analyzer PRIVATE ${exports_and_imports})
-target_link_libraries(gprof_analyzer PUBLIC gprof_format PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(gprof_analyzer PUBLIC gprof_format PRIVATE ${GPROF_FMT} nlohmann_json::nlohmann_json)
 
 add_subdirectory(compare)
 add_subdirectory(views)

@@ -10,6 +10,12 @@ find_path(GPROF_ZSTD_INCLUDE zstd.h REQUIRED)
 # Static by preference: the injected library must not decide which zstd the program gets.
 find_library(GPROF_ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
 
+# Distributions have no static fmt, so a portable build compiles it in.
+set(GPROF_FMT fmt::fmt)
+if(GPROF_PORTABLE)
+  set(GPROF_FMT fmt::fmt-header-only)
+endif()
+
 set(GPROF_HAVE_QT OFF)
 if(GPROF_GUI)
   find_package(Qt6 QUIET COMPONENTS Widgets PrintSupport Test)

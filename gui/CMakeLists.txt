@@ -76,5 +76,6 @@ target_link_libraries(gprof_gui
   PRIVATE Qt6::PrintSupport QCustomPlotQt6::QCustomPlotQt6)
 set_target_properties(gprof_gui PROPERTIES AUTOMOC ON AUTORCC ON)
 
-add_executable(gprof-gui main.cpp)
+add_executable(gprof-gui icon.qrc main.cpp)
 target_link_libraries(gprof-gui PRIVATE gprof_gui)
+set_target_properties(gprof-gui PROPERTIES AUTORCC ON)

@@ -13,4 +13,4 @@ add_library(gprof_compare STATIC
   time_changes.cpp
   write_comparison.cpp)
 target_link_libraries(gprof_compare
-  PUBLIC gprof_analyzer PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+  PUBLIC gprof_analyzer PRIVATE ${GPROF_FMT} nlohmann_json::nlohmann_json)

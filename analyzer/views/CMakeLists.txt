@@ -7,4 +7,4 @@ add_library(gprof_views STATIC
   memory_curve.cpp
   search.cpp
   window_totals.cpp)
-target_link_libraries(gprof_views PUBLIC gprof_analyzer PRIVATE fmt::fmt)
+target_link_libraries(gprof_views PUBLIC gprof_analyzer PRIVATE ${GPROF_FMT})

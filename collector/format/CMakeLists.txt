@@ -8,5 +8,6 @@ add_library(gprof_format STATIC
   reader.cpp
   trace_header.cpp)
 target_include_directories(gprof_format SYSTEM PRIVATE ${GPROF_ZSTD_INCLUDE} ${GPROF_XXHASH_INCLUDE})
-target_link_libraries(gprof_format PRIVATE ${GPROF_ZSTD_LIBRARY} nlohmann_json::nlohmann_json)
+target_link_libraries(gprof_format PRIVATE
+  $<BUILD_INTERFACE:${GPROF_ZSTD_LIBRARY}> $<INSTALL_INTERFACE:zstd> nlohmann_json::nlohmann_json)
 target_compile_definitions(gprof_format PUBLIC GPROF_VERSION="${PROJECT_VERSION}")

@@ -2,6 +2,7 @@
 
 #include <QApplication>
 #include <QBuffer>
+#include <QIcon>
 #include <QScreen>
 #include <algorithm>
 #include <array>
@@ -121,6 +122,7 @@ void run_app(const Options& options) {
   const QtMessageHandler usual = qInstallMessageHandler(explain_failed_start);
   const QApplication application(count, arguments.data());
   qInstallMessageHandler(usual);
+  QApplication::setWindowIcon(QIcon(":/gprof-cuda.png"));
   // A screenshot is the same for everyone, and leaves no trace in the recent files.
   if (options.screenshot) leave_settings_alone();
   apply_look(wanted_palette(options));

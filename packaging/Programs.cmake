@@ -1,0 +1,82 @@
+# The components tools and gui.
+
+# gprof-collect looks for ../lib from its real path. A private folder keeps the injected libraries
+# off the linker's path, and bin/ gets links.
+set(private_folder lib/gprof-cuda)
+set(GPROF_ZSH_COMPLETIONS ${CMAKE_INSTALL_DATADIR}/zsh/site-functions
+    CACHE STRING "Where zsh's completions are installed")
+
+find_package(Python3 3.9 QUIET COMPONENTS Interpreter)
+if(NOT Python3_FOUND)
+  message(STATUS "Python 3.9 was not found: man pages and shell completion will not be made.")
+endif()
+
+function(gprof_install_manual program component)
+  set(sources ${CMAKE_CURRENT_SOURCE_DIR}/manual)
+  set(made ${CMAKE_CURRENT_BINARY_DIR}/manual)
+  file(GLOB generator ${sources}/*.py)
+  add_custom_command(OUTPUT ${made}/${program}.1.gz ${made}/${program} ${made}/_${program}
+    COMMAND Python3::Interpreter -B ${sources}/generate.py $<TARGET_FILE:${program}> ${made}
+    DEPENDS ${program} ${generator} ${sources}/${program}.1.in)
+  add_custom_target(${program}-manual DEPENDS ${made}/${program}.1.gz)
+  add_dependencies(installable ${program}-manual)
+  install(FILES ${made}/${program}.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1
+          COMPONENT ${component})
+  install(FILES ${made}/${program} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+          COMPONENT ${component})
+  install(FILES ${made}/_${program} DESTINATION ${GPROF_ZSH_COMPLETIONS} COMPONENT ${component})
+endfunction()
+
+function(gprof_install_program program component)
+  add_dependencies(installable ${program})
+  install(TARGETS ${program} DESTINATION ${private_folder}/bin COMPONENT ${component})
+  # Relative, so that the prefix can be moved.
+  file(RELATIVE_PATH target ${CMAKE_INSTALL_FULL_BINDIR}
+       ${CMAKE_INSTALL_PREFIX}/${private_folder}/bin/${program})
+  file(CREATE_LINK ${target} ${CMAKE_CURRENT_BINARY_DIR}/${program} SYMBOLIC)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${program} TYPE BIN COMPONENT ${component})
+  if(Python3_FOUND)
+    gprof_install_manual(${program} ${component})
+  endif()
+endfunction()
+
+# These libraries are compiled in, and their licences ask that their notices go with the programs.
+function(gprof_install_notices folder component)
+  foreach(package libcli11-dev libfmt-dev libxxhash-dev libzstd-dev nlohmann-json3-dev)
+    install(FILES /usr/share/doc/${package}/copyright OPTIONAL RENAME ${package}
+            DESTINATION ${folder}/third-party COMPONENT ${component})
+  endforeach()
+endfunction()
+
+foreach(program gprof-collect gprof-analyze)
+  if(TARGET ${program})
+    gprof_install_program(${program} tools)
+    if(GPROF_PORTABLE)
+      target_link_options(${program} PRIVATE -static-libstdc++)
+    endif()
+  endif()
+endforeach()
+foreach(library gprof-inject gprof-addresses)
+  if(TARGET ${library})
+    install(TARGETS ${library} DESTINATION ${private_folder}/lib COMPONENT tools)
+  endif()
+endforeach()
+
+install(FILES ../tests/recordings/tour.gprof ../kernels-under-test/tour.cu
+              ../kernels-under-test/example.cuh
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/gprof-cuda/examples COMPONENT tools)
+install(FILES ../README.md ../LICENSE licences/tools/copyright TYPE DOC COMPONENT tools)
+install(DIRECTORY ../docs TYPE DOC COMPONENT tools)
+gprof_install_notices(${CMAKE_INSTALL_DOCDIR} tools)
+
+if(TARGET gprof-gui)
+  gprof_install_program(gprof-gui gui)
+  set(data ${CMAKE_INSTALL_DATADIR})
+  install(FILES desktop/gprof-gui.desktop DESTINATION ${data}/applications COMPONENT gui)
+  install(FILES desktop/gprof-cuda.xml DESTINATION ${data}/mime/packages COMPONENT gui)
+  install(FILES desktop/gprof-cuda.svg DESTINATION ${data}/icons/hicolor/scalable/apps
+          COMPONENT gui)
+  install(FILES ../gui/LICENSE licences/gui/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}-gui
+          COMPONENT gui)
+  gprof_install_notices(${CMAKE_INSTALL_DOCDIR}-gui gui)
+endif()

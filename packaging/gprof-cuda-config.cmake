@@ -1,0 +1,5 @@
+# Defines gprof-cuda::analyzer, gprof-cuda::compare and gprof-cuda::format.
+include(CMakeFindDependencyMacro)
+find_dependency(fmt)
+find_dependency(nlohmann_json)
+include(${CMAKE_CURRENT_LIST_DIR}/gprof-cuda-targets.cmake)
