@@ -57,10 +57,14 @@ std::vector<double> ChartAxis::ticks(int most) const {
     }
     return values;
   }
-  const double step = round_step((high - low) * 0.99 / most, steps);
-  const double first = std::ceil(low / step);
-  for (int tick = 0; tick <= most && (first + tick) * step <= high; ++tick) {
-    values.push_back((first + tick) * step);
+  // One tick alone gives no scale.
+  for (const int limit = 2 * most; values.size() < 2 && most <= limit; ++most) {
+    const double step = round_step((high - low) * 0.99 / most, steps);
+    const double first = std::ceil(low / step);
+    values.clear();
+    for (int tick = 0; tick <= most && (first + tick) * step <= high; ++tick) {
+      values.push_back((first + tick) * step);
+    }
   }
   return values;
 }

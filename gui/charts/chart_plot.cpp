@@ -104,7 +104,7 @@ void ChartPlot::lay_out(QSize size) {
                    line + 10 + (data.x.title.isEmpty() ? 0 : line));
   const int height = size.height() - margins.top() - margins.bottom();
   margins.setLeft(kChartPadding + 6 +
-                  set_up_axis(*plot_->yAxis, data.y, height / (line * 3 / 2), parent));
+                  set_up_axis(*plot_->yAxis, data.y, std::min(height / (line * 3 / 2), 7), parent));
   if (rows) margins = margins_of_rows(size, margins.top());
   area_ = QRect({}, size).marginsRemoved(margins);
   const int letters = data.form == ChartData::Form::kCurve ? 7 : 10;  // for each label
@@ -259,7 +259,8 @@ void ChartPlot::paint_bars(QPainter& painter, const Theme& theme) const {
     const bool selected = bar.selected && !saving_;
     if (selected && data.form == ChartData::Form::kColumns) {
       // A band behind it would look like more of the bar.
-      painter.fillRect(band.adjusted(-1, -5, 1, -band.height() - 2), theme.text);
+      painter.fillRect(QRect(band.left() - 1, bar_rect(bar).top() - 5, band.width() + 2, 3),
+                       theme.text);
     } else if (selected || hovered == at) {
       painter.fillRect(band, blend(theme.base, theme.accent, selected ? 0.17 : 0.08));
     }

@@ -152,13 +152,13 @@ void ComparisonView::show_changes(const compare::Comparison& comparison) {
     const analyzer::Detail words = compare::describe(finding);
     add(words.name, words.value, tone_of(finding.outcome), finding.latest().quote);
   }
-  if (kept > 0) add("", analyzer::counted(kept, "finding") + " in both runs", CellTone::kMuted);
   for (const compare::KernelChange& kernel : comparison.kernels) {
     for (const compare::Change& change : kernel.counts) {
       add(kernel.latest().names.label, compare::describe_with_outcome(change),
           tone_of(change.outcome));
     }
   }
+  if (kept > 0) add("", analyzer::counted(kept, "finding") + " in both runs", CellTone::kMuted);
   for (const analyzer::Detail& gap : compare::describe_gaps(comparison)) {
     add(gap.name, "not compared: " + gap.value, CellTone::kMuted);
   }

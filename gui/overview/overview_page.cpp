@@ -61,10 +61,12 @@ QWidget* top_kernels(const Document& document, Selection& selection) {
 }  // namespace
 
 QWidget* overview_page(const Document& document, Selection& selection) {
-  auto* times = new Splitter(
-      "times", Qt::Horizontal,
-      new Pane("Where the time went", framed(new TimeBreakdown(document, selection), 10)),
-      new Pane("Why the GPU was idle", idle_table(document, selection)), kLeftShare);
+  auto* breakdown =
+      new Pane("Where the time went", framed(new TimeBreakdown(document, selection), 10));
+  breakdown->add_remark("overlap counts once");
+  auto* times =
+      new Splitter("times", Qt::Horizontal, breakdown,
+                   new Pane("Why the GPU was idle", idle_table(document, selection)), kLeftShare);
   times->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
 
   auto* lists = new Splitter("overview-lists", Qt::Vertical, findings_pane(document, selection),

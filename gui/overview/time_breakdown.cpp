@@ -96,6 +96,7 @@ void TimeBreakdown::mouseReleaseEvent(QMouseEvent* event) {
 std::vector<TimeBreakdown::Segment> TimeBreakdown::run_parts(const Theme& theme) const {
   const analyzer::RunTimes& times = document_.analysis.times;
   std::vector<Segment> parts;
+  if (document_.trace.is_untimed()) return parts;
   for (const analyzer::TimePart& part : analyzer::time_parts(times)) {
     parts.push_back(
         {part.name, analyzer::format_duration(part.time),

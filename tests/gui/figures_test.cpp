@@ -164,6 +164,7 @@ TEST(Figures, WhatAnAddressesRunDidNotCountIsNotZero) {
 TEST(Figures, TicksAreRound) {
   using Steps = gui::ChartAxis::Steps;
   EXPECT_THAT((gui::ChartAxis{30, 170}).ticks(4), ElementsAre(50, 100, 150));
+  EXPECT_THAT((gui::ChartAxis{600, 1370}).ticks(2), ElementsAre(600, 800, 1000, 1200));
   EXPECT_THAT((gui::ChartAxis{0, 2.1, Steps::kWhole}).ticks(9), ElementsAre(0, 1, 2));
   EXPECT_THAT((gui::ChartAxis{0, 1025, Steps::kBinary}).ticks(3), ElementsAre(0, 512, 1024));
   EXPECT_THAT((gui::ChartAxis{20, 5000, Steps::kLogarithmic}).ticks(3), ElementsAre(100, 1000));
