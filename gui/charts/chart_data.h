@@ -39,7 +39,7 @@ struct ChartData {
   Form form = Form::kColumns;
   QString title;
   QString subtitle;
-  QString hint;  // after the subtitle, on the screen only
+  QString hint;             // after the subtitle, on the screen only
   QString absence;          // if there is any, it is shown in place of the plot
   bool of_a_whole = false;  // rows hold shares, each on a track that stands for 100%
   ChartAxis x;
