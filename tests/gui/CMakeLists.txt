@@ -1,5 +1,6 @@
 gprof_add_test(gui_test OWN_MAIN
   SOURCES
+    addresses_test.cpp
     app_driver.cpp
     command_test.cpp
     compare_test.cpp
