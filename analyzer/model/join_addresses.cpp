@@ -125,9 +125,10 @@ std::vector<Part> take_joined_parts(std::vector<Part>& parts) {
   }
   std::vector<Part> joined;
   if (!has_traced_run) return joined;
-  const auto rest = std::ranges::stable_partition(parts, std::not_fn(is_of_addresses_run));
-  std::ranges::move(rest, std::back_inserter(joined));
-  parts.erase(rest.begin(), rest.end());
+  const auto rest =
+      std::stable_partition(parts.begin(), parts.end(), std::not_fn(is_of_addresses_run));
+  joined.assign(std::make_move_iterator(rest), std::make_move_iterator(parts.end()));
+  parts.erase(rest, parts.end());
   return joined;
 }
 

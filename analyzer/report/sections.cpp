@@ -123,7 +123,7 @@ void add_finding(Page& page, const Trace& trace, const Finding& finding, std::si
   }
   if (finding.pattern) {
     for (const std::string& line : draw_access(*finding.pattern->example))
-      page.line(indent + "  " + line);
+      page.line(fmt::format("{}  {}", indent, line));
   }
   const bool adds_pattern = finding.pattern && !full;
   page.paragraph(indent,

@@ -15,10 +15,11 @@
 namespace gprof::gui {
 namespace {
 
-constexpr std::array<std::pair<const char*, const char*>, 4> kModes = {
+constexpr std::array<std::pair<const char*, const char*>, 5> kModes = {
     {{"auto", "trace every launch, and measure each kernel"},
      {"trace", "only the timeline, at the least cost"},
      {"addresses", "memory findings, with no counter permission"},
+     {"with-addresses", "run twice: auto, then addresses"},
      {"stalls", "sample what warps wait for"}}};
 
 QLayout* with_browse_button(QLineEdit* field, const std::function<QString()>& ask) {

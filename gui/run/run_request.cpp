@@ -97,9 +97,10 @@ RunCommand command_for(const RunRequest& request) {
   RunCommand command{.folder = folder.absolutePath(),
                      .environment = environment_with(request.environment),
                      .trace = unused_trace_name(folder, request.program)};
-  command.arguments =
-      QStringList{"-o", command.trace, "--mode", request.mode, "--", request.program} +
-      split_arguments(request.arguments);
+  const QStringList mode = request.mode == "with-addresses" ? QStringList{"--with-addresses"}
+                                                            : QStringList{"--mode", request.mode};
+  command.arguments = QStringList{"-o", command.trace} + mode + QStringList{"--", request.program} +
+                      split_arguments(request.arguments);
   command.collector = find_collector();
   return command;
 }

@@ -108,7 +108,7 @@ void expect_round_trips() {
 TEST(Payloads, EveryRecordSurvivesBitForBit) {
   expect_round_trips<LaunchShape, KernelRecord, CopyRecord, MemsetRecord, ApiRecord, SyncRecord,
                      AllocationRecord, UnifiedMemoryRecord, OverheadRecord, MarkerRecord,
-                     InstructionRecord, StallRecord>();
+                     InstructionRecord, StallRecord, WarpAccessRecord, BlockRecord>();
 }
 
 TEST(Payloads, StringsAreBytes) {
@@ -154,19 +154,20 @@ void expect_stored(std::uint16_t kind, const Metadata& metadata, const std::stri
 }
 
 TEST(Payloads, EveryMetadataFieldIsStoredUnderItsName) {
-  static_assert(std::variant_size_v<Payload> == 30, "a new payload needs a test here");
+  static_assert(std::variant_size_v<Payload> == 32, "a new payload needs a test here");
   expect_stored(28, StallMeasurement{{}, 1, 2, 3, 4, 5},
                 R"({"correlation":1,"dropped_samples":5,"id":2,"key":{"block":[0,0,0],"device":0,)"
                 R"("dynamic_shared_bytes":0,"grid":[0,0,0],"kernel":0},"module":4,)"
                 R"("stall_records":3})");
   expect_stored(29, Disassembly{1, "f", {16}, {"EXIT"}},
                 R"({"function":"f","instructions":["EXIT"],"module":1,"offsets":[16]})");
-  expect_stored(12, RunInfo{"v", {"a", "b"}, "f", "h", "m", 1, 2, UINT64_MAX},
-                R"({"command":["a","b"],"folder":"f","host":"h","mode":"m","rank":1,"ranks":2,)"
-                R"("start":18446744073709551615,"tool_version":"v"})");
+  expect_stored(12, RunInfo{"v", {"a", "b"}, "f", "h", "m", 1, 2, UINT64_MAX, 3},
+                R"({"command":["a","b"],"folder":"f","host":"h","mode":"m","program_stamp":3,)"
+                R"("rank":1,"ranks":2,"start":18446744073709551615,"tool_version":"v"})");
   expect_stored(13, RunEnd{1, 2, 3}, R"({"end":1,"exit_code":2,"signal":3})");
-  expect_stored(14, ProcessInfo{1, 2, "h", "n", 3, 4},
-                R"({"host":"h","name":"n","parent_pid":2,"pid":1,"rank":3,"start":4})");
+  expect_stored(
+      14, ProcessInfo{1, 2, "h", "n", 3, 4, true},
+      R"({"host":"h","name":"n","parent_pid":2,"pid":1,"rank":3,"start":4,"untimed":true})");
   expect_stored(15, ProcessEnd{1}, R"({"end":1})");
   expect_stored(
       16, DeviceInfo{1,  "u", "n", 2,  3,  4,  5,  6,  7,  8,  9, 10,
@@ -187,9 +188,9 @@ TEST(Payloads, EveryMetadataFieldIsStoredUnderItsName) {
   expect_stored(20, CounterMeasurement{key, 1, "m", {{"c", 0.5}}, {{"d", 2.5}}},
                 R"({"correlation":1,"counters":{"c":0.5},)" + stored_key +
                     R"(,"method":"m","metrics":{"d":2.5}})");
-  expect_stored(21, SourceMeasurement{key, 1, "m", 2, 3, 4, 5},
-                R"({"correlation":1,"id":2,"instruction_records":3,)" + stored_key +
-                    R"(,"launches":5,"method":"m","module":4})");
+  expect_stored(21, SourceMeasurement{key, 1, "m", 2, 3, 4, 5, 6},
+                R"({"block_records":6,"correlation":1,"id":2,"instruction_records":3,)" +
+                    stored_key + R"(,"launches":5,"method":"m","module":4})");
   expect_stored(22, Skip{key, "w", "c", "r"},
                 R"({"code":"c",)" + stored_key + R"(,"reason":"r","what":"w"})");
   expect_stored(23, SourceFile{1, "t", "p"}, R"({"path":1,"problem":"p","text":"t"})");
