@@ -45,7 +45,7 @@ struct TimePair {
 ChartData side_by_side(const std::vector<TimePair>& pairs, const Theme& theme) {
   ChartData chart{.form = ChartData::Form::kRows, .title = "Kernel time, side by side"};
   if (pairs.empty()) return {.title = chart.title, .absence = "Neither run has a kernel."};
-  chart.subtitle = "All launches together";
+  chart.subtitle = "The plain sum of all launches";
   chart.legend = {{"before", theme.grey(0.35)}, {"after", theme.accent}};
   double longest = 0;
   for (const TimePair& pair : pairs) {
