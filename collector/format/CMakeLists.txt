@@ -1,4 +1,5 @@
 add_library(gprof_format STATIC
+  allowance.cpp
   chunk.cpp
   file.cpp
   metadata_json.cpp

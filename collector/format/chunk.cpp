@@ -17,6 +17,7 @@ constexpr std::string_view kMagicText = "GCHK";
 constexpr std::uint32_t kMagic = 0x4B484347;
 constexpr int kCompressionLevel = 1;
 constexpr std::size_t kSearchWindowBytes = 1 << 16;
+constexpr std::uint64_t kMostOverlap = 16;
 
 struct ChunkHeader {
   std::uint32_t magic = kMagic;
@@ -81,20 +82,23 @@ std::string chunk_bytes(const Chunk& chunk) {
   return std::string(reinterpret_cast<const char*>(&header), sizeof header) + chunk.compressed;
 }
 
-void skim_chunks(const File& file, const std::function<void(const Chunk&)>& visit) {
-  ChunkHeader header;
-  for (std::uint64_t position = kTraceHeaderBytes;;
-       position += sizeof header + header.stored_bytes) {
+void skim_chunks(const File& file, const std::function<void(const Chunk&, std::size_t)>& visit) {
+  const std::uint64_t size = file.size();
+  std::uint64_t position = kTraceHeaderBytes;
+  for (ChunkHeader header;; position += sizeof header + header.stored_bytes) {
     const std::string bytes = file.read_at(position, sizeof header);
     if (bytes.size() < sizeof header) return;
     std::memcpy(static_cast<void*>(&header), bytes.data(), sizeof header);
-    if (!is_valid(header)) return;
-    visit({header.part, header.sequence, header.kind, header.record_bytes, header.plain_bytes});
+    if (!is_valid(header) || position + sizeof header + header.stored_bytes > size) break;
+    visit({header.part, header.sequence, header.kind, header.record_bytes, header.plain_bytes},
+          header.stored_bytes);
   }
+  ChunkScanner rest(file, position);
+  while (const std::optional<Chunk> chunk = rest.next()) visit(*chunk, chunk->compressed.size());
 }
 
-ChunkScanner::ChunkScanner(const File& file)
-    : file_(file), size_(file.size()), position_(kTraceHeaderBytes) {}
+ChunkScanner::ChunkScanner(const File& file, std::uint64_t start)
+    : file_(file), size_(file.size()), position_(start) {}
 
 std::optional<Chunk> ChunkScanner::next() {
   while (position_ < size_) {
@@ -114,6 +118,12 @@ std::optional<Chunk> ChunkScanner::next() {
         position_ += length;
         return Chunk{header.part,         header.sequence,    header.kind,
                      header.record_bytes, header.plain_bytes, std::move(body)};
+      }
+      // Headers that all claim the same long body would take quadratic time.
+      bytes_checked_in_vain_ += body.size();
+      if (bytes_checked_in_vain_ > kMostOverlap * size_) {
+        throw LimitError(file_.path().string() + " has damaged chunks that claim over " +
+                         std::to_string(kMostOverlap) + " times its size, the limit for a trace");
       }
     }
     // After a short write, the next chunk begins before this one should have ended.

@@ -8,6 +8,7 @@
 
 #include "collector/format/file.h"
 #include "collector/format/payload_codec.h"
+#include "collector/format/trace_header.h"
 
 namespace gprof::format {
 
@@ -27,15 +28,16 @@ Chunk compress(PartId part, std::uint32_t sequence, const EncodedPayload& payloa
 EncodedPayload decompress(const Chunk& chunk);  // throws TraceError
 std::string chunk_bytes(const Chunk& chunk);
 
-// Visits each chunk's header, with no body, up to the first damage. It reads nothing else.
-void skim_chunks(const File& file, const std::function<void(const Chunk&)>& visit);
+// Visits each chunk's header, with the bytes that its body takes in the file. Up to the first
+// damage it reads no body. Throws as ChunkScanner::next() does.
+void skim_chunks(const File& file, const std::function<void(const Chunk&, std::size_t)>& visit);
 
 // Walks the intact chunks of a file, and steps over damage.
 class ChunkScanner {
  public:
-  explicit ChunkScanner(const File& file);
+  explicit ChunkScanner(const File& file, std::uint64_t start = kTraceHeaderBytes);
 
-  std::optional<Chunk> next();
+  std::optional<Chunk> next();  // throws LimitError if false chunks keep it from getting on
 
   [[nodiscard]] std::uint64_t position() const { return position_; }
   [[nodiscard]] std::uint64_t damaged_bytes() const { return damaged_bytes_; }
@@ -48,6 +50,7 @@ class ChunkScanner {
   std::uint64_t size_;
   std::uint64_t position_;
   std::uint64_t damaged_bytes_ = 0;
+  std::uint64_t bytes_checked_in_vain_ = 0;
   bool cut_short_ = false;
   // The stretch being searched, kept so that many false starts cost one read.
   std::string window_;

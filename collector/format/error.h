@@ -10,4 +10,10 @@ class TraceError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A whole trace is refused. Other errors in reading cost only a chunk or a part.
+class LimitError : public TraceError {
+ public:
+  using TraceError::TraceError;
+};
+
 }  // namespace gprof::format

@@ -11,12 +11,26 @@ namespace gprof::format {
 namespace {
 
 constexpr int kMaxDepth = 16;
+constexpr std::size_t kMostValues = 1 << 21;
 
-nlohmann::json parse(std::string_view text) {
-  return nlohmann::json::parse(text, [](int depth, auto /*event*/, auto& /*value*/) {
-    if (depth > kMaxDepth) throw TraceError("metadata is nested too deeply");
-    return true;
-  });
+// Not by the parser's callback, with which a list of objects takes quadratic time.
+void check_size(std::string_view text) {
+  int depth = 0;
+  std::size_t values = 0;
+  bool quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == '"') {
+      quoted = !quoted;
+    } else if (quoted) {
+      if (letter == '\\') ++at;
+    } else if (letter == ']' || letter == '}') {
+      --depth;
+    } else if (letter == '[' || letter == '{' || letter == ',') {
+      if (letter != ',' && ++depth > kMaxDepth) throw TraceError("metadata is nested too deeply");
+      if (++values > kMostValues) throw TraceError("metadata has over 2,097,152 values");
+    }
+  }
 }
 
 // JSON stores a value that is not finite as null, and that must not cost the other values.
@@ -26,6 +40,18 @@ void restore_not_numbers(nlohmann::json& measurement) {
     for (nlohmann::json& value : measurement[key]) {
       if (value.is_null()) value = std::numeric_limits<double>::quiet_NaN();
     }
+  }
+}
+
+// The library would cast a real number to a field's integer type, whatever its size. As null it is
+// refused, unless its key is one that we ignore.
+void forbid_reals(nlohmann::json& value) {
+  if (value.is_number_float()) value = nullptr;
+  if (!value.is_structured()) return;
+  for (auto inner = value.begin(); inner != value.end(); ++inner) {
+    const bool holds_reals =
+        value.is_object() && (inner.key() == "counters" || inner.key() == "metrics");
+    if (!holds_reals) forbid_reals(*inner);
   }
 }
 
@@ -39,11 +65,16 @@ std::string to_json_text(const Metadata& metadata) {
 template <class Metadata>
 Metadata from_json_text(std::string_view text) {
   try {
-    nlohmann::json json = parse(text);
+    check_size(text);
+    nlohmann::json json = nlohmann::json::parse(text);
+    forbid_reals(json);
     if constexpr (std::is_same_v<Metadata, CounterMeasurement>) restore_not_numbers(json);
     return json.get<Metadata>();
-  } catch (const nlohmann::json::exception& error) {
-    throw TraceError(std::string("malformed metadata: ") + error.what());
+  } catch (const nlohmann::json::parse_error&) {
+    // Its own message quotes the last token, however long.
+    throw TraceError("malformed metadata: it is not JSON");
+  } catch (const nlohmann::json::exception&) {
+    throw TraceError("malformed metadata: a value has the wrong type or size");
   }
 }
 

@@ -13,6 +13,7 @@ namespace {
 
 // Bounds what a small chunk can make a reader allocate.
 constexpr std::size_t kMaxStringsInChunk = 1 << 20;
+constexpr std::size_t kLongestString = 4 << 20;
 constexpr std::size_t kMinRecordBytes = 16;
 
 // Zigzag keeps the high bytes of small negative steps zero.
@@ -188,8 +189,11 @@ void decode(const EncodedPayload& in, Strings& strings) {
   std::string_view bytes = in.bytes;
   strings.first_id = take_number(bytes);
   while (!bytes.empty()) {
-    if (strings.texts.size() == kMaxStringsInChunk) throw TraceError("too many strings in a chunk");
-    strings.texts.emplace_back(take(bytes, take_number(bytes)));
+    if (strings.texts.size() == kMaxStringsInChunk)
+      throw TraceError("a chunk has over 1,048,576 strings");
+    const std::uint32_t length = take_number(bytes);
+    if (length > kLongestString) throw TraceError("a string is over 4 MiB");
+    strings.texts.emplace_back(take(bytes, length));
   }
 }
 

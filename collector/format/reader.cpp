@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "collector/format/allowance.h"
 #include "collector/format/chunk.h"
 #include "collector/format/part_writer.h"
 
@@ -13,14 +14,31 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// A link among the parts of someone else's trace could lead to any file or device.
+constexpr int kPartFlags = O_RDONLY | O_NOFOLLOW;
+
 std::string counted(std::uint64_t count, const std::string& noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
 }
 
+// Its strings, or about as many as its JSON values.
+std::uint64_t entries_in(const EncodedPayload& encoded, const Payload& payload) {
+  if (const auto* strings = std::get_if<Strings>(&payload)) return strings->texts.size();
+  const bool is_records = std::visit(
+      [](const auto& content) {
+        return requires {
+          content.data();
+        };
+      },
+      payload);
+  return is_records ? 0 : std::ranges::count(encoded.bytes, ',');
+}
+
 class Reader {
  public:
-  Reader(const std::function<void(PartId, Payload&&)>& on_payload, const ReadOptions& options)
-      : on_payload_(on_payload), options_(options) {}
+  Reader(const fs::path& trace, const std::function<void(PartId, Payload&&)>& on_payload,
+         const ReadOptions& options)
+      : on_payload_(on_payload), options_(options), allowance_(trace) {}
 
   ReadResult read(const fs::path& trace) {
     const File file(trace, O_RDONLY);
@@ -53,10 +71,14 @@ class Reader {
   void read_part(fs::path path, ReadResult& result) {
     // Its writer may have finished since the folder was listed.
     std::error_code ignored;
-    if (!fs::exists(path, ignored)) path.replace_extension(kDoneSuffix);
+    if (!fs::exists(fs::symlink_status(path, ignored))) path.replace_extension(kDoneSuffix);
+    if (fs::is_symlink(path, ignored)) {
+      result.damage.push_back(path.string() + " is a link, and was not followed");
+      return;
+    }
     std::optional<File> file;
     try {
-      file.emplace(path, O_RDONLY);
+      file.emplace(path, kPartFlags);
       if (read_header(*file).run != result.header.run) return;
     } catch (const TraceError& error) {
       result.damage.emplace_back(error.what());
@@ -68,6 +90,7 @@ class Reader {
   void read_chunks(const File& file) {
     ChunkScanner scanner(file);
     while (const std::optional<Chunk> chunk = scanner.next()) {
+      allowance_.earn(chunk->compressed.size());
       if (chunk->part == 0) {
         read_index(*chunk);
       } else {
@@ -104,12 +127,17 @@ class Reader {
 
   std::optional<Payload> decode(const Chunk& chunk) {
     if (chunk.kind >= std::variant_size_v<Payload>) return std::nullopt;
+    allowance_.spend_on_bytes(chunk);
+    EncodedPayload encoded;
+    std::optional<Payload> payload;
     try {
-      return decode_payload(decompress(chunk));
-    } catch (const TraceError&) {
-      ++malformed_chunks_;
-      return std::nullopt;
+      encoded = decompress(chunk);
+      payload = decode_payload(encoded);
+    } catch (const TraceError& error) {
+      if (malformed_chunks_++ == 0) first_malformation_ = error.what();
     }
+    if (payload) allowance_.spend_on_entries(entries_in(encoded, *payload));
+    return payload;
   }
 
   void describe_damage(std::vector<std::string>& damage) const {
@@ -121,15 +149,18 @@ class Reader {
       damage.push_back("lost " + counted(missing_chunks_ + malformed_chunks_, "chunk") +
                        " of records");
     }
+    if (malformed_chunks_ > 0) damage.back() += " (" + first_malformation_ + ")";
   }
 
   const std::function<void(PartId, Payload&&)>& on_payload_;
   const ReadOptions& options_;
+  Allowance allowance_;
   std::map<PartId, std::uint64_t> next_sequence_;
   std::optional<std::uint64_t> packed_chunks_;
   std::uint64_t chunks_seen_ = 0;
   std::uint64_t missing_chunks_ = 0;
   std::uint64_t malformed_chunks_ = 0;
+  std::string first_malformation_;
   std::uint64_t damaged_bytes_ = 0;
   std::uint64_t total_bytes_ = 0;
   std::uint64_t bytes_done_ = 0;
@@ -141,19 +172,26 @@ class Reader {
 ReadResult read_trace(const fs::path& trace,
                       const std::function<void(PartId, Payload&&)>& on_payload,
                       const ReadOptions& options) {
-  return Reader(on_payload, options).read(trace);
+  return Reader(trace, on_payload, options).read(trace);
 }
 
 std::map<PartId, RecordCounts> count_records(const fs::path& trace) {
   std::map<PartId, RecordCounts> counts;
   std::vector<fs::path> files = list_parts(trace);
-  files.push_back(trace);
+  files.insert(files.begin(), trace);
+  Allowance allowance(trace);
   for (const fs::path& path : files) {
     try {
-      skim_chunks(File(path, O_RDONLY), [&](const Chunk& chunk) {
+      const File file(path, path == trace ? O_RDONLY : kPartFlags);
+      read_header(file);
+      skim_chunks(file, [&](const Chunk& chunk, std::size_t stored_bytes) {
+        allowance.earn(stored_bytes);
+        allowance.spend_on_bytes(chunk);
         if (chunk.kind >= std::variant_size_v<Payload> || chunk.record_bytes == 0) return;
         counts[chunk.part][chunk.kind] += chunk.plain_bytes / chunk.record_bytes;
       });
+    } catch (const LimitError&) {
+      throw;
     } catch (const TraceError&) {
       continue;
     }

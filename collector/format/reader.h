@@ -30,7 +30,7 @@ struct ReadOptions {
 
 // Each part's payloads arrive in the order written. Ids in them are unchecked, and after damage
 // may name strings or shapes that never arrive. Holds one chunk in memory at a time.
-// Throws TraceError only if TRACE can't be opened or its header is unreadable.
+// Throws TraceError only if TRACE can't be opened or its header is unreadable, or as LimitError.
 ReadResult read_trace(const std::filesystem::path& trace,
                       const std::function<void(PartId, Payload&&)>& on_payload,
                       const ReadOptions& options = {});
@@ -50,7 +50,8 @@ TraceHeader read_only(const std::filesystem::path& trace, const Visit& visit) {
 using RecordCounts = std::array<std::uint64_t, std::variant_size_v<Payload>>;
 
 // From the chunks' headers alone, so it is quick, and only an estimate where there is damage.
-// What can't be read is left out: read_trace reports it.
+// What can't be read is left out: read_trace reports it. Throws LimitError, so that
+// the counts are fit to size tables by.
 std::map<PartId, RecordCounts> count_records(const std::filesystem::path& trace);
 
 }  // namespace gprof::format

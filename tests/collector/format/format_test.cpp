@@ -319,7 +319,7 @@ TEST_F(Format, MalformedChunksWithGoodChecksumsAreCountedAsLost) {
                 compress(1, 3, {kernels, 40, "short"}),
                 compress(1, 4, {0, 0, "1234\xff\xff\xff\xff"}), not_zstd, notice_chunk(6, "good")});
   EXPECT_EQ(read().notices, Texts{"good"});
-  EXPECT_EQ(read().damage, Texts{"lost 6 chunks of records"});
+  EXPECT_EQ(read().damage, Texts{"lost 6 chunks of records (malformed metadata: it is not JSON)"});
 }
 
 TEST_F(Format, PartsAreReadWhileOpenAndThoseOfAnotherRunAreNot) {
