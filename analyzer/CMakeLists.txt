@@ -47,6 +47,14 @@ add_library(gprof_analyzer STATIC
 target_sources(gprof_analyzer PRIVATE ${exports_and_imports})
 target_link_libraries(gprof_analyzer PUBLIC gprof_format PRIVATE ${GPROF_FMT} nlohmann_json::nlohmann_json)
 
+# Only the static libsupc++ has the demangler that can be stopped. The rest of it must not displace
+# the shared C++ runtime, so that one object is taken out of it.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libsupc++.a
+  OUTPUT_VARIABLE supcxx OUTPUT_STRIP_TRAILING_WHITESPACE)
+add_custom_command(OUTPUT cp-demangle.o COMMAND ${CMAKE_AR} x ${supcxx} cp-demangle.o
+  DEPENDS ${supcxx})
+target_sources(gprof_analyzer PRIVATE cp-demangle.o)
+
 add_subdirectory(compare)
 add_subdirectory(views)
 add_subdirectory(cli)

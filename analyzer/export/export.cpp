@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 
 #include "analyzer/export/output_file.h"
@@ -33,17 +34,26 @@ void refuse_foreign_options(const ExportFormat& format, const ExportOptions& opt
   }
 }
 
+// The trace chose it, so it must not lead to another folder, a hidden file or an option.
+std::string host_for_path(std::string host) {
+  const auto is_odd = [](unsigned char letter) {
+    return std::isalnum(letter) == 0 && letter != '.' && letter != '-';
+  };
+  std::ranges::replace_if(host, is_odd, '_');
+  if (host.starts_with('.') || host.starts_with('-')) host.front() = '_';
+  return host.empty() ? "unknown" : host;
+}
+
 // `process` may be kNone.
 std::string path_for(std::string_view pattern, const Trace& trace, Index process,
                      std::size_t context_number) {
-  format::ProcessInfo info =
+  const format::ProcessInfo info =
       process == kNone ? format::ProcessInfo{} : trace.processes[process].info;
-  std::ranges::replace(info.host, '/', '_');
   const std::map<std::string_view, std::string> values = {
       {"%d", std::to_string(context_number - 1)},
       {"%p", std::to_string(info.pid)},
       {"%r", std::to_string(std::max(info.rank, 0))},
-      {"%h", safe_text(info.host)},
+      {"%h", host_for_path(info.host)},
       {"%%", "%"}};
   std::string path;
   while (!pattern.empty()) {

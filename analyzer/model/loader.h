@@ -18,8 +18,8 @@ class Cancelled : public std::exception {
 using Progress = std::function<bool(double)>;
 
 // Reads whatever is intact; Trace::losses says what was not. Throws format::TraceError if the file
-// can't be opened or its header is unreadable, and Cancelled. An old profiler log or nvprof's CSV
-// is imported, and refused if a row is unreadable.
+// can't be opened, has an unreadable header or is beyond the limits, and Cancelled. An old profiler
+// log or nvprof's CSV is imported, and refused if a row is unreadable.
 Trace load_trace(const std::filesystem::path& path, const Progress& progress = {});
 
 }  // namespace gprof::analyzer

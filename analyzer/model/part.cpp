@@ -30,6 +30,11 @@ void for_each_span(Part& part, Visit visit) {
   visit_all(part.nvtx.ranges);
 }
 
+// These names are copied to each GPU, label or finding, so long ones would multiply.
+void clip_names(std::initializer_list<std::string*> names) {
+  for (std::string* name : names) name->resize(std::min(name->size(), kLongestSystemName));
+}
+
 class Gatherer {
  public:
   Gatherer(Part& part, Numbering<std::string>& texts) : part_(part), texts_(texts) {}
@@ -119,9 +124,15 @@ class Gatherer {
   void add(const format::AllocationRecord& record) { part_.allocations.push_back(record); }
   void add(const format::RunInfo& info) { part_.run = info; }
   void add(const format::RunEnd& end) { part_.run_end = end; }
-  void add(const format::ProcessInfo& info) { part_.process = info; }
+  void add(const format::ProcessInfo& info) {
+    part_.process = info;
+    clip_names({&part_.process->host, &part_.process->name});
+  }
   void add(const format::ProcessEnd& end) { part_.process_end = end; }
-  void add(const format::DeviceInfo& device) { part_.devices[device.ordinal] = device; }
+  void add(const format::DeviceInfo& device) {
+    format::DeviceInfo& kept = part_.devices[device.ordinal] = device;
+    clip_names({&kept.name, &kept.uuid});
+  }
   void add(const format::ContextInfo& context) { part_.contexts[context.id] = context; }
   void add(const format::ThreadName& thread) { part_.thread_names[thread.thread] = thread.name; }
   void add(const format::CaptureSwitch& change) { part_.switches.push_back(change); }

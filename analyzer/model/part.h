@@ -17,6 +17,9 @@ namespace gprof::analyzer {
 // Stands for the context and device of a kernel whose shape was lost.
 inline constexpr std::uint32_t kLostId = UINT32_MAX;
 
+// Of a host, a process, a GPU or a source file. No system allows a longer one.
+inline constexpr std::size_t kLongestSystemName = 4096;
+
 // Events already have their final form, but for three things: times count from the Unix epoch,
 // indices are into this part's tables, and `call` holds a correlation id.
 struct Part {

@@ -105,12 +105,14 @@ void set_place(Object& json, const Trace& trace, const Finding& finding) {
 
 Json stalls_of(const Trace& trace, const ShapeStats& shape) {
   if (!shape.stalls) return nullptr;
+  const Index kernel = trace.shapes[shape.shape].kernel;
   Object json;
   set_stall_counts(json, trace, *shape.stalls);
   return json.set("dropped_samples", shape.stalls->dropped_samples)
       .set("lines", array_of(shape.stalls->lines,
                              [&](Object& entry, const StallLine& line) {
-                               set_place(entry, trace, {.location = line.location});
+                               set_place(entry, trace,
+                                         {.location = line.location, .kernel = kernel});
                                entry.set("share", shape.stalls->share_of(line.samples));
                                set_stall_counts(entry, trace, line);
                              }))

@@ -75,7 +75,9 @@ std::string read_text(const std::filesystem::path& path, std::size_t most_bytes)
     text = as_utf8(std::move(text), encoding, path.string());
   }
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  while (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  std::string_view rest = text;
+  while (rest.starts_with(kByteOrderMark)) rest.remove_prefix(kByteOrderMark.size());
+  text.erase(0, text.size() - rest.size());
   make_blanks_plain(text);
   return text;
 }
