@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# The build that scripts/fuzz and scripts/sanitize share. It changes to the checkout's root.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+asan=build/asan
+export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
+
+# build_with_asan TARGET...; CMAKE_BUILD_PARALLEL_LEVEL limits the jobs.
+build_with_asan() {
+  # Compiling takes longer than testing, so nothing is optimised, and UBSan's checks of pointers,
+  # which are most of its code, are left to ASan.
+  local flags=(-O0 -gline-tables-only -D_GLIBCXX_ASSERTIONS
+    "-fsanitize=address,undefined,fuzzer-no-link"
+    "-fno-sanitize=vptr,function,null,alignment,pointer-overflow,nonnull-attribute,object-size"
+    "-fno-sanitize-coverage=stack-depth,indirect-calls,trace-cmp"
+    -fno-sanitize-address-use-after-scope)
+  if [[ ! -f $(clang++-14 -print-file-name="libclang_rt.fuzzer-$(uname -m).a") ]]; then
+    echo "This needs clang 14 and its runtime: apt-get install clang-14 libclang-rt-14-dev" >&2
+    exit 1
+  fi
+  cmake -S . -B $asan -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-14 \
+    -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="${flags[*]}" -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
+    -DGPROF_GUI=OFF -DGPROF_CUDA=OFF
+  cmake --build $asan --target "$@"
+}

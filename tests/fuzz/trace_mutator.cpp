@@ -1,0 +1,115 @@
+// Mutates a trace inside its chunks, and wraps them again: a checksum would stop any other change
+// at the door. Inputs are thus plain traces, which gprof-analyze opens too.
+#include <fcntl.h>
+
+#include <map>
+#include <vector>
+
+#include "collector/format/chunk.h"
+#include "collector/format/error.h"
+#include "collector/format/trace_header.h"
+#include "tests/fuzz/memory_file.h"
+#include "tests/fuzz/mutation.h"
+
+namespace gprof::testing {
+namespace {
+
+using format::Chunk;
+using format::EncodedPayload;
+
+// Records are stored byte by byte, so a field's bytes lie `count` apart.
+void mutate_field(EncodedPayload& payload, Random& random) {
+  const std::size_t count = payload.bytes.size() / payload.record_bytes;
+  const std::size_t width = std::array<std::size_t, 4>{1, 4, 4, 8}[random() % 4];
+  if (count == 0 || payload.record_bytes < width) return;
+  const std::size_t field = random() % (payload.record_bytes / width) * width;
+  const std::uint64_t value = edge_number(random);
+  const bool in_all = random() % 3 == 0;
+  const std::size_t first = in_all ? 0 : random() % count;
+  for (std::size_t byte = 0; byte < width; ++byte) {
+    std::memset(&payload.bytes[(field + byte) * count + first],
+                static_cast<unsigned char>(value >> (8 * byte)), in_all ? count : 1);
+  }
+}
+
+void mutate_json(std::string& json, Random& random) {
+  if (random() % 4 != 0) return mutate_number(json, random);
+  constexpr std::array kTexts = {R"(\u001b[2J)", R"(\u009b)", R"(\r\n)", "{}", R"(\")", "../"};
+  const std::size_t at = json.find(":\"", random() % json.size());
+  if (at == std::string::npos) return;
+  json.replace(at + 2, random() % 2 == 0 ? 0 : json.find('"', at + 2) - at - 2,
+               random() % 4 == 0 ? "" : pick(kTexts, random));
+}
+
+void mutate_payload(Chunk& chunk, Random& random) {
+  EncodedPayload payload = decompress(chunk);
+  if (payload.bytes.empty() || random() % 16 == 0) {
+    mutate_bytes(payload.bytes);
+  } else if (payload.record_bytes != 0) {
+    mutate_field(payload, random);
+  } else if (payload.bytes.front() == '{') {
+    mutate_json(payload.bytes, random);
+  } else {
+    constexpr std::string_view kLetters = "\033\r\n\xff\"<>(),:_ISE019";
+    pick(payload.bytes, random) = pick(kLetters, random);
+  }
+  chunk = compress(chunk.part, chunk.sequence, payload);
+}
+
+void mutate_chunks(std::vector<Chunk>& chunks, Random& random) {
+  const auto chunk = chunks.begin() + static_cast<std::ptrdiff_t>(random() % chunks.size());
+  switch (random() % 32) {
+    case 0:
+      chunks.erase(chunk);
+      break;
+    case 1:
+      chunks.insert(chunk, Chunk(pick(chunks, random)));
+      break;
+    case 2:
+      std::swap(*chunk, pick(chunks, random));
+      break;
+    case 3:
+      chunk->part = random() % 2 == 0 ? pick(chunks, random).part : random() % 3;
+      break;
+    case 4:
+      chunk->kind = random() % (std::variant_size_v<format::Payload> + 1);
+      break;
+    case 5:
+      chunk->record_bytes = static_cast<std::uint16_t>(edge_number(random));
+      break;
+    default:
+      mutate_payload(*chunk, random);
+  }
+}
+
+std::string mutate_trace(const format::File& file, Random& random) {
+  std::vector<Chunk> chunks;
+  format::ChunkScanner scanner(file);
+  while (std::optional<Chunk> chunk = scanner.next()) chunks.push_back(std::move(*chunk));
+  // A run takes far longer than a change, so each run tries many.
+  for (auto left = 1 + random() % 24; left > 0 && !chunks.empty(); --left) {
+    mutate_chunks(chunks, random);
+  }
+  std::string trace = format::encode_header({.run = 1, .packed = true});
+  std::map<format::PartId, std::uint32_t> sequences;
+  for (Chunk& chunk : chunks) {
+    chunk.sequence = sequences[chunk.part]++;
+    trace += chunk_bytes(chunk);
+  }
+  if (random() % 16 == 0) mutate_bytes(trace);
+  return trace;
+}
+
+}  // namespace
+}  // namespace gprof::testing
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* bytes, std::size_t size,
+                                               std::size_t room, unsigned seed) {
+  gprof::testing::Random random(seed);
+  try {
+    const gprof::format::File file(gprof::testing::as_memory_file(bytes, size), O_RDONLY);
+    return gprof::testing::hand_back(gprof::testing::mutate_trace(file, random), bytes, room);
+  } catch (const gprof::format::TraceError&) {
+    return LLVMFuzzerMutate(bytes, size, room);
+  }
+}
