@@ -4,6 +4,7 @@
 #include <bit>
 #include <functional>
 #include <set>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -149,6 +150,7 @@ class Joiner {
       const GpuOp& op = part_.ops[position];
       if (part_.text(part_.shapes[op.detail].name) != kernel) continue;
       if (!covered.insert(first_config_ + op.detail).second) continue;
+      if (!sources_.may_copy(sample)) return;
       sample.launch = launch_at(position, measurement.method);
       trace_.source_samples.push_back(sample);
     }
@@ -196,7 +198,8 @@ void SourceStore::add(const std::vector<Part>& parts) {
       });
       if (same == last) {
         same = by_path_.emplace(path, static_cast<Index>(trace_.sources.size()));
-        trace_.sources.push_back({trace_.texts[path], file.text, file.problem});
+        trace_.sources.push_back(
+            {trace_.texts[path].substr(0, kLongestSystemName), file.text, file.problem});
       }
       by_part_[{&part, path}] = same->second;
     }
@@ -208,9 +211,18 @@ Index SourceStore::find(const Part& part, Index path) {
   auto any = by_path_.find(path);
   if (any == by_path_.end()) {
     any = by_path_.emplace(path, static_cast<Index>(trace_.sources.size()));
-    trace_.sources.push_back({trace_.texts[path], "", "the file is not stored in the trace"});
+    trace_.sources.push_back({trace_.texts[path].substr(0, kLongestSystemName), "",
+                              "the file is not stored in the trace"});
   }
   return any->second;
+}
+
+bool SourceStore::may_copy(const SourceSample& sample) {
+  constexpr std::size_t kMostCopiedBytes = 256 << 20;
+  copied_bytes_ += sizeof sample + sample.launch.method.size() +
+                   std::span(sample.instructions).size_bytes() +
+                   std::span(sample.accesses).size_bytes() + std::span(sample.blocks).size_bytes();
+  return copied_bytes_ <= kMostCopiedBytes;
 }
 
 SourceSample take_source_sample(Part& part, const format::SourceMeasurement& measurement,

@@ -19,10 +19,15 @@ class SourceStore {
   // The file as that part stored it, else as any part did, else with no text.
   Index find(const Part& part, Index path);
 
+  // Whether there is room for another copy of a graph's counts. A small file could ask for
+  // millions.
+  bool may_copy(const SourceSample& sample);
+
  private:
   Trace& trace_;
   std::map<std::pair<const Part*, Index>, Index> by_part_;
   std::multimap<Index, Index> by_path_;
+  std::size_t copied_bytes_ = 0;
 };
 
 // With no `launch`. It has no instructions if any was lost.

@@ -163,6 +163,21 @@ TEST(Hostile, LongNamesOfHostsAndGpusAreNotCopiedWhole) {
   const analyzer::Trace loaded = analyzer::load_trace(trace_full_of(std::string(5000, 'a'), trace));
   EXPECT_EQ(loaded.gpus.at(0).host.size(), 4096);
   EXPECT_EQ(loaded.gpus.at(0).info.name.size(), 4096);
+  EXPECT_EQ(loaded.sources.back().path.size(), 4096);
+}
+
+TEST(Hostile, AGraphsCountsAreCopiedOnlySoOften) {
+  constexpr std::uint32_t kNodes = 3000;
+  GeneratedTrace trace;
+  GeneratedProcess& app = trace.process();
+  format::LaunchShape shape;
+  for (std::uint32_t node = 1; node <= kNodes; ++node) {
+    shape = app.shape("k", {.grid = {node, 1, 1}});
+    app.launch(shape, node, node + 1, {.correlation = 1});
+  }
+  app.measure_graph(shape, Code().plain(1000), 1, kNodes);
+  EXPECT_THAT(analyzer::load_trace(trace.finish()).source_samples.size(),
+              ::testing::AllOf(::testing::Gt(2000), ::testing::Lt(kNodes)));
 }
 
 TEST(Hostile, StallsWithNoLinesHaveAJsonReport) {
