@@ -171,6 +171,16 @@ Caveats export_trace(const Trace& trace, const Analysis& analysis, const ExportF
   return caveats;
 }
 
+std::vector<std::string> export_paths(const Trace& trace, const ExportFormat& format,
+                                      const ExportOptions& options) {
+  Caveats unused;
+  std::vector<std::string> paths;
+  for (PlannedOutput& output : OutputPlanner(trace, options, unused).plan(format.scope)) {
+    paths.push_back(std::move(output.path));
+  }
+  return paths;
+}
+
 std::string describe_context(const Trace& trace, Index context) {
   const Context& which = trace.contexts[context];
   return fmt::format("{} on {}", trace.processes[which.process].label, trace.gpus[which.gpu].label);

@@ -3,6 +3,7 @@
 
 #include <ostream>
 #include <string>
+#include <vector>
 
 #include "analyzer/export/formats.h"
 
@@ -12,6 +13,10 @@ namespace gprof::analyzer {
 // ExportError.
 Caveats export_trace(const Trace& trace, const Analysis& analysis, const ExportFormat& format,
                      const ExportOptions& options, std::ostream& stream);
+
+// The files that export_trace would write, with the patterns in their name filled in.
+std::vector<std::string> export_paths(const Trace& trace, const ExportFormat& format,
+                                      const ExportOptions& options);
 
 // "rank 0: app (pid 12) on GPU 0 (NVIDIA H200)"
 std::string describe_context(const Trace& trace, Index context);

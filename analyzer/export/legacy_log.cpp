@@ -126,7 +126,7 @@ class LogRowMaker {
     if (field <= LogField::kGpuEnd && !trace_.has_true_starts()) return std::nullopt;
     switch (field) {
       case LogField::kTimestamp:
-        return call != nullptr ? call->span.start : op.span.start;
+        return call != nullptr ? LogValue(call->span.start) : std::nullopt;
       case LogField::kGpuStart:
         return trace_.epoch_ns + op.span.start;
       case LogField::kGpuEnd:

@@ -169,6 +169,27 @@ Index measured_kernel_of(const Trace& trace, const MetricRange& range) {
   return trace.shapes[trace.configs[range.config].shape].kernel;
 }
 
+// A shape has only the mean of each of a log's counters, but the log has every launch.
+void widen_to_logged_launches(const Trace& trace, std::vector<MetricRange>& ranges) {
+  const LogTable& log = *trace.imported->log;
+  std::vector<std::vector<std::pair<std::size_t, MetricRange*>>> columns(trace.kernels.size());
+  for (MetricRange& range : ranges) {
+    const auto column = std::ranges::find(log.columns, range.name);
+    if (column == log.columns.end()) continue;
+    columns[measured_kernel_of(trace, range)].emplace_back(column - log.columns.begin(), &range);
+  }
+  for (const GpuOp& op : trace.ops) {
+    if (op.kind != OpKind::kKernel) continue;
+    const std::size_t row = trace.imported_row(op)->position;
+    for (const auto& [column, range] : columns[trace.shapes[trace.shape_of(op)].kernel]) {
+      const std::int64_t cell = log.cells[row * log.columns.size() + column];
+      if (cell == kNoCell) continue;
+      range->min = std::min(range->min, static_cast<double>(cell));
+      range->max = std::max(range->max, static_cast<double>(cell));
+    }
+  }
+}
+
 void write_metrics_csv(const Trace& trace, const std::vector<MetricRange>& ranges,
                        std::ostream& out) {
   out << R"("Device","Kernel","Invocations","Metric Name","Metric Description","Min","Max","Avg")"
@@ -226,6 +247,7 @@ Caveats write_nvprof_metrics(const ExportInput& input, std::ostream& out) {
     gathered.ranges = trace.imported->metrics;
   } else {
     for (const KernelStats& kernel : input.analysis.kernels) gathered.add(kernel);
+    if (trace.imported && trace.imported->log) widen_to_logged_launches(trace, gathered.ranges);
   }
 
   const std::string prefix = write_nvprof_opening(input, out);

@@ -1,4 +1,4 @@
-// Each importer has a test for a line that only its kind of file holds, and a function that reads
+// Each importer has tests for the lines that mark its kind of file, and a function that reads
 // such a file from its first line.
 #pragma once
 
@@ -8,6 +8,12 @@
 #include "analyzer/import/trace_builder.h"
 
 namespace gprof::analyzer {
+
+inline constexpr std::size_t kBytesSearchedForAHeader = std::size_t{16} << 20;
+
+// These two are for lines that only the profiler writes. A program may print a line like a header.
+bool is_old_log_opening(std::string_view line);
+bool is_nvprof_opening(std::string_view line);
 
 bool is_old_log_line(std::string_view line);
 void read_old_log(TableReader& reader, TraceBuilder& builder);

@@ -38,20 +38,37 @@ bool is_text_form_header(std::string_view line) {
          (line.starts_with("Device  ") && has(" Stream ") && has(" Kernel "));
 }
 
+bool has_results_line(Lines lines) {
+  const std::size_t size = lines.bytes_left();
+  while (const std::optional<std::string_view> line = lines.next()) {
+    if (is_nvprof_opening(*line)) return true;
+    if (size - lines.bytes_left() > kBytesSearchedForAHeader) break;
+  }
+  return false;
+}
+
 class NvprofFile {
  public:
   NvprofFile(TableReader& reader, TraceBuilder& builder)
-      : reader_(reader), builder_(builder), rows_(builder) {}
+      : reader_(reader),
+        builder_(builder),
+        rows_(builder),
+        above_results_(has_results_line(reader.lines_ahead())) {}
 
   void read() {
     while (const std::optional<std::string_view> line = reader_.next_line()) {
       if (const std::optional<NvprofRemark> remark = nvprof_remark(*line)) {
         read_remark(*remark);
-      } else if (in_other_section_) {
+      } else if (above_results_) {
+        pass_over(*line);
+      } else if (section_ == Section::kRepeats) {
         continue;
       } else if (std::optional<NvprofHeader> header = nvprof_header(*line)) {
         begin_table(std::move(*header));
+      } else if (section_ == Section::kOther && !resumes_table(*line)) {
+        continue;
       } else if (table_) {
+        section_ = Section::kResults;
         read_row(*line);
       } else {
         read_loose_line(*line);
@@ -63,6 +80,31 @@ class NvprofFile {
   }
 
  private:
+  enum class Section : std::uint8_t {
+    kResults,
+    kOther,    // not read; it ends at a header, or where the table above it goes on
+    kRepeats,  // not read, and its tables look like the summary, whose time they repeat
+  };
+
+  // It is the program's output, even if it looks like a header.
+  void pass_over(std::string_view line) {
+    constexpr std::size_t kColumnsOfARealTable = 5;
+    if (line.size() > TableReader::kLongestLine) return;
+    const std::optional<NvprofHeader> header = nvprof_header(line);
+    if (header && (line.starts_with('"') || header->cells.names.size() >= kColumnsOfARealTable)) {
+      builder_.notice(
+          "not-read",
+          fmt::format("The table at line {} is above \"Profiling result\", and is not read.",
+                      reader_.line_number()));
+    }
+  }
+
+  [[nodiscard]] bool resumes_table(std::string_view line) const {
+    if (!table_) return false;
+    const HeaderCells& header = table_->header().cells;
+    return std::ranges::count(line, header.delimiter) + 1 >= std::ssize(header.names);
+  }
+
   [[noreturn]] void refuse_without_table() const {
     if (first_loose_result_ != 0) {
       throw format::TraceError(
@@ -99,7 +141,8 @@ class NvprofFile {
     } else if (after("Warning:") || after("Error:")) {
       builder_.old_profiler_warned(after("Warning:").value_or(remark.text));
     } else if (const auto command = after("Profiling application:")) {
-      if (process.pid != 0) return;
+      if (remark.pid != 0) pid_ = remark.pid;
+      if (process.pid != 0 && !kinds_.empty()) return;
       builder_.imported().command = *command;
       process.pid = remark.pid;
       process.name = std::filesystem::path(command->substr(0, command->find(' '))).filename();
@@ -107,30 +150,70 @@ class NvprofFile {
                after("API calls") || after("Device \"")) {
       end_table();
       in_results_ = true;
-      in_other_section_ = false;
+      section_ = Section::kResults;
       of_api_calls_ = after("API calls").has_value();
-      pid_ = remark.pid;
+      device_ = after("Device \"").value_or("");
+      if (after("Profiling result")) above_results_ = false;
+      if (after("Profiling result") || remark.pid != 0) pid_ = remark.pid;
     } else if (in_results_ && (remark.text.ends_with(':') || after("Range"))) {
-      // NVTX's section repeats the summary for each range, which must not count twice.
-      skip_section(remark.text.substr(0, remark.text.find(':')));
+      const bool repeats = after("NVTX") || after("Range") || after("OpenACC") || after("OpenMP");
+      // Any other such line may be the program's, in the middle of a table.
+      if (repeats || after("Unified Memory") || after("PC SAMPLING")) end_table();
+      skip_section(remark.text.substr(0, remark.text.find(':')),
+                   repeats ? Section::kRepeats : Section::kOther);
     }
   }
 
-  void skip_section(std::string_view name) {
-    end_table();
-    if (std::exchange(in_other_section_, true)) return;
-    builder_.notice("not-read", fmt::format("The section \"{}\" is not read.", name));
+  void skip_section(std::string_view name, Section section) {
+    if (section_ == Section::kResults) {
+      builder_.notice("not-read", fmt::format("The section \"{}\" is not read.", name));
+    }
+    section_ = std::max(section_, section);
+  }
+
+  // One run has at most one table for each.
+  [[nodiscard]] std::string subject_of(const NvprofHeader& header) const {
+    switch (header.kind) {
+      case NvprofKind::kGpuTrace:
+        return "trace of the GPU";
+      case NvprofKind::kApiTrace:
+        return "trace of API calls";
+      case NvprofKind::kSummary:
+        return of_api_calls_ ? "summary of API calls" : "summary";
+      default:
+        return header.cells.has("event name") ? "table of events" : "table of metrics";
+    }
+  }
+
+  void check_is_same_run(const NvprofHeader& header) {
+    const bool has_starts =
+        header.kind == NvprofKind::kGpuTrace || header.kind == NvprofKind::kApiTrace;
+    const std::string subject = subject_of(header);
+    if (!subjects_.emplace(subject, has_starts ? "" : device_).second) {
+      reader_.fail(
+          fmt::format("a second {} begins here; put each run in a file of its own", subject));
+    }
+    if (pid_ != tables_pid_.value_or(pid_)) {
+      reader_.fail(
+          fmt::format("this {} is of another process than the table above it; put each run in a "
+                      "file of its own",
+                      subject));
+    }
+    tables_pid_ = pid_;
   }
 
   void begin_table(NvprofHeader header) {
-    if (header.kind == NvprofKind::kOther) return skip_section("Unified Memory profiling result");
-    const bool has_starts =
-        header.kind == NvprofKind::kGpuTrace || header.kind == NvprofKind::kApiTrace;
-    if (table_ && table_->header().cells.names == header.cells.names) return;
-    if (has_starts && (kinds_.contains(header.kind) || pid_ != traced_pid_.value_or(pid_))) {
-      reader_.fail("a second trace begins here, on a clock of its own; put each in its own file");
+    if (header.kind == NvprofKind::kOther) {
+      end_table();
+      return skip_section("Unified Memory profiling result", Section::kOther);
     }
-    if (has_starts) traced_pid_ = pid_;
+    std::ranges::replace(header.cells.names, std::string("correlation id"),
+                         std::string("correlation_id"));
+    section_ = Section::kResults;
+    if (table_ && pid_ == tables_pid_ && table_->header().cells.names == header.cells.names) {
+      return table_->repeat_header();
+    }
+    check_is_same_run(header);
     end_table();
     in_results_ = true;
     kinds_.insert(header.kind);
@@ -148,10 +231,15 @@ class NvprofFile {
 
   void read_row(std::string_view line) {
     const std::string_view bare = bare_remark(line);
-    if (begins_with_letters(bare, "No ") && bare.ends_with("profiled.")) return;
+    if (begins_with_letters(bare, "No ") && lower_case(bare).ends_with("profiled.")) return;
     if (is_prose(line)) return builder_.skip_line(reader_);
     builder_.read_row(reader_, [&] {
-      if (table_->take_row(line)) rows_.read(*table_, of_api_calls_);
+      const NvprofTable::Line kind = table_->take_line(line);
+      if (kind == NvprofTable::Line::kWords) builder_.skip_line(reader_);
+      if (kind != NvprofTable::Line::kRow) return false;
+      rows_.read(*table_, of_api_calls_);
+      if (table_->row_end() != RowEnd::kWhole) builder_.doubt_row(reader_);
+      return true;
     });
   }
 
@@ -161,9 +249,12 @@ class NvprofFile {
   std::optional<NvprofTable> table_;
   std::set<NvprofKind> kinds_;
   std::uint32_t pid_ = 0;  // of the current section
-  std::optional<std::uint32_t> traced_pid_;
+  std::string device_;     // likewise, where nvprof gives each GPU a section
+  std::optional<std::uint32_t> tables_pid_;
+  std::set<std::pair<std::string, std::string>> subjects_;  // of the tables, each with its device_
+  bool above_results_;  // a line "Profiling result" is yet to come
   bool in_results_ = false;
-  bool in_other_section_ = false;
+  Section section_ = Section::kResults;
   bool of_api_calls_ = false;
   bool no_kernels_ = false;
   std::size_t first_loose_result_ = 0;
@@ -171,11 +262,15 @@ class NvprofFile {
 
 }  // namespace
 
+bool is_nvprof_opening(std::string_view line) {
+  const std::optional<NvprofRemark> remark = nvprof_remark(line);
+  return remark && begins_with_letters(remark->text, "Profiling result");
+}
+
 bool is_nvprof_line(std::string_view line) {
   const std::optional<NvprofRemark> remark = nvprof_remark(line);
   if (!remark) return nvprof_header(line) || is_text_form_header(line);
-  return begins_with_letters(remark->text, "NVPROF is") ||
-         begins_with_letters(remark->text, "Profiling result");
+  return begins_with_letters(remark->text, "NVPROF is") || is_nvprof_opening(line);
 }
 
 void read_nvprof(TableReader& reader, TraceBuilder& builder) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "analyzer/text/csv_cells.h"
 #include "analyzer/text/kind_names.h"
@@ -48,6 +49,17 @@ void add_equivalent_counter(const MetricRange& range, CounterSample& sample) {
         {"dram_read_bytes", format::kCounterDramReadBytes},
         {"dram_write_bytes", format::kCounterDramWriteBytes}}) {
     if (range.name == theirs) sample.counters[ours] = range.mean;
+  }
+}
+
+void check_mean_is_whole(const NvprofTable& table, MetricValue least, MetricValue most,
+                         MetricValue mean) {
+  if (most.unit > MetricUnit::kReal && mean.unit != most.unit) {
+    table.reader().fail_cell("avg", table.text("avg"), "which lacks the unit of max");
+  }
+  const double rounding = 1e-6 * (1 + std::abs(most.value));
+  if (mean.value < least.value - rounding || mean.value > most.value + rounding) {
+    table.reader().fail_cell("avg", table.text("avg"), "which is not between min and max");
   }
 }
 
@@ -197,7 +209,7 @@ void NvprofRows::add_metric(const NvprofTable& table, MetricRange range) {
 }
 
 void NvprofRows::read_metric(NvprofTable& table) {
-  const std::string name(without_formula_guard(
+  const std::string name = lower_case(without_formula_guard(
       table.required_text(table.header().cells.has("event name") ? "event name" : "metric name")));
   const std::uint64_t launches = table.count("invocations");
   static_cast<void>(table.required_text("avg"));
@@ -212,6 +224,7 @@ void NvprofRows::read_metric(NvprofTable& table) {
   // A spreadsheet drops the decimals of a real number that happens to be whole.
   const MetricValue least = min.value_or(*mean);
   const MetricValue most = max.value_or(*mean);
+  if (table.row_end() == RowEnd::kLastValueMayBeCut) check_mean_is_whole(table, least, most, *mean);
   add_metric(
       table,
       {0, launches, name, std::string(without_formula_guard(table.text("metric description"))),
@@ -219,6 +232,7 @@ void NvprofRows::read_metric(NvprofTable& table) {
 }
 
 void NvprofRows::read_launch_metrics(NvprofTable& table) {
+  static_cast<void>(table.id("stream"));  // which words in its place would fail
   std::vector<MetricRange> ranges;
   for (const std::string& name : table.header().cells.names) {
     if (name.empty() || name == "device" || name == "context" || name == "stream" ||

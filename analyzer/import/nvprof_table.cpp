@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "analyzer/import/trace_builder.h"
 
@@ -23,6 +24,15 @@ const UnitFactors& byte_factors() {
   return factors;
 }
 
+bool is_nvprof_unit(const std::string& cell) {
+  std::string unit = lower_case(cell);
+  if (unit == "%" || time_factors().contains(unit)) return true;
+  if (unit.ends_with("/s")) unit.resize(unit.size() - 2);
+  return byte_factors().contains(unit);
+}
+
+constexpr std::string_view kNoUnit = "with no unit: the row of units under the header is missing";
+
 bool is_absent(std::string_view cell) {
   return cell.empty() || cell == "-";
 }
@@ -37,7 +47,8 @@ std::optional<NvprofHeader> nvprof_header(std::string_view line) {
   }
   if (auto cells = header_with(line, {"calls", "time", "name"})) return {{kSummary, *cells}};
   if (auto cells = header_with(line, {"invocations", "kernel"})) return {{kMetrics, *cells}};
-  if (auto cells = header_with(line, {"stream", "kernel", "device"})) {
+  if (auto cells = header_with(line, {"stream", "kernel", "device"});
+      cells && cells->names.size() > 3) {
     return {{kMetricsByLaunch, *cells}};
   }
   if (auto cells = header_with(line, {"avg size", "count"})) return {{kOther, *cells}};
@@ -46,23 +57,78 @@ std::optional<NvprofHeader> nvprof_header(std::string_view line) {
 
 NvprofTable::NvprofTable(TableReader& reader, NvprofHeader header)
     : reader_(reader), header_(std::move(header)), units_(header_.cells.names.size()) {
-  Cells& names = header_.cells.names;
-  std::ranges::replace(names, std::string("correlation id"), std::string("correlation_id"));
+  const Cells& names = header_.cells.names;
   reader.check_names_differ(names);
   for (std::size_t place = 0; place < names.size(); ++place) places_[names[place]] = place;
 }
 
-bool NvprofTable::take_row(std::string_view line) {
+NvprofTable::Line NvprofTable::take_line(std::string_view line) {
   row_ = &reader_.row(line, header_.cells);
   const auto has_digit = [&](const auto& column) {
     return !column.first.empty() &&
            (*row_)[column.second].find_first_of("0123456789") != std::string::npos;
   };
-  if (!text("name").empty() || !text("kernel").empty() || std::ranges::any_of(places_, has_digit)) {
-    return true;
+  if (text("name").empty() && text("kernel").empty() && std::ranges::none_of(places_, has_digit)) {
+    if (std::ranges::none_of(*row_, is_nvprof_unit)) return Line::kWords;
+    take_units();
+    return Line::kUnitsRow;
   }
-  std::ranges::transform(*row_, units_.begin(), lower_case);
-  return false;
+  // Each row of metrics has a unit and decimals of its own.
+  const bool by_row = header_.kind == NvprofKind::kMetrics;
+  const std::string& last = header_.cells.names.back();
+  const bool is_full = last == "name" || last == "avg" ||
+                       (header_.kind == NvprofKind::kMetricsByLaunch && last != "correlation_id");
+  row_end_ = ends_.check(reader_, {.line = line,
+                                   .cells = *row_,
+                                   .names = header_.cells.names,
+                                   .kind = text("grid x").empty() ? "" : "launch",
+                                   .is_full = is_full,
+                                   .model = by_row ? std::optional(text("max")) : std::nullopt});
+  check_row_is_new(line);
+  under_header_ = false;
+  return Line::kRow;
+}
+
+void NvprofTable::take_units() {
+  Cells units(row_->size());
+  std::ranges::transform(*row_, units.begin(), lower_case);
+  const bool has_units = std::ranges::any_of(units_, is_nvprof_unit);
+  if (!under_header_ && has_units && units != units_) {
+    reader_.fail("this is a second row of units, with no header above it");
+  }
+  units_ = std::move(units);
+  under_header_ = false;
+}
+
+void NvprofTable::repeat_header() {
+  earlier_subjects_.merge(subjects_);
+  subjects_.clear();
+  under_header_ = header_repeated_ = true;
+}
+
+void NvprofTable::refuse_second_run() const {
+  reader_.fail(
+      "this row is of a second table, under a repeated header; put each run in a file of its own");
+}
+
+void NvprofTable::check_row_is_new(std::string_view line) {
+  if (header_.kind == NvprofKind::kGpuTrace || header_.kind == NvprofKind::kApiTrace) return;
+  std::string subject;
+  for (const char* column :
+       {"type", "name", "device", "kernel", "metric name", "event name", "correlation_id"}) {
+    subject.append(text(column)).push_back('\n');
+  }
+  // Launches with no number differ only in their values.
+  if (header_.kind == NvprofKind::kMetricsByLaunch && text("correlation_id").empty())
+    subject = line;
+  if (earlier_subjects_.contains(subject)) refuse_second_run();
+  subjects_.insert(std::move(subject));
+}
+
+void NvprofTable::check_start_is_later(Time start) {
+  const bool goes_back = start < std::exchange(last_start_, start);
+  if (std::exchange(header_repeated_, false) && goes_back && starts_ascend_) refuse_second_run();
+  if (goes_back) starts_ascend_ = false;
 }
 
 std::string_view NvprofTable::text(std::string_view column) const {
@@ -85,9 +151,7 @@ std::pair<std::string_view, std::string> NvprofTable::quantity(std::string_view 
 double NvprofTable::scaled(std::string_view column, const UnitFactors& factors, double largest) {
   const auto [number, unit] = quantity(column);
   const auto factor = factors.find(unit);
-  if (unit.empty()) {
-    reader_.fail_cell(column, number, "with no unit: the row of units under the header is missing");
-  }
+  if (unit.empty()) reader_.fail_cell(column, number, kNoUnit);
   if (factor == factors.end())
     reader_.fail_cell(std::string(column) + "'s unit", unit, "which is unknown");
   coarse_ = coarse_ || (unit == "s" && column != "start");
@@ -96,7 +160,9 @@ double NvprofTable::scaled(std::string_view column, const UnitFactors& factors, 
 
 std::optional<Time> NvprofTable::time(std::string_view column, double largest) {
   if (is_absent(text(column))) return std::nullopt;
-  return std::llround(scaled(column, time_factors(), largest));
+  const Time value = std::llround(scaled(column, time_factors(), largest));
+  if (column == "start") check_start_is_later(value);
+  return value;
 }
 
 std::optional<std::uint64_t> NvprofTable::bytes(std::string_view column, double largest) {
@@ -129,7 +195,8 @@ std::optional<MetricValue> NvprofTable::metric(std::string_view column) {
   constexpr double kLargestMetric = 1e30;
   const std::string_view cell = text(column);
   if (is_absent(cell) || cell.starts_with('<') || cell.starts_with('[')) return std::nullopt;
-  if (column == "avg" && text("metric name").ends_with(" instances)")) return std::nullopt;
+  if (column == "avg" && lower_case(text("metric name")).ends_with(" instances)"))
+    return std::nullopt;
   if (const std::size_t open = cell.find('('); open != cell.npos && cell.ends_with(')')) {
     constexpr std::uint64_t kHighestLevel = 10;
     const std::string_view level = cell.substr(open + 1, cell.size() - open - 2);
@@ -142,6 +209,7 @@ std::optional<MetricValue> NvprofTable::metric(std::string_view column) {
       reader_.real(number.substr(negative ? 1 : 0), column, kLargestMetric) * (negative ? -1 : 1);
   if (unit == "%") return {{value, MetricUnit::kPercent}};
   if (unit.empty()) {
+    if (column.ends_with("_throughput")) reader_.fail_cell(column, cell, kNoUnit);
     const bool whole = value == std::floor(value) && number.find_first_of(".,") == number.npos;
     return {{value, whole ? MetricUnit::kCount : MetricUnit::kReal}};
   }

@@ -3,9 +3,11 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
+#include "analyzer/import/row_ends.h"
 #include "analyzer/import/table_reader.h"
 #include "analyzer/model/imported.h"
 
@@ -42,8 +44,13 @@ class NvprofTable {
   // Whether a time came in seconds, whose six decimals stop at the microsecond.
   [[nodiscard]] bool has_coarse_times() const { return coarse_; }
 
-  // Makes it the current row. False if it was the row of units.
-  bool take_row(std::string_view line);
+  enum class Line : std::uint8_t { kRow, kUnitsRow, kWords };
+
+  // Makes it the current row, and says what it is.
+  Line take_line(std::string_view line);
+  // After this, a row that an earlier one rules out is taken for a second run's, and refused.
+  void repeat_header();
+  [[nodiscard]] RowEnd row_end() const { return row_end_; }
 
   // Empty if the table has no such column.
   [[nodiscard]] std::string_view text(std::string_view column) const;
@@ -60,6 +67,10 @@ class NvprofTable {
   std::uint64_t count(std::string_view column);  // 1 or more
 
  private:
+  void take_units();
+  void check_row_is_new(std::string_view line);
+  void check_start_is_later(Time start);
+  [[noreturn]] void refuse_second_run() const;
   // A cell's number, and its own unit or else its column's.
   [[nodiscard]] std::pair<std::string_view, std::string> quantity(std::string_view column) const;
   double scaled(std::string_view column, const std::map<std::string_view, double>& factors,
@@ -71,6 +82,14 @@ class NvprofTable {
   Cells units_;
   const Cells* row_ = nullptr;
   bool coarse_ = false;
+  RowEnds ends_;
+  RowEnd row_end_ = RowEnd::kWhole;
+  bool under_header_ = true;  // no row has come since
+  bool header_repeated_ = false;
+  std::set<std::string> subjects_;          // of the rows under the latest header
+  std::set<std::string> earlier_subjects_;  // and under those before it
+  Time last_start_ = 0;
+  bool starts_ascend_ = true;
 };
 
 }  // namespace gprof::analyzer

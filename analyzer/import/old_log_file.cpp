@@ -1,6 +1,8 @@
 // The log of NVIDIA's old command-line profiler, versions 1.x and 2.0: its header and remarks.
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cctype>
 #include <charconv>
 
 #include "analyzer/import/importers.h"
@@ -32,6 +34,15 @@ std::optional<HeaderCells> log_column_line(std::string_view line) {
 
 bool is_key_value_row(std::string_view line) {
   return line.find("gputime=[") != std::string_view::npos;
+}
+
+// Such as a program's "PASSED", but no name of a copy.
+bool is_one_word(std::string_view line) {
+  line = bare_remark(line);
+  const auto is_part = [](unsigned char letter) {
+    return std::isalpha(letter) != 0 || letter == '.' || letter == '!';
+  };
+  return std::ranges::all_of(line, is_part) && !begins_with_letters(line, "mem");
 }
 
 // Takes the number off the front, and leaves `text` alone if there is none.
@@ -118,10 +129,15 @@ class OldLogFile {
   }
 
   void read_row(std::string_view line) {
-    if (is_prose(line) && !begins_with_letters(bare_remark(line), "method") &&
+    // A row that was cut can be one word too.
+    const bool is_words = is_prose(line) || (is_one_word(line) && !reader_.line_lacks_its_end());
+    if (is_words && !begins_with_letters(bare_remark(line), "method") &&
         line.find("=[") == std::string_view::npos)
       return builder_.skip_line(reader_);
-    builder_.read_row(reader_, [&] { rows_->read(line); });
+    builder_.read_row(reader_, [&] {
+      rows_->read(line);
+      return true;
+    });
   }
 
   TableReader& reader_;
@@ -136,9 +152,12 @@ class OldLogFile {
 
 }  // namespace
 
+bool is_old_log_opening(std::string_view line) {
+  return log_header_value(line, "PROFILE_LOG_VERSION").has_value();
+}
+
 bool is_old_log_line(std::string_view line) {
-  return log_header_value(line, "PROFILE_LOG_VERSION") || log_column_line(line) ||
-         is_key_value_row(line);
+  return is_old_log_opening(line) || log_column_line(line) || is_key_value_row(line);
 }
 
 void read_old_log(TableReader& reader, TraceBuilder& builder) {

@@ -195,6 +195,12 @@ void OldLogRows::read(std::string_view line) {
       reader_.fail_cell(columns_[column].name, cells_[column], "which a copy can't have");
     }
   }
+  const RowEnd end =
+      ends_.check(reader_, {.line = line,
+                            .cells = cells_,
+                            .names = builder_.imported().log->columns,
+                            .kind = method.kind == OpKind::kKernel ? std::string_view() : name});
+  if (end != RowEnd::kWhole) builder_.doubt_row(reader_);
   std::vector<std::int64_t>& table = builder_.imported().log->cells;
   if (table.size() > kMostLogCells) reader_.fail("the log has over 268 million cells, the limit");
   table.insert(table.end(), values_.begin(), values_.end());
@@ -214,10 +220,26 @@ void OldLogRows::read(std::string_view line) {
   }
   work.kernel = std::move(method.kernel);
   describe_launch(work);
-  const Index config = builder_.add(work);
+  add_counters(builder_.add(work), end);
+}
+
+void OldLogRows::add_counters(Index config, RowEnd end) {
+  const Index shape = builder_.trace().configs[config].shape;
+  if (end == RowEnd::kLastValueMayBeCut) {
+    std::size_t last = cells_.size() - 1;
+    while (cells_[last].empty()) --last;
+    DoubtedCell& doubted = builder_.imported().log->doubted.emplace();
+    doubted.shape = shape;
+    doubted.column = columns_[last].name;
+    if (const auto earlier = sums_.find(shape); earlier != sums_.end()) {
+      for (const auto& [column, sum] : earlier->second.by_column) {
+        doubted.earlier_means[columns_[column].name] = sum.first / sum.second;
+      }
+    }
+  }
   for (std::size_t column = 0; column < columns_.size(); ++column) {
     if (columns_[column].field != LogField::kCounter || values_[column] == kNoCell) continue;
-    CounterSums& sums = sums_[builder_.trace().configs[config].shape];
+    CounterSums& sums = sums_[shape];
     sums.config = config;
     sums.by_column[column].first += static_cast<double>(values_[column]);
     ++sums.by_column[column].second;

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/import/row_ends.h"
 #include "analyzer/import/trace_builder.h"
 #include "analyzer/text/old_log.h"
 
@@ -33,10 +34,12 @@ class OldLogRows {
   [[nodiscard]] std::optional<std::int64_t> value(LogField field) const;
   void describe_launch(ImportedWork& work) const;
   void set_times(ImportedWork& work) const;
+  void add_counters(Index config, RowEnd end);
 
   TableReader& reader_;
   TraceBuilder& builder_;
   HeaderCells header_;
+  RowEnds ends_;
   ImportedWork blank_;  // with its GPU and context
   std::vector<LogColumn> columns_;
   std::vector<std::size_t> places_;  // of each column among the header's cells

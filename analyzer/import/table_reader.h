@@ -53,6 +53,8 @@ class TableReader {
   std::optional<std::string_view> next_line();
   [[nodiscard]] std::size_t line_number() const { return lines_.number(); }
   [[nodiscard]] bool line_lacks_its_end() const { return lines_.lacks_its_end(); }
+  [[nodiscard]] Lines lines_ahead() const { return lines_; }
+  [[nodiscard]] char decimal_mark() const { return decimal_mark_; }  // 0 until a number has one
   [[nodiscard]] const std::string& file() const { return file_; }
 
   // All of these throw LineError, about the current line.

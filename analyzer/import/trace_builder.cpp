@@ -121,6 +121,10 @@ void TraceBuilder::skip_line(const TableReader& reader) {
   if (skipped_lines_++ == 0) first_skipped_line_ = reader.line_number();
 }
 
+void TraceBuilder::doubt_row(const TableReader& reader) {
+  doubted_line_ = reader.line_number();
+}
+
 void TraceBuilder::place_work() {
   bool all_started = true;
   bool all_called = true;
@@ -199,6 +203,12 @@ void TraceBuilder::add_notices() {
                      "after the row before it. Overlap and idle time are unknown."});
   }
   trace_.notices.insert(trace_.notices.begin(), first.begin(), first.end());
+  if (doubted_line_ > 0) {
+    trace_.notices.push_back(
+        {"no-line-end", fmt::format("The last row, line {}, has no line end, so it may be cut "
+                                    "short. It is read as it stands.",
+                                    doubted_line_)});
+  }
   if (skipped_lines_ > 0) {
     trace_.notices.push_back(
         {"skipped-lines", fmt::format("Skipped, as no part of a table: {}, first line {}.",

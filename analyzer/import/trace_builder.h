@@ -54,13 +54,17 @@ class TraceBuilder {
   // For a line that is plainly no part of a table.
   void skip_line(const TableReader& reader);
 
-  // Calls `read`. A last line that can't be read and has no line end was cut short, and is a loss.
+  // For a last row that has no line end, and shows neither that it is whole nor that it was cut.
+  void doubt_row(const TableReader& reader);
+
+  // Calls `read`, which says whether the line was a row. A last line that can't be read and has no
+  // line end was cut short, and is a loss.
   template <class Read>
   void read_row(const TableReader& reader, Read read) {
     try {
-      read();
+      if (read()) has_rows_ = true;
     } catch (const LineError& error) {
-      if (!reader.line_lacks_its_end() || (trace_.ops.empty() && trace_.calls.empty())) throw;
+      if (!reader.line_lacks_its_end() || !has_rows_) throw;
       trace_.losses.push_back(std::string("the last row seems cut short, and is left out (") +
                               error.what() + ")");
     }
@@ -92,6 +96,8 @@ class TraceBuilder {
   std::map<ShapeKey, Index> shapes_;
   std::map<ConfigKey, Index> configs_;
   std::vector<Moments> moments_;  // one for each op, whose span starts at 0 until it is placed
+  bool has_rows_ = false;
+  std::size_t doubted_line_ = 0;
   std::size_t skipped_lines_ = 0;
   std::size_t first_skipped_line_ = 0;
 };

@@ -51,7 +51,17 @@ Reason not_in_file(const Trace& trace, std::string_view what = "that") {
   return {"not-in-file", fmt::format("this {} does not hold {}", trace.imported->kind, what)};
 }
 
+// For a file that has counters, but none of those that every trace has.
+Reason only_other_counters(const Trace& trace) {
+  return not_in_file(trace, trace.imported->log
+                                ? "achieved occupancy, DRAM bytes or the whole GPU's instructions"
+                                : "achieved occupancy, DRAM bytes or instructions");
+}
+
 Reason why_not(const Trace& trace, const ShapeStats& shape, Measure measure) {
+  if (trace.imported && measure == Measure::kCounters && !shape.metrics.empty()) {
+    return only_other_counters(trace);
+  }
   if (trace.imported) return not_in_file(trace);
   if (!shape.resources || (measure == Measure::kSource && shape.has_damaged_source) ||
       (measure == Measure::kStalls && shape.has_damaged_stalls)) {
@@ -158,8 +168,9 @@ void add_entries(const Trace& trace, const ShapeStats& shape, std::vector<NotMea
   if (!shape.occupancy) add(kWhatOccupancy, why_no_occupancy(trace, shape));
 }
 
-std::string in_words(const std::string& what) {
-  if (what == format::kWhatCounters) return "hardware counters";
+std::string in_words(const std::string& what, bool has_some_counters) {
+  if (what == format::kWhatCounters)
+    return has_some_counters ? "some hardware counters" : "hardware counters";
   if (what == format::kWhatSource) return "source counts";
   if (what == kWhatLaunchCounts) return "per-launch counts";
   return what == kWhatOccupancy ? "theoretical occupancy" : what;
@@ -198,6 +209,12 @@ std::vector<NotMeasuredGroup> group_by_reason(const Trace& trace,
   std::set<Index> main_shapes;
   for (const KernelStats& kernel : kernels) main_shapes.insert(kernel.main_shape().shape);
 
+  std::set<Index> with_imported_counters;
+  for (const CounterSample& sample : trace.counter_samples) {
+    if (!trace.imported || sample.metrics.empty()) continue;
+    with_imported_counters.insert(trace.configs[sample.launch.config].shape);
+  }
+
   Numbering<std::string> positions;
   std::vector<NotMeasuredGroup> groups;
   for (auto entry = entries.begin(); entry != entries.end();) {
@@ -205,7 +222,7 @@ std::vector<NotMeasuredGroup> group_by_reason(const Trace& trace,
     std::vector<std::string> whats;
     for (; entry != entries.end() && entry->shape == first.shape && entry->reason == first.reason;
          ++entry) {
-      whats.push_back(in_words(entry->what));
+      whats.push_back(in_words(entry->what, with_imported_counters.contains(entry->shape)));
     }
     const std::string what = list_some(whats, whats.size());
     const Index position = positions[fmt::format("{}: {}", what, first.reason)];

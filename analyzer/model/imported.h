@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -67,12 +68,20 @@ struct MetricRange {
 
 inline constexpr std::int64_t kNoCell = INT64_MIN;
 
+// The value in which a log ends, with no line end, so that it may have lost digits.
+struct DoubtedCell {
+  Index shape = 0;
+  std::string column;
+  std::map<std::string, std::optional<double>> earlier_means;  // of the shape's other rows
+};
+
 // An old profiler log's own numbers, since most have no place in a trace of today.
 struct LogTable {
   std::vector<std::string> columns;  // as version 2.0 spells them
   // Row after row, in the file's order. Columns with decimals are in thousandths.
   std::vector<std::int64_t> cells;
   std::optional<std::uint64_t> timestamp_factor;
+  std::optional<DoubtedCell> doubted;
 };
 
 struct Imported {
@@ -92,6 +101,13 @@ struct Imported {
   std::vector<CallTotal> call_totals;  // of a summary, which has no Trace::calls
   std::vector<MetricRange> metrics;
   std::optional<LogTable> log;
+
+  [[nodiscard]] MetricUnit unit_of(const std::string& metric) const {
+    for (const MetricRange& range : metrics) {
+      if (range.name == metric) return range.unit;
+    }
+    return MetricUnit::kReal;
+  }
 };
 
 }  // namespace gprof::analyzer

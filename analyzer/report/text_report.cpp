@@ -94,7 +94,7 @@ void add_shape(Page& page, std::string_view indent, const Trace& trace, const Sh
   const bool said = !shape.verdict.bound && !shape.counters;
   page.details(indent,
                {{"verdict", said ? std::string(kNotMeasured) : describe_verdict(trace, shape)}});
-  page.details(indent, shape_details(shape));
+  page.details(indent, shape_details(trace, shape));
 }
 
 void add_not_measured(Page& page, const Trace& trace, const Analysis& analysis) {

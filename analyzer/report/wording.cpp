@@ -269,7 +269,7 @@ std::vector<Detail> first_launch_details(const KernelStats& kernel) {
   return {{"first launch", text}};
 }
 
-std::vector<Detail> shape_details(const ShapeStats& shape) {
+std::vector<Detail> shape_details(const Trace& trace, const ShapeStats& shape) {
   std::vector<Detail> details;
   add_resource_details(shape.known_resources, details);
   details.push_back({"theoretical occupancy", format_or(shape.occupancy, describe_occupancy)});
@@ -293,7 +293,9 @@ std::vector<Detail> shape_details(const ShapeStats& shape) {
     details.push_back({"active lanes", fmt::format("{:.1f} of 32", *lanes)});
   }
   for (const auto& [name, value] : shape.metrics) {
-    details.push_back({safe_text(name), format_or(value, format_metric)});
+    const MetricUnit unit = trace.imported ? trace.imported->unit_of(name) : MetricUnit::kReal;
+    details.push_back(
+        {safe_text(name), value ? format_metric_in(*value, unit) : std::string(kNotMeasured)});
   }
   return details;
 }

@@ -49,6 +49,6 @@ std::vector<Detail> timing_details(const Timing& timing);
 std::vector<Detail> first_launch_details(const KernelStats& kernel);  // often none
 
 // The resources, counters, counts and metrics of one launch.
-std::vector<Detail> shape_details(const ShapeStats& shape);
+std::vector<Detail> shape_details(const Trace& trace, const ShapeStats& shape);
 
 }  // namespace gprof::analyzer

@@ -47,9 +47,11 @@ constexpr std::array kOldCounterRules = {
 // Fewer are as likely to come from the edge of the data as from the kernel's habit.
 constexpr double kFewestOldFaults = 32;
 
-std::optional<double> old_counter(const ShapeStats& stats, const char* name) {
-  const auto found = stats.metrics.find(name);
-  return found == stats.metrics.end() ? std::nullopt : found->second;
+using OldCounterMeans = std::map<std::string, std::optional<double>>;
+
+std::optional<double> old_counter(const OldCounterMeans& means, const char* name) {
+  const auto found = means.find(name);
+  return found == means.end() ? std::nullopt : found->second;
 }
 
 std::optional<Finding> judge_share(const OldCounterRule& rule, double faults, double others) {
@@ -83,17 +85,39 @@ std::optional<Finding> judge_alone(const OldCounterRule& rule, double faults, co
                              rule.faults, format_metric(faults), rate, rule.others)};
 }
 
+std::optional<Finding> judge_means(const OldCounterRule& rule, const OldCounterMeans& means,
+                                   const Shape& shape) {
+  const double faults = old_counter(means, rule.faults).value_or(0);
+  if (faults < kFewestOldFaults) return std::nullopt;
+  const std::optional<double> others = old_counter(means, rule.others);
+  return others ? judge_share(rule, faults, *others) : judge_alone(rule, faults, shape);
+}
+
+// A value that may have lost digits leads to no warning that the other rows don't give.
+void allow_for_cut(const OldCounterRule& rule, const DoubtedCell& doubted, const Shape& shape,
+                   Finding& finding) {
+  if (doubted.column != rule.faults && doubted.column != rule.others) return;
+  const std::optional<Finding> without = judge_means(rule, doubted.earlier_means, shape);
+  if (without && (without->severity == Severity::kWarning || finding.severity == Severity::kNote))
+    return;
+  finding.severity = Severity::kNote;
+  finding.message +=
+      fmt::format(" This rests on the last row's {}, which may be cut short, so it is only a note.",
+                  doubted.column);
+}
+
 }  // namespace
 
-std::vector<Finding> find_in_old_counters(const Shape& shape, const ShapeStats& stats) {
+std::vector<Finding> find_in_old_counters(const Trace& trace, const ShapeStats& stats) {
+  const Shape& shape = trace.shapes[stats.shape];
+  const LogTable* log = trace.imported && trace.imported->log ? &*trace.imported->log : nullptr;
   std::vector<Finding> findings;
   for (const OldCounterRule& rule : kOldCounterRules) {
-    const double faults = old_counter(stats, rule.faults).value_or(0);
-    if (faults < kFewestOldFaults) continue;
-    const std::optional<double> others = old_counter(stats, rule.others);
-    std::optional<Finding> finding =
-        others ? judge_share(rule, faults, *others) : judge_alone(rule, faults, shape);
+    std::optional<Finding> finding = judge_means(rule, stats.metrics, shape);
     if (!finding) continue;
+    if (log != nullptr && log->doubted && log->doubted->shape == stats.shape) {
+      allow_for_cut(rule, *log->doubted, shape, *finding);
+    }
     finding->rule = rule.rule;
     finding->scope = Scope::kKernel;
     finding->access = rule.access;

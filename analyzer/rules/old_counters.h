@@ -10,6 +10,6 @@
 namespace gprof::analyzer {
 
 // Each has its rule and its scope.
-std::vector<Finding> find_in_old_counters(const Shape& shape, const ShapeStats& stats);
+std::vector<Finding> find_in_old_counters(const Trace& trace, const ShapeStats& stats);
 
 }  // namespace gprof::analyzer

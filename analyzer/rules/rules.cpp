@@ -148,7 +148,7 @@ class KernelFindings {
   }
 
   void judge_old_counters(const ShapeStats& shape) {
-    for (Finding& finding : find_in_old_counters(trace_.shapes[shape.shape], shape)) {
+    for (Finding& finding : find_in_old_counters(trace_, shape)) {
       add(std::move(finding), shape, shape.timing.total);
     }
   }

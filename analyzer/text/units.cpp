@@ -62,6 +62,14 @@ std::string format_metric(double value) {
   return large ? format_count(std::llround(value)) : fmt::format("{:.6g}", value);
 }
 
+std::string format_metric_in(double value, MetricUnit unit) {
+  if (unit == MetricUnit::kPercent) return format_metric(value) + "%";
+  if (unit == MetricUnit::kLevel) return format_metric(value) + " of 10";
+  if (unit != MetricUnit::kBytesPerSecond) return format_metric(value);
+  const bool scales = value >= 1024 && value < 1e18;
+  return scales ? format_bytes(std::llround(value)) + "/s" : format_metric(value) + " B/s";
+}
+
 std::string format_dims(const format::Dim3& dims) {
   const int shown = dims[2] > 1 ? 3 : dims[1] > 1 ? 2 : 1;
   return fmt::format("{}", fmt::join(dims.begin(), dims.begin() + shown, "x"));

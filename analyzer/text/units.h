@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "analyzer/model/imported.h"
 #include "analyzer/model/span.h"
 #include "collector/format/records.h"
 
@@ -21,6 +22,9 @@ std::string format_share(double share);         // 41%, 0.5%, <0.1%; never 0% or
 std::string format_ratio(double ratio);         // 1.25x, 8.0x
 std::string format_metric(double value);        // 1,048,576 or 0.123457
 std::string format_dims(const format::Dim3& dims);  // 256, 32x8, 4x4x4
+
+// 12.5%, 1.50 MiB/s, 4 of 10
+std::string format_metric_in(double value, MetricUnit unit);
 
 // In GB/s, of 10^9 bytes; nothing if no time passed.
 std::optional<std::string> format_bandwidth(std::uint64_t bytes, Time nanoseconds);

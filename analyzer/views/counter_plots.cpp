@@ -72,14 +72,21 @@ std::string format_counter(double value, CounterUnit unit) {
   return format_bytes(static_cast<std::uint64_t>(std::clamp(value, 0.0, 1e19)));
 }
 
-std::vector<CounterValue> counts_of(const ShapeStats& shape) {
+std::string CounterSeries::text_of(double value) const {
+  return unit == CounterUnit::kCount ? format_metric_in(value, metric_unit)
+                                     : format_counter(value, unit);
+}
+
+std::vector<CounterValue> counts_of(const Trace& trace, const ShapeStats& shape) {
   std::vector<CounterValue> values;
   if (const std::optional<std::uint64_t> instructions = shape.instructions()) {
     values.push_back({"instructions", static_cast<double>(*instructions)});
   }
   if (shape.source) add_source_counts(*shape.source, values);
   for (const auto& [name, value] : shape.metrics) {
-    if (value) values.push_back({safe_text(name), *value});
+    if (!value) continue;
+    values.push_back({safe_text(name), *value});
+    if (trace.imported) values.back().unit = trace.imported->unit_of(name);
   }
   return values;
 }
@@ -93,6 +100,7 @@ std::vector<CounterSeries> counter_series(const Trace& trace, const LaunchIndex&
     if (!std::isfinite(value) || value < 0) return;
     const auto [position, is_new] = positions.try_emplace(name, all.size());
     if (is_new) all.push_back({safe_text(name), unit, trace.imported.has_value()});
+    if (is_new && trace.imported) all.back().metric_unit = trace.imported->unit_of(name);
     const Index shape = trace.configs[launch.config].shape;
     const Launches& launches = index.by_kernel[trace.shapes[shape].kernel];
     const bool placed = launch.start != kNoTime || launches.empty();

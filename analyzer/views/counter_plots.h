@@ -17,10 +17,11 @@ struct CounterValue {
   std::string name;
   double value = 0;
   std::optional<double> ideal;
+  MetricUnit unit = MetricUnit::kReal;
 };
 
 // What was counted in one launch of the shape; empty if nothing was.
-std::vector<CounterValue> counts_of(const ShapeStats& shape);
+std::vector<CounterValue> counts_of(const Trace& trace, const ShapeStats& shape);
 
 struct CounterReading {
   Index shape = 0;
@@ -32,7 +33,10 @@ struct CounterSeries {
   std::string name;
   CounterUnit unit = CounterUnit::kCount;
   bool of_means = false;  // each reading is the mean of a shape's launches, as in nvprof's files
-  std::vector<CounterReading> readings;  // one for each launch that was measured, in order
+  std::vector<CounterReading> readings;        // one for each launch that was measured, in order
+  MetricUnit metric_unit = MetricUnit::kReal;  // of a kCount that an imported file gives one
+
+  [[nodiscard]] std::string text_of(double value) const;
 };
 
 // Every counter that any launch has. O(measurements).

@@ -35,6 +35,13 @@ std::string command_and_gpu(const analyzer::Trace& trace) {
   return text + trace.gpus.front().label;
 }
 
+// So that an export takes no % in it for a pattern.
+std::string as_literal_name(const std::string& name) {
+  std::string doubled;
+  for (const char letter : name) doubled.append(letter == '%' ? 2 : 1, letter);
+  return doubled;
+}
+
 QWidget* timeline_page(const Document& document, Selection& selection) {
   auto* inspector = new TabbedPane;
   auto* details = new DetailsPane(document, selection, DetailsPane::First::kEvent);
@@ -142,18 +149,34 @@ void Workspace::export_as(const analyzer::ExportFormat& format) {
       format.scope == analyzer::ExportScope::kOneContext && document_->trace.contexts.size() > 1;
   const auto path =
       ask_where_to_save(this, "Export as " + shown(format.name),
-                        name_of_path(document_->path.stem()) + '-' + shown(format.name) +
-                            (several ? "-%d" : "") + shown(format.extension));
+                        name_of_path(as_literal_name(document_->path.stem())) + '-' +
+                            shown(format.name) + (several ? "-%d" : "") + shown(format.extension));
   if (!path) return;
-  mention(this, "Writing " + shown(path->string()));
+  const std::string pattern =
+      std::filesystem::path(as_literal_name(path->parent_path())) / path->filename();
+  const std::vector<std::string> files = export_paths(document_->trace, format, {.path = pattern});
+  QStringList existing;
+  for (const std::string& file : files) {
+    std::error_code absent;
+    // The dialog has asked about the name as it was typed.
+    if (file != path->string() && std::filesystem::exists(file, absent)) existing << shown(file);
+  }
+  const QString name = shown(files.size() == 1 ? files.front() : path->string());
+  ask_to_replace(this, existing,
+                 [this, &format, pattern, name] { start_export(format, pattern, name); });
+}
+
+void Workspace::start_export(const analyzer::ExportFormat& format, const std::string& pattern,
+                             const QString& name) {
+  mention(this, "Writing " + name);
   exporting_.start(
       Task::kAlwaysLong,
-      [&document = *document_, &format, path](const Cancellation&) {
+      [&document = *document_, &format, pattern](const Cancellation&) {
         std::ostringstream unused;
-        return export_trace(document.trace, document.analysis, format, {.path = *path}, unused);
+        return export_trace(document.trace, document.analysis, format, {.path = pattern}, unused);
       },
-      [this, path](const analyzer::Caveats& caveats) {
-        QString text = "Exported to " + shown(path->string());
+      [this, name](const analyzer::Caveats& caveats) {
+        QString text = "Exported to " + name;
         mention(this, text);
         for (const std::string& caveat : caveats) text += "\n\n" + capitalised(caveat);
         if (!caveats.empty()) tell(this, "Exported", text);

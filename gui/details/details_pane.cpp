@@ -45,7 +45,7 @@ Section shape_section(const Document& document, const analyzer::ShapeStats& shap
                   {}};
   if (with_times) section.add(analyzer::timing_details(shape.timing));
   section.add({{"verdict", analyzer::describe_verdict(document.trace, shape)}});
-  section.add(analyzer::shape_details(shape));
+  section.add(analyzer::shape_details(document.trace, shape));
   for (const analyzer::NotMeasured& entry : document.analysis.not_measured) {
     if (entry.shape == shape.shape) section.add({{"why no " + entry.what, entry.reason}});
   }

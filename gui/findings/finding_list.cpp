@@ -3,6 +3,7 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QKeyEvent>
+#include <QLabel>
 #include <QPainter>
 #include <QScopedValueRollback>
 #include <algorithm>
@@ -60,12 +61,24 @@ class FindingDelegate : public RowDelegate {
   }
 };
 
-std::string count_by_severity(const std::vector<analyzer::Finding>& findings) {
+// `totals` are of the selected range, if there is one.
+bool is_in_range(const analyzer::Finding& finding, const analyzer::WindowTotals* totals) {
+  return totals == nullptr || finding.kernel == analyzer::kNone ||
+         totals->kernels[finding.kernel].timing.launches > 0;
+}
+
+std::string count_by_severity(const std::vector<analyzer::Finding>& findings,
+                              const analyzer::WindowTotals* totals) {
   std::string text;
   for (const Severity severity : {Severity::kWarning, Severity::kNote}) {
     const auto count = std::ranges::count(findings, severity, &analyzer::Finding::severity);
     if (count == 0) continue;
-    text += (text.empty() ? "" : ", ") + analyzer::counted(count, analyzer::name_of(severity));
+    const auto listed = std::ranges::count_if(findings, [&](const analyzer::Finding& finding) {
+      return finding.severity == severity && is_in_range(finding, totals);
+    });
+    if (!text.empty()) text += ", ";
+    if (listed < count) text += std::to_string(listed) + " of ";
+    text += analyzer::counted(count, analyzer::name_of(severity));
   }
   return text;
 }
@@ -137,9 +150,7 @@ void FindingList::follow_range() {
   const std::vector<analyzer::Finding>& findings = document_.analysis.findings;
   bool any = false;
   for (int row = 0; row < std::ssize(findings); ++row) {
-    const Index kernel = findings[row].kernel;
-    const bool ran = totals == nullptr || kernel == analyzer::kNone ||
-                     totals->kernels[kernel].timing.launches > 0;
+    const bool ran = is_in_range(findings[row], totals);
     setRowHidden(row, !ran);
     any = any || ran;
   }
@@ -150,7 +161,12 @@ void FindingList::follow_range() {
 
 QWidget* findings_pane(const Document& document, Selection& selection) {
   auto* pane = new Pane("Findings", new FindingList(document, selection));
-  pane->add_remark(shown(count_by_severity(document.analysis.findings)));
+  const auto counts = [&document, &selection] {
+    return shown(count_by_severity(document.analysis.findings, selection.range_totals()));
+  };
+  QLabel* remark = pane->add_remark(counts());
+  QObject::connect(&selection, &Selection::range_totals_changed, remark,
+                   [remark, counts] { remark->setText(counts()); });
   return pane;
 }
 

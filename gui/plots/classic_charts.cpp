@@ -88,7 +88,7 @@ ChartData ClassicCharts::counters_of_kernel() const {
   if (!selection.kernel()) return {.title = chart.title, .absence = "Select a kernel."};
   const analyzer::ShapeStats& shape = document.stats_of(*selection.kernel()).main_shape();
   chart.title = "Counters of " + shown(document.trace.kernels[*selection.kernel()].label);
-  const std::vector<analyzer::CounterValue> values = analyzer::counts_of(shape);
+  const std::vector<analyzer::CounterValue> values = analyzer::counts_of(document.trace, shape);
   if (values.empty()) {
     return {.title = chart.title,
             .absence = not_measured_because(document, shape, format::kWhatSource)};
@@ -102,7 +102,7 @@ ChartData ClassicCharts::counters_of_kernel() const {
     chart.row_names.push_back(shown(value.name));
     chart.bars.push_back({row + 0.15, row + 0.85, value.value,
                           wasteful ? theme.of(Severity::kWarning) : colour,
-                          shown(analyzer::format_metric(value.value))});
+                          shown(analyzer::format_metric_in(value.value, value.unit))});
     if (!wasteful) continue;
     chart.bars.push_back({row + 0.15, row + 0.85, *value.ideal, colour});
     chart.legend = {{"needed", colour}, {"excess", theme.of(Severity::kWarning)}};
@@ -140,16 +140,17 @@ ChartData ClassicCharts::counter_across_calls(const analyzer::CounterSeries& ser
                              series.of_means ? "kernel" : "measured launch, in order");
   chart.y =
       series.unit == analyzer::CounterUnit::kShare ? share_axis() : count_axis(tallest(chart));
-  if (series.unit == analyzer::CounterUnit::kBytes) {
-    chart.y.steps = ChartAxis::Steps::kBinary;
-    chart.y.label = [](double bytes) {
-      return shown(format_counter(bytes, analyzer::CounterUnit::kBytes));
-    };
+  const bool in_bytes = series.unit == analyzer::CounterUnit::kBytes ||
+                        series.metric_unit == analyzer::MetricUnit::kBytesPerSecond;
+  if (in_bytes) chart.y.steps = ChartAxis::Steps::kBinary;
+  if (in_bytes || series.metric_unit > analyzer::MetricUnit::kReal) {
+    const analyzer::CounterSeries units{.unit = series.unit, .metric_unit = series.metric_unit};
+    chart.y.label = [units](double value) { return shown(units.text_of(value)); };
   }
   chart.tooltip = [&trace = document.trace, &series](std::size_t at) {
     const analyzer::Shape& shape = trace.shapes[series.readings[at].shape];
     return tooltip_html(trace.kernels[shape.kernel].label,
-                        {{series.name, format_counter(series.readings[at].value, series.unit)},
+                        {{series.name, series.text_of(series.readings[at].value)},
                          {"shape", analyzer::describe_shape(shape)}});
   };
   return chart;

@@ -35,12 +35,17 @@ std::uint64_t recorded_bytes(const std::filesystem::path& trace) {
 // Notes `trace` as the program's last whole run, and returns the one before, if it is still there.
 std::optional<std::filesystem::path> exchange_last_run(const RunRequest& request,
                                                        const std::filesystem::path& trace) {
-  const QStringList last = remembered("run/last").toStringList();
-  const QString program = QDir(request.folder).absoluteFilePath(request.program);
-  remember("run/last", QStringList{program, name_of_path(trace)});
-  const bool usable = last.size() == 2 && last[0] == program && path_of(last[1]) != trace &&
-                      QFileInfo::exists(last[1]);
-  return usable ? std::optional(path_of(last[1])) : std::nullopt;
+  QVariantMap traces = remembered("run/last-traces").toMap();  // by program
+  traces.removeIf(
+      [](QVariantMap::iterator entry) { return !QFileInfo::exists(entry.value().toString()); });
+  const QString program = QDir::cleanPath(QDir(request.folder).absoluteFilePath(request.program));
+  const std::filesystem::path last = path_of(traces.value(program).toString());
+  // The name of a trace that was deleted can be given out again, to another program's.
+  traces.removeIf(
+      [&](QVariantMap::iterator entry) { return path_of(entry.value().toString()) == trace; });
+  traces[program] = name_of_path(trace);
+  remember("run/last-traces", traces);
+  return last.empty() || last == trace ? std::nullopt : std::optional(last);
 }
 
 }  // namespace

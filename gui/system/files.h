@@ -2,7 +2,9 @@
 #pragma once
 
 #include <QString>
+#include <QStringList>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -19,6 +21,9 @@ std::vector<std::filesystem::path> ask_for_traces(QWidget* parent, const QString
 // `suggestion` has the ending that a name typed without one gets.
 std::optional<std::filesystem::path> ask_where_to_save(QWidget* parent, const QString& title,
                                                        const QString& suggestion);
+
+// Returns at once, and calls `go_on` if there are no `files` or the user agrees to replace them.
+void ask_to_replace(QWidget* parent, const QStringList& files, const std::function<void()>& go_on);
 
 // Returns why it failed, or nothing.
 std::optional<std::string> write_bytes(const std::filesystem::path& path, const QByteArray& bytes);

@@ -27,8 +27,10 @@ Pane::Pane(const QString& title, QWidget* content)
   setFocusProxy(content);
 }
 
-void Pane::add_remark(const QString& text) {
-  header_->addWidget(new LineLabel(LineLabel::Tone::kMuted, text), 1);
+QLabel* Pane::add_remark(const QString& text) {
+  auto* label = new LineLabel(LineLabel::Tone::kMuted, text);
+  header_->addWidget(label, 1);
+  return label;
 }
 
 TabbedPane::TabbedPane()

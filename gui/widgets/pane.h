@@ -3,6 +3,7 @@
 #include <QWidget>
 
 class QHBoxLayout;
+class QLabel;
 class QStackedWidget;
 class QVBoxLayout;
 
@@ -15,7 +16,7 @@ class Pane : public QWidget {
  public:
   explicit Pane(const QString& title, QWidget* content = nullptr);
 
-  void add_remark(const QString& text);  // beside the title
+  QLabel* add_remark(const QString& text);  // beside the title
 
  protected:
   QHBoxLayout* header_;

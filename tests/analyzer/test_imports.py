@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from analyzing import csv_rows, gpu_totals, log_rows
+from analyzing import csv_rows, gpu_totals, log_rows, nvprof_rows
 
 LOG_HEAD = """\
 # CUDA_PROFILE_LOG_VERSION 2.0
@@ -60,6 +60,12 @@ METRICS = f"""{OPENING}\
 "Made-up GPU (0)","blur(float*, int)",4,"gld_throughput","Rate",1.000000KB/s,3.000000MB/s,1.500000MB/s
 "Made-up GPU (0)","blur(float*, int)",4,"dram_utilization","DRAM","Low (1)","High (8)","Mid (4)"
 """  # noqa: E501
+BY_LAUNCH = f"""{OPENING}\
+"Device","Context","Stream","Kernel","Correlation_ID","gld_throughput","ipc"
+,,,,,KB/s,
+"GPU (0)","1","7","k",5,1.000000,0.500000
+"GPU (0)","1","7","k",6,3.000000,1.500000
+"""
 
 
 def codes_of_gaps(report):
@@ -281,6 +287,8 @@ SAVED = {
     "utf-16 with no mark": lambda text: text.encode("utf-16-be"),
     "blank rows": lambda text: text.replace("\n", "\n\n ,,\n"),
     "title": lambda text: 'My "run, of 3 May\nresult = [ 1.5 ], ok\n' + text,
+    "a program's table": lambda text: "kernel,device,stream,n\na,0,1,2\n" + text,
+    "a program's times": lambda text: "name,calls,time\ninit,1,0.5\n" + text,
     "no last line end": lambda text: text.rstrip("\n"),
     "case": with_other_case,
     "spaces": lambda text: resaved(text, lambda cell: f" {cell}\u00a0 "),
@@ -301,6 +309,7 @@ def test_a_file_reads_the_same_however_it_was_saved(analyzer, text):
         report = analyzer.report(analyzer.file(content))
         for gpu in report["gpus"]:
             del gpu["name"], gpu["label"]  # a change of case changes them
+        report["notices"] = [each for each in report["notices"] if each["code"] != "no-line-end"]
         return report
 
     clean = read(text)
@@ -377,3 +386,142 @@ def test_made_up_starts_are_never_exported(analyzer):
     assert {row["start_ns"] for row in csv_rows(analyzer.export(path, "csv"))} == {""}
     rows = log_rows(analyzer.export(path, "legacy-csv", "--columns", "nvvp,cta_launched"))
     assert not any(row["gpustarttimestamp"] or row["cta_launched"] for row in rows)
+
+
+def with_line(text, after, line):
+    lines = text.splitlines(True)
+    return "".join([*lines[:after], line + "\n", *lines[after:]])
+
+
+def first_lines(text, count):
+    return "".join(text.splitlines(True)[:count])
+
+
+def figures(analyzer, text):
+    report = analyzer.report(analyzer.file(text))
+    return [report[key] for key in ("complete", "kernels", "copies", "api_calls", "findings")]
+
+
+@pytest.mark.parametrize(
+    ("text", "lines", "cut", "cause"),
+    [
+        (METRICS, 7, 2, "avg is '12.500000', which lacks the unit of max"),
+        (METRICS, 8, 3, "avg is '1.500000MB', which lacks the unit of max"),
+        (METRICS.replace("%", ""), 7, 4, "avg is '12.500', which has fewer decimals"),
+        (METRICS.replace(".000000%", "").replace(".500000%", ""), 7, 2, "not between min and max"),
+        (BY_LAUNCH, 7, 7, "ipc is '1.', which has no decimals"),
+        (BY_LAUNCH, 7, 8, "ipc is '1', which has fewer decimals"),
+        (BY_LAUNCH, 7, 10, "there is no value for ipc"),
+        (SUMMARY, 7, 5, "a quote is not closed"),
+        (LOG, 9, 6, "there is no value for gld_coherent"),
+        (LOG, 8, 12, "occupancy is '0.66', which has fewer decimals"),
+    ],
+    ids=range(10),
+)
+def test_a_row_that_shows_its_cut_is_left_out(analyzer, text, lines, cut, cause):
+    cut_text = first_lines(text, lines)[:-cut]
+    assert figures(analyzer, cut_text)[1:] == figures(analyzer, first_lines(text, lines - 1))[1:]
+    report = analyzer.report(analyzer.file(cut_text))
+    assert not report["complete"]
+    assert f"line {lines}: " in report["losses"][0] and cause in report["losses"][0]
+
+
+@pytest.mark.parametrize(
+    "text", [LOG, KEY_VALUES, SUMMARY, TRACE, METRICS, BY_LAUNCH], ids=range(6)
+)
+def test_a_whole_row_needs_no_line_end(analyzer, text):
+    for lines in range(7 if text is LOG else 6, text.count("\n") + 1):
+        whole = first_lines(text, lines)
+        assert figures(analyzer, whole[:-1])[:4] == figures(analyzer, whole)[:4], lines
+
+
+def test_a_last_value_that_may_be_cut_is_named_and_causes_no_warning(analyzer):
+    def read(rows):
+        header = "method,gputime,cputime,gld_incoherent,gld_coherent\n"
+        report = analyzer.report(analyzer.file(header + rows))
+        doubts = [each["message"] for each in report["notices"] if each["code"] == "no-line-end"]
+        return [each["severity"] for each in report["findings"]], "".join(doubts)
+
+    assert read("k,1.000,2.000,7000,10\n") == (["warning"], "")
+    severities, doubt = read("k,1.000,2.000,7000,10")
+    assert severities == ["note"] and "line 2" in doubt
+    assert read("k,1.000,2.000,7000,10\nk,1.000,2.000,7000,10")[0] == ["warning"]
+    assert "no-line-end" not in analyzer.report(analyzer.file(BY_LAUNCH[:-1])).notices()
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (SUMMARY + SUMMARY.replace("77", "78"), "line 12: a second summary"),
+        (SUMMARY + SUMMARY, "line 12: a second summary"),
+        (METRICS + METRICS, "line 14: a second table of metrics"),
+        (METRICS + BY_LAUNCH, "line 13: a second table of metrics"),
+        (TRACE + SUMMARY.replace("77", "78"), "line 12: this summary is of another process"),
+        (SUMMARY + METRICS.replace("77", "78"), "line 13: this table of metrics is of another"),
+        (SUMMARY + SUMMARY.removeprefix(OPENING), "line 11: this row is of a second table"),
+        (TRACE + TRACE.removeprefix(OPENING), "line 11: this row is of a second table"),
+        (BY_LAUNCH + BY_LAUNCH.removeprefix(OPENING), "line 10: this row is of a second table"),
+        (BY_LAUNCH.replace(",,,,,KB/s,\n", ""), "line 5: gld_throughput is '1.000000', with no"),
+        (with_line(BY_LAUNCH, 6, ",,,,,MB/s,"), "line 7: this is a second row of units"),
+        (with_line(BY_LAUNCH, 6, "a,b,c,d"), "line 7: stream is 'c'"),
+    ],
+    ids=range(12),
+)
+def test_tables_that_cannot_be_one_runs_are_refused(analyzer, text, words):
+    assert words in analyzer.refusal("report", analyzer.file(text))
+
+
+@pytest.mark.parametrize("text", [SUMMARY, TRACE, METRICS, BY_LAUNCH], ids=range(4))
+def test_a_programs_words_and_a_repeated_header_change_no_figure(analyzer, text):
+    clean = figures(analyzer, text)
+    header = next(line for line in text.splitlines() if line.startswith('"'))
+    for after in range(text.count("\n") + 1):
+        for line in ("PASSED", "Done, exiting", "======== Timing summary:"):
+            assert figures(analyzer, with_line(text, after, line)) == clean, (after, line)
+        if after > text.splitlines().index(header):
+            assert figures(analyzer, with_line(text, after, header)) == clean, after
+
+
+def test_what_is_passed_over_is_named(analyzer):
+    for text in with_line(BY_LAUNCH, 5, "PASSED"), with_line(LOG, 7, "PASSED"):
+        assert "skipped-lines" in analyzer.report(analyzer.file(text)).notices()
+    report = analyzer.report(analyzer.file(SUMMARY.removeprefix(OPENING) + TRACE))
+    assert (report["api_calls"], "not-read" in report.notices()) == ([], True)
+
+
+def test_each_gpu_may_have_a_summary_of_its_own(analyzer):
+    table = SUMMARY.removeprefix(OPENING)
+    text = OPENING + "".join(f'==77== Device "GPU ({n})"\n{table}' for n in range(2))
+    assert analyzer.report(analyzer.file(text)).launches() == {"blur": 8}
+
+
+def test_a_logs_metrics_have_the_extremes_of_its_launches(analyzer):
+    path = analyzer.file("method,gputime,cputime,branch\nk,1.0,2.0,276\nk,1.0,2.0,0\nj,1.0,2.0,5\n")
+    rows = nvprof_rows(analyzer.export(path, "nvprof-metrics"))
+    found = {row["Kernel"]: (row["Min"], row["Max"], row["Avg"]) for row in rows}
+    assert found == {"k": ("0", "276", "138"), "j": ("5", "5", "5")}
+
+
+def test_the_report_gives_metrics_their_units(analyzer):
+    text = " ".join(analyzer.output("report", analyzer.file(METRICS)).split())
+    for words in ("gld_efficiency 12.5%", "gld_throughput 1.50 MiB/s", "dram_utilization 4 of 10"):
+        assert words in text
+
+
+def test_the_case_of_a_metrics_name_makes_no_difference(analyzer):
+    upper = re.sub(r'"\w+_\w+"', lambda name: name[0].upper(), METRICS)
+    assert figures(analyzer, upper) == figures(analyzer, METRICS)
+
+
+def test_a_log_with_counters_is_told_which_it_lacks(analyzer):
+    text = " ".join(analyzer.output("report", counted(analyzer, branch=5)).split())
+    assert "some hardware counters" in text
+    assert "does not hold achieved occupancy, DRAM bytes or the whole GPU's instructions" in text
+
+
+def test_the_time_of_an_unknown_call_is_not_exported(analyzer):
+    options = ("--format", "legacy-csv", "--columns", "timestamp")
+    first = analyzer.run("export", analyzer.file(TRACE), *options)
+    assert [row["timestamp"] for row in log_rows(first.stdout)] == [""] * 3
+    assert "with no timestamp" in first.stderr
+    assert analyzer.output("export", analyzer.file(first.stdout), *options) == first.stdout

@@ -155,7 +155,8 @@ TEST(Figures, WhatAnAddressesRunDidNotCountIsNotZero) {
   trace.source_samples.at(0).launch.method = format::kMethodAddresses;
   const analyzer::ShapeStats stats = analyzer::analyze(trace).kernels.at(0).main_shape();
   std::vector<std::string> names;
-  for (const analyzer::CounterValue& value : counts_of(stats)) names.push_back(value.name);
+  for (const analyzer::CounterValue& value : counts_of(analyzer::Trace{}, stats))
+    names.push_back(value.name);
   EXPECT_THAT(names, ElementsAre("global load sectors", "global store sectors", "atomic sectors",
                                  "shared wavefronts", "local accesses"));
   EXPECT_THAT(code_profile(trace, stats).measures, ElementsAre(analyzer::CodeMeasure::kSectors));

@@ -1,8 +1,10 @@
 // What any desktop app should do: open, remember, export and save.
 #include <QApplication>
 #include <QDropEvent>
+#include <QMessageBox>
 #include <QMimeData>
 #include <QSplitter>
+#include <QTest>
 #include <QToolButton>
 
 #include "gui/system/settings.h"
@@ -19,6 +21,16 @@ using ::testing::StartsWith;
 
 class Habits : public AppDriver {
  protected:
+  // Returns the question.
+  std::string answer(QMessageBox::StandardButton button) {
+    auto* box = qobject_cast<QMessageBox*>(QApplication::activeModalWidget());
+    if (box == nullptr) return {};
+    std::string text = box->text().toStdString();
+    QTest::mouseClick(box->button(button), Qt::LeftButton);
+    settle();
+    return text;
+  }
+
   bool drop(const QUrl& url) {
     QMimeData data;
     data.setUrls({url});
@@ -108,12 +120,32 @@ TEST_F(Habits, EveryExportFormatWritesWhatTheCommandDoes) {
 
 TEST_F(Habits, AnExportThatFailsSaysWhy) {
   open(tour_, gui::View::kOverview);
-  // The pattern hides the name from the dialog, which would ask before replacing a file.
   std::filesystem::copy_file(tour_, folder_ / "run0.gprof");
   answer_file_dialog(folder_ / "run%d.gprof");
   use_menu({"File", "Export", "legacy-csv"});
+  answer(QMessageBox::Yes);
   EXPECT_THAT(dismiss_message(), HasSubstr("never overwrites"));
   EXPECT_EQ(read_file(folder_ / "run0.gprof"), read_file(tour_));
+}
+
+TEST_F(Habits, AnExportAsksBeforeItReplacesAFileAndLeavesTheFoldersNameAlone) {
+  open(recording("ranks.gprof"), gui::View::kOverview);
+  const std::filesystem::path folder = folder_ / "100%done %%";
+  std::filesystem::create_directory(folder);
+  write_file(folder / "log-1.csv", "mine");
+  const auto export_and = [&](QMessageBox::StandardButton button) {
+    answer_file_dialog(folder / "log-%d.csv");
+    use_menu({"File", "Export", "legacy-csv"});
+    EXPECT_THAT(answer(button), HasSubstr("log-1.csv"));
+    dismiss_message();
+  };
+  export_and(QMessageBox::No);
+  EXPECT_EQ(read_file(folder / "log-1.csv"), "mine");
+  EXPECT_FALSE(std::filesystem::exists(folder / "log-0.csv"));
+  export_and(QMessageBox::Yes);
+  for (const char* name : {"log-0.csv", "log-1.csv"}) {
+    EXPECT_THAT(read_file(folder / name), StartsWith("# CUDA_PROFILE_LOG_VERSION"));
+  }
 }
 
 TEST_F(Habits, PlotsSaveAsPngAndPdf) {

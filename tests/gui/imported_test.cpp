@@ -56,6 +56,35 @@ TEST_F(ImportedFile, AnOldLogHasNoStartsButACounterForEveryCall) {
               HasSubstr("start\nnot measured"));
 }
 
+TEST_F(ImportedFile, MetricsKeepTheirUnits) {
+  open_text(
+      "Device,Kernel,Invocations,Metric Name,Metric Description,Min,Max,Avg\n"
+      "GPU (0),k,1,gld_efficiency,Loads,12.5%,12.5%,12.5%\n"
+      "GPU (0),k,1,gld_throughput,Rate,1.5MB/s,1.5MB/s,1.5MB/s\n");
+  show(gui::View::kPlots);
+  choose("Counter", "gld_throughput");
+  EXPECT_EQ(chart("One counter across calls").plot().data.y.label(2048).toStdString(),
+            "2.00 KiB/s");
+  std::vector<std::string> labels;
+  for (const gui::ChartBar& bar : chart("One kernel's counters").plot().data.bars) {
+    labels.push_back(bar.text.toStdString());
+  }
+  EXPECT_THAT(labels, ElementsAre("12.5%", "1.50 MiB/s"));
+}
+
+TEST_F(ImportedFile, TheFindingsHeadingCountsThoseInTheRange) {
+  open_text(
+      "method,gputime,cputime,gld_incoherent,gld_coherent\n"
+      "first,10.000,14.000,900,100\nsecond,10.000,14.000,900,100\nthird,10.000,14.000,900,100\n");
+  EXPECT_THAT(visible_text(), HasSubstr("\n3 warnings"));
+  selection().select_range(analyzer::Span{1000, 2000});
+  settle();
+  EXPECT_THAT(visible_text(), HasSubstr("1 of 3 warnings"));
+  selection().select_range(std::nullopt);
+  settle();
+  EXPECT_THAT(visible_text(), HasSubstr("\n3 warnings"));
+}
+
 TEST_F(ImportedFile, ASummaryShowsTotalsAndNoSingleLaunch) {
   open_text(
       "==7== Profiling result:\n"

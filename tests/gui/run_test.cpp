@@ -84,6 +84,21 @@ TEST_F(Running, PassesEveryFieldAsItWasTypedThenComparesTheNextRun) {
   EXPECT_EQ(column("Outcome", "Totals").at(0), "better");
 }
 
+TEST_F(Running, ComparesWithTheLastRunOfTheSameProgram) {
+  prepare("");
+  write_script("other", "#!/bin/sh\n");
+  click_button("Run");
+  wait_for_end();
+  for (const char* program : {"./other", "./app"}) {
+    find<gui::RunPanel>().ask_and_run();
+    settle();
+    fill("Program", program);
+    QTest::keyClick(&find<QLineEdit>("Program"), Qt::Key_Return);
+    wait_for_end();
+  }
+  EXPECT_THAT(visible_text(), HasSubstr("Before: app-1.gprof     After: app-2.gprof"));
+}
+
 TEST_F(Running, ShowsProgressAndCancelsAllThatTheProgramStarted) {
   prepare(
       "(trap 'echo ended >child; exit' TERM; echo ready; sleep 60 & wait) &\n"
