@@ -35,8 +35,9 @@ Analysis analyze(const Trace& trace) {
   if (trace.is_untimed() && !trace.ops.empty()) {
     analysis.notices.push_back(
         {"no-times",
-         "This run only watched addresses, so findings are ranked by waste and not by time. With "
-         "--with-addresses in place of --mode addresses, a traced run adds the times."});
+         "This run only watched addresses: findings are ranked by waste, and launches and host "
+         "code are not judged. Use --with-addresses in place of --mode addresses to add the "
+         "times."});
   }
   if (!trace.imported || trace.imported->lists_work) {
     analysis.kernel_time = total_kernel_time(analysis.kernels);

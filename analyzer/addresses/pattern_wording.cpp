@@ -13,7 +13,7 @@ namespace gprof::analyzer {
 namespace {
 
 constexpr std::size_t kSectorsDrawn = 7;
-constexpr std::int64_t kNarrowestPaddedRow = 16;  // elements
+constexpr std::int64_t kNarrowestPaddedRow = 8;  // accesses
 
 std::string describe_steps(const Pattern& pattern) {
   const std::string bytes = format_count(std::abs(pattern.stride_bytes.value_or(0)));
@@ -57,21 +57,23 @@ std::string advise_on_banks(const Pattern& pattern) {
     return "No padding helps with scattered addresses. Spread the busiest entries over more "
            "banks, or give each lane a copy in a bank of its own.";
   }
-  const std::int64_t elements = std::abs(*pattern.stride_bytes) / pattern.example->bytes;
-  if (elements % 2 != 0) return "";
+  constexpr std::int64_t kWord = 4;
+  const std::int64_t stride = std::abs(*pattern.stride_bytes);
+  // A row must grow by a whole bank, and keep a wide access aligned.
+  const std::int64_t step = std::max<std::int64_t>(kWord, pattern.example->bytes);
+  if (stride % (2 * step) != 0) return "";
   if (pattern.kind == PatternKind::kStructField) {
-    return "Give that field an array of its own, or pad the struct to an odd number of elements.";
+    return fmt::format("Give that field an array of its own, or pad the struct to {} bytes.",
+                       stride + step);
   }
-  if (pattern.varies) return "Let neighbouring lanes use neighbouring elements, at every step.";
-  if (elements >= kNarrowestPaddedRow) {
-    return fmt::format(
-        "Pad the row to {} elements: with an odd stride, each lane has its own bank.",
-        elements + 1);
+  if (pattern.varies || stride / step < kNarrowestPaddedRow) {
+    return "Let neighbouring lanes use neighbouring elements, or make the stride between them odd.";
   }
-  return fmt::format(
-      "Lanes step {} elements at a time. Let neighbouring lanes use neighbouring elements, or make "
-      "the stride odd.",
-      elements);
+  // Other widths may be parts or vectors of the array's elements.
+  const std::string padded = pattern.example->bytes == kWord
+                                 ? fmt::format("{} elements", stride / kWord + 1)
+                                 : fmt::format("{} bytes", format_count(stride + step));
+  return fmt::format("Pad the row to {}, which spreads the lanes over the banks.", padded);
 }
 
 std::string advise_on_sectors(const Pattern& pattern) {

@@ -79,7 +79,7 @@ class FindingJudge {
 
     const bool eased =
         pair.after == nullptr || (pair.matched() && pair.after->severity < pair.before->severity);
-    if (is_blind_by_import(finding, owner)) {
+    if (is_blind_by_import(finding, owner) || is_blind_by_mode(finding)) {
       change.outcome = Outcome::kUnknown;
       change.remark = "the two files do not hold the same evidence for it";
     } else if (is_blind(finding, owner)) {
@@ -109,6 +109,12 @@ class FindingJudge {
     if (!owner.kernel->matched()) return false;
     return finding.scope == Scope::kLaunch || owner.kernel->before->shapes.front().old_counters !=
                                                   owner.kernel->after->shapes.front().old_counters;
+  }
+
+  // An addresses run judges memory accesses fully, and nothing else.
+  [[nodiscard]] bool is_blind_by_mode(const FindingSnapshot& finding) const {
+    return judge_.mixes_untimed() && finding.rule != "uncoalesced-global" &&
+           finding.rule != "bank-conflict";
   }
 
   // Whether the other run could have had the finding without showing it.

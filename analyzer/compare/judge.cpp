@@ -22,18 +22,28 @@ Judge::Judge(const Limits& limits, const std::vector<AcceptedEntry>& accepted,
   for (const AcceptedEntry& entry : accepted) unused_lines_.insert(entry.line);
   for (const Figure* figure : kFigures) {
     if (comparable(*figure)) continue;
-    cannot_compare(*figure, nullptr,
-                   figure->unit == Unit::kTime || has_import()
-                       ? "the GPUs differ"
-                       : "the GPUs are of different architectures");
+    const char* reason = "the GPUs are of different architectures";
+    if (figure->unit == Unit::kTime || has_import()) reason = "the GPUs differ";
+    if (is_counted_otherwise(*figure)) reason = "an addresses run reads it in another way";
+    cannot_compare(*figure, nullptr, reason);
   }
+}
+
+bool Judge::mixes_untimed() const {
+  return comparison_.runs.before->untimed != comparison_.runs.after->untimed;
 }
 
 bool Judge::has_import() const {
   return comparison_.runs.before->imported || comparison_.runs.after->imported;
 }
 
+// An addresses run asks the driver for what CUPTI reports rounded up.
+bool Judge::is_counted_otherwise(const Figure& figure) const {
+  return mixes_untimed() && (&figure == &kRegisters || &figure == &kLocalBytes);
+}
+
 bool Judge::comparable(const Figure& figure) const {
+  if (is_counted_otherwise(figure)) return false;
   if (figure.unit == Unit::kTime) return comparison_.same_gpus;
   if (has_import() && depends_on_architecture(figure)) return comparison_.same_gpus;
   return !depends_on_architecture(figure) ||

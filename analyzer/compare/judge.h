@@ -24,11 +24,15 @@ class Judge {
 
   [[nodiscard]] const Limits& limits() const { return limits_; }
   [[nodiscard]] bool has_import() const;  // whether either run is from another profiler
+  // Whether just one of the two is an addresses run by itself.
+  [[nodiscard]] bool mixes_untimed() const;
   [[nodiscard]] std::vector<std::size_t> unused_lines() const {
     return {unused_lines_.begin(), unused_lines_.end()};
   }
 
  private:
+  [[nodiscard]] bool is_counted_otherwise(const Figure& figure) const;
+
   [[nodiscard]] bool comparable(const Figure& figure) const;
 
   const Limits& limits_;

@@ -46,7 +46,8 @@ void describe_run(const Trace& trace, const Analysis& analysis, Snapshot& run) {
     run.drivers.insert(device.driver_version);
   }
   run.imported = trace.imported.has_value();
-  if (!run.imported) run.run_time = analysis.times.run;
+  run.untimed = trace.is_untimed();
+  if (trace.has_whole_run()) run.run_time = analysis.times.run;
   if (analysis.activity.lists_copies) run.copies = run.copy_bytes = 0;
   for (const Total& kind : analysis.activity.copies) {
     add_capped(*run.copies, kind.count);

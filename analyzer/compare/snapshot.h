@@ -66,6 +66,7 @@ struct FindingSnapshot {
 struct Snapshot {
   std::string path;
   bool imported = false;
+  bool untimed = false;                // an addresses run by itself
   std::vector<std::string> arguments;  // of the program
   std::set<std::string> modes;
   std::set<std::string> endings;  // "exit status 0", "signal 9"

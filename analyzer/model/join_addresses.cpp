@@ -1,6 +1,7 @@
 #include "analyzer/model/join_addresses.h"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 namespace gprof::analyzer {
@@ -44,41 +45,62 @@ class AddressJoiner {
     }
   }
 
-  void join(Part& part) {
+  void join_skips(const Part& part) {
     for (const format::Skip& skip : part.skips) {
-      if (skip.what != format::kWhatSource) continue;
-      trace_.skips.push_back(skip);
-      for (auto [config, end] = configs_of(part, skip.key); config != end; ++config) {
-        trace_.configs[config->second].skips[static_cast<std::size_t>(Measure::kSource)] =
-            static_cast<Index>(trace_.skips.size() - 1);
-      }
+      if (skip.what == format::kWhatSource) explain(part, skip);
     }
+  }
+
+  // What is joined first stays.
+  void join_samples(Part& part) {
     for (const format::SourceMeasurement& measurement : part.source_measurements) {
+      const auto is_namesake = [&](const format::SourceMeasurement& other) {
+        return other.key == measurement.key && other.module != measurement.module;
+      };
+      if (std::ranges::any_of(part.source_measurements, is_namesake)) {
+        explain(part, {measurement.key, format::kWhatSource, "several-modules",
+                       "kernels of several modules have this name and shape, and their addresses "
+                       "can't be matched to the traced launches"});
+        continue;
+      }
       SourceSample seen = take_source_sample(part, measurement, sources_);
       if (seen.instructions.empty()) continue;
-      for (auto [config, end] = configs_of(part, measurement.key); config != end; ++config) {
-        seen.launch = {.config = config->second, .method = measurement.method};
+      for (const Index config : configs_of(part, measurement.key)) {
+        seen.launch = {.config = config, .method = measurement.method};
         add(seen);
       }
     }
   }
 
  private:
-  using Configs = std::multimap<ShapeName, Index>;
+  // Ranks have data of their own, so each takes only its own rank's addresses.
+  std::vector<Index> configs_of(const Part& part, const format::LaunchKey& key) {
+    const int rank = part.process ? part.process->rank : format::kNoRank;
+    const ShapeName name(trace_.texts[part.text(key.kernel)], key.grid, key.block,
+                         key.dynamic_shared_bytes);
+    std::vector<Index> configs;
+    for (auto [entry, end] = configs_.equal_range(name); entry != end; ++entry) {
+      if (trace_.processes[trace_.configs[entry->second].process].info.rank == rank) {
+        configs.push_back(entry->second);
+      }
+    }
+    return configs;
+  }
 
-  std::pair<Configs::iterator, Configs::iterator> configs_of(const Part& part,
-                                                             const format::LaunchKey& key) {
-    return configs_.equal_range(
-        {trace_.texts[part.text(key.kernel)], key.grid, key.block, key.dynamic_shared_bytes});
+  void explain(const Part& part, const format::Skip& skip) {
+    trace_.skips.push_back(skip);
+    for (const Index config : configs_of(part, skip.key)) {
+      trace_.configs[config].skips[static_cast<std::size_t>(Measure::kSource)] =
+          static_cast<Index>(trace_.skips.size() - 1);
+    }
   }
 
   void add(const SourceSample& seen) {
-    std::vector<Index>& samples = samples_[trace_.configs[seen.launch.config].shape];
-    if (samples.empty()) {
-      samples.push_back(static_cast<Index>(trace_.source_samples.size()));
+    const std::vector<Index>& own = samples_[trace_.configs[seen.launch.config].shape];
+    if (own.empty() && given_.insert(seen.launch.config).second) {
       trace_.source_samples.push_back(seen);
     }
-    for (const Index position : samples) {
+    for (const Index position : own) {
       SourceSample& sample = trace_.source_samples[position];
       if (sample.accesses.empty()) sample.accesses = accesses_that_fit(seen, sample);
     }
@@ -109,8 +131,9 @@ class AddressJoiner {
 
   Trace& trace_;
   SourceStore& sources_;
-  Configs configs_;
-  std::vector<std::vector<Index>> samples_;  // by shape
+  std::multimap<ShapeName, Index> configs_;
+  std::set<Index> given_;                    // the configs that have got a sample
+  std::vector<std::vector<Index>> samples_;  // the traced run's own, by shape
 };
 
 }  // namespace
@@ -134,13 +157,31 @@ std::vector<Part> take_joined_parts(std::vector<Part>& parts) {
 
 void join_addresses(std::vector<Part>& joined, Trace& trace, SourceStore& sources) {
   if (joined.empty()) return;
-  AddressJoiner joiner(trace, sources);
-  for (Part& part : joined) {
-    if (part.run) trace.joined_launchers.push_back({*part.run, part.run_end});
-    note_what_went_wrong(part, trace);
-    take_disassemblies(part, trace);
-    joiner.join(part);
+  const auto start_of = [](const Part& part) {
+    return part.run ? part.run->start : part.process->start;
+  };
+  std::map<int, std::uint64_t> newest;  // by rank
+  for (const Part& part : joined) {
+    if (!part.run) continue;
+    trace.joined_launchers.push_back({*part.run, part.run_end});
+    newest[part.run->rank] = std::max(newest[part.run->rank], part.run->start);
   }
+  std::uint64_t newest_run = newest.empty() ? 0 : UINT64_MAX;
+  for (const auto& [rank, start] : newest) newest_run = std::min(newest_run, start);
+
+  // A later run speaks over an earlier one.
+  std::vector<Part*> in_order;
+  in_order.reserve(joined.size());
+  for (Part& part : joined) in_order.push_back(&part);
+  std::ranges::stable_sort(in_order, {}, [&](const Part* part) { return start_of(*part); });
+  AddressJoiner joiner(trace, sources);
+  for (Part* part : in_order) {
+    if (start_of(*part) >= newest_run) note_what_went_wrong(*part, trace);
+    take_disassemblies(*part, trace);
+    joiner.join_skips(*part);
+  }
+  std::for_each(in_order.rbegin(), in_order.rend(),
+                [&](Part* part) { joiner.join_samples(*part); });
 }
 
 }  // namespace gprof::analyzer

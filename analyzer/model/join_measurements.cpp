@@ -23,7 +23,7 @@ void resolve_file(Record& record, const Part& part, SourceStore& sources) {
 }
 
 bool is_possible(const format::WarpAccessRecord& access) {
-  constexpr std::uint8_t kWidest = 16;
+  constexpr std::uint8_t kWidest = 32;
   return access.active != 0 && std::has_single_bit(access.bytes) && access.bytes <= kWidest &&
          access.kind <= format::AccessKind::kSharedAtomic;
 }

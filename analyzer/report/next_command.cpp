@@ -22,11 +22,14 @@ std::optional<std::string> addresses_command(const Trace& trace, const Analysis&
   const bool refused = std::ranges::any_of(analysis.notices, [](const format::Notice& notice) {
     return notice.code.starts_with("counters-");
   });
-  if (!refused || trace.launchers.empty() || !trace.joined_launchers.empty()) return std::nullopt;
-  std::string command = "gprof-collect --mode addresses --join " + as_shell_word(path) + " --";
-  for (const std::string& word : trace.launchers.front().info.command) {
-    command += ' ' + as_shell_word(word);
-  }
+  const bool has_addresses =
+      std::ranges::any_of(trace.source_samples, &SourceSample::is_memory_only);
+  if (!refused || trace.launchers.empty() || has_addresses) return std::nullopt;
+  const format::RunInfo& run = trace.launchers.front().info;
+  std::string command = "gprof-collect --mode addresses --join " + as_shell_word(path);
+  for (const std::string& word : run.choices) command += ' ' + as_shell_word(word);
+  command += " --";
+  for (const std::string& word : run.command) command += ' ' + as_shell_word(word);
   return command;
 }
 

@@ -15,7 +15,8 @@ inline constexpr std::string_view kBeforeAddressesCommand =
 // Safe text that a shell reads as one word.
 std::string as_shell_word(std::string_view text);
 
-// Nothing unless counters were refused and no addresses run has joined. `path` is the trace's.
+// Nothing unless counters were refused and no addresses run has stood in for them. `path` is the
+// trace's.
 std::optional<std::string> addresses_command(const Trace& trace, const Analysis& analysis,
                                              std::string_view path);
 

@@ -136,6 +136,9 @@ void add_addresses_command(Page& page, const Trace& trace, const Analysis& analy
   if (!command) return;
   page.gap();
   page.line(kBeforeAddressesCommand);
+  if (trace.launchers.front().info.ranks > 1) {
+    page.line("Start it in every rank, with the mpirun, srun or torchrun of the first run.");
+  }
   page.whole_line("  " + *command);
 }
 

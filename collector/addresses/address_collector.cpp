@@ -3,6 +3,7 @@
 
 #include "collector/addresses/sampler.h"
 #include "collector/cuda/device.h"
+#include "collector/inject/early_exit.h"
 
 namespace gprof::addresses {
 namespace {
@@ -24,6 +25,7 @@ class AddressCollector final : DriverListener, inject::Recorder::Source {
     std::atexit([] {
       if (Session* session = Session::if_started()) session->recorder().flush_for_exit();
     });
+    inject::watch_exit_of_this_thread();
   }
 
  private:

@@ -34,14 +34,19 @@ HostTally PatchedLaunch::read() const {
 }
 
 void PatchedLaunch::undo() noexcept {
-  try {
-    const cuda::ContextScope scope(context_);
-    set_tally(kernel_, 0);
-    unpatch_module(module_);
-    api().cuMemFree(tally_);
-  } catch (const std::exception&) {
-    // The context has failed. The tally is not freed while a patch may still know of it.
-  }
+  const auto attempt = [&](const auto& step) {
+    try {
+      const cuda::ContextScope scope(context_);
+      step();
+      return true;
+    } catch (const std::exception&) {
+      return false;  // most likely the context has failed
+    }
+  };
+  const bool forgotten = attempt([&] { set_tally(kernel_, 0); });
+  attempt([&] { unpatch_module(module_); });
+  // Not while a patch may still know of it.
+  if (forgotten) attempt([&] { api().cuMemFree(tally_); });
 }
 
 }  // namespace gprof::addresses

@@ -12,7 +12,8 @@ constexpr std::uint32_t kMaxProbes = 64;
 constexpr std::uint32_t kNothing = ~0U;
 
 struct DeviceWarp {
-  std::uint32_t mask;
+  std::uint32_t running;
+  std::uint32_t mask = running;  // those of them that give an address
 
   GPROF_LANE_CODE static std::uint32_t thread() {
     return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
@@ -49,7 +50,7 @@ GPROF_LANE_CODE std::uint32_t add_request(Tally::Sums& sums, DeviceWarp warp, st
       (blockIdx.x + blockIdx.y + blockIdx.z + DeviceWarp::thread() / 32) % Tally::kShards;
   Tally::Counts& counts = sums.counts[site][shard];
   const Tally::Count earlier = atomicAdd(&counts.requests, 1);
-  atomicAdd(&counts.lanes, count_of(warp.active()));
+  atomicAdd(&counts.lanes, count_of(warp.running));
   if (cost.actual == 0) return kNothing;
   atomicAdd(&counts.actual, cost.actual);
   atomicAdd(&counts.ideal, cost.ideal);
@@ -87,7 +88,7 @@ GPROF_LANE_CODE Action action_of(std::uint32_t flags) {
 
 // A load of which the kernel uses only some bytes is reported as just those.
 GPROF_LANE_CODE std::uint32_t whole_width(std::uint32_t bytes) {
-  return bytes > 8 ? 16 : bytes > 4 ? 8 : bytes > 2 ? 4 : bytes;
+  return bytes > 16 ? 32 : bytes > 8 ? 16 : bytes > 4 ? 8 : bytes > 2 ? 4 : bytes;
 }
 
 GPROF_LANE_CODE Hook hook_of(Hook load, Action action) {
@@ -103,7 +104,8 @@ GPROF_LANE_CODE SanitizerPatchResult count_global(void* tally, std::uint64_t pc,
                                                   std::uint32_t bytes, Action action) {
   if (tally == nullptr) return SANITIZER_PATCH_SUCCESS;
   // A copy that only fills in zeros has no source.
-  DeviceWarp warp{__ballot_sync(__activemask(), pointer != nullptr)};
+  const std::uint32_t running = __activemask();
+  DeviceWarp warp{running, __ballot_sync(running, pointer != nullptr)};
   if (pointer == nullptr) return SANITIZER_PATCH_SUCCESS;
   bytes = whole_width(bytes);
   const auto address = reinterpret_cast<std::uint64_t>(pointer) & -std::uint64_t{bytes};
@@ -158,7 +160,8 @@ GPROF_PATCH gprof_matrix(void* tally, std::uint64_t pc, std::uint32_t address, s
                          std::uint32_t flags, std::uint32_t matrices, const void* /*value*/) {
   if (tally == nullptr) return SANITIZER_PATCH_SUCCESS;
   const bool gives_row = DeviceWarp::lane() < 8 * matrices;
-  DeviceWarp warp{__ballot_sync(__activemask(), gives_row)};
+  const std::uint32_t running = __activemask();
+  DeviceWarp warp{running, __ballot_sync(running, gives_row)};
   if (!gives_row) return SANITIZER_PATCH_SUCCESS;
   count(*static_cast<Tally*>(tally), warp, pc, hook_of(Hook::kSharedLoad, action_of(flags)),
         shared_cost(warp, address, bytes, Action::kStore), address, bytes);

@@ -3,6 +3,8 @@
 #include <bit>
 #include <utility>
 
+#include "collector/inject/early_exit.h"
+
 namespace gprof::addresses {
 namespace {
 
@@ -14,9 +16,11 @@ using inject::Reason;
 using inject::reason_for;
 using inject::ShapeEntry;
 
-constexpr Nanoseconds kLongestHoldBeyondBudget = 30s;
 // The kernel waits for nothing and can't be stopped, so the program would wait for it anyway.
 constexpr Nanoseconds kPatienceWithSlowedKernel = 1h;
+// A thread that forced its way in could free the context or the module under the patched launch.
+constexpr Nanoseconds kLongestHoldBeyondBudget = 3 * kPatienceWithSlowedKernel;
+constexpr Nanoseconds kPatienceWithSampleAtExit = 5s;
 constexpr std::uint64_t kDone = UINT64_MAX;
 
 // The launch call that this thread is in. It is logged if the driver accepts it.
@@ -68,9 +72,15 @@ void Sampler::call_ended(bool measuring, bool call_succeeded) noexcept {
       if (failure) explain(*sampled_shape_, *failure);
     });
     patched_.reset();
+    inject::watch_exit_from_now();
     bench_.release();
   }
   gate_.leave();
+}
+
+void Sampler::stop() {
+  stopped_ = true;
+  gate_.wait_until_open(kPatienceWithSampleAtExit);
 }
 
 void Sampler::context_ending(CUcontext context) {
@@ -109,7 +119,8 @@ std::optional<Reason> Sampler::begin(ShapeEntry& shape, const inject::KernelLaun
     obstacle = bench_.claim(launch.context, launch.correlation, shape.key.kernel);
   }
   // What other threads did before they were held may have changed the answer.
-  if (obstacle == Obstacle::kNone) obstacle = obstacle_to(shape);
+  if (obstacle == Obstacle::kNone)
+    obstacle = stopped_ ? Obstacle::kThreadsBusy : obstacle_to(shape);
   if (obstacle != Obstacle::kNone) return reason_for(obstacle);
 
   try {
@@ -159,7 +170,9 @@ std::optional<Reason> Sampler::finish() {
     const ShapeEntry& shape = *sampled_shape_;
     const std::optional<KernelCode> code = modules_.find(patched_->module(), shape.kernel);
     if (!code) return reason_for(Obstacle::kUnknownCode);
-    const auto counts = read_tally(patched_->read(), *code, inject::warps_of(shape.key));
+    const HostTally tally = patched_->read();
+    if (tally.sums->overflowed != 0) return reason_for(Obstacle::kTooManyAccesses);
+    const auto counts = read_tally(tally, *code, inject::warps_of(shape.key));
     if (!counts) return reason_for(Obstacle::kCountsDisagree);
     results_.write_addresses(shape.key, sampled_correlation_, *counts);
     return std::nullopt;

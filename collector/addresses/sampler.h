@@ -24,7 +24,8 @@ class Sampler final : public inject::CallWatcher {
 
   // These are for the recorder's thread.
   void poll() { results_.write_machine_code(); }
-  void stop() { stopped_ = true; }
+  // Starts nothing more, and waits a bounded time for what has begun.
+  void stop();
 
  private:
   bool consider(const inject::KernelLaunch& launch);

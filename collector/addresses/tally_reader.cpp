@@ -13,6 +13,12 @@ namespace {
 constexpr std::size_t kExamplesOfWaste = 4;
 constexpr std::uint64_t kLanes = 32;
 
+constexpr format::AccessKind access_of(Hook hook) {
+  return static_cast<format::AccessKind>(static_cast<int>(hook) -
+                                         static_cast<int>(Hook::kGlobalLoad));
+}
+static_assert(access_of(Hook::kSharedAtomic) == format::AccessKind::kSharedAtomic);
+
 struct Site {
   Hook hook{};
   std::size_t function = 0;
@@ -85,8 +91,7 @@ void add_examples(Site site, std::vector<format::WarpAccessRecord>& accesses) {
     access.offset = site.offset;
     access.active = example->active;
     access.bytes = example->bytes;
-    access.kind = static_cast<format::AccessKind>(static_cast<int>(site.hook) -
-                                                  static_cast<int>(Hook::kGlobalLoad));
+    access.kind = access_of(site.hook);
     access.actual = example->actual;
     access.ideal = example->ideal;
     std::ranges::copy(example->addresses, access.addresses.begin());
@@ -117,7 +122,7 @@ std::vector<format::BlockRecord> count_blocks(const std::map<std::uint32_t, Site
 std::optional<inject::AddressCounts> read_tally(const HostTally& tally, const KernelCode& code,
                                                 std::uint64_t warps) {
   const auto sites = list_sites(tally, code);
-  if (!sites || tally.sums->overflowed != 0) return std::nullopt;
+  if (!sites) return std::nullopt;
 
   std::uint64_t entries = 0;
   std::map<std::size_t, std::map<std::uint32_t, format::InstructionRecord>> instructions;

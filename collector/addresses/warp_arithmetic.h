@@ -2,7 +2,7 @@
 // lane runs this, and all get the same answer.
 //
 // A Warp has lane(), active(), ballot(bool) and match(key), as CUDA's warp functions have them.
-// Addresses are aligned to their width, which is 1 to 16 bytes.
+// Addresses are aligned to their width, which is 1 to 16 bytes, or 32 in global memory.
 #pragma once
 
 #include <cstdint>

@@ -22,7 +22,8 @@ struct RunInfo {
   int rank = kNoRank;
   int ranks = 0;  // how many launchers the job has; 0 if unknown
   std::uint64_t start = 0;
-  std::uint64_t program_stamp = 0;  // from the sizes and dates of its files; 0 if unknown
+  std::uint64_t program_stamp = 0;   // from the sizes and dates of its files; 0 if unknown
+  std::vector<std::string> choices;  // the options that chose what to measure and to keep
 };
 
 // Closes the part of a launcher.

@@ -84,7 +84,7 @@ Metadata from_json_text(std::string_view text) {
   template Type from_json_text<Type>(std::string_view);
 
 GPROF_METADATA(RunInfo, tool_version, command, folder, host, mode, rank, ranks, start,
-               program_stamp)
+               program_stamp, choices)
 GPROF_METADATA(RunEnd, end, exit_code, signal)
 GPROF_METADATA(ProcessInfo, pid, parent_pid, host, name, rank, start, untimed)
 GPROF_METADATA(ProcessEnd, end)

@@ -91,9 +91,12 @@ Ending Supervisor::run(const Command& command, const std::function<void()>& mean
   const pid_t child = start(command);
   const sigset_t awaited = awaited_signals();
   int status = 0;
+  Ending ending;
   for (std::chrono::nanoseconds pause = 50ms; ::waitpid(child, &status, WNOHANG) == 0;) {
     const timespec limit{pause / 1s, (pause % 1s).count()};
     const int signal = ::sigtimedwait(&awaited, nullptr, &limit);
+    ending.was_asked_to_stop |=
+        signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
     if (signal < 0 || signal == SIGCHLD) {
       meanwhile();
       if (pause < 10s) pause += pause / 50;
@@ -101,8 +104,10 @@ Ending Supervisor::run(const Command& command, const std::function<void()>& mean
       ::kill(child, signal);
     }
   }
-  return WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status), .time = inject::now()}
-                             : Ending{.exit_code = WEXITSTATUS(status), .time = inject::now()};
+  ending.time = inject::now();
+  if (WIFSIGNALED(status)) ending.signal = WTERMSIG(status);
+  if (WIFEXITED(status)) ending.exit_code = WEXITSTATUS(status);
+  return ending;
 }
 
 pid_t Supervisor::start(const Command& command) {

@@ -19,6 +19,7 @@ struct Ending {
   int exit_code = 0;  // valid when signal is 0
   int signal = 0;
   std::uint64_t time = 0;
+  bool was_asked_to_stop = false;  // whatever it made of that
 };
 
 struct Command {

@@ -128,6 +128,18 @@ int count_own_arguments(const CLI::App& app, int argc, char** argv) {
   return std::min(count, argc);
 }
 
+std::vector<std::string> choices_in(const CLI::App& app) {
+  std::vector<std::string> words;
+  for (const char* flag : {"--no-source", "--measure-printing"}) {
+    if (app.count(flag) > 0) words.emplace_back(flag);
+  }
+  for (const char* name :
+       {"--budget", "--kernels", "--skip-kernels", "--capture-range", "--profile-from-start"}) {
+    if (app.count(name) > 0) words.insert(words.end(), {name, app[name]->results().back()});
+  }
+  return words;
+}
+
 void check(const CLI::App& app, const Options& options) {
   const bool sees_addresses = options.mode == "addresses";
   if (options.mode != "auto" && options.mode != "trace" && options.mode != "stalls" &&
@@ -188,6 +200,7 @@ std::optional<Options> parse_options(int argc, char** argv) {
   if (!options.join.empty() && app.count("--mode") == 0) options.mode = "addresses";
   check(app, options);
   follow_nvprof(app, options);
+  options.choices = choices_in(app);
 
   inject::Settings& settings = options.settings;
   settings.measure = options.mode != "trace";

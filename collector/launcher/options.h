@@ -14,6 +14,7 @@ struct Options {
   std::vector<std::string> command;
   std::string output;
   std::string mode = "auto";
+  std::vector<std::string> choices;  // the options that a second run should repeat
   std::string join;
   bool with_addresses = false;
   std::string sanitizer;

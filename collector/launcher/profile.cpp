@@ -47,7 +47,8 @@ format::RunInfo describe_run(const Options& options, const std::optional<Job>& j
           .rank = job ? job->rank : format::kNoRank,
           .ranks = job ? job->ranks : 0,
           .start = inject::now(),
-          .program_stamp = stamp_of_program(options.command)};
+          .program_stamp = stamp_of_program(options.command),
+          .choices = options.choices};
 }
 
 // A program that found no driver or no GPU never loaded the collector, which so can't tell.
@@ -158,8 +159,10 @@ Recording record(const Run& run, Supervisor& supervisor) {
 
 // The first run's ending stands, unless the second fails.
 void add_addresses(Run second, Recording& first, Supervisor& supervisor) {
-  if (first.ending.signal != 0 || first.ending.exit_code != 0 || !first.packed || !first.saw_cuda) {
-    return tell_user("the first run failed or used no GPU, so there is no second for addresses");
+  const Ending& ending = first.ending;
+  if (ending.signal != 0 || ending.exit_code != 0 || ending.was_asked_to_stop || !first.packed ||
+      !first.saw_cuda) {
+    return tell_user("the first run failed, was stopped or used no GPU, so there is no second");
   }
   if (!second.options.quiet) tell_user("running the program again, for its addresses");
   second.options.join = first.trace;

@@ -110,6 +110,24 @@ def test_a_failed_run_is_not_repeated(gprof):
 
 
 @pytest.mark.stand_in
+def test_a_run_that_was_told_to_stop_is_not_repeated(gprof):
+    script = 'trap : TERM; "$@"; kill -TERM $PPID; sleep 0.3'
+    command = ["sh", "-c", script, "sh", *gprof.program("repeat 2 device")]
+    run = gprof.profile(command, "--with-addresses")
+    assert (run.status, run.stdout) == (0, sums(2))
+
+
+def test_a_traced_run_and_an_addresses_run_compare_as_the_same(gprof):
+    traced = gprof.trace
+    gprof.scenario(STRIDED)
+    gprof.trace = gprof.folder / "addresses.gprof"
+    gprof.scenario(STRIDED, *ADDRESSES)
+    for before, after in ((traced, gprof.trace), (gprof.trace, traced)):
+        ending = gprof.run(gprof.bin / "gprof-analyze", "check", before, after)
+        assert ending.status == 0, ending
+
+
+@pytest.mark.stand_in
 def test_only_a_traced_run_of_the_same_program_is_joined(gprof):
     for name in ("scenarios", "kernels.cubin"):
         shutil.copy(gprof.test_bin / name, gprof.folder)
@@ -135,7 +153,8 @@ def test_with_counters_denied_the_report_ends_with_a_command_that_works(gprof):
     gprof.environment["STAND_IN_FAULT"] = "counters-denied"
     gprof.environment["PATH"] = f"{gprof.bin}:{os.environ['PATH']}"
     gprof.trace = gprof.folder / "it's a trace.gprof"
-    command = gprof.scenario(STRIDED).stderr.splitlines()[-1]
+    command = gprof.scenario(STRIDED, "--skip-kernels", "a|b").stderr.splitlines()[-1]
+    assert "--skip-kernels 'a|b'" in command
     assert gprof.run("sh", "-c", command).status == 0
     assert strides(gprof.report()) == [("uncoalesced-global", 8, 32)]
 

@@ -36,7 +36,7 @@ def main():
     for variant in read_variants():
         if (variant.program, variant.fixed_by) not in alone:
             continue
-        gprof.trace = variant.recording
+        gprof.trace = variant.recording()
         slow = alone[variant.program, variant.name]
         gain = slow - alone[variant.program, variant.fixed_by]
         times = map(duration, (slow, bound_in_microseconds(gprof.report(), variant), gain))

@@ -18,8 +18,7 @@ RULES_WITH_A_LINE = {
 
 def report_of(gprof, variant, mode="auto"):
     if not gprof.on_gpu:
-        folder = "gallery" if mode == "auto" else mode
-        gprof.trace = variant.recording.parents[1] / folder / variant.recording.name
+        gprof.trace = variant.recording(mode)
         return gprof.report()
     command = [gprof.bin / "gallery" / variant.program, variant.name]
     run = gprof.profile(command, "--no-source", "--mode", mode)

@@ -20,12 +20,14 @@ class Variant:
     def __str__(self):
         return f"{self.program}-{self.name}"
 
-    @property
-    def recording(self):
-        return RECORDINGS / f"{self}.gprof"
+    def recording(self, mode="auto"):
+        return (RECORDINGS if mode == "auto" else RECORDINGS.parent / mode) / f"{self}.gprof"
 
 
 def read_variants():
     with (SOURCE / "kernels-under-test/expected.tsv").open() as table:
         _header, *rows = csv.reader(table, delimiter="\t")
-    return [Variant(*row[:3], row[3].split(), row[4].split(), [*map(int, row[5].split())]) for row in rows]
+    return [
+        Variant(*row[:3], row[3].split(), row[4].split(), [*map(int, row[5].split())])
+        for row in rows
+    ]

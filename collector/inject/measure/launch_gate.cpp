@@ -35,6 +35,13 @@ bool LaunchGate::close(Nanoseconds patience) {
   return true;
 }
 
+void LaunchGate::wait_until_open(Nanoseconds patience) const {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (closed() && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
 void LaunchGate::open() {
   {
     const std::lock_guard lock(mutex_);

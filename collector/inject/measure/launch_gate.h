@@ -24,6 +24,7 @@ class LaunchGate {
   // For a thread that has entered. True once it is the only one inside.
   bool close(Nanoseconds patience);
   void open();
+  void wait_until_open(Nanoseconds patience) const;
 
   [[nodiscard]] bool closed() const { return (state_ & kClosed) != 0; }
   // While it has been closed this time.

@@ -105,10 +105,7 @@ void Measurer::poll() {
 
 void Measurer::stop() {
   stopped_ = true;
-  const auto deadline = std::chrono::steady_clock::now() + kPatienceWithMeasurement;
-  while (gate_.closed() && std::chrono::steady_clock::now() < deadline) {
-    std::this_thread::sleep_for(1ms);
-  }
+  gate_.wait_until_open(kPatienceWithMeasurement);
   // While the counters are held, other threads' launches pass through parts that are about to go.
   if (program_.several_threads() && gate_.try_enter()) {
     if (instruments_.hold_counters()) {

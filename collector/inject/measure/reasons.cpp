@@ -70,6 +70,9 @@ Reason describe(Obstacle obstacle) {
       return {"no-samples", "it ended before a sample was taken"};
     case kOneLane:
       return {"one-lane", "its blocks have one thread, so there are no lanes to compare"};
+    case kTooManyAccesses:
+      return {"too-large",
+              "it has more memory instructions than the 8,000 or so that can be counted"};
     case kGraphHasNoCounters:
       return {"graph", "hardware counters can't be read for one kernel of a graph"};
     case kGraphMayWait:

@@ -32,6 +32,7 @@ enum class Obstacle {
   kContextEnded,
   kNoSamples,
   kOneLane,
+  kTooManyAccesses,
   kGraphHasNoCounters,
   kGraphMayWait,
   kGraphSummed,

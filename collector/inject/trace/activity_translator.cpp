@@ -103,7 +103,7 @@ format::UnifiedMemoryRecord unified_memory_of(const CuptiUnifiedMemory& event) {
     case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD:
       return record(kMigrationDtoD, event.dstId);
     case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT:
-      return record(kGpuFault, event.dstId);
+      return record(kGpuFault, event.srcId);
     case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_CPU_PAGE_FAULT_COUNT:
       // Its value is the faulting instruction's address, not a count.
       return {event.start, event.start, event.address, 1, kCpuFault, 0};

@@ -161,8 +161,9 @@ TEST(Payloads, EveryMetadataFieldIsStoredUnderItsName) {
                 R"("stall_records":3})");
   expect_stored(29, Disassembly{1, "f", {16}, {"EXIT"}},
                 R"({"function":"f","instructions":["EXIT"],"module":1,"offsets":[16]})");
-  expect_stored(12, RunInfo{"v", {"a", "b"}, "f", "h", "m", 1, 2, UINT64_MAX, 3},
-                R"({"command":["a","b"],"folder":"f","host":"h","mode":"m","program_stamp":3,)"
+  expect_stored(12, RunInfo{"v", {"a", "b"}, "f", "h", "m", 1, 2, UINT64_MAX, 3, {"-q"}},
+                R"({"choices":["-q"],)"
+                R"("command":["a","b"],"folder":"f","host":"h","mode":"m","program_stamp":3,)"
                 R"("rank":1,"ranks":2,"start":18446744073709551615,"tool_version":"v"})");
   expect_stored(13, RunEnd{1, 2, 3}, R"({"end":1,"exit_code":2,"signal":3})");
   expect_stored(
