@@ -26,12 +26,19 @@ std::string host_prefix() {
   return name + ".";
 }
 
-// A POSIX record lock, because a forked child does not inherit one.
 struct flock whole_file_lock() {
   struct flock lock {};
   lock.l_type = F_WRLCK;
   lock.l_whence = SEEK_SET;
   return lock;
+}
+
+// The program's lock is its process's, which a forked child does not inherit. A launcher's is its
+// open file's: it also reads the trace, and closing its part would then drop the other kind.
+void lock_while_alive(const File& file, PartRole role) {
+  struct flock lock = whole_file_lock();
+  if (role == PartRole::kLauncher && ::fcntl(file.descriptor(), F_OFD_SETLK, &lock) == 0) return;
+  ::fcntl(file.descriptor(), F_SETLK, &lock);
 }
 
 bool writer_has_died(const fs::path& part) {
@@ -72,8 +79,7 @@ PartWriter::PartWriter(const fs::path& trace, std::uint64_t run, PartRole role)
                                    (role == PartRole::kLauncher ? kLauncherRole : kProcessRole))),
       file_(create_with_folder(stem_)) {
   // It gets its visible name only once it is locked and has a header.
-  struct flock lock = whole_file_lock();
-  ::fcntl(file_->descriptor(), F_SETLK, &lock);
+  lock_while_alive(*file_, role);
   try {
     file_->write(encode_header({.run = run}));
   } catch (const TraceError&) {

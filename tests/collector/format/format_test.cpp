@@ -410,6 +410,18 @@ TEST_F(Format, OnlyThePartOfAWriterKnownToBeDeadIsSealed) {
   EXPECT_EQ(read().notices, Texts{"last words"});
 }
 
+TEST_F(Format, ALauncherThatReadsItsOwnPartIsNotTakenForDead) {
+  PartWriter launcher(trace, kRun, PartRole::kLauncher);
+  EXPECT_EQ(read().notices, Texts{});
+  const pid_t other_rank = fork();
+  if (other_rank == 0) {
+    seal_abandoned_parts(trace);
+    _exit(0);
+  }
+  waitpid(other_rank, nullptr, 0);
+  EXPECT_NO_THROW(launcher.finish());
+}
+
 TEST_F(Format, NeverWritesToADescriptorThatTheProgramReused) {
   File ours(folder / "ours", O_WRONLY | O_CREAT);
   const File theirs(folder / "theirs", O_WRONLY | O_CREAT);
