@@ -57,7 +57,7 @@ def test_no_call_of_ours_breaks_a_capture(gprof, options):
 
 def test_memory_stays_flat_over_millions_of_graph_kernels(gprof):
     launches = 30_000 if gprof.on_gpu else 10_000
-    run = gprof.scenario(f"floods_graphs {launches}", "--quiet")
+    run = gprof.scenario(f"floods_graphs 2 {launches // 2} 0", "--quiet")
     (device_at_half, device_at_end) = run.figures("device_kb")
     (host_at_half, host_at_end) = run.figures("peak_kb")
     assert device_at_end - device_at_half < 16_000

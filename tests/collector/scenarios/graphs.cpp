@@ -101,14 +101,21 @@ SCENARIO(launches_during_capture) {
   print_sum(direct);
 }
 
-SCENARIO(floods_graphs) {  // LAUNCHES, of 100 kernels each
+// A round launches a graph of 100 kernels, then single kernels. Each part ends with the memory
+// used.
+SCENARIO(floods_graphs) {  // PARTS ROUNDS_EACH SINGLE_KERNELS
   start_cuda();
+  const CUdeviceptr values = zeros();
   CUstream stream = new_stream();
+  CUstream other = new_stream();
   CUgraphExec executable = instantiate(capture(stream, [&] {
     for (int i = 0; i < 100; ++i) launch("empty", {1, 1, stream});
   }));
-  for (int half = 0; half < 2; ++half) {
-    run(executable, stream, std::stol(arguments.at(0)) / 2);
+  for (int part = std::stoi(arguments.at(0)); part > 0; --part) {
+    for (long round = std::stol(arguments.at(1)); round > 0; --round) {
+      run(executable, stream, 1);
+      add_one(values, std::stoi(arguments.at(2)), other);
+    }
     check(cuCtxSynchronize());
     std::size_t free = 0;
     std::size_t total = 0;
@@ -116,6 +123,7 @@ SCENARIO(floods_graphs) {  // LAUNCHES, of 100 kernels each
     std::fprintf(stderr, "device_kb %zu\n", (total - free) / 1024);
     report_peak_memory();
   }
+  print_sum(values);
 }
 
 }  // namespace

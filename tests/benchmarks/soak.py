@@ -1,0 +1,104 @@
+#!/usr/bin/env python3
+"""Long and rough runs on a GPU: 30 million launches, and kills at random moments.
+
+Exits 1 at the first thing that is lost, grows or does not open.
+"""
+
+import argparse
+import os
+import random
+import signal
+import sys
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
+import profiling  # noqa: E402
+from profiling import SOURCE, Profiler, finish, sums  # noqa: E402
+
+PARTS = 10
+GRAPH_KERNELS = 100  # as the scenario has it
+SINGLE_KERNELS = 20
+MOST_GROWTH_MIB = {"peak_kb": 48, "device_kb": 16}
+ENDLESS = f"floods_graphs 1000000 100 {SINGLE_KERNELS}"
+
+
+def soak(gprof, launches):
+    rounds = launches // (GRAPH_KERNELS + SINGLE_KERNELS) // PARTS * PARTS
+    run = gprof.scenario(f"floods_graphs {PARTS} {rounds // PARTS} {SINGLE_KERNELS}", "--quiet")
+    expected = {"empty": rounds * GRAPH_KERNELS, "add_one": rounds * SINGLE_KERNELS}
+    calls = run.report.totals("api_calls")
+    print(f"recorded {run.report.launches()} of {expected}, with {calls}")
+    print(f"{gprof.trace.stat().st_size / sum(expected.values()):.2f} bytes a launch")
+    memory = {name: [kb / 1024 for kb in run.figures(name)] for name in MOST_GROWTH_MIB}
+    for name, used in memory.items():
+        print(name.removesuffix("_kb"), "MiB after each tenth:", *(f"{mib:.0f}" for mib in used))
+
+    assert (run.status, run.stdout) == (0, sums(expected["add_one"]))
+    assert run.report["complete"], run.report["losses"]
+    assert run.report.launches() == expected
+    assert run.report["invalid_times"] == 0
+    assert calls["cuGraphLaunch"] == rounds
+    assert calls["cuLaunchKernel"] == expected["add_one"] + GRAPH_KERNELS  # the captured ones
+    for name, used in memory.items():
+        assert used[-1] - used[0] <= MOST_GROWTH_MIB[name], name
+
+
+def kill_once(gprof, seed, latest):
+    """Kills the whole group, the launcher alone or the program alone. Returns what was found."""
+    chance = random.Random(seed)
+    victim = chance.choice(["group", "launcher", "program"])
+    options = chance.choice([[], ["--no-replay"], ["--measure-graphs"], ["--mode", "trace"]])
+    script = 'echo $$; exec "$@"'
+    program = ["sh", "-c", script, "sh", *gprof.program(ENDLESS)]
+    process = gprof.start([*gprof.collector("--quiet", *options), *program])
+    child = int(process.stdout.readline())
+    time.sleep(chance.uniform(0, latest))
+    if victim == "program":
+        os.kill(child, signal.SIGKILL)
+    else:
+        if victim == "launcher":
+            process.kill()
+            time.sleep(0.1)
+        os.killpg(process.pid, signal.SIGKILL)
+    assert finish(process).status == -signal.SIGKILL, seed
+
+    report = gprof.report()
+    assert not report["complete"], seed
+    return "with kernels" if report["kernels"] else "before any kernel was written"
+
+
+def kill_many(gprof, kills, at_once, latest):
+    def in_own_folder(seed):
+        with tempfile.TemporaryDirectory(dir=gprof.folder) as folder:
+            return kill_once(Profiler(gprof.bin.parent, Path(folder), gprof.on_gpu), seed, latest)
+
+    with ThreadPoolExecutor(at_once) as pool:
+        found = Counter(pool.map(in_own_folder, range(kills)))
+    print(f"{found.total()} killed runs opened and were marked incomplete: {dict(found)}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=SOURCE / "build")
+    parser.add_argument("--launches", type=int, default=30_000_000)
+    parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--at-once", type=int, default=1, help="runs to kill side by side")
+    parser.add_argument("--latest", type=float, default=3, help="of a kill, in seconds")
+    parser.add_argument("--stand-in", action="store_true", help="use no GPU")
+    arguments = parser.parse_args()
+    profiling.HANG_SECONDS = 900
+
+    with tempfile.TemporaryDirectory() as folder:
+        gprof = Profiler(arguments.build.resolve(), Path(folder), on_gpu=not arguments.stand_in)
+        if arguments.launches:
+            soak(gprof, arguments.launches)
+        if arguments.kills:
+            kill_many(gprof, arguments.kills, arguments.at_once, arguments.latest)
+
+
+if __name__ == "__main__":
+    main()
