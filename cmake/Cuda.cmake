@@ -32,6 +32,7 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
 endif()
 set(CMAKE_CUDA_STANDARD 17)
 enable_language(CUDA)
+find_program(GPROF_BIN2C bin2c HINTS ${nvcc_folder} ${CUDAToolkit_BIN_DIR} REQUIRED)
 
 # Headers only: the driver and CUPTI are loaded at run time.
 add_library(gprof_cuda_headers INTERFACE)
@@ -62,7 +63,7 @@ function(gprof_embed_gpu_code target array source)
   add_custom_command(OUTPUT ${header}
     COMMAND ${CMAKE_CUDA_COMPILER} --fatbin ${code_OPTIONS} -o ${target}.fatbin
             ${CMAKE_CURRENT_SOURCE_DIR}/${source}
-    COMMAND ${CUDAToolkit_BIN_DIR}/bin2c --const --static --type longlong --name ${array}
+    COMMAND ${GPROF_BIN2C} --const --static --type longlong --name ${array}
             ${target}.fatbin > ${header}
     DEPENDS ${source} ${code_DEPENDS})
   add_custom_target(${target} DEPENDS ${header})

@@ -16,7 +16,7 @@ install(EXPORT gprof-cuda-targets NAMESPACE gprof-cuda:: DESTINATION ${package}
 install(DIRECTORY ../analyzer DESTINATION ${headers} COMPONENT development
         FILES_MATCHING PATTERN *.h PATTERN cli EXCLUDE PATTERN views EXCLUDE)
 install(DIRECTORY ../collector/format DESTINATION ${headers}/collector COMPONENT development
-        FILES_MATCHING PATTERN *.h)
+        FILES_MATCHING PATTERN *.h PATTERN checksum.h EXCLUDE)
 
 write_basic_package_version_file(gprof-cuda-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES gprof-cuda-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/gprof-cuda-config-version.cmake
@@ -24,4 +24,5 @@ install(FILES gprof-cuda-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/gprof-cuda-con
 
 install(FILES ../LICENSE licences/tools/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}-dev
         COMPONENT development)
+gprof_install_notices(${CMAKE_INSTALL_DOCDIR}-dev development)
 install(DIRECTORY example DESTINATION ${CMAKE_INSTALL_DOCDIR}-dev COMPONENT development)

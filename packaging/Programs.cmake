@@ -43,7 +43,11 @@ endfunction()
 # These libraries are compiled in, and their licences ask that their notices go with the programs.
 function(gprof_install_notices folder component)
   foreach(package libcli11-dev libfmt-dev libxxhash-dev libzstd-dev nlohmann-json3-dev)
-    install(FILES /usr/share/doc/${package}/copyright OPTIONAL RENAME ${package}
+    set(notice /usr/share/doc/${package}/copyright)
+    if(GPROF_PORTABLE AND NOT EXISTS ${notice})
+      message(WARNING "${notice} is missing: add that notice before you pass the packages on.")
+    endif()
+    install(FILES ${notice} OPTIONAL RENAME ${package}
             DESTINATION ${folder}/third-party COMPONENT ${component})
   endforeach()
 endfunction()

@@ -75,14 +75,14 @@ class AddressJoiner {
  private:
   // Ranks have data of their own, so each takes only its own rank's addresses.
   std::vector<Index> configs_of(const Part& part, const format::LaunchKey& key) {
-    const int rank = part.process ? part.process->rank : format::kNoRank;
+    // A program by itself is rank 0 under Slurm, and has no rank in a shell.
+    const int rank = part.process ? std::max(part.process->rank, 0) : 0;
     const ShapeName name(trace_.texts[part.text(key.kernel)], key.grid, key.block,
                          key.dynamic_shared_bytes);
     std::vector<Index> configs;
     for (auto [entry, end] = configs_.equal_range(name); entry != end; ++entry) {
-      if (trace_.processes[trace_.configs[entry->second].process].info.rank == rank) {
-        configs.push_back(entry->second);
-      }
+      const Process& process = trace_.processes[trace_.configs[entry->second].process];
+      if (std::max(process.info.rank, 0) == rank) configs.push_back(entry->second);
     }
     return configs;
   }

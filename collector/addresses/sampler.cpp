@@ -119,8 +119,7 @@ std::optional<Reason> Sampler::begin(ShapeEntry& shape, const inject::KernelLaun
     obstacle = bench_.claim(launch.context, launch.correlation, shape.key.kernel);
   }
   // What other threads did before they were held may have changed the answer.
-  if (obstacle == Obstacle::kNone)
-    obstacle = stopped_ ? Obstacle::kThreadsBusy : obstacle_to(shape);
+  if (obstacle == Obstacle::kNone) obstacle = stopped_ ? Obstacle::kRunEnded : obstacle_to(shape);
   if (obstacle != Obstacle::kNone) return reason_for(obstacle);
 
   try {
@@ -177,7 +176,7 @@ std::optional<Reason> Sampler::finish() {
     results_.write_addresses(shape.key, sampled_correlation_, *counts);
     return std::nullopt;
   } catch (const std::runtime_error& error) {
-    return Reason{"failed", error.what()};
+    return reason_for(error);
   }
 }
 

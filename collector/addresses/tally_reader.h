@@ -21,7 +21,7 @@ struct KernelCode {
   std::vector<LoadedFunction> functions;  // the kernel first, then those that it may call
 };
 
-// Nothing unless the counts are whole, and those of exactly `warps` warps.
+// For a tally that has not overflowed. Nothing unless it counts exactly `warps` warps.
 std::optional<inject::AddressCounts> read_tally(const HostTally& tally, const KernelCode& code,
                                                 std::uint64_t warps);
 

@@ -69,7 +69,6 @@ struct Function<Result(Arguments...)> {
   X(cuDeviceTotalMem)              \
   X(cuDriverGetVersion)            \
   X(cuEventCreate)                 \
-  X(cuEventDestroy)                \
   X(cuEventQuery)                  \
   X(cuFuncGetAttribute)            \
   X(cuFuncGetModule)               \

@@ -19,9 +19,11 @@ CounterProblem explain_counter_error(const Error& error) {
               "An administrator can enable profiling for the virtual machine.", true};
     case CUPTI_ERROR_CONFIDENTIAL_COMPUTING_NOT_SUPPORTED:
     case CUPTI_ERROR_CMP_DEVICE_NOT_SUPPORTED:
+#if CUDA_VERSION >= 12080
     case CUPTI_ERROR_MIG_DEVICE_NOT_SUPPORTED:
     case CUPTI_ERROR_SLI_DEVICE_NOT_SUPPORTED:
     case CUPTI_ERROR_WSL_DEVICE_NOT_SUPPORTED:
+#endif
     case CUPTI_ERROR_NOT_SUPPORTED:
     case CUPTI_ERROR_API_NOT_IMPLEMENTED:
       return {"counters-unsupported",

@@ -37,15 +37,7 @@ std::vector<fs::path> search_folders() {
     folders.push_back(runtime.parent_path() / "../../cuda_cupti/lib");  // CUDA 12's Python wheels
   }
   folders.emplace_back();
-
-  std::vector<fs::path> toolkits;
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
-    if (const char* root = std::getenv(variable)) toolkits.emplace_back(root);
-  }
-  toolkits.emplace_back("/usr/local/cuda");
-  toolkits.emplace_back("/opt/cuda");
-  for (const fs::path& toolkit : toolkits) {
-    if (!toolkit.is_absolute()) continue;
+  for (const fs::path& toolkit : toolkit_roots()) {
     for (const char* folder : {"lib64", "extras/CUPTI/lib64", "lib"}) {
       folders.push_back(toolkit / folder);
     }
@@ -58,6 +50,16 @@ void* open_library(const fs::path& path) {
 }
 
 }  // namespace
+
+std::vector<fs::path> toolkit_roots() {
+  std::vector<fs::path> roots;
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
+    const char* root = std::getenv(variable);
+    if (root != nullptr && fs::path(root).is_absolute()) roots.emplace_back(root);
+  }
+  roots.insert(roots.end(), {"/usr/local/cuda", "/opt/cuda"});
+  return roots;
+}
 
 void* open_cupti(const std::string& chosen, int driver_version) {
   // A second copy in one process would fight the first for the driver.

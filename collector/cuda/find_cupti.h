@@ -1,8 +1,13 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
+#include <vector>
 
 namespace gprof::cuda {
+
+// Where a CUDA toolkit may be, the user's choices first. All are absolute.
+std::vector<std::filesystem::path> toolkit_roots();
 
 // Opens CUPTI without touching the library path: the copy that the process already has, else
 // `chosen`, else the one that came with its CUDA runtime, else the toolkit's. Throws Error.

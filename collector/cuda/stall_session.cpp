@@ -131,6 +131,7 @@ StallSamples StallSession::stop() {
   return samples;
 }
 
+// A function's name is never freed: CUPTI shares it with the activity records still to come.
 void StallSession::add(const Buffer& buffer, StallSamples& samples) const {
   if (buffer.data.totalNumPcs > 0) samples.dropped += buffer.data.droppedSamples;
   for (std::size_t i = 0; i < std::min(+buffer.data.totalNumPcs, kInstructionsInBuffer); ++i) {

@@ -33,8 +33,6 @@ class PartWriter {
   // Deletes the part instead.
   void remove();
 
-  [[nodiscard]] PartId id() const { return id_; }
-
  private:
   PartId id_;
   std::filesystem::path stem_;

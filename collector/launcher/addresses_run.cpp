@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "collector/cuda/find_cupti.h"
 #include "collector/format/reader.h"
 #include "collector/inject/settings.h"
 #include "collector/launcher/child_process.h"
@@ -22,19 +23,11 @@ constexpr std::size_t kMostDurations = 512;
 
 std::vector<fs::path> sanitizer_folders() {
   std::vector<fs::path> folders = folders_in("LD_LIBRARY_PATH");
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
-    for (const fs::path& toolkit : folders_in(variable)) {
-      folders.push_back(toolkit / "compute-sanitizer");
-    }
-  }
-  for (const fs::path& programs : folders_in("PATH")) {
-    folders.push_back(programs / "../compute-sanitizer");
-  }
-  for (const fs::path& toolkit :
-       {fs::path("/usr/local/cuda"), fs::path("/opt/cuda"), fs::path("/opt/cuda/extras"),
-        fs::path("/usr/lib/nvidia-cuda-toolkit"), installation_root() / "sanitizer"}) {
-    folders.push_back(toolkit / "compute-sanitizer");
-  }
+  std::vector<fs::path> toolkits = cuda::toolkit_roots();
+  for (const fs::path& programs : folders_in("PATH")) toolkits.push_back(programs / "..");
+  toolkits.insert(toolkits.end(), {"/opt/cuda/extras", "/usr/lib/nvidia-cuda-toolkit",
+                                   installation_root() / "sanitizer"});
+  for (const fs::path& toolkit : toolkits) folders.push_back(toolkit / "compute-sanitizer");
   // A library is never taken from whatever the current folder happens to be.
   std::erase_if(folders, [](const fs::path& folder) { return !folder.is_absolute(); });
   return folders;

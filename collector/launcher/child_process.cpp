@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstring>
@@ -91,12 +92,10 @@ Ending Supervisor::run(const Command& command, const std::function<void()>& mean
   const pid_t child = start(command);
   const sigset_t awaited = awaited_signals();
   int status = 0;
-  Ending ending;
   for (std::chrono::nanoseconds pause = 50ms; ::waitpid(child, &status, WNOHANG) == 0;) {
     const timespec limit{pause / 1s, (pause % 1s).count()};
     const int signal = ::sigtimedwait(&awaited, nullptr, &limit);
-    ending.was_asked_to_stop |=
-        signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
+    if (signal > 0) ::sigaddset(&received_, signal);
     if (signal < 0 || signal == SIGCHLD) {
       meanwhile();
       if (pause < 10s) pause += pause / 50;
@@ -104,10 +103,20 @@ Ending Supervisor::run(const Command& command, const std::function<void()>& mean
       ::kill(child, signal);
     }
   }
-  ending.time = inject::now();
-  if (WIFSIGNALED(status)) ending.signal = WTERMSIG(status);
-  if (WIFEXITED(status)) ending.exit_code = WEXITSTATUS(status);
-  return ending;
+  return WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status), .time = inject::now()}
+                             : Ending{.exit_code = WEXITSTATUS(status), .time = inject::now()};
+}
+
+bool Supervisor::was_asked_to_stop() const {
+  sigset_t pending;
+  ::sigpending(&pending);
+  return std::ranges::any_of(std::array{SIGINT, SIGTERM, SIGHUP, SIGQUIT}, [&](int signal) {
+    struct sigaction action {};
+    ::sigaction(signal, nullptr, &action);
+    // A blocked signal arrives even where it is ignored, as SIGHUP is under nohup.
+    return action.sa_handler != SIG_IGN &&
+           (::sigismember(&received_, signal) == 1 || ::sigismember(&pending, signal) == 1);
+  });
 }
 
 pid_t Supervisor::start(const Command& command) {

@@ -19,7 +19,6 @@ struct Ending {
   int exit_code = 0;  // valid when signal is 0
   int signal = 0;
   std::uint64_t time = 0;
-  bool was_asked_to_stop = false;  // whatever it made of that
 };
 
 struct Command {
@@ -45,9 +44,13 @@ class Supervisor {
   Ending run(
       const Command& command, const std::function<void()>& meanwhile = [] {});
 
+  // By Ctrl-C or the like, during a run or since, whatever the program made of it.
+  [[nodiscard]] bool was_asked_to_stop() const;
+
  private:
   pid_t start(const Command& command);
 
+  sigset_t received_{};
   sigset_t original_mask_{};
   struct sigaction original_child_action_ {};
   std::optional<SignalWitness> witness_;

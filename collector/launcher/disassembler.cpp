@@ -10,10 +10,11 @@
 #include <array>
 #include <csignal>
 #include <fstream>
-#include <sstream>
 #include <thread>
 
+#include "collector/cuda/find_cupti.h"
 #include "collector/format/trace_header.h"
+#include "collector/launcher/child_process.h"
 
 namespace gprof::launcher {
 namespace {
@@ -88,13 +89,10 @@ Disassembler::~Disassembler() {
 }
 
 fs::path Disassembler::find_nvdisasm() {
-  const auto variable = [](const char* name) -> std::string {
-    const char* value = std::getenv(name);
-    return value != nullptr ? value : "/usr/local/cuda";
-  };
-  std::istringstream folders(variable("PATH") + ':' + variable("CUDA_HOME") + "/bin");
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    fs::path program = fs::path(folder) / "nvdisasm";
+  std::vector<fs::path> folders = folders_in("PATH");
+  for (const fs::path& toolkit : cuda::toolkit_roots()) folders.push_back(toolkit / "bin");
+  for (const fs::path& folder : folders) {
+    fs::path program = folder / "nvdisasm";
     if (program.is_absolute() && ::access(program.c_str(), X_OK) == 0) return program;
   }
   return {};

@@ -118,23 +118,34 @@ void add_machine_options(CLI::App& app, Options& options) {
       ->type_name("LIBRARY");
 }
 
+// Whether the word after this option is its value, as after --mode, -o or -qo.
+bool needs_next_word(const CLI::App& app, const std::string& word) {
+  const auto takes_value = [&](const std::string& name) {
+    const CLI::Option* option = app.get_option_no_throw(name);
+    return option != nullptr && option->get_items_expected_min() > 0;
+  };
+  if (word.starts_with("--")) return takes_value(word);
+  for (std::size_t i = 1; i < word.size(); ++i) {
+    if (takes_value({'-', word[i]})) return i + 1 == word.size();
+  }
+  return false;
+}
+
 // The program's arguments never reach CLI11, which would split and unquote some.
 int count_own_arguments(const CLI::App& app, int argc, char** argv) {
   int count = 1;
   while (count < argc && argv[count][0] == '-' && std::string_view(argv[count]) != "--") {
-    const CLI::Option* option = app.get_option_no_throw(argv[count]);
-    count += option != nullptr && option->get_items_expected_min() > 0 ? 2 : 1;
+    count += needs_next_word(app, argv[count]) ? 2 : 1;
   }
   return std::min(count, argc);
 }
 
-std::vector<std::string> choices_in(const CLI::App& app) {
+std::vector<std::string> choices_in(const CLI::App& app, const inject::Settings& settings) {
   std::vector<std::string> words;
-  for (const char* flag : {"--no-source", "--measure-printing"}) {
-    if (app.count(flag) > 0) words.emplace_back(flag);
-  }
-  for (const char* name :
-       {"--budget", "--kernels", "--skip-kernels", "--capture-range", "--profile-from-start"}) {
+  if (!settings.embed_source) words.emplace_back("--no-source");
+  if (settings.measure_printing) words.emplace_back("--measure-printing");
+  for (const char* name : {"--budget", "--kernels", "--skip-kernels", "--delay", "--duration",
+                           "--capture-range", "--profile-from-start"}) {
     if (app.count(name) > 0) words.insert(words.end(), {name, app[name]->results().back()});
   }
   return words;
@@ -200,7 +211,7 @@ std::optional<Options> parse_options(int argc, char** argv) {
   if (!options.join.empty() && app.count("--mode") == 0) options.mode = "addresses";
   check(app, options);
   follow_nvprof(app, options);
-  options.choices = choices_in(app);
+  options.choices = choices_in(app, options.settings);
 
   inject::Settings& settings = options.settings;
   settings.measure = options.mode != "trace";

@@ -160,8 +160,8 @@ Recording record(const Run& run, Supervisor& supervisor) {
 // The first run's ending stands, unless the second fails.
 void add_addresses(Run second, Recording& first, Supervisor& supervisor) {
   const Ending& ending = first.ending;
-  if (ending.signal != 0 || ending.exit_code != 0 || ending.was_asked_to_stop || !first.packed ||
-      !first.saw_cuda) {
+  if (ending.signal != 0 || ending.exit_code != 0 || supervisor.was_asked_to_stop() ||
+      !first.packed || !first.saw_cuda) {
     return tell_user("the first run failed, was stopped or used no GPU, so there is no second");
   }
   if (!second.options.quiet) tell_user("running the program again, for its addresses");

@@ -68,6 +68,13 @@ std::string default_stem(const std::string& program) {
   return stem.starts_with('.') ? "_" + stem : stem;
 }
 
+std::size_t count_signs_of_cuda(const fs::path& trace) {
+  std::size_t signs = 0;
+  format::read_only<format::DeviceInfo, format::Notice>(
+      trace, [&](format::PartId, const auto& /*content*/) { ++signs; });
+  return signs;
+}
+
 }  // namespace
 
 TraceOutput::TraceOutput(const std::string& name, bool force, const format::RunInfo& info,
@@ -85,6 +92,7 @@ TraceOutput::TraceOutput(const std::string& existing, const format::RunInfo& inf
     : joins_existing_(true), name_(existing), path_(fs::canonical(existing)) {
   const TraceLock lock(path_, name_);
   run_ = format::read_header(format::File(path_, O_RDONLY)).run;
+  earlier_signs_of_cuda_ = count_signs_of_cuda(path_);
   part_.emplace(path_, run_, format::PartRole::kLauncher);
   part_->write(info);
 }
@@ -136,10 +144,7 @@ std::optional<std::uint64_t> TraceOutput::run_to_join() const {
 }
 
 bool TraceOutput::saw_cuda() const {
-  bool saw = false;
-  format::read_only<format::DeviceInfo, format::Notice>(
-      path_, [&](format::PartId, const auto& /*content*/) { saw = true; });
-  return saw;
+  return count_signs_of_cuda(path_) > earlier_signs_of_cuda_;
 }
 
 bool TraceOutput::finish(const format::RunEnd& end) {

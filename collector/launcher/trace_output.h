@@ -40,6 +40,7 @@ class TraceOutput {
   std::string name_;
   std::filesystem::path path_;
   std::uint64_t run_ = 0;
+  std::size_t earlier_signs_of_cuda_ = 0;  // of the runs that this one joins
   std::optional<format::PartWriter> part_;
 };
 

@@ -117,6 +117,22 @@ def test_a_run_that_was_told_to_stop_is_not_repeated(gprof):
     assert (run.status, run.stdout) == (0, sums(2))
 
 
+@pytest.mark.stand_in
+def test_a_hangup_under_nohup_stops_nothing(gprof):
+    command = ["sh", "-c", '"$@"; kill -HUP $PPID', "sh", *gprof.program("repeat 2 device")]
+    assert gprof.run("nohup", *gprof.collector("--with-addresses"), *command).stdout == sums(2, 2)
+
+
+@pytest.mark.stand_in
+def test_a_run_under_slurm_is_joined_from_a_shell(gprof):
+    shell = gprof.environment
+    gprof.environment = shell | {"SLURM_PROCID": "0"}
+    gprof.scenario(STRIDED, "--mode", "trace")
+    gprof.environment = shell
+    join(gprof, STRIDED)
+    assert strides(gprof.report()) == [("uncoalesced-global", 8, 32)]
+
+
 def test_a_traced_run_and_an_addresses_run_compare_as_the_same(gprof):
     traced = gprof.trace
     gprof.scenario(STRIDED)
@@ -153,8 +169,8 @@ def test_with_counters_denied_the_report_ends_with_a_command_that_works(gprof):
     gprof.environment["STAND_IN_FAULT"] = "counters-denied"
     gprof.environment["PATH"] = f"{gprof.bin}:{os.environ['PATH']}"
     gprof.trace = gprof.folder / "it's a trace.gprof"
-    command = gprof.scenario(STRIDED, "--skip-kernels", "a|b").stderr.splitlines()[-1]
-    assert "--skip-kernels 'a|b'" in command
+    command = gprof.scenario(STRIDED, "--skip-kernels", "add_one|churn").stderr.splitlines()[-1]
+    assert "--skip-kernels 'add_one|churn'" in command
     assert gprof.run("sh", "-c", command).status == 0
     assert strides(gprof.report()) == [("uncoalesced-global", 8, 32)]
 

@@ -80,6 +80,12 @@ def test_without_a_name_each_run_gets_a_new_one(gprof):
     assert sorted(os.listdir(gprof.folder)) == ["true-2.gprof", "true.gprof"]
 
 
+def test_short_options_may_be_grouped(gprof):
+    assert collect(gprof, "-qo", "a.gprof", "echo", "one").stdout == "one\n"
+    assert collect(gprof, "-qob.gprof", "echo", "two").stdout == "two\n"
+    assert sorted(os.listdir(gprof.folder)) == ["a.gprof", "b.gprof"]
+
+
 def test_arguments_streams_and_status_are_the_programs(gprof):
     words = ["-o", "--", "", "a b", "[x,y]", '"q"', "--help"]
     script = 'cat; printf "<%s>" "$@"; echo oops >&2; exit 42'

@@ -81,7 +81,7 @@ class StallsInPlace final : public Measurement {
       }
       samples = session_->stop();
     } catch (const cuda::Error& error) {
-      return Reason{"failed", error.what()};
+      return reason_for(error);
     }
     tools_.instruments.note_success(Instrument::kStalls);
     if (tools_.bench.disturbed()) return reason_for(Obstacle::kDisturbed);

@@ -1,4 +1,4 @@
-// CUPTI's two measuring instruments: set up when first needed, and given up when they keep failing.
+// CUPTI's measuring instruments: set up when first needed, and given up when they keep failing.
 #pragma once
 
 #include <map>

@@ -11,6 +11,7 @@ bool LaunchGate::try_enter() {
 }
 
 void LaunchGate::enter() {
+  if (try_enter()) return;
   // The limit is for one closing: a thread that is merely unlucky goes on waiting.
   std::unique_lock lock(mutex_);
   while (!try_enter()) {

@@ -15,8 +15,7 @@ class LaunchGate {
  public:
   explicit LaunchGate(Nanoseconds longest_hold) : longest_hold_(longest_hold) {}
 
-  // Around each call. A thread that is held too long forces its way in: no measurement is worth a
-  // deadlock.
+  // Around each call. A thread that is held for `longest_hold` forces its way in.
   void enter();
   [[nodiscard]] bool try_enter();
   void leave() { state_.fetch_sub(1, std::memory_order_release); }

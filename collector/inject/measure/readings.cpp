@@ -1,15 +1,8 @@
 #include "collector/inject/measure/readings.h"
 
 namespace gprof::inject {
-namespace {
 
 using namespace std::chrono_literals;
-
-Reason faulted(const cuda::Error& error) {
-  return {"failed", error.what()};
-}
-
-}  // namespace
 
 Nanoseconds generous_limit(const Budget& budget) {
   return budget.left() + 2s;
@@ -66,7 +59,7 @@ SourceReading::Counts SourceReading::stop(Nanoseconds limit) {
     }
   } catch (const cuda::Error& error) {
     session_.abandon(context_);
-    return {.failure = faulted(error)};
+    return {.failure = reason_for(error)};
   }
   try {
     Counts counts{session_.stop(context_)};

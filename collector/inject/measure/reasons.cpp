@@ -66,6 +66,8 @@ Reason describe(Obstacle obstacle) {
       return {"context-ended",
               "CUPTI can't count by instruction once a measured context has been reset or "
               "destroyed; choose the later kernels with --kernels or --delay"};
+    case kRunEnded:
+      return {"run-ended", "the run ended before it could be measured"};
     case kNoSamples:
       return {"no-samples", "it ended before a sample was taken"};
     case kOneLane:

@@ -1,6 +1,7 @@
 // Why a launch is not measured, as a stable code and in plain words.
 #pragma once
 
+#include <exception>
 #include <string>
 
 namespace gprof::inject {
@@ -30,6 +31,7 @@ enum class Obstacle {
   kSeveralPasses,
   kNoValue,
   kContextEnded,
+  kRunEnded,
   kNoSamples,
   kOneLane,
   kTooManyAccesses,
@@ -62,5 +64,9 @@ struct Reason {
 
 // `to_replay` is named where it is part of the cause.
 Reason reason_for(Obstacle obstacle, Obstacle to_replay = Obstacle::kNone);
+
+inline Reason reason_for(const std::exception& error) {
+  return {"failed", error.what()};
+}
 
 }  // namespace gprof::inject

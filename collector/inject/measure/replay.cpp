@@ -44,12 +44,12 @@ std::optional<Reason> Replay::finish(bool call_succeeded) {
     try {
       take_readings();
     } catch (const std::exception& error) {
-      failure_ = Reason{"failed", error.what()};
+      failure_ = reason_for(error);
     }
     put_back(results);
     return failure_;
   } catch (const cuda::Error& error) {
-    return Reason{"failed", error.what()};  // before anything was rewound
+    return reason_for(error);  // before anything was rewound
   }
 }
 

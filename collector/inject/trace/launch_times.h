@@ -27,7 +27,6 @@ class Durations {
  public:
   void add(std::uint64_t duration);
 
-  [[nodiscard]] std::uint64_t count() const { return count_; }
   [[nodiscard]] Nanoseconds total() const { return Nanoseconds(total_); }
   [[nodiscard]] Nanoseconds latest() const;  // 0 if none
 
