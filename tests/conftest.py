@@ -14,6 +14,7 @@ SKIPPED = 77  # the exit code that CTest is told of
 def pytest_addoption(parser):
     parser.addoption("--build", default=SOURCE / "build", type=Path, help="the build folder")
     parser.addoption("--gpu", action="store_true", help="use the real driver and CUPTI")
+    parser.addoption("--cupti", type=Path, help="with --gpu, the CUPTI library to use")
 
 
 def pytest_sessionstart(session):
@@ -34,7 +35,10 @@ def pytest_runtest_setup(item):
 
 
 def profiler_in(folder, config):
-    return Profiler(config.getoption("build").resolve(), folder, config.getoption("gpu"))
+    gprof = Profiler(config.getoption("build").resolve(), folder, config.getoption("gpu"))
+    if cupti := config.getoption("cupti"):
+        gprof.options = ["--cupti", cupti.resolve()]
+    return gprof
 
 
 @pytest.fixture

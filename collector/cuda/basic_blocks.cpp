@@ -52,7 +52,8 @@ std::vector<format::BlockRecord> FunctionCode::basic_blocks() const {
     Block& block = blocks.back();
     ++block.instructions;
     const SassInstruction instruction = instruction_at(at);
-    if (instruction.is_plain_access() && !instruction.is_predicated()) block.flags |= Block::kWatched;
+    if (instruction.is_plain_access() && !instruction.is_predicated())
+      block.flags |= Block::kWatched;
     const bool leaves = instruction.opcode() == kExit || instruction.opcode() == kReturn;
     if (!leaves && instruction.opcode() != kBranch) continue;
     block.target = static_cast<std::uint32_t>(leaves ? end : target_of(at));

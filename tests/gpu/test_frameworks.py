@@ -1,5 +1,6 @@
 """Real frameworks run unchanged, with results identical to a run alone."""
 
+import importlib.util
 import sys
 from pathlib import Path
 

@@ -115,6 +115,7 @@ class Profiler:
         self.folder = folder
         self.on_gpu = on_gpu
         self.trace = folder / "run.gprof"
+        self.options = []  # for every run
         self.environment = dict(os.environ)
         if not on_gpu:
             self.environment["LD_LIBRARY_PATH"] = str(self.test_bin / "stand-in")
@@ -135,7 +136,7 @@ class Profiler:
         return finish(self.start(command, **options))
 
     def collector(self, *options):
-        return [self.bin / "gprof-collect", "-o", self.trace, *options, "--"]
+        return [self.bin / "gprof-collect", "-o", self.trace, *self.options, *options, "--"]
 
     def program(self, words):
         """A scenario's name and arguments."""

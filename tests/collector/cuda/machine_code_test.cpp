@@ -58,7 +58,8 @@ TEST_P(MachineCode, BasicBlocksTileTheCodeAndShowItsLoop) {
   for (const Block& block : blocks) {
     EXPECT_EQ(block.offset, end);
     end = block.last_offset() + 16;
-    loops += block.flags == (Block::kMayJump | Block::kWatched) && block.target == block.offset ? 1 : 0;
+    loops +=
+        block.flags == (Block::kMayJump | Block::kWatched) && block.target == block.offset ? 1 : 0;
   }
   EXPECT_EQ(loops, 1);
   EXPECT_EQ(blocks.back().flags, Block::kJumps | Block::kWatched);
