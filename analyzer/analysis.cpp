@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analyzer/rules/rules.h"
+#include "analyzer/rules/find_problems.h"
 
 namespace gprof::analyzer {
 namespace {

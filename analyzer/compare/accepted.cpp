@@ -51,7 +51,9 @@ bool glob_matches(std::string_view pattern, std::string_view text) {
 }
 
 std::vector<std::string> acceptable_ids() {
-  std::vector<std::string> ids = rule_ids();
+  std::vector<std::string> ids;
+  ids.reserve(rules().size() + kFigures.size());
+  for (const Rule& rule : rules()) ids.emplace_back(rule.id);
   for (const Figure* figure : kFigures) ids.emplace_back(figure->id);
   return ids;
 }

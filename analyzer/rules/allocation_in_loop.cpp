@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analyzer/rules/run_rules.h"
+#include "analyzer/rules/rules.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -19,8 +19,6 @@ struct Churn {
   std::uint64_t rounds = 0;
   std::vector<Span> calls;
 };
-
-}  // namespace
 
 std::optional<Finding> find_allocation_in_loop(const RunFacts& run) {
   if (!run.has_call(CallKind::kFree)) return std::nullopt;
@@ -76,5 +74,10 @@ std::optional<Finding> find_allocation_in_loop(const RunFacts& run) {
       .op = example,
       .time_at_stake = idle};
 }
+
+}  // namespace
+
+extern const Rule kAllocationInLoopRule = {.id = "allocation-in-loop",
+                                           .judge_run = find_allocation_in_loop};
 
 }  // namespace gprof::analyzer

@@ -3,11 +3,12 @@
 
 #include <algorithm>
 
-#include "analyzer/rules/line_rules.h"
+#include "analyzer/rules/rules.h"
 #include "analyzer/rules/wasteful_lines.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
+namespace {
 
 std::vector<Finding> find_bank_conflicts(const MeasuredKernel& kernel) {
   const std::uint64_t wavefronts = kernel.totals.traffic(Access::kShared).actual;
@@ -30,5 +31,9 @@ std::vector<Finding> find_bank_conflicts(const MeasuredKernel& kernel) {
   }
   return findings;
 }
+
+}  // namespace
+
+extern const Rule kBankConflictRule = {.id = "bank-conflict", .judge_lines = find_bank_conflicts};
 
 }  // namespace gprof::analyzer

@@ -4,6 +4,7 @@
 #include "analyzer/rules/divergent_lines.h"
 
 namespace gprof::analyzer {
+namespace {
 
 std::vector<Finding> find_divergent_branches(const MeasuredKernel& kernel) {
   std::vector<Finding> findings;
@@ -20,5 +21,10 @@ std::vector<Finding> find_divergent_branches(const MeasuredKernel& kernel) {
   }
   return findings;
 }
+
+}  // namespace
+
+extern const Rule kDivergentBranchRule = {.id = "divergent-branch",
+                                          .judge_lines = find_divergent_branches};
 
 }  // namespace gprof::analyzer

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "analyzer/rules/line_rules.h"
+#include "analyzer/rules/rules.h"
 
 namespace gprof::analyzer {
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "analyzer/rules/run_rules.h"
+#include "analyzer/rules/rules.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -21,8 +21,6 @@ bool may_wait(CallKind kind) {
   return kind == CallKind::kWait || kind == CallKind::kWaitForEvent || kind == CallKind::kCopy ||
          kind == CallKind::kFree || kind == CallKind::kDestroyContext;
 }
-
-}  // namespace
 
 std::optional<Finding> find_exit_without_wait(const RunFacts& run) {
   const Trace& trace = run.trace;
@@ -71,5 +69,10 @@ std::optional<Finding> find_exit_without_wait(const RunFacts& run) {
   }
   return std::nullopt;
 }
+
+}  // namespace
+
+extern const Rule kExitWithoutWaitRule = {.id = "exit-without-wait",
+                                          .judge_run = find_exit_without_wait};
 
 }  // namespace gprof::analyzer

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "analyzer/rules/run_rules.h"
+#include "analyzer/rules/rules.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -19,8 +19,6 @@ struct Stretch {
   Time idle = 0;  // before those launches
   Index first = kNone;
 };
-
-}  // namespace
 
 std::optional<Finding> find_launch_bound(const RunFacts& run) {
   Stretch all;
@@ -73,5 +71,9 @@ std::optional<Finding> find_launch_bound(const RunFacts& run) {
       .op = worst.first,
       .time_at_stake = all.idle};
 }
+
+}  // namespace
+
+extern const Rule kLaunchBoundRule = {.id = "launch-bound", .judge_run = find_launch_bound};
 
 }  // namespace gprof::analyzer

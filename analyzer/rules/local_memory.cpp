@@ -5,8 +5,7 @@
 #include <map>
 
 #include "analyzer/addresses/block_lanes.h"
-#include "analyzer/rules/launch_rules.h"
-#include "analyzer/rules/line_rules.h"
+#include "analyzer/rules/rules.h"
 #include "analyzer/rules/wasteful_lines.h"
 #include "analyzer/text/units.h"
 
@@ -22,8 +21,6 @@ constexpr std::uint32_t kNotableLocalBytes = 64;
 constexpr const char* kLocalAdvice =
     "Local memory is as slow as global. Index a thread's arrays only by constants, as in a fully "
     "unrolled loop. If nvcc -Xptxas -v reports spills, allow more registers or keep fewer values.";
-
-}  // namespace
 
 std::vector<Finding> find_local_accesses(const MeasuredKernel& kernel) {
   const auto local = static_cast<double>(kernel.totals.local_accesses);
@@ -79,5 +76,10 @@ std::optional<Finding> find_local_bytes(const LaunchedKernel& kernel) {
                                         counted(kernel.launch.registers_per_thread, "register")),
                  .advice = kLocalAdvice};
 }
+
+}  // namespace
+
+extern const Rule kLocalMemoryRule = {
+    .id = "local-memory", .judge_lines = find_local_accesses, .judge_launch = find_local_bytes};
 
 }  // namespace gprof::analyzer

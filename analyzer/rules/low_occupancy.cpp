@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <string>
 
-#include "analyzer/rules/launch_rules.h"
+#include "analyzer/rules/rules.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -98,8 +98,6 @@ std::string limit_in_words(const LaunchedKernel& kernel, Limiter limiter) {
   return "blocks of " + counted(used.threads_per_block, "thread");
 }
 
-}  // namespace
-
 std::optional<Finding> find_low_occupancy(const LaunchedKernel& kernel) {
   const std::optional<Occupancy>& occupancy = kernel.stats.occupancy;
   const Verdict& verdict = kernel.verdict;
@@ -132,5 +130,9 @@ std::optional<Finding> find_low_occupancy(const LaunchedKernel& kernel) {
                         : "Whether that slows the kernel was not measured."),
       .advice = "More warps would run while these wait. " + Remedies(kernel).in_words()};
 }
+
+}  // namespace
+
+extern const Rule kLowOccupancyRule = {.id = "low-occupancy", .judge_launch = find_low_occupancy};
 
 }  // namespace gprof::analyzer

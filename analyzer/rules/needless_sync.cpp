@@ -4,15 +4,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "analyzer/rules/run_rules.h"
+#include "analyzer/rules/rules.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
 namespace {
 
 constexpr std::uint64_t kLeastNeedlessWaits = 10;
-
-}  // namespace
 
 std::optional<Finding> find_needless_sync(const RunFacts& run) {
   if (!run.has_needless_waits()) return std::nullopt;
@@ -51,5 +49,9 @@ std::optional<Finding> find_needless_sync(const RunFacts& run) {
       .op = example,
       .time_at_stake = idle};
 }
+
+}  // namespace
+
+extern const Rule kNeedlessSyncRule = {.id = "needless-sync", .judge_run = find_needless_sync};
 
 }  // namespace gprof::analyzer

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analyzer/rules/run_rules.h"
+#include "analyzer/rules/rules.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -64,8 +64,6 @@ struct Pipeline {
   bool undisturbed_ = true;
 };
 
-}  // namespace
-
 std::optional<Finding> find_no_copy_overlap(const RunFacts& run) {
   const Trace& trace = run.trace;
   if (trace.transfers.size() < kLeastSerialRounds) return std::nullopt;
@@ -106,5 +104,9 @@ std::optional<Finding> find_no_copy_overlap(const RunFacts& run) {
       .op = worst.example,
       .time_at_stake = stake};
 }
+
+}  // namespace
+
+extern const Rule kNoCopyOverlapRule = {.id = "no-copy-overlap", .judge_run = find_no_copy_overlap};
 
 }  // namespace gprof::analyzer

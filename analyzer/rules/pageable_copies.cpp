@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analyzer/rules/run_rules.h"
+#include "analyzer/rules/rules.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -42,8 +42,6 @@ Time cost_with_staging(const Trace& trace, const GpuOp& op, std::optional<Time> 
       call.span.end > op.span.end ? trace.own_time({op.span.end, call.span.end}, call.thread) : 0;
   return before + op.span.duration() + after;
 }
-
-}  // namespace
 
 std::optional<Finding> find_pageable_copies(const RunFacts& run) {
   const Trace& trace = run.trace;
@@ -118,5 +116,10 @@ std::optional<Finding> find_pageable_copies(const RunFacts& run) {
       .op = example,
       .time_at_stake = stake};
 }
+
+}  // namespace
+
+extern const Rule kPageableCopiesRule = {
+    .id = "pageable-copies", .judge_run = find_pageable_copies, .needs_only_copies = true};
 
 }  // namespace gprof::analyzer

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "analyzer/rules/launch_rules.h"
+#include "analyzer/rules/rules.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -11,8 +11,6 @@ namespace {
 
 constexpr double kUnusedLanesForWarning = 0.25;
 constexpr double kUnusedLanesForNote = 0.1;
-
-}  // namespace
 
 std::optional<Finding> find_partial_warps(const LaunchedKernel& kernel) {
   // A launch that small needs more threads of any kind, which is too-few-blocks.
@@ -35,5 +33,9 @@ std::optional<Finding> find_partial_warps(const LaunchedKernel& kernel) {
           "Make the number of threads in a block a multiple of 32; 128 or 256 suits most "
           "kernels."};
 }
+
+}  // namespace
+
+extern const Rule kPartialWarpsRule = {.id = "partial-warps", .judge_launch = find_partial_warps};
 
 }  // namespace gprof::analyzer

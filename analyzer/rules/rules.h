@@ -1,19 +1,50 @@
-// What turns all the rules' findings into one ranked list.
+// What a rule is, and what it is given to judge. docs/findings.md describes each.
 #pragma once
 
+#include <optional>
+#include <span>
+#include <string_view>
 #include <vector>
 
 #include "analyzer/metrics/kernel_stats.h"
-#include "analyzer/metrics/run_times.h"
 #include "analyzer/rules/finding.h"
+#include "analyzer/rules/run_facts.h"
 
 namespace gprof::analyzer {
 
-// Warnings, then notes; within each, most time at stake first. No line has one finding twice.
-std::vector<Finding> find_problems(const Trace& trace, const std::vector<KernelStats>& kernels,
-                                   const RunTimes& times);
+// One measured launch, for a rule to judge.
+struct MeasuredKernel {
+  const Shape& shape;
+  const SourceSample& sample;
+  SourceCounts totals;
+  const std::vector<Source>& sources;  // the trace's
+  const format::LaunchShape& launch;
+  Verdict verdict;  // empty if the counters are of other launches
+};
 
-// Each rule's stable id, once.
-std::vector<std::string> rule_ids();
+// One shape whose launches are described, and long enough for their shape to matter.
+struct LaunchedKernel {
+  const Shape& shape;
+  const ShapeStats& stats;
+  const format::DeviceInfo& device;
+  const format::LaunchShape& launch;
+  const Verdict& verdict;
+  GridFill fill;
+  // Other kernels ran beside it, or it waits for something: SMs that it leaves free are no loss.
+  bool shares_gpu = false;
+};
+
+// It sets the functions for what it blames: most rules, just one.
+struct Rule {
+  std::string_view id;  // stable, for scripts
+  std::vector<Finding> (*judge_lines)(const MeasuredKernel&) = nullptr;
+  std::optional<Finding> (*judge_launch)(const LaunchedKernel&) = nullptr;
+  std::optional<Finding> (*judge_run)(const RunFacts&) = nullptr;  // in O(events)
+  // Any other rule about the run would misread an imported file, which may lack the host's calls,
+  // and whose profiler may have run one thing at a time.
+  bool needs_only_copies = false;
+};
+
+std::span<const Rule> rules();
 
 }  // namespace gprof::analyzer

@@ -4,15 +4,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "analyzer/rules/run_rules.h"
+#include "analyzer/rules/rules.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
 namespace {
 
 constexpr std::uint64_t kManySmallCopies = 100;
-
-}  // namespace
 
 std::optional<Finding> find_small_copies(const RunFacts& run) {
   const Trace& trace = run.trace;
@@ -67,5 +65,10 @@ std::optional<Finding> find_small_copies(const RunFacts& run) {
       .op = example,
       .time_at_stake = cost};
 }
+
+}  // namespace
+
+extern const Rule kSmallCopiesRule = {
+    .id = "small-copies", .judge_run = find_small_copies, .needs_only_copies = true};
 
 }  // namespace gprof::analyzer

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analyzer/rules/launch_rules.h"
+#include "analyzer/rules/rules.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -16,8 +16,6 @@ constexpr double kLeastTailLoss = 0.2;
 double empty_slots(double items, double at_once) {
   return 1 - items / (std::ceil(items / at_once) * at_once);
 }
-
-}  // namespace
 
 std::optional<Finding> find_tail_wave(const LaunchedKernel& kernel) {
   if (!kernel.stats.occupancy || kernel.shares_gpu) return std::nullopt;
@@ -51,5 +49,9 @@ std::optional<Finding> find_tail_wave(const LaunchedKernel& kernel) {
           "shorter blocks.",
           format_metric(full_waves * wave))};
 }
+
+}  // namespace
+
+extern const Rule kTailWaveRule = {.id = "tail-wave", .judge_launch = find_tail_wave};
 
 }  // namespace gprof::analyzer

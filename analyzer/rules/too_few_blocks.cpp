@@ -3,10 +3,11 @@
 
 #include <algorithm>
 
-#include "analyzer/rules/launch_rules.h"
+#include "analyzer/rules/rules.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
+namespace {
 
 std::optional<Finding> find_too_few_blocks(const LaunchedKernel& kernel) {
   const GridFill& fill = kernel.fill;
@@ -43,5 +44,9 @@ std::optional<Finding> find_too_few_blocks(const LaunchedKernel& kernel) {
           "Most of the GPU is unused. Give each thread less, such as one element and not a "
           "whole row, and size the grid from the data: (n + 255) / 256 blocks of 256."};
 }
+
+}  // namespace
+
+extern const Rule kTooFewBlocksRule = {.id = "too-few-blocks", .judge_launch = find_too_few_blocks};
 
 }  // namespace gprof::analyzer

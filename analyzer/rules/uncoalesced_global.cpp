@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "analyzer/rules/line_rules.h"
+#include "analyzer/rules/rules.h"
 #include "analyzer/rules/wasteful_lines.h"
 #include "analyzer/text/units.h"
 
@@ -104,8 +104,6 @@ void describe(const MeasuredKernel& kernel, const Gathers& gathers, WastefulLine
           : advice_for(finding, subscripts_at(kernel, finding.location), beside_gather);
 }
 
-}  // namespace
-
 std::vector<Finding> find_uncoalesced_global(const MeasuredKernel& kernel) {
   std::uint64_t sectors = 0;
   for (const Access access : kGlobalAccesses) {
@@ -122,5 +120,10 @@ std::vector<Finding> find_uncoalesced_global(const MeasuredKernel& kernel) {
   }
   return findings;
 }
+
+}  // namespace
+
+extern const Rule kUncoalescedGlobalRule = {.id = "uncoalesced-global",
+                                            .judge_lines = find_uncoalesced_global};
 
 }  // namespace gprof::analyzer

@@ -4,6 +4,7 @@
 #include "analyzer/rules/divergent_lines.h"
 
 namespace gprof::analyzer {
+namespace {
 
 std::vector<Finding> find_uneven_lanes(const MeasuredKernel& kernel) {
   std::vector<Finding> findings;
@@ -17,5 +18,9 @@ std::vector<Finding> find_uneven_lanes(const MeasuredKernel& kernel) {
   }
   return findings;
 }
+
+}  // namespace
+
+extern const Rule kUnevenLanesRule = {.id = "uneven-lanes", .judge_lines = find_uneven_lanes};
 
 }  // namespace gprof::analyzer

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "analyzer/metrics/idle_gaps.h"
-#include "analyzer/rules/run_rules.h"
+#include "analyzer/rules/rules.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -25,8 +25,6 @@ struct Piece {
   UnifiedMemoryKind last = UnifiedMemoryKind::kUnknown;
   std::uint32_t turns = 0;
 };
-
-}  // namespace
 
 std::optional<Finding> find_unified_memory_thrashing(const RunFacts& run) {
   const std::vector<UnifiedMemoryEvent>& events = run.trace.unified_memory;
@@ -91,5 +89,10 @@ std::optional<Finding> find_unified_memory_thrashing(const RunFacts& run) {
           "GPU; if the host must have a turn, move them in bulk with cudaMemPrefetchAsync.",
       .time_at_stake = stake};
 }
+
+}  // namespace
+
+extern const Rule kUnifiedMemoryThrashingRule = {.id = "unified-memory-thrashing",
+                                                 .judge_run = find_unified_memory_thrashing};
 
 }  // namespace gprof::analyzer

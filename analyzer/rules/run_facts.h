@@ -1,4 +1,4 @@
-// The rules about the run as a whole, from the trace alone. Each takes O(events).
+// What the rules about the run as a whole share. It comes from the trace alone.
 #pragma once
 
 #include <optional>
@@ -23,7 +23,6 @@ enum class Prelude : std::uint8_t {
   kAllocation,    // it allocated or freed memory
 };
 
-// What the rules share.
 class RunFacts {
  public:
   RunFacts(const Trace& of_trace, const RunTimes& of_times);
@@ -76,14 +75,5 @@ class RunFacts {
 
 // A copy between host and device memory, else null.
 const Transfer* host_copy_of(const Trace& trace, const GpuOp& op);
-
-std::optional<Finding> find_pageable_copies(const RunFacts& run);
-std::optional<Finding> find_small_copies(const RunFacts& run);
-std::optional<Finding> find_no_copy_overlap(const RunFacts& run);
-std::optional<Finding> find_launch_bound(const RunFacts& run);
-std::optional<Finding> find_needless_sync(const RunFacts& run);
-std::optional<Finding> find_allocation_in_loop(const RunFacts& run);
-std::optional<Finding> find_unified_memory_thrashing(const RunFacts& run);
-std::optional<Finding> find_exit_without_wait(const RunFacts& run);
 
 }  // namespace gprof::analyzer

@@ -1,4 +1,4 @@
-#include "analyzer/rules/run_rules.h"
+#include "analyzer/rules/run_facts.h"
 
 #include <map>
 

@@ -1,0 +1,238 @@
+#include "analyzer/rules/find_problems.h"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <tuple>
+
+#include "analyzer/addresses/pattern_wording.h"
+#include "analyzer/metrics/instructions.h"
+#include "analyzer/metrics/statistics.h"
+#include "analyzer/rules/library_kernels.h"
+#include "analyzer/rules/old_counters.h"
+#include "analyzer/rules/rules.h"
+#include "analyzer/text/units.h"
+
+namespace gprof::analyzer {
+namespace {
+
+constexpr std::size_t kMostNotesForAKernel = 2;
+// These two are shares of all kernel time.
+constexpr double kLeastStakeInALibrary = 0.01;
+constexpr double kLeastStakeForAWarning = 0.005;
+// A launch's shape is judged only where it, and not the launch itself, decides the time.
+constexpr Time kShortestJudgedLaunch = 20'000;
+constexpr Time kLeastJudgedTotal = 200'000;  // one brief launch, as of a hello world, is no loss
+// With less of the launch's time left to gain, a warning is a note; and a launch rule is quiet.
+constexpr double kLeastGain = 0.1;
+
+auto importance(const Finding& finding) {
+  return std::tuple(finding.severity, finding.time_at_stake, finding.excess_share);
+}
+
+// The first line of the kernel's own code, if any measurement names one.
+Location first_line_of(const Trace& trace, const KernelStats& kernel) {
+  for (const ShapeStats& shape : kernel.shapes) {
+    for (const InstructionRow& row : instructions_of(trace, shape)) {
+      if (row.location.source != kNone) return row.location;
+    }
+  }
+  return {};
+}
+
+void add_pattern(const Trace& trace, const SourceSample& sample, Finding& finding) {
+  if (!finding.access) return;
+  finding.pattern = pattern_at(trace, sample, finding.location, finding.access == Access::kShared);
+  if (!finding.pattern) return;
+  finding.message += " " + describe_pattern(*finding.pattern);
+  if (std::string advice = advise_on_pattern(*finding.pattern);
+      !advice.empty() && !finding.gather) {
+    finding.advice = std::move(advice);
+  }
+}
+
+// Gathers one kernel's findings from all its shapes and measurements.
+class KernelFindings {
+ public:
+  explicit KernelFindings(const Trace& trace) : trace_(trace) {}
+
+  void judge_lines(const ShapeStats& shape, const WeightedSample& weighted) {
+    const SourceSample& sample = trace_.source_samples[weighted.sample];
+    // A shape is measured again when its duration shifts. Its counters are of the main kind.
+    const bool main = &weighted == &shape.source_samples.front();
+    const MeasuredKernel measured{trace_.shapes[shape.shape],
+                                  sample,
+                                  total_counts(sample),
+                                  trace_.sources,
+                                  trace_.configs[sample.launch.config].launch,
+                                  main ? shape.verdict : Verdict{}};
+    for (const Rule& rule : rules()) {
+      if (rule.judge_lines == nullptr) continue;
+      for (Finding& finding : rule.judge_lines(measured)) {
+        finding.rule = rule.id;
+        finding.sample = weighted.sample;
+        add_pattern(trace_, sample, finding);
+        if (sample.launches > 1) {
+          finding.message +=
+              " These counts are sums over " + format_count(sample.launches) + " nodes of a graph.";
+        }
+        if (finding.gain_share < std::min(kLeastGain, finding.excess_share)) {
+          finding.severity = Severity::kNote;
+          finding.message +=
+              " Another part of the GPU is nearly at its limit, so a fix gains little.";
+        }
+        add(std::move(finding), shape, weighted.time);
+      }
+    }
+  }
+
+  void judge_launch(const ShapeStats& shape, Time concurrent) {
+    const Timing& timing = shape.timing;
+    if (!shape.resources || !shape.verdict.fill || timing.median < kShortestJudgedLaunch ||
+        timing.total < kLeastJudgedTotal)
+      return;
+    const LaunchConfig& config = trace_.configs[shape.configs.front()];
+    const bool waits = (config.launch.flags & format::LaunchShape::kMayWait) != 0;
+    const LaunchedKernel launched{trace_.shapes[shape.shape],
+                                  shape,
+                                  trace_.gpus[config.gpu].info,
+                                  config.launch,
+                                  shape.verdict,
+                                  *shape.verdict.fill,
+                                  waits || concurrent > *timing.total / 4};
+    for (const Rule& rule : rules()) {
+      if (rule.judge_launch == nullptr) continue;
+      std::optional<Finding> finding = rule.judge_launch(launched);
+      if (!finding || finding->gain_share.value_or(1) < kLeastGain) continue;
+      finding->rule = rule.id;
+      finding->scope = Scope::kLaunch;
+      add(std::move(*finding), shape, timing.total);
+    }
+  }
+
+  void judge_old_counters(const ShapeStats& shape) {
+    for (Finding& finding : find_in_old_counters(trace_, shape)) {
+      add(std::move(finding), shape, shape.timing.total);
+    }
+  }
+
+  std::vector<Finding> take() {
+    std::vector<Finding> findings;
+    findings.reserve(by_place_.size());
+    for (auto& [place, entry] : by_place_) {
+      entry.evidence.time_at_stake = entry.stake;
+      findings.push_back(std::move(entry.evidence));
+    }
+    return findings;
+  }
+
+ private:
+  // `time` is that of the launches which the finding stands for.
+  void add(Finding finding, const ShapeStats& shape, std::optional<Time> time) {
+    finding.kernel = trace_.shapes[shape.shape].kernel;
+    finding.shape = shape.shape;
+    if (time && finding.gain_share) {
+      finding.time_at_stake = rounded_time(static_cast<double>(*time) * *finding.gain_share);
+    }
+    const Location& at = finding.location;
+    const bool has_line = at.source != kNone;
+    // Without lines, a rule reports once for a function, at an offset that may vary.
+    const auto [entry, added] = by_place_.try_emplace(
+        {finding.rule, finding.access, finding.gather,
+         has_line ? trace_.sources[at.source].path : "", has_line ? at.line : at.function});
+    Tally::add_time(entry->second.stake, finding.time_at_stake);
+    if (added || importance(finding) > importance(entry->second.evidence)) {
+      entry->second.evidence = std::move(finding);
+    }
+  }
+
+  struct Entry {
+    Finding evidence;
+    std::optional<Time> stake;
+  };
+  using Place =
+      std::tuple<std::string_view, std::optional<Access>, bool, std::string, std::uint32_t>;
+
+  const Trace& trace_;
+  std::map<Place, Entry> by_place_;
+};
+
+// The user can't edit such a kernel, so only a real and costly fault is worth a note.
+void soften_for_library(std::vector<Finding>& findings, Time kernel_time) {
+  std::erase_if(findings, [&](const Finding& finding) {
+    return finding.severity == Severity::kNote ||
+           share_of(finding.time_at_stake, kernel_time).value_or(0) < kLeastStakeInALibrary;
+  });
+  for (Finding& finding : findings) {
+    finding.severity = Severity::kNote;
+    finding.advice = finding.scope == Scope::kLaunch
+                         ? "This kernel comes from a library, which chose how to launch it. Try "
+                           "larger or other sizes, or batch several calls into one."
+                         : "This kernel comes from a library. Try other sizes or another layout "
+                           "for its data, such "
+                           "as contiguous arrays.";
+  }
+}
+
+std::vector<Finding> findings_of(const Trace& trace, const KernelStats& kernel,
+                                 const RunTimes& times, Time kernel_time) {
+  KernelFindings gathered(trace);
+  for (const ShapeStats& shape : kernel.shapes) {
+    for (const WeightedSample& sample : shape.source_samples) gathered.judge_lines(shape, sample);
+    gathered.judge_launch(shape, times.concurrent[shape.shape]);
+    if (trace.imported) gathered.judge_old_counters(shape);
+  }
+  std::vector<Finding> findings = gathered.take();
+  if (!findings.empty() && is_library_kernel(trace.kernels[kernel.kernel].name)) {
+    soften_for_library(findings, kernel_time);
+  }
+  for (Finding& finding : findings) {
+    finding.kernel_share = kernel.share;
+    if (finding.scope == Scope::kLaunch) finding.location = first_line_of(trace, kernel);
+    const double most = finding.scope == Scope::kKernel ? kernel.share.value_or(1) : 1;
+    if (share_of(finding.time_at_stake, kernel_time).value_or(most) < kLeastStakeForAWarning) {
+      finding.severity = Severity::kNote;
+    }
+  }
+  std::ranges::stable_sort(findings, std::greater(), importance);
+  const std::size_t warnings = std::ranges::count(findings, Severity::kWarning, &Finding::severity);
+  findings.resize(std::min(findings.size(), warnings + kMostNotesForAKernel));
+  return findings;
+}
+
+bool can_judge_run(const Trace& trace, const Rule& rule) {
+  if (rule.judge_run == nullptr) return false;
+  if (!trace.imported) return !trace.is_untimed();
+  const auto is_unsized_copy = [&](const GpuOp& op) {
+    return op.kind == OpKind::kCopy && !trace.bytes_of(op);
+  };
+  return rule.needs_only_copies && trace.has_true_starts() &&
+         std::ranges::none_of(trace.ops, is_unsized_copy);
+}
+
+}  // namespace
+
+std::vector<Finding> find_problems(const Trace& trace, const std::vector<KernelStats>& kernels,
+                                   const RunTimes& times) {
+  const Time kernel_time = total_kernel_time(kernels).value_or(0);
+  std::vector<Finding> all;
+  for (const KernelStats& kernel : kernels) {
+    std::ranges::move(findings_of(trace, kernel, times, kernel_time), std::back_inserter(all));
+  }
+  const RunFacts run(trace, times);
+  for (const Rule& rule : rules()) {
+    if (!can_judge_run(trace, rule)) continue;
+    std::optional<Finding> finding = rule.judge_run(run);
+    if (!finding) continue;
+    finding->rule = rule.id;
+    finding->scope = Scope::kRun;
+    if (finding->kernel != kNone && is_library_kernel(trace.kernels[finding->kernel].name)) {
+      finding->severity = Severity::kNote;
+    }
+    all.push_back(std::move(*finding));
+  }
+  std::ranges::stable_sort(all, std::greater(), importance);
+  return all;
+}
+
+}  // namespace gprof::analyzer
