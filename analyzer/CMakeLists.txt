@@ -23,6 +23,7 @@ add_library(gprof_analyzer STATIC
   report/explain.cpp
   report/instruction_listing.cpp
   report/json_report.cpp
+  report/kernel_details.cpp
   report/next_command.cpp
   report/page.cpp
   report/sections.cpp

@@ -76,7 +76,7 @@ std::string parse_entry(std::string_view line, AcceptedEntry& entry) {
   if (std::ranges::count(kIds, entry.what) == 0) {
     return fmt::format(
         "'{}' is no rule or figure; a line is RULE [KERNEL] [| SOURCE], with one of {}",
-        elide_end(what, kQuotedWidth), list_some(kIds, kIds.size()));
+        elide_end(what, kQuotedWidth), list_all(kIds));
   }
   if (!entry.source.empty() && std::ranges::count(kFigures, entry.what, &Figure::id) > 0) {
     return fmt::format("{} is about no one source line, so remove the | and what follows",

@@ -17,7 +17,7 @@ namespace {
 constexpr double kHostNoise = 0.1;
 
 std::string listed(const std::set<std::string>& items) {
-  return items.empty() ? "none" : list_some({items.begin(), items.end()}, items.size());
+  return items.empty() ? "none" : list_all({items.begin(), items.end()});
 }
 
 void add_alerts(const Snapshot& before, const Snapshot& after, Comparison& comparison) {

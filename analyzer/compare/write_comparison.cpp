@@ -125,8 +125,8 @@ class ComparisonWriter {
     }
     if (lines.empty()) return;
     document_.heading("The accepted list");
-    document_.paragraph(fmt::format("Nothing matches line{} {}.", lines.size() > 1 ? "s" : "",
-                                    list_some(lines, lines.size())));
+    document_.paragraph(
+        fmt::format("Nothing matches line{} {}.", lines.size() > 1 ? "s" : "", list_all(lines)));
   }
 
   void add_lines_to_accept() {

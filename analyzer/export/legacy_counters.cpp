@@ -25,7 +25,7 @@ DerivedCounters derived_counters(const Shape& shape, const SourceSample* sample,
   // A run for addresses sees only the instructions that touch global or shared memory.
   const bool saw_all = measured && !source.memory_only;
   const auto is_judged = [&](const Traffic& traffic) {
-    return measured && (traffic.actual == 0 || traffic.ideal > 0);
+    return measured && traffic.has_known_excess();
   };
   for (const Access access : {Access::kLoad, Access::kStore}) {
     const std::string stem = access == Access::kLoad ? "gld_" : "gst_";

@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "analyzer/export/rows.h"
+#include "analyzer/metrics/figures.h"
 #include "analyzer/report/wording.h"
 #include "analyzer/text/csv_cells.h"
 #include "analyzer/text/kind_names.h"
@@ -46,6 +47,21 @@ class TidyRow {
         .number(used.static_shared_bytes)
         .number(used.dynamic_shared_bytes)
         .number(used.local_bytes_per_thread);
+  }
+
+  TidyRow& names_of(const FigureQueue::Figures& figures) {
+    for (const ShapeFigure* figure : figures) {
+      cell(fmt::format("{}{}", figure->key, figure->unit == MetricUnit::kShare ? "_share" : ""));
+    }
+    return *this;
+  }
+  TidyRow& values_of(const FigureQueue::Figures& figures, const Trace& trace,
+                     const ShapeStats& shape) {
+    for (const ShapeFigure* figure : figures) {
+      const FigureValue value = figure->value(trace, shape);
+      cell(value ? std::visit([](auto amount) { return fmt::to_string(amount); }, *value) : "");
+    }
+    return *this;
   }
 
   void write(std::ostream& out) {
@@ -121,22 +137,24 @@ void write_tidy_launches(const ExportInput& input, std::ostream& out) {
 
 void write_tidy_kernels(const ExportInput& input, std::ostream& out) {
   const Trace& trace = input.trace;
+  FigureQueue figures;
+  const FigureQueue::Figures before_verdict =
+      figures.take({"achieved_occupancy", "global_load_efficiency", "global_store_efficiency",
+                    "shared_bank_conflicts", "branches", "divergent_branches", "instructions",
+                    "dram_read_bytes", "dram_write_bytes"});
   TidyRow row;
   row.cell("name,mangled_name,launches,timed_launches,estimated_launches,total_ns,median_ns")
       .cell("min_ns,max_ns,kernel_time_share")
       .cell(kTidyDims)
       .cell(kTidyResources)
-      .cell("theoretical_occupancy_share,achieved_occupancy_share,global_load_efficiency_share")
-      .cell("global_store_efficiency_share,shared_bank_conflicts,branches,divergent_branches")
-      .cell("instructions,dram_read_bytes,dram_write_bytes,verdict")
+      .cell("theoretical_occupancy_share")
+      .names_of(before_verdict)
+      .cell("verdict")
+      .names_of(figures.rest())
       .write(out);
   for (const KernelStats& stats : input.analysis.kernels) {
     const ShapeStats& shape = stats.main_shape();
     const Timing& timing = stats.timing;
-    const Counters counters = shape.counters.value_or(Counters{});
-    const SourceCounts source = shape.source.value_or(SourceCounts{});
-    const Traffic& shared = source.traffic(Access::kShared);
-    const bool counted = shape.source.has_value();
     row.text(trace.kernels[stats.kernel].name).text(trace.kernels[stats.kernel].mangled_name);
     row.number(timing.launches).number(timing.timed_launches).number(timing.estimated_launches);
     row.number(timing.total).number(timing.median).number(timing.min).number(timing.max);
@@ -144,16 +162,9 @@ void write_tidy_kernels(const ExportInput& input, std::ostream& out) {
         .dims(trace.shapes[shape.shape])
         .resources(shape.known_resources)
         .number_if(shape.occupancy.has_value(), shape.occupancy.value_or(Occupancy{}).share)
-        .number(shape.achieved_occupancy())
-        .number(shape.efficiency(Access::kLoad))
-        .number(shape.efficiency(Access::kStore))
-        .number_if(counted && (shared.actual == 0 || shared.ideal > 0), shared.excess())
-        .number_if(counted && !source.memory_only, source.branches)
-        .number_if(counted && !source.memory_only, source.divergent_branches)
-        .number(shape.instructions())
-        .number(counters.dram_read_bytes)
-        .number(counters.dram_write_bytes)
+        .values_of(before_verdict, trace, shape)
         .cell(shape.verdict.bound ? name_of(*shape.verdict.bound) : "")
+        .values_of(figures.rest(), trace, shape)
         .write(out);
   }
 }

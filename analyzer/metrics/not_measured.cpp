@@ -106,8 +106,8 @@ std::vector<std::string> missing_counters(const Counters& counters) {
 }
 
 Reason no_value_for(const Trace& trace, const std::vector<std::string>& names) {
-  if (trace.imported) return not_in_file(trace, list_some(names, names.size()));
-  return {"no-value", "the GPU gave no valid value for " + list_some(names, names.size())};
+  if (trace.imported) return not_in_file(trace, list_all(names));
+  return {"no-value", "the GPU gave no valid value for " + list_all(names)};
 }
 
 Reason why_no_occupancy(const Trace& trace, const ShapeStats& shape) {
@@ -196,7 +196,7 @@ std::string why_no_verdict(const Trace& trace, const ShapeStats& shape) {
   if (!shape.counters->issue_busy || !shape.counters->l1_busy) {
     missing.emplace_back("how busy the SMs were");
   }
-  return "the trace does not hold " + list_some(missing, missing.size());
+  return "the trace does not hold " + list_all(missing);
 }
 
 bool samples_stalls(const Trace& trace) {
@@ -224,7 +224,7 @@ std::vector<NotMeasuredGroup> group_by_reason(const Trace& trace,
          ++entry) {
       whats.push_back(in_words(entry->what, with_imported_counters.contains(entry->shape)));
     }
-    const std::string what = list_some(whats, whats.size());
+    const std::string what = list_all(whats);
     const Index position = positions[fmt::format("{}: {}", what, first.reason)];
     if (position == groups.size()) groups.push_back({what, first.reason});
     NotMeasuredGroup& group = groups[position];

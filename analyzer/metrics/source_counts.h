@@ -38,6 +38,8 @@ struct Traffic {
 
   void add(const Traffic& other);
   [[nodiscard]] std::uint64_t excess() const { return judged > ideal ? judged - ideal : 0; }
+  // False if there was traffic and none of it has an ideal.
+  [[nodiscard]] bool has_known_excess() const { return actual == 0 || ideal > 0; }
   [[nodiscard]] std::optional<double> ratio() const;       // actual over ideal
   [[nodiscard]] std::optional<double> efficiency() const;  // ideal over actual
 };

@@ -52,7 +52,16 @@ struct CallTotal {
   Time max = 0;
 };
 
-enum class MetricUnit : std::uint8_t { kCount, kReal, kPercent, kBytesPerSecond, kLevel };
+// Of two units for one value, the later says more. The last two are never those of a file.
+enum class MetricUnit : std::uint8_t {
+  kCount,
+  kReal,
+  kPercent,
+  kBytesPerSecond,
+  kLevel,  // from 0 to 10
+  kBytes,
+  kShare,  // from 0 to 1
+};
 
 // One metric over the launches of one kernel on one GPU.
 struct MetricRange {
@@ -101,13 +110,6 @@ struct Imported {
   std::vector<CallTotal> call_totals;  // of a summary, which has no Trace::calls
   std::vector<MetricRange> metrics;
   std::optional<LogTable> log;
-
-  [[nodiscard]] MetricUnit unit_of(const std::string& metric) const {
-    for (const MetricRange& range : metrics) {
-      if (range.name == metric) return range.unit;
-    }
-    return MetricUnit::kReal;
-  }
 };
 
 }  // namespace gprof::analyzer

@@ -38,6 +38,12 @@ KnownResources Trace::known_resources(Index config) const {
           launch.local_bytes_per_thread};
 }
 
+MetricUnit Trace::unit_of(const std::string& metric) const {
+  if (!imported) return MetricUnit::kReal;
+  const auto range = std::ranges::find(imported->metrics, metric, &MetricRange::name);
+  return range == imported->metrics.end() ? MetricUnit::kReal : range->unit;
+}
+
 Index Trace::range_of(const ApiCall& call) const {
   if (!call.span.valid()) return kNone;
   const auto later = std::ranges::upper_bound(

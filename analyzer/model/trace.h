@@ -210,6 +210,8 @@ struct Trace {
   [[nodiscard]] std::optional<std::uint32_t> correlation_of(const GpuOp& op) const;
 
   [[nodiscard]] KnownResources known_resources(Index config) const;
+  // Of one of CounterSample::metrics. Only an imported file gives any but kReal.
+  [[nodiscard]] MetricUnit unit_of(const std::string& metric) const;
 
   [[nodiscard]] const Context& context_of(const GpuOp& op) const {
     return contexts[streams[op.stream].context];

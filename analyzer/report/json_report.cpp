@@ -1,4 +1,5 @@
 // docs/report.md lists these keys. They are only ever added to.
+#include "analyzer/metrics/figures.h"
 #include "analyzer/report/explain.h"
 #include "analyzer/report/json_object.h"
 #include "analyzer/report/report.h"
@@ -38,29 +39,29 @@ void set_resources(Object& json, const ShapeStats& shape) {
       .set_if(occupancy.blocks_per_sm > 0, "occupancy_limiters", std::move(limiters));
 }
 
-void set_counts(Object& json, const ShapeStats& shape) {
-  const Counters counters = shape.counters.value_or(Counters{});
+void set_counts(Object& json, const Trace& trace, const ShapeStats& shape) {
+  const auto set_figures = [&](const FigureQueue::Figures& figures) {
+    for (const ShapeFigure* figure : figures) {
+      const FigureValue value = figure->value(trace, shape);
+      json.set(std::string(figure->key),
+               value ? std::visit([](auto amount) { return Json(amount); }, *value) : Json());
+    }
+  };
   const bool known = shape.source.has_value();
   const SourceCounts counts = shape.source.value_or(SourceCounts{});
   const Traffic& shared = counts.traffic(Access::kShared);
-  json.set("achieved_occupancy", counters.achieved_occupancy)
-      .set("dram_read_bytes", counters.dram_read_bytes)
-      .set("dram_write_bytes", counters.dram_write_bytes)
-      .set("instructions", shape.instructions())
-      .set("global_load_efficiency", shape.efficiency(Access::kLoad))
-      .set("global_store_efficiency", shape.efficiency(Access::kStore));
+  FigureQueue figures;
+  set_figures(figures.take({"achieved_occupancy", "dram_read_bytes", "dram_write_bytes",
+                            "instructions", "global_load_efficiency", "global_store_efficiency"}));
   for (const Access access : kGlobalAccesses) {
     const std::string stem = "global_" + std::string(name_of(access));
     json.set_if(known, stem + "_sectors", counts.traffic(access).actual)
         .set_if(known, stem + "_ideal_sectors", counts.traffic(access).ideal);
   }
   json.set_if(known, "shared_wavefronts", shared.actual)
-      .set_if(known, "shared_ideal_wavefronts", shared.ideal)
-      .set_if(known && (shared.actual == 0 || shared.ideal > 0), "shared_bank_conflicts",
-              shared.excess())
-      .set_if(known && !counts.memory_only, "branches", counts.branches)
-      .set_if(known && !counts.memory_only, "divergent_branches", counts.divergent_branches)
-      .set_if(known, "local_accesses", counts.local_accesses)
+      .set_if(known, "shared_ideal_wavefronts", shared.ideal);
+  set_figures(figures.rest());
+  json.set_if(known, "local_accesses", counts.local_accesses)
       .set("active_lanes", shape.active_lanes());
   Object metrics;
   for (const auto& [name, value] : shape.metrics) metrics.set(name, value);
@@ -122,7 +123,7 @@ Json stalls_of(const Trace& trace, const ShapeStats& shape) {
 void set_launches(Object& json, const Trace& trace, const Timing& timing, const ShapeStats& shape) {
   set_timing(json, timing);
   set_resources(json, shape);
-  set_counts(json, shape);
+  set_counts(json, trace, shape);
   set_verdict(json, trace, shape);
   json.set("stalls", stalls_of(trace, shape));
 }

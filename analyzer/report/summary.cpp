@@ -87,7 +87,7 @@ Page middle(const Trace& trace, const Analysis& analysis, std::size_t kernels,
     std::vector<std::string> kinds;
     if (warnings > 0) kinds.push_back(counted(warnings, "warning"));
     if (rest - warnings > 0) kinds.push_back(counted(rest - warnings, "note"));
-    page.line(fmt::format("Not shown: {}.", list_some(kinds, kinds.size())));
+    page.line(fmt::format("Not shown: {}.", list_all(kinds)));
   }
   page.gap();
   return page;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analyzer/report/explain.h"
+#include "analyzer/report/kernel_details.h"
 #include "analyzer/report/report.h"
 #include "analyzer/report/sections.h"
 #include "analyzer/text/safe_text.h"

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "analyzer/report/explain.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 
@@ -14,10 +13,6 @@ namespace {
 
 std::string duration_or_unknown(std::optional<Time> time) {
   return format_or(time, format_duration);
-}
-
-std::string list_all(const std::vector<std::string>& items) {
-  return list_some(items, items.size());
 }
 
 void add_failed_endings(const Trace& trace, std::vector<std::string>& lines) {
@@ -33,69 +28,6 @@ void add_failed_endings(const Trace& trace, std::vector<std::string>& lines) {
   if (endings.empty()) return;
   lines.push_back(fmt::format("The program {}{}.", list_all({endings.begin(), endings.end()}),
                               trace.launchers.size() > 1 ? " on one rank or more" : ""));
-}
-
-std::string describe_traffic(const Traffic& traffic) {
-  if (traffic.actual == 0) return "none";
-  if (!traffic.efficiency()) {
-    return fmt::format("{}; efficiency not measured", counted(traffic.actual, "sector"));
-  }
-  return fmt::format("{} efficient ({}, ideal {})", format_share(*traffic.efficiency()),
-                     counted(traffic.judged, "sector"), format_count(traffic.ideal));
-}
-
-void add_resource_details(const KnownResources& used, std::vector<Detail>& details) {
-  if (used.registers_per_thread) {
-    details.push_back({"each thread", counted(*used.registers_per_thread, "register")});
-    if (used.local_bytes_per_thread) {
-      details.back().value +=
-          fmt::format(", {} of local memory", format_bytes(*used.local_bytes_per_thread));
-    }
-  }
-  if (!used.static_shared_bytes && !used.dynamic_shared_bytes) return;
-  const auto describe = [](std::optional<std::uint32_t> bytes, const char* kind) {
-    return bytes ? fmt::format("{} {}", format_bytes(*bytes), kind)
-                 : fmt::format("{} {}", kind, kNotMeasured);
-  };
-  details.push_back(
-      {"shared memory", fmt::format("{}, {}", describe(used.static_shared_bytes, "static"),
-                                    describe(used.dynamic_shared_bytes, "dynamic"))});
-}
-
-void add_source_details(const SourceCounts& counts, std::vector<Detail>& details) {
-  details.push_back({"global loads", describe_traffic(counts.traffic(Access::kLoad))});
-  details.push_back({"global stores", describe_traffic(counts.traffic(Access::kStore))});
-  if (counts.traffic(Access::kAtomic).actual > 0) {
-    details.push_back({"global atomics", describe_traffic(counts.traffic(Access::kAtomic))});
-  }
-  if (const Traffic& shared = counts.traffic(Access::kShared); shared.ideal > 0) {
-    details.push_back(
-        {"bank conflicts",
-         fmt::format("{} ({}, ideal {})", format_count(shared.excess()),
-                     counted(shared.judged, "wavefront"), format_count(shared.ideal))});
-  } else if (shared.actual > 0) {
-    details.push_back({"bank conflicts", "not measured: the GPU gave no ideal count"});
-  }
-  if (counts.local_accesses > 0)
-    details.push_back({"local accesses", format_count(counts.local_accesses)});
-  details.push_back(
-      {"branches", counts.memory_only
-                       ? std::string(kNotMeasured)
-                       : fmt::format("{}, {} divergent", format_count(counts.branches),
-                                     format_count(counts.divergent_branches))});
-}
-
-void add_summed_details(const SourceCounts& sums, std::vector<Detail>& details) {
-  const auto describe = [&](Access access) -> std::string {
-    const Traffic& traffic = sums.traffic(access);
-    if (traffic.actual == 0) return "none";
-    return format_or(traffic.efficiency(),
-                     [](double share) { return format_share(share) + " efficient"; });
-  };
-  details.push_back({"global loads", describe(Access::kLoad)});
-  details.push_back({"global stores", describe(Access::kStore)});
-  details.push_back({"shared accesses", describe(Access::kShared)});
-  details.push_back({"per-launch counts", "not measured: summed over several nodes of a graph"});
 }
 
 }  // namespace
@@ -227,77 +159,6 @@ std::string describe_shape(const Shape& shape) {
     return dims[0] == 0 ? "unknown" : format_dims(dims);
   };
   return fmt::format("grid {}, block {}", describe(shape.grid), describe(shape.block));
-}
-
-std::string describe_occupancy(const Occupancy& occupancy) {
-  if (occupancy.blocks_per_sm == 0) return format_share(occupancy.share);
-  std::vector<std::string> limiters;
-  for (const Limiter limiter : occupancy.limiters) {
-    limiters.emplace_back(name_of(limiter));
-    std::ranges::replace(limiters.back(), '-', ' ');
-  }
-  return fmt::format("{}{} ({} an SM)", format_share(occupancy.share),
-                     occupancy.share < 1 ? ", limited by " + list_all(limiters) : "",
-                     counted(occupancy.blocks_per_sm, "block"));
-}
-
-std::vector<Detail> timing_details(const Timing& timing) {
-  std::string launches = format_count(timing.launches);
-  if (timing.timed_launches < timing.launches) {
-    launches += fmt::format(", {} timed", format_count(timing.timed_launches));
-  }
-  if (timing.graph_launches > 0) {
-    launches += fmt::format(", {} in graphs", format_count(timing.graph_launches));
-  }
-  std::string time = format_total(timing);
-  if (timing.median && timing.launches > 1) {
-    time += fmt::format(" in all; median {}, from {} to {}", format_duration(*timing.median),
-                        format_duration(*timing.min), format_duration(*timing.max));
-  } else if (timing.min && timing.launches > 1) {
-    time += fmt::format(" in all; from {} to {}", format_duration(*timing.min),
-                        format_duration(*timing.max));
-  }
-  return {{"launches", launches}, {"time", time}};
-}
-
-std::vector<Detail> first_launch_details(const KernelStats& kernel) {
-  if (!kernel.slow_first_launch) return {};
-  const SlowFirstLaunch& first = *kernel.slow_first_launch;
-  std::string text = fmt::format("{} on the host, {} of it loading code",
-                                 format_duration(first.call), format_duration(first.loading));
-  if (first.later_call) text += "; later ones " + format_duration(*first.later_call);
-  return {{"first launch", text}};
-}
-
-std::vector<Detail> shape_details(const Trace& trace, const ShapeStats& shape) {
-  std::vector<Detail> details;
-  add_resource_details(shape.known_resources, details);
-  details.push_back({"theoretical occupancy", format_or(shape.occupancy, describe_occupancy)});
-  details.push_back({"achieved occupancy", format_or(shape.achieved_occupancy(), format_share)});
-  const Counters counters = shape.counters.value_or(Counters{});
-  details.push_back({"DRAM read", format_or(counters.dram_read_bytes, format_bytes)});
-  details.push_back({"DRAM written", format_or(counters.dram_write_bytes, format_bytes)});
-  details.push_back({"DRAM bandwidth", describe_bandwidth(shape.verdict)});
-  if (const std::string units = describe_units(shape.verdict); !units.empty()) {
-    details.push_back({"busy, of peak", units});
-  }
-  details.push_back({"instructions", format_or(shape.instructions(), format_count)});
-  if (shape.source) {
-    add_source_details(*shape.source, details);
-  } else if (shape.summed_source) {
-    add_summed_details(*shape.summed_source, details);
-  } else {
-    details.push_back({"source counts", std::string(kNotMeasured)});
-  }
-  if (const std::optional<double> lanes = shape.active_lanes()) {
-    details.push_back({"active lanes", fmt::format("{:.1f} of 32", *lanes)});
-  }
-  for (const auto& [name, value] : shape.metrics) {
-    const MetricUnit unit = trace.imported ? trace.imported->unit_of(name) : MetricUnit::kReal;
-    details.push_back(
-        {safe_text(name), value ? format_metric_in(*value, unit) : std::string(kNotMeasured)});
-  }
-  return details;
 }
 
 }  // namespace gprof::analyzer

@@ -1,4 +1,4 @@
-// Sentences and labelled values that the terminal and the GUI both show. All are safe text.
+// Sentences that the terminal and the GUI both show. All are safe text.
 #pragma once
 
 #include <string>
@@ -40,15 +40,5 @@ std::string range_name(const Trace& trace, Index domain, Index text);
 
 // "grid 32x32, block 32x8"
 std::string describe_shape(const Shape& shape);
-
-// "50%, limited by registers (4 blocks an SM)"
-std::string describe_occupancy(const Occupancy& occupancy);
-
-// The launches and times of a kernel or a shape.
-std::vector<Detail> timing_details(const Timing& timing);
-std::vector<Detail> first_launch_details(const KernelStats& kernel);  // often none
-
-// The resources, counters, counts and metrics of one launch.
-std::vector<Detail> shape_details(const Trace& trace, const ShapeStats& shape);
 
 }  // namespace gprof::analyzer

@@ -156,4 +156,8 @@ std::string list_some(const std::vector<std::string>& items, std::size_t most) {
   return list;
 }
 
+std::string list_all(const std::vector<std::string>& items) {
+  return list_some(items, items.size());
+}
+
 }  // namespace gprof::analyzer

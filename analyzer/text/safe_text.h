@@ -23,5 +23,7 @@ std::vector<std::string> wrap(std::string_view text, std::size_t width);
 
 // "a, b, c and 4 more".
 std::string list_some(const std::vector<std::string>& items, std::size_t most);
+// "a, b and c".
+std::string list_all(const std::vector<std::string>& items);
 
 }  // namespace gprof::analyzer

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <initializer_list>
 
@@ -63,6 +64,10 @@ std::string format_metric(double value) {
 }
 
 std::string format_metric_in(double value, MetricUnit unit) {
+  if (unit == MetricUnit::kShare) return format_share(value);
+  if (unit == MetricUnit::kBytes) {
+    return format_bytes(static_cast<std::uint64_t>(std::clamp(value, 0.0, 1e19)));
+  }
   if (unit == MetricUnit::kPercent) return format_metric(value) + "%";
   if (unit == MetricUnit::kLevel) return format_metric(value) + " of 10";
   if (unit != MetricUnit::kBytesPerSecond) return format_metric(value);

@@ -29,19 +29,19 @@ void add_source_counts(const SourceCounts& counts, std::vector<CounterValue>& va
 struct KnownCounter {
   const char* key;
   const char* name;
-  CounterUnit unit;
+  MetricUnit unit;
 };
 
 constexpr auto kKnownCounters = std::to_array<KnownCounter>({
-    {format::kCounterInstructions, "instructions", CounterUnit::kCount},
-    {format::kCounterAchievedOccupancy, "achieved occupancy", CounterUnit::kShare},
-    {format::kCounterDramReadBytes, "DRAM read", CounterUnit::kBytes},
-    {format::kCounterDramWriteBytes, "DRAM written", CounterUnit::kBytes},
-    {format::kCounterIssueBusy, "instruction issue busy", CounterUnit::kShare},
-    {format::kCounterL1Busy, "L1 busy", CounterUnit::kShare},
-    {format::kCounterL2Busy, "L2 busy", CounterUnit::kShare},
-    {format::kCounterTensorBusy, "tensor cores busy", CounterUnit::kShare},
-    {format::kCounterFp64Busy, "FP64 busy", CounterUnit::kShare},
+    {format::kCounterInstructions, "instructions", MetricUnit::kCount},
+    {format::kCounterAchievedOccupancy, "achieved occupancy", MetricUnit::kShare},
+    {format::kCounterDramReadBytes, "DRAM read", MetricUnit::kBytes},
+    {format::kCounterDramWriteBytes, "DRAM written", MetricUnit::kBytes},
+    {format::kCounterIssueBusy, "instruction issue busy", MetricUnit::kShare},
+    {format::kCounterL1Busy, "L1 busy", MetricUnit::kShare},
+    {format::kCounterL2Busy, "L2 busy", MetricUnit::kShare},
+    {format::kCounterTensorBusy, "tensor cores busy", MetricUnit::kShare},
+    {format::kCounterFp64Busy, "FP64 busy", MetricUnit::kShare},
 });
 
 // The trace's samples hold only each shape's mean, but the log itself has every launch.
@@ -66,17 +66,6 @@ std::vector<CounterSeries> series_in_log(const Trace& trace) {
 
 }  // namespace
 
-std::string format_counter(double value, CounterUnit unit) {
-  if (unit == CounterUnit::kShare) return format_share(value);
-  if (unit == CounterUnit::kCount) return format_metric(value);
-  return format_bytes(static_cast<std::uint64_t>(std::clamp(value, 0.0, 1e19)));
-}
-
-std::string CounterSeries::text_of(double value) const {
-  return unit == CounterUnit::kCount ? format_metric_in(value, metric_unit)
-                                     : format_counter(value, unit);
-}
-
 std::vector<CounterValue> counts_of(const Trace& trace, const ShapeStats& shape) {
   std::vector<CounterValue> values;
   if (const std::optional<std::uint64_t> instructions = shape.instructions()) {
@@ -84,9 +73,8 @@ std::vector<CounterValue> counts_of(const Trace& trace, const ShapeStats& shape)
   }
   if (shape.source) add_source_counts(*shape.source, values);
   for (const auto& [name, value] : shape.metrics) {
-    if (!value) continue;
-    values.push_back({safe_text(name), *value});
-    if (trace.imported) values.back().unit = trace.imported->unit_of(name);
+    if (value)
+      values.push_back({.name = safe_text(name), .value = *value, .unit = trace.unit_of(name)});
   }
   return values;
 }
@@ -96,11 +84,10 @@ std::vector<CounterSeries> counter_series(const Trace& trace, const LaunchIndex&
   std::vector<CounterSeries> all;
   std::map<std::string, std::size_t> positions;
   const auto add = [&](const MeasuredLaunch& launch, const std::string& name, double value,
-                       CounterUnit unit = CounterUnit::kCount) {
+                       MetricUnit unit) {
     if (!std::isfinite(value) || value < 0) return;
     const auto [position, is_new] = positions.try_emplace(name, all.size());
     if (is_new) all.push_back({safe_text(name), unit, trace.imported.has_value()});
-    if (is_new && trace.imported) all.back().metric_unit = trace.imported->unit_of(name);
     const Index shape = trace.configs[launch.config].shape;
     const Launches& launches = index.by_kernel[trace.shapes[shape].kernel];
     const bool placed = launch.start != kNoTime || launches.empty();
@@ -114,13 +101,17 @@ std::vector<CounterSeries> counter_series(const Trace& trace, const LaunchIndex&
         add(sample.launch, counter.name, found->second, counter.unit);
       }
     }
-    for (const auto& [name, value] : sample.metrics) add(sample.launch, name, value);
+    for (const auto& [name, value] : sample.metrics) {
+      add(sample.launch, name, value, trace.unit_of(name));
+    }
   }
   for (const SourceSample& sample : trace.source_samples) {
     if (sample.instructions.empty() || sample.launches > 1) continue;
     std::vector<CounterValue> values;
     add_source_counts(total_counts(sample), values);
-    for (const CounterValue& value : values) add(sample.launch, value.name, value.value);
+    for (const CounterValue& value : values) {
+      add(sample.launch, value.name, value.value, value.unit);
+    }
   }
   for (CounterSeries& series : all) {
     std::ranges::stable_sort(series.readings, {}, &CounterReading::order);

@@ -9,10 +9,6 @@
 
 namespace gprof::analyzer {
 
-enum class CounterUnit : std::uint8_t { kCount, kBytes, kShare };
-
-std::string format_counter(double value, CounterUnit unit);
-
 struct CounterValue {
   std::string name;
   double value = 0;
@@ -31,12 +27,9 @@ struct CounterReading {
 
 struct CounterSeries {
   std::string name;
-  CounterUnit unit = CounterUnit::kCount;
+  MetricUnit unit = MetricUnit::kCount;
   bool of_means = false;  // each reading is the mean of a shape's launches, as in nvprof's files
-  std::vector<CounterReading> readings;        // one for each launch that was measured, in order
-  MetricUnit metric_unit = MetricUnit::kReal;  // of a kCount that an imported file gives one
-
-  [[nodiscard]] std::string text_of(double value) const;
+  std::vector<CounterReading> readings;  // one for each launch that was measured, in order
 };
 
 // Every counter that any launch has. O(measurements).

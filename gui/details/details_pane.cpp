@@ -3,6 +3,7 @@
 #include <QEvent>
 
 #include "analyzer/report/explain.h"
+#include "analyzer/report/kernel_details.h"
 #include "analyzer/text/units.h"
 #include "gui/widgets/plain_text.h"
 #include "gui/widgets/theme.h"

@@ -1,7 +1,10 @@
 #include "gui/kernels/kernel_model.h"
 
-#include <array>
+#include <algorithm>
+#include <functional>
+#include <vector>
 
+#include "analyzer/metrics/figures.h"
 #include "analyzer/report/explain.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
@@ -11,13 +14,13 @@
 namespace gprof::gui {
 namespace {
 
-using analyzer::Access;
 using analyzer::KernelStats;
 
 constexpr int kBoundColumn = 5;
 
 // The times are those within the range; the counts are of one launch, whenever it ran.
 struct KernelRow : analyzer::KernelTotal {
+  const analyzer::Trace& trace;
   const KernelStats& stats;
 
   [[nodiscard]] const analyzer::ShapeStats& main_shape() const { return stats.main_shape(); }
@@ -33,83 +36,93 @@ Cell cell_of(const std::optional<T>& value, Format format) {
   return value ? Cell{format(*value), static_cast<double>(*value)} : Cell{};
 }
 
-Cell count_cell(std::uint64_t count) {
-  return {analyzer::format_count(count), static_cast<double>(count)};
-}
-
-Cell efficiency_cell(const KernelRow& kernel, Access access) {
-  const analyzer::ShapeStats& shape = kernel.main_shape();
-  if (shape.source && shape.source->traffic(access).actual == 0) return {"none"};
-  return cell_of(shape.efficiency(access), analyzer::format_share);
-}
-
 struct Column {
-  const char* title;
-  const char* meaning;
-  Cell (*cell)(const KernelRow&);
+  QString title;
+  QString meaning;
+  std::function<Cell(const KernelRow&)> cell;
 };
 
-constexpr auto kColumns = std::to_array<Column>({
-    {"Kernel", "A short name. The whole one is in the tooltip, and under Details.", nullptr},
-    {"Total", "GPU time of all launches. ~ marks a total that includes an estimate.",
-     [](const KernelRow& kernel) {
-       return cell_of(kernel.timing.total,
-                      [&](Time) { return analyzer::format_total(kernel.timing); });
-     }},
-    {"Share", "Of all kernel time.",
-     [](const KernelRow& kernel) { return cell_of(kernel.share, analyzer::format_share); }},
-    {"Launches", "Every launch that the program made.",
-     [](const KernelRow& kernel) { return count_cell(kernel.timing.launches); }},
-    {"Median", "The median duration of the timed launches.",
-     [](const KernelRow& kernel) {
-       return cell_of(kernel.timing.median, analyzer::format_duration);
-     }},
-    {"Bound by", "What limits it: memory, compute, latency or too little work.",
-     [](const KernelRow& kernel) {
-       const std::optional<analyzer::Bound> bound = kernel.main_shape().verdict.bound;
-       return bound ? Cell{analyzer::bound_in_words(*bound), static_cast<double>(*bound)} : Cell{};
-     }},
-    {"Load\nefficiency", "Global loads: ideal sectors over actual sectors.",
-     [](const KernelRow& kernel) { return efficiency_cell(kernel, Access::kLoad); }},
-    {"Store\nefficiency", "Global stores: ideal sectors over actual sectors.",
-     [](const KernelRow& kernel) { return efficiency_cell(kernel, Access::kStore); }},
-    {"Bank\nconflicts", "Shared-memory wavefronts beyond the ideal, in one launch.",
-     [](const KernelRow& kernel) {
-       const auto& counts = kernel.main_shape().source;
-       if (!counts) return Cell{};
-       const analyzer::Traffic& shared = counts->traffic(Access::kShared);
-       return shared.actual == 0 || shared.ratio() ? count_cell(shared.excess()) : Cell{};
-     }},
-    {"Divergent\nbranches", "Branches at which a warp split, in one launch.",
-     [](const KernelRow& kernel) {
-       const auto& counts = kernel.main_shape().source;
-       return counts && !counts->memory_only ? count_cell(counts->divergent_branches) : Cell{};
-     }},
-    {"Achieved\noccupancy", "The share of an SM's warp slots that were in use.",
-     [](const KernelRow& kernel) {
-       return cell_of(kernel.main_shape().achieved_occupancy(), analyzer::format_share);
-     }},
-    {"Theoretical\noccupancy", "The most that the block size, registers and shared memory allow.",
-     [](const KernelRow& kernel) {
-       const auto& occupancy = kernel.main_shape().occupancy;
-       return occupancy ? Cell{analyzer::format_share(occupancy->share), occupancy->share} : Cell{};
-     }},
-    {"Registers", "For each thread.",
-     [](const KernelRow& kernel) {
-       return cell_of(kernel.main_shape().known_resources.registers_per_thread,
-                      analyzer::format_count);
-     }},
-    {"Static\nshared", "Shared memory that the kernel declares, for each block.",
-     [](const KernelRow& kernel) {
-       return cell_of(kernel.main_shape().known_resources.static_shared_bytes,
-                      analyzer::format_bytes);
-     }},
-    {"Dynamic\nshared", "Shared memory that the launch asks for, for each block.",
-     [](const KernelRow& kernel) {
-       return cell_of(kernel.main_shape().known_resources.dynamic_shared_bytes,
-                      analyzer::format_bytes);
-     }},
-});
+std::vector<Column> time_columns() {
+  return {
+      {"Kernel", "A short name. The whole one is in the tooltip, and under Details.", nullptr},
+      {"Total", "GPU time of all launches. ~ marks a total that includes an estimate.",
+       [](const KernelRow& kernel) {
+         return cell_of(kernel.timing.total,
+                        [&](Time) { return analyzer::format_total(kernel.timing); });
+       }},
+      {"Share", "Of all kernel time.",
+       [](const KernelRow& kernel) { return cell_of(kernel.share, analyzer::format_share); }},
+      {"Launches", "Every launch that the program made.",
+       [](const KernelRow& kernel) {
+         return cell_of(std::optional(kernel.timing.launches), analyzer::format_count);
+       }},
+      {"Median", "The median duration of the timed launches.",
+       [](const KernelRow& kernel) {
+         return cell_of(kernel.timing.median, analyzer::format_duration);
+       }},
+      {"Bound by", "What limits it: memory, compute, latency or too little work.",
+       [](const KernelRow& kernel) {
+         const std::optional<analyzer::Bound> bound = kernel.main_shape().verdict.bound;
+         return bound ? Cell{analyzer::bound_in_words(*bound), static_cast<double>(*bound)}
+                      : Cell{};
+       }},
+  };
+}
+
+std::vector<Column> resource_columns() {
+  return {
+      {"Theoretical\noccupancy", "The most that the block size, registers and shared memory allow.",
+       [](const KernelRow& kernel) {
+         const auto& occupancy = kernel.main_shape().occupancy;
+         return occupancy ? Cell{analyzer::format_share(occupancy->share), occupancy->share}
+                          : Cell{};
+       }},
+      {"Registers", "For each thread.",
+       [](const KernelRow& kernel) {
+         return cell_of(kernel.main_shape().known_resources.registers_per_thread,
+                        analyzer::format_count);
+       }},
+      {"Static\nshared", "Shared memory that the kernel declares, for each block.",
+       [](const KernelRow& kernel) {
+         return cell_of(kernel.main_shape().known_resources.static_shared_bytes,
+                        analyzer::format_bytes);
+       }},
+      {"Dynamic\nshared", "Shared memory that the launch asks for, for each block.",
+       [](const KernelRow& kernel) {
+         return cell_of(kernel.main_shape().known_resources.dynamic_shared_bytes,
+                        analyzer::format_bytes);
+       }},
+  };
+}
+
+Column column_of(const analyzer::ShapeFigure& figure) {
+  // On two lines, so that the column is no wider than its numbers need.
+  QString title = capitalised(figure.label);
+  if (const qsizetype blank = title.lastIndexOf(' '); blank > 0) title[blank] = '\n';
+  return {title, shown(figure.meaning), [&figure](const KernelRow& kernel) {
+            return Cell{figure.text(kernel.trace, kernel.main_shape()),
+                        figure.number(kernel.trace, kernel.main_shape())};
+          }};
+}
+
+const std::vector<Column>& kernel_columns() {
+  static const std::vector<Column> kColumns = [] {
+    std::vector<Column> all = time_columns();
+    const auto add_figures = [&](const analyzer::FigureQueue::Figures& figures) {
+      for (const analyzer::ShapeFigure* figure : figures) {
+        if (figure->in_table) all.push_back(column_of(*figure));
+      }
+    };
+    analyzer::FigureQueue figures;
+    add_figures(
+        figures.take({"global_load_efficiency", "global_store_efficiency", "shared_bank_conflicts",
+                      "divergent_branches", "achieved_occupancy"}));
+    std::ranges::move(resource_columns(), std::back_inserter(all));
+    add_figures(figures.rest());
+    return all;
+  }();
+  return kColumns;
+}
 
 }  // namespace
 
@@ -136,7 +149,7 @@ int KernelModel::rowCount(const QModelIndex& parent) const {
 }
 
 int KernelModel::columnCount(const QModelIndex& parent) const {
-  return parent.isValid() ? 0 : static_cast<int>(kColumns.size());
+  return parent.isValid() ? 0 : static_cast<int>(kernel_columns().size());
 }
 
 QVariant KernelModel::data(const QModelIndex& index, int role) const {
@@ -145,9 +158,9 @@ QVariant KernelModel::data(const QModelIndex& index, int role) const {
   const KernelStats& stats = document_.analysis.kernels[index.row()];
   const analyzer::Kernel& kernel = document_.trace.kernels[stats.kernel];
   const auto cell = [&] {
-    return index.column() == kNameColumn
-               ? Cell{kernel.label}
-               : kColumns[index.column()].cell({totals_[stats.kernel], stats});
+    return index.column() == kNameColumn ? Cell{kernel.label}
+                                         : kernel_columns()[index.column()].cell(
+                                               {totals_[stats.kernel], document_.trace, stats});
   };
   switch (role) {
     case Qt::DisplayRole:
@@ -185,9 +198,10 @@ QVariant KernelModel::data(const QModelIndex& index, int role) const {
 }
 
 QVariant KernelModel::headerData(int section, Qt::Orientation orientation, int role) const {
-  if (orientation != Qt::Horizontal || section < 0 || section >= std::ssize(kColumns)) return {};
-  if (role == Qt::DisplayRole) return kColumns[section].title;
-  if (role == Qt::ToolTipRole) return kColumns[section].meaning;
+  if (orientation != Qt::Horizontal || section < 0 || section >= std::ssize(kernel_columns()))
+    return {};
+  if (role == Qt::DisplayRole) return kernel_columns()[section].title;
+  if (role == Qt::ToolTipRole) return kernel_columns()[section].meaning;
   return role == Qt::TextAlignmentRole
              ? cell_alignment(section == kNameColumn || section == kBoundColumn)
              : QVariant();

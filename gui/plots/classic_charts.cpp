@@ -21,6 +21,16 @@ ChartAxis call_number_axis(double calls, const QString& title) {
   return axis;
 }
 
+ChartAxis value_axis(analyzer::MetricUnit unit, double most) {
+  using enum analyzer::MetricUnit;
+  if (unit == kShare) return share_axis();
+  ChartAxis axis = count_axis(most);
+  if (unit == kCount || unit == kReal) return axis;
+  if (unit == kBytes || unit == kBytesPerSecond) axis.steps = ChartAxis::Steps::kBinary;
+  axis.label = [unit](double value) { return shown(format_metric_in(value, unit)); };
+  return axis;
+}
+
 double tallest(const ChartData& chart) {
   return std::ranges::max(chart.bars, {}, &ChartBar::value).value;
 }
@@ -138,19 +148,11 @@ ChartData ClassicCharts::counter_across_calls(const analyzer::CounterSeries& ser
   }
   chart.x = call_number_axis(static_cast<double>(chart.bars.size()) * step,
                              series.of_means ? "kernel" : "measured launch, in order");
-  chart.y =
-      series.unit == analyzer::CounterUnit::kShare ? share_axis() : count_axis(tallest(chart));
-  const bool in_bytes = series.unit == analyzer::CounterUnit::kBytes ||
-                        series.metric_unit == analyzer::MetricUnit::kBytesPerSecond;
-  if (in_bytes) chart.y.steps = ChartAxis::Steps::kBinary;
-  if (in_bytes || series.metric_unit > analyzer::MetricUnit::kReal) {
-    const analyzer::CounterSeries units{.unit = series.unit, .metric_unit = series.metric_unit};
-    chart.y.label = [units](double value) { return shown(units.text_of(value)); };
-  }
+  chart.y = value_axis(series.unit, tallest(chart));
   chart.tooltip = [&trace = document.trace, &series](std::size_t at) {
     const analyzer::Shape& shape = trace.shapes[series.readings[at].shape];
     return tooltip_html(trace.kernels[shape.kernel].label,
-                        {{series.name, series.text_of(series.readings[at].value)},
+                        {{series.name, format_metric_in(series.readings[at].value, series.unit)},
                          {"shape", analyzer::describe_shape(shape)}});
   };
   return chart;
