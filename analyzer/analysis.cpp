@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/rules/find_problems.h"
+#include "analyzer/text/safe_text.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -71,7 +72,14 @@ Analysis analyze(const Trace& trace) {
 
 std::optional<Severity> flag_of(const Trace& trace, const Analysis& analysis, const GpuOp& op) {
   if (op.kind != OpKind::kKernel) return std::nullopt;
-  return analysis.kernel_flags[trace.shapes[trace.shape_of(op)].kernel];
+  return analysis.kernel_flags[trace.kernel_index_of(op)];
+}
+
+std::string why_not_measured(const Analysis& analysis, Index shape, std::string_view what) {
+  for (const NotMeasured& entry : analysis.not_measured) {
+    if (entry.shape == shape && entry.what == what) return safe_text(entry.reason);
+  }
+  return {};
 }
 
 }  // namespace gprof::analyzer

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analyzer/metrics/activity.h"
@@ -38,5 +39,8 @@ Analysis analyze(const Trace& trace);
 
 // The worst finding about the kernel that `op` ran; nothing for other GPU work. O(1).
 std::optional<Severity> flag_of(const Trace& trace, const Analysis& analysis, const GpuOp& op);
+
+// Why a shape lacks `what`, as in NotMeasured::what. Safe text; empty if no reason is recorded.
+std::string why_not_measured(const Analysis& analysis, Index shape, std::string_view what);
 
 }  // namespace gprof::analyzer

@@ -43,6 +43,7 @@ add_library(gprof_gui STATIC
   source/source_pane.cpp
   source/source_view.cpp
   system/files.cpp
+  system/messages.cpp
   system/settings.cpp
   timeline/event_colours.cpp
   timeline/lane_layout.cpp

@@ -41,6 +41,14 @@ void list_instructions(const std::string& path, const std::string& pattern) {
   finish_stdout();
 }
 
+std::string format_names() {
+  std::string names;
+  for (const ExportFormat& format : export_formats()) {
+    names += fmt::format("{}{}", names.empty() ? "" : ", ", format.name);
+  }
+  return names;
+}
+
 compare::Limits limits_of(const CompareArguments& arguments) {
   compare::Limits limits;
   for (const compare::Figure* figure : compare::kFigures) {
@@ -124,14 +132,6 @@ bool passes_check(const CompareArguments& arguments) {
     throw compare::CompareError("not everything could be compared, which --strict requires");
   }
   return true;
-}
-
-std::string format_names() {
-  std::string names;
-  for (const ExportFormat& format : export_formats()) {
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", format.name);
-  }
-  return names;
 }
 
 void tell(std::string_view message) {

@@ -40,9 +40,6 @@ void run_export(const ExportArguments& arguments);
 void run_diff(const CompareArguments& arguments);
 [[nodiscard]] bool passes_check(const CompareArguments& arguments);
 
-// "legacy-csv, ..."
-std::string format_names();
-
 // One line on stderr, as safe text.
 void tell(std::string_view message);
 

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <climits>
 #include <csignal>
@@ -69,10 +71,7 @@ CLI::App* add_export_command(CLI::App& app, cli::ExportArguments& arguments) {
       ->type_name("TABLE");
   std::string formats = "Formats:";
   for (const auto& format : gprof::analyzer::export_formats()) {
-    constexpr std::size_t kNameColumn = 28;
-    std::string name(format.name);
-    name.resize(kNameColumn, ' ');
-    formats.append("\n  ").append(name).append(format.description);
+    formats += fmt::format("\n  {:28}{}", format.name, format.description);
   }
   command->footer(formats);
   return command;

@@ -11,6 +11,7 @@
 #include "analyzer/compare/kernel_pairs.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/text/kernel_names.h"
+#include "analyzer/text/plain_lines.h"
 #include "analyzer/text/safe_text.h"
 
 namespace gprof::analyzer::compare {
@@ -27,11 +28,6 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
     done = at + from.size();
   }
   text = result.append(text, done);
-}
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
 // Only * is special: the brackets of other globs are common in kernels' names.
@@ -69,9 +65,7 @@ std::string parse_entry(std::string_view line, AcceptedEntry& entry) {
   const std::string_view head = trimmed(line.substr(0, bar));
   const std::string_view what = head.substr(0, head.find(' '));
   entry.kernel = without_blanks(head.substr(what.size()));
-  for (const char letter : what) {
-    entry.what += letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-  }
+  entry.what = lower_case(what);
   static const std::vector<std::string> kIds = acceptable_ids();
   if (std::ranges::count(kIds, entry.what) == 0) {
     return fmt::format(
@@ -111,15 +105,13 @@ std::vector<AcceptedEntry> parse_accepted(std::string_view text, std::string_vie
   std::string plain(text);
   replace_all(plain, "\xEF\xBB\xBF", "");  // byte order marks, also where files were joined
   replace_all(plain, "\xC2\xA0", " ");     // no-break spaces, pasted from a web page
-  replace_all(plain, "\t", " ");
-  replace_all(plain, "\r\n", "\n");
-  replace_all(plain, "\r", "\n");
+  std::ranges::replace(plain, '\t', ' ');
 
   std::vector<AcceptedEntry> entries;
-  std::string_view rest = plain;
-  for (std::size_t number = 1; !rest.empty(); ++number) {
-    const std::string_view whole = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(whole.size() + 1, rest.size()));
+  Lines lines(plain);
+  while (const std::optional<std::string_view> next = lines.next()) {
+    const std::string_view whole = *next;
+    const std::size_t number = lines.number();
     const auto refuse = [&](std::string_view problem) {
       throw CompareError(fmt::format("{}, line {}: {}", file_name, number, problem));
     };

@@ -101,7 +101,7 @@ void write_json_comparison(const Comparison& comparison, std::ostream& out) {
       .set("findings", array_of(comparison.findings, set_finding_change))
       .set("not_compared", array_of(comparison.gaps, set_gap))
       .set("unused_accepted_lines", comparison.unused_accepted_lines);
-  out << json.take().dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) << '\n';
+  write_json(json.take(), out);
 }
 
 }  // namespace gprof::analyzer::compare

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 namespace gprof::analyzer::compare {
 namespace {
@@ -23,9 +24,7 @@ Reading over_ideal(const Traffic& traffic) {
 }
 
 Reading read_sectors(const CountedLaunch& launch) {
-  Traffic global;
-  for (const Access access : kGlobalAccesses) global.add(launch.counts.traffic(access));
-  return over_ideal(global);
+  return over_ideal(launch.counts.global_traffic());
 }
 
 Reading read_wavefronts(const CountedLaunch& launch) {
@@ -50,7 +49,7 @@ template <class Read>
 Reading largest(const KernelSnapshot& kernel, Read read) {
   Reading most;
   for (const ShapeSnapshot& shape : kernel.shapes) {
-    most = std::max(most, Reading(read(shape.resources)));
+    most = std::max(most, Reading(std::invoke(read, shape.resources)));
   }
   return most;
 }
@@ -61,14 +60,9 @@ Change resource_change(const Figure& figure, const KernelPair& kernel, Read read
 }
 
 std::vector<Change> resource_changes(const KernelPair& kernel) {
-  return {resource_change(kRegisters, kernel,
-                          [](const KnownResources& used) { return used.registers_per_thread; }),
-          resource_change(kLocalBytes, kernel,
-                          [](const KnownResources& used) { return used.local_bytes_per_thread; }),
-          resource_change(kSharedMemory, kernel, [](const KnownResources& used) -> Reading {
-            if (!used.static_shared_bytes || !used.dynamic_shared_bytes) return std::nullopt;
-            return 1.0 * *used.static_shared_bytes + *used.dynamic_shared_bytes;
-          })};
+  return {resource_change(kRegisters, kernel, &KnownResources::registers_per_thread),
+          resource_change(kLocalBytes, kernel, &KnownResources::local_bytes_per_thread),
+          resource_change(kSharedMemory, kernel, &KnownResources::shared_bytes)};
 }
 
 // From the pair of launches in which it grew most or, if it grew in none, the costliest.

@@ -64,6 +64,12 @@ std::string path_for(std::string_view pattern, const Trace& trace, Index process
   return path;
 }
 
+// "rank 0: app (pid 12) on GPU 0 (NVIDIA H200)"
+std::string describe_context(const Trace& trace, Index context) {
+  const Context& which = trace.contexts[context];
+  return fmt::format("{} on {}", trace.processes[which.process].label, trace.gpus[which.gpu].label);
+}
+
 class OutputPlanner {
  public:
   OutputPlanner(const Trace& trace, const ExportOptions& options, Caveats& caveats)
@@ -179,11 +185,6 @@ std::vector<std::string> export_paths(const Trace& trace, const ExportFormat& fo
     paths.push_back(std::move(output.path));
   }
   return paths;
-}
-
-std::string describe_context(const Trace& trace, Index context) {
-  const Context& which = trace.contexts[context];
-  return fmt::format("{} on {}", trace.processes[which.process].label, trace.gpus[which.gpu].label);
 }
 
 }  // namespace gprof::analyzer

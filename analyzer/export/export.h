@@ -18,7 +18,4 @@ Caveats export_trace(const Trace& trace, const Analysis& analysis, const ExportF
 std::vector<std::string> export_paths(const Trace& trace, const ExportFormat& format,
                                       const ExportOptions& options);
 
-// "rank 0: app (pid 12) on GPU 0 (NVIDIA H200)"
-std::string describe_context(const Trace& trace, Index context);
-
 }  // namespace gprof::analyzer

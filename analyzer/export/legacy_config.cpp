@@ -47,7 +47,7 @@ class ColumnChooser {
       for (const char* name : {"gpustarttimestamp", "gpuendtimestamp", "streamid"})
         add_columns(name);
     } else if (item == "own") {
-      if (!trace_.imported || !trace_.imported->log) {
+      if (trace_.old_log() == nullptr) {
         throw ExportError("--columns own is for an old profiler log, and this file is none");
       }
       for (const std::string& name : trace_.imported->log->columns) add_columns(name);

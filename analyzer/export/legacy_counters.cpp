@@ -51,8 +51,8 @@ DerivedCounters derived_counters(const Shape& shape, const SourceSample* sample,
   for (const char* name : {"local_load", "local_store"}) {
     set(name, saw_all && source.local_accesses == 0, 0);
   }
-  const double blocks = 1.0 * shape.grid[0] * shape.grid[1] * shape.grid[2];
-  const double threads = 1.0 * shape.block[0] * shape.block[1] * shape.block[2];
+  const double blocks = volume(shape.grid);
+  const double threads = volume(shape.block);
   for (const char* name : {"cta_launched", "sm_cta_launched"}) set(name, blocks > 0, blocks);
   set("threads_launched", blocks * threads > 0, blocks * threads);
   set("warps_launched", blocks * threads > 0, blocks * std::ceil(threads / kWarpSize));
@@ -65,8 +65,7 @@ bool is_available_counter(const Trace& trace, const std::string& name) {
   const auto has_it = [&](const CounterSample& sample) { return sample.metrics.contains(name); };
   return derived_counters({}, nullptr, std::nullopt).contains(name) ||
          std::ranges::any_of(trace.counter_samples, has_it) ||
-         (trace.imported && trace.imported->log &&
-          std::ranges::count(trace.imported->log->columns, name) > 0);
+         (trace.old_log() != nullptr && std::ranges::count(trace.imported->log->columns, name) > 0);
 }
 
 LegacyCounters::LegacyCounters(const Trace& trace, const Analysis& analysis,
@@ -100,7 +99,7 @@ LegacyCounters::Values LegacyCounters::derive(const ShapeStats& stats,
                                               const SourceSample* sample) const {
   Values values(names_.size());
   // An old log's counters are of a part of the chip. None can be added to them.
-  if (names_.empty() || (trace_.imported && trace_.imported->log)) return values;
+  if (names_.empty() || (trace_.old_log() != nullptr)) return values;
   DerivedCounters derived = derived_counters(trace_.shapes[stats.shape], sample,
                                              stats.counters.value_or(Counters{}).instructions);
   for (std::size_t position = 0; position < names_.size(); ++position) {

@@ -44,7 +44,7 @@ class LogRowMaker {
  public:
   LogRowMaker(const ExportInput& input, const std::vector<LogColumn>& columns)
       : trace_(input.trace),
-        log_(trace_.imported && trace_.imported->log ? &*trace_.imported->log : nullptr),
+        log_(trace_.old_log()),
         columns_(columns),
         counters_(trace_, input.analysis, counter_names_among(columns)),
         occupancies_(occupancy_by_config(trace_)),
@@ -68,8 +68,7 @@ class LogRowMaker {
       }
       LogValue value;
       if (log_ != nullptr && logged_[column] < log_->columns.size()) {
-        const std::size_t row = trace_.imported_row(op)->position;
-        value = log_->cells[row * log_->columns.size() + logged_[column]];
+        value = log_->cell(trace_.imported_row(op)->position, logged_[column]);
         if (value == kNoCell) value.reset();
       } else if (field == LogField::kCounter && op.kind == OpKind::kKernel) {
         value = counters_.of(op, duration)[counter];
@@ -111,7 +110,7 @@ class LogRowMaker {
     if (op.kind == OpKind::kMemset) {
       return log_ != nullptr ? trace_.texts[trace_.imported_row(op)->method] : "memset";
     }
-    std::string& method = methods_[trace_.shapes[trace_.shape_of(op)].kernel];
+    std::string& method = methods_[trace_.kernel_index_of(op)];
     if (method.empty()) {
       const Kernel& kernel = trace_.kernel_of(op);
       method = kernel_method(trace_.imported && kernel.mangled_name.empty() ? kernel.name
@@ -233,7 +232,7 @@ void write_log_header(const ExportInput& input, const std::vector<LogColumn>& co
   std::ranges::replace_if(
       device, [](char letter) { return letter == ',' || letter == ';' || letter == '"'; }, ' ');
   device = std::string(trimmed(device));
-  const bool from_log = trace.imported && trace.imported->log;
+  const bool from_log = trace.old_log() != nullptr;
   out << fmt::format(
       "# CUDA_PROFILE_LOG_VERSION 2.0\n# CUDA_DEVICE {} {}\n# CUDA_CONTEXT {}\n{}"
       "# TIMESTAMPFACTOR {:016x}\n",

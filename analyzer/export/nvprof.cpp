@@ -1,7 +1,6 @@
 #include "analyzer/export/nvprof.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -16,9 +15,7 @@ constexpr std::array<std::pair<std::string_view, Time>, 4> kNvprofTimeUnits = {
     {{"ns", 1}, {"us", 1000}, {"ms", 1'000'000}, {"s", 1'000'000'000}}};
 
 std::string command_of(const Trace& trace, const Process& process) {
-  if (trace.imported) return trace.imported->command;
-  if (trace.launchers.empty()) return process.info.name;
-  return fmt::format("{}", fmt::join(trace.launchers.front().info.command, " "));
+  return trace.imported || !trace.launchers.empty() ? trace.command() : process.info.name;
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ Caveats write_api_text(const ExportInput& input, Time origin, std::ostream& out)
     write_nvprof_text_row(out,
                           {{8, nvprof_text_time(origin + call.span.start, input.options)},
                            {10, nvprof_text_time(trace.own_time(call), input.options)}},
-                          call.name == 0 ? "unknown" : trace.texts[call.name]);
+                          trace.call_name(call.name));
   });
   return {};
 }
@@ -45,7 +45,7 @@ Caveats write_nvprof_api(const ExportInput& input, std::ostream& out) {
   for_each_exported_call(input, [&](const ApiCall& call) {
     if (!out) return;
     std::string& name = names[call.name];
-    if (name.empty()) name = csv_cell(call.name == 0 ? "unknown" : trace.texts[call.name]);
+    if (name.empty()) name = csv_cell(trace.call_name(call.name));
     out << fmt::format("{},{},{},{}\n", start_unit.cell(origin + call.span.start),
                        duration_unit.cell(trace.own_time(call)), name,
                        call.correlation == 0 ? "" : std::to_string(call.correlation));

@@ -181,8 +181,8 @@ void widen_to_logged_launches(const Trace& trace, std::vector<MetricRange>& rang
   for (const GpuOp& op : trace.ops) {
     if (op.kind != OpKind::kKernel) continue;
     const std::size_t row = trace.imported_row(op)->position;
-    for (const auto& [column, range] : columns[trace.shapes[trace.shape_of(op)].kernel]) {
-      const std::int64_t cell = log.cells[row * log.columns.size() + column];
+    for (const auto& [column, range] : columns[trace.kernel_index_of(op)]) {
+      const std::int64_t cell = log.cell(row, column);
       if (cell == kNoCell) continue;
       range->min = std::min(range->min, static_cast<double>(cell));
       range->max = std::max(range->max, static_cast<double>(cell));
@@ -247,7 +247,7 @@ Caveats write_nvprof_metrics(const ExportInput& input, std::ostream& out) {
     gathered.ranges = trace.imported->metrics;
   } else {
     for (const KernelStats& kernel : input.analysis.kernels) gathered.add(kernel);
-    if (trace.imported && trace.imported->log) widen_to_logged_launches(trace, gathered.ranges);
+    if (trace.old_log() != nullptr) widen_to_logged_launches(trace, gathered.ranges);
   }
 
   const std::string prefix = write_nvprof_opening(input, out);

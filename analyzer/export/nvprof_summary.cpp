@@ -44,7 +44,7 @@ SummaryGroup total_gpu_work(const ExportInput& input, const std::ostream& out, C
   SummaryGroup group;
   std::vector<SummaryRow> kernels(trace.kernels.size());
   caveats = for_each_timed_op(input, out, "time", [&](const GpuOp& op, Time duration) {
-    SummaryRow& row = op.kind == OpKind::kKernel ? kernels[trace.shapes[trace.shape_of(op)].kernel]
+    SummaryRow& row = op.kind == OpKind::kKernel ? kernels[trace.kernel_index_of(op)]
                                                  : group[nvprof_transfer_name(trace, op)];
     const ImportedRow* imported = trace.imported_row(op);
     if (imported == nullptr || imported->min == kNoTime) return row.add(duration);
@@ -64,7 +64,7 @@ SummaryGroup total_api_calls(const ExportInput& input) {
       input, [&](const ApiCall& call) { by_text[call.name].add(trace.own_time(call)); });
   SummaryGroup group;
   for (const auto& [text, row] : by_text) {
-    group[shown_name(text == 0 ? "unknown" : trace.texts[text])].add(row);
+    group[shown_name(trace.call_name(text))].add(row);
   }
   if (!trace.imported) return group;
   for (const CallTotal& call : trace.imported->call_totals) {

@@ -160,8 +160,7 @@ Caveats write_nvprof_trace(const ExportInput& input, std::ostream& out) {
         duration_unit.cell(duration),
         is_kernel ? launch_cells(trace, op) : transfer_cells(trace, op, duration),
         places[trace.streams[op.stream].context], stream ? fmt::format("\"{}\"", *stream) : "",
-        is_kernel ? names[trace.shapes[trace.shape_of(op)].kernel]
-                  : csv_cell(nvprof_transfer_name(trace, op)),
+        is_kernel ? names[trace.kernel_index_of(op)] : csv_cell(nvprof_transfer_name(trace, op)),
         whole_cell(trace.correlation_of(op)));
   });
   if (!has_starts) caveats.emplace_back("Start is empty: the trace does not hold it");

@@ -145,9 +145,8 @@ class PerfettoWriter {
       EventArguments arguments;
       if (call.correlation != 0) arguments.json("correlation", std::to_string(call.correlation));
       if (call.result != 0) arguments.json("error", std::to_string(call.result));
-      const EventLane& lane =
-          slice(call_tracks_[call.thread], call.span, "api",
-                json_string(call.name == 0 ? "unknown" : trace_.texts[call.name]), arguments);
+      const EventLane& lane = slice(call_tracks_[call.thread], call.span, "api",
+                                    json_string(trace_.call_name(call.name)), arguments);
       const bool displaced = &lane != &call_tracks_[call.thread].lanes.front();
       if (displaced && !trace_.imported) displaced_calls_[&call] = lane.tid;
     });

@@ -8,7 +8,7 @@
 namespace gprof::analyzer {
 
 void require_single_launches(const Trace& trace) {
-  if (!trace.imported || !trace.imported->only_totals) return;
+  if (!trace.has_only_totals()) return;
   throw ExportError(fmt::format(
       "this format lists single launches, and {} holds only totals; try nvprof-summary, "
       "nvprof-metrics, or csv with --table kernels",

@@ -196,7 +196,7 @@ void write_tidy_findings(const ExportInput& input, std::ostream& out) {
 
 Caveats write_tidy_csv(const ExportInput& input, std::ostream& out) {
   const std::string& table = input.options.table;
-  const bool only_totals = input.trace.imported && input.trace.imported->only_totals;
+  const bool only_totals = input.trace.has_only_totals();
   if (table == "launches" || (table.empty() && !only_totals)) {
     write_tidy_launches(input, out);
   } else if (table == "kernels" || table.empty()) {

@@ -53,7 +53,7 @@ std::vector<Total> total_calls(const Trace& trace) {
   for (const ApiCall& call : trace.calls) {
     Total*& total = by_text[call.name];
     if (total == nullptr) {
-      total = &by_name[call.name == 0 ? std::string_view("unknown") : trace.texts[call.name]];
+      total = &by_name[trace.call_name(call.name)];
     }
     total->add(if_valid(call.span, trace.own_time(call)));
     if (call.result != 0) ++total->failed;

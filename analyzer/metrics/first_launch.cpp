@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "analyzer/metrics/call_kinds.h"
 #include "analyzer/metrics/statistics.h"
 
 namespace gprof::analyzer {
@@ -31,14 +32,10 @@ Span whole_call(const Trace& trace, Index launch) {
 }  // namespace
 
 std::vector<SpanSet> loading_times(const Trace& trace) {
-  std::vector<bool> is_load_call;
-  is_load_call.reserve(trace.texts.size());
-  for (const std::string& name : trace.texts) {
-    is_load_call.push_back(name.starts_with("cuModuleLoad") || name.starts_with("cuLibraryLoad"));
-  }
+  const std::vector<CallKind> kinds = call_kinds(trace);
   std::vector<std::vector<Span>> spans(trace.threads.size());
   for (const ApiCall& call : trace.calls) {
-    if (is_load_call[call.name]) spans[call.thread].push_back(call.span);
+    if (kinds[call.name] == CallKind::kLoadCode) spans[call.thread].push_back(call.span);
   }
   for (const Overhead& overhead : trace.overheads) {
     if (overhead.is_loading()) spans[overhead.thread].push_back(overhead.span);
@@ -67,7 +64,7 @@ std::vector<std::optional<SlowFirstLaunch>> slow_first_launches(const Trace& tra
     if (op.kind != OpKind::kKernel || op.call == kNone || op.graph_node != kNone) continue;
     const ApiCall& call = trace.calls[op.call];
     if (!call.span.valid() || !op.span.valid()) continue;
-    const Index kernel = trace.shapes[trace.shape_of(op)].kernel;
+    const Index kernel = trace.kernel_index_of(op);
     if (seen[kernel]) {
       if (slow[kernel] && later[kernel].size() < kLaterLaunchesCompared) {
         later[kernel].push_back(trace.own_time(call));

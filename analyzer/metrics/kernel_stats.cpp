@@ -20,14 +20,6 @@ struct ShapeLaunches {
   std::uint64_t instrumented = 0;
 };
 
-void set_spread(Timing& timing, std::vector<Time>& durations) {
-  timing.timed_launches = durations.size();
-  timing.median = median_of(durations);
-  if (durations.empty()) return;
-  timing.min = std::ranges::min(durations);
-  timing.max = std::ranges::max(durations);
-}
-
 // For an imported summary, which has totals and extremes but no single durations.
 void add_summary(Timing& timing, const Timing& more) {
   if (!more.total) return;
@@ -40,7 +32,7 @@ void add_summary(Timing& timing, const Timing& more) {
 void set_times(ShapeLaunches& shape) {
   Timing& timing = shape.stats.timing;
   if (timing.total) return;  // from a summary
-  set_spread(timing, shape.durations);
+  timing.set_spread(shape.durations);
   if (!timing.median) return;
   timing.total = 0;
   for (const Time duration : shape.durations) add_capped(*timing.total, duration);
@@ -213,12 +205,20 @@ KernelStats sum_shapes(Index kernel, const std::vector<ShapeLaunches*>& shapes) 
     durations.insert(durations.end(), own.begin(), own.end());
     stats.shapes.push_back(std::move(shape->stats));
   }
-  if (!durations.empty()) set_spread(stats.timing, durations);
+  if (!durations.empty()) stats.timing.set_spread(durations);
   std::ranges::stable_sort(stats.shapes, std::greater(), kByTime);
   return stats;
 }
 
 }  // namespace
+
+void Timing::set_spread(std::vector<Time>& durations) {
+  timed_launches = durations.size();
+  median = median_of(durations);
+  if (durations.empty()) return;
+  min = std::ranges::min(durations);
+  max = std::ranges::max(durations);
+}
 
 std::optional<double> Counters::dram_bytes() const {
   if (!dram_read_bytes || !dram_write_bytes) return std::nullopt;

@@ -24,6 +24,9 @@ struct Timing {
   std::optional<Time> median;
   std::optional<Time> min;
   std::optional<Time> max;
+
+  // From the durations of the timed launches, which it reorders.
+  void set_spread(std::vector<Time>& durations);
 };
 
 struct Resources {

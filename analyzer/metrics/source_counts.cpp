@@ -56,6 +56,12 @@ void SourceCounts::add(const format::InstructionRecord& instruction) {
   add_capped(divergent_branches, instruction.divergent_branches);
 }
 
+Traffic SourceCounts::global_traffic() const {
+  Traffic all;
+  for (const Access access : kGlobalAccesses) all.add(traffic(access));
+  return all;
+}
+
 std::optional<double> SourceCounts::active_lanes() const {
   const std::optional<double> lanes = quotient(thread_executed, executed);
   return lanes && *lanes >= 1 && *lanes <= kWarpSize ? lanes : std::nullopt;
@@ -65,17 +71,6 @@ SourceCounts total_counts(const SourceSample& sample) {
   SourceCounts counts{.memory_only = sample.is_memory_only()};
   for (const format::InstructionRecord& instruction : sample.instructions) counts.add(instruction);
   return counts;
-}
-
-LineCounts counts_by_line(const SourceSample& sample) {
-  LineCounts lines;
-  for (const format::InstructionRecord& instruction : sample.instructions) {
-    if (instruction.file == kNone) continue;
-    SourceCounts& line = lines[{instruction.file, instruction.line}];
-    line.memory_only = sample.is_memory_only();
-    line.add(instruction);
-  }
-  return lines;
 }
 
 }  // namespace gprof::analyzer

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string_view>
 
@@ -60,6 +59,7 @@ struct SourceCounts {
   [[nodiscard]] const Traffic& traffic(Access access) const {
     return by_access[static_cast<std::size_t>(access)];
   }
+  [[nodiscard]] Traffic global_traffic() const;
   [[nodiscard]] std::optional<std::uint64_t> known(std::uint64_t SourceCounts::*count) const {
     return memory_only ? std::nullopt : std::optional(this->*count);
   }
@@ -67,9 +67,5 @@ struct SourceCounts {
 };
 
 SourceCounts total_counts(const SourceSample& sample);
-
-// By position in Trace::sources and line number. Instructions without a line are left out.
-using LineCounts = std::map<std::pair<Index, std::uint32_t>, SourceCounts>;
-LineCounts counts_by_line(const SourceSample& sample);
 
 }  // namespace gprof::analyzer

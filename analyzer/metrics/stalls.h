@@ -30,6 +30,8 @@ struct StallProfile : StallCounts {
   Index sample = 0;  // in Trace::stall_samples
   std::uint64_t dropped_samples = 0;
   std::vector<StallLine> lines;  // most samples first
+
+  [[nodiscard]] bool has_too_few_samples() const { return samples < 100; }
 };
 
 StallProfile stall_profile(const Trace& trace, Index sample);

@@ -12,10 +12,6 @@ constexpr double kBusyUnit = 0.6;
 constexpr double kFewWarps = 0.125;      // of those that the GPU can hold
 constexpr double kReachableDram = 0.93;  // refresh and turnarounds take the rest of the peak
 
-double volume(const format::Dim3& dims) {
-  return 1.0 * dims[0] * dims[1] * dims[2];
-}
-
 std::optional<Bound> bound_of(const Verdict& verdict, std::optional<Time> median) {
   if (verdict.busiest && *verdict.busy_share(*verdict.busiest) >= kBusyUnit) {
     return *verdict.busiest <= Unit::kL1 ? Bound::kMemory : Bound::kCompute;

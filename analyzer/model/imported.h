@@ -17,6 +17,11 @@ struct KnownResources {
   std::optional<std::uint32_t> static_shared_bytes;
   std::optional<std::uint32_t> dynamic_shared_bytes;
   std::optional<std::uint32_t> local_bytes_per_thread;
+
+  [[nodiscard]] std::optional<std::uint64_t> shared_bytes() const {
+    if (!static_shared_bytes || !dynamic_shared_bytes) return std::nullopt;
+    return std::uint64_t{*static_shared_bytes} + *dynamic_shared_bytes;
+  }
 };
 
 // Where the starts of the GPU work come from.
@@ -91,6 +96,10 @@ struct LogTable {
   std::vector<std::int64_t> cells;
   std::optional<std::uint64_t> timestamp_factor;
   std::optional<DoubtedCell> doubted;
+
+  [[nodiscard]] std::int64_t cell(std::size_t row, std::size_t column) const {
+    return cells.at(row * columns.size() + column);
+  }
 };
 
 struct Imported {

@@ -1,5 +1,7 @@
 #include "analyzer/model/trace.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace gprof::analyzer {
@@ -12,6 +14,11 @@ std::optional<std::string_view> Source::line(std::uint32_t number) const {
     start = end + 1;
   }
   return std::nullopt;
+}
+
+std::string Trace::command() const {
+  if (imported) return imported->command;
+  return launchers.empty() ? "" : fmt::to_string(fmt::join(launchers.front().info.command, " "));
 }
 
 std::optional<std::uint64_t> Trace::bytes_of(const GpuOp& op) const {

@@ -74,6 +74,11 @@ struct Kernel {
   std::string label;         // short, and distinct within the trace
 };
 
+// The blocks of a grid, or the threads of a block. The product may not fit in 64 bits.
+constexpr double volume(const format::Dim3& dims) {
+  return 1.0 * dims[0] * dims[1] * dims[2];
+}
+
 // One kernel with one grid, block and dynamic shared memory size, on one model of GPU.
 struct Shape {
   Index kernel = 0;
@@ -197,6 +202,20 @@ struct Trace {
     return !imported || imported->placement == Placement::kRecorded;
   }
 
+  // Whether it is an imported summary, in which no single launch is known.
+  [[nodiscard]] bool has_only_totals() const { return imported && imported->only_totals; }
+  // Null unless it was read from the old profiler's log.
+  [[nodiscard]] const LogTable* old_log() const {
+    return imported && imported->log ? &*imported->log : nullptr;
+  }
+
+  // The program and its arguments; empty if they were not recorded.
+  [[nodiscard]] std::string command() const;
+  // From ApiCall::name.
+  [[nodiscard]] std::string_view call_name(Index name) const {
+    return name == 0 ? std::string_view("unknown") : texts[name];
+  }
+
   // These take one of `ops` itself, and no copy of it.
   [[nodiscard]] const ImportedRow* imported_row(const GpuOp& op) const {
     return imported ? &imported->rows[&op - ops.data()] : nullptr;
@@ -217,8 +236,11 @@ struct Trace {
     return contexts[streams[op.stream].context];
   }
   [[nodiscard]] Index shape_of(const GpuOp& launch) const { return configs[launch.detail].shape; }
+  [[nodiscard]] Index kernel_index_of(const GpuOp& launch) const {
+    return shapes[shape_of(launch)].kernel;
+  }
   [[nodiscard]] const Kernel& kernel_of(const GpuOp& launch) const {
-    return kernels[shapes[shape_of(launch)].kernel];
+    return kernels[kernel_index_of(launch)];
   }
 
   // The duration of a span on a thread, less the time for which the profiler held that thread.

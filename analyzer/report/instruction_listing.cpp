@@ -99,10 +99,8 @@ void write_instructions(const Trace& trace, const Analysis& analysis, const Kern
   });
   if (shape == kernel.shapes.end()) {
     const char* what = samples_stalls(trace) ? format::kWhatStalls : format::kWhatSource;
-    const auto why = std::ranges::find_if(analysis.not_measured, [&](const NotMeasured& entry) {
-      return entry.shape == kernel.main_shape().shape && entry.what == what;
-    });
-    out << fmt::format("{}: {}: {}\n", label, kNotMeasured, safe_text(why->reason));
+    out << fmt::format("{}: {}: {}\n", label, kNotMeasured,
+                       why_not_measured(analysis, kernel.main_shape().shape, what));
     return;
   }
   const std::uint32_t launches =

@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <ostream>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,11 @@ class Object {
  private:
   Json json_ = Json::object();
 };
+
+// ASCII throughout; bytes of a name that are not UTF-8 become U+FFFD.
+inline void write_json(const Json& json, std::ostream& out) {
+  out << json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) << '\n';
+}
 
 // `fill` sets the keys of the object for one item.
 template <class Item, class Fill>

@@ -359,10 +359,7 @@ class JsonReport {
 }  // namespace
 
 void write_json_report(const Trace& trace, const Analysis& analysis, std::ostream& out) {
-  out << JsonReport(trace, analysis)
-             .build()
-             .dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace)
-      << '\n';
+  write_json(JsonReport(trace, analysis).build(), out);
 }
 
 }  // namespace gprof::analyzer

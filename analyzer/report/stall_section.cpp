@@ -14,7 +14,6 @@ namespace {
 constexpr std::size_t kStallLinesListed = 5;
 constexpr double kLeastStallLineShare = 0.03;
 constexpr double kLeastReasonShare = 0.1;
-constexpr std::uint64_t kFewSamples = 100;
 
 std::string main_reasons(const Trace& trace, const StallCounts& counts, Length length) {
   std::string text = describe_stall(trace, counts, counts.reasons.front());
@@ -50,7 +49,7 @@ void add_stalls(Page& page, const Trace& trace, const ShapeStats& shape, Length 
   std::string samples = counted(profile.samples, "sample");
   if (profile.dropped_samples > 0)
     samples += ", and " + format_count(profile.dropped_samples) + " dropped";
-  if (profile.samples < kFewSamples) samples += ": too few to trust";
+  if (profile.has_too_few_samples()) samples += ": too few to trust";
   page.line(fmt::format("{} ({}{})", trace.kernels[kernel].label,
                         full ? describe_shape(trace.shapes[shape.shape]) + "; " : "", samples));
   page.paragraph("  In all: ", main_reasons(trace, profile, length), full ? SIZE_MAX : 1);

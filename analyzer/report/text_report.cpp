@@ -37,11 +37,7 @@ std::string describe_gpu(const Gpu& gpu, const GpuUse& use) {
 void add_run(Page& page, const Trace& trace, const Analysis& analysis) {
   std::vector<Detail> details;
   if (!trace.launchers.empty()) {
-    std::string command;
-    for (const std::string& word : trace.launchers.front().info.command) {
-      command += fmt::format("{}{}", command.empty() ? "" : " ", safe_text(word));
-    }
-    details.push_back({"command", command});
+    details.push_back({"command", safe_text(trace.command())});
     details.push_back(
         {"mode", safe_text(trace.launchers.front().info.mode) +
                      (trace.joined_launchers.empty() ? "" : ", and a second run for addresses")});

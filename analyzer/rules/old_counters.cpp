@@ -71,9 +71,7 @@ std::optional<Finding> judge_share(const OldCounterRule& rule, double faults, do
 
 // The counted warps are at most all of the launch's, so this rate is a lower bound.
 std::optional<Finding> judge_alone(const OldCounterRule& rule, double faults, const Shape& shape) {
-  const double warps =
-      1.0 * shape.grid[0] * shape.grid[1] * shape.grid[2] *
-      std::ceil(1.0 * shape.block[0] * shape.block[1] * shape.block[2] / kWarpSize);
+  const double warps = volume(shape.grid) * std::ceil(volume(shape.block) / kWarpSize);
   if (faults < warps) return std::nullopt;
   const std::string rate = warps > 0 ? fmt::format(", at least {:.1f} for each warp",
                                                    std::floor(faults / warps * 10) / 10)
@@ -110,7 +108,7 @@ void allow_for_cut(const OldCounterRule& rule, const DoubtedCell& doubted, const
 
 std::vector<Finding> find_in_old_counters(const Trace& trace, const ShapeStats& stats) {
   const Shape& shape = trace.shapes[stats.shape];
-  const LogTable* log = trace.imported && trace.imported->log ? &*trace.imported->log : nullptr;
+  const LogTable* log = trace.old_log();
   std::vector<Finding> findings;
   for (const OldCounterRule& rule : kOldCounterRules) {
     std::optional<Finding> finding = judge_means(rule, stats.metrics, shape);

@@ -105,10 +105,7 @@ void describe(const MeasuredKernel& kernel, const Gathers& gathers, WastefulLine
 }
 
 std::vector<Finding> find_uncoalesced_global(const MeasuredKernel& kernel) {
-  std::uint64_t sectors = 0;
-  for (const Access access : kGlobalAccesses) {
-    add_capped(sectors, kernel.totals.traffic(access).actual);
-  }
+  const std::uint64_t sectors = kernel.totals.global_traffic().actual;
   const Gathers gathers = find_gathers(kernel.sample, kernel.sources);
   std::vector<Finding> findings;
   for (const Access access : kGlobalAccesses) {

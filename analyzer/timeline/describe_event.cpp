@@ -131,10 +131,7 @@ class Describer {
     add("shape", describe_shape(shape));
     const KnownResources used = trace_.known_resources(op.detail);
     if (used.registers_per_thread) add("registers", std::to_string(*used.registers_per_thread));
-    if (used.static_shared_bytes && used.dynamic_shared_bytes) {
-      add("shared memory",
-          format_bytes(std::uint64_t{*used.static_shared_bytes} + *used.dynamic_shared_bytes));
-    }
+    if (const auto shared = used.shared_bytes()) add("shared memory", format_bytes(*shared));
     description_.flag = flag_of(trace_, analysis_, op);
     for (const Finding& finding : analysis_.findings) {
       if (finding.kernel != shape.kernel) continue;

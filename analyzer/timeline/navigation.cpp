@@ -90,7 +90,7 @@ LaunchIndex index_launches(const Trace& trace, const Analysis& analysis) {
     }
     if (op.kind != OpKind::kKernel) continue;
     extend_to(index.kernel_work, op.span);
-    const Index kernel = trace.shapes[trace.shape_of(op)].kernel;
+    const Index kernel = trace.kernel_index_of(op);
     index.by_kernel[kernel].push_back(row);
     if (!op.instrumented) longest[op.stream].add(op.span.duration(), row);
     if (const std::optional<Severity> flag = analysis.kernel_flags[kernel]) {

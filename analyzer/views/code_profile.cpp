@@ -9,12 +9,6 @@
 namespace gprof::analyzer {
 namespace {
 
-Traffic global_traffic(const SourceCounts& counts) {
-  Traffic all;
-  for (const Access access : kGlobalAccesses) all.add(counts.traffic(access));
-  return all;
-}
-
 double part_of(std::uint64_t part, std::uint64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
@@ -34,7 +28,7 @@ std::uint64_t CodeCounts::of(CodeMeasure measure) const {
     case CodeMeasure::kExecuted:
       return counts.executed;
     case CodeMeasure::kSectors:
-      return global_traffic(counts).actual;
+      return counts.global_traffic().actual;
     case CodeMeasure::kWavefronts:
       return counts.traffic(Access::kShared).actual;
     case CodeMeasure::kDivergent:
@@ -98,7 +92,7 @@ CodeMeasure measure_behind(const Finding& finding) {
 
 std::string remark_on(const Trace& trace, const CodeCounts& code) {
   const SourceCounts& counts = code.counts;
-  if (const Traffic global = global_traffic(counts); global.excess() > 0 && global.ratio()) {
+  if (const Traffic global = counts.global_traffic(); global.excess() > 0 && global.ratio()) {
     return format_ratio(*global.ratio()) + " sectors";
   }
   if (const Traffic& shared = counts.traffic(Access::kShared);
@@ -122,7 +116,7 @@ std::vector<Detail> code_details(const Trace& trace, const CodeProfile& profile,
         fmt::format("{}, {} of the kernel's", format_count(code.of(measure)),
                     format_share(part_of(code.of(measure), profile.total.of(measure))));
     std::uint64_t ideal = 0;
-    if (measure == CodeMeasure::kSectors) ideal = global_traffic(code.counts).ideal;
+    if (measure == CodeMeasure::kSectors) ideal = code.counts.global_traffic().ideal;
     if (measure == CodeMeasure::kWavefronts) ideal = code.counts.traffic(Access::kShared).ideal;
     if (ideal > 0) text += "; ideal " + format_count(ideal);
     details.push_back({std::string(name_of(measure)), text});

@@ -54,7 +54,7 @@ std::vector<CounterSeries> series_in_log(const Trace& trace) {
     CounterSeries series{safe_text(log.columns[column])};
     for (std::size_t row = 0; row < ops.size(); ++row) {
       const GpuOp& op = trace.ops[ops[row]];
-      const std::int64_t cell = log.cells.at(row * log.columns.size() + column);
+      const std::int64_t cell = log.cell(row, column);
       if (op.kind != OpKind::kKernel || cell < 0) continue;
       series.readings.push_back({trace.shape_of(op), op.span.start, static_cast<double>(cell)});
     }
@@ -80,7 +80,7 @@ std::vector<CounterValue> counts_of(const Trace& trace, const ShapeStats& shape)
 }
 
 std::vector<CounterSeries> counter_series(const Trace& trace, const LaunchIndex& index) {
-  if (trace.imported && trace.imported->log) return series_in_log(trace);
+  if (trace.old_log() != nullptr) return series_in_log(trace);
   std::vector<CounterSeries> all;
   std::map<std::string, std::size_t> positions;
   const auto add = [&](const MeasuredLaunch& launch, const std::string& name, double value,
@@ -140,13 +140,6 @@ std::vector<UnitUse> unit_uses(const Verdict& verdict) {
                     unit == verdict.busiest});
   }
   return uses;
-}
-
-std::string why_not_measured(const Analysis& analysis, Index shape, std::string_view what) {
-  for (const NotMeasured& entry : analysis.not_measured) {
-    if (entry.shape == shape && entry.what == what) return safe_text(entry.reason);
-  }
-  return {};
 }
 
 }  // namespace gprof::analyzer

@@ -47,7 +47,4 @@ struct UnitUse {
 // Empty if none was measured.
 std::vector<UnitUse> unit_uses(const Verdict& verdict);
 
-// Why a shape lacks `what`, as in NotMeasured::what; empty if no reason is recorded.
-std::string why_not_measured(const Analysis& analysis, Index shape, std::string_view what);
-
 }  // namespace gprof::analyzer

@@ -47,9 +47,7 @@ Number number_in_launch(const Trace& trace, const GpuOp& op, Field field) {
   if (field == Field::kGrid) return product_of(shape.grid);
   if (field == Field::kBlock) return product_of(shape.block);
   const KnownResources used = trace.known_resources(op.detail);
-  if (field == Field::kRegisters) return used.registers_per_thread;
-  if (!used.static_shared_bytes || !used.dynamic_shared_bytes) return {};
-  return std::uint64_t{*used.static_shared_bytes} + *used.dynamic_shared_bytes;
+  return field == Field::kRegisters ? Number(used.registers_per_thread) : used.shared_bytes();
 }
 
 Number number_in_copy(const Trace& trace, const GpuOp& op, Field field) {
@@ -204,7 +202,7 @@ EventRows select_events(const Trace& trace, const Analysis& analysis, const Even
   const NameFilter filter(trace, query.text);
   const std::vector<Index> ranks = alphabetical_ranks(trace, query);
   EventRows result;
-  if (trace.imported && trace.imported->only_totals) return result;
+  if (trace.has_only_totals()) return result;
   std::vector<std::uint64_t> keys;
   std::vector<Index> unknown;
   result.rows.reserve(events);

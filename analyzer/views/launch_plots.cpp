@@ -74,7 +74,7 @@ std::vector<CallBar> call_bars(const Trace& trace, const Analysis& analysis,
       if (const auto time = gpu_time(trace, op, analysis.shape_medians)) visit(row, *time);
     }
   };
-  if (trace.imported && trace.imported->only_totals) return {};
+  if (trace.has_only_totals()) return {};
   std::uint64_t calls = 0;
   for_each_call([&](Index /*row*/, Time /*time*/) { ++calls; });
   const std::uint64_t calls_a_bar = (calls + most_bars - 1) / most_bars;

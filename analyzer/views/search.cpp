@@ -4,19 +4,13 @@
 #include <tuple>
 
 #include "analyzer/text/kind_names.h"
+#include "analyzer/text/plain_lines.h"
 #include "analyzer/text/safe_text.h"
 
 namespace gprof::analyzer {
 namespace {
 
 constexpr std::size_t kKindsNamed = 64;  // the last stands for all that are unknown
-
-std::string in_lower_case(std::string text) {
-  for (char& letter : text) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return text;
-}
 
 template <class Kind>
 bool has_kind(const std::vector<bool>& kinds, Kind kind) {
@@ -29,9 +23,9 @@ using SearchPlace = std::tuple<Time, TrackKind, Index>;
 }  // namespace
 
 NameFilter::NameFilter(const Trace& trace, std::string_view text) : trace_(&trace) {
-  const std::string wanted = in_lower_case(std::string(text));
+  const std::string wanted = lower_case(text);
   const auto found_in = [&](std::string_view name) {
-    return wanted.empty() || in_lower_case(safe_text(name)).find(wanted) != std::string::npos;
+    return wanted.empty() || lower_case(safe_text(name)).find(wanted) != std::string::npos;
   };
   for (const Kernel& kernel : trace.kernels) {
     kernels_.push_back(found_in(kernel.label) || found_in(kernel.name));
@@ -51,7 +45,7 @@ bool NameFilter::matches(EventRef event) const {
   switch (event.kind) {
     case TrackKind::kStream: {
       const GpuOp& op = trace.ops[event.row];
-      if (op.kind == OpKind::kKernel) return kernels_[trace.shapes[trace.shape_of(op)].kernel];
+      if (op.kind == OpKind::kKernel) return kernels_[trace.kernel_index_of(op)];
       return op.kind == OpKind::kMemset ? memsets_
                                         : has_kind(copies_, trace.transfers[op.detail].kind);
     }

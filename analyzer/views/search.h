@@ -16,7 +16,6 @@ class NameFilter {
   NameFilter(const Trace& trace, std::string_view text);
 
   [[nodiscard]] bool matches(EventRef event) const;  // O(1)
-  [[nodiscard]] bool matches_kernel(Index kernel) const { return kernels_[kernel]; }
 
  private:
   const Trace* trace_;

@@ -13,12 +13,7 @@ void finish_kernels(std::vector<KernelTotal>& kernels, std::vector<std::vector<T
   for (const KernelTotal& kernel : kernels) add_capped(all, kernel.timing.total.value_or(0));
   for (Index kernel = 0; kernel < kernels.size(); ++kernel) {
     Timing& timing = kernels[kernel].timing;
-    timing.timed_launches = durations[kernel].size();
-    timing.median = median_of(durations[kernel]);
-    if (timing.median) {
-      timing.min = std::ranges::min(durations[kernel]);
-      timing.max = std::ranges::max(durations[kernel]);
-    }
+    timing.set_spread(durations[kernel]);
     kernels[kernel].share = share_of(timing.total, all);
   }
 }
@@ -42,7 +37,7 @@ WindowTotals window_totals(const Trace& trace, const Analysis& analysis, const L
       Tally::add_time(method.time, time);
       continue;
     }
-    const Index kernel = trace.shapes[trace.shape_of(op)].kernel;
+    const Index kernel = trace.kernel_index_of(op);
     Timing& timing = totals.kernels[kernel].timing;
     timing.launches += trace.count_of(op);
     if (op.graph_node != kNone) ++timing.graph_launches;

@@ -11,6 +11,7 @@
 #include "gui/app/workspace.h"
 #include "gui/run/run_panel.h"
 #include "gui/system/files.h"
+#include "gui/system/messages.h"
 #include "gui/system/settings.h"
 #include "gui/widgets/plain_text.h"
 #include "gui/widgets/splitter.h"

@@ -18,6 +18,7 @@
 #include "gui/plots/plots_page.h"
 #include "gui/source/source_pane.h"
 #include "gui/system/files.h"
+#include "gui/system/messages.h"
 #include "gui/timeline/timeline_pane.h"
 #include "gui/widgets/labels.h"
 #include "gui/widgets/plain_text.h"
@@ -28,7 +29,7 @@ namespace gprof::gui {
 namespace {
 
 std::string command_and_gpu(const analyzer::Trace& trace) {
-  std::string text = command_of(trace);
+  std::string text = trace.command();
   if (trace.gpus.empty()) return text;
   if (!text.empty()) text += "  ·  ";
   if (trace.gpus.size() > 1) return text + std::to_string(trace.gpus.size()) + " GPUs";

@@ -10,6 +10,7 @@
 #include <QRegularExpression>
 
 #include "gui/system/files.h"
+#include "gui/system/messages.h"
 #include "gui/widgets/plain_text.h"
 
 namespace gprof::gui {

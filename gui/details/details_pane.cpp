@@ -27,7 +27,7 @@ Section run_section(const Document& document) {
   const analyzer::Trace& trace = document.trace;
   Section run{"Run", {}};
   if (!trace.launchers.empty()) {
-    run.add({{"command", command_of(trace)}, {"mode", trace.launchers.front().info.mode}});
+    run.add({{"command", trace.command()}, {"mode", trace.launchers.front().info.mode}});
   }
   if (trace.imported) {
     run.add({{"imported from", trace.imported->kind}});
@@ -106,15 +106,6 @@ void DetailsPane::follow_selection() {
   for (const Section& section : sections)
     html += details_html(section.title, section.details, muted);
   setHtml(html);
-}
-
-std::string command_of(const analyzer::Trace& trace) {
-  std::string command = trace.imported ? trace.imported->command : "";
-  if (trace.launchers.empty()) return command;
-  for (const std::string& word : trace.launchers.front().info.command) {
-    command += (command.empty() ? "" : " ") + word;
-  }
-  return command;
 }
 
 }  // namespace gprof::gui

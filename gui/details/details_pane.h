@@ -26,7 +26,4 @@ class DetailsPane : public QTextEdit {
   First first_;
 };
 
-// The profiled command line; empty if it was not recorded.
-std::string command_of(const analyzer::Trace& trace);
-
 }  // namespace gprof::gui

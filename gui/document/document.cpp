@@ -10,7 +10,7 @@ std::optional<Index> Document::kernel_of(EventRef event) const {
   if (event.kind != TrackKind::kStream) return std::nullopt;
   const analyzer::GpuOp& op = trace.ops[event.row];
   if (op.kind != analyzer::OpKind::kKernel) return std::nullopt;
-  return trace.shapes[trace.shape_of(op)].kernel;
+  return trace.kernel_index_of(op);
 }
 
 std::optional<Index> Document::worst_finding_of(Index kernel) const {

@@ -42,9 +42,6 @@ struct Document : std::enable_shared_from_this<Document> {
   [[nodiscard]] std::size_t events() const {
     return trace.ops.size() + trace.calls.size() + trace.ranges.size();
   }
-  [[nodiscard]] bool has_only_totals() const {
-    return trace.imported && trace.imported->only_totals;
-  }
   [[nodiscard]] bool has_text(const analyzer::Location& location) const {
     return location.source != analyzer::kNone && !trace.sources[location.source].text.empty();
   }

@@ -4,7 +4,7 @@
 #include <QMetaMethod>
 #include <QThreadPool>
 
-#include "gui/system/files.h"
+#include "gui/system/messages.h"
 #include "gui/widgets/plain_text.h"
 
 namespace gprof::gui {

@@ -53,9 +53,7 @@ class FindingDelegate : public RowDelegate {
                                                                text(FindingModel::kShareRole));
     if (needed + kGap < second.width()) paint_right(second, FindingModel::kShareRole);
     paint_text(painter, second, text(Qt::DisplayRole), theme.text);
-    QFont bold = painter.font();
-    bold.setBold(true);
-    painter.setFont(bold);
+    painter.setFont(in_bold(painter.font()));
     paint_text(painter, first, text(FindingModel::kKernelRole), theme.text, Qt::AlignLeft,
                Qt::ElideMiddle);
   }

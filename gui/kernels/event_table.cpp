@@ -57,7 +57,7 @@ void EventTable::show_rows(analyzer::EventRows result) {
   set_count_text((cut ? "the first " : "") + count_of_all(model()->rowCount(), result.of_all));
   set_empty_text(why_empty(kPlurals[static_cast<std::size_t>(query_.kind)], result.of_all,
                            !query_.text.empty(), query_.window.has_value()));
-  if (document_.has_only_totals()) set_empty_text(kOnlyTotals);
+  if (document_.trace.has_only_totals()) set_empty_text(kOnlyTotals);
   measure_columns();
   // Whoever sorts a table wants to see its top.
   setAutoScroll(first);

@@ -64,7 +64,6 @@ ChartData peak_chart(const Document& document, const analyzer::ShapeStats& shape
 
 ChartData stall_chart(const Document& document, const analyzer::ShapeStats& shape,
                       const Theme& theme) {
-  constexpr std::uint64_t kFewestTrusted = 100;
   ChartData chart{.form = ChartData::Form::kRows, .title = "What warps waited for"};
   if (!shape.stalls) {
     chart.absence = not_measured_because(document, shape, format::kWhatStalls,
@@ -74,7 +73,7 @@ ChartData stall_chart(const Document& document, const analyzer::ShapeStats& shap
   const analyzer::StallProfile& stalls = *shape.stalls;
   chart.of_a_whole = true;
   chart.subtitle = shown(analyzer::counted(stalls.samples, "sample") +
-                         (stalls.samples < kFewestTrusted ? ", too few to trust" : ""));
+                         (stalls.has_too_few_samples() ? ", too few to trust" : ""));
   for (const analyzer::StallShare& reason : stalls.reasons) {
     const auto row = static_cast<double>(chart.row_names.size());
     const double share = stalls.share_of(reason.samples);

@@ -93,7 +93,7 @@ void KernelPage::follow_selection() {
 void KernelPage::show_durations() {
   constexpr std::size_t kMostBins = 40;
   if (!kernel_) return;
-  if (document_.has_only_totals()) return durations_->show_absence("Durations", kOnlyTotals);
+  if (document_.trace.has_only_totals()) return durations_->show_absence("Durations", kOnlyTotals);
   const analyzer::Launches& launches = document_.launches.by_kernel[*kernel_];
   const std::optional<Span> range = selection_.range();
   durations_->show_absence("Durations", "Counting...");

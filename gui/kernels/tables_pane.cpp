@@ -55,7 +55,7 @@ TablesPane::TablesPane(const Document& document, Selection& selection, QWidget* 
   using analyzer::EventKind;
   const auto events = [&](const QString& name, EventKind kind,
                           const std::vector<analyzer::Total>& totals) -> Table* {
-    if (document.has_only_totals()) return new TotalsTable(name, totals);
+    if (document.trace.has_only_totals()) return new TotalsTable(name, totals);
     return new EventTable(name, kind, document, selection);
   };
   const analyzer::Activity& activity = document.analysis.activity;

@@ -65,7 +65,7 @@ ChartData ClassicCharts::time_by_method(const std::vector<analyzer::Method>& met
 
 ChartData ClassicCharts::time_of_each_call(const std::vector<analyzer::CallBar>& bars) const {
   ChartData chart{.title = "GPU time of each call"};
-  if (document.has_only_totals()) return {.title = chart.title, .absence = kOnlyTotals};
+  if (document.trace.has_only_totals()) return {.title = chart.title, .absence = kOnlyTotals};
   if (bars.empty()) return {.title = chart.title, .absence = no_work_in(selection)};
   const std::uint64_t calls = bars.back().first + bars.back().calls;
   chart.subtitle = shown(analyzer::counted(calls, "call"));

@@ -1,9 +1,6 @@
 #include "gui/system/files.h"
 
 #include <QFileDialog>
-#include <QMainWindow>
-#include <QMessageBox>
-#include <QStatusBar>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -43,26 +40,6 @@ std::optional<std::filesystem::path> ask_where_to_save(QWidget* parent, const QS
   return path_of(dialog.selectedFiles().first());
 }
 
-void ask_to_replace(QWidget* parent, const QStringList& files, const std::function<void()>& go_on) {
-  constexpr qsizetype kMostListed = 10;
-  if (files.isEmpty()) return go_on();
-  QString text = files.size() == 1
-                     ? QString("This file exists. Replace it?")
-                     : QString("These %1 files exist. Replace them?").arg(files.size());
-  text +=
-      "\n\n" + files.mid(0, kMostListed).join('\n') + (files.size() > kMostListed ? "\n..." : "");
-  auto* box = new QMessageBox(QMessageBox::NoIcon, "Replace", {},
-                              QMessageBox::Yes | QMessageBox::No, parent->window());
-  box->setDefaultButton(QMessageBox::No);
-  box->setTextFormat(Qt::PlainText);
-  box->setText(text);
-  box->setAttribute(Qt::WA_DeleteOnClose);
-  QObject::connect(box, &QDialog::finished, parent, [go_on](int answer) {
-    if (answer == QMessageBox::Yes) go_on();
-  });
-  box->open();
-}
-
 // Through stdio, since Qt's file names can't hold bytes that are not UTF-8.
 std::optional<std::string> write_bytes(const std::filesystem::path& path, const QByteArray& bytes) {
   std::FILE* file = std::fopen(path.c_str(), "wb");
@@ -73,21 +50,6 @@ std::optional<std::string> write_bytes(const std::filesystem::path& path, const 
   }
   if (saved) return std::nullopt;
   return "cannot write " + path.string() + ": " + std::strerror(errno);
-}
-
-void tell(QWidget* parent, const QString& title, const QString& text) {
-  auto* box = new QMessageBox(QMessageBox::NoIcon, title, {}, QMessageBox::Ok, parent->window());
-  box->setTextFormat(Qt::PlainText);
-  box->setText(text);
-  box->setAttribute(Qt::WA_DeleteOnClose);
-  box->open();
-}
-
-void mention(QWidget* from, const QString& text) {
-  constexpr int kMilliseconds = 6000;
-  if (auto* window = qobject_cast<QMainWindow*>(from->window())) {
-    window->statusBar()->showMessage(text, kMilliseconds);
-  }
 }
 
 }  // namespace gprof::gui

@@ -63,7 +63,7 @@ void TimelinePane::add_launch_stepper(const Document& document, const Selection&
     std::string text = event ? analyzer::event_name(document.trace, *event) : "";
     std::size_t number = 0;
     std::size_t count = 0;
-    if (event && selection.kernel() && !document.has_only_totals()) {
+    if (event && selection.kernel() && !document.trace.has_only_totals()) {
       const analyzer::Launches& launches = document.launches.by_kernel[*selection.kernel()];
       number = std::ranges::upper_bound(launches, event->row) - launches.begin();
       count = launches.size();

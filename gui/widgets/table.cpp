@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "analyzer/text/units.h"
-#include "gui/system/files.h"
+#include "gui/system/messages.h"
 #include "gui/widgets/flat_header.h"
 #include "gui/widgets/plain_text.h"
 #include "gui/widgets/row_delegate.h"
