@@ -1,0 +1,119 @@
+"""Opening nvprof's tables, alone and several to a file."""
+
+import json
+import re
+
+import pytest
+from old_files import BY_LAUNCH, METRICS, OPENING, SUMMARY, TRACE, figures, with_line
+
+from analyzing import csv_rows, gpu_totals
+
+
+def test_a_summary_has_totals_and_no_single_launch(analyzer):
+    report = analyzer.report(analyzer.file(SUMMARY))
+    blur = report.kernel("blur")
+    times = [blur[key] for key in ("total_ns", "min_ns", "max_ns", "median_ns")]
+    assert (blur["launches"], times) == (4, [3_000_000, 500_000, 1_250_000, None])
+    assert gpu_totals(report) == (6, 4_000_000)
+    assert report["api_calls"] == [
+        {"name": "cudaLaunchKernel", "count": 5, "total_ns": 12_500, "failed": None}
+    ]
+    assert "only totals" in analyzer.refusal("export", "input", "--format", "legacy-csv")
+    assert csv_rows(analyzer.export("input", "csv"))[0]["launches"] == "4"
+
+
+def test_summaries_are_compared_by_their_means(analyzer):
+    before = analyzer.file(SUMMARY, "before")
+    after = analyzer.file(SUMMARY.replace("3.000000,4", "6.000000,4"), "after")
+    assert analyzer.run("check", before, before).status == 0
+    assert analyzer.run("check", before, after).status == 1
+    time = json.loads(analyzer.output("diff", "--json", before, after))["kernels"][0]["time"]
+    assert (time["basis"], time["before"], time["after"]) == ("mean", 750_000, 1_500_000)
+
+
+def test_an_old_summary_lists_its_calls_under_a_heading(analyzer):
+    table = (
+        '"Time(%)","Time","Calls","Avg","Min","Max","Name"\n%,us,,us,us,us,\n100,8,2,4,3,5,"{}"\n'
+    )
+    text = OPENING + table.format("k") + "\n==77== API calls:\n" + table.format("cudaFree")
+    text += '==77== NVTX result:\n==77==   Range "step"\n' + table.format("k")
+    report = analyzer.report(analyzer.file(text))
+    assert (report.launches(), report.totals("api_calls")) == ({"k": 2}, {"cudaFree": 2})
+    assert "not-read" in report.notices()
+
+
+def test_a_gpu_trace_keeps_its_overlap_and_its_units(analyzer):
+    report = analyzer.report(analyzer.file(TRACE))
+    blur = report.kernel("blur")
+    assert (blur["launches"], blur["total_ns"], blur["static_shared_bytes"]) == (2, 2_500_000, 1536)
+    assert report.totals("copies", "bytes") == {"HtoD": 2.5 * 2**20}
+    assert (report["time"]["busy_ns"], report["time"]["idle_ns"]) == (2_500_000, 500_000)
+    assert (blur["mangled_name"], report["time"]["before_first_work_ns"]) == (None, None)
+
+
+def test_metrics_come_with_their_units_and_join_a_summary(analyzer):
+    alone = analyzer.report(analyzer.file(METRICS))
+    assert (alone.kernel("blur")["total_ns"], alone["time"]["copy_ns"]) == (None, None)
+    for report in alone, analyzer.report(analyzer.file(SUMMARY + METRICS)):
+        blur = report.kernel("blur")
+        assert (blur["launches"], blur["achieved_occupancy"], report["findings"]) == (4, 0.5, [])
+        assert blur["metrics"] == {
+            "achieved_occupancy": 0.5,
+            "gld_efficiency": 12.5,
+            "gld_throughput": 1.5 * 2**20,
+            "dram_utilization": 4,
+        }
+
+
+def test_metrics_by_launch_give_their_mean(analyzer):
+    text = OPENING + '"Device","Context","Stream","Kernel","gld_throughput","IPC"\n,,,,KB/s,\n'
+    text += '"GPU (0)","1","7","k",1.000000,0.500000\n"GPU (0)","1","7","k",3.000000,<OVERFLOW>\n'
+    kernel = analyzer.report(analyzer.file(text)).kernel("k")
+    assert (kernel["launches"], kernel["metrics"]) == (2, {"gld_throughput": 2048, "ipc": 0.5})
+
+
+def test_the_report_gives_metrics_their_units(analyzer):
+    text = " ".join(analyzer.output("report", analyzer.file(METRICS)).split())
+    for words in ("gld_efficiency 12.5%", "gld_throughput 1.50 MiB/s", "dram_utilization 4 of 10"):
+        assert words in text
+
+
+def test_the_case_of_a_metrics_name_makes_no_difference(analyzer):
+    upper = re.sub(r'"\w+_\w+"', lambda name: name[0].upper(), METRICS)
+    assert figures(analyzer, upper) == figures(analyzer, METRICS)
+
+
+def test_an_api_trace_can_follow_its_gpu_trace(analyzer):
+    calls = '"Start","Duration","Name"\ns,s,\n0.090000,0.000012,"cudaLaunch (blur(int, int) [9])"\n'
+    report = analyzer.report(analyzer.file(TRACE + OPENING + calls))
+    assert report.totals("api_calls", "total_ns") == {"cudaLaunch": 12_000}
+    assert (report.launches(), report["time"]["idle_ns"]) == ({"blur": 2}, 500_000)
+    assert "coarse-times" in report.notices()
+
+
+def test_each_gpu_may_have_a_summary_of_its_own(analyzer):
+    table = SUMMARY.removeprefix(OPENING)
+    text = OPENING + "".join(f'==77== Device "GPU ({n})"\n{table}' for n in range(2))
+    assert analyzer.report(analyzer.file(text)).launches() == {"blur": 8}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (SUMMARY + SUMMARY.replace("77", "78"), "line 12: a second summary"),
+        (SUMMARY + SUMMARY, "line 12: a second summary"),
+        (METRICS + METRICS, "line 14: a second table of metrics"),
+        (METRICS + BY_LAUNCH, "line 13: a second table of metrics"),
+        (TRACE + SUMMARY.replace("77", "78"), "line 12: this summary is of another process"),
+        (SUMMARY + METRICS.replace("77", "78"), "line 13: this table of metrics is of another"),
+        (SUMMARY + SUMMARY.removeprefix(OPENING), "line 11: this row is of a second table"),
+        (TRACE + TRACE.removeprefix(OPENING), "line 11: this row is of a second table"),
+        (BY_LAUNCH + BY_LAUNCH.removeprefix(OPENING), "line 10: this row is of a second table"),
+        (BY_LAUNCH.replace(",,,,,KB/s,\n", ""), "line 5: gld_throughput is '1.000000', with no"),
+        (with_line(BY_LAUNCH, 6, ",,,,,MB/s,"), "line 7: this is a second row of units"),
+        (with_line(BY_LAUNCH, 6, "a,b,c,d"), "line 7: stream is 'c'"),
+    ],
+    ids=range(12),
+)
+def test_tables_that_cannot_be_one_runs_are_refused(analyzer, text, words):
+    assert words in analyzer.refusal("report", analyzer.file(text))
