@@ -232,11 +232,16 @@ class NvprofFile {
   void read_row(std::string_view line) {
     const std::string_view bare = bare_remark(line);
     if (begins_with_letters(bare, "No ") && lower_case(bare).ends_with("profiled.")) return;
-    if (is_prose(line)) return builder_.skip_line(reader_);
     builder_.read_row(reader_, [&] {
-      const NvprofTable::Line kind = table_->take_line(line);
-      if (kind == NvprofTable::Line::kWords) builder_.skip_line(reader_);
-      if (kind != NvprofTable::Line::kRow) return false;
+      using enum NvprofTable::Line;
+      const NvprofTable::Line kind = is_prose(line) ? kWords : table_->take_line(line);
+      if (kind == kWords) {
+        // nvprof quotes its cells, and a program does not quote its words.
+        if (line.starts_with('"') && reader_.line_lacks_its_end())
+          reader_.fail("the row has no number");
+        builder_.skip_line(reader_);
+      }
+      if (kind != kRow) return false;
       rows_.read(*table_, of_api_calls_);
       if (table_->row_end() != RowEnd::kWhole) builder_.doubt_row(reader_);
       return true;

@@ -209,7 +209,11 @@ std::optional<MetricValue> NvprofTable::metric(std::string_view column) {
       reader_.real(number.substr(negative ? 1 : 0), column, kLargestMetric) * (negative ? -1 : 1);
   if (unit == "%") return {{value, MetricUnit::kPercent}};
   if (unit.empty()) {
-    if (column.ends_with("_throughput")) reader_.fail_cell(column, cell, kNoUnit);
+    const std::string_view name =
+        header_.kind == NvprofKind::kMetrics ? text("metric name") : column;
+    if (lower_case(name).ends_with("_throughput")) {
+      reader_.fail_cell(column, cell, "which is a throughput with no unit");
+    }
     const bool whole = value == std::floor(value) && number.find_first_of(".,") == number.npos;
     return {{value, whole ? MetricUnit::kCount : MetricUnit::kReal}};
   }

@@ -23,10 +23,11 @@ def test_a_last_row_that_is_cut_short_is_a_stated_loss(analyzer):
         (BY_LAUNCH, 7, 8, "ipc is '1', which has fewer decimals"),
         (BY_LAUNCH, 7, 10, "there is no value for ipc"),
         (SUMMARY, 7, 5, "a quote is not closed"),
+        (SUMMARY, 7, len(SUMMARY.splitlines(True)[6].partition(",")[2]), "the row has no number"),
         (LOG, 9, 6, "there is no value for gld_coherent"),
         (LOG, 8, 12, "occupancy is '0.66', which has fewer decimals"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_row_that_shows_its_cut_is_left_out(analyzer, text, lines, cut, cause):
     cut_text = first_lines(text, lines)[:-cut]

@@ -109,11 +109,15 @@ def test_each_gpu_may_have_a_summary_of_its_own(analyzer):
         (SUMMARY + SUMMARY.removeprefix(OPENING), "line 11: this row is of a second table"),
         (TRACE + TRACE.removeprefix(OPENING), "line 11: this row is of a second table"),
         (BY_LAUNCH + BY_LAUNCH.removeprefix(OPENING), "line 10: this row is of a second table"),
-        (BY_LAUNCH.replace(",,,,,KB/s,\n", ""), "line 5: gld_throughput is '1.000000', with no"),
+        (BY_LAUNCH.replace(",,,,,KB/s,\n", ""), "line 5: gld_throughput is '1.000000', which is a"),
+        (
+            re.sub("[KM]B/s", "", METRICS),
+            "line 8: min is '1.000000', which is a throughput with no",
+        ),
         (with_line(BY_LAUNCH, 6, ",,,,,MB/s,"), "line 7: this is a second row of units"),
         (with_line(BY_LAUNCH, 6, "a,b,c,d"), "line 7: stream is 'c'"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_tables_that_cannot_be_one_runs_are_refused(analyzer, text, words):
     assert words in analyzer.refusal("report", analyzer.file(text))
