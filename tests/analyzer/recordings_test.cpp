@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "analyzer/analysis.h"
+#include "analyzer/metrics/figures.h"
 #include "analyzer/model/loader.h"
 #include "analyzer/text/kernel_names.h"
 #include "collector/format/trace_header.h"
@@ -247,6 +248,23 @@ TEST(PyTorchRecording, EachStepHoldsItsThreePhases) {
   ASSERT_EQ(launches.size(), 8);
   launches.erase(launches.begin());
   EXPECT_THAT(launches, Each(Pair(::testing::_, 3 * 20)));
+}
+
+TEST(TourRecording, EveryFigureIsInEveryOutputOnce) {
+  const Json kernel = report_of(path_of("tour"))["kernels"][0];
+  const std::string text = output_of({"report", path_of("tour")});
+  const std::string csv =
+      output_of({"export", path_of("tour"), "--format", "csv", "--table", "kernels"});
+  std::istringstream header(csv.substr(0, csv.find('\r')));
+  std::multiset<std::string> columns;
+  for (std::string column; std::getline(header, column, ',');) columns.insert(column);
+  for (const analyzer::ShapeFigure& figure : analyzer::shape_figures()) {
+    const std::string key(figure.key);
+    EXPECT_TRUE(kernel.contains(key) && kernel["shapes"][0].contains(key)) << key;
+    EXPECT_EQ(columns.count(key) + columns.count(key + "_share"), 1) << key;
+    if (!figure.in_details) continue;
+    EXPECT_THAT(text, HasSubstr("\n  " + std::string(figure.label) + "  "));
+  }
 }
 
 TEST(PyTorchRecording, LabelsAreDistinctWithoutNumbering) {
