@@ -68,7 +68,11 @@ NvprofTable::Line NvprofTable::take_line(std::string_view line) {
     return !column.first.empty() &&
            (*row_)[column.second].find_first_of("0123456789") != std::string::npos;
   };
-  if (text("name").empty() && text("kernel").empty() && std::ranges::none_of(places_, has_digit)) {
+  // The kernel comes second in a table of metrics, where any words with a comma would reach it.
+  const bool is_named = header_.kind == NvprofKind::kMetrics
+                            ? !text("metric name").empty() || !text("event name").empty()
+                            : !text("name").empty() || !text("kernel").empty();
+  if (!is_named && std::ranges::none_of(places_, has_digit)) {
     if (std::ranges::none_of(*row_, is_nvprof_unit)) return Line::kWords;
     take_units();
     return Line::kUnitsRow;
