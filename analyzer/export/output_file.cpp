@@ -15,10 +15,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMagicBytes = 8;
-
 // By its first bytes, so that no link or other name for the input gets past, nor one of its parts.
 bool is_trace(const fs::path& path) {
+  constexpr std::size_t kMagicBytes = 8;
   std::error_code absent;
   if (!fs::is_regular_file(path, absent)) return false;
   std::string start(kMagicBytes, '\0');

@@ -61,17 +61,8 @@ class NvprofFile {
         read_remark(*remark);
       } else if (above_results_) {
         pass_over(*line);
-      } else if (section_ == Section::kRepeats) {
-        continue;
-      } else if (std::optional<NvprofHeader> header = nvprof_header(*line)) {
-        begin_table(std::move(*header));
-      } else if (section_ == Section::kOther && !resumes_table(*line)) {
-        continue;
-      } else if (table_) {
-        section_ = Section::kResults;
-        read_row(*line);
-      } else {
-        read_loose_line(*line);
+      } else if (section_ != Section::kRepeats) {
+        read_line(*line);
       }
     }
     if (kinds_.empty()) refuse_without_table();
@@ -85,6 +76,16 @@ class NvprofFile {
     kOther,    // not read; it ends at a header, or where the table above it goes on
     kRepeats,  // not read, and its tables look like the summary, whose time they repeat
   };
+
+  void read_line(std::string_view line) {
+    if (std::optional<NvprofHeader> header = nvprof_header(line)) {
+      return begin_table(std::move(*header));
+    }
+    if (section_ == Section::kOther && !resumes_table(line)) return;
+    if (!table_) return read_loose_line(line);
+    section_ = Section::kResults;
+    read_row(line);
+  }
 
   // It is the program's output, even if it looks like a header.
   void pass_over(std::string_view line) {
