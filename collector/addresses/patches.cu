@@ -116,7 +116,7 @@ GPROF_LANE_CODE SanitizerPatchResult count_global(void* tally, std::uint64_t pc,
 
 }  // namespace
 
-#define GPROF_PATCH extern "C" __device__ __noinline__ SanitizerPatchResult
+#define GPROF_PATCH extern "C" __device__ __attribute__((noinline)) SanitizerPatchResult
 
 GPROF_PATCH gprof_entry(void* tally, std::uint64_t pc) {
   return count_lanes(tally, pc, Hook::kEntry);

@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__CUDA__)
 #define GPROF_LANE_CODE __device__ __forceinline__
 #else
 #define GPROF_LANE_CODE inline

@@ -15,6 +15,7 @@ __constant__ short element_of[kPatterns][kLanes];
 enum class Space { kGlobal, kShared };
 enum class Action { kLoad, kStore, kAtomic, kCopy, kMatrix };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): an operand of asm takes none
 #define IF_ACTIVE(instruction) "{ .reg .pred p; setp.ge.s32 p, %2, 0; @p " instruction "; }"
 #define ACCESS(address, instruction)                                           \
   asm volatile(                                                                \
@@ -24,6 +25,7 @@ enum class Action { kLoad, kStore, kAtomic, kCopy, kMatrix };
       : "+r"(value)                                                            \
       : address, "r"(element), "r"(in_shared)                                  \
       : "memory")
+// NOLINTEND(bugprone-macro-parentheses)
 #define BY_WIDTH(address, before, operands, pair, four)      \
   if (kBytes == 1) ACCESS(address, before ".u8 " operands);  \
   if (kBytes == 2) ACCESS(address, before ".u16 " operands); \
@@ -37,7 +39,7 @@ enum class Action { kLoad, kStore, kAtomic, kCopy, kMatrix };
 
 template <Space kSpace, Action kAction, int kBytes>
 __global__ void access(char* global, unsigned* result) {
-  __shared__ alignas(1024) char shared[kElements * kWidest];
+  alignas(1024) __shared__ char shared[kElements * kWidest];
   unsigned value = threadIdx.x;
 #pragma unroll
   for (auto& pattern : element_of) {
