@@ -123,11 +123,13 @@ int run_doctor(const std::string& cupti, const std::string& sanitizer) {
     api().cuptiActivityDisable.checked(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     return "the timeline; it needs no permission";
   });
+  if (!traces) return kOwnFailure;  // its other parts may crash if CUPTI could not start
+
   int devices = 0;
   api().cuDeviceGetCount(&devices);
   bool any_gpu = false;
   for (int device = 0; device < devices; ++device) any_gpu |= try_gpu(device);
-  return traces && any_gpu ? 0 : kOwnFailure;
+  return any_gpu ? 0 : kOwnFailure;
 }
 
 }  // namespace gprof::launcher
