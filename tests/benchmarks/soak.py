@@ -16,7 +16,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
-import profiling  # noqa: E402
 from profiling import SOURCE, Profiler, finish, sums  # noqa: E402
 
 PARTS = 10
@@ -26,21 +25,34 @@ MOST_GROWTH_MIB = {"peak_kb": 48, "device_kb": 16}
 ENDLESS = f"floods_graphs 1000000 100 {SINGLE_KERNELS}"
 
 
+def follow_memory(process):
+    """Prints each figure as it comes, so that a run that is cut short still tells something."""
+    start = time.monotonic()
+    memory = {name: [] for name in MOST_GROWTH_MIB}
+    for line in process.stderr:
+        print(f"{time.monotonic() - start:6.1f} s  {line}", end="")
+        name, _, kb = line.partition(" ")
+        if name in memory:
+            memory[name].append(int(kb) / 1024)
+    return memory
+
+
 def soak(gprof, launches):
     rounds = launches // (GRAPH_KERNELS + SINGLE_KERNELS) // PARTS * PARTS
-    run = gprof.scenario(f"floods_graphs {PARTS} {rounds // PARTS} {SINGLE_KERNELS}", "--quiet")
     expected = {"empty": rounds * GRAPH_KERNELS, "add_one": rounds * SINGLE_KERNELS}
-    calls = run.report.totals("api_calls")
-    print(f"recorded {run.report.launches()} of {expected}, with {calls}")
+    program = gprof.program(f"floods_graphs {PARTS} {rounds // PARTS} {SINGLE_KERNELS}")
+    process = gprof.start([*gprof.collector("--quiet"), *program])
+    memory = follow_memory(process)
+    ending = finish(process)
+    report = gprof.report()
+    calls = report.totals("api_calls")
+    print(f"recorded {report.launches()} of {expected}")
     print(f"{gprof.trace.stat().st_size / sum(expected.values()):.2f} bytes a launch")
-    memory = {name: [kb / 1024 for kb in run.figures(name)] for name in MOST_GROWTH_MIB}
-    for name, used in memory.items():
-        print(name.removesuffix("_kb"), "MiB after each tenth:", *(f"{mib:.0f}" for mib in used))
 
-    assert (run.status, run.stdout) == (0, sums(expected["add_one"]))
-    assert run.report["complete"], run.report["losses"]
-    assert run.report.launches() == expected
-    assert run.report["invalid_times"] == 0
+    assert (ending.status, ending.stdout) == (0, sums(expected["add_one"]))
+    assert report["complete"], report["losses"]
+    assert report.launches() == expected
+    assert report["invalid_times"] == 0
     assert calls["cuGraphLaunch"] == rounds
     assert calls["cuLaunchKernel"] == expected["add_one"] + GRAPH_KERNELS  # the captured ones
     for name, used in memory.items():
@@ -90,7 +102,7 @@ def main():
     parser.add_argument("--latest", type=float, default=3, help="of a kill, in seconds")
     parser.add_argument("--stand-in", action="store_true", help="use no GPU")
     arguments = parser.parse_args()
-    profiling.HANG_SECONDS = 900
+    sys.stdout.reconfigure(line_buffering=True)
 
     with tempfile.TemporaryDirectory() as folder:
         gprof = Profiler(arguments.build.resolve(), Path(folder), on_gpu=not arguments.stand_in)
