@@ -108,8 +108,11 @@ void ChartPlot::lay_out(QSize size) {
   if (rows) margins = margins_of_rows(size, margins.top());
   area_ = QRect({}, size).marginsRemoved(margins);
   const int letters = data.form == ChartData::Form::kCurve ? 7 : 10;  // for each label
-  set_up_axis(*plot_->xAxis, data.x, area_.width() / (metrics.averageCharWidth() * letters),
-              parent);
+  const int most = area_.width() / (metrics.averageCharWidth() * letters);
+  const int widest = set_up_axis(*plot_->xAxis, data.x, most, parent);
+  if (const int room = area_.width() / (widest + line); room < most) {
+    set_up_axis(*plot_->xAxis, data.x, room, parent);
+  }
 
   plot_->setBackground(theme.base);
   plot_->axisRect()->setMargins(margins);
