@@ -1,6 +1,11 @@
 # shellcheck shell=bash
 # The build that scripts/fuzz and scripts/sanitize share. It changes to the checkout's root.
 
+# These sanitizers can't cope with the wider address randomisation of newer kernels.
+if [[ -z ${GPROF_FIXED_ADDRESSES:-} ]] && setarch -R true 2>/dev/null; then
+  GPROF_FIXED_ADDRESSES=1 exec setarch -R "$0" "$@"
+fi
+
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 asan=build/asan
