@@ -8,14 +8,15 @@ fi
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
+# For tests, compiling takes longer than running, so nothing is optimised.
 asan=build/asan
+optimisation=-O0
 export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
 
 # build_with_asan TARGET...; CMAKE_BUILD_PARALLEL_LEVEL limits the jobs.
 build_with_asan() {
-  # Compiling takes longer than testing, so nothing is optimised, and UBSan's checks of pointers,
-  # which are most of its code, are left to ASan.
-  local flags=(-O0 -gline-tables-only -D_GLIBCXX_ASSERTIONS
+  # UBSan's checks of pointers, which are most of its code, are left to ASan.
+  local flags=("$optimisation" -gline-tables-only -D_GLIBCXX_ASSERTIONS
     "-fsanitize=address,undefined,fuzzer-no-link"
     "-fno-sanitize=vptr,function,null,alignment,pointer-overflow,nonnull-attribute,object-size"
     "-fno-sanitize-coverage=stack-depth,indirect-calls,trace-cmp"

@@ -17,6 +17,11 @@ constexpr void add_capped(T& total, T amount) {
   total = amount > kMax - total ? kMax : total + amount;
 }
 
+// For a count that was worked out as a double, which a bad trace can make too large to convert.
+constexpr std::uint64_t capped_count(double count) {
+  return count < 0x1p64 ? static_cast<std::uint64_t>(count) : UINT64_MAX;
+}
+
 // An event whose recorded times were invalid has kNoTime at both ends, and so lasts 0.
 struct Span {
   Time start = kNoTime;

@@ -37,8 +37,8 @@ std::string describe_verdict(const Trace& trace, const ShapeStats& shape) {
                          format_duration(kBriefLaunch));
     }
     return fmt::format("too little work: {} in {} can't fill this GPU",
-                       counted(static_cast<std::uint64_t>(verdict.fill->threads), "thread"),
-                       counted(static_cast<std::uint64_t>(verdict.fill->blocks), "block"));
+                       counted(capped_count(verdict.fill->threads), "thread"),
+                       counted(capped_count(verdict.fill->blocks), "block"));
   }
   const std::string busiest = fmt::format("{} at {} of peak", unit_in_words(*verdict.busiest),
                                           format_share(*verdict.busy_share(*verdict.busiest)));

@@ -21,8 +21,8 @@ std::optional<Finding> find_too_few_blocks(const LaunchedKernel& kernel) {
   if (used > 0.5) return std::nullopt;
 
   const bool idle_sms = fill.sm_share < 1;
-  const std::string blocks = counted(static_cast<std::uint64_t>(fill.blocks), "block");
-  const std::string threads = counted(static_cast<std::uint64_t>(fill.threads), "thread");
+  const std::string blocks = counted(capped_count(fill.blocks), "block");
+  const std::string threads = counted(capped_count(fill.threads), "thread");
   const double room = 1.0 * kernel.device.sm_count * kernel.device.max_threads_per_sm;
   return Finding{
       // Without counters, a few warps on every SM may still be keeping it busy.
@@ -36,7 +36,7 @@ std::optional<Finding> find_too_few_blocks(const LaunchedKernel& kernel) {
               : fmt::format("too few threads, {} of what the GPU holds", format_share(used)),
       .message = fmt::format(
           "The launch has {} in {}. This GPU has {} SMs, and can hold {} threads at once.{}",
-          threads, blocks, kernel.device.sm_count, format_count(static_cast<std::uint64_t>(room)),
+          threads, blocks, kernel.device.sm_count, format_count(capped_count(room)),
           idle_sms ? fmt::format(" A block runs on one SM, so {} of them have nothing to do.",
                                  kernel.device.sm_count - fill.blocks)
                    : ""),

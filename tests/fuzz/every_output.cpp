@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "analyzer/compare/compare.h"
+#include "analyzer/compare/write_comparison.h"
 #include "analyzer/export/export.h"
 #include "analyzer/model/loader.h"
 #include "analyzer/report/report.h"
@@ -56,6 +58,13 @@ void write_every_output(const std::filesystem::path& path) {
     write_instructions(trace, analysis, kernel, out);
   }
   require_harmless("the listing", out);
+
+  const auto run = analyzer::compare::take_snapshot("TRACE", trace, analysis);
+  const auto comparison = compare_runs(run, run);
+  write_diff(comparison, analyzer::compare::Form::kText, out);
+  write_check(comparison, analyzer::compare::Form::kMarkdown, out);
+  write_json_comparison(comparison, out);
+  require_harmless("the comparison", out);
 
   for (const analyzer::ExportFormat& format : analyzer::export_formats()) {
     for (const bool text : {false, true}) {

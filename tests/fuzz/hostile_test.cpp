@@ -180,6 +180,13 @@ TEST(Hostile, AGraphsCountsAreCopiedOnlySoOften) {
               ::testing::AllOf(::testing::Gt(2000), ::testing::Lt(kNodes)));
 }
 
+TEST(Hostile, ABlockOfMoreThreadsThanAnIntegerHolds) {
+  GeneratedTrace trace;
+  GeneratedProcess& app = trace.process();
+  app.launch(app.shape("k", {.grid = {1, 1, 1}, .block = {1U << 30, 1U << 30, 1U << 30}}), 1, 9999);
+  EXPECT_NO_THROW(write_every_output(trace.finish()));
+}
+
 TEST(Hostile, StallsWithNoLinesHaveAJsonReport) {
   GeneratedTrace trace;
   GeneratedProcess& app = trace.process();
