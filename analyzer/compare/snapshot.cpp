@@ -50,7 +50,7 @@ void describe_run(const Trace& trace, const Analysis& analysis, Snapshot& run) {
   if (trace.has_whole_run()) run.run_time = analysis.times.run;
   if (analysis.activity.lists_copies) run.copies = run.copy_bytes = 0;
   for (const Total& kind : analysis.activity.copies) {
-    add_capped(*run.copies, kind.count);
+    if (run.copies) add_capped(*run.copies, kind.count);
     if (!kind.amount_known) run.copy_bytes.reset();
     if (run.copy_bytes) add_capped(*run.copy_bytes, kind.amount);
   }

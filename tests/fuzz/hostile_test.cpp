@@ -187,6 +187,13 @@ TEST(Hostile, ABlockOfMoreThreadsThanAnIntegerHolds) {
   EXPECT_NO_THROW(write_every_output(trace.finish()));
 }
 
+TEST(Hostile, CopiesInARunThatTookNoTimes) {
+  GeneratedTrace trace;
+  trace.run.mode = format::kMethodAddresses;
+  trace.process().copy(1, 2, {.bytes = 8});
+  EXPECT_NO_THROW(write_every_output(trace.finish()));
+}
+
 TEST(Hostile, StallsWithNoLinesHaveAJsonReport) {
   GeneratedTrace trace;
   GeneratedProcess& app = trace.process();
