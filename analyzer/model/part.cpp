@@ -9,8 +9,9 @@ namespace {
 constexpr std::uint64_t kClockSlack = 3'600'000'000'000;
 constexpr std::uint64_t kLongestRun = kClockSlack * 24 * 365;
 
+// Up to the year 2116, so that any time and any duration can be added.
 bool is_time(std::uint64_t time) {
-  return time != 0 && time <= static_cast<std::uint64_t>(INT64_MAX);
+  return time != 0 && time <= static_cast<std::uint64_t>(INT64_MAX) / 2;
 }
 
 Span raw_span(std::uint64_t start, std::uint64_t end) {

@@ -194,6 +194,15 @@ TEST(Hostile, CopiesInARunThatTookNoTimes) {
   EXPECT_NO_THROW(write_every_output(trace.finish()));
 }
 
+TEST(Hostile, TimesTooLateToAddADurationToAreInvalid) {
+  constexpr std::uint64_t kLate = 3ULL << 61;
+  GeneratedTrace trace;
+  GeneratedProcess& app = trace.process();
+  app.write(format::ProcessInfo{.pid = 1});  // with no start, nothing else bounds its times
+  app.record(format::KernelRecord{.start = kLate, .end = kLate + 1, .shape = app.shape("k").id});
+  EXPECT_EQ(analyzer::load_trace(trace.finish()).invalid_times, 1);
+}
+
 TEST(Hostile, StallsWithNoLinesHaveAJsonReport) {
   GeneratedTrace trace;
   GeneratedProcess& app = trace.process();
