@@ -51,6 +51,12 @@ struct ChartData {
   std::vector<std::pair<QString, QColor>> legend;
   // Rich text, for a bar or for a point of the curve.
   std::function<QString(std::size_t)> tooltip;
+
+  // Returns where the new row begins, for its bars.
+  double add_row(const QString& name) {
+    row_names.push_back(name);
+    return static_cast<double>(row_names.size() - 1);
+  }
 };
 
 ChartAxis duration_axis(double longest);

@@ -49,8 +49,7 @@ ChartData side_by_side(const std::vector<TimePair>& pairs, const Theme& theme) {
   chart.legend = {{"before", theme.grey(0.35)}, {"after", theme.accent}};
   double longest = 0;
   for (const TimePair& pair : pairs) {
-    const auto row = static_cast<double>(chart.row_names.size());
-    chart.row_names.push_back(shown(pair.name));
+    const double row = chart.add_row(shown(pair.name));
     for (const int run : {0, 1}) {
       const auto& time = pair.times[run];
       const auto value = static_cast<double>(time ? time->value_or(0) : 0);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/report/wording.h"
+#include "gui/widgets/plain_text.h"
 
 namespace gprof::gui {
 
@@ -11,6 +12,11 @@ std::optional<Index> Document::kernel_of(EventRef event) const {
   const analyzer::GpuOp& op = trace.ops[event.row];
   if (op.kind != analyzer::OpKind::kKernel) return std::nullopt;
   return trace.kernel_index_of(op);
+}
+
+QString Document::tooltip_of(EventRef event) const {
+  const auto about = analyzer::describe_event(trace, analysis, event);
+  return tooltip_html(about.name, about.details);
 }
 
 std::optional<Index> Document::worst_finding_of(Index kernel) const {

@@ -1,6 +1,7 @@
 // One opened trace, and all that the analyzer says about it. It never changes once loaded.
 #pragma once
 
+#include <QString>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -47,6 +48,7 @@ struct Document : std::enable_shared_from_this<Document> {
   }
   // Nothing unless the event is a launch.
   [[nodiscard]] std::optional<Index> kernel_of(EventRef event) const;
+  [[nodiscard]] QString tooltip_of(EventRef event) const;
   // A position in Analysis::findings.
   [[nodiscard]] std::optional<Index> worst_finding_of(Index kernel) const;
 };

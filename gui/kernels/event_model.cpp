@@ -44,10 +44,8 @@ QVariant EventModel::data(const QModelIndex& index, int role) const {
   switch (role) {
     case Qt::DisplayRole:
       return shown(text());
-    case Qt::ToolTipRole: {
-      const auto about = analyzer::describe_event(document_.trace, document_.analysis, event);
-      return tooltip_html(about.name, about.details);
-    }
+    case Qt::ToolTipRole:
+      return document_.tooltip_of(event);
     case Qt::TextAlignmentRole:
       return cell_alignment(is_text(field));
     case kRankRole:

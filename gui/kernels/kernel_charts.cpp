@@ -45,8 +45,7 @@ ChartData peak_chart(const Document& document, const analyzer::ShapeStats& shape
                      const Theme& theme) {
   ChartData chart{.form = ChartData::Form::kRows, .title = "Against the peak"};
   for (const analyzer::UnitUse& use : analyzer::unit_uses(shape.verdict)) {
-    const auto row = static_cast<double>(chart.row_names.size());
-    chart.row_names.push_back(shown(use.name));
+    const double row = chart.add_row(shown(use.name));
     chart.bars.push_back({row + 0.2, row + 0.8, use.busy.value_or(0),
                           use.busiest ? theme.accent : blend(theme.base, theme.accent, 0.55),
                           shown(analyzer::format_or(use.busy, analyzer::format_share))});
@@ -75,9 +74,8 @@ ChartData stall_chart(const Document& document, const analyzer::ShapeStats& shap
   chart.subtitle = shown(analyzer::counted(stalls.samples, "sample") +
                          (stalls.has_too_few_samples() ? ", too few to trust" : ""));
   for (const analyzer::StallShare& reason : stalls.reasons) {
-    const auto row = static_cast<double>(chart.row_names.size());
     const double share = stalls.share_of(reason.samples);
-    chart.row_names.push_back(shown(document.trace.texts[reason.reason]));
+    const double row = chart.add_row(shown(document.trace.texts[reason.reason]));
     chart.bars.push_back(
         {row + 0.2, row + 0.8, share, theme.accent, shown(analyzer::format_share(share))});
   }

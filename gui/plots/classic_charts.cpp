@@ -43,9 +43,8 @@ ChartData ClassicCharts::time_by_method(const std::vector<analyzer::Method>& met
   chart.subtitle = QString("Each kernel's and copy's share of the GPU's time") +
                    (selection.range() ? " in the range" : "");
   for (const analyzer::Method& method : methods) {
-    const auto row = static_cast<double>(chart.row_names.size());
-    chart.row_names.push_back(
-        shown(method.name + " (" + analyzer::format_count(method.calls) + ")"));
+    const double row =
+        chart.add_row(shown(method.name + " (" + analyzer::format_count(method.calls) + ")"));
     chart.bars.push_back({row + 0.15, row + 0.85, method.share.value_or(0),
                           method.example
                               ? colour_of(document, {TrackKind::kStream, *method.example}, theme)
@@ -86,9 +85,7 @@ ChartData ClassicCharts::time_of_each_call(const std::vector<analyzer::CallBar>&
   chart.x = call_number_axis(static_cast<double>(calls), "call, in order of start");
   chart.y = duration_axis(tallest(chart));
   chart.tooltip = [&source = document, &bars](std::size_t at) {
-    const auto about =
-        analyzer::describe_event(source.trace, source.analysis, {TrackKind::kStream, bars[at].op});
-    return tooltip_html(about.name, about.details);
+    return source.tooltip_of({TrackKind::kStream, bars[at].op});
   };
   return chart;
 }
@@ -107,9 +104,8 @@ ChartData ClassicCharts::counters_of_kernel() const {
                    shown(analyzer::describe_shape(document.trace.shapes[shape.shape]));
   const QColor colour = theme.kernel(document.kernel_ranks[*selection.kernel()]);
   for (const analyzer::CounterValue& value : values) {
-    const auto row = static_cast<double>(chart.row_names.size());
     const bool wasteful = value.ideal && *value.ideal < value.value;
-    chart.row_names.push_back(shown(value.name));
+    const double row = chart.add_row(shown(value.name));
     chart.bars.push_back({row + 0.15, row + 0.85, value.value,
                           wasteful ? theme.of(Severity::kWarning) : colour,
                           shown(analyzer::format_metric_in(value.value, value.unit))});

@@ -152,8 +152,7 @@ void TimelineCanvas::keyPressEvent(QKeyEvent* event) {
 
 QString TimelineCanvas::tooltip_at(QPoint point) const {
   if (const std::optional<EventRef> event = scene_.event_at(point)) {
-    const auto about = analyzer::describe_event(document_.trace, document_.analysis, *event);
-    return tooltip_html(about.name, about.details);
+    return document_.tooltip_of(*event);
   }
   const Row* row = scene_.rows.row_at(scene_.to_row_y(point.y()));
   if (row == nullptr || point.y() < scene_.area.top()) return {};
