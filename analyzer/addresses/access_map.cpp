@@ -6,8 +6,6 @@
 namespace gprof::analyzer {
 namespace {
 
-constexpr std::uint32_t kBytesInBank = 4;
-
 // The passes that these lanes need when they are served together.
 std::vector<Wavefront> serve_lanes(const WarpAccess& access, std::uint32_t first,
                                    std::uint32_t count) {

@@ -10,6 +10,7 @@ namespace gprof::analyzer {
 
 inline constexpr std::uint32_t kBytesInSector = 32;
 inline constexpr std::uint32_t kBanks = 32;
+inline constexpr std::uint32_t kBytesInBank = 4;
 
 struct SectorUse {
   std::uint64_t offset = 0;      // in bytes, from the first sector touched

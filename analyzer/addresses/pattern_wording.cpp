@@ -57,10 +57,9 @@ std::string advise_on_banks(const Pattern& pattern) {
     return "No padding helps with scattered addresses. Spread the busiest entries over more "
            "banks, or give each lane a copy in a bank of its own.";
   }
-  constexpr std::int64_t kWord = 4;
   const std::int64_t stride = std::abs(*pattern.stride_bytes);
   // A row must grow by a whole bank, and keep a wide access aligned.
-  const std::int64_t step = std::max<std::int64_t>(kWord, pattern.example->bytes);
+  const std::int64_t step = std::max<std::int64_t>(kBytesInBank, pattern.example->bytes);
   if (stride % (2 * step) != 0) return "";
   if (pattern.kind == PatternKind::kStructField) {
     return fmt::format("Give that field an array of its own, or pad the struct to {} bytes.",
@@ -70,8 +69,8 @@ std::string advise_on_banks(const Pattern& pattern) {
     return "Let neighbouring lanes use neighbouring elements, or make the stride between them odd.";
   }
   // Other widths may be parts or vectors of the array's elements.
-  const std::string padded = pattern.example->bytes == kWord
-                                 ? fmt::format("{} elements", stride / kWord + 1)
+  const std::string padded = pattern.example->bytes == kBytesInBank
+                                 ? fmt::format("{} elements", stride / kBytesInBank + 1)
                                  : fmt::format("{} bytes", format_count(stride + step));
   return fmt::format("Pad the row to {}, which spreads the lanes over the banks.", padded);
 }

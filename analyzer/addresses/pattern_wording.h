@@ -14,7 +14,7 @@ std::string describe_pattern(const Pattern& pattern);
 // What to try. Empty if the pattern suggests nothing of its own.
 std::string advise_on_pattern(const Pattern& pattern);
 
-// "32 sectors, of whose 1,024 bytes 128 are used"
+// "32 sectors, with 128 of 1,024 bytes used"
 std::string describe_cost(const WarpAccess& access);
 
 // Two lines of at most 76 columns: the picture, and how to read it.

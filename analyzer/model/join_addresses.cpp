@@ -53,11 +53,15 @@ class AddressJoiner {
 
   // What is joined first stays.
   void join_samples(Part& part) {
+    const auto order_of = [](const format::LaunchKey& key) {
+      return std::tuple(key.kernel, key.device, key.grid, key.block, key.dynamic_shared_bytes);
+    };
+    std::map<decltype(order_of({})), std::set<std::uint64_t>> modules;
     for (const format::SourceMeasurement& measurement : part.source_measurements) {
-      const auto is_namesake = [&](const format::SourceMeasurement& other) {
-        return other.key == measurement.key && other.module != measurement.module;
-      };
-      if (std::ranges::any_of(part.source_measurements, is_namesake)) {
+      modules[order_of(measurement.key)].insert(measurement.module);
+    }
+    for (const format::SourceMeasurement& measurement : part.source_measurements) {
+      if (modules[order_of(measurement.key)].size() > 1) {
         explain(part, {measurement.key, format::kWhatSource, "several-modules",
                        "kernels of several modules have this name and shape, and their addresses "
                        "can't be matched to the traced launches"});

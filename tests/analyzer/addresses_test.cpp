@@ -6,6 +6,7 @@
 #include "analyzer/addresses/pattern_wording.h"
 #include "analyzer/analysis.h"
 #include "analyzer/model/loader.h"
+#include "tests/analyzer/generated_trace.h"
 
 namespace gprof::analyzer::addresses_test {
 namespace {
@@ -122,6 +123,23 @@ TEST(BlockLanes, ALoopWithNothingToSeeIsSaidToBeUnknown) {
   EXPECT_TRUE(estimate_instructions(blocks)->has_unseen_loop);
   blocks[1].flags |= BasicBlock::kWatched;
   EXPECT_FALSE(estimate_instructions(blocks)->has_unseen_loop) << "it never ran";
+}
+
+TEST(AddressJoin, KernelsOfSeveralModulesWithOneNameAndShapeGetNoAddresses) {
+  const auto skips_with = [](std::uint64_t second_module) {
+    testing::GeneratedTrace trace;
+    testing::GeneratedProcess& traced = trace.process();
+    traced.launch(traced.shape("k"), 1, 100);
+    testing::GeneratedProcess& watched = trace.process({.pid = 42, .untimed = true});
+    const format::LaunchKey key = testing::key_of(watched.shape("k"));
+    for (const std::uint64_t module : {std::uint64_t{1}, second_module}) {
+      watched.write(format::SourceMeasurement{
+          .key = key, .method = format::kMethodAddresses, .module = module});
+    }
+    return std::ranges::count(trace.load().trace.skips, "several-modules", &format::Skip::code);
+  };
+  EXPECT_EQ(skips_with(1), 0);
+  EXPECT_GT(skips_with(1 + (1ULL << 32)), 0);
 }
 
 TEST(AddressRecordings, TheJoinedTourHasTrueTimesAndSpecificAdvice) {
