@@ -21,11 +21,11 @@ build_with_asan() {
     "-fno-sanitize=vptr,function,null,alignment,pointer-overflow,nonnull-attribute,object-size"
     "-fno-sanitize-coverage=stack-depth,indirect-calls,trace-cmp"
     -fno-sanitize-address-use-after-scope)
-  if [[ ! -f $(clang++-14 -print-file-name="libclang_rt.fuzzer-$(uname -m).a") ]]; then
-    echo "This needs clang 14 and its runtime: apt-get install clang-14 libclang-rt-14-dev" >&2
+  if [[ ! -f $(clang++ -print-file-name="libclang_rt.fuzzer-$(uname -m).a") ]]; then
+    echo "This needs clang and its runtime: apt-get install clang libclang-rt-dev" >&2
     exit 1
   fi
-  cmake -S . -B $asan -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-14 \
+  cmake -S . -B $asan -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++ \
     -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="${flags[*]}" -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
     -DGPROF_GUI=OFF -DGPROF_CUDA=OFF
   cmake --build $asan --target "$@"
