@@ -2,6 +2,8 @@
 
 from string import Template
 
+from help_text import Command
+
 SCRIPT = Template("""\
 # Made from $name --help.
 $function() {
@@ -45,7 +47,7 @@ PROGRAM = """\
   done"""
 
 
-def bash_completion(command):
+def bash_completion(command: Command) -> str:
     lines = tables(command)
     if command.subcommands:
         names = " ".join(each.name for each in command.subcommands)
@@ -61,7 +63,7 @@ def bash_completion(command):
     )
 
 
-def tables(command):
+def tables(command: Command) -> list[str]:
     names = [name for option in command.options for name in option.names]
     lines = [f"options='{' '.join(names)}'"]
     for option in command.options:

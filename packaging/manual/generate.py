@@ -11,7 +11,7 @@ from man_page import man_page
 from zsh_completion import zsh_completion
 
 
-def main(program, folder):
+def main(program: str, folder: Path) -> None:
     command = read_command(program)
     version = subprocess.check_output([program, "--version"], text=True).split()[-1]
     template = Path(__file__).with_name(f"{command.name}.1.in").read_text()

@@ -17,7 +17,7 @@ class Entry:
     choices: list[str] = field(default_factory=list)
 
     @property
-    def takes_file(self):
+    def takes_file(self) -> bool:
         return self.value in FILE_VALUES
 
 
@@ -30,21 +30,24 @@ class Command:
     subcommands: list["Command"] = field(default_factory=list)
 
     @property
-    def options(self):
+    def options(self) -> list[Entry]:
         entries = (entry for section in self.sections.values() for entry in section)
         return [entry for entry in entries if entry.names[0].startswith("-")]
 
     @property
-    def runs_a_program(self):
+    def runs_a_program(self) -> bool:
         return "PROGRAM" in self.usage
 
 
-def read_command(*words):
+def read_command(*words: str) -> Command:
     text = subprocess.check_output([*words, "--help"], text=True)
     command = Command(name=words[-1].rpartition("/")[2])
     # CLI11 leaves a single space before a description that just fits, so go by its column.
-    column = len(re.search(r"^ +-h, *--help +", text, re.MULTILINE).group())
-    section = []
+    help_option = re.search(r"^ +-h, *--help +", text, re.MULTILINE)
+    if not help_option:
+        raise ValueError(f"the help of {command.name} does not list --help")
+    column = len(help_option.group())
+    section: list[Entry] = []
     for block in re.findall(r"^.+(?:\n {12,}.+)*", text, re.MULTILINE):
         if block.startswith("Usage: "):
             command.usage = re.sub(r"^Usage: (\S*/)?", "", block)
@@ -61,7 +64,7 @@ def read_command(*words):
     return command
 
 
-def read_entry(block, column):
+def read_entry(block: str, column: int) -> Entry:
     head, *rest = re.split(r"\s{2,}", block.strip())
     if not rest:
         head, rest = block[:column].strip(), [block[column:]]
@@ -79,7 +82,7 @@ def read_entry(block, column):
     return Entry(names.split(","), text, value)
 
 
-def choices_of(option, command):
+def choices_of(option: Entry, command: Command) -> list[str]:
     """The words that an option takes, in any of the four ways that the help lists them."""
     if not option.value or option.takes_file:
         return []

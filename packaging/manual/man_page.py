@@ -2,8 +2,10 @@
 
 from string import Template
 
+from help_text import Command
 
-def man_page(command, template, version):
+
+def man_page(command: Command, template: str, version: str) -> str:
     commands = command.subcommands or [command]
     body = [describe(command)]
     for subcommand in command.subcommands:
@@ -15,7 +17,7 @@ def man_page(command, template, version):
     )
 
 
-def describe(command):
+def describe(command: Command) -> str:
     lines = ["\n.PP\n".join(map(escape, command.prose))]
     for title, entries in command.sections.items():
         lines.append(f".SS {escape(title)}")
@@ -26,6 +28,6 @@ def describe(command):
     return "\n".join(lines)
 
 
-def escape(text):
+def escape(text: str) -> str:
     text = text.replace("\\", r"\e").replace("-", r"\-")
     return r"\&" + text if text.startswith((".", "'")) else text

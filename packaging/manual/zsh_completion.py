@@ -3,8 +3,10 @@
 import re
 from shlex import quote
 
+from help_text import Command, Entry
 
-def zsh_completion(command):
+
+def zsh_completion(command: Command) -> str:
     lines = [f"#compdef {command.name}", f"# Made from {command.name} --help."]
     if command.subcommands:
         lines.append("case $((CURRENT > 2)):$words[2] in")
@@ -20,12 +22,12 @@ def zsh_completion(command):
     return "\n".join(lines) + "\n"
 
 
-def arguments(command, *operands):
+def arguments(command: Command, *operands: str) -> str:
     specs = [spec(option, name) for option in command.options for name in option.names]
     return " \\\n  ".join(["_arguments -S", *map(quote, [*specs, *operands])])
 
 
-def spec(option, name):
+def spec(option: Entry, name: str) -> str:
     text = re.sub(r"([\[\]:\\])", r"\\\1", option.text)
     if not option.value:
         return f"{name}[{text}]"
