@@ -7,7 +7,6 @@
 namespace gprof::analyzer {
 namespace {
 
-constexpr double kNarrowLanes = 24;
 // The work is quadratic in this.
 constexpr std::size_t kMostBlocks = 4096;
 
@@ -82,8 +81,8 @@ std::optional<InstructionEstimate> estimate_instructions(const std::vector<Basic
 }
 
 std::vector<NarrowCode> find_narrow_code(const std::vector<BasicBlock>& blocks) {
-  if (!can_judge(blocks) || lanes_in(blocks.front()) < kNarrowLanes) return {};
-  const double few = kNarrowLanes / kWarpSize * lanes_in(blocks.front());
+  if (!can_judge(blocks) || lanes_in(blocks.front()) < kFewLanes) return {};
+  const double few = kFewLanes / kWarpSize * lanes_in(blocks.front());
   const auto is_wide = [&](const BasicBlock& block) {
     return block.executed > 0 && lanes_in(block) >= few;
   };

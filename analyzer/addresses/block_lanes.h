@@ -9,6 +9,9 @@
 
 namespace gprof::analyzer {
 
+// Code that runs on fewer lanes than this counts as narrowed by a branch, in every mode.
+inline constexpr double kFewLanes = 24;
+
 using BasicBlock = format::BlockRecord;
 
 struct InstructionEstimate {

@@ -4,12 +4,13 @@
 #include <cmath>
 #include <map>
 
+#include "analyzer/addresses/block_lanes.h"
+
 namespace gprof::analyzer {
 namespace {
 
 using Instruction = format::InstructionRecord;
 
-constexpr double kFewLanes = 24;
 constexpr double kFewShare = kFewLanes / 32;  // of the lanes that there were
 constexpr double kHandful = 4;
 // The most full-lane instructions between a branch and its side, or between its two sides.
