@@ -58,4 +58,5 @@ target_sources(gprof_analyzer PRIVATE cp-demangle.o)
 
 add_subdirectory(compare)
 add_subdirectory(views)
+add_subdirectory(library)
 add_subdirectory(cli)

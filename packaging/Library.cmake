@@ -1,24 +1,24 @@
 # The component development: the analyzer as static libraries, for find_package(gprof-cuda).
 include(CMakePackageConfigHelpers)
 
-set(headers ${CMAKE_INSTALL_INCLUDEDIR}/gprof-cuda)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/gprof-cuda)
 
+# Only one header is installed, so the rest of the analyzer can change without breaking anyone.
+install(FILES ../analyzer/library/profile.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/gprof-cuda
+        COMPONENT development)
+set_target_properties(gprof_library PROPERTIES EXPORT_NAME analyzer)
+target_compile_features(gprof_library INTERFACE $<INSTALL_INTERFACE:cxx_std_17>)
+install(TARGETS gprof_library EXPORT gprof-cuda-targets
+        ARCHIVE COMPONENT development INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 foreach(name format analyzer compare)
-  set_target_properties(gprof_${name} PROPERTIES EXPORT_NAME ${name})
-  target_compile_features(gprof_${name} INTERFACE $<INSTALL_INTERFACE:cxx_std_20>)
-  install(TARGETS gprof_${name} EXPORT gprof-cuda-targets
-          ARCHIVE COMPONENT development INCLUDES DESTINATION ${headers})
+  set_target_properties(gprof_${name} PROPERTIES EXPORT_NAME private-${name})
+  install(TARGETS gprof_${name} EXPORT gprof-cuda-targets ARCHIVE COMPONENT development)
 endforeach()
 install(EXPORT gprof-cuda-targets NAMESPACE gprof-cuda:: DESTINATION ${package}
         COMPONENT development)
+add_dependencies(installable gprof_library)
 
-install(DIRECTORY ../analyzer DESTINATION ${headers} COMPONENT development
-        FILES_MATCHING PATTERN *.h PATTERN cli EXCLUDE PATTERN views EXCLUDE)
-install(DIRECTORY ../collector/format DESTINATION ${headers}/collector COMPONENT development
-        FILES_MATCHING PATTERN *.h PATTERN checksum.h EXCLUDE)
-
-write_basic_package_version_file(gprof-cuda-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(gprof-cuda-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES gprof-cuda-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/gprof-cuda-config-version.cmake
         DESTINATION ${package} COMPONENT development)
 

@@ -1,4 +1,4 @@
-# Defines gprof-cuda::analyzer, gprof-cuda::compare and gprof-cuda::format.
+# Defines gprof-cuda::analyzer.
 include(CMakeFindDependencyMacro)
 find_dependency(fmt)
 find_dependency(nlohmann_json)

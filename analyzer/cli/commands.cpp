@@ -41,14 +41,6 @@ void list_instructions(const std::string& path, const std::string& pattern) {
   finish_stdout();
 }
 
-std::string format_names() {
-  std::string names;
-  for (const ExportFormat& format : export_formats()) {
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", format.name);
-  }
-  return names;
-}
-
 compare::Limits limits_of(const CompareArguments& arguments) {
   compare::Limits limits;
   for (const compare::Figure* figure : compare::kFigures) {
@@ -103,14 +95,9 @@ void run_report(const ReportArguments& arguments) {
 }
 
 void run_export(const ExportArguments& arguments) {
-  const ExportFormat* format = find_export_format(arguments.format);
-  if (format == nullptr) {
-    throw ExportError(
-        fmt::format("there is no format '{}'; choose from: {}", arguments.format, format_names()));
-  }
+  const ExportFormat& format = export_format(arguments.format);
   const Trace trace = load_trace(arguments.trace);
-  const Caveats caveats =
-      export_trace(trace, analyze(trace), *format, arguments.options, std::cout);
+  const Caveats caveats = export_trace(trace, analyze(trace), format, arguments.options, std::cout);
   finish_stdout();
   if (arguments.quiet) return;
   for (const std::string& caveat : caveats) tell(caveat);

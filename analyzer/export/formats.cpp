@@ -1,6 +1,7 @@
 #include "analyzer/export/formats.h"
 
-#include <algorithm>
+#include <fmt/format.h>
+
 #include <array>
 
 // Declares and yields a format that a file of this folder defines.
@@ -28,10 +29,13 @@ std::span<const ExportFormat> export_formats() {
   return formats;
 }
 
-const ExportFormat* find_export_format(std::string_view name) {
-  const std::span<const ExportFormat> formats = export_formats();
-  const auto found = std::ranges::find(formats, name, &ExportFormat::name);
-  return found == formats.end() ? nullptr : &*found;
+const ExportFormat& export_format(std::string_view name) {
+  std::string names;
+  for (const ExportFormat& format : export_formats()) {
+    if (format.name == name) return format;
+    names += fmt::format("{}{}", names.empty() ? "" : ", ", format.name);
+  }
+  throw ExportError(fmt::format("there is no format '{}'; choose from: {}", name, names));
 }
 
 }  // namespace gprof::analyzer

@@ -62,6 +62,6 @@ struct ExportFormat {
 };
 
 std::span<const ExportFormat> export_formats();
-const ExportFormat* find_export_format(std::string_view name);  // null if there is none
+const ExportFormat& export_format(std::string_view name);  // throws ExportError if there is none
 
 }  // namespace gprof::analyzer

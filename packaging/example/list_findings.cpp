@@ -1,25 +1,26 @@
 // Prints a trace's findings, one a line, as a compiler prints its warnings.
+#include <gprof-cuda/profile.h>
+
 #include <iostream>
 
-#include "analyzer/analysis.h"
-#include "analyzer/model/loader.h"
-
 int main(int argc, char** argv) {
-  using namespace gprof::analyzer;
+  using gprof_cuda::printable;
   if (argc != 2) {
     std::cerr << "Usage: list-findings TRACE\n";
     return 2;
   }
   try {
-    const Trace trace = load_trace(argv[1]);
-    const Analysis analysis = analyze(trace);
-    for (const Finding& finding : analysis.findings) {
-      const std::string place = place_of(trace, finding);
-      std::cout << (place.empty() ? label_of(trace, finding) : place) << ": "
-                << name_of(finding.severity) << ": " << finding.title << " [" << finding.rule
+    const gprof_cuda::Profile profile(argv[1]);
+    for (const gprof_cuda::Finding& finding : profile.findings()) {
+      std::cout << printable(finding.file.value_or(finding.kernel.value_or("whole run")));
+      if (finding.line) std::cout << ':' << *finding.line;
+      std::cout << ": " << finding.severity << ": " << finding.title << " [" << finding.rule
                 << "]\n";
     }
-  } catch (const gprof::format::TraceError& error) {
+    if (!profile.complete() || !profile.not_measured().empty()) {
+      std::cerr << "Not everything was measured; gprof-analyze report says what, and why.\n";
+    }
+  } catch (const gprof_cuda::Error& error) {
     std::cerr << error.what() << '\n';
     return 2;
   }

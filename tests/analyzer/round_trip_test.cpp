@@ -94,7 +94,7 @@ class RandomRun {
 std::string exported(const Loaded& from, std::string_view name,
                      const analyzer::ExportOptions& options = {}) {
   std::ostringstream out;
-  export_trace(from.trace, from.analysis, *analyzer::find_export_format(name), options, out);
+  export_trace(from.trace, from.analysis, analyzer::export_format(name), options, out);
   return out.str();
 }
 

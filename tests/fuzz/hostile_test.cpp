@@ -124,7 +124,7 @@ TEST(Hostile, AHostsNameCannotLeadAnExportElsewhere) {
     app.launch(app.shape("k"), 1, 2);
     const Loaded run = trace.load();
     std::ostringstream unused;
-    export_trace(run.trace, run.analysis, *analyzer::find_export_format("nvprof-trace"),
+    export_trace(run.trace, run.analysis, analyzer::export_format("nvprof-trace"),
                  {.path = trace.folder / "%h"}, unused);
     EXPECT_TRUE(fs::is_regular_file(trace.folder / name)) << host;
   }

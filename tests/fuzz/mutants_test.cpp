@@ -42,7 +42,7 @@ TEST(Mutants, AnImportWithExtremeNumbersOpensOrIsRefusedByName) {
   const analyzer::Analysis analysis = analyzer::analyze(trace);
   for (const char* name : {"legacy-csv", "legacy-log", "nvprof-summary", "nvprof-trace"}) {
     std::ostringstream exported;
-    export_trace(trace, analysis, *analyzer::find_export_format(name), {}, exported);
+    export_trace(trace, analysis, analyzer::export_format(name), {}, exported);
     unsigned opened = 0;
     for (unsigned seed = 0; seed < kMutants; ++seed) {
       Random random(seed);

@@ -133,4 +133,4 @@ def test_the_example_builds_against_the_package(build, prefix, tmp_path):
     run("cmake", "-S", source, "-B", tmp_path, *settings)
     run("cmake", "--build", tmp_path)
     lines = run(tmp_path / "list-findings", prefix / EXAMPLE).splitlines()
-    assert re.fullmatch(r"tour\.cu:56: warning: .* \[bank-conflict\]", lines[0])
+    assert re.fullmatch(r"\S*tour\.cu:56: warning: .* \[bank-conflict\]", lines[0])
