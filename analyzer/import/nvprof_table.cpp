@@ -1,6 +1,7 @@
 #include "analyzer/import/nvprof_table.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <utility>
 
@@ -89,6 +90,7 @@ NvprofTable::Line NvprofTable::take_line(std::string_view line) {
                                    .is_full = is_full,
                                    .model = by_row ? std::optional(text("max")) : std::nullopt});
   check_row_is_new(line);
+  if (header_.kind == NvprofKind::kSummary) check_shares_fit();
   under_header_ = false;
   return Line::kRow;
 }
@@ -127,6 +129,22 @@ void NvprofTable::check_row_is_new(std::string_view line) {
     subject = line;
   if (earlier_subjects_.contains(subject)) refuse_second_run();
   subjects_.insert(std::move(subject));
+}
+
+// With no Type column, only the line above a summary of API calls tells it from one of kernels.
+void NvprofTable::check_shares_fit() {
+  constexpr double kMostAfterRounding = 110;
+  std::string cell(text("time(%)"));
+  std::ranges::replace(cell, ',', '.');
+  double percent = 0;
+  std::from_chars(cell.data(), cell.data() + cell.size(), percent);
+  double& sum = percent_by_type_[lower_case(text("type"))];
+  sum += percent;
+  if (sum > kMostAfterRounding && !earlier_subjects_.empty()) {
+    reader_.fail(
+        "with this row Time(%) adds up to more than 100, so the header above it began a second "
+        "table; keep nvprof's lines that begin with ==, or put each table in a file of its own");
+  }
 }
 
 void NvprofTable::check_start_is_later(Time start) {

@@ -69,6 +69,7 @@ class NvprofTable {
  private:
   void take_units();
   void check_row_is_new(std::string_view line);
+  void check_shares_fit();
   void check_start_is_later(Time start);
   [[noreturn]] void refuse_second_run() const;
   // A cell's number, and its own unit or else its column's.
@@ -88,6 +89,7 @@ class NvprofTable {
   bool header_repeated_ = false;
   std::set<std::string> subjects_;          // of the rows under the latest header
   std::set<std::string> earlier_subjects_;  // and under those before it
+  std::map<std::string, double> percent_by_type_;
   Time last_start_ = 0;
   bool starts_ascend_ = true;
 };

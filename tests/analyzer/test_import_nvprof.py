@@ -42,6 +42,14 @@ def test_an_old_summary_lists_its_calls_under_a_heading(analyzer):
     assert "not-read" in report.notices()
 
 
+def test_calls_that_lost_their_heading_are_not_taken_for_kernels(analyzer):
+    head = '"Time(%)","Time","Calls","Avg","Min","Max","Name"\n%,us,,us,us,us,\n'
+    text = f'{head}60,6,2,3,2,4,"k"\n{head}40,4,1,4,4,4,"j"\n'
+    assert analyzer.report(analyzer.file(text)).launches() == {"k": 2, "j": 1}
+    text += f'{head}100,8,2,4,3,5,"cudaFree"\n'
+    assert "line 9: with this row Time(%)" in analyzer.refusal("report", analyzer.file(text))
+
+
 def test_a_gpu_trace_keeps_its_overlap_and_its_units(analyzer):
     report = analyzer.report(analyzer.file(TRACE))
     blur = report.kernel("blur")
