@@ -47,11 +47,6 @@ bool has_one_address(const WarpAccess& access) {
 }
 
 // As in particles[i].mass, and not as in threadIdx.x.
-bool names_a_member(std::string_view line) {
-  line = line.substr(0, line.find("//"));
-  return line.find("].") != std::string_view::npos;
-}
-
 PatternKind kind_of_stride(const WarpAccess& access, std::int64_t stride, std::string_view line) {
   const std::int64_t size = std::abs(stride);
   if (size == access.bytes) {
@@ -59,8 +54,8 @@ PatternKind kind_of_stride(const WarpAccess& access, std::int64_t stride, std::s
     return straddles ? PatternKind::kMisaligned : PatternKind::kContiguous;
   }
   if (size <= kLargestLikelyStruct && names_a_member(line)) return PatternKind::kStructField;
-  const bool indexes_twice = line.find("][") != std::string_view::npos;
-  const bool is_row = size >= kShortestLikelyRow || (indexes_twice && size > kLargestLikelyStruct);
+  const bool is_row =
+      size >= kShortestLikelyRow || (indexes_twice(line) && size > kLargestLikelyStruct);
   if (!is_row) return names_a_member(line) ? PatternKind::kStructField : PatternKind::kStride;
   return PatternKind::kColumn;
 }
@@ -89,6 +84,14 @@ std::string_view name_of(PatternKind kind) {
   constexpr std::array kNames = {"broadcast",    "contiguous", "misaligned", "stride",
                                  "struct-field", "column",     "scattered"};
   return kNames[static_cast<std::size_t>(kind)];
+}
+
+bool names_a_member(std::string_view line) {
+  return line.substr(0, line.find("//")).find("].") != std::string_view::npos;
+}
+
+bool indexes_twice(std::string_view line) {
+  return line.substr(0, line.find("//")).find("][") != std::string_view::npos;
 }
 
 Pattern pattern_of(const WarpAccess& access, std::uint32_t block_width, std::string_view line) {

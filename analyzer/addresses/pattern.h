@@ -34,6 +34,10 @@ inline bool is_shared(const WarpAccess& access) {
   return access.kind >= format::AccessKind::kSharedLoad;
 }
 
+// Whether a source line has `a[i].field`, and `a[i][j]`.
+bool names_a_member(std::string_view line);
+bool indexes_twice(std::string_view line);
+
 // `block_width` is blockDim.x, and `line` the source line if it is known. A struct and a column
 // look alike in memory, so the stride's size and that text tell them apart.
 Pattern pattern_of(const WarpAccess& access, std::uint32_t block_width, std::string_view line);

@@ -27,7 +27,7 @@ struct Figure {
 };
 
 inline constexpr Figure kTime{"time", "time", Unit::kTime, "5%"};
-inline constexpr Figure kTotalTime{"total-time", "time of all kernels", Unit::kTime, "5%"};
+inline constexpr Figure kTotalTime{"total-time", "like-for-like kernel time", Unit::kTime, "5%"};
 inline constexpr Figure kLaunches{"launches", "launches", Unit::kCount, "0"};
 inline constexpr Figure kRegisters{"registers", "registers a thread", Unit::kCount, "0"};
 inline constexpr Figure kLocalBytes{"local-bytes", "local memory a thread", Unit::kBytes, "0"};

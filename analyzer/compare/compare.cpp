@@ -31,8 +31,10 @@ void add_alerts(const Snapshot& before, const Snapshot& after, Comparison& compa
   }
   const bool has_import = before.imported || after.imported;
   if (!comparison.same_gpus) {
-    lines.push_back(fmt::format("The GPUs differ, so times are not judged: {} before, {} after.",
-                                listed(before.gpu_models), listed(after.gpu_models)));
+    const bool unnamed = before.gpu_names.contains("") || after.gpu_names.contains("");
+    lines.push_back(fmt::format("The GPUs {}differ, so times are not judged: {} before, {} after.",
+                                unnamed ? "may " : "", listed(before.gpu_models),
+                                listed(after.gpu_models)));
   } else if (!has_import && before.gpu_uuids != after.gpu_uuids) {
     lines.emplace_back("The runs used different cards of one model. Times are judged.");
   }

@@ -79,7 +79,7 @@ class FindingJudge {
 
     const bool eased =
         pair.after == nullptr || (pair.matched() && pair.after->severity < pair.before->severity);
-    if (is_blind_by_import(finding, owner) || is_blind_by_mode(finding)) {
+    if (is_blind_by_import(finding, owner) || is_blind_by_mode(finding, owner)) {
       change.outcome = Outcome::kUnknown;
       change.remark = "the two files do not hold the same evidence for it";
     } else if (is_blind(finding, owner)) {
@@ -112,9 +112,14 @@ class FindingJudge {
   }
 
   // An addresses run judges memory accesses fully, and nothing else.
-  [[nodiscard]] bool is_blind_by_mode(const FindingSnapshot& finding) const {
-    return judge_.mixes_untimed() && finding.rule != "uncoalesced-global" &&
-           finding.rule != "bank-conflict";
+  [[nodiscard]] bool is_blind_by_mode(const FindingSnapshot& finding, const Owner& owner) const {
+    if (finding.rule == "uncoalesced-global" || finding.rule == "bank-conflict") return false;
+    if (judge_.mixes_untimed()) return true;
+    return finding.scope == Scope::kLine &&
+           std::ranges::any_of(owner.kernel->counted, [](const CountedPair& pair) {
+             return pair.launches.before->counts.memory_only !=
+                    pair.launches.after->counts.memory_only;
+           });
   }
 
   // Whether the other run could have had the finding without showing it.
@@ -135,7 +140,7 @@ class FindingJudge {
     if (finding.severity == Severity::kNote) return "it is a note";
     if (gated == GatedFindings::kOff) return "findings are switched off";
     if (gated == GatedFindings::kAll) return {};
-    if (finding.scope == Scope::kRun) return "it rests on the host's timing, which varies";
+    if (finding.scope == Scope::kRun) return "only --findings all judges those about the whole run";
     if (finding.scope != Scope::kKernel && owner.kernel->matched() && !has_changed(*owner.kernel)) {
       return "the kernel's shapes, resources and counts are as they were";
     }

@@ -65,17 +65,31 @@ std::vector<Change> resource_changes(const KernelPair& kernel) {
           resource_change(kSharedMemory, kernel, &KnownResources::shared_bytes)};
 }
 
-// From the pair of launches in which it grew most or, if it grew in none, the costliest.
+// Keeps that which grew most or, if none grew, the first.
+void keep_worst(Change& worst, const Change& next) {
+  if (!next.known()) return;
+  if (!worst.known() ||
+      (*next.after > *next.before && *next.after * *worst.before >= *worst.after * *next.before)) {
+    worst = next;
+  }
+}
+
 Change counted_change(const Figure& figure, const KernelPair& kernel,
                       Reading (*read)(const CountedLaunch&)) {
   Change worst{&figure};
   for (const CountedPair& pair : kernel.counted) {
-    const Change next{&figure, read(*pair.launches.before), read(*pair.launches.after)};
-    if (!next.known()) continue;
-    if (!worst.known() || (*next.after > *next.before &&
-                           *next.after * *worst.before >= *worst.after * *next.before)) {
-      worst = next;
-    }
+    keep_worst(worst, {&figure, read(*pair.launches.before), read(*pair.launches.after)});
+  }
+  return worst;
+}
+
+// Two old counters mean the same only if both files have the same ones.
+Change imported_sectors_change(const Pair<ShapeSnapshot>& shapes) {
+  Change worst{&kSectors};
+  if (shapes.before->old_counters != shapes.after->old_counters) return worst;
+  for (std::size_t access = 0; access < shapes.after->imported_waste.size(); ++access) {
+    keep_worst(worst, {&kSectors, shapes.before->imported_waste[access],
+                       shapes.after->imported_waste[access]});
   }
   return worst;
 }
@@ -88,9 +102,10 @@ void note_uncounted_shapes(const KernelPair& kernel, Judge& judge) {
   }
   for (const Pair<ShapeSnapshot>& shapes : kernel.shapes) {
     if (shapes.after == nullptr || kernel.has_counts_for(*shapes.after)) continue;
-    judge.add_gap({&kernel.after->names,
-                   kernel.counted.empty() ? "counts and findings" : "counts of some shapes",
-                   why_no_counts(kernel, *shapes.after)});
+    const char* what = !shapes.after->old_counters.empty() ? "counts and findings at lines"
+                       : kernel.counted.empty()            ? "counts and findings"
+                                                           : "counts of some shapes";
+    judge.add_gap({&kernel.after->names, what, why_no_counts(kernel, *shapes.after)});
     return;
   }
 }
@@ -129,7 +144,15 @@ std::vector<Change> compare_counts(const KernelPair& kernel, Judge& judge) {
   keep({&kOccupancy, main.before->occupancy, main.after->occupancy}, true, nullptr);
 
   note_uncounted_shapes(kernel, judge);
+  keep(imported_sectors_change(main), false, nullptr);
   if (kernel.counted.empty()) return changes;
+  const Pair<CountedLaunch>& first = kernel.counted.front().launches;
+  if (kernel.has_addresses_only() && judge.limits().findings != GatedFindings::kOff) {
+    judge.add_gap({names, "divergence",
+                   fmt::format("an addresses run saw only part of it {}",
+                               which_runs(first.before->counts.memory_only,
+                                          first.after->counts.memory_only))});
+  }
   const char* no_ideal = "the GPU gave no ideal count";
   keep(counted_change(kSectors, kernel, read_sectors), false, no_ideal);
   keep(counted_change(kWavefronts, kernel, read_wavefronts), false, no_ideal);
@@ -164,9 +187,9 @@ bool has_changed(const KernelPair& kernel) {
   for (const CountedPair& pair : kernel.counted) {
     for (const auto read :
          {read_sectors, read_wavefronts, read_instructions, read_local_accesses, read_lanes}) {
-      if (differ(read(*pair.launches.before).value_or(0), read(*pair.launches.after).value_or(0))) {
-        return true;
-      }
+      const Reading before = read(*pair.launches.before);
+      const Reading after = read(*pair.launches.after);
+      if (before && after && differ(*before, *after)) return true;
     }
   }
   return false;

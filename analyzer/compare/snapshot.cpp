@@ -7,6 +7,7 @@
 #include <map>
 
 #include "analyzer/report/wording.h"
+#include "analyzer/rules/old_counters.h"
 #include "analyzer/text/safe_text.h"
 
 namespace gprof::analyzer::compare {
@@ -138,6 +139,10 @@ ShapeSnapshot snapshot_of(const Trace& trace, const ShapeStats& stats, LaunchLog
   }
   for (const auto& [name, value] : stats.metrics) {
     if (trace.imported && value) shape.old_counters.insert(name);
+  }
+  if (trace.imported) {
+    shape.imported_waste = {imported_waste(stats, Access::kLoad),
+                            imported_waste(stats, Access::kStore)};
   }
   if (stats.occupancy) shape.occupancy = stats.occupancy->share;
   for (const WeightedSample& weighted : stats.source_samples) {

@@ -1,6 +1,7 @@
 // What a comparison needs of one run. It stands alone, so two traces need not be in memory at once.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <set>
 #include <string>
@@ -35,6 +36,7 @@ struct ShapeSnapshot {
   bool uniform = false;  // its launches take about as long, so any one stands for the rest
   KnownResources resources;
   std::set<std::string> old_counters;  // the names of those that an imported file has
+  std::array<std::optional<double>, 2> imported_waste;  // sectors over ideal, of loads and stores
   std::optional<double> occupancy;
   std::vector<CountedLaunch> counted;  // that which stands for most time first
   std::string why_not_counted;

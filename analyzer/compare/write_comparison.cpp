@@ -42,7 +42,7 @@ class ComparisonWriter {
       if (!change.before && !change.after) continue;
       rows.push_back(row_of(change));
     }
-    document_.table(rows, /*named=*/false);
+    if (rows.size() > 1) document_.table(rows, /*named=*/false);
   }
 
   void add_kernels() {

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analyzer/export/rows.h"
+#include "analyzer/metrics/instructions.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -14,7 +15,7 @@ using DerivedCounters = std::map<std::string, std::optional<double>>;
 constexpr double kLargestCounter = 9e18;
 
 // `sample` is null for a shape with no source counts.
-DerivedCounters derived_counters(const Shape& shape, const SourceSample* sample,
+DerivedCounters derived_counters(const Trace& trace, const Shape& shape, const SourceSample* sample,
                                  std::optional<std::uint64_t> instructions) {
   DerivedCounters all;
   const auto set = [&](const std::string& name, bool known, auto value) {
@@ -47,10 +48,9 @@ DerivedCounters derived_counters(const Shape& shape, const SourceSample* sample,
   for (const char* name : {"instructions", "inst_executed"}) {
     set(name, saw_all || instructions, saw_all ? source.executed : instructions.value_or(0));
   }
-  // The source counts have only the sum of the two.
-  for (const char* name : {"local_load", "local_store"}) {
-    set(name, saw_all && source.local_accesses == 0, 0);
-  }
+  const auto local = saw_all ? local_accesses_of(trace, *sample) : std::nullopt;
+  set("local_load", local.has_value(), local.value_or(LocalAccesses{}).loads);
+  set("local_store", local.has_value(), local.value_or(LocalAccesses{}).stores);
   const double blocks = volume(shape.grid);
   const double threads = volume(shape.block);
   for (const char* name : {"cta_launched", "sm_cta_launched"}) set(name, blocks > 0, blocks);
@@ -63,7 +63,7 @@ DerivedCounters derived_counters(const Shape& shape, const SourceSample* sample,
 
 bool is_available_counter(const Trace& trace, const std::string& name) {
   const auto has_it = [&](const CounterSample& sample) { return sample.metrics.contains(name); };
-  return derived_counters({}, nullptr, std::nullopt).contains(name) ||
+  return derived_counters(trace, {}, nullptr, std::nullopt).contains(name) ||
          std::ranges::any_of(trace.counter_samples, has_it) ||
          (trace.old_log() != nullptr && std::ranges::count(trace.imported->log->columns, name) > 0);
 }
@@ -100,7 +100,7 @@ LegacyCounters::Values LegacyCounters::derive(const ShapeStats& stats,
   Values values(names_.size());
   // An old log's counters are of a part of the chip. None can be added to them.
   if (names_.empty() || (trace_.old_log() != nullptr)) return values;
-  DerivedCounters derived = derived_counters(trace_.shapes[stats.shape], sample,
+  DerivedCounters derived = derived_counters(trace_, trace_.shapes[stats.shape], sample,
                                              stats.counters.value_or(Counters{}).instructions);
   for (std::size_t position = 0; position < names_.size(); ++position) {
     std::optional<double> value = derived[names_[position]];

@@ -174,6 +174,8 @@ void write_tidy_findings(const ExportInput& input, std::ostream& out) {
   TidyRow row;
   row.cell("rule,severity,scope,kernel,file,line,source,access,ratio,time_at_stake_ns")
       .cell("title,message,advice")
+      .cell(kTidyDims)
+      .cell("pattern,stride_bytes")
       .write(out);
   for (const Finding& finding : input.analysis.findings) {
     const bool has_line = finding.location.source != kNone;
@@ -190,6 +192,9 @@ void write_tidy_findings(const ExportInput& input, std::ostream& out) {
         .text(finding.title)
         .text(finding.message)
         .text(finding.advice)
+        .dims(finding.shape == kNone ? Shape{} : trace.shapes[finding.shape])
+        .cell(finding.pattern ? name_of(finding.pattern->kind) : "")
+        .number(finding.pattern.value_or(Pattern{}).stride_bytes)
         .write(out);
   }
 }

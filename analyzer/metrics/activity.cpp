@@ -85,6 +85,10 @@ std::vector<Total> total_unified_memory(const Trace& trace) {
     total.amount_is_bytes = is_migration(event.kind);
     add_amount(total, event.span, event.amount);
   }
+  // CUPTI gives a fault on the CPU a moment, and no length.
+  for (auto& [name, total] : by_kind) {
+    if (total.total == 0) total.total.reset();
+  }
   return most_time_first(by_kind);
 }
 
@@ -121,7 +125,7 @@ Activity activity_totals(const Trace& trace, const SpanSet& observed,
                     .overheads = total_overheads(trace)};
   total_transfers(trace, activity);
   activity.lists_copies = trace.imported ? trace.imported->lists_copies : !trace.is_untimed();
-  activity.ranges = range_totals(trace, observed, shape_medians);
+  total_ranges(trace, observed, shape_medians, activity);
   activity.unclosed_ranges = std::ranges::count_if(trace.ranges, &Range::unclosed);
   return activity;
 }

@@ -29,6 +29,14 @@ struct RangeTotal : Tally {
   Time idle_time = 0;    // no GPU had work, while it was open
 };
 
+// The GPU work that no NVTX range holds.
+struct OutsideRanges {
+  std::uint64_t gpu_ops = 0;
+  Time gpu_time = 0;
+  Time kernel_time = 0;
+  std::uint64_t from_other_threads = 0;  // of gpu_ops: launched by threads that have no range
+};
+
 struct Activity {
   std::vector<Total> copies;
   Total memsets;
@@ -37,6 +45,7 @@ struct Activity {
   std::vector<Total> unified_memory;
   std::vector<Total> overheads;
   std::vector<RangeTotal> ranges;
+  std::optional<OutsideRanges> outside_ranges;  // only if there are ranges
   std::uint64_t unclosed_ranges = 0;
   bool lists_copies = true;  // false for an imported file that would show no copy or memset
 

@@ -1,6 +1,7 @@
 // A kernel's machine code, with what was counted or sampled at each instruction.
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -20,5 +21,13 @@ struct InstructionRow {
 // Of the measurement that stands for most time: by function, the kernel's own first, then by
 // offset. Empty if the shape has neither source counts nor stalls.
 std::vector<InstructionRow> instructions_of(const Trace& trace, const ShapeStats& shape);
+
+struct LocalAccesses {
+  std::uint64_t loads = 0;  // executions, by warps
+  std::uint64_t stores = 0;
+};
+
+// The counts have only the sum of the two, so this needs the machine code of each such instruction.
+std::optional<LocalAccesses> local_accesses_of(const Trace& trace, const SourceSample& sample);
 
 }  // namespace gprof::analyzer

@@ -13,6 +13,7 @@ namespace {
 
 constexpr const char* kWhatLaunchCounts = "launch_counts";
 constexpr const char* kWhatBranches = "branches";
+constexpr const char* kWhatLongLaunches = "long_launches";
 constexpr const char* kWhatDuration = "duration";
 constexpr const char* kWhatOccupancy = "theoretical_occupancy";
 
@@ -61,6 +62,9 @@ Reason only_other_counters(const Trace& trace) {
 Reason why_not(const Trace& trace, const ShapeStats& shape, Measure measure) {
   if (trace.imported && measure == Measure::kCounters && !shape.metrics.empty()) {
     return only_other_counters(trace);
+  }
+  if (trace.imported && measure == Measure::kSource && !shape.metrics.empty()) {
+    return not_in_file(trace, "counts by instruction");
   }
   if (trace.imported) return not_in_file(trace);
   if (!shape.resources || (measure == Measure::kSource && shape.has_damaged_source) ||
@@ -134,7 +138,15 @@ void add_entries(const Trace& trace, const ShapeStats& shape, std::vector<NotMea
     add(format::kWhatSource, why_not(trace, shape, Measure::kSource));
   } else if (!shape.source) {
     add(kWhatLaunchCounts,
-        {"graph-sum", "several nodes of a graph were counted together, so only ratios are known"});
+        {"graph-summed",
+         "several nodes of a graph were counted together, so only ratios are known"});
+  }
+
+  if (shape.counters_atypical) {
+    add(kWhatLongLaunches,
+        {"short-launch",
+         "the counts are of a launch far shorter than those that take most of its time; record "
+         "only those, with --delay or --capture-range"});
   }
 
   if (!shape.stalls && samples_stalls(trace)) {
@@ -172,6 +184,7 @@ std::string in_words(const std::string& what, bool has_some_counters) {
   if (what == format::kWhatCounters)
     return has_some_counters ? "some hardware counters" : "hardware counters";
   if (what == format::kWhatSource) return "source counts";
+  if (what == kWhatLongLaunches) return "the long launches";
   if (what == kWhatLaunchCounts) return "per-launch counts";
   return what == kWhatOccupancy ? "theoretical occupancy" : what;
 }

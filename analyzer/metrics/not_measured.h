@@ -10,9 +10,7 @@ namespace gprof::analyzer {
 
 struct NotMeasured {
   Index shape = 0;
-  // "counters", "source", "launch_counts", "stalls", "metrics", "duration" or
-  // "theoretical_occupancy"
-  std::string what;
+  std::string what;  // docs/report.md lists these and the codes
   std::string code;  // stable, for scripts
   std::string reason;
 };

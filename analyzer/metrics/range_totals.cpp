@@ -46,6 +46,7 @@ class RangeEdges {
     }
   }
 
+  [[nodiscard]] bool empty() const { return edges_.empty(); }
   const Edge& at(Time edge) { return edges_[count_until(edge) - 1]; }
 
  private:
@@ -84,11 +85,41 @@ class IdleClock {
   Seeker seeker_;
 };
 
+// Gives each launch to its thread's edges, and returns what no range holds.
+OutsideRanges share_out_work(const Trace& trace,
+                             const std::vector<std::optional<Time>>& shape_medians,
+                             std::vector<RangeEdges>& edges) {
+  OutsideRanges outside{.gpu_ops = trace.ops.size()};
+  for (const GpuOp& op : trace.ops) {
+    const Time duration = gpu_time(trace, op, shape_medians).value_or(0);
+    add_capped(outside.gpu_time, duration);
+    if (op.kind == OpKind::kKernel) add_capped(outside.kernel_time, duration);
+    if (op.call == kNone || !trace.calls[op.call].span.valid()) continue;
+    const ApiCall& call = trace.calls[op.call];
+    if (edges[call.thread].empty()) ++outside.from_other_threads;
+    edges[call.thread].add_launch(call.span.start, duration, op.kind == OpKind::kKernel);
+  }
+  for (RangeEdges& own : edges) own.accumulate();
+
+  std::vector<Frontier> covered(edges.size());
+  for (const Range& range : trace.ranges) {
+    if (!range.span.valid() || range.span.duration() == 0) continue;
+    const Span fresh = covered[range.thread].advance(range.span);
+    if (fresh.duration() == 0) continue;
+    const RangeEdges::Edge& first = edges[range.thread].at(fresh.start);
+    const RangeEdges::Edge& last = edges[range.thread].at(fresh.end);
+    outside.gpu_ops -= last.ops - first.ops;
+    outside.gpu_time -= std::min(outside.gpu_time, last.gpu_time - first.gpu_time);
+    outside.kernel_time -= std::min(outside.kernel_time, last.kernel_time - first.kernel_time);
+  }
+  return outside;
+}
+
 }  // namespace
 
-std::vector<RangeTotal> range_totals(const Trace& trace, const SpanSet& observed,
-                                     const std::vector<std::optional<Time>>& shape_medians) {
-  if (trace.ranges.empty()) return {};
+void total_ranges(const Trace& trace, const SpanSet& observed,
+                  const std::vector<std::optional<Time>>& shape_medians, Activity& activity) {
+  if (trace.ranges.empty()) return;
   std::vector<std::vector<Time>> moments(trace.threads.size());
   for (const Range& range : trace.ranges) {
     if (!range.span.valid() || range.span.duration() == 0) continue;
@@ -103,13 +134,8 @@ std::vector<RangeTotal> range_totals(const Trace& trace, const SpanSet& observed
     edges.emplace_back(std::move(own));
   }
   IdleClock idle(trace, observed, std::move(all_moments));
-  for (const GpuOp& op : trace.ops) {
-    if (op.call == kNone || !trace.calls[op.call].span.valid()) continue;
-    const ApiCall& call = trace.calls[op.call];
-    edges[call.thread].add_launch(call.span.start, gpu_time(trace, op, shape_medians).value_or(0),
-                                  op.kind == OpKind::kKernel);
-  }
-  for (RangeEdges& own : edges) own.accumulate();
+  const OutsideRanges outside = share_out_work(trace, shape_medians, edges);
+  if (!std::ranges::all_of(edges, &RangeEdges::empty)) activity.outside_ranges = outside;
 
   struct Group {
     RangeTotal total;
@@ -140,14 +166,13 @@ std::vector<RangeTotal> range_totals(const Trace& trace, const SpanSet& observed
     add_capped(total.idle_time, idle.at(fresh.end) - idle_before);
   }
 
-  std::vector<RangeTotal> totals;
+  std::vector<RangeTotal>& totals = activity.ranges;
   totals.reserve(groups.size());
   for (auto& [key, group] : groups) {
     std::tie(group.total.domain, group.total.text, group.total.is_mark) = key;
     totals.push_back(group.total);
   }
   std::ranges::stable_sort(totals, std::greater(), &RangeTotal::total);
-  return totals;
 }
 
 }  // namespace gprof::analyzer

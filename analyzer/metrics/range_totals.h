@@ -8,8 +8,8 @@
 
 namespace gprof::analyzer {
 
-// Most time first. O(events), in memory for the ranges only.
-std::vector<RangeTotal> range_totals(const Trace& trace, const SpanSet& observed,
-                                     const std::vector<std::optional<Time>>& shape_medians);
+// Sets the activity's ranges, and what lies outside them. O(events), in memory for the ranges only.
+void total_ranges(const Trace& trace, const SpanSet& observed,
+                  const std::vector<std::optional<Time>>& shape_medians, Activity& activity);
 
 }  // namespace gprof::analyzer

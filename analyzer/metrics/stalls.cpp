@@ -18,8 +18,9 @@ constexpr auto kKnownStalls = std::to_array<KnownStall>({
     {"not_selected", {"ready, while another warp ran"}},
     {"long_scoreboard",
      {"waiting for global or local memory",
-      "The wait shows where a value is first used, so look at the load before it. Coalesce that "
-      "load, reuse data from shared memory, or start several loads before using the first."}},
+      "The wait shows where a value is first used, so look at the load before it. Start several "
+      "loads before using the first, or reuse data from shared memory. The default mode shows "
+      "whether that load is coalesced."}},
     {"short_scoreboard",
      {"waiting for shared memory or a special function",
       "Remove bank conflicts, and keep values that are used again in registers."}},

@@ -137,6 +137,15 @@ Json first_launch_of(const KernelStats& kernel) {
       .take();
 }
 
+Json outside_ranges_of(const Activity& activity) {
+  if (!activity.outside_ranges) return nullptr;
+  return Object()
+      .set("gpu_ops", activity.outside_ranges->gpu_ops)
+      .set("gpu_ns", activity.outside_ranges->gpu_time)
+      .set("kernel_ns", activity.outside_ranges->kernel_time)
+      .take();
+}
+
 void set_tally(Object& json, const Tally& tally) {
   json.set("count", tally.count).set("total_ns", tally.count == 0 ? 0 : tally.total);
 }
@@ -347,6 +356,7 @@ class JsonReport {
         .set("syncs", array_of(activity.syncs, set_kind))
         .set("overheads", array_of(activity.overheads, set_kind))
         .set("nvtx", array_of(activity.ranges, fill_range))
+        .set("nvtx_outside", outside_ranges_of(activity))
         .set("nvtx_unclosed", activity.unclosed_ranges)
         .set("nvtx_unmatched", trace_.unmatched_range_ends);
   }

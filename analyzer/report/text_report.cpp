@@ -174,7 +174,17 @@ void add_ranges(Page& page, const Trace& trace, const Activity& activity) {
                       format_duration(range.kernel_time), format_duration(range.idle_time)});
     }
   }
+  const OutsideRanges outside = activity.outside_ranges.value_or(OutsideRanges{});
+  if (outside.gpu_ops > 0) {
+    rows.push_back({"(in no range)", "", "", format_count(outside.gpu_ops),
+                    format_duration(outside.gpu_time), format_duration(outside.kernel_time)});
+  }
   if (rows.size() > 1) page.table(rows);
+  if (outside.from_other_threads > 0) {
+    page.paragraph("", fmt::format("A range holds only what its own thread launched. Threads with "
+                                   "no range launched {}; PyTorch runs its backward pass on one.",
+                                   format_count(outside.from_other_threads)));
+  }
   if (activity.unclosed_ranges > 0) {
     page.line(fmt::format("Never closed: {}, counted to the end of the process.",
                           counted(activity.unclosed_ranges, "range")));
@@ -201,6 +211,10 @@ void add_activity(Page& page, const Trace& trace, const Activity& activity) {
   add_totals(page, "Synchronisation", activity.syncs, {"Waiting for", "Count", "Time"});
   add_totals(page, "Loading code, and the profiler's own time", activity.overheads,
              {"Kind", "Count", "Time"});
+  if (std::ranges::count(activity.overheads, "tracing", &Total::name) > 0) {
+    page.line(
+        "(tracing includes waiting for the program's own GPU work, which still counts as busy)");
+  }
 }
 
 }  // namespace

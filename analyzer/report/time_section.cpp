@@ -5,6 +5,7 @@
 
 #include "analyzer/report/explain.h"
 #include "analyzer/report/sections.h"
+#include "analyzer/report/wording.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -56,6 +57,7 @@ void add_time_breakdown(Page& page, const Trace& trace, const Analysis& analysis
   if (!trace.imported) {
     page.line(
         "(start-up and ending: before the first GPU work and after the last; overlap counts once)");
+    if (has_estimates(analysis)) page.line("(launches measured in place are left out, as pauses)");
   } else {
     page.line(analysis.times.has_idle_times
                   ? "(from the first GPU work to the last; overlap counts once)"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analyzer/rules/old_counters.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 
@@ -51,6 +52,12 @@ std::vector<std::string> alerts(const Trace& trace, const Analysis& analysis) {
   return lines;
 }
 
+bool has_estimates(const Analysis& analysis) {
+  return std::ranges::any_of(analysis.kernels, [](const KernelStats& kernel) {
+    return kernel.timing.estimated_launches > 0;
+  });
+}
+
 std::string headline(const Trace& trace, const Analysis& analysis) {
   const RunTimes& times = analysis.times;
   if (trace.ops.empty() && trace.imported) return "The file lists no GPU work.";
@@ -70,8 +77,10 @@ std::string headline(const Trace& trace, const Analysis& analysis) {
                        format_share(*times.busy_share), format_duration(times.run));
   }
   const Activity& activity = analysis.activity;
-  text += analysis.kernels.empty() ? " No kernels"
-                                   : " Kernels " + duration_or_unknown(analysis.kernel_time);
+  text += analysis.kernels.empty()
+              ? " No kernels"
+              : fmt::format(" Kernels {}{}", has_estimates(analysis) ? "~" : "",
+                            duration_or_unknown(analysis.kernel_time));
   text += activity.copies.empty() && activity.lists_copies
               ? ", no copies"
               : ", copies " + duration_or_unknown(activity.copy_time());
@@ -96,7 +105,9 @@ std::string time_remarks(const Trace& trace, const Analysis& analysis) {
   const auto add_idle = [&](Time time, const char* when) {
     if (time > 0) idle.push_back(format_duration(time) + when);
   };
-  add_idle(times.before_first_work, " before the first GPU work");
+  // The program's start is in the launcher's records, which a cut file loses first.
+  add_idle(times.before_first_work, trace.launchers.empty() ? " or more before the first GPU work"
+                                                            : " before the first GPU work");
   add_idle(times.between_work, " in gaps");
   add_idle(times.after_last_work, " at the end");
   std::string text = idle.empty() ? "" : fmt::format("Idle {}. ", list_all(idle));
@@ -108,18 +119,28 @@ std::string time_remarks(const Trace& trace, const Analysis& analysis) {
 
 std::string no_findings_remark(const Analysis& analysis) {
   if (analysis.kernels.empty()) return "No kernel was recorded, so none was judged.";
-  if (std::ranges::count(analysis.notices, "partial-counters", &format::Notice::code) > 0) {
-    return "No findings in the counters that the file holds; all else is unknown.";
+  const auto kernels_with = [&](auto has) {
+    return std::ranges::count_if(analysis.kernels, [&](const KernelStats& kernel) {
+      return std::ranges::any_of(kernel.shapes, has);
+    });
+  };
+  if (std::ranges::count(analysis.not_measured, "not-in-file", &NotMeasured::code) > 0) {
+    return kernels_with(has_old_counters) > 0
+               ? "No findings in the counters that the file holds; all else is unknown."
+               : "Findings are unknown for the kernels' code: the file has no counter that a rule "
+                 "reads.";
   }
-  const auto measured = std::ranges::count_if(analysis.kernels, [](const KernelStats& kernel) {
-    return std::ranges::any_of(
-        kernel.shapes, [](const ShapeStats& shape) { return !shape.source_samples.empty(); });
-  });
+  const auto measured =
+      kernels_with([](const ShapeStats& shape) { return !shape.source_samples.empty(); });
   if (measured == 0)
     return "Findings are unknown for the kernels' code, which was not measured; the trace shows "
            "none.";
-  return fmt::format("No findings in the {} measured, of {}.", counted(measured, "kernel"),
-                     format_count(analysis.kernels.size()));
+  const auto in_part = kernels_with(&ShapeStats::counters_atypical);
+  return fmt::format(
+      "No findings in the {} measured, of {}{}.", counted(measured, "kernel"),
+      format_count(analysis.kernels.size()),
+      in_part > 0 ? fmt::format("; but the long launches of {} were not", format_count(in_part))
+                  : "");
 }
 
 std::string describe(const Trace& trace, const NotMeasuredGroup& group, std::size_t most_names) {

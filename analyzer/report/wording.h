@@ -16,6 +16,9 @@ struct Detail {
 // What a reader must know before trusting any number: notices, losses, a failed program.
 std::vector<std::string> alerts(const Trace& trace, const Analysis& analysis);
 
+// Whether kernel time includes launches that were measured in place.
+bool has_estimates(const Analysis& analysis);
+
 // "GPU busy 41% of 212 ms. Kernels 61.0 ms, copies 26.0 ms."
 std::string headline(const Trace& trace, const Analysis& analysis);
 

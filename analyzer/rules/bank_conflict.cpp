@@ -10,6 +10,18 @@
 namespace gprof::analyzer {
 namespace {
 
+std::string_view way_to_spread_banks(std::string_view line) {
+  if (indexes_twice(line)) {
+    return "Make the stride between them odd: pad each row of the array by one element, as in "
+           "tile[32][33].";
+  }
+  if (names_a_member(line)) {
+    return "Give that field an array of its own, or pad the struct to an odd number of words.";
+  }
+  return "Let neighbouring threads use neighbouring elements, or make the stride between them odd, "
+         "as by padding each row of a tile by one element.";
+}
+
 std::vector<Finding> find_bank_conflicts(const MeasuredKernel& kernel) {
   const std::uint64_t wavefronts = kernel.totals.traffic(Access::kShared).actual;
   std::vector<Finding> findings;
@@ -24,9 +36,8 @@ std::vector<Finding> find_bank_conflicts(const MeasuredKernel& kernel) {
         "({}). The excess is {} of the kernel's wavefronts.",
         subject_of(finding.location), format_count(traffic.judged), format_count(traffic.ideal),
         format_ratio(*finding.ratio), format_share(finding.excess_share));
-    finding.advice =
-        "Threads of a warp hit the same bank, and wait their turn. Make the stride between them "
-        "odd: pad each row of the array by one element, as in tile[32][33].";
+    finding.advice = fmt::format("Threads of a warp hit the same bank, and wait their turn. {}",
+                                 way_to_spread_banks(text_at(kernel.sources, finding.location)));
     findings.push_back(std::move(finding));
   }
   return findings;

@@ -31,6 +31,8 @@ Subscripts count_subscripts(std::string_view text) {
   for (std::size_t open = 1; open < text.size(); ++open) {
     if (text[open] != '[' || text[open - 1] == ']') continue;
     ++subscripts.all;
+    const std::size_t end = closing_bracket(text, open);
+    if (end < text.size() - 1 && text[end + 1] == '.') ++subscripts.members;
     const std::size_t inner = text.find_first_not_of(kNameLetters, open + 1);
     if (inner == std::string_view::npos || text[inner] != '[') continue;
     const std::size_t close = closing_bracket(text, inner);

@@ -14,6 +14,7 @@ namespace gprof::analyzer {
 struct Subscripts {
   std::size_t all = 0;
   std::size_t indirect = 0;  // those whose whole index is another of them
+  std::size_t members = 0;   // those that go on to a field, as in a[i].x
 };
 
 struct LineSubscripts {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "analyzer/text/units.h"
@@ -105,6 +106,21 @@ void allow_for_cut(const OldCounterRule& rule, const DoubtedCell& doubted, const
 }
 
 }  // namespace
+
+bool has_old_counters(const ShapeStats& stats) {
+  return std::ranges::any_of(kOldCounterRules, [&](const OldCounterRule& rule) {
+    return old_counter(stats.metrics, rule.faults).has_value();
+  });
+}
+
+std::optional<double> imported_waste(const ShapeStats& stats, Access access) {
+  const bool load = access == Access::kLoad;
+  const auto percent = old_counter(stats.metrics, load ? "gld_efficiency" : "gst_efficiency");
+  if (percent > 0) return 100 / *percent;
+  const auto good = old_counter(stats.metrics, load ? "gld_coherent" : "gst_coherent");
+  const auto bad = old_counter(stats.metrics, load ? "gld_incoherent" : "gst_incoherent");
+  return good > 0 && bad ? std::optional(1 + *bad / *good) : std::nullopt;
+}
 
 std::vector<Finding> find_in_old_counters(const Trace& trace, const ShapeStats& stats) {
   const Shape& shape = trace.shapes[stats.shape];

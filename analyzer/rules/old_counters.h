@@ -9,6 +9,12 @@
 
 namespace gprof::analyzer {
 
+// Whether it has any counter that these rules read.
+bool has_old_counters(const ShapeStats& stats);
+
+// Global sectors over ideal, as far as imported counters or metrics give it.
+std::optional<double> imported_waste(const ShapeStats& stats, Access access);
+
 // Each has its rule and its scope.
 std::vector<Finding> find_in_old_counters(const Trace& trace, const ShapeStats& stats);
 

@@ -20,18 +20,14 @@ bool merely_straddles(const Shape& shape, const Traffic& traffic) {
   return traffic.excess() <= std::min(traffic.requests * rows, traffic.ideal);
 }
 
-LineSubscripts subscripts_at(const MeasuredKernel& kernel, const Location& location) {
-  if (location.source == kNone) return {};
-  return subscripts_of(kernel.sources[location.source].line(location.line).value_or(""));
-}
-
 bool shares_line_with_gather(const Location& location, const Gathers& gathers) {
   return std::ranges::any_of(gathers, [&](const format::InstructionRecord* gather) {
     return gather->file == location.source && gather->line == location.line;
   });
 }
 
-std::string advice_for(const Finding& finding, const LineSubscripts& line, bool beside_gather) {
+std::string advice_for(const Finding& finding, std::string_view text, bool beside_gather) {
+  const LineSubscripts line = subscripts_of(text);
   if (finding.access == Access::kAtomic) {
     return "Neighbouring threads update far apart. Gather the updates in shared memory, then add "
            "them to consecutive addresses.";
@@ -40,6 +36,11 @@ std::string advice_for(const Finding& finding, const LineSubscripts& line, bool 
   if (finding.gather || (store && line.written.indirect > 0)) {
     return "The index comes from data, so no layout of threads coalesces this. Renumber or sort "
            "the data so that indices used together lie close.";
+  }
+  if ((store ? line.written : line.read).members > 0 && line.read.indirect == 0) {
+    return "Neighbouring threads use one field each, a whole struct apart. Give that field an "
+           "array "
+           "of its own; if all fields are used, align the struct and move it whole.";
   }
   if (store) {
     return "Neighbouring threads write far apart. Let threadIdx.x run along the last index; for a "
@@ -53,8 +54,9 @@ std::string advice_for(const Finding& finding, const LineSubscripts& line, bool 
     return "An index here comes from data. Renumber or sort the data so that indices used "
            "together lie close; if each thread walks a row of its own, let a warp share each row.";
   }
-  return "Neighbouring threads read far apart. Let threadIdx.x run along the last index; if the "
-         "index comes from data, reorder the data so that neighbours lie close.";
+  return "Neighbouring threads read far apart. Let threadIdx.x run along the last index. If it "
+         "does, and the elements are structs, align them to their size or give each field an "
+         "array.";
 }
 
 // The share of DRAM's traffic that would remain with `sectors` requested. Caches may already absorb
@@ -101,7 +103,7 @@ void describe(const MeasuredKernel& kernel, const Gathers& gathers, WastefulLine
       straddles && !finding.gather
           ? "A warp's addresses straddle a 32-byte boundary. If you can, align the start of each "
             "row to 32 bytes; for a stencil's halo this cost is normal."
-          : advice_for(finding, subscripts_at(kernel, finding.location), beside_gather);
+          : advice_for(finding, text_at(kernel.sources, finding.location), beside_gather);
 }
 
 std::vector<Finding> find_uncoalesced_global(const MeasuredKernel& kernel) {

@@ -8,7 +8,7 @@
 #include "analyzer/report/report.h"
 #include "collector/format/trace_header.h"
 #include "tests/analyzer/generated_trace.h"
-#include "tests/support/run_program.h"
+#include "tests/support/analyzer_command.h"
 
 namespace gprof::testing {
 namespace {
@@ -17,39 +17,18 @@ namespace fs = std::filesystem;
 using Json = nlohmann::json;
 using Strings = std::vector<std::string>;
 
-constexpr const char* kProgram = GPROF_BIN_DIR "/gprof-analyze";
-
-ProgramResult analyze(Strings arguments, const RunOptions& options = {}) {
-  arguments.insert(arguments.begin(), kProgram);
-  return run_program(arguments, options);
-}
-
 ProgramResult export_csv(const std::string& trace, Strings more = {}) {
   more.insert(more.begin(), {"export", trace, "--format", "legacy-csv"});
-  return analyze(more);
+  return run_analyzer(more);
 }
 
 Json report(const std::string& trace) {
-  return Json::parse(analyze({"report", trace, "--json"}).out);
-}
-
-Strings lines_of(const std::string& text) {
-  Strings lines;
-  std::istringstream stream(text);
-  for (std::string line; std::getline(stream, line);) lines.push_back(line);
-  return lines;
+  return Json::parse(run_analyzer({"report", trace, "--json"}).out);
 }
 
 ::testing::AssertionResult has(const std::string& text, const std::string& part) {
   if (text.find(part) != std::string::npos) return ::testing::AssertionSuccess();
   return ::testing::AssertionFailure() << "'" << part << "' is not in:\n" << text;
-}
-
-void expect_refusal(const ProgramResult& result, const std::string& message) {
-  EXPECT_EQ(result.exit_code, 2);
-  EXPECT_EQ(result.out, "");
-  EXPECT_EQ(lines_of(result.err).size(), 1) << result.err;
-  EXPECT_TRUE(has(result.err, message));
 }
 
 // A copy, then a transpose whose call holds a pause of 100 us.
@@ -119,8 +98,8 @@ TEST_F(Command, SumsOverAGraphsNodesGiveRatiosButNoCountsForOneLaunch) {
   EXPECT_EQ(json["findings"][0]["time_at_stake_ns"], 880'000 * 28 / 32);
   EXPECT_TRUE(has(json["findings"][0]["message"], "sums over 2 nodes"));
   EXPECT_EQ(json["not_measured"][0]["code"], "graph");
-  EXPECT_EQ(json["not_measured"][1]["code"], "graph-sum");
-  const std::string text = analyze({"report", trace}).out;
+  EXPECT_EQ(json["not_measured"][1]["code"], "graph-summed");
+  const std::string text = run_analyzer({"report", trace}).out;
   EXPECT_TRUE(has(text, "not measured: summed over several nodes"));
   EXPECT_FALSE(has(text, "--measure-graphs"));
 }
@@ -130,7 +109,8 @@ TEST_F(Command, ConflictsAreUnknownWithoutAnIdeal) {
   app.measure(shape, Code().shared(32, 0), app.launch(shape, 0, 900'000));
   const std::string trace = generated.finish();
   EXPECT_EQ(report(trace)["kernels"][0].at("shared_bank_conflicts"), nullptr);
-  EXPECT_TRUE(has(analyze({"report", trace}).out, "not measured: the GPU gave no ideal count"));
+  EXPECT_TRUE(
+      has(run_analyzer({"report", trace}).out, "not measured: the GPU gave no ideal count"));
 }
 
 TEST_F(Command, LongNamesAreKeptWhole) {
@@ -147,15 +127,16 @@ TEST_F(Command, LongNamesAreKeptWhole) {
 
 TEST_F(Command, ListsTheInstructionsOfMatchingKernels) {
   const std::string trace = generated.finish();
-  EXPECT_TRUE(
-      has(analyze({"report", trace, "--instructions", "^trans|x"}).out, "32 sectors, ideal 4"));
-  EXPECT_EQ(analyze({"report", trace, "--instructions", "absent"}).exit_code, 2);
-  EXPECT_EQ(analyze({"report", trace, "--instructions", "("}).exit_code, 2);
+  EXPECT_TRUE(has(run_analyzer({"report", trace, "--instructions", "^trans|x"}).out,
+                  "32 sectors, ideal 4"));
+  EXPECT_EQ(run_analyzer({"report", trace, "--instructions", "absent"}).exit_code, 2);
+  EXPECT_EQ(run_analyzer({"report", trace, "--instructions", "("}).exit_code, 2);
 }
 
 TEST_F(Command, TextShowsTheTimeTheFindingAndItsLine) {
   const std::string trace = generated.finish();
-  for (const auto& result : {analyze({"report", trace}), analyze({"report", trace, "--summary"})}) {
+  for (const auto& result :
+       {run_analyzer({"report", trace}), run_analyzer({"report", trace, "--summary"})}) {
     EXPECT_EQ(result.exit_code, 0);
     EXPECT_TRUE(has(result.out, "GPU busy 50% of 900 us. Kernels 449 us, copies 832 ns."));
     EXPECT_TRUE(has(result.out, "app.cu:2"));
@@ -173,7 +154,7 @@ TEST_F(Command, SummaryFitsOneScreenHoweverMuchThereIs) {
     app.write(format::Skip{key_of(shape), "counters", "code", text});
     app.write(format::Notice{"code", "notice " + text});
   }
-  const std::string out = analyze({"report", "--summary", generated.finish()}).out;
+  const std::string out = run_analyzer({"report", "--summary", generated.finish()}).out;
   EXPECT_LE(lines_of(out).size(), 40);
   for (const std::string& line : lines_of(out)) EXPECT_LE(line.size(), 100) << line;
   EXPECT_TRUE(out.starts_with("! notice 0") || out.starts_with("! notice\n"));
@@ -184,35 +165,36 @@ TEST_F(Command, SummaryFitsOneScreenHoweverMuchThereIs) {
 TEST(EmptyTrace, IsNeverASuccess) {
   GeneratedTrace no_cuda;
   const std::string trace = no_cuda.finish();
-  EXPECT_TRUE(has(analyze({"report", trace, "--summary"}).out, "did not use CUDA"));
+  EXPECT_TRUE(has(run_analyzer({"report", trace, "--summary"}).out, "did not use CUDA"));
   EXPECT_EQ(report(trace)["notices"][0]["code"], "no-cuda");
   EXPECT_EQ(lines_of(export_csv(trace).out).size(), 6);
 
   GeneratedTrace clash;
   clash.process({.pid = 1}, {}).write(format::Notice{"cupti-in-use", "The program uses CUPTI."});
-  EXPECT_EQ(analyze({"report", clash.finish(), "--summary"}).out, "! The program uses CUPTI.\n");
+  EXPECT_EQ(run_analyzer({"report", clash.finish(), "--summary"}).out,
+            "! The program uses CUPTI.\n");
 }
 
 TEST_F(Command, BadInputGetsOneMessage) {
   const std::string trace = generated.finish();
   const std::string other = generated.folder / "other";
-  expect_refusal(analyze({"report", other}), other);
-  expect_refusal(analyze({"report", generated.folder.path()}), "folder");
+  expect_refusal(run_analyzer({"report", other}), other);
+  expect_refusal(run_analyzer({"report", generated.folder.path()}), "folder");
   write_file(other, "not a trace at all");
-  expect_refusal(analyze({"report", other}), "is not a gprof-cuda trace");
+  expect_refusal(run_analyzer({"report", other}), "is not a gprof-cuda trace");
   std::string newer = read_file(trace);
   newer[8] = static_cast<char>(format::kFormatVersion + 1);
   write_file(other, newer);
   expect_refusal(export_csv(other), "newer");
-  expect_refusal(analyze({"report", other, "--json"}), "newer");
+  expect_refusal(run_analyzer({"report", other, "--json"}), "newer");
   write_file(other, "");
-  expect_refusal(analyze({"report", other}), "is empty");
+  expect_refusal(run_analyzer({"report", other}), "is empty");
   expect_refusal(export_csv(trace, {"--context", "-1"}), "-1");
-  expect_refusal(analyze({}), "report, export, diff or check");
-  expect_refusal(analyze({"report"}), "TRACE");
-  expect_refusal(analyze({"report", trace, "--json", "--summary"}), "--summary");
-  expect_refusal(analyze({"export", trace, "--format", "xml"}), "legacy-csv");
-  EXPECT_EQ(analyze({"--version"}).out, "gprof-analyze " GPROF_VERSION "\n");
+  expect_refusal(run_analyzer({}), "report, export, diff or check");
+  expect_refusal(run_analyzer({"report"}), "TRACE");
+  expect_refusal(run_analyzer({"report", trace, "--json", "--summary"}), "--summary");
+  expect_refusal(run_analyzer({"export", trace, "--format", "xml"}), "legacy-csv");
+  EXPECT_EQ(run_analyzer({"--version"}).out, "gprof-analyze " GPROF_VERSION "\n");
 }
 
 TEST_F(Command, ATraceCutAtAnyByteOpensAndSaysSo) {
@@ -225,12 +207,12 @@ TEST_F(Command, ATraceCutAtAnyByteOpensAndSaysSo) {
     write_text_report(trace, analyzer::analyze(trace), "TRACE", out);
     ASSERT_TRUE(has(out.str(), "This trace is incomplete")) << size;
     if (size % 200 != 0) continue;
-    const ProgramResult result = analyze({"report", cut, "--json"});
+    const ProgramResult result = run_analyzer({"report", cut, "--json"});
     ASSERT_EQ(result.exit_code, 0) << size;
     ASSERT_EQ(Json::parse(result.out).at("complete"), false) << size;
   }
   write_file(cut, whole.substr(0, format::kTraceHeaderBytes - 1));
-  expect_refusal(analyze({"report", cut}), "header");
+  expect_refusal(run_analyzer({"report", cut}), "header");
 }
 
 TEST_F(Command, HostileTextStaysText) {
@@ -255,8 +237,9 @@ TEST_F(Command, HostileTextStaysText) {
             "%3Da%2C%22b%22%0A%1B%5B2J%C2%9B%E2%80%AE%FF,900.000,0.000,1.000");
   EXPECT_EQ(report(trace)["kernels"][0]["name"], text + "\uFFFD");
   for (const ProgramResult& result :
-       {analyze({"report", trace}), analyze({"report", trace, "--summary"}),
-        analyze({"report", trace, "--json"}), export_csv(trace), analyze({"report", broken})}) {
+       {run_analyzer({"report", trace}), run_analyzer({"report", trace, "--summary"}),
+        run_analyzer({"report", trace, "--json"}), export_csv(trace),
+        run_analyzer({"report", broken})}) {
     for (const char letter : result.out + result.err) {
       ASSERT_TRUE(letter == '\n' || (letter >= ' ' && letter <= '~')) << result.out << result.err;
     }
@@ -271,9 +254,10 @@ TEST_F(Command, NumbersKeepTheirPointInAGermanLocale) {
     GTEST_SKIP() << "a German locale can't be built here";
   }
   const std::string trace = generated.finish();
-  EXPECT_TRUE(has(analyze({"report", trace}, german).out, "8.0x"));
-  EXPECT_TRUE(has(analyze({"report", trace, "--json"}, german).out, ": 0.125,"));
-  EXPECT_TRUE(has(analyze({"export", trace, "--format", "legacy-csv"}, german).out, ",0.500\n"));
+  EXPECT_TRUE(has(run_analyzer({"report", trace}, german).out, "8.0x"));
+  EXPECT_TRUE(has(run_analyzer({"report", trace, "--json"}, german).out, ": 0.125,"));
+  EXPECT_TRUE(
+      has(run_analyzer({"export", trace, "--format", "legacy-csv"}, german).out, ",0.500\n"));
 }
 
 TEST_F(Command, LegacyCsvHasTheOldLayoutInGpuOrder) {
@@ -330,8 +314,9 @@ TEST_F(Command, AFailedWriteIsAnErrorAndATraceIsNeverOverwritten) {
 
   expect_refusal(export_csv(trace, {"-o", generated.folder / "absent/log.csv"}), "cannot write");
   expect_refusal(export_csv(trace, {"-o", "/dev/full"}), "No space left");
-  expect_refusal(run_program({"/bin/sh", "-c", R"("$0" report "$1" >/dev/full)", kProgram, trace}),
-                 "No space left");
+  expect_refusal(
+      run_program({"/bin/sh", "-c", R"("$0" report "$1" >/dev/full)", kAnalyzeCommand, trace}),
+      "No space left");
 }
 
 }  // namespace

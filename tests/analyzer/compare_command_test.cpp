@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tests/analyzer/compared_runs.h"
-#include "tests/support/run_program.h"
+#include "tests/support/analyzer_command.h"
 
 namespace gprof::testing {
 namespace {
@@ -17,21 +17,9 @@ class CompareCommand : public ::testing::Test {
  protected:
   std::string made(const MadeRun& run) { return write_run(traces_.emplace_back(), run); }
 
-  static ProgramResult run(std::vector<std::string> arguments) {
-    arguments.insert(arguments.begin(), GPROF_BIN_DIR "/gprof-analyze");
-    return run_program(arguments);
-  }
-
   ProgramResult check_accepting(std::string_view list) {
     write_file(folder / "list", list);
-    return run({"check", clean, strided, "--accept", folder / "list"});
-  }
-
-  static void expect_refused(const ProgramResult& result, const std::string& message) {
-    EXPECT_EQ(result.exit_code, 2);
-    EXPECT_EQ(result.out, "");
-    EXPECT_EQ(std::ranges::count(result.err, '\n'), 1) << result.err;
-    EXPECT_THAT(result.err, HasSubstr(message));
+    return run_analyzer({"check", clean, strided, "--accept", folder / "list"});
   }
 
   std::deque<GeneratedTrace> traces_;
@@ -41,22 +29,23 @@ class CompareCommand : public ::testing::Test {
 };
 
 TEST_F(CompareCommand, OnlyCheckFailsOnARegression) {
-  const ProgramResult passed = run({"check", clean, clean, "--strict"});
+  const ProgramResult passed = run_analyzer({"check", clean, clean, "--strict"});
   EXPECT_EQ(passed.exit_code, 0);
   EXPECT_THAT(passed.out, StartsWith("No regression.\n"));
   for (const char* form : {"--strict", "--json", "--markdown"}) {
-    EXPECT_EQ(run({"check", clean, strided, form}).exit_code, 1);
+    EXPECT_EQ(run_analyzer({"check", clean, strided, form}).exit_code, 1);
   }
-  const ProgramResult diff = run({"diff", clean, strided});
+  const ProgramResult diff = run_analyzer({"diff", clean, strided});
   EXPECT_EQ(diff.exit_code, 0);
   EXPECT_THAT(diff.out, HasSubstr("step: sectors over ideal from 1.00x to 8.0x"));
   EXPECT_THAT(diff.out, HasSubstr("step at app.cu:2: gained warning [uncoalesced-global]"));
-  EXPECT_EQ(run({"check", clean, strided, "--max-sectors=700%", "--findings=off"}).exit_code, 0);
+  EXPECT_EQ(
+      run_analyzer({"check", clean, strided, "--max-sectors=700%", "--findings=off"}).exit_code, 0);
 }
 
 TEST_F(CompareCommand, JsonHoldsBothSides) {
   const std::string slower = made({{{.durations = {110'000}}, {"extra", {1000}}}});
-  const auto json = nlohmann::json::parse(run({"diff", strided, slower, "--json"}).out);
+  const auto json = nlohmann::json::parse(run_analyzer({"diff", strided, slower, "--json"}).out);
   EXPECT_EQ(json["regressions"], 2);
   EXPECT_EQ(json["totals"][0]["after"], 110'000 + 1000);
   const auto& time = json["kernels"][0]["time"];
@@ -71,40 +60,43 @@ TEST_F(CompareCommand, JsonHoldsBothSides) {
 
 TEST_F(CompareCommand, WhatWasNotComparedIsSaidAndFailsAStrictCheck) {
   const std::string unmeasured = made({{{}}});
-  const ProgramResult result = run({"check", clean, unmeasured});
+  const ProgramResult result = run_analyzer({"check", clean, unmeasured});
   EXPECT_EQ(result.exit_code, 0);
   EXPECT_THAT(result.out, StartsWith("No regression in what could be compared.\n"));
   EXPECT_THAT(result.out, HasSubstr("step: counts and findings; not measured after"));
-  EXPECT_EQ(run({"check", clean, unmeasured, "--strict"}).exit_code, 2);
+  EXPECT_EQ(run_analyzer({"check", clean, unmeasured, "--strict"}).exit_code, 2);
 }
 
 TEST_F(CompareCommand, CheckRefusesWhatDiffOnlyWarnsOf) {
   const std::string empty = made({});
   const std::string unfinished = made({.kernels = {{}}, .ends = false});
   const std::string failed = made({.kernels = {{}}, .exit_code = 3});
-  expect_refused(run({"check", clean, empty}), "is empty");
-  expect_refused(run({"check", empty, clean}), "is empty");
-  expect_refused(run({"check", unfinished, clean}), "is incomplete");
-  expect_refused(run({"check", clean, failed}), "exit status 3");
+  expect_refusal(run_analyzer({"check", clean, empty}), "is empty");
+  expect_refusal(run_analyzer({"check", empty, clean}), "is empty");
+  expect_refusal(run_analyzer({"check", unfinished, clean}), "is incomplete");
+  expect_refusal(run_analyzer({"check", clean, failed}), "exit status 3");
   for (const std::string& path : {empty, unfinished, failed}) {
-    const ProgramResult diff = run({"diff", clean, path});
+    const ProgramResult diff = run_analyzer({"diff", clean, path});
     EXPECT_EQ(diff.exit_code, 0);
     EXPECT_THAT(diff.out, HasSubstr("! After: "));
   }
-  EXPECT_EQ(run({"diff", empty, empty}).exit_code, 0);
+  EXPECT_EQ(run_analyzer({"diff", empty, empty}).exit_code, 0);
 }
 
 TEST_F(CompareCommand, BadUsageGetsOneMessage) {
-  expect_refused(run({"check", clean}), "AFTER");
-  expect_refused(run({"diff", clean, folder / "none"}), "No such file");
-  expect_refused(run({"diff", clean, clean, "--json", "--markdown"}), "excludes");
-  expect_refused(run({"check", clean, clean, "--max-time", "5"}), "'5' is no limit for time");
-  expect_refused(run({"check", clean, clean, "--accept", folder / "none"}), "No such file");
-  expect_refused(run({"check", clean, clean, "--accept", folder.path()}), "Is a directory");
+  expect_refusal(run_analyzer({"check", clean}), "AFTER");
+  expect_refusal(run_analyzer({"diff", clean, folder / "none"}), "No such file");
+  expect_refusal(run_analyzer({"diff", clean, clean, "--json", "--markdown"}), "excludes");
+  expect_refusal(run_analyzer({"check", clean, clean, "--max-time", "5"}),
+                 "'5' is no limit for time");
+  expect_refusal(run_analyzer({"check", clean, clean, "--accept", folder / "none"}),
+                 "No such file");
+  expect_refusal(run_analyzer({"check", clean, clean, "--accept", folder.path()}),
+                 "Is a directory");
 }
 
 TEST_F(CompareCommand, TheLinesThatCheckOffersMakeItPass) {
-  const std::string out = run({"check", clean, strided}).out;
+  const std::string out = run_analyzer({"check", clean, strided}).out;
   const ProgramResult result = check_accepting(out.substr(out.find("--accept\n") + 9));
   EXPECT_EQ(result.exit_code, 0);
   EXPECT_THAT(result.out, StartsWith("No regression. 2 changes accepted.\n"));
@@ -119,24 +111,25 @@ TEST_F(CompareCommand, AnAcceptedListReadsTheSameHoweverItWasSaved) {
        }) {
     EXPECT_EQ(check_accepting(list).out, expected) << list;
   }
-  expect_refused(check_accepting(std::string("\xFF\xFEs\0e\0", 6)), "line 1: the file is UTF-16");
-  expect_refused(check_accepting("\nsector step\n"), "line 2: 'sector' is no rule or figure");
-  expect_refused(check_accepting("sectors step | x"), "line 1: sectors is about no one source");
-  expect_refused(check_accepting("bank-conflict step |"), "line 1: the source text");
-  expect_refused(check_accepting("sectors caf\xE9"), "line 1: it has a control character");
+  expect_refusal(check_accepting(std::string("\xFF\xFEs\0e\0", 6)), "line 1: the file is UTF-16");
+  expect_refusal(check_accepting("\nsector step\n"), "line 2: 'sector' is no rule or figure");
+  expect_refusal(check_accepting("sectors step | x"), "line 1: sectors is about no one source");
+  expect_refusal(check_accepting("bank-conflict step |"), "line 1: the source text");
+  expect_refusal(check_accepting("sectors caf\xE9"), "line 1: it has a control character");
 }
 
 TEST_F(CompareCommand, UsersTextStaysText) {
   MadeKernel odd = loading(32);
   odd.name = "a|`b`@all\x1b[2J\n\xFF";
   const std::string path = made({.kernels = {odd}, .source = "\n``` <img src=x> | \x1b\n"});
-  const std::string markdown = run({"diff", clean, path, "--markdown"}).out;
+  const std::string markdown = run_analyzer({"diff", clean, path, "--markdown"}).out;
   EXPECT_THAT(markdown, HasSubstr(R"(| `` a\|`b`@all\x1b[2J\n\xff `` |)"));
   EXPECT_THAT(markdown, HasSubstr(R"(```` ``` <img src=x> | \x1b ````)"));
   for (const char* command : {"diff", "check"}) {
-    EXPECT_THAT(run({command, clean, path}).out, Not(HasSubstr("\x1b")));
+    EXPECT_THAT(run_analyzer({command, clean, path}).out, Not(HasSubstr("\x1b")));
   }
-  EXPECT_EQ(nlohmann::json::parse(run({"diff", clean, path, "--json"}).out)["kernels"][0]["name"],
+  EXPECT_EQ(nlohmann::json::parse(
+                run_analyzer({"diff", clean, path, "--json"}).out)["kernels"][0]["name"],
             "a|`b`@all\x1b[2J\n\xEF\xBF\xBD");
 }
 

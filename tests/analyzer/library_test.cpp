@@ -7,25 +7,18 @@
 #include <sstream>
 
 #include "analyzer/library/profile.h"
-#include "tests/support/run_program.h"
+#include "tests/support/analyzer_command.h"
 #include "tests/support/scratch_folder.h"
 
 namespace gprof_cuda::library_test {
 namespace {
 
+using gprof::testing::analyzer_output;
+using gprof::testing::recording_path;
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::ThrowsMessage;
-
-std::string recording(const std::string& name) {
-  return GPROF_RECORDINGS_DIR "/" + name + ".gprof";
-}
-
-std::string command_output(std::vector<std::string> words) {
-  words.insert(words.begin(), GPROF_BIN_DIR "/gprof-analyze");
-  return gprof::testing::run_program(words).out;
-}
 
 template <class Write>
 std::string text_of(const Write& write) {
@@ -40,7 +33,7 @@ Finding first_of(const Profile& profile, const std::string& rule) {
 }
 
 TEST(Library, GivesTheToursFindings) {
-  const Profile tour(recording("tour"));
+  const Profile tour(recording_path("tour"));
   EXPECT_TRUE(tour.complete());
   const Finding conflict = first_of(tour, "bank-conflict");
   EXPECT_EQ(conflict.severity, "warning");
@@ -54,12 +47,12 @@ TEST(Library, GivesTheToursFindings) {
   EXPECT_THAT(conflict.advice, HasSubstr("pad"));
   EXPECT_EQ(conflict.stride_bytes, std::nullopt);
 
-  const Profile with_addresses(recording("addresses/tour_joined"));
+  const Profile with_addresses(recording_path("addresses/tour_joined"));
   EXPECT_EQ(first_of(with_addresses, "bank-conflict").stride_bytes, 32 * sizeof(float));
 }
 
 TEST(Library, GivesAKernelsFigures) {
-  const Profile tour(recording("tour"));
+  const Profile tour(recording_path("tour"));
   const auto kernel = std::ranges::find(tour.kernels(), "weigh_structs", &Kernel::label);
   ASSERT_NE(kernel, tour.kernels().end());
   EXPECT_THAT(kernel->name, HasSubstr("weigh_structs("));
@@ -72,7 +65,7 @@ TEST(Library, GivesAKernelsFigures) {
 }
 
 TEST(Library, LeavesTheUnknownEmptyAndSaysWhy) {
-  const Profile untimed(recording("addresses/transpose-naive"));
+  const Profile untimed(recording_path("addresses/transpose-naive"));
   const Kernel& kernel = untimed.kernels().at(0);
   EXPECT_EQ(kernel.total_ns, std::nullopt);
   EXPECT_FALSE(kernel.figures.contains("achieved_occupancy"));
@@ -87,44 +80,42 @@ TEST(Library, LeavesTheUnknownEmptyAndSaysWhy) {
 }
 
 TEST(Library, WritesWhatTheCommandsDo) {
-  const std::string path = recording("gallery/himeno-swapped");
-  const std::string earlier = recording("gallery/himeno-right");
+  const std::string path = recording_path("gallery/himeno-swapped");
+  const std::string earlier = recording_path("gallery/himeno-right");
   const Profile run(path);
-  EXPECT_EQ(text_of([&](auto& out) { run.write_report(out); }), command_output({"report", path}));
+  EXPECT_EQ(text_of([&](auto& out) { run.write_report(out); }), analyzer_output({"report", path}));
   EXPECT_EQ(text_of([&](auto& out) { run.write_json(out); }),
-            command_output({"report", path, "--json"}));
+            analyzer_output({"report", path, "--json"}));
   EXPECT_EQ(text_of([&](auto& out) { run.write_export("legacy-csv", out); }),
-            command_output({"export", path, "--format", "legacy-csv"}));
+            analyzer_output({"export", path, "--format", "legacy-csv"}));
   EXPECT_EQ(text_of([&](auto& out) { run.write_diff(Profile(earlier), out); }),
-            command_output({"diff", earlier, path}));
+            analyzer_output({"diff", earlier, path}));
 }
 
 TEST(Library, ChecksARunAgainstAnEarlierOne) {
-  const Profile fast(recording("gallery/launch_shapes-one_wave"));
-  const Profile slow(recording("gallery/launch_shapes-one_block_over"));
+  const Profile one_rank(recording_path("tour"));
+  const Profile two_ranks(recording_path("ranks"));
   std::ostringstream out;
-  EXPECT_TRUE(fast.passes_check(fast, out));
-  EXPECT_FALSE(slow.passes_check(fast, out));
-  const std::string strict = text_of([&](auto& text) { (void)slow.passes_check(fast, text); });
-  const std::string lax = text_of([&](auto& text) {
-    (void)slow.passes_check(fast, text, {.limits = {{"time", "off"}, {"total-time", "off"}}});
-  });
-  EXPECT_THAT(strict, HasSubstr("time"));
-  EXPECT_THAT(lax, Not(HasSubstr("time")));
+  EXPECT_TRUE(one_rank.passes_check(one_rank, out));
+  CheckOptions options{.limits = {{"time", "off"}, {"total-time", "off"}}};
+  EXPECT_FALSE(two_ranks.passes_check(one_rank, out, options));
+  EXPECT_THAT(out.str(), HasSubstr("launches from 1 to 2"));
+  options.limits["launches"] = "100%";
+  EXPECT_TRUE(two_ranks.passes_check(one_rank, out, options));
 }
 
 TEST(Library, OpensACutTraceAndRefusesToCheckIt) {
   const gprof::testing::ScratchFolder folder;
-  const std::string whole = gprof::testing::read_file(recording("tour"));
+  const std::string whole = gprof::testing::read_file(recording_path("tour"));
   gprof::testing::write_file(folder / "cut.gprof", whole.substr(0, whole.size() / 2));
   const Profile cut(folder / "cut.gprof");
   EXPECT_FALSE(cut.complete());
   std::ostringstream out;
-  EXPECT_THROW((void)cut.passes_check(Profile(recording("tour")), out), Error);
+  EXPECT_THROW((void)cut.passes_check(Profile(recording_path("tour")), out), Error);
 }
 
 TEST(Library, ThrowsItsOwnErrorWithTheCause) {
-  const Profile tour(recording("tour"));
+  const Profile tour(recording_path("tour"));
   std::ostringstream out;
   std::ofstream closed;
   EXPECT_THAT([] { return Profile("no\x1b[2Jfile"); },

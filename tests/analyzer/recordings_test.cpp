@@ -14,41 +14,26 @@
 #include "analyzer/model/loader.h"
 #include "analyzer/text/kernel_names.h"
 #include "collector/format/trace_header.h"
-#include "tests/support/run_program.h"
+#include "tests/support/analyzer_command.h"
 #include "tests/support/scratch_folder.h"
 
 namespace gprof::recordings_test {
 namespace {
 
+using testing::analyzer_output;
 using ::testing::Each;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::MatchesRegex;
 using ::testing::Not;
 using ::testing::Pair;
+using testing::recording_path;
+using testing::split_at;
 using Json = nlohmann::json;
 using Strings = std::vector<std::string>;
 
-std::string path_of(const std::string& name) {
-  return GPROF_RECORDINGS_DIR "/" + name + ".gprof";
-}
-
-std::string output_of(Strings arguments) {
-  arguments.insert(arguments.begin(), GPROF_BIN_DIR "/gprof-analyze");
-  const testing::ProgramResult result = testing::run_program(arguments);
-  EXPECT_EQ(result.exit_code, 0) << result.err;
-  return result.out;
-}
-
 Json report_of(const std::string& path) {
-  return Json::parse(output_of({"report", path, "--json"}));
-}
-
-Strings split_at(char separator, const std::string& text) {
-  Strings parts;
-  std::istringstream stream(text);
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
-  return parts;
+  return Json::parse(analyzer_output({"report", path, "--json"}));
 }
 
 Json kernel_in(const Json& report, const std::string& label) {
@@ -61,8 +46,8 @@ Json kernel_in(const Json& report, const std::string& label) {
 // The rule that each kernel is warned of. Each warning must be at a line marked with that rule, in
 // the source as it was recorded.
 std::map<std::string, std::string> warnings_at_planted_lines(const std::string& name) {
-  const analyzer::Trace trace = analyzer::load_trace(path_of(name));
-  const Json report = report_of(path_of(name));
+  const analyzer::Trace trace = analyzer::load_trace(recording_path(name));
+  const Json report = report_of(recording_path(name));
   std::map<std::string, std::string> rules;
   for (const Json& finding : report.at("findings")) {
     if (finding.at("severity") != "warning" || finding.at("kernel").is_null()) continue;
@@ -84,7 +69,7 @@ const auto kToursFaults = ElementsAre(Pair("mix_divergent", "divergent-branch"),
 
 TEST(TourRecording, WarnsAtTheThreePlantedLinesAndOfNoFixedKernel) {
   EXPECT_THAT(warnings_at_planted_lines("tour"), kToursFaults);
-  const Json report = report_of(path_of("tour"));
+  const Json report = report_of(recording_path("tour"));
   EXPECT_EQ(report.at("complete"), true);
   EXPECT_EQ(report.at("not_measured"), Json::array());
   ASSERT_EQ(report.at("kernels").size(), 6);
@@ -95,7 +80,7 @@ TEST(TourRecording, WarnsAtTheThreePlantedLinesAndOfNoFixedKernel) {
 }
 
 TEST(TourRecording, CountsFollowFromItsSizes) {
-  const Json report = report_of(path_of("tour"));
+  const Json report = report_of(recording_path("tour"));
   // One float of each 32-byte particle; a warp of 32 on one bank; every warp split once.
   EXPECT_EQ(kernel_in(report, "weigh_structs").at("global_load_efficiency"), 4.0 / 32);
   EXPECT_EQ(kernel_in(report, "transpose_conflicting").at("shared_bank_conflicts"),
@@ -108,7 +93,7 @@ TEST(TourRecording, CountsFollowFromItsSizes) {
 
 TEST(TourRecording, ExportsAsTheOldCsvLog) {
   const Strings lines =
-      split_at('\n', output_of({"export", path_of("tour"), "--format", "legacy-csv"}));
+      split_at('\n', analyzer_output({"export", recording_path("tour"), "--format", "legacy-csv"}));
   ASSERT_GT(lines.size(), 6);
   EXPECT_THAT(Strings(lines.begin(), lines.begin() + 6),
               ElementsAre("# CUDA_PROFILE_LOG_VERSION 2.0", MatchesRegex("# CUDA_DEVICE 0 .+"),
@@ -137,7 +122,7 @@ TEST(TourRecording, ExportsAsTheOldCsvLog) {
 TEST(TourRecording, CutAtAnyLengthItOpensAndSaysSo) {
   const testing::ScratchFolder folder;
   const std::string cut = folder / "cut.gprof";
-  const std::string whole = testing::read_file(path_of("tour"));
+  const std::string whole = testing::read_file(recording_path("tour"));
   std::set<std::size_t> lengths = {whole.size() - 1};
   for (std::size_t length = format::kTraceHeaderBytes; length < whole.size(); length += 211) {
     lengths.insert(length);
@@ -148,7 +133,7 @@ TEST(TourRecording, CutAtAnyLengthItOpensAndSaysSo) {
     testing::write_file(cut, whole.substr(0, length));
     const Json report = report_of(cut);
     EXPECT_EQ(report.at("complete"), false);
-    EXPECT_THAT(output_of({"report", cut}), HasSubstr("incomplete"));
+    EXPECT_THAT(analyzer_output({"report", cut}), HasSubstr("incomplete"));
     EXPECT_GE(report.at("kernels").size(), kernels) << "more bytes gave fewer kernels";
     kernels = report.at("kernels").size();
   }
@@ -162,7 +147,7 @@ TEST(KnownAnswersRecording, MatchesArithmetic) {
     int actual;
     int ideal;
   };
-  const Json report = report_of(path_of("known_answers"));
+  const Json report = report_of(recording_path("known_answers"));
   for (const ForEachWarp sectors : {ForEachWarp{"load_contiguous", 4, 4},
                                     {"load_offset", 5, 4},
                                     {"load_strided", 32, 4},
@@ -196,7 +181,7 @@ TEST(KnownAnswersRecording, MatchesArithmetic) {
 
 TEST(RanksRecording, TwoRanksShareOneAxisAndOneGpu) {
   EXPECT_THAT(warnings_at_planted_lines("ranks"), kToursFaults);
-  const Json report = report_of(path_of("ranks"));
+  const Json report = report_of(recording_path("ranks"));
   EXPECT_EQ(report.at("complete"), true);
   EXPECT_EQ(report.at("gpus").size(), 1);
   ASSERT_EQ(report.at("processes").size(), 2);
@@ -204,7 +189,7 @@ TEST(RanksRecording, TwoRanksShareOneAxisAndOneGpu) {
   EXPECT_EQ(report.at("processes")[1].at("rank"), 1);
   for (const Json& kernel : report.at("kernels")) EXPECT_EQ(kernel.at("launches"), 2);
 
-  const analyzer::Trace trace = analyzer::load_trace(path_of("ranks"));
+  const analyzer::Trace trace = analyzer::load_trace(recording_path("ranks"));
   std::map<analyzer::Index, int> launches;
   analyzer::Time summed = 0;
   for (const analyzer::GpuOp& op : trace.ops) {
@@ -224,7 +209,7 @@ TEST(RanksRecording, TwoRanksShareOneAxisAndOneGpu) {
 }
 
 TEST(PyTorchRecording, EachStepHoldsItsThreePhases) {
-  const analyzer::Trace trace = analyzer::load_trace(path_of("pytorch"));
+  const analyzer::Trace trace = analyzer::load_trace(recording_path("pytorch"));
   std::map<analyzer::Index, Strings> phases;
   for (const analyzer::Range& range : trace.ranges) {
     if (range.enclosing == analyzer::kNone) continue;
@@ -251,10 +236,10 @@ TEST(PyTorchRecording, EachStepHoldsItsThreePhases) {
 }
 
 TEST(TourRecording, EveryFigureIsInEveryOutputOnce) {
-  const Json kernel = report_of(path_of("tour"))["kernels"][0];
-  const std::string text = output_of({"report", path_of("tour")});
+  const Json kernel = report_of(recording_path("tour"))["kernels"][0];
+  const std::string text = analyzer_output({"report", recording_path("tour")});
   const std::string csv =
-      output_of({"export", path_of("tour"), "--format", "csv", "--table", "kernels"});
+      analyzer_output({"export", recording_path("tour"), "--format", "csv", "--table", "kernels"});
   std::istringstream header(csv.substr(0, csv.find('\r')));
   std::multiset<std::string> columns;
   for (std::string column; std::getline(header, column, ',');) columns.insert(column);
@@ -267,8 +252,22 @@ TEST(TourRecording, EveryFigureIsInEveryOutputOnce) {
   }
 }
 
+TEST(PyTorchRecording, WorkInNoRangeIsShownAndExplained) {
+  const Json report = report_of(recording_path("pytorch"));
+  const auto step = std::ranges::find(
+      report["nvtx"], "step", [](const Json& range) { return range["name"].get<std::string>(); });
+  std::int64_t ops = report["memsets"]["count"];
+  for (const Json& kind : report["copies"]) ops += kind["count"].get<std::int64_t>();
+  for (const Json& kernel : report["kernels"]) ops += kernel["launches"].get<std::int64_t>();
+  // The other ranges lie within the steps.
+  EXPECT_EQ(report["nvtx_outside"]["gpu_ops"], ops - (*step)["gpu_ops"].get<std::int64_t>());
+  EXPECT_THAT(analyzer_output({"report", recording_path("pytorch")}),
+              HasSubstr("A range holds only what its own thread launched."));
+  EXPECT_TRUE(report_of(recording_path("tour"))["nvtx_outside"].is_null());
+}
+
 TEST(PyTorchRecording, LabelsAreDistinctWithoutNumbering) {
-  const analyzer::Trace trace = analyzer::load_trace(path_of("pytorch"));
+  const analyzer::Trace trace = analyzer::load_trace(recording_path("pytorch"));
   std::set<std::string> labels;
   for (const analyzer::Kernel& kernel : trace.kernels) labels.insert(kernel.label);
   EXPECT_GT(labels.size(), 10);

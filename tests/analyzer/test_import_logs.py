@@ -90,6 +90,19 @@ def test_check_fails_on_a_gained_fault_but_not_on_a_gained_counter(analyzer):
     assert analyzer.run("check", counted(analyzer, "plain"), bad).status == 0
 
 
+def test_check_fails_when_a_fault_that_both_logs_have_grows(analyzer):
+    before = counted(analyzer, "before", gld_incoherent=3000, gld_coherent=1000)
+    after = counted(analyzer, "after", gld_incoherent=7000, gld_coherent=1000)
+    ending = analyzer.run("check", before, after)
+    assert ending.status == 1
+    assert "sectors over ideal from 4.0x to 8.0x" in ending.stdout
+
+
+def test_a_counter_that_no_rule_reads_does_not_clear_a_kernel(analyzer):
+    assert "Findings are unknown" in analyzer.output("report", counted(analyzer, cta_launched=9))
+    assert "No findings" in analyzer.output("report", counted(analyzer, gld_incoherent=0))
+
+
 def test_gaps_between_tiny_kernels_are_not_blamed_without_the_calls(analyzer):
     rows = "".join(f"{n * 20_000 + 1:x},k,2.000,3.000\n" for n in range(1000))
     report = analyzer.report(analyzer.file("gpustarttimestamp,method,gputime,cputime\n" + rows))

@@ -111,7 +111,7 @@ def test_a_failed_run_is_not_repeated(gprof):
 
 @pytest.mark.stand_in
 def test_a_run_that_was_told_to_stop_is_not_repeated(gprof):
-    script = 'trap : TERM; "$@"; kill -TERM $PPID; sleep 0.3'
+    script = 'trap told=1 TERM; "$@"; kill -TERM $PPID; until [ "$told" ]; do sleep 0.05; done'
     command = ["sh", "-c", script, "sh", *gprof.program("repeat 2 device")]
     run = gprof.profile(command, "--with-addresses")
     assert (run.status, run.stdout) == (0, sums(2))

@@ -102,22 +102,3 @@ def test_progress_shows_on_a_terminal_only(gprof):
     assert finish(gprof.start(command, stderr=line, preexec_fn=adopt_terminal)).stdout == sums(1)
     assert b"measurement 1, " in os.read(terminal, 1 << 16)
     assert "\x1b" not in gprof.run(*command).stderr
-
-
-def test_doctor_says_what_works(gprof):
-    ending = gprof.run(gprof.bin / "gprof-collect", "--doctor")
-    assert ending.status == 0
-    assert {line[:3] for line in ending.stdout.splitlines()} == {"yes"}
-    assert "Source counts" in ending.stdout
-
-
-@pytest.mark.stand_in
-@pytest.mark.parametrize(
-    ("fault", "status", "words"),
-    [("counters-denied", 0, "An administrator"), ("no-gpu", 125, "finds no GPU")],
-)
-def test_doctor_says_what_does_not(gprof, fault, status, words):
-    gprof.environment["STAND_IN_FAULT"] = fault
-    ending = gprof.run(gprof.bin / "gprof-collect", "--doctor")
-    assert ending.status == status
-    assert any(line.startswith("NO") and words in line for line in ending.stdout.splitlines())

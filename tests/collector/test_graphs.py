@@ -28,7 +28,7 @@ def test_measure_graphs_finds_the_fault_and_loses_no_launch(gprof):
         ("read_strided", 8)
     ]
     assert run.report.kernel("read_strided")["timed_launches"] == 5
-    assert run.report.skips("add_one") == {"counters": "graph", "launch_counts": "graph-sum"}
+    assert run.report.skips("add_one") == {"counters": "graph", "launch_counts": "graph-summed"}
 
 
 def test_a_graph_that_was_updated_first_is_left_alone(gprof):

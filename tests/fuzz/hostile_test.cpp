@@ -14,7 +14,7 @@
 #include "collector/format/chunk.h"
 #include "tests/analyzer/generated_trace.h"
 #include "tests/fuzz/every_output.h"
-#include "tests/support/run_program.h"
+#include "tests/support/analyzer_command.h"
 
 namespace gprof::testing {
 namespace {
@@ -23,7 +23,6 @@ namespace fs = std::filesystem;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-constexpr const char* kAnalyzer = GPROF_BIN_DIR "/gprof-analyze";
 constexpr const char* kControls = "a\033]0;title\a\033[2J\xc2\x9b\b\177z";
 
 // Puts `text` wherever a trace holds any.
@@ -64,12 +63,12 @@ TEST(Hostile, NoTextOfATraceControlsTheTerminal) {
   GeneratedTrace other;
   const std::string plain = trace_full_of("plain", other);
   const std::vector<std::vector<std::string>> commands = {
-      {kAnalyzer, "diff", plain, path},
-      {kAnalyzer, "diff", path, plain, "--markdown"},
-      {kAnalyzer, "diff", path, path, "--json"},
-      {kAnalyzer, "check", path, path},
-      {kAnalyzer, "export", path, "--format", "csv", "--table", "kernels"},
-      {kAnalyzer, "export", path, "--format", "csv", "--table", "findings"}};
+      {kAnalyzeCommand, "diff", plain, path},
+      {kAnalyzeCommand, "diff", path, plain, "--markdown"},
+      {kAnalyzeCommand, "diff", path, path, "--json"},
+      {kAnalyzeCommand, "check", path, path},
+      {kAnalyzeCommand, "export", path, "--format", "csv", "--table", "kernels"},
+      {kAnalyzeCommand, "export", path, "--format", "csv", "--table", "findings"}};
   for (const std::vector<std::string>& command : commands) {
     const ProgramResult result = run_program(command);
     const std::string shown = result.out + result.err;
@@ -85,7 +84,7 @@ TEST(Hostile, NoTextOfAnOldLogControlsTheTerminal) {
                                  "\nmethod,gputime,a\033c\nk,1,2\n");
   EXPECT_NO_THROW(write_every_output(folder / "log"));
   write_file(folder / "log", "method,gputime\nk," + text + "\n");
-  EXPECT_THAT(run_program({kAnalyzer, "report", folder / "log"}).err,
+  EXPECT_THAT(run_program({kAnalyzeCommand, "report", folder / "log"}).err,
               ::testing::AllOf(HasSubstr("\\x1b[2J"), Not(HasSubstr("\033"))));
 }
 
@@ -141,8 +140,8 @@ TEST(Hostile, ASmallFileThatExpandsToGigabytesIsRefusedInLittleMemory) {
   const std::string cap = ::dlsym(RTLD_DEFAULT, "__asan_init") != nullptr
                               ? "export ASAN_OPTIONS=hard_rss_limit_mb=1000"
                               : "ulimit -v 1000000";
-  const ProgramResult result = run_program(
-      {"/bin/sh", "-c", cap + R"(; exec "$0" report "$1")", kAnalyzer, folder / "generated.gprof"});
+  const ProgramResult result = run_program({"/bin/sh", "-c", cap + R"(; exec "$0" report "$1")",
+                                            kAnalyzeCommand, folder / "generated.gprof"});
   EXPECT_EQ(result.exit_code, 2);
   EXPECT_THAT(result.err, HasSubstr("the limit for a trace"));
 }
@@ -176,8 +175,9 @@ TEST(Hostile, AGraphsCountsAreCopiedOnlySoOften) {
     app.launch(shape, node, node + 1, {.correlation = 1});
   }
   app.measure_graph(shape, Code().plain(1000), 1, kNodes);
-  EXPECT_THAT(analyzer::load_trace(trace.finish()).source_samples.size(),
-              ::testing::AllOf(::testing::Gt(2000), ::testing::Lt(kNodes)));
+  const std::size_t copies = (256 << 20) / (1000 * sizeof(format::InstructionRecord));
+  // Each copy has a little more than its instructions.
+  EXPECT_NEAR(analyzer::load_trace(trace.finish()).source_samples.size(), copies, 0.01 * copies);
 }
 
 TEST(Hostile, ABlockOfMoreThreadsThanAnIntegerHolds) {
@@ -210,7 +210,7 @@ TEST(Hostile, StallsWithNoLinesHaveAJsonReport) {
   app.launch(shape, 1, 100'000);
   app.record(format::StallRecord{1, shape.name, 16, 0, 0, app.text("long_scoreboard"), 5000});
   app.write(format::StallMeasurement{key_of(shape), 0, 1, 1});
-  EXPECT_THAT(run_program({kAnalyzer, "report", "--json", trace.finish()}).out,
+  EXPECT_THAT(run_program({kAnalyzeCommand, "report", "--json", trace.finish()}).out,
               HasSubstr("build with -lineinfo"));
 }
 

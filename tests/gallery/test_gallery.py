@@ -60,8 +60,9 @@ def test_its_addresses_give_the_same_counts_and_lines(gprof, report, variant, re
     assert unseen <= {"one-lane", "prints"}
     counted = report.traffic()
     for shape, traffic in seen.traffic().items():
-        # The default mode leaves out a kernel's lesser shapes.
-        assert traffic == counted.get(shape, traffic)
+        # In a fresh run, the default mode may leave out a kernel's lesser shapes.
+        if shape in counted or not gprof.on_gpu:
+            assert traffic == counted[shape]
 
     def lines(warnings):
         return sorted((each["rule"], each["line"]) for each in warnings)

@@ -19,12 +19,10 @@ endforeach()
 # Slow to compile, so the driver does most of it.
 add_executable(random_accesses programs/random_accesses.cu)
 set_target_properties(random_accesses PROPERTIES CUDA_ARCHITECTURES "75-virtual;80-virtual")
-add_custom_target(gpu_programs DEPENDS random_accesses plug_in managed_variable static_runtime shared_runtime)
 
 if(TARGET CUDA::cublas)
   add_executable(libraries programs/libraries.cu)
   target_link_libraries(libraries PRIVATE CUDA::cublas)
   # Thrust is slow to compile, so only once: the driver compiles this for later chips.
   set_target_properties(libraries PROPERTIES CUDA_ARCHITECTURES 75-virtual)
-  add_dependencies(gpu_programs libraries)
 endif()

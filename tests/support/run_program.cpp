@@ -21,7 +21,6 @@ void redirect(int stream, const std::filesystem::path& path, int flags) {
 
 ProgramResult run_program(const std::vector<std::string>& command, const RunOptions& options) {
   const ScratchFolder streams;
-  write_file(streams / "in", options.input);
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
@@ -29,7 +28,7 @@ ProgramResult run_program(const std::vector<std::string>& command, const RunOpti
 
   const pid_t child = ::fork();
   if (child == 0) {
-    redirect(STDIN_FILENO, streams / "in", O_RDONLY);
+    redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
     redirect(STDOUT_FILENO, streams / "out", O_WRONLY | O_CREAT | O_APPEND);
     redirect(STDERR_FILENO, streams / "err", O_WRONLY | O_CREAT | O_APPEND);
     for (const std::string& setting : options.environment) {
@@ -44,7 +43,6 @@ ProgramResult run_program(const std::vector<std::string>& command, const RunOpti
   int status = 0;
   ::waitpid(child, &status, 0);
   return {.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : -1,
-          .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
           .out = read_file(streams / "out"),
           .err = read_file(streams / "err")};
 }

@@ -8,7 +8,6 @@ namespace gprof::testing {
 
 struct ProgramResult {
   int exit_code = -1;  // -1 if a signal ended it
-  int signal = 0;
   std::string out;
   std::string err;
 };
@@ -16,7 +15,6 @@ struct ProgramResult {
 struct RunOptions {
   std::vector<std::string> environment;  // NAME=value, added to ours
   std::filesystem::path folder;
-  std::string input;
 };
 
 // Runs a command, with no shell, and waits for it.

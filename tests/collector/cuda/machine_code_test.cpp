@@ -10,17 +10,12 @@
 #include "collector/cuda/cubin_inspector.h"
 #include "collector/cuda/line_table.h"
 #include "collector/cuda/local_memory.h"
+#include "tests/support/scratch_folder.h"
 
 namespace gprof::cuda {
 namespace {
 
 using ::testing::ElementsAre;
-
-std::string contents_of(const std::filesystem::path& path) {
-  std::ostringstream text;
-  text << std::ifstream(path).rdbuf();
-  return text.str();
-}
 
 class MachineCode : public ::testing::TestWithParam<int> {
  protected:
@@ -34,7 +29,7 @@ class MachineCode : public ::testing::TestWithParam<int> {
   }
 
   const std::string cubin =
-      contents_of(GPROF_TEST_BIN_DIR "/inspected_" + std::to_string(GetParam()) + ".cubin");
+      testing::read_file(GPROF_TEST_BIN_DIR "/inspected_" + std::to_string(GetParam()) + ".cubin");
 };
 
 TEST_P(MachineCode, EveryWayOfWaitingIsFoundAndNoPlainLoop) {
@@ -80,7 +75,7 @@ TEST_P(MachineCode, CodeInlinedFromTheToolkitIsAtTheCallersLine) {
   constexpr std::uint64_t kInstructionBytes = 16;
   for (std::uint64_t offset = 0; offset < 100 * kInstructionBytes; offset += kInstructionBytes) {
     const SourceLine place = table.find("histogram", offset).value();
-    const std::string text = contents_of(place.file->path);
+    const std::string text = testing::read_file(place.file->path);
     EXPECT_THAT(place.file->path, ::testing::EndsWith("inspected_kernels.cu"));
     EXPECT_EQ(place.file->bytes, text.size());
     std::istringstream source(text);

@@ -45,7 +45,7 @@ class RealCupti : public ::testing::TestWithParam<const char*> {
 TEST_P(RealCupti, HasOurCountersInOnePassAndOurSourceCounts) {
   const MetricGroup group = standard_counters(GetParam());
   EXPECT_EQ(group.passes(), 1);
-  EXPECT_GE(group.names().size(), 9);
+  EXPECT_GE(group.names().size(), GetParam() == std::string("GH100") ? 10 : 9);
   EXPECT_GE(SourceSession::find_metrics(GetParam()).size(), 11);
 }
 
