@@ -13,8 +13,7 @@ asan=build/asan
 optimisation=-O0
 export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
 
-# build_with_asan TARGET...; CMAKE_BUILD_PARALLEL_LEVEL limits the jobs.
-build_with_asan() {
+configure_asan() {
   # UBSan's checks of pointers, which are most of its code, are left to ASan.
   local flags=("$optimisation" -gline-tables-only -D_GLIBCXX_ASSERTIONS
     "-fsanitize=address,undefined,fuzzer-no-link"
@@ -27,6 +26,11 @@ build_with_asan() {
   fi
   cmake -S . -B $asan -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++ \
     -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="${flags[*]}" -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
-    -DGPROF_GUI=OFF -DGPROF_CUDA=OFF
+    -DGPROF_GUI=ON -DGPROF_CUDA=OFF
+}
+
+# build_with_asan TARGET...; CMAKE_BUILD_PARALLEL_LEVEL limits the jobs.
+build_with_asan() {
+  configure_asan
   cmake --build $asan --target "$@"
 }
