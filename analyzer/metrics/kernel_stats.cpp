@@ -175,10 +175,12 @@ void add_measurements(const Trace& trace, std::vector<ShapeLaunches>& shapes) {
 // As when the measured launch was a warm-up with nothing to do.
 bool are_counters_atypical(const ShapeLaunches& shape) {
   constexpr Time kFarLonger = 3;
+  constexpr Time kColdCaches = 20'000;  // alone, they can add this much to a short launch
   if (!shape.stats.counters || !shape.stats.counters->duration) return false;
   Time longer = 0;
   for (const Time duration : shape.durations) {
-    if (duration / kFarLonger > *shape.stats.counters->duration) add_capped(longer, duration);
+    if ((duration - kColdCaches) / kFarLonger > *shape.stats.counters->duration)
+      add_capped(longer, duration);
   }
   return longer > shape.stats.timing.total.value_or(0) / 2;
 }

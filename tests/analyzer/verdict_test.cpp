@@ -64,6 +64,8 @@ TEST(Verdict, IsUnknownIfTheCountersAreOfAFarShorterLaunch) {
   const OneLaunch slow({}, Busy{}, Code(), "mine", 400 * kUs);
   EXPECT_FALSE(slow.bound());
   EXPECT_THAT(slow.written_by(write_text_report), HasSubstr("far shorter"));
+  // The counters' launch took 100 us: three times that, and 20 us for cold caches, still passes.
+  EXPECT_TRUE(OneLaunch({}, Busy{}, Code(), "mine", 320 * kUs).bound());
 }
 
 TEST(TimeAtStake, IsBoundByTheUnitsThatAFixLeavesBusy) {
