@@ -7,21 +7,28 @@
 namespace gprof::analyzer {
 namespace {
 
+enum class Foremost { kShape, kWindow };
+
 std::optional<Index> nearest_launch(const Trace& trace, const Launches& launches, Index shape,
-                                    std::optional<Time> duration) {
+                                    std::optional<Time> duration, std::optional<Span> window,
+                                    Foremost foremost) {
   if (launches.empty()) return std::nullopt;
   const auto distance = [&](Index row) {
     const GpuOp& op = trace.ops[row];
-    return std::tuple(trace.shape_of(op) != shape, static_cast<bool>(op.instrumented),
+    std::pair misfit(trace.shape_of(op) != shape, !is_during(op.span, window));
+    if (foremost == Foremost::kWindow) std::swap(misfit.first, misfit.second);
+    return std::tuple(misfit, static_cast<bool>(op.instrumented),
                       duration ? std::abs(op.span.duration() - *duration) : 0);
   };
   // A click waits for this, and among so many there is one that is near enough.
   constexpr int kMostCompared = 100'000;
   Index nearest = launches.front();
+  auto least = distance(nearest);
   int compared = 0;
   for (const Index row : launches) {
-    if (distance(row) < distance(nearest)) nearest = row;
-    if (!std::get<0>(distance(row)) && ++compared == kMostCompared) break;
+    const auto own = distance(row);
+    if (own < least) std::tie(nearest, least) = std::tie(row, own);
+    if (std::get<0>(own) == std::pair(false, false) && ++compared == kMostCompared) break;
   }
   return nearest;
 }
@@ -124,19 +131,29 @@ std::pair<Index, Index> ops_around(const Trace& trace, const LaunchIndex& index,
 }
 
 std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index,
-                                    const KernelStats& kernel) {
+                                    const KernelStats& kernel, std::optional<Span> window) {
   const ShapeStats& shape = kernel.main_shape();
-  return nearest_launch(trace, index.by_kernel[kernel.kernel], shape.shape, shape.timing.median);
+  return nearest_launch(trace, index.by_kernel[kernel.kernel], shape.shape, shape.timing.median,
+                        window, Foremost::kWindow);
 }
 
 std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index,
-                                    const Finding& finding) {
+                                    const ShapeStats& shape, std::optional<Span> window) {
+  const std::optional<Index> launch =
+      nearest_launch(trace, index.by_kernel[trace.shapes[shape.shape].kernel], shape.shape,
+                     shape.timing.median, window, Foremost::kShape);
+  return launch && trace.shape_of(trace.ops[*launch]) == shape.shape ? launch : std::nullopt;
+}
+
+std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index,
+                                    const Finding& finding, std::optional<Span> window) {
   if (finding.op != kNone) return finding.op;
   if (finding.kernel == kNone) return std::nullopt;
   const bool measured = finding.sample < trace.source_samples.size();
   return nearest_launch(
       trace, index.by_kernel[finding.kernel], finding.shape,
-      measured ? trace.source_samples[finding.sample].launch.duration : std::nullopt);
+      measured ? trace.source_samples[finding.sample].launch.duration : std::nullopt, window,
+      Foremost::kShape);
 }
 
 Launches few_launches(const Trace& trace, const Track& track, Span window,

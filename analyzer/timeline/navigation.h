@@ -35,13 +35,16 @@ struct LaunchIndex {
 // O(GPU work).
 LaunchIndex index_launches(const Trace& trace, const Analysis& analysis);
 
-// The launch that best stands for a kernel or a finding: of the right shape, with a true duration,
-// and nearest to the median or to the launch that was measured. Nothing for a finding about no
-// kernel. It looks no further than that shape's first 100,000 launches.
+// The launch that best stands for a kernel, a shape or a finding: of the right shape, during
+// `window`, with a true duration, and nearest to the median or to the launch that was measured. For
+// a kernel, the window comes before the shape. Nothing for a finding about no kernel. It looks no
+// further than the first 100,000 launches that fit.
 std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index,
-                                    const KernelStats& kernel);
+                                    const KernelStats& kernel, std::optional<Span> window = {});
 std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index,
-                                    const Finding& finding);
+                                    const ShapeStats& shape, std::optional<Span> window = {});
+std::optional<Index> typical_launch(const Trace& trace, const LaunchIndex& index,
+                                    const Finding& finding, std::optional<Span> window = {});
 
 // The kernels that ran on a stream's track during `window`, by start. None if that took more than
 // `most_events`, copies included. O(lanes * log events + most_events).

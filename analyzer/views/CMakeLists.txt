@@ -5,6 +5,7 @@ add_library(gprof_views STATIC
   event_table.cpp
   launch_plots.cpp
   memory_curve.cpp
+  range_wording.cpp
   search.cpp
   window_totals.cpp)
 target_link_libraries(gprof_views PUBLIC gprof_analyzer PRIVATE ${GPROF_FMT})

@@ -51,6 +51,7 @@ CodeProfile code_profile(const Trace& trace, const ShapeStats& shape, Index samp
     CodeInstruction& instruction = profile.instructions.emplace_back(
         CodeInstruction{{{}, row.stalls}, row.location, row.sass});
     profile.has_sass = profile.has_sass || !row.sass.empty();
+    profile.has_lines = profile.has_lines || row.location.source != kNone;
     if (row.counts == nullptr) continue;
     instruction.counts.add(*row.counts);
     profile.total.counts.add(*row.counts);
@@ -82,6 +83,45 @@ std::optional<Pattern> pattern_near(const Trace& trace, const CodeProfile& profi
   }
   if (location.source == kNone) return std::nullopt;
   return pattern_of_line(trace, sample, location.source, location.line);
+}
+
+std::vector<InstructionRun> listing_of(const Trace& trace, const CodeProfile& profile,
+                                       CodeMeasure measure) {
+  const std::vector<CodeInstruction>& code = profile.instructions;
+  if (code.empty()) return {};
+  std::vector<std::uint64_t> counts;
+  counts.reserve(code.size());
+  for (const CodeInstruction& instruction : code) counts.push_back(instruction.of(measure));
+  std::ranges::sort(counts);
+  const std::uint64_t usual = profile.has_sass ? 0 : counts[(counts.size() - 1) / 2];
+
+  const auto is_plain = [&](const CodeInstruction& one) {
+    return (measure == CodeMeasure::kExecuted || one.of(measure) == 0) &&
+           remark_on(trace, one).empty();
+  };
+  const auto traits = [&](const CodeInstruction& one) {
+    return std::tuple(one.of(measure), one.location.function, one.location.source,
+                      one.location.line, format_lanes(one));
+  };
+  std::vector<InstructionRun> runs;
+  for (std::size_t at = 0; at < code.size(); ++at) {
+    if (!profile.has_sass && at > 0 && is_plain(code[at - 1]) && is_plain(code[at]) &&
+        traits(code[at - 1]) == traits(code[at])) {
+      runs.back().last = at;
+      continue;
+    }
+    const std::uint64_t count = code[at].of(measure);
+    runs.push_back(
+        {at, at,
+         count > usual ? static_cast<double>(count) / static_cast<double>(counts.back()) : 0});
+  }
+  return runs;
+}
+
+std::string why_no_sass(const CodeProfile& profile) {
+  return std::string("Machine code was not recorded: ") +
+         (profile.has_lines ? "nvdisasm did not supply it, or the run used --no-source."
+                            : "a trace holds it only for kernels with line information.");
 }
 
 CodeMeasure measure_behind(const Finding& finding) {

@@ -35,6 +35,7 @@ struct CodeProfile {
   std::uint32_t launches = 1;         // above 1, the counts are sums over nodes of a graph
   Index sample = kNone;               // in Trace::source_samples
   bool has_sass = false;
+  bool has_lines = false;
   bool memory_only = false;  // an addresses run: other instructions may have run, uncounted
 };
 
@@ -45,10 +46,25 @@ CodeProfile code_profile(const Trace& trace, const ShapeStats& shape, Index samp
 std::optional<Pattern> pattern_near(const Trace& trace, const CodeProfile& profile,
                                     const Location& location);
 
+// Positions in CodeProfile::instructions, both included.
+struct InstructionRun {
+  std::size_t first = 0;
+  std::size_t last = 0;
+  double heat = 0;  // 0 to 1
+};
+
+// The rows of a listing: one for each instruction. Without machine code, neighbours that nothing
+// tells apart share one, and only a count above the median has heat.
+std::vector<InstructionRun> listing_of(const Trace& trace, const CodeProfile& profile,
+                                       CodeMeasure measure);
+
 // The measure in which a finding's line stands out.
 CodeMeasure measure_behind(const Finding& finding);
 
-// These two return safe text.
+// These return safe text.
+
+// For a profile that has instructions, but not their text.
+std::string why_no_sass(const CodeProfile& profile);
 
 // "8.0x sectors", "50% divergent" or the main reason for stalls; often empty.
 std::string remark_on(const Trace& trace, const CodeCounts& code);

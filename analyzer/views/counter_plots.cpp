@@ -119,6 +119,14 @@ std::vector<CounterSeries> counter_series(const Trace& trace, const LaunchIndex&
   return all;
 }
 
+std::size_t first_telling(const std::vector<CounterSeries>& all) {
+  const auto found = std::ranges::find_if(all, [](const CounterSeries& series) {
+    return std::ranges::any_of(series.readings,
+                               [](const CounterReading& reading) { return reading.value > 0; });
+  });
+  return found == all.end() ? 0 : found - all.begin();
+}
+
 std::size_t keep_highest(std::vector<CounterReading>& readings, std::size_t most) {
   const std::size_t step = std::max<std::size_t>((readings.size() + most - 1) / most, 1);
   std::vector<CounterReading> kept;

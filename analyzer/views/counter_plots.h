@@ -35,6 +35,9 @@ struct CounterSeries {
 // Every counter that any launch has. O(measurements).
 std::vector<CounterSeries> counter_series(const Trace& trace, const LaunchIndex& index);
 
+// The first series that is above 0 anywhere, or else the first.
+std::size_t first_telling(const std::vector<CounterSeries>& all);
+
 // Where there are more than `most`, the highest of every few in a row. Returns how many that is.
 std::size_t keep_highest(std::vector<CounterReading>& readings, std::size_t most);
 

@@ -20,6 +20,12 @@ void finish_kernels(std::vector<KernelTotal>& kernels, std::vector<std::vector<T
 
 }  // namespace
 
+std::optional<Index> WindowTotals::top_kernel() const {
+  const auto top =
+      std::ranges::find_if(methods, [](const Method& method) { return method.kernel != kNone; });
+  return top == methods.end() ? std::nullopt : std::optional(top->kernel);
+}
+
 WindowTotals window_totals(const Trace& trace, const Analysis& analysis, const LaunchIndex& index,
                            std::optional<Span> window) {
   WindowTotals totals{.kernels = std::vector<KernelTotal>(trace.kernels.size())};
@@ -52,6 +58,7 @@ WindowTotals window_totals(const Trace& trace, const Analysis& analysis, const L
     if (timing.launches == 0) continue;
     totals.methods.push_back(
         {trace.kernels[stats.kernel].label, stats.kernel, {}, timing.launches, timing.total});
+    totals.methods.back().estimated = timing.estimated_launches > 0;
   }
   for (auto& [kind, method] : transfers) {
     method.name = event_name(trace, {TrackKind::kStream, *method.example});

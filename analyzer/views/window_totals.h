@@ -17,6 +17,7 @@ struct Method {
   std::uint64_t calls = 0;
   std::optional<Time> time;
   std::optional<double> share;  // of all methods' time
+  bool estimated = false;       // its time includes launches that were measured in place
 };
 
 struct KernelTotal {
@@ -27,6 +28,9 @@ struct KernelTotal {
 struct WindowTotals {
   std::vector<KernelTotal> kernels;  // one for each of Trace::kernels
   std::vector<Method> methods;       // those that ran, most time first
+
+  // The kernel that took most time, if any ran.
+  [[nodiscard]] std::optional<Index> top_kernel() const;
 };
 
 // Work that overlaps the window counts whole. With no window the kernels' figures are those of the
