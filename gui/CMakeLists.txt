@@ -1,6 +1,8 @@
 add_library(gprof_gui STATIC
   example.qrc
   app/banner.cpp
+  app/controls_help.cpp
+  app/export_wording.cpp
   app/main_window.cpp
   app/menus.cpp
   app/message_page.cpp
@@ -38,6 +40,7 @@ add_library(gprof_gui STATIC
   run/run_panel.cpp
   run/run_request.cpp
   source/access_diagram.cpp
+  source/hanging_layout.cpp
   source/highlighter.cpp
   source/instruction_table.cpp
   source/source_pane.cpp
@@ -66,6 +69,7 @@ add_library(gprof_gui STATIC
   widgets/pane.cpp
   widgets/plain_text.cpp
   widgets/row_delegate.cpp
+  widgets/scrolled_text.cpp
   widgets/splitter.cpp
   widgets/style.cpp
   widgets/tab_strip.cpp

@@ -4,6 +4,7 @@
 #include <QMessageBox>
 #include <QTabWidget>
 
+#include "gui/app/controls_help.h"
 #include "gui/app/main_window.h"
 #include "gui/app/trace_tab.h"
 #include "gui/app/workspace.h"
@@ -14,29 +15,6 @@
 #include "gui/widgets/style.h"
 
 namespace gprof::gui {
-namespace {
-
-const std::vector<analyzer::Detail>& timeline_controls() {
-  static const std::vector<analyzer::Detail> kControls = {
-      {"Wheel, + and -, W and S", "zoom"},
-      {"Drag, Shift+wheel, Left and Right, A and D", "move through time"},
-      {"Wheel over the names, Up and Down", "scroll the rows"},
-      {"Drag on the ruler, Shift+drag", "select a range, which filters every table"},
-      {"Right drag, Ctrl+drag", "zoom to a stretch of time"},
-      {"Click", "select; zoom to a kernel too thin to read"},
-      {"Double click, F, Enter", "zoom to the selection"},
-      {"R, Z", "make the selection the range, zoom to the range"},
-      {"G", "go from a call to its GPU work, and back"},
-      {"Ctrl+F, then F3 and Shift+F3", "search; next and previous match"},
-      {"Backspace", "undo a jump"},
-      {"Home, 0", "show all GPU work, the whole run"},
-      {"N and P", "next and previous launch of the kernel"},
-      {". and ,", "next and previous event in the lane"},
-      {"Esc", "drop the range, then the selection"}};
-  return kControls;
-}
-
-}  // namespace
 
 QAction* MainWindow::add_action(QMenu* menu, const QString& text, const QKeySequence& keys,
                                 const std::function<void()>& run) {
@@ -135,11 +113,7 @@ void MainWindow::add_run_menu() {
 
 void MainWindow::add_help_menu() {
   QMenu* help = menuBar()->addMenu("&Help");
-  add_action(help, "&Timeline controls", Qt::Key_F1, [this] {
-    QMessageBox::about(
-        this, "Timeline controls",
-        details_html("Timeline controls", timeline_controls(), palette().text().color()));
-  });
+  add_action(help, "&Timeline controls", Qt::Key_F1, [this] { show_timeline_controls(this); });
   add_action(help, "&About", {}, [this] {
     QMessageBox::about(this, "About gprof-gui",
                        "gprof-gui " GPROF_VERSION

@@ -6,8 +6,9 @@
 #include <sstream>
 
 #include "analyzer/export/export.h"
-#include "analyzer/text/units.h"
+#include "analyzer/views/range_wording.h"
 #include "gui/app/banner.h"
+#include "gui/app/export_wording.h"
 #include "gui/compare/compare_page.h"
 #include "gui/details/details_pane.h"
 #include "gui/findings/finding_list.h"
@@ -64,8 +65,22 @@ QWidget* timeline_page(const Document& document, Selection& selection) {
 }
 
 QWidget* kernels_page(const Document& document, Selection& selection) {
-  return new Splitter("kernels", Qt::Vertical, new TablesPane(document, selection),
-                      new KernelPage(document, selection), 0.37);
+  auto* tables = new TablesPane(document, selection);
+  auto* kernel = new KernelPage(document, selection);
+  auto* details = new DetailsPane(document, selection, DetailsPane::First::kEvent);
+  auto* page =
+      new Splitter("kernels", Qt::Vertical,
+                   new Splitter("events", Qt::Horizontal, tables, details, 0.7), kernel, 0.37);
+  // Copies and calls have no use for a kernel's plots, but one that is selected has details.
+  const auto arrange = [=, &document, &selection] {
+    const std::optional<EventRef> event = selection.event_ref();
+    kernel->setVisible(tables->lists_kernels());
+    details->setVisible(!tables->lists_kernels() && event && !document.kernel_of(*event));
+  };
+  QObject::connect(tables, &TablesPane::tab_changed, page, arrange);
+  QObject::connect(&selection, &Selection::changed, page, arrange);
+  details->hide();
+  return page;
 }
 
 QWidget* source_page(const Document& document, Selection& selection) {
@@ -97,14 +112,9 @@ Workspace::Workspace(std::shared_ptr<const Document> document)
   connect(&selection_, &Selection::view_wanted, this, &Workspace::show_view);
   connect(&exporting_, &Task::failed, this, [this](const QString& error) {
     mention(this, {});
-    tell(this, "The export failed", error);
+    tell(this, "The export failed", in_the_apps_words(error));
   });
-  const analyzer::Analysis& analysis = document_->analysis;
-  if (!analysis.findings.empty()) {
-    selection_.select_finding(0, Selection::Zoom::kStay);
-  } else if (!analysis.kernels.empty()) {
-    selection_.select_kernel(analysis.kernels.front().kernel, Selection::Zoom::kStay);
-  }
+  selection_.select_first();
   show_view(View::kOverview);
 }
 
@@ -117,12 +127,6 @@ void Workspace::show_view(View view) {
   titles_->set_current(static_cast<int>(view));
   QWidget*& page = pages_[static_cast<std::size_t>(view)];
   if (page == nullptr) {
-    // These two have little to show about a finding that blames no kernel.
-    const std::vector<analyzer::KernelStats>& kernels = document_->analysis.kernels;
-    if ((view == View::kKernels || view == View::kPlots) && !selection_.kernel() &&
-        !kernels.empty()) {
-      selection_.select_kernel(kernels.front().kernel, Selection::Zoom::kStay);
-    }
     page = make_page(view);
     page->resize(stack_->size());
     stack_->addWidget(page);
@@ -162,24 +166,26 @@ void Workspace::export_as(const analyzer::ExportFormat& format) {
     // The dialog has asked about the name as it was typed.
     if (file != path->string() && std::filesystem::exists(file, absent)) existing << shown(file);
   }
-  const QString name = shown(files.size() == 1 ? files.front() : path->string());
+  const QString where = describe_destination(files);
   ask_to_replace(this, existing,
-                 [this, &format, pattern, name] { start_export(format, pattern, name); });
+                 [this, &format, pattern, where] { start_export(format, pattern, where); });
 }
 
 void Workspace::start_export(const analyzer::ExportFormat& format, const std::string& pattern,
-                             const QString& name) {
-  mention(this, "Writing " + name);
+                             const QString& where) {
+  mention(this, "Exporting " + where);
   exporting_.start(
       Task::kAlwaysLong,
       [&document = *document_, &format, pattern](const Cancellation&) {
         std::ostringstream unused;
         return export_trace(document.trace, document.analysis, format, {.path = pattern}, unused);
       },
-      [this, name](const analyzer::Caveats& caveats) {
-        QString text = "Exported to " + name;
+      [this, where](const analyzer::Caveats& caveats) {
+        QString text = "Exported " + where;
         mention(this, text);
-        for (const std::string& caveat : caveats) text += "\n\n" + capitalised(caveat);
+        for (const std::string& caveat : caveats) {
+          text += "\n\n" + in_the_apps_words(capitalised(caveat));
+        }
         if (!caveats.empty()) tell(this, "Exported", text);
       });
 }
@@ -225,8 +231,7 @@ QWidget* Workspace::make_range_button() {
     const std::optional<Span> range = selection_.range();
     button->setVisible(range.has_value());
     if (!range) return;
-    button->setText(shown("Only " + analyzer::format_moment(range->start) + " to " +
-                          analyzer::format_moment(range->end) + "   ×"));
+    button->setText(shown("Only " + analyzer::describe_ends(*range) + "   ×"));
   });
   return button;
 }

@@ -35,9 +35,9 @@ class Workspace : public QWidget {
   void save_timeline(PictureFormat format);
 
  private:
-  // `name` is for the user, and `pattern` for the export.
+  // `where` is for the user, and `pattern` for the export.
   void start_export(const analyzer::ExportFormat& format, const std::string& pattern,
-                    const QString& name);
+                    const QString& where);
   QLayout* make_heading();
   QWidget* make_range_button();
   QWidget* make_page(View view);

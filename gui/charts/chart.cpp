@@ -7,6 +7,8 @@
 #include <QToolButton>
 #include <QToolTip>
 
+#include "gui/widgets/plain_text.h"
+
 namespace gprof::gui {
 
 Chart::Chart(const QString& name) : plot_(this), controls_(new QWidget(this)) {
@@ -85,8 +87,9 @@ void Chart::mouseMoveEvent(QMouseEvent* event) {
   hover(item);
   const bool clickable = item && isSignalConnected(QMetaMethod::fromSignal(&Chart::bar_clicked));
   setCursor(clickable ? Qt::PointingHandCursor : Qt::ArrowCursor);
-  QToolTip::showText(event->globalPosition().toPoint(),
-                     item && plot_.data.tooltip ? plot_.data.tooltip(*item) : QString(), this);
+  QString tip = item && plot_.data.tooltip ? plot_.data.tooltip(*item) : QString();
+  if (plot_.absence_in_view() != plot_.data.absence) tip = literal_html(plot_.data.absence);
+  QToolTip::showText(event->globalPosition().toPoint(), tip, this);
 }
 
 void Chart::mouseReleaseEvent(QMouseEvent* event) {

@@ -40,6 +40,11 @@ QString brief_count(double value) {
 
 }  // namespace
 
+double ChartAxis::share_at(double value) const {
+  if (steps != Steps::kLogarithmic) return (value - low) / (high - low);
+  return std::log(value / low) / std::log(high / low);
+}
+
 std::vector<double> ChartAxis::ticks(int most) const {
   std::vector<double> values;
   most = std::max(most, 2);

@@ -19,6 +19,7 @@ struct ChartAxis {
   std::function<QString(double)> label;
   QString title;
 
+  [[nodiscard]] double share_at(double value) const;  // 0 at `low`, and 1 at `high`
   // Round values within the axis: no more than about `most`.
   [[nodiscard]] std::vector<double> ticks(int most) const;
 };

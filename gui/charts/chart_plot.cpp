@@ -2,6 +2,8 @@
 
 #include <qcustomplot.h>
 
+#include <limits>
+
 #include "gui/widgets/row_delegate.h"
 
 namespace gprof::gui {
@@ -24,16 +26,32 @@ class ChartMarks : public QCPLayerable {
   const ChartPlot& chart_;
 };
 
-// Returns the width of its widest label.
-int set_up_axis(QCPAxis& axis, const ChartAxis& wanted, int most_ticks, const QWidget& parent) {
-  const Theme theme(parent.palette());
-  QMap<double, QString> labels;
-  int widest = 0;
-  for (const double tick : wanted.label ? wanted.ticks(most_ticks) : std::vector<double>()) {
-    const QString label = wanted.label(tick);
+// Leaves out each label that would touch the one before it. `length` is the axis's, in pixels.
+AxisLabels labels_that_fit(const ChartAxis& axis, Qt::Orientation way, int most_ticks, int length,
+                           const QFontMetrics& metrics) {
+  AxisLabels labels;
+  double free_from = -std::numeric_limits<double>::infinity();
+  for (const double tick : axis.label ? axis.ticks(most_ticks) : std::vector<double>()) {
+    const QString label = axis.label(tick);
+    const double middle = axis.share_at(tick) * length;
+    const int size =
+        way == Qt::Horizontal ? metrics.horizontalAdvance(label + ' ') : metrics.ascent();
+    if (middle - size / 2.0 < free_from) continue;
     labels[tick] = label;
-    widest = std::max(widest, parent.fontMetrics().horizontalAdvance(label));
+    free_from = middle + size / 2.0;
   }
+  return labels;
+}
+
+int widest_of(const AxisLabels& labels, const QFontMetrics& metrics) {
+  int widest = 0;
+  for (const QString& label : labels) widest = std::max(widest, metrics.horizontalAdvance(label));
+  return widest;
+}
+
+void set_up_axis(QCPAxis& axis, const ChartAxis& wanted, const AxisLabels& labels,
+                 const QWidget& parent) {
+  const Theme theme(parent.palette());
   axis.ticker().staticCast<QCPAxisTickerText>()->setTicks(labels);
   axis.setScaleType(QCPAxis::stLinear);
   axis.setRange(wanted.low, wanted.high);
@@ -46,7 +64,6 @@ int set_up_axis(QCPAxis& axis, const ChartAxis& wanted, int most_ticks, const QW
   axis.setTickPen(theme.border);
   axis.setBasePen(axis.orientation() == Qt::Horizontal ? QPen(theme.border) : QPen(Qt::NoPen));
   axis.grid()->setPen(blend(theme.base, theme.text, 0.07));
-  return widest;
 }
 
 }  // namespace
@@ -103,16 +120,19 @@ void ChartPlot::lay_out(QSize size) {
   QMargins margins(0, kChartPadding + 2 * line + 10, kChartPadding + 14,
                    line + 10 + (data.x.title.isEmpty() ? 0 : line));
   const int height = size.height() - margins.top() - margins.bottom();
-  margins.setLeft(kChartPadding + 6 +
-                  set_up_axis(*plot_->yAxis, data.y, std::min(height / (line * 3 / 2), 7), parent));
+  const AxisLabels y_labels =
+      labels_that_fit(data.y, Qt::Vertical, std::min(height / (line * 3 / 2), 7), height, metrics);
+  set_up_axis(*plot_->yAxis, data.y, y_labels, parent);
+  margins.setLeft(kChartPadding + 6 + widest_of(y_labels, metrics));
   if (rows) margins = margins_of_rows(size, margins.top());
   area_ = QRect({}, size).marginsRemoved(margins);
   const int letters = data.form == ChartData::Form::kCurve ? 7 : 10;  // for each label
   const int most = area_.width() / (metrics.averageCharWidth() * letters);
-  const int widest = set_up_axis(*plot_->xAxis, data.x, most, parent);
-  if (const int room = area_.width() / (widest + line); room < most) {
-    set_up_axis(*plot_->xAxis, data.x, room, parent);
+  x_labels_ = labels_that_fit(data.x, Qt::Horizontal, most, area_.width(), metrics);
+  if (const int room = area_.width() / (widest_of(x_labels_, metrics) + line); room < most) {
+    x_labels_ = labels_that_fit(data.x, Qt::Horizontal, room, area_.width(), metrics);
   }
+  set_up_axis(*plot_->xAxis, data.x, x_labels_, parent);
 
   plot_->setBackground(theme.base);
   plot_->axisRect()->setMargins(margins);
@@ -158,23 +178,17 @@ int ChartPlot::least_row_height() const {
 }
 
 QRect ChartPlot::bar_rect(const ChartBar& bar) const {
-  const auto share = [](const ChartAxis& axis, double value) {
-    if (axis.steps != ChartAxis::Steps::kLogarithmic) {
-      return (value - axis.low) / (axis.high - axis.low);
-    }
-    return std::log(value / axis.low) / std::log(axis.high / axis.low);
-  };
   // What is not 0 never looks it.
   const auto length = [&](const ChartAxis& axis, int room) {
-    return bar.value > 0 ? std::max(qRound(std::min(share(axis, bar.value), 1.0) * room), 2) : 0;
+    return bar.value > 0 ? std::max(qRound(std::min(axis.share_at(bar.value), 1.0) * room), 2) : 0;
   };
   if (data.form == ChartData::Form::kRows) {
     const double row_height = 1.0 * area_.height() / std::max(rows_in_view_, 1);
     return {area_.left(), area_.top() + qRound((bar.from - first_row) * row_height),
             length(data.x, area_.width()), qRound((bar.to - bar.from) * row_height)};
   }
-  const int left = qRound(share(data.x, bar.from) * area_.width());
-  const int width = qRound(share(data.x, bar.to) * area_.width()) - left;
+  const int left = qRound(data.x.share_at(bar.from) * area_.width());
+  const int width = qRound(data.x.share_at(bar.to) * area_.width()) - left;
   const int gap = width > 3 ? std::max(width / 8, 1) : 0;
   const int height = length(data.y, area_.height());
   return {area_.left() + left + gap / 2, area_.bottom() + 1 - height, std::max(width - gap, 1),
@@ -213,17 +227,23 @@ std::size_t ChartPlot::column_near(int x) const {
          data.bars.begin();
 }
 
+QString ChartPlot::absence_in_view() const {
+  return elided_paragraph(plot_->parentWidget()->fontMetrics(), absence_area().size(),
+                          data.absence);
+}
+
+QRect ChartPlot::absence_area() const {
+  const int top = kChartPadding + plot_->parentWidget()->fontMetrics().height();
+  return QRect({}, size_).adjusted(kChartPadding, top, -kChartPadding, 0);
+}
+
 void ChartPlot::paint(QPainter& painter) const {
   const QWidget& parent = *plot_->parentWidget();
   const Theme theme(parent.palette());
   painter.setFont(parent.font());
   paint_heading(painter, theme);
   if (!data.absence.isEmpty()) {
-    const int top = kChartPadding + painter.fontMetrics().height();
-    painter.setPen(theme.muted);
-    painter.drawText(QRect({}, size_).adjusted(2 * kChartPadding, top, -2 * kChartPadding, 0),
-                     Qt::AlignCenter | Qt::TextWordWrap, data.absence);
-    return;
+    return paint_paragraph(painter, absence_area(), data.absence, theme.muted);
   }
   paint_bars(painter, theme);
   if (data.form == ChartData::Form::kRows) paint_row_names(painter, theme);

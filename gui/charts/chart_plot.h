@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QMap>
 #include <QRect>
 #include <optional>
 #include <vector>
@@ -12,6 +13,8 @@ class QPainter;
 namespace gprof::gui {
 
 struct Theme;
+
+using AxisLabels = QMap<double, QString>;  // by value
 
 // Draws a ChartData: QCustomPlot supplies the axes, the grid and the curve, and this the rest.
 class ChartPlot {
@@ -27,6 +30,8 @@ class ChartPlot {
   [[nodiscard]] std::optional<std::size_t> item_at(QPoint point) const;  // a bar or a point
   [[nodiscard]] std::size_t column_near(int x) const;
   [[nodiscard]] int rows_in_view() const { return rows_in_view_; }
+  [[nodiscard]] const AxisLabels& x_labels() const { return x_labels_; }
+  [[nodiscard]] QString absence_in_view() const;  // elided, in a small plot
 
   void paint(QPainter& painter) const;
 
@@ -40,6 +45,7 @@ class ChartPlot {
   void lay_out(QSize size);
   QMargins margins_of_rows(QSize size, int top);
   [[nodiscard]] int least_row_height() const;
+  [[nodiscard]] QRect absence_area() const;
   [[nodiscard]] QRect bar_rect(const ChartBar& bar) const;
   void paint_heading(QPainter& painter, const Theme& theme) const;
   void paint_bars(QPainter& painter, const Theme& theme) const;
@@ -49,6 +55,7 @@ class ChartPlot {
   QCustomPlot* plot_;
   QSize size_;
   QRect area_;  // within the axes
+  AxisLabels x_labels_;
   int rows_in_view_ = 0;
   bool saving_ = false;
 };

@@ -38,8 +38,11 @@ TextRow toned_row(const std::vector<std::string>& texts, Outcome outcome) {
 
 struct TimePair {
   std::string name;
-  // The outer is empty if that run lacks it, and the inner if that run did not time it.
-  std::array<std::optional<std::optional<analyzer::Time>>, 2> times;
+  std::array<std::optional<analyzer::Timing>, 2> runs;  // empty if that run lacks the kernel
+
+  [[nodiscard]] std::optional<analyzer::Time> total(int run) const {
+    return runs[run] ? runs[run]->total : std::nullopt;
+  }
 };
 
 ChartData side_by_side(const std::vector<TimePair>& pairs, const Theme& theme) {
@@ -51,11 +54,14 @@ ChartData side_by_side(const std::vector<TimePair>& pairs, const Theme& theme) {
   for (const TimePair& pair : pairs) {
     const double row = chart.add_row(shown(pair.name));
     for (const int run : {0, 1}) {
-      const auto& time = pair.times[run];
-      const auto value = static_cast<double>(time ? time->value_or(0) : 0);
-      chart.bars.push_back(
-          {row + 0.1 + 0.41 * run, row + 0.49 + 0.41 * run, value, chart.legend[run].second,
-           time ? shown(analyzer::format_or(*time, analyzer::format_duration)) : "not launched"});
+      const auto& timing = pair.runs[run];
+      const auto value = static_cast<double>(pair.total(run).value_or(0));
+      if (timing && timing->estimated_launches > 0) {
+        chart.subtitle = "The sum of all launches; ~ includes an estimate";
+      }
+      chart.bars.push_back({row + 0.1 + 0.41 * run, row + 0.49 + 0.41 * run, value,
+                            chart.legend[run].second,
+                            timing ? shown(analyzer::format_total(*timing)) : "not launched"});
       longest = std::max(longest, value);
     }
   }
@@ -78,6 +84,7 @@ ComparisonView::ComparisonView()
   lines->setSpacing(3);
   lines->addWidget(verdict_);
   lines->addWidget(alerts_);
+  totals_->set_empty_text("Not measured: neither run was timed.");
   kernels_->set_empty_text("Neither run has a kernel.");
   changes_->set_empty_text("No count and no finding changed.");
 
@@ -168,11 +175,12 @@ void ComparisonView::show_chart(const compare::Comparison& comparison) {
   std::vector<TimePair> pairs;
   for (const compare::KernelChange& kernel : comparison.kernels) {
     TimePair& pair = pairs.emplace_back(TimePair{kernel.latest().names.label});
-    if (kernel.before != nullptr) pair.times[0].emplace(kernel.before->timing.total);
-    if (kernel.after != nullptr) pair.times[1].emplace(kernel.after->timing.total);
+    if (kernel.before != nullptr) pair.runs[0] = kernel.before->timing;
+    if (kernel.after != nullptr) pair.runs[1] = kernel.after->timing;
   }
-  std::ranges::stable_sort(pairs, std::greater(),
-                           [](const TimePair& pair) { return std::ranges::max(pair.times); });
+  std::ranges::stable_sort(pairs, std::greater(), [](const TimePair& pair) {
+    return std::max(pair.total(0), pair.total(1));
+  });
   chart_->show_data([pairs](const Theme& theme) { return side_by_side(pairs, theme); });
 }
 

@@ -1,6 +1,7 @@
 #include "gui/details/details_pane.h"
 
 #include <QEvent>
+#include <algorithm>
 
 #include "analyzer/report/explain.h"
 #include "analyzer/report/kernel_details.h"
@@ -13,6 +14,8 @@ namespace gprof::gui {
 namespace {
 
 using analyzer::Detail;
+
+constexpr std::size_t kMostShapes = 8;  // a kernel can have thousands
 
 struct Section {
   std::string title;
@@ -40,34 +43,49 @@ Section run_section(const Document& document) {
   return run;
 }
 
-Section shape_section(const Document& document, const analyzer::ShapeStats& shape,
-                      bool with_times) {
-  Section section{"One launch of " + analyzer::describe_shape(document.trace.shapes[shape.shape]),
-                  {}};
-  if (with_times) section.add(analyzer::timing_details(shape.timing));
+Section shape_section(const Document& document, const std::string& lead,
+                      const analyzer::ShapeStats& shape) {
+  Section section{lead + analyzer::describe_shape(document.trace.shapes[shape.shape]), {}};
+  if (document.kernel_with(shape).shapes.size() > 1) {
+    section.add(analyzer::timing_details(shape.timing));
+  }
   section.add({{"verdict", analyzer::describe_verdict(document.trace, shape)}});
   section.add(analyzer::shape_details(document.trace, shape));
-  for (const analyzer::NotMeasured& entry : document.analysis.not_measured) {
-    if (entry.shape == shape.shape) section.add({{"why no " + entry.what, entry.reason}});
+  std::vector<analyzer::NotMeasured> unknown;
+  std::ranges::copy_if(document.analysis.not_measured, std::back_inserter(unknown),
+                       [&](const auto& entry) { return entry.shape == shape.shape; });
+  for (const auto& group : analyzer::group_by_reason(document.trace, {}, unknown)) {
+    section.add({{std::string(analyzer::kNotMeasured), group.what + ": " + group.reason}});
   }
   return section;
 }
 
-void add_kernel_sections(const Document& document, Index kernel, std::vector<Section>& sections) {
-  constexpr std::size_t kMostShapes = 8;  // a kernel can have thousands
-  const analyzer::KernelStats& stats = document.stats_of(kernel);
-  Section all{"All launches of " + document.trace.kernels[kernel].label,
+Section kernel_section(const Document& document, const analyzer::KernelStats& stats,
+                       bool has_range) {
+  Section all{"All launches of " + document.trace.kernels[stats.kernel].label +
+                  (has_range ? " in the whole run" : ""),
               analyzer::timing_details(stats.timing)};
   all.add(analyzer::first_launch_details(stats));
   if (stats.shapes.size() > 1) {
     const bool cut = stats.shapes.size() > kMostShapes;
     all.add({{"shapes", analyzer::format_count(stats.shapes.size()) +
-                            (cut ? "; those that take most time are below" : "")}});
+                            (cut ? "; below are this one and those that take most time" : "")}});
   }
-  sections.push_back(std::move(all));
-  for (std::size_t shape = 0; shape < std::min(stats.shapes.size(), kMostShapes); ++shape) {
-    sections.push_back(shape_section(document, stats.shapes[shape], stats.shapes.size() > 1));
+  return all;
+}
+
+// The kernel as a whole, the chosen shape, and then its other shapes.
+std::vector<Section> kernel_sections(const Document& document, const analyzer::ShapeStats& chosen,
+                                     bool has_range) {
+  const analyzer::KernelStats& stats = document.kernel_with(chosen);
+  std::vector<Section> sections = {kernel_section(document, stats, has_range),
+                                   shape_section(document, "One launch of ", chosen)};
+  for (const analyzer::ShapeStats& shape : stats.shapes) {
+    if (sections.size() > kMostShapes) break;
+    if (&shape == &chosen) continue;
+    sections.push_back(shape_section(document, "Another shape: ", shape));
   }
+  return sections;
 }
 
 }  // namespace
@@ -77,7 +95,9 @@ DetailsPane::DetailsPane(const Document& document, const Selection& selection, F
   setAccessibleName("Details");
   setReadOnly(true);
   QTextEdit::document()->setDocumentMargin(10);
-  (new WhenShown(this, [this] { follow_selection(); }))->after(selection, &Selection::changed);
+  (new WhenShown(this, [this] { follow_selection(); }))
+      ->after(selection, &Selection::changed)
+      ->after(selection, &Selection::range_totals_changed);
 }
 
 void DetailsPane::changeEvent(QEvent* event) {
@@ -86,19 +106,27 @@ void DetailsPane::changeEvent(QEvent* event) {
 }
 
 void DetailsPane::follow_selection() {
-  const std::optional<Index> kernel = selection_.kernel();
+  const analyzer::ShapeStats* shape =
+      first_ == First::kKernel ? selection_.shape_or_top() : selection_.shape();
   std::vector<Section> sections;
-  if (kernel) add_kernel_sections(document_, *kernel, sections);
-  if (const std::optional<EventRef> event = selection_.event_ref()) {
+  if (shape != nullptr) {
+    sections = kernel_sections(document_, *shape, selection_.range().has_value());
+  }
+  // An event has no place among the figures of a kernel that only stands in.
+  if (const std::optional<EventRef> event = selection_.event_ref();
+      event && shape == selection_.shape()) {
     auto about = analyzer::describe_event(document_.trace, document_.analysis, *event);
-    const bool after_kernel = kernel && first_ == First::kKernel;
-    if (kernel) {  // its whole name comes last, where its length pushes nothing aside
+    const bool after_kernel = shape != nullptr && first_ == First::kKernel;
+    if (shape != nullptr) {  // its whole name comes last, where its length pushes nothing aside
       std::erase_if(about.details, [](const Detail& detail) { return detail.name == "kernel"; });
     }
     sections.insert(sections.begin() + (after_kernel ? 2 : 0),
                     {after_kernel ? "Selected launch" : about.name, std::move(about.details)});
   }
-  if (kernel) sections.push_back({"Whole name", {{"", document_.trace.kernels[*kernel].name}}});
+  if (shape != nullptr) {
+    const Index kernel = document_.kernel_with(*shape).kernel;
+    sections.push_back({"Whole name", {{"", document_.trace.kernels[kernel].name}}});
+  }
   if (sections.empty()) sections.push_back(run_section(document_));
 
   const QColor muted = Theme(palette()).muted;

@@ -40,6 +40,9 @@ struct Document : std::enable_shared_from_this<Document> {
   [[nodiscard]] const analyzer::KernelStats& stats_of(Index kernel) const {
     return analysis.kernels[kernel_ranks[kernel]];
   }
+  [[nodiscard]] const analyzer::KernelStats& kernel_with(const analyzer::ShapeStats& shape) const {
+    return stats_of(trace.shapes[shape.shape].kernel);
+  }
   [[nodiscard]] std::size_t events() const {
     return trace.ops.size() + trace.calls.size() + trace.ranges.size();
   }

@@ -1,32 +1,63 @@
 #include "gui/document/selection.h"
 
+#include <algorithm>
+
 namespace gprof::gui {
 
 Selection::Selection(const Document& document, QWidget* owner)
     : document_(document), counting_(document, owner) {}
 
+const analyzer::ShapeStats* Selection::shape_or_top() const {
+  if (shape_ != nullptr) return shape_;
+  const std::optional<Index> top = top_kernel();
+  return top ? &document_.stats_of(*top).main_shape() : nullptr;
+}
+
+bool Selection::lists(const analyzer::Finding& finding) const {
+  return !totals_ || finding.kernel == analyzer::kNone ||
+         totals_->kernels[finding.kernel].timing.launches > 0;
+}
+
+void Selection::select_first() {
+  const std::vector<analyzer::Finding>& findings = document_.analysis.findings;
+  const auto first = std::ranges::find_if(
+      findings, [this](const analyzer::Finding& finding) { return lists(finding); });
+  if (first != findings.end()) {
+    set_finding(static_cast<Index>(first - findings.begin()));
+    announce(Zoom::kStay);
+  } else if (const std::optional<Index> top = top_kernel()) {
+    select_kernel(*top, Zoom::kStay);
+  } else {
+    clear();
+    emptied_by_range_ = range_.has_value();
+  }
+}
+
 void Selection::select_finding(Index finding, Zoom zoom) {
-  const analyzer::Finding& chosen = document_.analysis.findings[finding];
-  finding_ = finding;
-  kernel_ = chosen.kernel == analyzer::kNone ? std::nullopt : std::optional(chosen.kernel);
-  set_launch(analyzer::typical_launch(document_.trace, document_.launches, chosen));
+  set_finding(finding);
   announce(zoom);
   emit finding_chosen();
 }
 
 void Selection::select_kernel(Index kernel, Zoom zoom) {
-  if (kernel_ != kernel) finding_ = document_.worst_finding_of(kernel);
-  kernel_ = kernel;
+  set_kernel(kernel);
   set_launch(
-      analyzer::typical_launch(document_.trace, document_.launches, document_.stats_of(kernel)));
+      typical_launch(document_.trace, document_.launches, document_.stats_of(kernel), range_));
+  set_shape(analyzer::kNone);
   announce(zoom);
 }
 
+void Selection::select_shape(const analyzer::ShapeStats& shape) {
+  set_kernel(document_.trace.shapes[shape.shape].kernel);
+  set_launch(typical_launch(document_.trace, document_.launches, shape, range_));
+  shape_ = &shape;
+  announce(Zoom::kToEvent);
+}
+
 void Selection::select_event(EventRef event, Zoom zoom) {
-  const std::optional<Index> kernel = document_.kernel_of(event);
-  if (kernel != kernel_) finding_ = kernel ? document_.worst_finding_of(*kernel) : std::nullopt;
-  kernel_ = kernel;
+  set_kernel(document_.kernel_of(event));
   event_ = event;
+  set_shape(analyzer::kNone);
   announce(zoom);
 }
 
@@ -37,7 +68,7 @@ void Selection::select_range(std::optional<Span> range) {
   emit range_changed();
   if (!range) {
     emit range_totals_changed();
-    return;
+    return keep_within_range();
   }
   const auto [first, last] = analyzer::ops_around(document_.trace, document_.launches, range);
   counting_.start(
@@ -48,14 +79,36 @@ void Selection::select_range(std::optional<Span> range) {
       [this](analyzer::WindowTotals totals) {
         totals_ = std::move(totals);
         emit range_totals_changed();
+        keep_within_range();
       });
 }
 
 void Selection::clear() {
   finding_.reset();
   kernel_.reset();
+  shape_ = nullptr;
   event_.reset();
+  emptied_by_range_ = false;
   emit changed();
+}
+
+std::optional<Index> Selection::top_kernel() const {
+  if (totals_) return totals_->top_kernel();
+  const std::vector<analyzer::KernelStats>& kernels = document_.analysis.kernels;
+  return kernels.empty() ? std::nullopt : std::optional(kernels.front().kernel);
+}
+
+void Selection::set_finding(Index finding) {
+  const analyzer::Finding& chosen = document_.analysis.findings[finding];
+  finding_ = finding;
+  kernel_ = chosen.kernel == analyzer::kNone ? std::nullopt : std::optional(chosen.kernel);
+  set_launch(typical_launch(document_.trace, document_.launches, chosen, range_));
+  set_shape(chosen.shape);
+}
+
+void Selection::set_kernel(std::optional<Index> kernel) {
+  if (kernel != kernel_) finding_ = kernel ? document_.worst_finding_of(*kernel) : std::nullopt;
+  kernel_ = kernel;
 }
 
 void Selection::set_launch(std::optional<Index> launch) {
@@ -63,7 +116,32 @@ void Selection::set_launch(std::optional<Index> launch) {
   if (launch) event_ = EventRef{TrackKind::kStream, *launch};
 }
 
+void Selection::set_shape(Index shape) {
+  shape_ = nullptr;
+  if (!kernel_) return;
+  if (shape == analyzer::kNone && event_ && document_.kernel_of(*event_)) {
+    shape = document_.trace.shape_of(document_.trace.ops[event_->row]);
+  }
+  const std::vector<analyzer::ShapeStats>& shapes = document_.stats_of(*kernel_).shapes;
+  const auto found = std::ranges::find(shapes, shape, &analyzer::ShapeStats::shape);
+  shape_ = found == shapes.end() ? &shapes.front() : &*found;
+}
+
+void Selection::keep_within_range() {
+  if (emptied_by_range_) return select_first();
+  if (!kernel_ || !totals_) return;
+  if (totals_->kernels[*kernel_].timing.launches == 0) return select_first();
+  const auto is_outside = [this] {
+    return event_ && !analyzer::is_during(span_of(document_.trace, *event_), range_);
+  };
+  if (!is_outside()) return;
+  // The same shape, if it ran then.
+  set_launch(typical_launch(document_.trace, document_.launches, *shape_, range_));
+  is_outside() ? select_kernel(*kernel_, Zoom::kStay) : announce(Zoom::kStay);
+}
+
 void Selection::announce(Zoom zoom) {
+  emptied_by_range_ = false;
   zoomed_ = zoom == Zoom::kToEvent;
   emit changed();
   if (zoom == Zoom::kToEvent && event_) emit zoom_wanted();

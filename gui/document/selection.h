@@ -10,8 +10,9 @@
 namespace gprof::gui {
 
 // What is selected in one document. Panes talk to this, and never to each other. A finding, its
-// kernel and one launch of it are selected together, whichever of them was chosen. Apart from
-// those, a range of time may be selected, and then every table and plot holds only what ran in it.
+// kernel, a shape and one launch of it are selected together, whichever of them was chosen. Apart
+// from those, a range of time may be selected, and then every table and plot holds only what ran in
+// it.
 class Selection : public QObject {
   Q_OBJECT
 
@@ -22,6 +23,11 @@ class Selection : public QObject {
 
   [[nodiscard]] std::optional<Index> finding() const { return finding_; }
   [[nodiscard]] std::optional<Index> kernel() const { return kernel_; }
+  // Null unless a kernel is selected.
+  [[nodiscard]] const analyzer::ShapeStats* shape() const { return shape_; }
+  // For panes that are about a kernel: with none selected, the main shape of the top kernel in the
+  // range. Null if no kernel ran.
+  [[nodiscard]] const analyzer::ShapeStats* shape_or_top() const;
   [[nodiscard]] std::optional<EventRef> event_ref() const { return event_; }
   [[nodiscard]] bool zoomed() const { return zoomed_; }  // the last choice asked for that
   [[nodiscard]] std::optional<Span> range() const { return range_; }
@@ -30,9 +36,15 @@ class Selection : public QObject {
     return totals_ ? &*totals_ : nullptr;
   }
 
+  // False if its kernel did not run in the range.
+  [[nodiscard]] bool lists(const analyzer::Finding& finding) const;
+
+  void select_first();  // the first finding that is listed, or else the top kernel
   void select_finding(Index finding, Zoom zoom);
   void select_kernel(Index kernel, Zoom zoom);
+  void select_shape(const analyzer::ShapeStats& shape);
   void select_event(EventRef event, Zoom zoom);
+  // What the range leaves out gives way to the first that it lists.
   void select_range(std::optional<Span> range);
   void clear();  // leaves the range
 
@@ -50,13 +62,20 @@ class Selection : public QObject {
   void span_wanted(gprof::analyzer::Span span);  // on the timeline
 
  private:
+  [[nodiscard]] std::optional<Index> top_kernel() const;
+  void set_finding(Index finding);
+  void set_kernel(std::optional<Index> kernel);
   void set_launch(std::optional<Index> launch);
+  void set_shape(Index shape);  // kNone for that of the launch
+  void keep_within_range();
   void announce(Zoom zoom);
 
   const Document& document_;
   std::optional<Index> finding_;
   std::optional<Index> kernel_;
+  const analyzer::ShapeStats* shape_ = nullptr;
   std::optional<EventRef> event_;
+  bool emptied_by_range_ = false;
   bool zoomed_ = false;
   std::optional<Span> range_;
   std::optional<analyzer::WindowTotals> totals_;

@@ -21,7 +21,7 @@ int finding_height(const QFontMetrics& metrics) {
   return 2 * metrics.height() + 12;
 }
 
-// Two lines: the kernel and its share, then the evidence and the place.
+// Two lines: the kernel and the place, then the evidence and what is at stake.
 class FindingDelegate : public RowDelegate {
  public:
   using RowDelegate::RowDelegate;
@@ -43,15 +43,16 @@ class FindingDelegate : public RowDelegate {
     QRect first(area.left() + line + 2 * kGap, area.top() + 5, area.width() - line - 3 * kGap,
                 line);
     QRect second = first.translated(0, line + 1);
-    const auto paint_right = [&](QRect& row, int role) {
-      const int used = paint_text(painter, row.adjusted(row.width() * 3 / 5, 0, 0, 0), text(role),
-                                  theme.muted, Qt::AlignRight, Qt::ElideMiddle);
-      row.setRight(row.right() - used - kGap);
-    };
-    paint_right(first, FindingModel::kPlaceRole);
-    const int needed = painter.fontMetrics().horizontalAdvance(text(Qt::DisplayRole) +
-                                                               text(FindingModel::kShareRole));
-    if (needed + kGap < second.width()) paint_right(second, FindingModel::kShareRole);
+    first.setRight(first.right() - kGap -
+                   paint_text(painter, first.adjusted(first.width() * 3 / 5, 0, 0, 0),
+                              text(FindingModel::kPlaceRole), theme.muted, Qt::AlignRight,
+                              Qt::ElideMiddle));
+    // It is shown whole or not at all, and leaves the evidence at least half the line.
+    const QString stake = text(FindingModel::kStakeRole);
+    if (painter.fontMetrics().horizontalAdvance(stake) < second.width() / 2) {
+      second.setRight(second.right() - kGap -
+                      paint_text(painter, second, stake, theme.muted, Qt::AlignRight));
+    }
     paint_text(painter, second, text(Qt::DisplayRole), theme.text);
     painter.setFont(in_bold(painter.font()));
     paint_text(painter, first, text(FindingModel::kKernelRole), theme.text, Qt::AlignLeft,
@@ -59,20 +60,14 @@ class FindingDelegate : public RowDelegate {
   }
 };
 
-// `totals` are of the selected range, if there is one.
-bool is_in_range(const analyzer::Finding& finding, const analyzer::WindowTotals* totals) {
-  return totals == nullptr || finding.kernel == analyzer::kNone ||
-         totals->kernels[finding.kernel].timing.launches > 0;
-}
-
 std::string count_by_severity(const std::vector<analyzer::Finding>& findings,
-                              const analyzer::WindowTotals* totals) {
+                              const Selection& selection) {
   std::string text;
   for (const Severity severity : {Severity::kWarning, Severity::kNote}) {
     const auto count = std::ranges::count(findings, severity, &analyzer::Finding::severity);
     if (count == 0) continue;
     const auto listed = std::ranges::count_if(findings, [&](const analyzer::Finding& finding) {
-      return finding.severity == severity && is_in_range(finding, totals);
+      return finding.severity == severity && selection.lists(finding);
     });
     if (!text.empty()) text += ", ";
     if (listed < count) text += std::to_string(listed) + " of ";
@@ -86,7 +81,7 @@ std::string count_by_severity(const std::vector<analyzer::Finding>& findings,
 FindingList::FindingList(const Document& document, Selection& selection)
     : document_(document), selection_(selection) {
   setAccessibleName("Findings");
-  setModel(new FindingModel(document, this));
+  setModel(new FindingModel(document, selection, this));
   setItemDelegate(new FindingDelegate(this));
   setUniformItemSizes(true);
   setMinimumHeight(finding_height(fontMetrics()));
@@ -124,9 +119,8 @@ void FindingList::keyPressEvent(QKeyEvent* event) {
 void FindingList::paintEvent(QPaintEvent* event) {
   QListView::paintEvent(event);
   QPainter painter(viewport());
-  painter.setPen(Theme(palette()).muted);
-  painter.drawText(viewport()->rect().adjusted(8, 0, -8, 0), Qt::AlignCenter | Qt::TextWordWrap,
-                   accessibleDescription());
+  paint_paragraph(painter, viewport()->rect().adjusted(8, 0, -8, 0), accessibleDescription(),
+                  Theme(palette()).muted);
 }
 
 void FindingList::choose(const QModelIndex& index) {
@@ -144,11 +138,10 @@ void FindingList::follow_selection() {
 }
 
 void FindingList::follow_range() {
-  const analyzer::WindowTotals* totals = selection_.range_totals();
   const std::vector<analyzer::Finding>& findings = document_.analysis.findings;
   bool any = false;
   for (int row = 0; row < std::ssize(findings); ++row) {
-    const bool ran = is_in_range(findings[row], totals);
+    const bool ran = selection_.lists(findings[row]);
     setRowHidden(row, !ran);
     any = any || ran;
   }
@@ -160,7 +153,7 @@ void FindingList::follow_range() {
 QWidget* findings_pane(const Document& document, Selection& selection) {
   auto* pane = new Pane("Findings", new FindingList(document, selection));
   const auto counts = [&document, &selection] {
-    return shown(count_by_severity(document.analysis.findings, selection.range_totals()));
+    return shown(count_by_severity(document.analysis.findings, selection));
   };
   QLabel* remark = pane->add_remark(counts());
   QObject::connect(&selection, &Selection::range_totals_changed, remark,

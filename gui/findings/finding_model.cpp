@@ -4,9 +4,27 @@
 #include "gui/widgets/plain_text.h"
 
 namespace gprof::gui {
+namespace {
 
-FindingModel::FindingModel(const Document& document, QObject* parent)
-    : QAbstractListModel(parent), document_(document) {}
+// The time at stake is what ranks the findings, so the kernel's share only stands in for it.
+std::string describe_stake(const analyzer::Finding& finding, bool has_range) {
+  if (finding.time_at_stake) {
+    return "up to " + analyzer::format_duration(*finding.time_at_stake) +
+           (has_range ? " in the whole run" : "");
+  }
+  if (!finding.kernel_share) return {};
+  return analyzer::format_share(*finding.kernel_share) +
+         (has_range ? " of the run's kernel time" : " of kernel time");
+}
+
+}  // namespace
+
+FindingModel::FindingModel(const Document& document, const Selection& selection, QObject* parent)
+    : QAbstractListModel(parent), document_(document), selection_(selection) {
+  connect(&selection, &Selection::range_changed, this, [this] {
+    if (rowCount({}) > 0) emit dataChanged(index(0), index(rowCount({}) - 1));
+  });
+}
 
 int FindingModel::rowCount(const QModelIndex& parent) const {
   return parent.isValid() ? 0 : static_cast<int>(document_.analysis.findings.size());
@@ -21,6 +39,7 @@ QVariant FindingModel::data(const QModelIndex& index, int role) const {
   const auto place = [&](bool whole_path) {
     return has_kernel ? shown(analyzer::place_of(trace, finding, whole_path)) : QString();
   };
+  const std::string stake = describe_stake(finding, selection_.range().has_value());
   switch (role) {
     case Qt::DisplayRole:
       return shown(finding.title);
@@ -28,16 +47,15 @@ QVariant FindingModel::data(const QModelIndex& index, int role) const {
       return literal_html((place(/*whole_path=*/true) + '\n' + shown(finding.message)).trimmed());
     case Qt::AccessibleTextRole:
       return shown(std::string(analyzer::name_of(finding.severity)) + ", " + subject + ": " +
-                   analyzer::title_with_share(finding));
+                   finding.title + (stake.empty() ? "" : "; " + stake));
     case kSeverityRole:
       return static_cast<int>(finding.severity);
     case kKernelRole:
       return shown(subject);
     case kPlaceRole:
       return place(/*whole_path=*/false);
-    case kShareRole:
-      if (!finding.kernel_share) return QString();
-      return shown(analyzer::format_share(*finding.kernel_share) + " of kernel time");
+    case kStakeRole:
+      return shown(stake);
     default:
       return {};
   }

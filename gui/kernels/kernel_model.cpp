@@ -166,6 +166,11 @@ QVariant KernelModel::data(const QModelIndex& index, int role) const {
     case Qt::DisplayRole:
       return shown(cell().text);
     case Qt::ToolTipRole:
+      if (index.column() >= kBoundColumn && stats.shapes.size() > 1) {
+        return literal_html(shown(
+            "Of " + analyzer::describe_shape(document_.trace.shapes[stats.main_shape().shape]) +
+            ", the shape that takes most time"));
+      }
       if (index.column() != kNameColumn) return {};
       return literal_html(
           shown(analyzer::elide_middle(analyzer::safe_text(kernel.name), kLongestTooltip)));

@@ -18,7 +18,7 @@ KernelPage::KernelPage(const Document& document, Selection& selection)
     : Pane({}),
       document_(document),
       selection_(selection),
-      name_(new LineLabel(LineLabel::Tone::kStrong, "No kernel is selected")),
+      name_(new LineLabel(LineLabel::Tone::kStrong)),
       verdict_(new LineLabel(LineLabel::Tone::kNormal)),
       shapes_(new QComboBox),
       durations_(new Chart("Durations")),
@@ -29,7 +29,7 @@ KernelPage::KernelPage(const Document& document, Selection& selection)
       counting_(document, this) {
   verdict_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   shapes_->setAccessibleName("Shape");
-  shapes_->setToolTip("The grid and block that the verdict and the plots are about");
+  shapes_->setToolTip("The grid and block that the verdict, the counters and the plots are about");
   shapes_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
   header_->addSpacing(2);
   header_->addWidget(name_);
@@ -43,7 +43,6 @@ KernelPage::KernelPage(const Document& document, Selection& selection)
   grid->setSpacing(8);
   int place = 0;
   for (Chart* chart : {durations_, peak_, stalls_, occupancy_[0], occupancy_[1], occupancy_[2]}) {
-    chart->show_absence(chart->accessibleName(), "Select a kernel.");
     grid->addWidget(framed(chart), place / 3, place % 3);
     ++place;
   }
@@ -54,9 +53,13 @@ KernelPage::KernelPage(const Document& document, Selection& selection)
                    new DetailsPane(document, selection, DetailsPane::First::kKernel), charts, 0.33),
       1);
 
-  (new WhenShown(this, [this] { follow_selection(); }))->after(selection, &Selection::changed);
+  (new WhenShown(this, [this] { follow_selection(); }))
+      ->after(selection, &Selection::changed)
+      ->after(selection, &Selection::range_totals_changed);
   (new WhenShown(this, [this] { show_durations(); }))->after(selection, &Selection::range_changed);
-  connect(shapes_, &QComboBox::activated, this, &KernelPage::show_shape);
+  connect(shapes_, &QComboBox::activated, this, [this, &selection] {
+    selection.select_shape(document_.stats_of(*kernel_).shapes[shapes_->currentData().toInt()]);
+  });
   connect(durations_, &Chart::bar_clicked, this, [this, &selection](std::size_t bin) {
     if (histogram_.bins[bin].launches == 0) return;
     selection.select_event({TrackKind::kStream, histogram_.bins[bin].example},
@@ -64,30 +67,42 @@ KernelPage::KernelPage(const Document& document, Selection& selection)
   });
 }
 
-// A copy or a call leaves the last kernel's plots up, so that walking a table does not flicker.
 void KernelPage::follow_selection() {
-  constexpr std::size_t kMostShapesListed = 200;
-  if (!selection_.kernel()) return;
-  const analyzer::Trace& trace = document_.trace;
-  const analyzer::KernelStats& stats = document_.stats_of(*selection_.kernel());
-  if (std::exchange(kernel_, stats.kernel) != stats.kernel) {
-    name_->setText(shown(trace.kernels[stats.kernel].label));
-    shapes_->clear();
-    for (std::size_t at = 0; at < std::min(stats.shapes.size(), kMostShapesListed); ++at) {
-      const analyzer::ShapeStats& shape = stats.shapes[at];
-      shapes_->addItem(shown(analyzer::describe_shape(trace.shapes[shape.shape]) + ": " +
-                             analyzer::format_total(shape.timing)),
-                       shape.shape);
-    }
-    shapes_->setVisible(stats.shapes.size() > 1);
-    show_durations();
+  const analyzer::ShapeStats* shape = selection_.shape_or_top();
+  if (shape == nullptr) return show_no_kernel();
+  const analyzer::KernelStats& stats = document_.kernel_with(*shape);
+  name_->setText((selection_.kernel() ? "" : "Top kernel: ") +
+                 shown(document_.trace.kernels[stats.kernel].label));
+  if (std::exchange(kernel_, stats.kernel) != stats.kernel) show_durations();
+  list_shapes(stats, *shape);
+  show_shape(*shape);
+}
+
+void KernelPage::show_no_kernel() {
+  kernel_.reset();
+  counting_.cancel();
+  name_->setText(selection_.range() ? "No kernel ran in the range" : "No kernel ran");
+  verdict_->clear();
+  shapes_->hide();
+  for (Chart* chart : findChildren<Chart*>()) {
+    chart->show_absence(chart->accessibleName(), "No kernel.");
   }
-  if (const std::optional<EventRef> launch = selection_.event_ref();
-      launch && document_.kernel_of(*launch)) {
-    shapes_->setCurrentIndex(
-        std::max(shapes_->findData(trace.shape_of(trace.ops[launch->row])), 0));
+}
+
+void KernelPage::list_shapes(const analyzer::KernelStats& stats,
+                             const analyzer::ShapeStats& chosen) {
+  constexpr int kMostShapesListed = 200;
+  shapes_->clear();
+  for (int at = 0; at < std::ssize(stats.shapes); ++at) {
+    const analyzer::ShapeStats& shape = stats.shapes[at];
+    if (at >= kMostShapesListed && &shape != &chosen) continue;
+    shapes_->addItem(shown(analyzer::describe_shape(document_.trace.shapes[shape.shape]) + ": " +
+                           analyzer::format_total(shape.timing) +
+                           (selection_.range() ? " in the whole run" : "")),
+                     at);
+    if (&shape == &chosen) shapes_->setCurrentIndex(shapes_->count() - 1);
   }
-  show_shape();
+  shapes_->setVisible(stats.shapes.size() > 1);
 }
 
 void KernelPage::show_durations() {
@@ -111,9 +126,8 @@ void KernelPage::show_durations() {
       });
 }
 
-void KernelPage::show_shape() {
+void KernelPage::show_shape(const analyzer::ShapeStats& shape) {
   const Document& document = document_;
-  const analyzer::ShapeStats& shape = document.stats_of(*kernel_).shapes[shapes_->currentIndex()];
   const std::string verdict = analyzer::describe_verdict(document.trace, shape);
   verdict_->setText(shape.verdict.bound ? capitalised(verdict) : "Verdict " + shown(verdict));
   peak_->show_data([&](const Theme& theme) { return peak_chart(document, shape, theme); });

@@ -13,7 +13,7 @@ namespace gprof::gui {
 
 class Chart;
 
-// The selected kernel: its verdict, its counters and its plots.
+// The selected kernel, or else the top one: its verdict, its counters and its plots.
 class KernelPage : public Pane {
   Q_OBJECT
 
@@ -22,8 +22,10 @@ class KernelPage : public Pane {
 
  private:
   void follow_selection();
+  void show_no_kernel();
+  void list_shapes(const analyzer::KernelStats& stats, const analyzer::ShapeStats& chosen);
   void show_durations();
-  void show_shape();
+  void show_shape(const analyzer::ShapeStats& shape);
 
   const Document& document_;
   const Selection& selection_;

@@ -59,11 +59,11 @@ TablesPane::TablesPane(const Document& document, Selection& selection, QWidget* 
     return new EventTable(name, kind, document, selection);
   };
   const analyzer::Activity& activity = document.analysis.activity;
+  copies_ = events("Copies", EventKind::kCopy, activity.copies);
+  calls_ = events("API calls", EventKind::kCall, activity.api_calls);
   for (Table* table : std::initializer_list<Table*>{
            new KernelTable(document, selection),
-           new EventTable("Launches", EventKind::kLaunch, document, selection),
-           events("Copies", EventKind::kCopy, activity.copies),
-           events("API calls", EventKind::kCall, activity.api_calls)}) {
+           new EventTable("Launches", EventKind::kLaunch, document, selection), copies_, calls_}) {
     add_tab(table->accessibleName(), table);
     connect(table, &Table::counted, this, &TablesPane::follow_current_tab);
     connect(filter_, &QLineEdit::textChanged, table,
@@ -71,12 +71,17 @@ TablesPane::TablesPane(const Document& document, Selection& selection, QWidget* 
   }
   connect(filter_, &QLineEdit::returnPressed, this, [this] { current_table()->choose_row(0); });
   connect(contents_, &QStackedWidget::currentChanged, this, &TablesPane::follow_current_tab);
+  connect(contents_, &QStackedWidget::currentChanged, this, &TablesPane::tab_changed);
   follow_current_tab();
 }
 
 void TablesPane::focus_filter() {
   filter_->setFocus();
   filter_->selectAll();
+}
+
+bool TablesPane::lists_kernels() const {
+  return current_table() != copies_ && current_table() != calls_;
 }
 
 Table* TablesPane::current_table() const {

@@ -19,6 +19,10 @@ class TablesPane : public TabbedPane {
   TablesPane(const Document& document, Selection& selection, QWidget* first = nullptr);
 
   void focus_filter();
+  [[nodiscard]] bool lists_kernels() const;  // as against copies or calls
+
+ signals:
+  void tab_changed();
 
  private:
   [[nodiscard]] Table* current_table() const;
@@ -26,6 +30,8 @@ class TablesPane : public TabbedPane {
 
   QLineEdit* filter_;
   QLabel* count_;
+  Table* copies_ = nullptr;
+  Table* calls_ = nullptr;
 };
 
 }  // namespace gprof::gui

@@ -2,6 +2,8 @@
 
 #include <QBoxLayout>
 #include <QHeaderView>
+#include <QToolButton>
+#include <algorithm>
 
 #include "analyzer/report/explain.h"
 #include "analyzer/text/units.h"
@@ -19,6 +21,13 @@ namespace gprof::gui {
 namespace {
 
 constexpr double kLeftShare = 0.5;
+
+void follow_range(QLabel* label, const Selection& selection, const QString& without,
+                  const QString& with) {
+  const auto show = [=, &selection] { label->setText(selection.range() ? with : without); };
+  QObject::connect(&selection, &Selection::range_changed, label, show);
+  show();
+}
 
 // A click shows the largest gap of that cause on the timeline.
 QWidget* idle_table(const Document& document, Selection& selection) {
@@ -58,17 +67,24 @@ QWidget* top_kernels(const Document& document, Selection& selection) {
   return pane;
 }
 
-}  // namespace
-
-QWidget* overview_page(const Document& document, Selection& selection) {
+// These stay the whole run's whatever the range, and then say so.
+QWidget* whole_run_times(const Document& document, Selection& selection) {
   auto* breakdown =
       new Pane("Where the time went", framed(new TimeBreakdown(document, selection), 10));
-  breakdown->add_remark("overlap counts once");
-  auto* times =
-      new Splitter("times", Qt::Horizontal, breakdown,
-                   new Pane("Why the GPU was idle", idle_table(document, selection)), kLeftShare);
+  auto* idle = new Pane("Why the GPU was idle", idle_table(document, selection));
+  const bool estimated = std::ranges::any_of(document.analysis.kernels, [](const auto& kernel) {
+    return kernel.timing.estimated_launches > 0;
+  });
+  const QString hint = QString(estimated ? "the run leaves out launches measured in place; " : "") +
+                       "overlap counts once";
+  follow_range(breakdown->add_remark({}), selection, hint, "in the whole run; " + hint);
+  follow_range(idle->add_remark({}), selection, {}, "in the whole run");
+  auto* times = new Splitter("times", Qt::Horizontal, breakdown, idle, kLeftShare);
   times->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  return times;
+}
 
+QWidget* lists_and_source(const Document& document, Selection& selection) {
   auto* lists = new Splitter("overview-lists", Qt::Vertical, findings_pane(document, selection),
                              top_kernels(document, selection), 0.5);
   lists->fit_first();
@@ -78,22 +94,67 @@ QWidget* overview_page(const Document& document, Selection& selection) {
       kLeftShare);
   // Wrapped text in a pane must not dictate the window's height.
   lower->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+  return lower;
+}
 
-  auto* page = new QWidget;
-  auto* layout = new QVBoxLayout(page);
-  layout->setContentsMargins(0, 6, 0, 0);
-  layout->setSpacing(2);
-  const std::string remarks = analyzer::time_remarks(document.trace, document.analysis);
-  for (QLabel* line : {heading_label(shown(document.headline), 1.4),
-                       new LineLabel(LineLabel::Tone::kMuted, shown(remarks))}) {
-    layout->addWidget(line);
-    line->setVisible(!line->text().isEmpty());
+// Where it is too low for both the times and the source, a button chooses between them.
+class OverviewPage : public QWidget {
+ public:
+  OverviewPage(const Document& document, Selection& selection)
+      : heading_(new QVBoxLayout),
+        to_times_(new QToolButton),
+        times_(whole_run_times(document, selection)),
+        lower_(lists_and_source(document, selection)) {
+    QLabel* headline = heading_label({}, 1.4);
+    follow_range(headline, selection, shown(document.headline),
+                 "Whole run: " + shown(document.headline));
+    to_times_->setText("Where the time went");
+    to_times_->setCheckable(true);
+    connect(to_times_, &QToolButton::toggled, this, [this] { share_height(); });
+    auto* first_line = new QHBoxLayout;
+    first_line->addWidget(headline, 1);
+    first_line->addWidget(to_times_);
+    first_line->addStrut(to_times_->sizeHint().height());
+    auto* remarks = new LineLabel(LineLabel::Tone::kMuted,
+                                  shown(analyzer::time_remarks(document.trace, document.analysis)));
+
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(0, 6, 0, 0);
+    layout->setSpacing(2);
+    layout->addLayout(heading_);
+    heading_->addLayout(first_line);
+    heading_->addWidget(remarks);
+    remarks->setVisible(!remarks->text().isEmpty());
+    layout->addWidget(times_);
+    layout->addSpacing(2);
+    layout->addWidget(lower_, 1);
+    layout->addStretch();
+    setFocusProxy(lower_);
   }
-  layout->addWidget(times);
-  layout->addSpacing(2);
-  layout->addWidget(lower, 1);
-  page->setFocusProxy(lower);
-  return page;
+
+ protected:
+  void resizeEvent(QResizeEvent* /*event*/) override { share_height(); }
+
+ private:
+  void share_height() {
+    constexpr int kLeastLowerLines = 15;
+    const int left = height() - heading_->sizeHint().height() - times_->sizeHint().height();
+    const bool both_fit = left >= kLeastLowerLines * fontMetrics().height();
+    to_times_->setVisible(!both_fit);
+    times_->setVisible(both_fit || to_times_->isChecked());
+    lower_->setVisible(both_fit || !to_times_->isChecked());
+  }
+
+  QVBoxLayout* heading_;
+  QToolButton* to_times_;
+  QWidget* times_;
+  QWidget* lower_;
+};
+
+}  // namespace
+
+QWidget* overview_page(const Document& document, Selection& selection) {
+  return new OverviewPage(document, selection);
 }
 
 }  // namespace gprof::gui

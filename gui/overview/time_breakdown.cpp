@@ -2,7 +2,9 @@
 
 #include <QHelpEvent>
 #include <QPainter>
+#include <algorithm>
 #include <numeric>
+#include <span>
 
 #include "analyzer/report/explain.h"
 #include "analyzer/text/units.h"
@@ -55,6 +57,10 @@ std::vector<TimeBreakdown::Segment> TimeBreakdown::segments() const {
   std::vector<Segment> all = run_parts(theme);
   std::ranges::move(kernel_parts(theme), std::back_inserter(all));
   return all;
+}
+
+std::vector<QRect> TimeBreakdown::legend_cells() const {
+  return lay_out_legend(run_parts(Theme(palette()))).cells;
 }
 
 QSize TimeBreakdown::sizeHint() const {
@@ -119,9 +125,12 @@ std::vector<TimeBreakdown::Segment> TimeBreakdown::kernel_parts(const Theme& the
   }
   if (rest > 0) {
     const double share = *analyzer::share_of(rest, *document_.analysis.kernel_time);
+    const bool estimated = std::ranges::any_of(
+        std::span(document_.analysis.kernels).subspan(parts.size()),
+        [](const analyzer::KernelStats& stats) { return stats.timing.estimated_launches > 0; });
     parts.push_back({analyzer::counted(document_.analysis.kernels.size() - parts.size(), "other"),
-                     analyzer::format_duration(rest), analyzer::format_share(share), share,
-                     theme.grey(0.22)});
+                     (estimated ? "~" : "") + analyzer::format_duration(rest),
+                     analyzer::format_share(share), share, theme.grey(0.22)});
   }
   return placed(std::move(parts), bar_area(1));
 }
@@ -139,8 +148,7 @@ QRect TimeBreakdown::bar_area(int bar) const {
   return {left, 2 + bar * (3 * line + 44), width() - left, line + 10};
 }
 
-void TimeBreakdown::paint_legend(QPainter& painter, const std::vector<Segment>& parts,
-                                 const Theme& theme) const {
+TimeBreakdown::Legend TimeBreakdown::lay_out_legend(const std::vector<Segment>& parts) const {
   const QRect bar = bar_area(0);
   const int line = fontMetrics().height();
   const QFontMetrics bold(in_bold(font()));
@@ -161,19 +169,37 @@ void TimeBreakdown::paint_legend(QPainter& painter, const std::vector<Segment>& 
     return std::min((bar.width() - used) / std::max(static_cast<int>(parts.size()) - 1, 1),
                     3 * line);
   };
-  const bool with_shares = gap_between(widths_of(true)) >= 8;
-  const std::vector<int> widths = widths_of(with_shares);
-  int left = bar.left();
-  for (std::size_t at = 0; at < parts.size();
-       left += widths[at++] + std::max(gap_between(widths), 4)) {
-    const QRect cell(left, bar.bottom() + 11, widths[at], line);
-    const QRect figures = cell.translated(0, line + 1);
+  Legend legend{.with_shares = gap_between(widths_of(true)) >= 8};
+  const std::vector<int> widths = widths_of(legend.with_shares);
+  const int gap = gap_between(widths);
+  legend.in_rows = gap < 4;
+  constexpr int kRows = 3;  // as many as fit between the bars
+  const int count = static_cast<int>(parts.size());
+  for (int at = 0, left = bar.left(); at < count; left += widths[at++] + gap) {
+    const int column = width() / ((count + kRows - 1) / kRows);
+    legend.cells.push_back(
+        legend.in_rows
+            ? QRect(at / kRows * column, bar.bottom() + 7 + at % kRows * line, column - 8, line)
+            : QRect(left, bar.bottom() + 11, widths[at], line));
+  }
+  return legend;
+}
+
+void TimeBreakdown::paint_legend(QPainter& painter, const std::vector<Segment>& parts,
+                                 const Theme& theme) const {
+  const Legend legend = lay_out_legend(parts);
+  for (std::size_t at = 0; at < parts.size(); ++at) {
+    const QRect cell = legend.cells[at];
+    const QRect figures = legend.in_rows ? cell : cell.translated(0, cell.height() + 1);
     painter.fillRect(cell.left(), cell.center().y() - 4, 10, 10, parts[at].colour);
-    paint_text(painter, cell.adjusted(15, 0, 0, 0), capitalised(parts[at].name), theme.muted);
     painter.setFont(in_bold(font()));
-    const int used = paint_text(painter, figures, shown(parts[at].time), theme.text) + 6;
+    const int used = paint_text(painter, figures, shown(parts[at].time), theme.text,
+                                legend.in_rows ? Qt::AlignRight : Qt::AlignLeft) +
+                     6;
     painter.setFont(font());
-    if (!with_shares) continue;
+    paint_text(painter, cell.adjusted(15, 0, legend.in_rows ? -used : 0, 0),
+               capitalised(parts[at].name), theme.muted);
+    if (!legend.with_shares) continue;
     paint_text(painter, figures.adjusted(used, 0, 0, 0), shown(parts[at].share), theme.muted);
   }
 }

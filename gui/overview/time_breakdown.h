@@ -27,6 +27,7 @@ class TimeBreakdown : public QWidget {
 
   // As they are drawn: the run's parts, then the kernels.
   [[nodiscard]] std::vector<Segment> segments() const;
+  [[nodiscard]] std::vector<QRect> legend_cells() const;  // for the names of the run's parts
   [[nodiscard]] QSize sizeHint() const override;
 
  protected:
@@ -35,10 +36,17 @@ class TimeBreakdown : public QWidget {
   void mouseReleaseEvent(QMouseEvent* event) override;
 
  private:
+  struct Legend {
+    std::vector<QRect> cells;
+    bool with_shares = false;
+    bool in_rows = false;  // too narrow for one row: each time is beside its name, not below
+  };
+
   [[nodiscard]] std::vector<Segment> run_parts(const Theme& theme) const;
   [[nodiscard]] std::vector<Segment> kernel_parts(const Theme& theme) const;
   [[nodiscard]] std::optional<Segment> segment_at(QPoint point) const;
   [[nodiscard]] QRect bar_area(int bar) const;
+  [[nodiscard]] Legend lay_out_legend(const std::vector<Segment>& parts) const;
   void paint_legend(QPainter& painter, const std::vector<Segment>& parts, const Theme& theme) const;
   void paint_segment(QPainter& painter, const Segment& segment, const Theme& theme) const;
 

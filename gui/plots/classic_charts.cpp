@@ -57,7 +57,8 @@ ChartData ClassicCharts::time_by_method(const std::vector<analyzer::Method>& met
     return tooltip_html(
         methods[at].name,
         {{"calls", analyzer::format_count(methods[at].calls)},
-         {"time", analyzer::format_or(methods[at].time, analyzer::format_duration)}});
+         {"time", (methods[at].estimated ? "~" : "") +
+                      analyzer::format_or(methods[at].time, analyzer::format_duration)}});
   };
   return chart;
 }
@@ -92,9 +93,13 @@ ChartData ClassicCharts::time_of_each_call(const std::vector<analyzer::CallBar>&
 
 ChartData ClassicCharts::counters_of_kernel() const {
   ChartData chart{.form = ChartData::Form::kRows, .title = "One kernel's counters"};
-  if (!selection.kernel()) return {.title = chart.title, .absence = "Select a kernel."};
-  const analyzer::ShapeStats& shape = document.stats_of(*selection.kernel()).main_shape();
-  chart.title = "Counters of " + shown(document.trace.kernels[*selection.kernel()].label);
+  if (selection.shape_or_top() == nullptr) {
+    return {.title = chart.title,
+            .absence = selection.range() ? "No kernel ran in the range." : "No kernel ran."};
+  }
+  const analyzer::ShapeStats& shape = *selection.shape_or_top();
+  const Index kernel = document.kernel_with(shape).kernel;
+  chart.title = "Counters of " + shown(document.trace.kernels[kernel].label);
   const std::vector<analyzer::CounterValue> values = analyzer::counts_of(document.trace, shape);
   if (values.empty()) {
     return {.title = chart.title,
@@ -102,7 +107,7 @@ ChartData ClassicCharts::counters_of_kernel() const {
   }
   chart.subtitle = (document.trace.imported ? "The mean launch of " : "One launch of ") +
                    shown(analyzer::describe_shape(document.trace.shapes[shape.shape]));
-  const QColor colour = theme.kernel(document.kernel_ranks[*selection.kernel()]);
+  const QColor colour = theme.kernel(document.kernel_ranks[kernel]);
   for (const analyzer::CounterValue& value : values) {
     const bool wasteful = value.ideal && *value.ideal < value.value;
     const double row = chart.add_row(shown(value.name));

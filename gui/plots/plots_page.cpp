@@ -58,6 +58,9 @@ PlotsPage::PlotsPage(const Document& document, Selection& selection)
   (new WhenShown(this, [this] {
     for (Chart* chart : {by_method_, each_call_, counters_, across_calls_}) chart->refresh();
   }))->after(selection, &Selection::changed);
+  (new WhenShown(this, [this] {
+    counters_->refresh();
+  }))->after(selection, &Selection::range_totals_changed);
   connect(with_copies_, &QCheckBox::clicked, this, &PlotsPage::count_calls);
   connect(counter_, &QComboBox::activated, this, &PlotsPage::choose_counter);
   connect_clicks();
@@ -126,6 +129,7 @@ void PlotsPage::list_counters() {
       [this](std::vector<analyzer::CounterSeries> all) {
         all_series_ = std::move(all);
         for (const auto& series : all_series_) counter_->addItem(shown(series.name));
+        counter_->setCurrentIndex(static_cast<int>(analyzer::first_telling(all_series_)));
         counter_->setVisible(!all_series_.empty());
         choose_counter();
       });

@@ -72,6 +72,7 @@ RunPanel::RunPanel()
   // In a group of its own, so that cancelling reaches all that the program has started.
   process_.setChildProcessModifier([] { ::setsid(); });
   killer_.setSingleShot(true);
+  killer_.setInterval(kGraceMilliseconds);
   connect(&process_, &QProcess::finished, this, &RunPanel::finish);
   connect(&process_, &QProcess::errorOccurred, this, [this](QProcess::ProcessError error) {
     if (error != QProcess::FailedToStart) return;
@@ -109,7 +110,7 @@ void RunPanel::run_again() {
 void RunPanel::cancel() {
   if (!running()) return;
   signal_program(std::exchange(cancelled_, true) ? SIGKILL : SIGTERM);
-  killer_.start(kGraceMilliseconds);
+  killer_.start();
   show_progress();
 }
 

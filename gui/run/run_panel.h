@@ -3,6 +3,7 @@
 #include <QElapsedTimer>
 #include <QProcess>
 #include <QTimer>
+#include <chrono>
 #include <filesystem>
 #include <optional>
 
@@ -30,6 +31,8 @@ class RunPanel : public Pane {
   void ask_and_run();
   void run_again();  // asks, if there has been no run
   void cancel();     // asks the program to end, and kills it if it does not
+  // How long a cancelled program has to end.
+  void set_grace(std::chrono::milliseconds grace) { killer_.setInterval(grace); }
 
  signals:
   void state_changed();

@@ -23,6 +23,12 @@ constexpr double kSectorLines = 1.4;
 constexpr double kStackLines = 4;
 constexpr double kWidestSector = 9;
 
+int caption_height(const QWidget& diagram, int width) {
+  return diagram.fontMetrics()
+      .boundingRect(QRect(0, 0, width, 0), Qt::TextWordWrap, diagram.accessibleDescription())
+      .height();
+}
+
 class DiagramPainter {
  public:
   DiagramPainter(QWidget& widget, const analyzer::WarpAccess& access)
@@ -32,14 +38,14 @@ class DiagramPainter {
         line_(widget.fontMetrics().height()),
         left_(widget.fontMetrics().horizontalAdvance("sectors  ")),
         width_(widget.width() - left_ - 2),
-        top_(1.5 * line_) {
+        top_(0.5 * line_ + caption_height(widget, widget.width())) {
     painter_.setRenderHint(QPainter::Antialiasing);
   }
 
   void paint(const QString& caption) {
     painter_.setPen(theme_.text);
-    painter_.drawText(QRectF(0, 0, left_ + width_, top_), Qt::AlignVCenter,
-                      painter_.fontMetrics().elidedText(caption, Qt::ElideRight, left_ + width_));
+    painter_.drawText(QRectF(0, 0, left_ + width_ + 2, top_), Qt::AlignVCenter | Qt::TextWordWrap,
+                      caption);
     painter_.setFont(scaled(painter_.font(), 0.85));
     paint_lanes();
     analyzer::is_shared(access_) ? paint_banks() : paint_sectors();
@@ -173,17 +179,26 @@ AccessDiagram::AccessDiagram() {
 
 void AccessDiagram::show_pattern(const std::optional<analyzer::Pattern>& pattern) {
   pattern_ = pattern;
-  setVisible(pattern.has_value());
   if (!pattern) return;
   const analyzer::WarpAccess& access = *pattern->example;
   const bool shared = analyzer::is_shared(access);
-  const double below = shared ? std::clamp<double>(access.actual, 1, kStackLines) : kSectorLines;
-  setFixedHeight(static_cast<int>((3.7 + kLinkLines + below) * fontMetrics().height()));
   setAccessibleDescription(shown("One warp: " + analyzer::describe_cost(access) + ". " +
                                  analyzer::describe_pattern(*pattern)));
   setToolTip(shared ? "Each row is one pass over the banks. Red ones wait for a busy bank."
                     : "Each box is a sector of 32 bytes. Hatched bytes are moved and not used.");
   update();
+}
+
+void AccessDiagram::fit(int width, int most) {
+  if (!pattern_) return hide();
+  const analyzer::WarpAccess& access = *pattern_->example;
+  const double below = analyzer::is_shared(access)
+                           ? std::clamp<double>(access.actual, 1, kStackLines)
+                           : kSectorLines;
+  const int needed = caption_height(*this, width) +
+                     static_cast<int>((2.7 + kLinkLines + below) * fontMetrics().height());
+  setFixedHeight(needed);
+  setVisible(needed <= most);
 }
 
 void AccessDiagram::paintEvent(QPaintEvent* /*event*/) {

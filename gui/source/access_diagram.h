@@ -14,8 +14,9 @@ class AccessDiagram : public QWidget {
  public:
   AccessDiagram();
 
-  // It hides when there is nothing to draw.
   void show_pattern(const std::optional<analyzer::Pattern>& pattern);
+  // Takes the height that it needs at `width`. It hides if that is over `most`, or with no pattern.
+  void fit(int width, int most);
 
  protected:
   void paintEvent(QPaintEvent* event) override;

@@ -18,11 +18,15 @@ class InstructionTable : public TextTable {
   // Selects the instructions of that line, and scrolls to the one that counts most. Without a line
   // it goes by the offset.
   void show_location(const analyzer::Location& location);
+  [[nodiscard]] const analyzer::Location& location_at(int row) const;
 
  private:
+  [[nodiscard]] TextRow row_of(const analyzer::InstructionRun& run) const;
+
   const Document& document_;
   const analyzer::CodeProfile* profile_ = nullptr;
   analyzer::CodeMeasure measure_{};
+  std::vector<analyzer::InstructionRun> listing_;  // one for each row
 };
 
 }  // namespace gprof::gui

@@ -16,6 +16,7 @@
 #include "gui/widgets/callout.h"
 #include "gui/widgets/labels.h"
 #include "gui/widgets/plain_text.h"
+#include "gui/widgets/scrolled_text.h"
 #include "gui/widgets/splitter.h"
 #include "gui/widgets/when_shown.h"
 
@@ -27,6 +28,16 @@ constexpr const char* kSassSetting = "layout/sass";
 void set_or_hide(QLabel* label, const QString& text) {
   label->setText(text);
   label->setVisible(!text.isEmpty());
+}
+
+// Says which shape the figures are of, if its kernel has others.
+std::string name_shape(const Document& document, Index shape) {
+  if (shape == analyzer::kNone) return {};
+  const analyzer::Shape& named = document.trace.shapes[shape];
+  const std::size_t shapes = document.stats_of(named.kernel).shapes.size();
+  if (shapes == 1) return {};
+  return "This is about " + analyzer::describe_shape(named) + ", one of the kernel's " +
+         analyzer::counted(shapes, "shape") + ". ";
 }
 
 std::string kernel_remark(const Document& document, const analyzer::ShapeStats& shape) {
@@ -51,27 +62,32 @@ SourcePane::SourcePane(const Document& document, Selection& selection, Room room
       column_(new QVBoxLayout(this)),
       card_(new Callout),
       title_(new LineLabel(LineLabel::Tone::kStrong)),
-      evidence_(paragraph_label()),
-      advice_(paragraph_label()),
+      words_(new ScrolledText),
+      evidence_(words_->add_paragraph()),
+      advice_(words_->add_paragraph()),
+      controls_(new QWidget),
       place_(new LineLabel(LineLabel::Tone::kMuted, {}, Qt::ElideLeft)),
       measure_(new QComboBox),
       with_sass_(new QCheckBox("Machine code")),
       to_timeline_(new QToolButton),
-      caveat_(paragraph_label()),
+      caveats_(new ScrolledText),
+      caveat_(caveats_->add_paragraph()),
       view_(new SourceView(document)),
       instructions_(new InstructionTable(document)),
       diagram_(new AccessDiagram),
       absence_(paragraph_label()) {
   code_ = new Splitter("code", Qt::Horizontal, view_, instructions_, 0.54);
   lay_out();
-  (new WhenShown(this, [this] { follow_selection(); }))->after(selection, &Selection::changed);
+  (new WhenShown(this, [this] { follow_selection(); }))
+      ->after(selection, &Selection::changed)
+      ->after(selection, &Selection::range_changed);
   connect(view_, &SourceView::flag_clicked, this, [&selection](Index finding) {
     selection.select_finding(finding, Selection::Zoom::kToEvent);
   });
   connect(view_, &SourceView::line_clicked, this,
           [this](const analyzer::Location& location) { mark(location, true); });
   connect(instructions_, &Table::chosen, this, [this](const QModelIndex& index) {
-    const analyzer::Location& location = profile_.instructions[index.row()].location;
+    const analyzer::Location& location = instructions_->location_at(index.row());
     if (document_.has_text(location) && view_->isVisible())
       view_->show_line(location, std::nullopt);
     mark(location, false);
@@ -95,21 +111,20 @@ void SourcePane::lay_out() {
   card_lines->setContentsMargins(0, 0, 0, 0);
   card_lines->setSpacing(5);
   card_lines->addWidget(title_);
-  card_lines->addWidget(evidence_);
-  card_lines->addWidget(advice_);
+  card_lines->addWidget(words_);
 
   measure_->setAccessibleName("Counts in the margin");
   measure_->setToolTip("What the margin counts, for one launch");
   measure_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
   with_sass_->setChecked(remembered(kSassSetting, true).toBool());
   place_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-  auto* controls = new QHBoxLayout;
+  auto* controls = new QHBoxLayout(controls_);
+  controls->setContentsMargins(0, 0, 0, 0);
   controls->setSpacing(12);
   controls->addWidget(measure_);
   controls->addWidget(place_, 1);
   controls->addWidget(with_sass_);
   controls->addWidget(to_timeline_);
-  to_timeline_->setText("Show on the timeline");
 
   absence_->setAlignment(Qt::AlignCenter);
   for (QWidget* filler : {code_, static_cast<QWidget*>(absence_)}) {
@@ -118,32 +133,73 @@ void SourcePane::lay_out() {
   column_->setContentsMargins(6, 6, 6, 6);
   column_->setSpacing(5);
   column_->addWidget(card_);
-  column_->addLayout(controls);
-  column_->addWidget(caveat_);
+  column_->addWidget(controls_);
+  column_->addWidget(caveats_);
   column_->addWidget(code_, 1);
   column_->addWidget(absence_, 1);
   column_->addWidget(diagram_);
 }
 
+// Not what it holds now, which gives way in share_height().
+QSize SourcePane::minimumSizeHint() const {
+  const QMargins margins = contentsMargins() + column_->contentsMargins();
+  return {controls_->minimumSizeHint().width() + margins.left() + margins.right(),
+          least_code_height() + margins.top() + margins.bottom()};
+}
+
+void SourcePane::resizeEvent(QResizeEvent* event) {
+  QFrame::resizeEvent(event);
+  const bool narrow = width() < fontMetrics().averageCharWidth() * 60;
+  to_timeline_->setText(narrow ? "Timeline" : "Show on the timeline");
+  share_height();
+}
+
+int SourcePane::least_code_height() const {
+  return 3 * view_->fontMetrics().lineSpacing() + 12;
+}
+
+// The code's few lines come first. Then each of the rest takes from what is left.
+void SourcePane::share_height() {
+  const QRect room = contentsRect().marginsRemoved(column_->contentsMargins());
+  const int gap = column_->spacing();
+  int left = room.height() - least_code_height();
+  const auto give = [&](QWidget* widget, bool wanted, int height) {
+    widget->setVisible(wanted && height + gap <= left);
+    if (!widget->isHidden()) left -= height + gap;
+  };
+  const auto give_text = [&](ScrolledText* text, int width, int most) {
+    if (const int taken = text->fit(width, most - gap); taken > 0) left -= taken + gap;
+  };
+  const QMargins edge = card_->contentsMargins();
+  give(card_, selection_.finding() || selection_.kernel(),
+       edge.top() + title_->sizeHint().height() + edge.bottom());
+  give(controls_, true, controls_->sizeHint().height());
+  give_text(caveats_, room.width(), std::max(left / 3, std::min(left, 2 * fontMetrics().height())));
+  give_text(words_, room.width() - edge.left() - edge.right(), card_->isHidden() ? 0 : left);
+  diagram_->fit(room.width(), left - gap);
+}
+
 void SourcePane::follow_selection() {
   to_timeline_->setVisible(selection_.event_ref() && room_ != Room::kUnderTimeline);
   if (example_ != nullptr) example_->hide();
-  card_->setVisible(selection_.finding() || selection_.kernel());
+  words_->scroll_to_top();
   if (selection_.finding()) {
     show_finding(document_.analysis.findings[*selection_.finding()]);
   } else if (selection_.kernel()) {
-    show_kernel(*selection_.kernel());
+    show_kernel(*selection_.shape());
   } else {
     show_nothing("Select a finding or a kernel to see its source.");
   }
+  share_height();
 }
 
 void SourcePane::show_finding(const analyzer::Finding& finding) {
   card_->set_severity(finding.severity);
   title_->setText(capitalised(finding.title));
-  std::string evidence = finding.message;
+  std::string evidence = name_shape(document_, finding.shape) + finding.message;
   if (finding.time_at_stake) {
-    evidence += " At stake: up to " + analyzer::format_duration(*finding.time_at_stake) + ".";
+    evidence += (selection_.range() ? " At stake in the whole run: up to " : " At stake: up to ") +
+                analyzer::format_duration(*finding.time_at_stake) + ".";
   }
   evidence_->setText(shown(evidence));
   set_or_hide(advice_, shown(finding.advice));
@@ -164,12 +220,12 @@ void SourcePane::show_finding(const analyzer::Finding& finding) {
             analyzer::source_problem_of(document_.trace, finding));
 }
 
-void SourcePane::show_kernel(Index kernel) {
-  const analyzer::KernelStats& stats = document_.stats_of(kernel);
-  const analyzer::ShapeStats& shape = stats.main_shape();
+void SourcePane::show_kernel(const analyzer::ShapeStats& shape) {
+  const analyzer::KernelStats& stats = document_.kernel_with(shape);
+  const Index kernel = stats.kernel;
   card_->set_severity(std::nullopt);
   title_->setText(shown(document_.trace.kernels[kernel].label));
-  evidence_->setText(shown(kernel_remark(document_, shape)));
+  evidence_->setText(shown(name_shape(document_, shape.shape) + kernel_remark(document_, shape)));
   advice_->hide();
 
   std::optional<analyzer::Location> location = analyzer::location_of(document_.trace, stats);
@@ -231,13 +287,20 @@ void SourcePane::show_measure() {
 void SourcePane::show_code(const analyzer::Location& location, std::optional<Severity> severity,
                            const std::string& problem) {
   const bool has_text = document_.has_text(location);
-  const bool offers_sass = has_text && room_ == Room::kWide && profile_.has_sass;
+  const bool lacks_sass = !profile_.has_sass && !profile_.instructions.empty();
+  const bool has_room = has_text && room_ == Room::kWide;
+  const bool offers_sass = has_room && profile_.has_sass;
   const bool has_code = has_text || !profile_.instructions.empty();
   with_sass_->setVisible(offers_sass);
   view_->setVisible(has_text);
   instructions_->setVisible(has_text ? offers_sass && with_sass_->isChecked() : has_code);
   code_->setVisible(has_code);
-  set_or_hide(caveat_, has_code ? capitalised(problem) : QString());
+  QString caveat = has_code ? capitalised(problem) : QString();
+  if (lacks_sass && (has_room || !has_text)) {
+    if (!caveat.isEmpty()) caveat += caveat.endsWith('.') ? " " : ". ";
+    caveat += shown(analyzer::why_no_sass(profile_));
+  }
+  set_or_hide(caveat_, caveat);
   set_or_hide(absence_, has_code ? QString() : capitalised(problem));
   mark(location, false);
   show_measure();
@@ -252,6 +315,7 @@ void SourcePane::mark(const analyzer::Location& location, bool in_instructions) 
   if (in_instructions && instructions_->isVisible()) instructions_->show_location(location);
   if (room_ == Room::kUnderTimeline) return;  // too low for it
   diagram_->show_pattern(analyzer::pattern_near(document_.trace, profile_, location));
+  share_height();
 }
 
 }  // namespace gprof::gui

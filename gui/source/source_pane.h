@@ -16,6 +16,7 @@ namespace gprof::gui {
 class AccessDiagram;
 class Callout;
 class InstructionTable;
+class ScrolledText;
 class SourceView;
 class TimelineCanvas;
 
@@ -29,11 +30,18 @@ class SourcePane : public QFrame {
 
   SourcePane(const Document& document, Selection& selection, Room room);
 
+  [[nodiscard]] QSize minimumSizeHint() const override;
+
+ protected:
+  void resizeEvent(QResizeEvent* event) override;
+
  private:
   void lay_out();
+  [[nodiscard]] int least_code_height() const;
+  void share_height();
   void follow_selection();
   void show_finding(const analyzer::Finding& finding);
-  void show_kernel(Index kernel);
+  void show_kernel(const analyzer::ShapeStats& shape);
   void show_nothing(const std::string& why);
   void show_example(const std::string& why_no_line);
   void load_profile(const analyzer::ShapeStats* shape, Index sample, analyzer::CodeMeasure wanted);
@@ -51,12 +59,15 @@ class SourcePane : public QFrame {
   QVBoxLayout* column_;
   Callout* card_;
   QLabel* title_;
+  ScrolledText* words_;
   QLabel* evidence_;
   QLabel* advice_;
+  QWidget* controls_;
   QLabel* place_;
   QComboBox* measure_;
   QCheckBox* with_sass_;
   QToolButton* to_timeline_;
+  ScrolledText* caveats_;
   QLabel* caveat_;
   QWidget* code_;
   SourceView* view_;

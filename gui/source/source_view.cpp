@@ -7,6 +7,7 @@
 
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
+#include "gui/source/hanging_layout.h"
 #include "gui/source/highlighter.h"
 #include "gui/widgets/plain_text.h"
 #include "gui/widgets/row_delegate.h"
@@ -33,12 +34,19 @@ QString displayable_source(std::string_view text) {
   return QString::fromStdString(result);
 }
 
+QTextDocument* hanging_document(QObject* parent) {
+  auto* document = new QTextDocument(parent);
+  document->setDocumentLayout(new HangingLayout(document));
+  return document;
+}
+
 }  // namespace
 
 SourceView::SourceView(const Document& document)
     : document_(document),
       margin_(new QWidget(this)),
-      highlighter_(new Highlighter(QPlainTextEdit::document(), Theme(palette()))) {
+      highlighter_(new Highlighter(hanging_document(this), Theme(palette()))) {
+  setDocument(highlighter_->document());
   setAccessibleName("Source");
   setReadOnly(true);
   setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
@@ -170,11 +178,16 @@ void SourceView::mark_line() {
 void SourceView::scroll_to_line() {
   const QTextBlock block = document()->findBlockByNumber(line_ - 1);
   if (!block.isValid()) return;
-  setTextCursor(QTextCursor(block));
   // A finding's causes are above it; a kernel's body is below its first line.
   const int lines_in_view = viewport()->height() / fontMetrics().lineSpacing();
   verticalScrollBar()->setValue(block.firstLineNumber() - lines_in_view / (severity_ ? 2 : 6));
-  ensureCursorVisible();  // lines above it may wrap only now that they are in view
+  // Lines may wrap only now that they are in view. If it can't all be seen, its start is.
+  QTextCursor cursor(block);
+  for (const auto end : {QTextCursor::EndOfBlock, QTextCursor::StartOfBlock}) {
+    cursor.movePosition(end);
+    setTextCursor(cursor);
+    ensureCursorVisible();
+  }
 }
 
 void SourceView::place_margin() {

@@ -34,9 +34,11 @@ void Minimap::paintEvent(QPaintEvent* /*event*/) {
   painter.fillRect(rect(), blend(theme.base, theme.text, 0.04));
   painter.fillRect(0, 0, width(), 1, theme.rule);
   const auto in_view = static_cast<Time>(std::min(scene.scale.length, 4e18));
+  const bool folded = scene.scale.axis->folds().overlap(scene.scale.window()) > 0;
   const int indent = fontMetrics().height() + 4;
   paint_text(painter, QRect(indent, 0, left - indent, height()),
-             shown(analyzer::format_duration(in_view) + " in view"), theme.muted);
+             shown(analyzer::format_duration(in_view) + (folded ? " + measuring" : " in view")),
+             theme.muted);
   painter.drawImage(QRect(left, 5, strip_.width(), height() - 9), strip_);
 
   if (scene.range) {

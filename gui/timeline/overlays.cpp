@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "analyzer/text/units.h"
+#include "analyzer/views/range_wording.h"
 #include "gui/widgets/plain_text.h"
 #include "gui/widgets/row_delegate.h"
 
@@ -62,11 +62,11 @@ void paint_range(QPainter& painter, const Scene& scene, const Theme& theme) {
   veil.setAlpha(34);
   painter.fillRect(band, veil);
   paint_outline(painter, band.adjusted(0, 0, 0, 1), theme.accent);
-  const analyzer::FoldedTime& axis = *scene.scale.axis;
-  const QString text =
-      shown(analyzer::format_duration(axis.folded(span.end) - axis.folded(span.start)));
+  const QString text = shown(analyzer::describe_length(span, *scene.scale.axis));
   QRect tag(QPoint(0, band.top()), painter.fontMetrics().size(0, text) + QSize(12, 2));
-  tag.moveLeft(band.center().x() - tag.width() / 2);
+  tag.moveLeft(
+      std::max(std::min(band.center().x() - tag.width() / 2, scene.area.right() - tag.width()),
+               scene.area.left()));
   painter.fillRect(tag, theme.accent);
   paint_text(painter, tag, text, ink_on(theme.accent), Qt::AlignHCenter);
 }

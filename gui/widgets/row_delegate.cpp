@@ -30,4 +30,26 @@ int paint_text(QPainter& painter, const QRect& area, const QString& text, const 
   return metrics.horizontalAdvance(fitting);
 }
 
+QString elided_paragraph(const QFontMetrics& metrics, QSize area, const QString& text) {
+  const auto fits = [&](const QString& words) {
+    const QRect needed = metrics.boundingRect(QRect({}, area), Qt::TextWordWrap, words);
+    return needed.height() <= area.height() && needed.width() <= area.width();
+  };
+  if (fits(text)) return text;
+  QString kept = metrics.elidedText(text, Qt::ElideRight, area.width());
+  for (qsizetype end = text.indexOf(' '); end > 0; end = text.indexOf(' ', end + 1)) {
+    const QString longer = text.left(end) + "…";
+    if (!fits(longer)) break;
+    kept = longer;
+  }
+  return kept;
+}
+
+void paint_paragraph(QPainter& painter, const QRect& area, const QString& text,
+                     const QColor& colour) {
+  painter.setPen(colour);
+  painter.drawText(area, Qt::AlignCenter | Qt::TextWordWrap,
+                   elided_paragraph(painter.fontMetrics(), area.size(), text));
+}
+
 }  // namespace gprof::gui

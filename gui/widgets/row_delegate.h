@@ -23,4 +23,11 @@ class RowDelegate : public QStyledItemDelegate {
 int paint_text(QPainter& painter, const QRect& area, const QString& text, const QColor& colour,
                Qt::Alignment side = Qt::AlignLeft, Qt::TextElideMode elide = Qt::ElideRight);
 
+// As many of its words as fit the area when wrapped, with an ellipsis for the rest.
+QString elided_paragraph(const QFontMetrics& metrics, QSize area, const QString& text);
+
+// Wrapped, centred, and elided to fit.
+void paint_paragraph(QPainter& painter, const QRect& area, const QString& text,
+                     const QColor& colour);
+
 }  // namespace gprof::gui

@@ -207,8 +207,7 @@ void Table::paintEvent(QPaintEvent* event) {
   QTableView::paintEvent(event);
   if (model()->rowCount() > 0) return;
   QPainter painter(viewport());
-  painter.setPen(Theme(palette()).muted);
-  painter.drawText(viewport()->rect(), Qt::AlignCenter | Qt::TextWordWrap, empty_text_);
+  paint_paragraph(painter, viewport()->rect(), empty_text_, Theme(palette()).muted);
 }
 
 void Table::resizeEvent(QResizeEvent* event) {

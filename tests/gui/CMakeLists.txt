@@ -14,6 +14,8 @@ gprof_add_test(gui_test OWN_MAIN
     recordings_test.cpp
     run_test.cpp
     sample_traces.cpp
+    selection_test.cpp
+    small_window_test.cpp
     tables_test.cpp
     time_scale_test.cpp
     timeline_test.cpp

@@ -137,9 +137,16 @@ void AppDriver::click_button(const QString& text) {
 }
 
 void AppDriver::click_tab(const QString& title) {
+  ASSERT_TRUE(click_tab_if_any(title)) << "no tab " << title.toStdString();
+}
+
+bool AppDriver::click_tab_if_any(const QString& title) {
   for (QAbstractButton* button : find<gui::Workspace>().page()->findChildren<QAbstractButton*>()) {
-    if (button->text() == title && !button->isChecked()) click(*button, button->rect().center());
+    if (button->text() != title) continue;
+    if (!button->isChecked()) click(*button, button->rect().center());
+    return true;
   }
+  return false;
 }
 
 void AppDriver::click_row(gui::Table& rows, int row, Qt::KeyboardModifiers modifiers) {
@@ -200,14 +207,14 @@ std::string AppDriver::dismiss_message() {
 }
 
 void AppDriver::click_finding(int row) {
-  click_tab("Findings");
+  click_tab_if_any("Findings");
   auto& list = find<gui::FindingList>();
   list.scrollTo(list.model()->index(row, 0));
   click(*list.viewport(), list.visualRect(list.model()->index(row, 0)).center());
 }
 
 void AppDriver::click_kernel(const std::string& label) {
-  click_tab("Kernels");
+  click_tab_if_any("Kernels");
   const std::vector<std::string> labels = column("Kernel");
   const auto row = static_cast<int>(std::ranges::find(labels, label) - labels.begin());
   ASSERT_LT(row, std::ssize(labels)) << "no kernel " << label;
@@ -253,7 +260,7 @@ std::vector<std::string> AppDriver::column(const QString& title, const QString& 
 }
 
 std::string AppDriver::marked_line() {
-  click_tab("Source");
+  click_tab_if_any("Source");
   auto& view = find<gui::SourceView>();
   if (!view.isVisible() || view.extraSelections().size() != 1) return {};
   const QTextCursor mark = view.extraSelections().first().cursor;

@@ -71,7 +71,7 @@ class AppDriver : public ::testing::Test {
   void type(const std::string& text);
 
   void click_button(const QString& text);  // the visible one whose text starts so
-  void click_tab(const QString& title);    // of a pane in the current view, if it has that tab
+  void click_tab(const QString& title);    // of a pane in the current view
   void click_row(gui::Table& rows, int row, Qt::KeyboardModifiers modifiers = {});
   void click_bar(gui::Chart& plot, std::size_t bar);
   void choose(const QString& combo_box, const QString& item);
@@ -98,6 +98,7 @@ class AppDriver : public ::testing::Test {
 
  private:
   QPoint in_window(QWidget& widget, QPoint point) { return widget.mapTo(&window_, point); }
+  bool click_tab_if_any(const QString& title);  // for what only some views keep under a tab
   int nearness(const QWidget& widget);
   int column_number(const QString& title, const QString& of);
 };

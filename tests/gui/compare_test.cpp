@@ -82,5 +82,19 @@ TEST_F(Compare, AWrongFileGetsAMessage) {
               AllOf(HasSubstr("cannot be compared"), HasSubstr("notes.txt is not")));
 }
 
+TEST_F(Compare, BarsMarkTotalsThatHoldAnEstimate) {
+  open(recording("pytorch.gprof"), gui::View::kCompare);
+  choose_file(recording("tour.gprof"));
+  const gui::ChartData& bars = chart("Side by side").plot().data;
+  EXPECT_EQ(bars.row_names.at(0), "elementwise[add]");
+  EXPECT_EQ(bars.bars.at(1).text, "~349 us");
+}
+
+TEST_F(Compare, RunsWithNoTimesSaySo) {
+  open(recording("addresses/himeno-swapped.gprof"), gui::View::kCompare);
+  choose_file(recording("addresses/himeno-right.gprof"));
+  EXPECT_THAT(visible_text(), HasSubstr("Not measured: neither run was timed"));
+}
+
 }  // namespace
 }  // namespace gprof::testing

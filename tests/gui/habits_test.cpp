@@ -15,8 +15,10 @@
 namespace gprof::testing {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::Not;
 using ::testing::StartsWith;
 
 class Habits : public AppDriver {
@@ -146,6 +148,43 @@ TEST_F(Habits, AnExportAsksBeforeItReplacesAFileAndLeavesTheFoldersNameAlone) {
   for (const char* name : {"log-0.csv", "log-1.csv"}) {
     EXPECT_THAT(read_file(folder / name), StartsWith("# CUDA_PROFILE_LOG_VERSION"));
   }
+}
+
+TEST_F(Habits, AnExportNamesRealFilesAndNoOptionOfTheCommandLine) {
+  const auto message_of = [&](std::string_view format, const std::string& name) {
+    answer_file_dialog(folder_ / name);
+    use_menu({"File", "Export", QString::fromStdString(std::string(format) + "...")});
+    return dismiss_message();
+  };
+  write_file(folder_ / "totals.csv",
+             "==7== Profiling result:\n"
+             "\"Type\",\"Time(%)\",\"Time\",\"Calls\",\"Avg\",\"Min\",\"Max\",\"Name\"\n"
+             ",%,us,,us,us,us,\n"
+             "\"GPU activities\",100.0,400.0,40,10.0,9.0,11.0,\"scale(float*)\"\n");
+  for (const std::filesystem::path& trace : {folder_ / "totals.csv", recording("ranks.gprof")}) {
+    open(trace, gui::View::kOverview);
+    for (const analyzer::ExportFormat& format : analyzer::export_formats()) {
+      EXPECT_THAT(message_of(format.name, trace.stem().string() + std::string(format.name)),
+                  AllOf(Not(HasSubstr(" --")), Not(HasSubstr(" -o"))));
+    }
+  }
+  EXPECT_THAT(message_of("legacy-csv", "one.csv"), HasSubstr("%d in the file's name"));
+  EXPECT_THAT(message_of("legacy-csv", "a-%d.csv"),
+              AllOf(StartsWith("Exported 2 files to " + folder_.path().string() + '\n'),
+                    HasSubstr("a-1.csv"), Not(HasSubstr("%d"))));
+}
+
+TEST_F(Habits, TheHelpHasEachControlOnOneLine) {
+  open(tour_);
+  press(Qt::Key_F1);
+  gui::Table& controls = table("Timeline controls");
+  for (const std::string& action : column("Action", "Timeline controls")) {
+    EXPECT_LT(controls.fontMetrics().horizontalAdvance(action.c_str()), controls.columnWidth(1));
+  }
+  const QModelIndex last = controls.model()->index(controls.model()->rowCount() - 1, 1);
+  EXPECT_TRUE(controls.viewport()->rect().contains(controls.visualRect(last).center()));
+  click_button("Close");
+  EXPECT_EQ(QApplication::activeModalWidget(), nullptr);
 }
 
 TEST_F(Habits, PlotsSaveAsPngAndPdf) {

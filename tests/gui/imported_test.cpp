@@ -72,6 +72,16 @@ TEST_F(ImportedFile, MetricsKeepTheirUnits) {
   EXPECT_THAT(labels, ElementsAre("12.5%", "1.50 MiB/s"));
 }
 
+TEST_F(ImportedFile, PlotsOpenOnACounterThatCountedAndDetailsShowNoKeys) {
+  open_text("method,gputime,cputime,gld_incoherent,gld_coherent\nscale,10.000,14.000,0,100\n");
+  show(gui::View::kPlots);
+  EXPECT_EQ(chart("One counter across calls").plot().data.title, "Across calls: gld_coherent");
+  show(gui::View::kKernels);
+  EXPECT_THAT(find<QTextEdit>("Details").toPlainText().toStdString(),
+              AllOf(HasSubstr("theoretical occupancy: this "),
+                    ::testing::Not(HasSubstr("theoretical_occupancy"))));
+}
+
 TEST_F(ImportedFile, TheFindingsHeadingCountsThoseInTheRange) {
   open_text(
       "method,gputime,cputime,gld_incoherent,gld_coherent\n"

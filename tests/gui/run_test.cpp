@@ -113,14 +113,36 @@ TEST_F(Running, ShowsProgressAndCancelsAllThatTheProgramStarted) {
 }
 
 TEST_F(Running, ASecondCancelKillsAProgramThatIgnoresTheFirst) {
+  find<gui::RunPanel>().set_grace(std::chrono::hours(1));
+  prepare("trap 'echo ignored' TERM; echo ready; while :; do sleep 1; done");
+  click_button("Run");
+  wait_for_output("ready");
+  click_button("Cancel the run");
+  wait_for_output("ignored");
+  EXPECT_THAT(visible_text(), HasSubstr("Stopping ./app"));
+  click_button("Cancel the run");
+  wait_for_end();
+  EXPECT_THAT(visible_text(), HasSubstr("Cancelled after"));
+}
+
+TEST_F(Running, OneCancelKillsAProgramThatIgnoresItOnceTheGraceIsOver) {
+  find<gui::RunPanel>().set_grace(std::chrono::milliseconds(1));
   prepare("trap '' TERM; echo ready; sleep 600");
   click_button("Run");
   wait_for_output("ready");
   click_button("Cancel the run");
-  EXPECT_THAT(visible_text(), HasSubstr("Stopping ./app"));
-  find<gui::RunPanel>().cancel();
   wait_for_end();
   EXPECT_THAT(visible_text(), HasSubstr("Cancelled after"));
+}
+
+TEST_F(Running, ThePanelLeavesTheSourceLineInView) {
+  window_.resize(1280, 720);
+  prepare("");
+  click_button("Run");
+  wait_for_end();
+  open(recording("addresses/tour_joined.gprof"), gui::View::kOverview);
+  ASSERT_TRUE(find<gui::RunPanel>().isVisible());
+  EXPECT_THAT(marked_line(), HasSubstr("// fault: bank-conflict"));
 }
 
 TEST_F(Running, BadRequestsKeepTheDialogOpenAndFailuresSayWhy) {

@@ -1,5 +1,6 @@
 // The overview, the kernel page, the source and the plots, on real recordings.
 
+#include "gui/findings/finding_model.h"
 #include "gui/overview/time_breakdown.h"
 #include "tests/gui/app_driver.h"
 #include "tests/support/run_program.h"
@@ -163,7 +164,48 @@ TEST_F(Views, ALibraryKernelShowsItsInstructionsInPlaceOfSource) {
   const int row = table("Instructions").currentIndex().row();
   EXPECT_EQ(std::stoul(column("Offset", "Instructions").at(row), nullptr, 16),
             document().analysis.findings[1].location.offset);
-  EXPECT_THAT(visible_text(), HasSubstr("no line information"));
+  EXPECT_THAT(visible_text(),
+              AllOf(HasSubstr("no line information"), HasSubstr("Machine code was not recorded")));
+}
+
+TEST_F(Views, InstructionsThatNothingTellsApartShareARowWithNoHeat) {
+  open(recording("pytorch.gprof"), gui::View::kSource);
+  click_kernel("elementwise[add]");
+  const std::size_t instructions =
+      analyzer::code_profile(document().trace, *selection().shape()).instructions.size();
+  std::size_t listed = 0;
+  for (const std::string& count : column("Instructions", "Instructions"))
+    listed += std::stoul(count);
+  EXPECT_EQ(listed, instructions);
+  const QAbstractItemModel& rows = *table("Instructions").model();
+  EXPECT_LT(rows.rowCount(), instructions / 4);
+  EXPECT_THAT(column("Offset", "Instructions").at(0), HasSubstr("0000 to "));
+  EXPECT_EQ(rows.index(0, 0).data(gui::kHeatRole).toDouble(), 0);
+}
+
+TEST_F(Views, FindingsShowTheTimeAtStakeThatRanksThem) {
+  open(recording("tour.gprof"), gui::View::kOverview);
+  const QAbstractItemModel& rows = *find<gui::FindingList>().model();
+  EXPECT_EQ(rows.index(0, 0).data(gui::FindingModel::kStakeRole), "up to 60.5 us");
+}
+
+TEST_F(Views, TheBreakdownSaysWhenItLeavesOutLaunches) {
+  open(recording("tour.gprof"), gui::View::kOverview);
+  EXPECT_THAT(visible_text(), Not(HasSubstr("measured in place")));
+  open(recording("pytorch.gprof"), gui::View::kOverview);
+  EXPECT_THAT(visible_text(), HasSubstr("leaves out launches measured in place"));
+}
+
+TEST_F(Views, CopiesAndCallsHaveTheWholePage) {
+  open(recording("tour.gprof"), gui::View::kKernels);
+  for (const char* tab : {"Copies", "API calls"}) {
+    click_tab(tab);
+    EXPECT_FALSE(chart("Durations").isVisible());
+    EXPECT_GT(table(tab).height(), window_.height() * 3 / 4);
+    click_tab("Launches");
+    EXPECT_TRUE(chart("Durations").isVisible());
+    EXPECT_LT(table("Launches").height(), window_.height() / 2);
+  }
 }
 
 TEST_F(Views, TheOldPlotsShowEachCallAndFollowClicks) {
@@ -199,15 +241,21 @@ TEST_F(Views, TheOldPlotsShowEachCallAndFollowClicks) {
               ::testing::ElementsAre("transpose_conflicting (1)", "transpose_padded (1)"));
 }
 
-TEST_F(Views, EveryViewAndTableOfEveryRecordingPaints) {
+TEST_F(Views, EveryViewAndTableOfThreeRecordingsPaintsInTheSmallestWindow) {
   window_.resize(640, 400);
   for (const char* name :
        {"ranks.gprof", "gallery/hello-leave.gprof", "gallery/peer_copy-direct.gprof"}) {
     open(recording(name));
     for (int view = 0; view < std::ssize(gui::kViews); ++view) {
       show(static_cast<gui::View>(view));
-      for (const char* tab : {"Launches", "Copies", "API calls"}) click_tab(tab);
       EXPECT_EQ(window_.grab().size(), QSize(640, 400)) << name;
+    }
+    for (const gui::View view : {gui::View::kTimeline, gui::View::kKernels}) {
+      show(view);
+      for (const char* tab : {"Launches", "Copies", "API calls"}) {
+        click_tab(tab);
+        EXPECT_EQ(window_.grab().size(), QSize(640, 400)) << name;
+      }
     }
   }
 }

@@ -1,0 +1,52 @@
+#include "gui/app/controls_help.h"
+
+#include <QBoxLayout>
+#include <QDialog>
+#include <QDialogButtonBox>
+#include <array>
+#include <utility>
+
+#include "gui/widgets/text_model.h"
+
+namespace gprof::gui {
+namespace {
+
+constexpr auto kTimelineControls = std::to_array<std::pair<const char*, const char*>>({
+    {"Wheel, + and -, W and S", "zoom"},
+    {"Drag, Shift+wheel, Left and Right, A and D", "move through time"},
+    {"Wheel over the names, Up and Down", "scroll the rows"},
+    {"Drag on the ruler, Shift+drag", "select a range, which filters every table"},
+    {"Right drag, Ctrl+drag", "zoom to a stretch of time"},
+    {"Click", "select; zoom to a kernel too thin to read"},
+    {"Double click, F, Enter", "zoom to the selection"},
+    {"R, Z", "make the selection the range, zoom to the range"},
+    {"G", "go from a call to its GPU work, and back"},
+    {"Ctrl+F, then F3 and Shift+F3", "search; next and previous match"},
+    {"Backspace", "undo a jump"},
+    {"Home, 0", "show all GPU work, the whole run"},
+    {"N and P", "next and previous launch of the kernel"},
+    {". and ,", "next and previous event in the lane"},
+    {"Esc", "drop the range, then the selection"},
+});
+
+}  // namespace
+
+void show_timeline_controls(QWidget* parent) {
+  auto* dialog = new QDialog(parent);
+  dialog->setWindowTitle("Timeline controls");
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  std::vector<TextRow> rows;
+  rows.reserve(kTimelineControls.size());
+  for (const auto& [input, action] : kTimelineControls) rows.push_back({{input}, {action}});
+  auto* table = new TextTable(dialog->windowTitle(), /*wide_column=*/1);
+  table->set({{"Mouse or keys", true}, {"Action", true}}, std::move(rows));
+  auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);
+  QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);
+  auto* layout = new QVBoxLayout(dialog);
+  layout->addWidget(table);
+  layout->addWidget(buttons);
+  dialog->resize(dialog->fontMetrics().averageCharWidth() * 100, dialog->sizeHint().height());
+  dialog->open();
+}
+
+}  // namespace gprof::gui
