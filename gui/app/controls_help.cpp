@@ -3,6 +3,7 @@
 #include <QBoxLayout>
 #include <QDialog>
 #include <QDialogButtonBox>
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -37,7 +38,13 @@ void show_timeline_controls(QWidget* parent) {
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   std::vector<TextRow> rows;
   rows.reserve(kTimelineControls.size());
-  for (const auto& [input, action] : kTimelineControls) rows.push_back({{input}, {action}});
+  const QFontMetrics metrics = dialog->fontMetrics();
+  int widest = 0;
+  for (const auto& [input, action] : kTimelineControls) {
+    rows.push_back({{input}, {action}});
+    widest =
+        std::max({widest, metrics.horizontalAdvance(input), metrics.horizontalAdvance(action)});
+  }
   auto* table = new TextTable(dialog->windowTitle(), /*wide_column=*/1);
   table->set({{"Mouse or keys", true}, {"Action", true}}, std::move(rows));
   auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);
@@ -45,7 +52,7 @@ void show_timeline_controls(QWidget* parent) {
   auto* layout = new QVBoxLayout(dialog);
   layout->addWidget(table);
   layout->addWidget(buttons);
-  dialog->resize(dialog->fontMetrics().averageCharWidth() * 100, dialog->sizeHint().height());
+  dialog->resize(2 * widest + 5 * metrics.height(), dialog->sizeHint().height());
   dialog->open();
 }
 
