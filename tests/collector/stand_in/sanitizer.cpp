@@ -3,6 +3,7 @@
 #include <sanitizer_patching.h>
 
 #include <algorithm>
+#include <cstdio>
 
 #include "collector/addresses/tally.h"
 #include "tests/collector/stand_in/machine.h"
@@ -72,9 +73,12 @@ void relay(void* /*data*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, con
 SanitizerResult set_patched(bool patched) {
   const Lock lock(machine().mutex);
   advance();
-  // Code must not change under a running kernel.
-  if (!std::ranges::all_of(machine().streams, [](auto& each) { return each.queue.empty(); })) {
-    std::abort();
+  // Code must not change under a running kernel. A copy or a memset runs none of it.
+  for (const Stream& stream : machine().streams) {
+    if (std::ranges::any_of(stream.queue, [](const Work& work) { return work.kernel; })) {
+      std::fputs("stand-in: a module was changed under a running kernel\n", stderr);
+      std::abort();
+    }
   }
   machine().on_patched_launch = patched ? count_in_tally : nullptr;
   return SANITIZER_SUCCESS;
