@@ -37,7 +37,10 @@ std::string show_growth(const Change& change) {
   const std::optional<double> growth = change.growth();
   if (!growth) return "";
   if (*growth == 0) return "0%";
-  return *growth >= 1 ? format_ratio(*growth + 1) : fmt::format("{:+.1f}%", *growth * 100);
+  if (*growth >= 1) return format_ratio(*growth + 1);
+  // Rounding must not say that nothing changed, or that nothing is left.
+  if (std::abs(*growth) < 0.0005) return "<0.1%";
+  return fmt::format("{:+.1f}%", *change.after > 0 ? std::max(*growth * 100, -99.9) : -100);
 }
 
 std::string show_noise(const Change& change) {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <random>
 
+#include "analyzer/compare/change_wording.h"
 #include "analyzer/compare/kernel_pairs.h"
 #include "analyzer/model/loader.h"
 #include "analyzer/text/kernel_names.h"
@@ -392,6 +393,17 @@ TEST(RecordedRuns, EachAgreesWithItself) {
     EXPECT_EQ(same.kernels.size(), run.kernels.size()) << name;
     EXPECT_EQ(same.findings.size(), run.findings.size()) << name;
   }
+}
+
+TEST(ChangeWording, RoundingHidesNeitherAChangeNorWhatIsLeft) {
+  const auto growth_to = [](double after) {
+    return row_of(Change{.figure = &kTotalTime, .before = 100'000, .after = after}).at(3);
+  };
+  EXPECT_EQ(growth_to(100'000), "0%");
+  EXPECT_EQ(growth_to(99'990), "<0.1%");
+  EXPECT_EQ(growth_to(100'100), "+0.1%");
+  EXPECT_EQ(growth_to(10), "-99.9%");
+  EXPECT_EQ(growth_to(0), "-100.0%");
 }
 
 TEST(RecordedRuns, TwoRanksOfTheTourDifferFromOneOnlyInLaunches) {
