@@ -46,7 +46,6 @@ bool has_one_address(const WarpAccess& access) {
   return true;
 }
 
-// As in particles[i].mass, and not as in threadIdx.x.
 PatternKind kind_of_stride(const WarpAccess& access, std::int64_t stride, std::string_view line) {
   const std::int64_t size = std::abs(stride);
   if (size == access.bytes) {
@@ -86,6 +85,7 @@ std::string_view name_of(PatternKind kind) {
   return kNames[static_cast<std::size_t>(kind)];
 }
 
+// As in particles[i].mass, and not as in threadIdx.x.
 bool names_a_member(std::string_view line) {
   return line.substr(0, line.find("//")).find("].") != std::string_view::npos;
 }
@@ -111,9 +111,7 @@ Pattern pattern_of(const WarpAccess& access, std::uint32_t block_width, std::str
 std::optional<Pattern> pattern_at(const Trace& trace, const SourceSample& sample,
                                   const Location& location, bool shared) {
   const Shape& shape = trace.shapes[trace.configs[sample.launch.config].shape];
-  const std::string_view line =
-      location.source == kNone ? ""
-                               : trace.sources[location.source].line(location.line).value_or("");
+  const std::string_view line = text_at(trace.sources, location);
   std::optional<Pattern> typical;
   for (const WarpAccess& access : sample.accesses) {
     if (access.function != location.function || access.offset != location.offset ||

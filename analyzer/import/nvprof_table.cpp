@@ -134,6 +134,7 @@ void NvprofTable::check_row_is_new(std::string_view line) {
 // With no Type column, only the line above a summary of API calls tells it from one of kernels.
 void NvprofTable::check_shares_fit() {
   constexpr double kMostAfterRounding = 110;
+  // Not by reader_.real(): no figure comes from this cell, so an odd one must not refuse the file.
   std::string cell(text("time(%)"));
   std::ranges::replace(cell, ',', '.');
   double percent = 0;

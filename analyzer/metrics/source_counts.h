@@ -28,6 +28,11 @@ Location location_of(const Record& record) {
   return {record.file, record.file == kNone ? 0 : record.line, record.function, record.offset};
 }
 
+// The source line there. Empty if the trace does not hold it.
+inline std::string_view text_at(const std::vector<Source>& sources, const Location& location) {
+  return location.source == kNone ? "" : sources[location.source].line(location.line).value_or("");
+}
+
 // Sectors of global memory, or wavefronts of shared memory.
 struct Traffic {
   std::uint64_t requests = 0;  // executions, by warps

@@ -57,7 +57,8 @@ void add_time_breakdown(Page& page, const Trace& trace, const Analysis& analysis
   if (!trace.imported) {
     page.line(
         "(start-up and ending: before the first GPU work and after the last; overlap counts once)");
-    if (has_estimates(analysis)) page.line("(launches measured in place are left out, as pauses)");
+    if (has_estimates(analysis.kernels))
+      page.line("(launches measured in place are left out, as pauses)");
   } else {
     page.line(analysis.times.has_idle_times
                   ? "(from the first GPU work to the last; overlap counts once)"

@@ -52,10 +52,9 @@ std::vector<std::string> alerts(const Trace& trace, const Analysis& analysis) {
   return lines;
 }
 
-bool has_estimates(const Analysis& analysis) {
-  return std::ranges::any_of(analysis.kernels, [](const KernelStats& kernel) {
-    return kernel.timing.estimated_launches > 0;
-  });
+bool has_estimates(std::span<const KernelStats> kernels) {
+  return std::ranges::any_of(
+      kernels, [](const KernelStats& kernel) { return kernel.timing.estimated_launches > 0; });
 }
 
 std::string headline(const Trace& trace, const Analysis& analysis) {
@@ -79,7 +78,7 @@ std::string headline(const Trace& trace, const Analysis& analysis) {
   const Activity& activity = analysis.activity;
   text += analysis.kernels.empty()
               ? " No kernels"
-              : fmt::format(" Kernels {}{}", has_estimates(analysis) ? "~" : "",
+              : fmt::format(" Kernels {}{}", has_estimates(analysis.kernels) ? "~" : "",
                             duration_or_unknown(analysis.kernel_time));
   text += activity.copies.empty() && activity.lists_copies
               ? ", no copies"

@@ -1,6 +1,7 @@
 // Sentences that the terminal and the GUI both show. All are safe text.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,8 +17,8 @@ struct Detail {
 // What a reader must know before trusting any number: notices, losses, a failed program.
 std::vector<std::string> alerts(const Trace& trace, const Analysis& analysis);
 
-// Whether kernel time includes launches that were measured in place.
-bool has_estimates(const Analysis& analysis);
+// Whether their time includes launches that were measured in place.
+bool has_estimates(std::span<const KernelStats> kernels);
 
 // "GPU busy 41% of 212 ms. Kernels 61.0 ms, copies 26.0 ms."
 std::string headline(const Trace& trace, const Analysis& analysis);

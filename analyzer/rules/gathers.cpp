@@ -83,7 +83,7 @@ Gathers find_gathers(const SourceSample& sample, const std::vector<Source>& sour
     if (loads.size() < 2) continue;
     // A gather waits for its index, so the first load is none.
     const Instruction& first = *loads.front();
-    const Subscripts read = subscripts_of(sources[first.file].line(first.line).value_or("")).read;
+    const Subscripts read = subscripts_of(text_at(sources, location_of(first))).read;
     if (read.indirect == 0 || loads.size() % read.all != 0) continue;
     std::ranges::stable_sort(loads, {},
                              [&](const Instruction* load) { return unlikeness(*load, first); });

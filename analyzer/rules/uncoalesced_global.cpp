@@ -39,8 +39,7 @@ std::string advice_for(const Finding& finding, std::string_view text, bool besid
   }
   if ((store ? line.written : line.read).members > 0 && line.read.indirect == 0) {
     return "Neighbouring threads use one field each, a whole struct apart. Give that field an "
-           "array "
-           "of its own; if all fields are used, align the struct and move it whole.";
+           "array of its own; if all fields are used, align the struct and move it whole.";
   }
   if (store) {
     return "Neighbouring threads write far apart. Let threadIdx.x run along the last index; for a "

@@ -68,10 +68,6 @@ std::vector<WastefulLine> wasteful_lines(const SourceSample& sample, Access acce
   return lines;
 }
 
-std::string_view text_at(const std::vector<Source>& sources, const Location& location) {
-  return location.source == kNone ? "" : sources[location.source].line(location.line).value_or("");
-}
-
 std::string_view subject_of(const Location& location) {
   return location.source == kNone ? "This code" : "This line";
 }

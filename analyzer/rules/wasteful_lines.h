@@ -22,9 +22,6 @@ struct WastefulLine {
 std::vector<WastefulLine> wasteful_lines(const SourceSample& sample, Access access,
                                          std::uint64_t kernel_total, const Gathers& gathers = {});
 
-// Empty if the trace does not hold it.
-std::string_view text_at(const std::vector<Source>& sources, const Location& location);
-
 // "This line" or, without line information, "This code".
 std::string_view subject_of(const Location& location);
 

@@ -3,9 +3,9 @@
 #include <QBoxLayout>
 #include <QHeaderView>
 #include <QToolButton>
-#include <algorithm>
 
 #include "analyzer/report/explain.h"
+#include "analyzer/report/wording.h"
 #include "analyzer/text/units.h"
 #include "gui/findings/finding_list.h"
 #include "gui/kernels/kernel_table.h"
@@ -72,9 +72,7 @@ QWidget* whole_run_times(const Document& document, Selection& selection) {
   auto* breakdown =
       new Pane("Where the time went", framed(new TimeBreakdown(document, selection), 10));
   auto* idle = new Pane("Why the GPU was idle", idle_table(document, selection));
-  const bool estimated = std::ranges::any_of(document.analysis.kernels, [](const auto& kernel) {
-    return kernel.timing.estimated_launches > 0;
-  });
+  const bool estimated = analyzer::has_estimates(document.analysis.kernels);
   const QString hint = QString(estimated ? "the run leaves out launches measured in place; " : "") +
                        "overlap counts once";
   follow_range(breakdown->add_remark({}), selection, hint, "in the whole run; " + hint);

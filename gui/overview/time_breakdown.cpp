@@ -7,6 +7,7 @@
 #include <span>
 
 #include "analyzer/report/explain.h"
+#include "analyzer/report/wording.h"
 #include "analyzer/text/units.h"
 #include "gui/widgets/plain_text.h"
 #include "gui/widgets/row_delegate.h"
@@ -125,9 +126,8 @@ std::vector<TimeBreakdown::Segment> TimeBreakdown::kernel_parts(const Theme& the
   }
   if (rest > 0) {
     const double share = *analyzer::share_of(rest, *document_.analysis.kernel_time);
-    const bool estimated = std::ranges::any_of(
-        std::span(document_.analysis.kernels).subspan(parts.size()),
-        [](const analyzer::KernelStats& stats) { return stats.timing.estimated_launches > 0; });
+    const bool estimated =
+        analyzer::has_estimates(std::span(document_.analysis.kernels).subspan(parts.size()));
     parts.push_back({analyzer::counted(document_.analysis.kernels.size() - parts.size(), "other"),
                      (estimated ? "~" : "") + analyzer::format_duration(rest),
                      analyzer::format_share(share), share, theme.grey(0.22)});

@@ -9,9 +9,8 @@ from decimal import Decimal
 import pytest
 
 from analyzing import csv_rows, gpu_totals, log_rows, log_sum, nvprof_rows, nvprof_sum
-from profiling import SOURCE
+from profiling import RECORDINGS
 
-RECORDINGS = SOURCE / "tests/recordings"
 TOUR = RECORDINGS / "tour.gprof"
 PYTORCH = RECORDINGS / "pytorch.gprof"
 RANKS = RECORDINGS / "ranks.gprof"

@@ -1,9 +1,7 @@
 """What the reports and exports say of the recordings that have something awkward in them."""
 
 from analyzing import csv_rows, log_rows
-from profiling import SOURCE
-
-RECORDINGS = SOURCE / "tests/recordings"
+from profiling import RECORDINGS
 
 
 def recording(name):

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
+RECORDINGS = SOURCE / "tests/recordings"
 PROGRAMS = SOURCE / "tests/gpu/programs"
 HANG_SECONDS = 120
 TRAFFIC = [
