@@ -99,13 +99,17 @@ def pytorch_step(gprof, rounds):
     finish_all(everyone)
 
 
-def empty_launches(gprof, rounds):
-    command = gprof.program("paced_flood 10000")
+def empty_launches(gprof, rounds, variant=""):
+    command = gprof.program(f"paced_flood 10000 {variant}")
     everyone = ready(gprof, ["alone", "trace", "nsys", "floor"], rounds, command)
     seconds = medians(taking_turns(everyone, warming=0, timed=20, summary=sum))
     yield "added time, over Nsight Systems'", added(seconds, "trace", "nsys"), 1.1
     yield "added time, over the discarding client's", added(seconds, "trace", "floor"), 1.1
     finish_all(everyone)
+
+
+def launches_after_graph(gprof, rounds):
+    return empty_launches(gprof, rounds, "after_graph")
 
 
 def long_kernels(gprof, rounds):
@@ -189,6 +193,7 @@ WORKS = {
     for work in (
         pytorch_step,
         empty_launches,
+        launches_after_graph,
         long_kernels,
         tour_findings,
         pytorch_findings,

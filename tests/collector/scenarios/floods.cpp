@@ -39,13 +39,17 @@ SCENARIO(floods) {  // THREADS LAUNCHES_EACH
 }
 
 // For each byte on the socket, launches that many kernels and answers with the seconds they took.
-SCENARIO(paced_flood) {  // LAUNCHES --paced SOCKET
+SCENARIO(paced_flood) {  // LAUNCHES [after_graph] --paced SOCKET
   const int benchmark = ::socket(AF_UNIX, SOCK_STREAM, 0);
   sockaddr_un address{AF_UNIX};
-  arguments.at(2).copy(address.sun_path, sizeof address.sun_path - 1);
+  arguments.back().copy(address.sun_path, sizeof address.sun_path - 1);
   if (::connect(benchmark, reinterpret_cast<sockaddr*>(&address), sizeof address) != 0) ::_exit(3);
   start_cuda();
   const Shape shape{1, 1, new_stream()};
+  if (arguments.at(1) == "after_graph") {
+    CUgraphExec graph = instantiate(capture(shape.stream, [&] { launch("empty", shape); }));
+    check(cuGraphLaunch(graph, shape.stream));
+  }
   for (char word = 0; ::read(benchmark, &word, 1) == 1;) {
     ::dprintf(benchmark, "%f\n", seconds_of([&] {
                 for (int left = std::stoi(arguments.at(0)); left > 0; --left)

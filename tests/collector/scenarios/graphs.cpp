@@ -6,21 +6,6 @@
 namespace gprof::scenarios {
 namespace {
 
-template <class Work>
-CUgraph capture(CUstream stream, const Work& work) {
-  check(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
-  work();
-  CUgraph graph = nullptr;
-  check(cuStreamEndCapture(stream, &graph));
-  return graph;
-}
-
-CUgraphExec instantiate(CUgraph graph) {
-  CUgraphExec executable = nullptr;
-  check(cuGraphInstantiateWithFlags(&executable, graph, 0));
-  return executable;
-}
-
 void run(CUgraphExec graph, CUstream stream, long times) {
   for (long i = 0; i < times; ++i) check(cuGraphLaunch(graph, stream));
 }

@@ -64,6 +64,21 @@ inline void add_one(CUdeviceptr values, int times = 1, CUstream stream = nullptr
     launch("add_one", {kCount / block, block, stream}, values, kCount);
 }
 
+template <class Work>
+CUgraph capture(CUstream stream, const Work& work) {
+  check(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  work();
+  CUgraph graph = nullptr;
+  check(cuStreamEndCapture(stream, &graph));
+  return graph;
+}
+
+inline CUgraphExec instantiate(CUgraph graph) {
+  CUgraphExec executable = nullptr;
+  check(cuGraphInstantiateWithFlags(&executable, graph, 0));
+  return executable;
+}
+
 // The whole of a small program that uses CUDA.
 inline void count_to(int times) {
   start_cuda();
