@@ -114,18 +114,6 @@ void CallDispatcher::note_cache_request(const DriverCall& call, const CUpti_Call
   }
 }
 
-void CallDispatcher::settle_cache_request(const DriverCall& call, const CUpti_CallbackData& data,
-                                          CUresult result) {
-  CacheRequests& requests = tracer_->translator().cache_requests();
-  if (call.launches_kernel() && result != CUDA_SUCCESS) {
-    requests.forget(data.correlationId);
-  } else if (call.kind == kPreferCache && result == CUDA_SUCCESS) {
-    // Both calls begin with a handle and the preference.
-    const auto& set = *static_cast<const cuFuncSetCacheConfig_params*>(data.functionParams);
-    requests.preference_set(set.hfunc, set.config);
-  }
-}
-
 void CallDispatcher::end(const KnownCall& known, const CUpti_CallbackData& data) noexcept {
   const DriverCall& call = known.call;
   const CUresult result = *static_cast<const CUresult*>(data.functionReturnValue);
@@ -137,7 +125,7 @@ void CallDispatcher::end(const KnownCall& known, const CUpti_CallbackData& data)
     program_.call_ended(call, data, result);
     if (tracer_ == nullptr) return;
     if (call.is_recorded() && current.capture_epoch % 2 == 1) record(known, data, result);
-    settle_cache_request(call, data, result);
+    tracer_->translator().cache_requests().call_ended(call, data, result);
     if (call.kind == kAllocateManaged) tracer_->managed_memory_allocated();
   });
   if (measurer_ != nullptr && call.held_while_measuring()) {

@@ -42,8 +42,6 @@ class CallDispatcher {
   void end(const KnownCall& known, const CUpti_CallbackData& data) noexcept;
   [[nodiscard]] bool is_captured(const DriverCall& call, const CUpti_CallbackData& data) const;
   void note_cache_request(const DriverCall& call, const CUpti_CallbackData& data);
-  void settle_cache_request(const DriverCall& call, const CUpti_CallbackData& data,
-                            CUresult result);
   void record(const KnownCall& known, const CUpti_CallbackData& data, CUresult result);
 
   Session& session_;

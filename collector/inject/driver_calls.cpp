@@ -74,10 +74,14 @@ constexpr std::pair<std::string_view, CallKind> kCalls[] = {
     {"cuStreamQuery", kPoll},
     {"cuEventQuery", kPoll},
     {"cuLibraryLoad*", kLoadLibrary},
-    {"cuFuncSetCacheConfig", kPreferCache},
-    {"cuKernelSetCacheConfig", kPreferCache},
     {"cuProfilerStart", kProfilerStart},
     {"cuProfilerStop", kProfilerStop},
+
+    {"cuFuncSetCacheConfig", kPreferCache},
+    {"cuKernelSetCacheConfig", kPreferCache},
+    {"cuCtxSetCacheConfig", kPreferCacheInContext},
+    {"cuFuncSetAttribute", kSetFunctionAttribute},
+    {"cuKernelSetAttribute", kSetKernelAttribute},
 };
 
 bool matches(std::string_view pattern, std::string_view name) {

@@ -45,9 +45,13 @@ enum class CallKind : std::uint8_t {
   kStreamWaitsForEvent,
   kPoll,
   kLoadLibrary,
-  kPreferCache,
   kProfilerStart,
   kProfilerStop,
+  // These may change how a launch splits L1 and shared memory.
+  kPreferCache,
+  kPreferCacheInContext,
+  kSetFunctionAttribute,
+  kSetKernelAttribute,
 };
 
 struct DriverCall {
@@ -70,7 +74,7 @@ struct DriverCall {
   // Those that are not can come by the million.
   [[nodiscard]] bool is_recorded() const {
     return kind != CallKind::kBindContext && kind != CallKind::kPoll &&
-           kind != CallKind::kPreferCache;
+           kind < CallKind::kPreferCache;
   }
 };
 

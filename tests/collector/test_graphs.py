@@ -58,6 +58,15 @@ def test_launches_after_a_graph_keep_their_own_cache_requests(gprof, last_before
     assert [row["cacheconfigexecuted"] for row in kernels[-3:]] == ["", "", ""]
 
 
+@pytest.mark.parametrize("mode", ["trace", "auto"])
+def test_a_cache_request_that_changes_after_a_graph_is_followed(gprof, mode):
+    run = gprof.scenario("changes_caches_after_a_graph", "--mode", mode)
+    for name in ("churn", "add_one"):
+        shapes = run.report.kernel(name)["shapes"]
+        blocks = {shape["block"][0]: shape["blocks_per_sm"] for shape in shapes}
+        assert blocks[32] == 8 < blocks[16]
+
+
 def test_a_graph_that_waits_is_left_alone(gprof):
     run = gprof.scenario("graph_that_waits", "--measure-graphs")
     assert run.stdout == "sum 3\n"

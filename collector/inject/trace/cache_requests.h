@@ -23,12 +23,9 @@ class CacheRequests {
   void graph_is_being_made() { needed_ = true; }
   [[nodiscard]] bool are_needed() const { return needed_.load(std::memory_order_relaxed); }
 
-  // For a CUfunction or a CUkernel.
-  void preference_set(CUfunction handle, CUfunc_cache preference);
-
   // Before the launch, since its record may be read as soon as it is made.
   void note(const KernelLaunch& launch);
-  void forget(std::uint32_t correlation) { take(correlation); }
+  void call_ended(const DriverCall& call, const CUpti_CallbackData& data, CUresult result);
 
   // Changes only what `note` was given.
   void correct(std::uint32_t correlation, format::LaunchShape& shape);
@@ -39,7 +36,10 @@ class CacheRequests {
     CUfunc_cache preference = CU_FUNC_CACHE_PREFER_NONE;
   };
 
+  std::optional<Request> kernels_request(const KernelLaunch& launch);
   CUfunc_cache preference_of(CUfunction function);
+  void preference_set(CUfunction handle, CUfunc_cache preference);
+  void forget_kernels();
   std::optional<Request> take(std::uint32_t correlation);
 
   Recorder& recorder_;
@@ -47,6 +47,9 @@ class CacheRequests {
   std::mutex mutex_;  // never held over a driver call
   // By name: the driver can't be asked, and one kernel has several handles.
   std::map<std::string, CUfunc_cache, std::less<>> preferences_;
+  // Asking the driver at every launch would double the cost of tracing it.
+  std::map<std::pair<CUcontext, CUfunction>, Request> by_kernel_;
+  std::uint64_t times_forgotten_ = 0;
   std::unordered_map<std::uint32_t, Request> awaiting_record_;  // by correlation id
 };
 

@@ -53,6 +53,21 @@ SCENARIO(prefers_caches_after_a_graph) {  // the last kernel before it: empty or
   check(cuCtxSynchronize());
 }
 
+SCENARIO(changes_caches_after_a_graph) {  // blocks of 16 threads before a change, and of 32 after
+  start_cuda();
+  const CUdeviceptr values = zeros();
+  CUstream stream = new_stream();
+  instantiate(capture(stream, [&] { launch("empty", {1, 1, stream}); }));
+  launch("churn", {1, 16}, values, 1);
+  check(cuFuncSetCacheConfig(kernel("churn"), CU_FUNC_CACHE_PREFER_L1));
+  launch("churn", {1, 32}, values, 1);
+  add_one(values, 1, nullptr, 16);
+  check(cuFuncSetAttribute(kernel("add_one"), CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+                           CU_SHAREDMEM_CARVEOUT_MAX_L1));
+  add_one(values, 1, nullptr, 32);
+  check(cuCtxSynchronize());
+}
+
 SCENARIO(graph_that_waits) {
   start_cuda();
   const CUdeviceptr values = zeros();

@@ -244,9 +244,11 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfuncti
 }
 
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
-  if (attribute != CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) return kOk;
-  const Lock lock(machine().mutex);
-  return answer(&machine().cache_requests[&kernel_of(function)].carveout_percent, value);
+  const cuFuncSetAttribute_params parameters{function, attribute, value};
+  return driver_call("cuFuncSetAttribute", &parameters, [&](Lock&) {
+    if (attribute != CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) return kOk;
+    return answer(&machine().cache_requests[&kernel_of(function)].carveout_percent, value);
+  });
 }
 
 CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache preference) {

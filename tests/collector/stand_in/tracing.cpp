@@ -22,12 +22,13 @@ constexpr std::size_t kRecordBytes = sizeof(KernelRecord);
 constexpr std::uint32_t kUnfinished = 1U << 31;  // in a record's kind
 
 // A call's callback id is its position.
-constexpr std::array<std::string_view, 30> kCalls = {"",
+constexpr std::array<std::string_view, 31> kCalls = {"",
                                                      "cuCtxPushCurrent_v2",
                                                      "cuCtxSetCurrent",
                                                      "cuCtxSynchronize",
                                                      "cuDevicePrimaryCtxReset_v2",
                                                      "cuDevicePrimaryCtxRetain",
+                                                     "cuFuncSetAttribute",
                                                      "cuFuncSetCacheConfig",
                                                      "cuGraphExecUpdate_v2",
                                                      "cuGraphInstantiateWithFlags",

@@ -154,9 +154,9 @@ void unloads_plug_in() {
 
 // Prints the driver's own answer for each launch: values, block, shared bytes, blocks on an SM.
 template <int Values>
-void sweep_occupancy() {
+void sweep_occupancy(std::initializer_list<int> block_sizes = {32, 96, 160, 256, 416, 640, 1024}) {
   const DeviceArray<float> data(kCount);
-  for (const int block : {32, 96, 160, 256, 416, 640, 1024}) {
+  for (const int block : block_sizes) {
     for (const int shared : {0, 3000, 20'000, 47'000}) {
       int blocks = 0;
       check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, hold<Values>, block, shared));
@@ -174,13 +174,17 @@ void occupancy() {
   sweep_occupancy<150>();
 }
 
+// Each kernel runs before its request too.
 void occupancy_with_cache_requests() {
+  sweep_occupancy<4>({64});
   check(cudaFuncSetCacheConfig(reinterpret_cast<const void*>(&hold<4>), cudaFuncCachePreferL1));
+  sweep_occupancy<4>();
+  sweep_occupancy<36>({64});
   check(cudaFuncSetAttribute(reinterpret_cast<const void*>(&hold<36>),
                              cudaFuncAttributePreferredSharedMemoryCarveout, 25));
-  sweep_occupancy<4>();
   sweep_occupancy<36>();
   sweep_occupancy<70>();
+  sweep_occupancy<150>({64});
   check(cudaDeviceSetCacheConfig(cudaFuncCachePreferEqual));
   sweep_occupancy<150>();
 }
