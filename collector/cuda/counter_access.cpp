@@ -1,13 +1,9 @@
 #include "collector/cuda/counter_access.h"
 
+#include "collector/cuda/cupti_faults.h"
+
 namespace gprof::cuda {
 namespace {
-
-// Beside tracing or source counts, these read zeros, and then fail and stop tracing too.
-constexpr std::uint32_t kFirstCuptiThatMisreads = 130200;
-constexpr std::uint32_t kLastCuptiThatMisreads = 130201;
-// Seen under the driver of CUDA 13.0, where it also loses the records of a measured graph launch.
-constexpr std::uint32_t kFirstCuptiThatCrashes = 130500;
 
 class UnsuitableCupti : public Error {
   using Error::Error;
@@ -16,15 +12,14 @@ class UnsuitableCupti : public Error {
 }  // namespace
 
 void require_safe_cupti() {
-  if (cupti_version() >= kFirstCuptiThatCrashes) {
-    throw UnsuitableCupti("measuring with CUPTI 13.5 or later can crash the program");
+  if (cupti_crashes_when_measuring()) {
+    throw UnsuitableCupti("measuring with CUPTI 13.5 update 1 or later can crash the program");
   }
 }
 
 void require_sound_counters() {
   require_safe_cupti();
-  const std::uint32_t version = cupti_version();
-  if (version >= kFirstCuptiThatMisreads && version <= kLastCuptiThatMisreads) {
+  if (cupti_misreads_counters()) {
     throw UnsuitableCupti("CUPTI 13.2 misreads the hardware counters before its update 2");
   }
 }

@@ -78,7 +78,7 @@ constexpr std::pair<std::string_view, CallKind> kCalls[] = {
     {"cuProfilerStop", kProfilerStop},
 
     {"cuFuncSetCacheConfig", kPreferCache},
-    {"cuKernelSetCacheConfig", kPreferCache},
+    {"cuKernelSetCacheConfig", kPreferCacheOnDevice},
     {"cuCtxSetCacheConfig", kPreferCacheInContext},
     {"cuFuncSetAttribute", kSetFunctionAttribute},
     {"cuKernelSetAttribute", kSetKernelAttribute},

@@ -49,6 +49,7 @@ enum class CallKind : std::uint8_t {
   kProfilerStop,
   // These may change how a launch splits L1 and shared memory.
   kPreferCache,
+  kPreferCacheOnDevice,
   kPreferCacheInContext,
   kSetFunctionAttribute,
   kSetKernelAttribute,

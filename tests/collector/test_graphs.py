@@ -6,6 +6,13 @@ from analyzing import log_rows
 from profiling import sums
 
 
+def measuring_graphs(gprof, scenario):
+    run = gprof.scenario(scenario, "--measure-graphs")
+    if gprof.on_gpu and "graph-unsupported" in run.report.skips("read_strided").values():
+        pytest.skip("needs a CUPTI that can count inside graphs")
+    return run
+
+
 def test_every_node_of_an_updated_graph_appears(gprof):
     run = gprof.scenario("graph 3 2")
     assert run.stdout == sums(2 * 3, 2 * 2)
@@ -21,7 +28,7 @@ def test_every_node_of_an_updated_graph_appears(gprof):
 
 
 def test_measure_graphs_finds_the_fault_and_loses_no_launch(gprof):
-    run = gprof.scenario("graph 4 2", "--measure-graphs")
+    run = measuring_graphs(gprof, "graph 4 2")
     assert run.stdout == sums(2 * 4, 2 * 2)
     assert run.report["complete"]
     assert run.report.launches() == {"add_one": 12, "read_strided": 6}
@@ -32,8 +39,17 @@ def test_measure_graphs_finds_the_fault_and_loses_no_launch(gprof):
     assert run.report.skips("add_one") == {"counters": "graph", "launch_counts": "graph-summed"}
 
 
+@pytest.mark.stand_in
+def test_graphs_are_only_traced_with_a_cupti_that_would_lose_them(gprof):
+    gprof.environment["STAND_IN_FAULT"] = "cupti-13.5"
+    run = gprof.scenario("graph 4 2", "--measure-graphs")
+    assert (run.stdout, run.report.notices()) == (sums(2 * 4, 2 * 2), [])
+    assert run.report.launches() == {"add_one": 12, "read_strided": 6}
+    assert run.report.skips("read_strided")["source"] == "graph-unsupported"
+
+
 def test_a_graph_that_was_updated_first_is_left_alone(gprof):
-    run = gprof.scenario("graph 1 3", "--measure-graphs")
+    run = measuring_graphs(gprof, "graph 1 3")
     assert run.stdout == sums(2 * 1, 2 * 3)
     assert run.report.skips("read_strided")["source"] == "graph-changed"
 
@@ -58,9 +74,11 @@ def test_launches_after_a_graph_keep_their_own_cache_requests(gprof, last_before
     assert [row["cacheconfigexecuted"] for row in kernels[-3:]] == ["", "", ""]
 
 
-@pytest.mark.parametrize("mode", ["trace", "auto"])
-def test_a_cache_request_that_changes_after_a_graph_is_followed(gprof, mode):
-    run = gprof.scenario("changes_caches_after_a_graph", "--mode", mode)
+@pytest.mark.parametrize("when", ["", "after_graph"])
+@pytest.mark.parametrize("fault", ["", pytest.param("cupti-13.5", marks=pytest.mark.stand_in)])
+def test_a_cache_request_that_changes_is_followed(gprof, fault, when):
+    gprof.environment["STAND_IN_FAULT"] = fault
+    run = gprof.scenario(f"changes_caches {when}")
     for name in ("churn", "add_one"):
         shapes = run.report.kernel(name)["shapes"]
         blocks = {shape["block"][0]: shape["blocks_per_sm"] for shape in shapes}

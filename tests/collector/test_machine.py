@@ -77,7 +77,7 @@ def test_doctor_says_what_works(gprof):
     [
         ("counters-denied", 0, "An administrator"),
         ("cupti-13.2", 0, "--cupti"),
-        ("cupti-13.5", 0, "can crash"),
+        ("cupti-13.5.1", 0, "can crash"),
         ("zeros", 0, "missed the kernel"),
         ("no-gpu", 125, "finds no GPU"),
     ],

@@ -26,12 +26,13 @@ def test_a_kernel_launched_once_gets_a_true_time_and_its_counts(gprof, memory):
 
 @pytest.mark.stand_in
 @pytest.mark.parametrize("options", [[], ["--no-replay"]])
-@pytest.mark.parametrize("cupti", ["cupti-12.6", "newer-cupti"])
+@pytest.mark.parametrize("cupti", ["cupti-12.6", "cupti-13.5", "newer-cupti"])
 def test_a_cupti_of_another_release_than_the_driver_measures_everything(gprof, cupti, options):
     gprof.environment["STAND_IN_FAULT"] = cupti
     run = gprof.scenario("repeat 3 device", *options)
     assert run.stdout == sums(3)
     assert run.report["complete"]
+    assert run.report.launches() == {"add_one": 3}
     assert run.report["not_measured"] == []
 
 
@@ -177,7 +178,7 @@ def test_other_threads_are_neither_lost_nor_counted_in(gprof, threads):
     [
         ("counters-denied", "counters-denied", "NVreg_RestrictProfilingToAdminUsers"),
         ("counters-busy", "counters-busy", "dcgmi"),
-        ("cupti-13.5", "counters-unsupported", "--cupti"),
+        ("cupti-13.5.1", "counters-unsupported", "--cupti"),
     ],
 )
 def test_without_counters_it_traces_and_names_the_way_out(gprof, fault, code, way_out):

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "collector/cuda/cupti_faults.h"
 #include "collector/inject/measure/readings.h"
 
 namespace gprof::inject {
@@ -143,6 +144,10 @@ std::unique_ptr<Measurement> GraphMeasurer::before_instantiation(const CUpti_Cal
   std::vector<Node> nodes;
   if (!list_kernels(data.context, instantiation_of(data).hGraph, nodes)) {
     explain(nodes, reason_for(Obstacle::kGraphMayWait));
+    return nullptr;
+  }
+  if (cuda::cupti_loses_measured_graphs()) {
+    explain(nodes, reason_for(Obstacle::kGraphUnsupported));
     return nullptr;
   }
   const auto measured = [&](const Node& node) { return tools_.results.has_source(node.key); };

@@ -13,7 +13,8 @@ class CountersInPlace final : public Measurement {
         launch_(launch),
         plan_(tools.instruments.metric_plan(shape.key.device)),
         reading_(tools, shape, launch, plan_.one_pass_groups.at(shape.metric_groups_done)) {
-    tools.translator.begin_instrumented(launch.correlation);
+    // From CUPTI 13.3 on, the counters launch a kernel of their own, and it gets a record.
+    tools.translator.begin_instrumented(launch.correlation, shape.key.kernel);
   }
 
   std::optional<Reason> finish(bool call_succeeded) override {

@@ -84,6 +84,10 @@ Reason describe(Obstacle obstacle) {
               "in a graph, the counts of all shapes of a kernel are summed under the first"};
     case kGraphChanged:
       return {"graph-changed", "its graph was updated before it could be measured"};
+    case kGraphUnsupported:
+      return {"graph-unsupported",
+              "from its release 13.3 on, CUPTI can't count inside a graph; name an earlier one "
+              "with --cupti, or run the program without graphs"};
     case kGraphLaunchedOnce:
       return {"too-few-launches", "its graph is measured on a second launch, and had none"};
 

@@ -39,6 +39,7 @@ enum class Obstacle {
   kGraphMayWait,
   kGraphSummed,
   kGraphChanged,
+  kGraphUnsupported,
   kGraphLaunchedOnce,
   // To replay only.
   kReplayOff,

@@ -158,9 +158,10 @@ void ActivityTranslator::commit() {
   kernels_.clear();
 }
 
-void ActivityTranslator::begin_instrumented(std::uint32_t correlation) {
+void ActivityTranslator::begin_instrumented(std::uint32_t correlation,
+                                            format::StringId only_kernel) {
   const std::lock_guard lock(instrumented_mutex_);
-  instrumented_[correlation] = {now(), 0};
+  instrumented_[correlation] = {now(), 0, only_kernel};
 }
 
 void ActivityTranslator::end_instrumented(std::uint32_t correlation) {
@@ -185,8 +186,12 @@ std::uint32_t ActivityTranslator::local_bytes_of(std::string_view kernel) {
 void ActivityTranslator::translate_kernel(const CUpti_Activity& activity) {
   const auto& kernel = as<CuptiKernel>(activity);
   const std::string_view name = kernel.name != nullptr ? kernel.name : "";
+  const format::StringId name_id = recorder_.intern(name);
+  const std::optional<Window> measured = find_instrumented(kernel.correlationId);
+  if (measured && measured->only_kernel != 0 && measured->only_kernel != name_id) return;
+
   format::LaunchShape shape{
-      .name = recorder_.intern(name),
+      .name = name_id,
       .device = kernel.deviceId,
       .context = kernel.contextId,
       .grid = dim3_of(kernel.gridX, kernel.gridY, kernel.gridZ),
@@ -217,8 +222,14 @@ void ActivityTranslator::translate_kernel(const CUpti_Activity& activity) {
                               .stream = kernel.streamId,
                               .graph = kernel.graphId,
                               .graph_node = static_cast<std::uint32_t>(kernel.graphNodeId)};
-  mark_if_instrumented(record);
-  if (record.flags == 0 && record.start != 0 && record.end >= record.start) {
+  if (measured) {
+    record.flags |= record.kInstrumented;
+    // Under counters, and in a measured graph, CUPTI takes no times.
+    if (record.start == 0) {
+      record.start = measured->start;
+      record.end = measured->end != 0 ? measured->end : now();
+    }
+  } else if (record.start != 0 && record.end >= record.start) {
     times_.add(*known.durations, record.end - record.start);
   }
   if (record.graph == 0) kernels_seen_.fetch_add(1, std::memory_order_relaxed);
@@ -252,16 +263,11 @@ const ActivityTranslator::KnownShape& ActivityTranslator::intern_shape(format::L
   return known;
 }
 
-void ActivityTranslator::mark_if_instrumented(format::KernelRecord& kernel) {
+std::optional<ActivityTranslator::Window> ActivityTranslator::find_instrumented(
+    std::uint32_t correlation) {
   const std::lock_guard lock(instrumented_mutex_);
-  const auto found = instrumented_.find(kernel.correlation);
-  if (found == instrumented_.end()) return;
-  kernel.flags |= kernel.kInstrumented;
-  // Under counters, and in a measured graph, CUPTI takes no times.
-  if (kernel.start == 0) {
-    kernel.start = found->second.start;
-    kernel.end = found->second.end != 0 ? found->second.end : now();
-  }
+  const auto found = instrumented_.find(correlation);
+  return found != instrumented_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 }  // namespace gprof::inject

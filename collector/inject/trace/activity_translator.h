@@ -22,7 +22,8 @@ class ActivityTranslator {
   void commit();
 
   // From any thread: the kernels of this call run under measurement, or did until now.
-  void begin_instrumented(std::uint32_t correlation);
+  // Given the call's `only_kernel`, any other is the profiler's own, and is left out.
+  void begin_instrumented(std::uint32_t correlation, format::StringId only_kernel = 0);
   void end_instrumented(std::uint32_t correlation);
 
   void module_loaded(std::string_view cubin);
@@ -40,13 +41,14 @@ class ActivityTranslator {
   struct Window {
     std::uint64_t start = 0;
     std::uint64_t end = 0;
+    format::StringId only_kernel = 0;
   };
 
   void translate_kernel(const CUpti_Activity& activity);
   void translate_overhead(const CUpti_Activity& activity);
   const KnownShape& intern_shape(format::LaunchShape shape, std::string_view name);
   std::uint32_t local_bytes_of(std::string_view kernel);
-  void mark_if_instrumented(format::KernelRecord& kernel);
+  std::optional<Window> find_instrumented(std::uint32_t correlation);
 
   Recorder& recorder_;
   LaunchTimes& times_;

@@ -1,5 +1,7 @@
 #include "collector/inject/trace/cache_requests.h"
 
+#include "collector/cuda/cupti_faults.h"
+
 namespace gprof::inject {
 namespace {
 
@@ -10,6 +12,12 @@ constexpr std::size_t kMaxAwaitingRecord = 1 << 21;
 
 constexpr CUfunction_attribute kCarveout = CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT;
 
+CUdevice current_device() {
+  CUdevice device = 0;
+  api().cuCtxGetDevice(&device);
+  return device;
+}
+
 // Whether a handle that was launched before may now ask for something else, or be another kernel.
 bool outdates_requests(CallKind kind, const void* parameters) {
   using enum CallKind;
@@ -19,6 +27,7 @@ bool outdates_requests(CallKind kind, const void* parameters) {
     case kSetKernelAttribute:
       return static_cast<const cuKernelSetAttribute_params*>(parameters)->attrib == kCarveout;
     case kPreferCache:
+    case kPreferCacheOnDevice:
     case kPreferCacheInContext:
     case kLoadModule:
     case kLoadLibrary:
@@ -35,6 +44,7 @@ void CacheRequests::note(const KernelLaunch& launch) {
   std::optional<Request> request = kernels_request(launch);
   if (!request) return;
   if (launch.carveout_percent) request->carveout_percent = *launch.carveout_percent;
+  request->follows_graph = has_graphs_;
   const std::lock_guard lock(mutex_);
   if (awaiting_record_.size() == kMaxAwaitingRecord) awaiting_record_.clear();
   awaiting_record_[launch.correlation] = *request;
@@ -47,9 +57,11 @@ void CacheRequests::call_ended(const DriverCall& call, const CUpti_CallbackData&
     return;
   }
   if (call.kind == CallKind::kPreferCache) {
-    // Both calls begin with a handle and the preference.
     const auto& set = *static_cast<const cuFuncSetCacheConfig_params*>(data.functionParams);
-    preference_set(set.hfunc, set.config);
+    preference_set(set.hfunc, current_device(), set.config);
+  } else if (call.kind == CallKind::kPreferCacheOnDevice) {
+    const auto& set = *static_cast<const cuKernelSetCacheConfig_params*>(data.functionParams);
+    preference_set(reinterpret_cast<CUfunction>(set.kernel), set.dev, set.config);
   }
   if (outdates_requests(call.kind, data.functionParams)) forget_kernels();
 }
@@ -57,7 +69,7 @@ void CacheRequests::call_ended(const DriverCall& call, const CUpti_CallbackData&
 void CacheRequests::correct(std::uint32_t correlation, format::LaunchShape& shape) {
   using format::LaunchShape;
   const std::optional<Request> request = are_needed() ? take(correlation) : std::nullopt;
-  if (!request) return;
+  if (!request || (!request->follows_graph && shape.cache_requested == request->preference)) return;
   const bool has_carveout = request->carveout_percent >= 0;
   shape.flags &= ~LaunchShape::kCarveoutRequested;
   shape.flags |= LaunchShape::kSplitUnknown | (has_carveout ? LaunchShape::kCarveoutRequested : 0);
@@ -87,8 +99,9 @@ std::optional<CacheRequests::Request> CacheRequests::kernels_request(const Kerne
 CUfunc_cache CacheRequests::preference_of(CUfunction function) {
   CUfunc_cache preference = CU_FUNC_CACHE_PREFER_NONE;
   if (const char* name = nullptr; api().cuFuncGetName(&name, function) == CUDA_SUCCESS) {
+    const CUdevice device = current_device();
     const std::lock_guard lock(mutex_);
-    const auto found = preferences_.find(name);
+    const auto found = preferences_.find({device, name});
     if (found != preferences_.end()) preference = found->second;
   }
   if (preference == CU_FUNC_CACHE_PREFER_NONE) api().cuCtxGetCacheConfig(&preference);
@@ -96,14 +109,15 @@ CUfunc_cache CacheRequests::preference_of(CUfunction function) {
 }
 
 // For a CUfunction or a CUkernel.
-void CacheRequests::preference_set(CUfunction handle, CUfunc_cache preference) {
+void CacheRequests::preference_set(CUfunction handle, CUdevice device, CUfunc_cache preference) {
   const char* name = nullptr;
   if (api().cuFuncGetName(&name, handle) != CUDA_SUCCESS &&
       api().cuKernelGetName(&name, reinterpret_cast<CUkernel>(handle)) != CUDA_SUCCESS) {
     return;
   }
   const std::lock_guard lock(mutex_);
-  preferences_[name] = preference;
+  preferences_[{device, name}] = preference;
+  if (cuda::cupti_misses_cache_preferences()) needed_ = true;
 }
 
 void CacheRequests::forget_kernels() {

@@ -53,11 +53,12 @@ SCENARIO(prefers_caches_after_a_graph) {  // the last kernel before it: empty or
   check(cuCtxSynchronize());
 }
 
-SCENARIO(changes_caches_after_a_graph) {  // blocks of 16 threads before a change, and of 32 after
+// Blocks have 16 threads before a change, and 32 after it.
+SCENARIO(changes_caches) {  // [after_graph]
   start_cuda();
   const CUdeviceptr values = zeros();
   CUstream stream = new_stream();
-  instantiate(capture(stream, [&] { launch("empty", {1, 1, stream}); }));
+  if (!arguments.empty()) instantiate(capture(stream, [&] { launch("empty", {1, 1, stream}); }));
   launch("churn", {1, 16}, values, 1);
   check(cuFuncSetCacheConfig(kernel("churn"), CU_FUNC_CACHE_PREFER_L1));
   launch("churn", {1, 32}, values, 1);

@@ -60,6 +60,13 @@ CUresult release(const char* name, void* address) {
   });
 }
 
+void record_counters_kernel(const Stream& stream) {
+  static const Kernel kernel{"WaitNs"};
+  Work work{.kernel = &kernel, .grid = 1, .block = 1, .start = now()};
+  begin_record(work, stream);
+  finish_record(work);
+}
+
 CUresult launch(const char* name, const void* parameters, CUfunction function, unsigned grid,
                 unsigned block, CUstream stream, void** arguments) {
   return driver_call(name, parameters, [&](Lock& lock) {
@@ -70,6 +77,8 @@ CUresult launch(const char* name, const void* parameters, CUfunction function, u
       const void* value = arguments[work.arguments.size()];
       std::memcpy(&work.arguments.emplace_back(), value, bytes);
     }
+    // Trap: the counters' own kernel gets a record.
+    if (machine().counting && has_fault("cupti-13.5")) record_counters_kernel(stream_of(stream));
     submit(std::move(work), stream_of(stream));
     if (machine().counting) wait(lock, nullptr);  // Trap: a counted launch blocks.
     return kOk;
@@ -460,6 +469,8 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
     const Graph& graph = graph_of(executable);
     // Trap: the launch vanishes, with no error.
     if (machine().counting || (machine().patching && !graph.patched)) return kOk;
+    // Trap: a later CUPTI neither counts nor records it. Here, it does not run either.
+    if (machine().patching && has_fault("cupti-13.5")) return kOk;
     std::uint32_t node = 0;
     for (Work work : graph.nodes) {
       work.graph = graph.id;

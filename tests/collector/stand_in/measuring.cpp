@@ -202,7 +202,7 @@ CUptiResult cuptiSassMetricsUnsetConfig(CUpti_SassMetricsUnsetConfig_Params*) {
 
 CUptiResult cuptiSassMetricsEnable(CUpti_SassMetricsEnable_Params*) {
   if (!machine().profiler_started) return CUPTI_ERROR_NOT_INITIALIZED;
-  if (has_fault("cupti-13.5")) std::abort();  // Trap: it crashes the program.
+  if (has_fault("cupti-13.5.1")) std::abort();  // Trap: it crashes the program.
   set(machine().has_patched, true);
   return set(machine().patching, true);
 }

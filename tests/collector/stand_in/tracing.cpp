@@ -91,6 +91,7 @@ void set_cache_request(KernelRecord& record, const Work& work) {
   if (machine().graphs == 0) last = own;
   const CacheRequest& request = work.graph == 0 ? last : own;
   record.cacheConfig.config.requested = request.preference;
+  if (has_fault("cupti-13.5")) record.cacheConfig.config.requested = 0;  // Trap: it misses this.
   record.isSharedMemoryCarveoutRequested = request.carveout_percent >= 0 ? 1 : 0;
   record.sharedMemoryCarveoutRequested = std::max(0, request.carveout_percent);
 }
@@ -189,11 +190,12 @@ using namespace gprof::stand_in;
 extern "C" {
 
 CUptiResult cuptiGetVersion(std::uint32_t* version) {
-  *version = has_fault("old-cupti")    ? 18
-             : has_fault("cupti-12.6") ? 24
-             : has_fault("cupti-13.2") ? 130200
-             : has_fault("cupti-13.5") ? 130501
-                                       : CUPTI_API_VERSION;
+  *version = has_fault("old-cupti")      ? 18
+             : has_fault("cupti-12.6")   ? 24
+             : has_fault("cupti-13.2")   ? 130200
+             : has_fault("cupti-13.5")   ? 130500
+             : has_fault("cupti-13.5.1") ? 130501
+                                         : CUPTI_API_VERSION;
   return CUPTI_SUCCESS;
 }
 

@@ -1,0 +1,30 @@
+// What is wrong with some releases of CUPTI, as seen on a GPU. A fault that no release has mended
+// yet is assumed of all later ones.
+#pragma once
+
+#include "collector/cuda/api.h"
+
+namespace gprof::cuda {
+
+// Beside tracing or source counts, they read zeros, and then fail and stop tracing too.
+inline bool cupti_misreads_counters() {
+  return cupti_version() == 130200 || cupti_version() == 130201;
+}
+
+// Their records can lack the cache preference that a kernel was given.
+inline bool cupti_misses_cache_preferences() {
+  return cupti_version() >= 130200;
+}
+
+// A graph launched under source counts runs, but leaves neither counts nor records.
+inline bool cupti_loses_measured_graphs() {
+  return cupti_version() >= 130300;
+}
+
+// It loses count of a thread's nested calls when tracing is switched off during a callback, as
+// measuring does, and crashes in that thread's next call.
+inline bool cupti_crashes_when_measuring() {
+  return cupti_version() >= 130501;
+}
+
+}  // namespace gprof::cuda
