@@ -11,6 +11,7 @@
 #include <cupti_sass_metrics.h>
 #include <cupti_target.h>
 
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <type_traits>

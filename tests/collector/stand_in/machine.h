@@ -8,6 +8,7 @@
 #include <cuda.h>
 #include <cupti.h>
 
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <list>
