@@ -21,8 +21,8 @@ inline bool cupti_loses_measured_graphs() {
   return cupti_version() >= 130300;
 }
 
-// It loses count of a thread's nested calls when tracing is switched off during a callback, as
-// measuring does, and crashes in that thread's next call.
+// After a replay it has lost count of the thread's nested calls, and crashes in its next one.
+// Measuring in place nests calls too.
 inline bool cupti_crashes_when_measuring() {
   return cupti_version() >= 130501;
 }
