@@ -192,7 +192,8 @@ void Workspace::start_export(const analyzer::ExportFormat& format, const std::st
         QString text = "Exported " + where;
         mention(this, text);
         for (const std::string& caveat : caveats) {
-          text += "\n\n" + capitalised(caveat);
+          const bool is_listed = caveat.starts_with(' ');  // under the caveat before it
+          text += is_listed ? "\n" + shown(caveat) : "\n\n" + capitalised(caveat) + ".";
         }
         if (!caveats.empty()) tell(this, "Exported", text);
       });

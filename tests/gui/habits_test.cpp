@@ -168,7 +168,8 @@ TEST_F(Habits, AnExportNamesRealFilesAndNoOptionOfTheCommandLine) {
                   AllOf(Not(HasSubstr(" --")), Not(HasSubstr(" -o"))));
     }
   }
-  EXPECT_THAT(message_of("legacy-csv", "one.csv"), HasSubstr("%d in the file's name"));
+  EXPECT_THAT(message_of("legacy-csv", "one.csv"),
+              HasSubstr("%d in the file's name.\n  context 1: "));
   EXPECT_THAT(message_of("legacy-csv", "a-%d.csv"),
               AllOf(StartsWith("Exported 2 files to " + folder_.path().string() + '\n'),
                     HasSubstr("a-1.csv"), Not(HasSubstr("%d"))));
