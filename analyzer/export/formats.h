@@ -50,6 +50,7 @@ struct ExportInput {
 };
 
 // What the output can't say for itself, such as rows left out. Safe text, for the user.
+// One that begins with a space is an item of a list, under the one before it.
 using Caveats = std::vector<std::string>;
 
 enum class ExportScope : std::uint8_t { kOneContext, kSomeProcesses, kWholeRun };

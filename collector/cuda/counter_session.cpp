@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "collector/cuda/counter_access.h"
-#include "collector/format/records.h"
 
 namespace gprof::cuda {
 namespace {
@@ -106,12 +105,9 @@ MetricValues CounterSession::read(std::uint64_t warps) {
                                          : "another kernel ran while the counters were on");
   }
   MetricValues values = group_->evaluate(image_);
-  const MetricValues counters = as_trace_counters(values);
-  const auto instructions = counters.find(format::kCounterInstructions);
   // Every warp executes its exit, at least.
-  if (instructions != counters.end() && instructions->second < static_cast<double>(warps)) {
+  if (instructions_in(values).value_or(warps) < warps)
     throw Error("the counters missed the kernel");
-  }
   return values;
 }
 

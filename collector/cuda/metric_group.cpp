@@ -14,11 +14,13 @@ struct StandardCounter {
   double scale = 1;
 };
 
+constexpr const char* kInstructions = "smsp__inst_executed.sum";
+
 // Each is taken if the chip has it and it fits in the same pass as those before.
 constexpr auto kStandardCounters = std::to_array<StandardCounter>({
     {"gpu__time_duration.sum", format::kCounterDurationNs},
     {"sm__warps_active.avg.pct_of_peak_sustained_active", format::kCounterAchievedOccupancy, 0.01},
-    {"smsp__inst_executed.sum", format::kCounterInstructions},
+    {kInstructions, format::kCounterInstructions},
     {"dram__bytes_read.sum", format::kCounterDramReadBytes},
     {"dram__bytes_write.sum", format::kCounterDramWriteBytes},
     {"dram__bytes_op_read.sum", format::kCounterDramReadBytes},
@@ -142,6 +144,12 @@ MetricValues as_trace_counters(const MetricValues& values) {
     }
   }
   return counters;
+}
+
+std::optional<std::uint64_t> instructions_in(const MetricValues& values) {
+  const auto found = values.find(kInstructions);
+  if (found == values.end()) return std::nullopt;
+  return static_cast<std::uint64_t>(found->second);
 }
 
 std::vector<MetricDescription> list_metrics(const std::string& chip) {

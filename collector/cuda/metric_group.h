@@ -43,6 +43,8 @@ MetricGroup standard_counters(const std::string& chip);
 
 // Its values under the names that a trace uses.
 MetricValues as_trace_counters(const MetricValues& values);
+// How many instructions the warps executed, if that was counted.
+std::optional<std::uint64_t> instructions_in(const MetricValues& values);
 
 struct MetricDescription {
   std::string name;  // without a roll-up such as .sum

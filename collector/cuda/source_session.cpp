@@ -43,9 +43,9 @@ void disable(CUcontext context) {
 
 }  // namespace
 
-SourceSession::SourceSession(std::uint32_t device, const std::string& chip)
-    : device_(device), fields_(find_metrics(chip)) {
+SourceSession::SourceSession(std::uint32_t device, const std::string& chip) : device_(device) {
   require_safe_cupti();
+  fields_ = find_metrics(chip);
   std::vector<CUpti_SassMetrics_Config> metrics;
   metrics.reserve(fields_.size());
   for (const auto& [id, field] : fields_) {

@@ -30,9 +30,7 @@ std::optional<Reason> CounterReading::take() {
 
   shape_.values.merge(values);
   shape_.needs.counters = false;
-  const cuda::MetricValues counters = cuda::as_trace_counters(shape_.values);
-  const auto instructions = counters.find(format::kCounterInstructions);
-  if (instructions != counters.end()) shape_.instructions = instructions->second;
+  shape_.instructions = cuda::instructions_in(shape_.values);
   tools_.results.write_counters(shape_, launch_.correlation, launch_.method);
   return std::nullopt;
 }

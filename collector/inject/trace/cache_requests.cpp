@@ -117,7 +117,7 @@ void CacheRequests::preference_set(CUfunction handle, CUdevice device, CUfunc_ca
   }
   const std::lock_guard lock(mutex_);
   preferences_[{device, name}] = preference;
-  if (cuda::cupti_misses_cache_preferences()) needed_ = true;
+  if (cuda::cupti_misses_cache_preferences()) has_missed_preferences_ = true;
 }
 
 void CacheRequests::forget_kernels() {

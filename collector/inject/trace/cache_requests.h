@@ -21,8 +21,8 @@ class CacheRequests {
  public:
   explicit CacheRequests(Recorder& recorder) : recorder_(recorder) {}
 
-  void graph_is_being_made() { needed_ = has_graphs_ = true; }
-  [[nodiscard]] bool are_needed() const { return needed_.load(std::memory_order_relaxed); }
+  void graph_is_being_made() { has_graphs_ = true; }
+  [[nodiscard]] bool are_needed() const { return has_graphs_ || has_missed_preferences_; }
 
   // Before the launch, since its record may be read as soon as it is made.
   void note(const KernelLaunch& launch);
@@ -45,8 +45,8 @@ class CacheRequests {
   std::optional<Request> take(std::uint32_t correlation);
 
   Recorder& recorder_;
-  std::atomic<bool> needed_ = false;
   std::atomic<bool> has_graphs_ = false;
+  std::atomic<bool> has_missed_preferences_ = false;
   std::mutex mutex_;  // never held over a driver call
   // By name: the driver can't be asked, and one kernel has several handles.
   std::map<std::pair<CUdevice, std::string>, CUfunc_cache> preferences_;
