@@ -32,6 +32,7 @@ add_library(gprof_collector STATIC
   trace/activity_kinds.cpp
   trace/activity_translator.cpp
   trace/cache_requests.cpp
+  trace/cupti_records.cpp
   trace/launch_times.cpp
   trace/tracer.cpp)
 target_link_libraries(gprof_collector PUBLIC gprof_cuda gprof_settings Threads::Threads)

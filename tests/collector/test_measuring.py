@@ -172,6 +172,23 @@ def test_other_threads_are_neither_lost_nor_counted_in(gprof, threads):
         assert shape["global_load_sectors"] == 1024 * 4 // 32
 
 
+def test_threads_that_arrive_during_measurements_are_all_recorded(gprof):
+    run = gprof.scenario("sporadic_threads 32 20")
+    assert run.stdout == sums(12)
+    assert run.report["complete"]
+    assert run.report.launches() == {"raise_flag": 32 * 20, "add_one": 12, "empty": 12}
+
+
+@pytest.mark.stand_in
+@pytest.mark.parametrize("fault", ["half-written-record", "unfinished-record"])
+def test_a_record_that_is_handed_over_too_early_is_read_once_it_is_finished(gprof, fault):
+    gprof.environment["STAND_IN_FAULT"] = fault
+    report = gprof.scenario("long_kernel", "--mode", "trace").report
+    assert report["complete"]
+    assert report.launches() == {"churn": 1}
+    assert report.kernel("churn")["median_ns"] == 200_000_000 * 5
+
+
 @pytest.mark.stand_in
 @pytest.mark.parametrize(
     ("fault", "code", "way_out"),

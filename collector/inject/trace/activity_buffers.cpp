@@ -4,6 +4,11 @@
 #include <cstring>
 
 namespace gprof::inject {
+namespace {
+
+constexpr Nanoseconds kTimeToMakeARecord = std::chrono::milliseconds(100);
+
+}  // namespace
 
 std::uint8_t* ActivityBuffers::lend() {
   const std::lock_guard lock(pool_mutex_);
@@ -22,16 +27,25 @@ void ActivityBuffers::take_back(std::uint8_t* bytes, std::size_t valid_bytes) {
   if (bytes == nullptr || buffer == buffers_.end()) return;
   pool.unlock();
 
-  read(*buffer, valid_bytes);
-  std::memset(bytes, 0, std::min(valid_bytes, kBufferBytes));
-  buffer->last_read = nullptr;
-  pool.lock();
-  buffer->lent_at = 0;
+  buffer->returned_at = now();
+  buffer->valid_bytes = std::min(valid_bytes, kBufferBytes);
+  read(*buffer, RecordState::kFinished);
 }
 
 void ActivityBuffers::read_ahead(Nanoseconds age) {
   const std::lock_guard reading(reading_mutex_);
-  for (Buffer* buffer : lent_since(age)) read(*buffer, kBufferBytes);
+  for (Buffer* buffer : lent_since(age)) {
+    const bool is_settled =
+        buffer->returned_at != 0 && Nanoseconds(now() - buffer->returned_at) > kTimeToMakeARecord;
+    read(*buffer, is_settled ? RecordState::kUntimed : RecordState::kFinished);
+  }
+}
+
+void ActivityBuffers::read_untimed() {
+  const std::lock_guard reading(reading_mutex_);
+  for (Buffer* buffer : lent_since(Nanoseconds(0))) {
+    if (buffer->returned_at != 0) read(*buffer, RecordState::kUntimed);
+  }
 }
 
 std::vector<ActivityBuffers::Buffer*> ActivityBuffers::lent_since(Nanoseconds age) {
@@ -46,14 +60,25 @@ std::vector<ActivityBuffers::Buffer*> ActivityBuffers::lent_since(Nanoseconds ag
 }
 
 // CUPTI's iterator stops at an unfinished record, and at the zeros after the last one.
-void ActivityBuffers::read(Buffer& buffer, std::size_t valid_bytes) {
+void ActivityBuffers::read(Buffer& buffer, RecordState enough) {
   CUpti_Activity* record = buffer.last_read;
-  while (cuda::api().cuptiActivityGetNextRecord(buffer.bytes.get(), valid_bytes, &record) ==
-         CUPTI_SUCCESS) {
+  const auto next = [&] {
+    return cuda::api().cuptiActivityGetNextRecord(buffer.bytes.get(), buffer.valid_bytes, &record);
+  };
+  CUptiResult result = next();
+  for (; result == CUPTI_SUCCESS && state_of(*record) >= enough; result = next()) {
     buffer.last_read = record;
     translator_.translate(*record);
   }
   translator_.commit();
+  const bool has_more = result == CUPTI_SUCCESS || result == CUPTI_ERROR_INVALID_KIND;
+  if (buffer.returned_at != 0 && !has_more) recycle(buffer);
+}
+
+void ActivityBuffers::recycle(Buffer& buffer) {
+  std::memset(buffer.bytes.get(), 0, buffer.valid_bytes);
+  const std::lock_guard pool(pool_mutex_);
+  buffer = {.bytes = std::move(buffer.bytes)};
 }
 
 }  // namespace gprof::inject

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "collector/inject/trace/activity_translator.h"
+#include "collector/inject/trace/cupti_records.h"
 
 namespace gprof::inject {
 
@@ -21,11 +22,15 @@ class ActivityBuffers {
 
   // Zeroed. Null when all are in use, and CUPTI then drops records and counts them.
   std::uint8_t* lend();
+  // A flush can hand a buffer over while a call on another thread is making its last record, and
+  // CUPTI goes on writing there. Such a buffer counts as lent until that record has been read.
   void take_back(std::uint8_t* bytes, std::size_t valid_bytes);
 
   // CUPTI keeps a whole buffer while one kernel in it runs. This reads the finished records at the
   // front of buffers lent at least `age` ago, so that a hung kernel does not take them with it.
   void read_ahead(Nanoseconds age);
+  // After a forced flush, whose records may never get their times.
+  void read_untimed();
   [[nodiscard]] std::size_t held_for(Nanoseconds age) { return lent_since(age).size(); }
 
  private:
@@ -33,10 +38,13 @@ class ActivityBuffers {
     std::unique_ptr<std::uint8_t, decltype(&std::free)> bytes{nullptr, &std::free};
     CUpti_Activity* last_read = nullptr;
     std::uint64_t lent_at = 0;  // 0 while in the pool
+    std::uint64_t returned_at = 0;  // 0 until CUPTI hands it over
+    std::size_t valid_bytes = kBufferBytes;
   };
 
   std::vector<Buffer*> lent_since(Nanoseconds age);  // oldest first
-  void read(Buffer& buffer, std::size_t valid_bytes);
+  void read(Buffer& buffer, RecordState enough);
+  void recycle(Buffer& buffer);
 
   ActivityTranslator& translator_;
   std::mutex reading_mutex_;

@@ -3,25 +3,10 @@
 #include <utility>
 
 #include "collector/cuda/local_memory.h"
+#include "collector/inject/trace/cupti_records.h"
 
 namespace gprof::inject {
 namespace {
-
-// The fields read here lie at the same offsets in every release since CUDA 12.6.
-#if CUPTI_API_VERSION >= 130000
-using CuptiKernel = CUpti_ActivityKernel10;
-using CuptiCopy = CUpti_ActivityMemcpy6;
-using CuptiUnifiedMemory = CUpti_ActivityUnifiedMemoryCounter3;
-#else
-using CuptiKernel = CUpti_ActivityKernel9;
-using CuptiCopy = CUpti_ActivityMemcpy5;
-using CuptiUnifiedMemory = CUpti_ActivityUnifiedMemoryCounter2;
-#endif
-
-template <class Record>
-const Record& as(const CUpti_Activity& activity) {
-  return reinterpret_cast<const Record&>(activity);
-}
 
 // The trace's enumerations list CUPTI's values in CUPTI's order.
 template <class Enum>

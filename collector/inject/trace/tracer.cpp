@@ -124,6 +124,7 @@ void Tracer::collect_for_exit(Nanoseconds patience) {
 
 void Tracer::collect_by_force() {
   api().cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  buffers_.read_untimed();
   count_dropped();
 }
 
@@ -133,8 +134,8 @@ void Tracer::account_for_losses() {
   if (expected <= accounted) return;
   session_.recorder().store(format::Loss{
       expected - accounted,
-      "kernels were launched that CUPTI gave no record of: either the program was already exiting, "
-      "or another user of CUPTI in it, such as torch.profiler, took the records"});
+      "kernels were launched that CUPTI gave no record of, as happens when the program is already "
+      "exiting, or another user of CUPTI in it, such as torch.profiler, takes the records"});
 }
 
 void Tracer::count_dropped() {

@@ -198,5 +198,34 @@ SCENARIO(threads) {  // THREADS TIMES
   for (const CUdeviceptr each : values) print_sum(each);
 }
 
+// Threads that launch now and then arrive at every moment of the main thread's measurements.
+SCENARIO(sporadic_threads) {  // THREADS TIMES
+  start_cuda();
+  const CUdeviceptr values = zeros();
+  const CUdeviceptr others = zeros();
+  {
+    std::vector<std::jthread> threads;
+    for (int i = 0; i < std::stoi(arguments.at(0)); ++i) {
+      threads.emplace_back([&, pause = 5ms + i * 700us] {
+        use_cuda_on_this_thread();
+        CUstream stream = new_stream();
+        for (int left = std::stoi(arguments.at(1)); left > 0; --left) {
+          std::this_thread::sleep_for(pause);
+          launch("raise_flag", {1, 1, stream}, others, 1);
+        }
+      });
+    }
+    for (unsigned block = 32; block <= 256; block *= 2) {
+      for (int i = 0; i < 3; ++i) {
+        std::this_thread::sleep_for(10ms);
+        add_one(values, 1, nullptr, block);
+        std::this_thread::sleep_for(10ms);
+        launch("empty", {1, block});
+      }
+    }
+  }
+  print_sum(values);
+}
+
 }  // namespace
 }  // namespace gprof::scenarios

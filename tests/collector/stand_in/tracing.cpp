@@ -100,6 +100,19 @@ std::atomic_ref<std::uint32_t> kind_of(void* record) {
   return std::atomic_ref(*static_cast<std::uint32_t*>(record));
 }
 
+// Trap: while a launch call runs, its record looks finished, so a flush hands the buffer over. By
+// the time that is read, the record may be marked as unfinished. CUPTI finishes it where it lies.
+void hand_over_too_early(Work& work) {
+  if (work.kernel == nullptr || work.record == nullptr || work.buffer == nullptr) return;
+  if (has_fault("half-written-record")) {
+    reinterpret_cast<KernelRecord*>(work.record)->name = nullptr;
+    kind_of(work.record) = work.kind;
+  } else if (!has_fault("unfinished-record")) {
+    return;
+  }
+  --std::exchange(work.buffer, nullptr)->unfinished;
+}
+
 }  // namespace
 
 void enable_all_callbacks() {
@@ -148,9 +161,10 @@ void finish_record(Work& work) {
   visit_record(work, [&](auto& record) {
     record.start = work.untimed ? 0 : work.start;
     record.end = work.untimed ? 0 : work.start + work.duration;
+    if constexpr (requires { record.name; }) record.name = work.kernel->name;
   });
   kind_of(work.record) = work.kind;
-  --work.buffer->unfinished;
+  if (work.buffer != nullptr) --work.buffer->unfinished;
   work.record = nullptr;
 }
 
@@ -278,6 +292,9 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
       }
     }
     for (Work& work : std::exchange(m.never_finished, {})) finish_record(work);
+  }
+  for (Stream& stream : m.streams) {
+    if (stream.queue.size() == 1) hand_over_too_early(stream.queue.front());
   }
   // Trap: one unfinished record holds back its whole buffer, and every later one.
   std::list<Buffer> finished;

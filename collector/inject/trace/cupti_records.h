@@ -1,0 +1,37 @@
+// CUPTI's record types, and how far it has got with writing one.
+#pragma once
+
+#include <cstdint>
+
+#include "collector/cuda/api.h"
+
+namespace gprof::inject {
+
+// The fields that we read lie at the same offsets in every release since CUDA 12.6.
+#if CUPTI_API_VERSION >= 130000
+using CuptiKernel = CUpti_ActivityKernel10;
+using CuptiCopy = CUpti_ActivityMemcpy6;
+using CuptiUnifiedMemory = CUpti_ActivityUnifiedMemoryCounter3;
+#else
+using CuptiKernel = CUpti_ActivityKernel9;
+using CuptiCopy = CUpti_ActivityMemcpy5;
+using CuptiUnifiedMemory = CUpti_ActivityUnifiedMemoryCounter2;
+#endif
+
+template <class Record>
+const Record& as(const CUpti_Activity& activity) {
+  return reinterpret_cast<const Record&>(activity);
+}
+
+// In order.
+enum class RecordState : std::uint8_t {
+  kBeingWritten,
+  kUntimed,  // for good, or because it is still being written
+  kFinished,
+};
+
+// Of a record that CUPTI's iterator gave. That proves too little: newer releases mark a record as
+// unfinished only towards the end of the call that makes it.
+RecordState state_of(const CUpti_Activity& activity);
+
+}  // namespace gprof::inject
