@@ -37,7 +37,7 @@ class ActivityBuffers {
   struct Buffer {
     std::unique_ptr<std::uint8_t, decltype(&std::free)> bytes{nullptr, &std::free};
     CUpti_Activity* last_read = nullptr;
-    std::uint64_t lent_at = 0;  // 0 while in the pool
+    std::uint64_t lent_at = 0;      // 0 while in the pool
     std::uint64_t returned_at = 0;  // 0 until CUPTI hands it over
     std::size_t valid_bytes = kBufferBytes;
   };

@@ -204,9 +204,9 @@ SCENARIO(sporadic_threads) {  // THREADS TIMES
   const CUdeviceptr values = zeros();
   const CUdeviceptr others = zeros();
   {
-    std::vector<std::jthread> threads;
-    for (int i = 0; i < std::stoi(arguments.at(0)); ++i) {
-      threads.emplace_back([&, pause = 5ms + i * 700us] {
+    std::vector<std::jthread> threads(std::stoi(arguments.at(0)));
+    for (std::size_t i = 0; i < threads.size(); ++i) {
+      threads[i] = std::jthread([&, pause = 5ms + i * 700us] {
         use_cuda_on_this_thread();
         CUstream stream = new_stream();
         for (int left = std::stoi(arguments.at(1)); left > 0; --left) {
