@@ -181,12 +181,13 @@ def test_threads_that_arrive_during_measurements_are_all_recorded(gprof):
 
 @pytest.mark.stand_in
 @pytest.mark.parametrize("fault", ["half-written-record", "unfinished-record"])
-def test_a_record_that_is_handed_over_too_early_is_read_once_it_is_finished(gprof, fault):
+def test_a_record_that_cupti_never_finishes_costs_only_its_own_times(gprof, fault):
     gprof.environment["STAND_IN_FAULT"] = fault
-    report = gprof.scenario("long_kernel", "--mode", "trace").report
+    report = gprof.scenario("beside_long_kernel", "--mode", "trace").report
     assert report["complete"]
-    assert report.launches() == {"churn": 1}
-    assert report.kernel("churn")["median_ns"] == 200_000_000 * 5
+    assert report.launches() == {"churn": 1, "add_one": 10}
+    assert report.kernel("churn")["median_ns"] is None
+    assert report.kernel("add_one")["timed_launches"] == 10
 
 
 @pytest.mark.stand_in

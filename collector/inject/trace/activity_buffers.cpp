@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "collector/inject/trace/cupti_records.h"
+
 namespace gprof::inject {
 namespace {
 
@@ -29,22 +31,24 @@ void ActivityBuffers::take_back(std::uint8_t* bytes, std::size_t valid_bytes) {
 
   buffer->returned_at = now();
   buffer->valid_bytes = std::min(valid_bytes, kBufferBytes);
-  read(*buffer, RecordState::kFinished);
+  if (read_timed(*buffer)) recycle(*buffer);
 }
 
 void ActivityBuffers::read_ahead(Nanoseconds age) {
   const std::lock_guard reading(reading_mutex_);
   for (Buffer* buffer : lent_since(age)) {
-    const bool is_settled =
-        buffer->returned_at != 0 && Nanoseconds(now() - buffer->returned_at) > kTimeToMakeARecord;
-    read(*buffer, is_settled ? RecordState::kUntimed : RecordState::kFinished);
+    if (buffer->returned_at == 0) {
+      read_timed(*buffer);
+    } else if (Nanoseconds(now() - buffer->returned_at) > kTimeToMakeARecord) {
+      finish(*buffer);
+    }
   }
 }
 
-void ActivityBuffers::read_untimed() {
+void ActivityBuffers::finish_returned() {
   const std::lock_guard reading(reading_mutex_);
   for (Buffer* buffer : lent_since(Nanoseconds(0))) {
-    if (buffer->returned_at != 0) read(*buffer, RecordState::kUntimed);
+    if (buffer->returned_at != 0) finish(*buffer);
   }
 }
 
@@ -60,19 +64,40 @@ std::vector<ActivityBuffers::Buffer*> ActivityBuffers::lent_since(Nanoseconds ag
 }
 
 // CUPTI's iterator stops at an unfinished record, and at the zeros after the last one.
-void ActivityBuffers::read(Buffer& buffer, RecordState enough) {
+bool ActivityBuffers::read_timed(Buffer& buffer) {
   CUpti_Activity* record = buffer.last_read;
   const auto next = [&] {
     return cuda::api().cuptiActivityGetNextRecord(buffer.bytes.get(), buffer.valid_bytes, &record);
   };
   CUptiResult result = next();
-  for (; result == CUPTI_SUCCESS && state_of(*record) >= enough; result = next()) {
+  for (; result == CUPTI_SUCCESS && has_its_times(*record); result = next()) {
     buffer.last_read = record;
     translator_.translate(*record);
   }
   translator_.commit();
-  const bool has_more = result == CUPTI_SUCCESS || result == CUPTI_ERROR_INVALID_KIND;
-  if (buffer.returned_at != 0 && !has_more) recycle(buffer);
+  return result == CUPTI_ERROR_MAX_LIMIT_REACHED;
+}
+
+void ActivityBuffers::finish(Buffer& buffer) {
+  const std::span bytes(buffer.bytes.get(), buffer.valid_bytes);
+  const auto advance = [&] {
+    CUpti_Activity* record = buffer.last_read;
+    if (cuda::api().cuptiActivityGetNextRecord(bytes.data(), bytes.size(), &record) !=
+        CUPTI_SUCCESS) {
+      return false;
+    }
+    buffer.last_read = record;
+    return true;
+  };
+  while (true) {
+    if (!advance()) {
+      give_up_times_of_next(bytes, buffer.last_read);
+      if (!advance()) break;
+    }
+    translator_.translate(*buffer.last_read);
+  }
+  translator_.commit();
+  recycle(buffer);
 }
 
 void ActivityBuffers::recycle(Buffer& buffer) {

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "collector/inject/trace/activity_translator.h"
-#include "collector/inject/trace/cupti_records.h"
 
 namespace gprof::inject {
 
@@ -22,15 +21,15 @@ class ActivityBuffers {
 
   // Zeroed. Null when all are in use, and CUPTI then drops records and counts them.
   std::uint8_t* lend();
-  // A flush can hand a buffer over while a call on another thread is making its last record, and
-  // CUPTI goes on writing there. Such a buffer counts as lent until that record has been read.
+  // Newer releases of CUPTI can pass over a record that a call is still making, and then never
+  // finish it. From such a record on, the buffer is left alone until that call must have ended.
   void take_back(std::uint8_t* bytes, std::size_t valid_bytes);
 
   // CUPTI keeps a whole buffer while one kernel in it runs. This reads the finished records at the
   // front of buffers lent at least `age` ago, so that a hung kernel does not take them with it.
   void read_ahead(Nanoseconds age);
-  // After a forced flush, whose records may never get their times.
-  void read_untimed();
+  // Does not wait for that. For after a forced flush, while no other thread launches.
+  void finish_returned();
   [[nodiscard]] std::size_t held_for(Nanoseconds age) { return lent_since(age).size(); }
 
  private:
@@ -43,7 +42,8 @@ class ActivityBuffers {
   };
 
   std::vector<Buffer*> lent_since(Nanoseconds age);  // oldest first
-  void read(Buffer& buffer, RecordState enough);
+  bool read_timed(Buffer& buffer);                   // true if it came to the end
+  void finish(Buffer& buffer);
   void recycle(Buffer& buffer);
 
   ActivityTranslator& translator_;

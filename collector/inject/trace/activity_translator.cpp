@@ -170,6 +170,7 @@ std::uint32_t ActivityTranslator::local_bytes_of(std::string_view kernel) {
 
 void ActivityTranslator::translate_kernel(const CUpti_Activity& activity) {
   const auto& kernel = as<CuptiKernel>(activity);
+  if (kernel.name == nullptr && kernel.end == 0) return;  // its launch is under way, at exit
   const std::string_view name = kernel.name != nullptr ? kernel.name : "";
   const format::StringId name_id = recorder_.intern(name);
   const std::optional<Window> measured = find_instrumented(kernel.correlationId);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "collector/cuda/api.h"
 
@@ -23,15 +24,12 @@ const Record& as(const CUpti_Activity& activity) {
   return reinterpret_cast<const Record&>(activity);
 }
 
-// In order.
-enum class RecordState : std::uint8_t {
-  kBeingWritten,
-  kUntimed,  // for good, or because it is still being written
-  kFinished,
-};
-
 // Of a record that CUPTI's iterator gave. That proves too little: newer releases mark a record as
 // unfinished only towards the end of the call that makes it.
-RecordState state_of(const CUpti_Activity& activity);
+bool has_its_times(const CUpti_Activity& record);
+
+// If the record after `previous`, or else the first, is marked as unfinished, makes it an ordinary
+// one with no times. Only for a buffer that CUPTI has done with.
+void give_up_times_of_next(std::span<std::uint8_t> buffer, const CUpti_Activity* previous);
 
 }  // namespace gprof::inject

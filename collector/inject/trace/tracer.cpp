@@ -101,7 +101,7 @@ void Tracer::poll() {
   // CUPTI finishes records in launch order, so a persistent kernel holds back all that follow it.
   // Better to lose its times than their records.
   if (buffers_.held_for(1s) > 0 && buffers_.held_for(0s) > ActivityBuffers::kMaxBuffers / 4) {
-    collect_by_force();
+    api().cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   }
 }
 
@@ -124,7 +124,7 @@ void Tracer::collect_for_exit(Nanoseconds patience) {
 
 void Tracer::collect_by_force() {
   api().cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-  buffers_.read_untimed();
+  buffers_.finish_returned();
   count_dropped();
 }
 

@@ -83,6 +83,16 @@ SCENARIO(long_kernel) {
   print_sum(values);
 }
 
+// The short kernels have ended long before the first.
+SCENARIO(beside_long_kernel) {
+  start_cuda();
+  const CUdeviceptr values = zeros();
+  const CUdeviceptr others = zeros();
+  launch("churn", {}, others, 200'000'000);
+  add_one(values, 10, new_stream());
+  print_sum(values);
+}
+
 SCENARIO(invalid_launch) {
   start_cuda();
   const CUdeviceptr values = zeros();

@@ -60,6 +60,7 @@ std::array<bool, kCalls.size()> calls_enabled{};
 std::array<bool, CUPTI_CBID_RESOURCE_SIZE> events_enabled{};
 std::atomic<std::uint32_t> next_correlation = 1;
 CUpti_BuffersCallbackCompleteFunc complete_buffer = nullptr;
+thread_local KernelRecord* passed_over = nullptr;
 
 Buffer* buffer_with_room() {
   Machine& m = machine();
@@ -100,17 +101,21 @@ std::atomic_ref<std::uint32_t> kind_of(void* record) {
   return std::atomic_ref(*static_cast<std::uint32_t*>(record));
 }
 
-// Trap: while a launch call runs, its record looks finished, so a flush hands the buffer over. By
-// the time that is read, the record may be marked as unfinished. CUPTI finishes it where it lies.
-void hand_over_too_early(Work& work) {
-  if (work.kernel == nullptr || work.record == nullptr || work.buffer == nullptr) return;
-  if (has_fault("half-written-record")) {
-    reinterpret_cast<KernelRecord*>(work.record)->name = nullptr;
-    kind_of(work.record) = work.kind;
-  } else if (!has_fault("unfinished-record")) {
-    return;
-  }
-  --std::exchange(work.buffer, nullptr)->unfinished;
+// Trap: a record looks finished for part of the call that makes it. A flush then passes over it,
+// and it never gets its times. Here that befalls `churn`, and its call lasts until `end_call`.
+void pass_over(Work& work) {
+  if (work.record == nullptr || work.kernel != find_kernel("churn")) return;
+  --work.buffer->unfinished;
+  passed_over = reinterpret_cast<KernelRecord*>(std::exchange(work.record, nullptr));
+  if (!has_fault("half-written-record")) return;
+  passed_over->name = nullptr;
+  kind_of(passed_over) = work.kind;
+}
+
+void end_call() {
+  if (passed_over == nullptr) return;
+  passed_over->name = "churn";
+  kind_of(std::exchange(passed_over, nullptr)) |= kUnfinished;
 }
 
 }  // namespace
@@ -161,10 +166,9 @@ void finish_record(Work& work) {
   visit_record(work, [&](auto& record) {
     record.start = work.untimed ? 0 : work.start;
     record.end = work.untimed ? 0 : work.start + work.duration;
-    if constexpr (requires { record.name; }) record.name = work.kernel->name;
   });
   kind_of(work.record) = work.kind;
-  if (work.buffer != nullptr) --work.buffer->unfinished;
+  --work.buffer->unfinished;
   work.record = nullptr;
 }
 
@@ -293,8 +297,8 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
     }
     for (Work& work : std::exchange(m.never_finished, {})) finish_record(work);
   }
-  for (Stream& stream : m.streams) {
-    if (stream.queue.size() == 1) hand_over_too_early(stream.queue.front());
+  if (has_fault("half-written-record") || has_fault("unfinished-record")) {
+    for (Work& work : m.streams.front().queue) pass_over(work);
   }
   // Trap: one unfinished record holds back its whole buffer, and every later one.
   std::list<Buffer> finished;
@@ -305,6 +309,7 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
   for (const Buffer& buffer : finished) {
     complete_buffer(nullptr, 0, buffer.bytes, buffer.size, buffer.used);
   }
+  end_call();
   return CUPTI_SUCCESS;
 }
 
