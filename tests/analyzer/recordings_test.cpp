@@ -67,9 +67,21 @@ const auto kToursFaults = ElementsAre(Pair("mix_divergent", "divergent-branch"),
                                       Pair("transpose_conflicting", "bank-conflict"),
                                       Pair("weigh_structs", "uncoalesced-global"));
 
-TEST(TourRecording, WarnsAtTheThreePlantedLinesAndOfNoFixedKernel) {
-  EXPECT_THAT(warnings_at_planted_lines("tour"), kToursFaults);
-  const Json report = report_of(recording_path("tour"));
+// The latest, and the one that is kept for good of each format.
+Strings tours() {
+  Strings names = {"tour"};
+  for (std::uint32_t version = 1; version <= format::kFormatVersion; ++version) {
+    names.push_back("released/format-" + std::to_string(version));
+  }
+  return names;
+}
+
+using EveryTour = ::testing::TestWithParam<std::string>;
+INSTANTIATE_TEST_SUITE_P(Recording, EveryTour, ::testing::ValuesIn(tours()));
+
+TEST_P(EveryTour, WarnsAtTheThreePlantedLinesAndOfNoFixedKernel) {
+  EXPECT_THAT(warnings_at_planted_lines(GetParam()), kToursFaults);
+  const Json report = report_of(recording_path(GetParam()));
   EXPECT_EQ(report.at("complete"), true);
   EXPECT_EQ(report.at("not_measured"), Json::array());
   ASSERT_EQ(report.at("kernels").size(), 6);
@@ -79,8 +91,8 @@ TEST(TourRecording, WarnsAtTheThreePlantedLinesAndOfNoFixedKernel) {
   }
 }
 
-TEST(TourRecording, CountsFollowFromItsSizes) {
-  const Json report = report_of(recording_path("tour"));
+TEST_P(EveryTour, CountsFollowFromItsSizes) {
+  const Json report = report_of(recording_path(GetParam()));
   // One float of each 32-byte particle; a warp of 32 on one bank; every warp split once.
   EXPECT_EQ(kernel_in(report, "weigh_structs").at("global_load_efficiency"), 4.0 / 32);
   EXPECT_EQ(kernel_in(report, "transpose_conflicting").at("shared_bank_conflicts"),
@@ -91,9 +103,9 @@ TEST(TourRecording, CountsFollowFromItsSizes) {
   EXPECT_EQ(kernel_in(report, "mix_in_pairs").at("divergent_branches"), 0);
 }
 
-TEST(TourRecording, ExportsAsTheOldCsvLog) {
-  const Strings lines =
-      split_at('\n', analyzer_output({"export", recording_path("tour"), "--format", "legacy-csv"}));
+TEST_P(EveryTour, ExportsAsTheOldCsvLog) {
+  const Strings lines = split_at(
+      '\n', analyzer_output({"export", recording_path(GetParam()), "--format", "legacy-csv"}));
   ASSERT_GT(lines.size(), 6);
   EXPECT_THAT(Strings(lines.begin(), lines.begin() + 6),
               ElementsAre("# CUDA_PROFILE_LOG_VERSION 2.0", MatchesRegex("# CUDA_DEVICE 0 .+"),
