@@ -10,6 +10,7 @@ add_library(gprof_analyzer STATIC
   analysis.cpp
   ${metrics}
   model/join_addresses.cpp
+  model/join_faults.cpp
   model/join_measurements.cpp
   model/kept_waiting.cpp
   model/link_calls.cpp

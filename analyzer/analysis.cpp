@@ -26,19 +26,34 @@ format::Notice why_no_gpu_work(const Trace& trace) {
   return with(": the program started CUDA, but ran no kernel, copy or memset.");
 }
 
+std::string describe_fault(const Trace& trace, const Fault& fault) {
+  constexpr std::size_t kSuspectsNamed = 4;
+  std::vector<std::string> labels;
+  labels.reserve(fault.suspects.size());
+  for (const Index kernel : fault.suspects) labels.push_back(trace.kernels[kernel].label);
+  std::string text = labels.size() == 1 ? "The kernel " + labels.front() : "A kernel";
+  text += " faulted with " + fault.error;
+  if (labels.size() > 1) text += ": one of " + list_some(labels, kSuspectsNamed);
+  return text +
+         ". Later work in its context did not run, so the program's results and these times can't "
+         "be trusted. compute-sanitizer shows the line.";
+}
+
 }  // namespace
 
 Analysis analyze(const Trace& trace) {
   Analysis analysis{
       .notices = trace.notices, .times = run_times(trace), .kernels = kernel_stats(trace)};
-  if (trace.ops.empty() && trace.notices.empty())
+  for (const Fault& fault : trace.faults) {
+    analysis.notices.insert(analysis.notices.begin(), {"kernel-fault", describe_fault(trace, fault)});
+  }
+  if (trace.ops.empty() && analysis.notices.empty())
     analysis.notices.push_back(why_no_gpu_work(trace));
   if (trace.is_untimed() && !trace.ops.empty()) {
     analysis.notices.push_back(
         {"no-times",
          "This run only watched addresses: findings are ranked by waste, and launches and host "
-         "code are not judged. Use --with-addresses in place of --mode addresses to add the "
-         "times."});
+         "code are not judged. Record it anew to get the times too."});
   }
   if (!trace.imported || trace.imported->lists_work) {
     analysis.kernel_time = total_kernel_time(analysis.kernels);

@@ -1,7 +1,7 @@
 # The components tools and gui.
 
-# gprof-collect looks for ../lib from its real path. A private folder keeps the injected libraries
-# off the linker's path, and bin/ gets links.
+# gprof-collect looks for ../lib from its real path. A private folder keeps the injected library
+# and the replay program off the paths, and bin/ gets links.
 set(private_folder lib/gprof-cuda)
 set(GPROF_ZSH_COMPLETIONS ${CMAKE_INSTALL_DATADIR}/zsh/site-functions
     CACHE STRING "Where zsh's completions are installed")
@@ -60,11 +60,12 @@ foreach(program gprof-collect gprof-analyze)
     endif()
   endif()
 endforeach()
-foreach(library gprof-inject gprof-addresses)
-  if(TARGET ${library})
-    install(TARGETS ${library} DESTINATION ${private_folder}/lib COMPONENT tools)
+if(TARGET gprof-inject)
+  install(TARGETS gprof-inject gprof-measure DESTINATION ${private_folder}/lib COMPONENT tools)
+  if(GPROF_PORTABLE)
+    target_link_options(gprof-measure PRIVATE -static-libstdc++)
   endif()
-endforeach()
+endif()
 
 install(FILES ../tests/recordings/tour.gprof ../kernels-under-test/tour.cu
               ../kernels-under-test/example.cuh

@@ -44,7 +44,7 @@ void add_alerts(const Snapshot& before, const Snapshot& after, Comparison& compa
   }
   if (before.modes != after.modes) {
     lines.push_back(fmt::format(
-        "The modes differ: {} before, {} after. Measuring changes what the caches hold, and so "
+        "The modes differ: {} before, {} after. Capturing changes what the caches hold, and so "
         "the time of a kernel with few launches.",
         listed(before.modes), listed(after.modes)));
   }
@@ -130,6 +130,9 @@ Comparison compare_runs(const Snapshot& before, const Snapshot& after, const Lim
 
 void require_whole_runs(const Snapshot& before, const Snapshot& after) {
   for (const Snapshot* run : {&before, &after}) {
+    if (!run->fault.empty()) {
+      throw CompareError(fmt::format("cannot check {}. {}", run->path, run->fault));
+    }
     if (!run->losses.empty()) {
       throw CompareError(fmt::format("cannot check {}, which is incomplete: {}", run->path,
                                      fmt::join(run->losses, "; ")));

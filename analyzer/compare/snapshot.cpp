@@ -37,6 +37,7 @@ void describe_run(const Trace& trace, const Analysis& analysis, Snapshot& run) {
                            : fmt::format("exit status {}", launcher.end->exit_code));
   }
   run.losses = trace.losses;
+  if (!trace.faults.empty()) run.fault = safe_text(analysis.notices.front().message);
   run.alerts = alerts(trace, analysis);
   for (const Context& context : trace.contexts) {
     const format::DeviceInfo& device = trace.gpus[context.gpu].info;

@@ -68,6 +68,7 @@ struct FindingSnapshot {
 struct Snapshot {
   std::string path;
   bool imported = false;
+  std::string fault;  // empty unless a kernel faulted
   bool untimed = false;                // an addresses run by itself
   std::vector<std::string> arguments;  // of the program
   std::set<std::string> modes;

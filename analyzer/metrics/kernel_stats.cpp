@@ -7,6 +7,7 @@
 #include "analyzer/metrics/first_launch.h"
 #include "analyzer/metrics/sample_weights.h"
 #include "analyzer/metrics/statistics.h"
+#include "collector/format/likeness.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -124,52 +125,111 @@ Counters counters_of(const CounterSample& sample) {
           busy(format::kCounterFp64Busy)};
 }
 
-void add_measurements(const Trace& trace, std::vector<ShapeLaunches>& shapes) {
-  std::vector<std::optional<Time>> medians;
-  medians.reserve(shapes.size());
-  for (const ShapeLaunches& shape : shapes) medians.push_back(shape.stats.timing.median);
-  const auto stats_of = [&](const MeasuredLaunch& launch) -> ShapeStats& {
-    return shapes[trace.configs[launch.config].shape].stats;
-  };
+bool is_typical(Time measured, const ShapeStats& shape) {
+  return measured >= shape.timing.total.value_or(0) / 2;
+}
 
-  std::vector<const MeasuredLaunch*> launches;
-  launches.reserve(trace.counter_samples.size());
-  for (const CounterSample& sample : trace.counter_samples) launches.push_back(&sample.launch);
-  for (const WeightedSample& weighted : weigh_samples(trace, launches, medians)) {
-    const CounterSample& sample = trace.counter_samples[weighted.sample];
-    ShapeStats& stats = stats_of(sample.launch);
-    if (!stats.counters && !sample.counters.empty()) stats.counters = counters_of(sample);
-    for (const auto& [name, value] : sample.metrics) {
-      std::optional<double>& metric = stats.metrics[name];
-      if (!metric) metric = if_possible(value, std::numeric_limits<double>::max());
+// Whether two measurements of one class whose arguments vary took as long, and yet disagree.
+bool counts_vary(const Trace& trace, const ShapeStats& shape) {
+  constexpr double kMostDifference = 0.1;
+  const auto traffic_of = [](const SourceSample& sample) {
+    const SourceCounts counts = total_counts(sample);
+    return static_cast<double>(counts.global_traffic().actual) +
+           static_cast<double>(counts.traffic(Access::kShared).actual);
+  };
+  const SourceSample& main = trace.source_samples[shape.source_samples.front().sample];
+  const format::LaunchShape& launch = trace.configs[main.launch.config].launch;
+  if ((launch.flags & launch.kArgumentsVary) == 0 || !main.launch.replay) return false;
+  const double traffic = traffic_of(main);
+  return std::ranges::any_of(shape.source_samples, [&](const WeightedSample& weighted) {
+    const SourceSample& other = trace.source_samples[weighted.sample];
+    return trace.configs[other.launch.config].launch.arguments == launch.arguments &&
+           format::speaks_for(*main.launch.replay, other.launch.duration.value_or(0), true) &&
+           std::abs(traffic_of(other) - traffic) > kMostDifference * traffic;
+  });
+}
+
+class MeasurementAdder {
+ public:
+  MeasurementAdder(const Trace& trace, std::vector<ShapeLaunches>& shapes)
+      : trace_(trace), shapes_(shapes) {
+    medians_.reserve(shapes.size());
+    for (const ShapeLaunches& shape : shapes) medians_.push_back(shape.stats.timing.median);
+  }
+
+  void add_counters() {
+    std::vector<const MeasuredLaunch*> launches;
+    launches.reserve(trace_.counter_samples.size());
+    for (const CounterSample& sample : trace_.counter_samples) launches.push_back(&sample.launch);
+    for (const WeightedSample& weighted : weigh(launches, &ShapeStats::counters_time)) {
+      const CounterSample& sample = trace_.counter_samples[weighted.sample];
+      ShapeStats& stats = stats_of(sample.launch);
+      if (sample.launch.replay && !is_typical(stats.counters_time, stats)) continue;
+      if (!stats.counters && !sample.counters.empty()) stats.counters = counters_of(sample);
+      for (const auto& [name, value] : sample.metrics) {
+        std::optional<double>& metric = stats.metrics[name];
+        if (!metric) metric = if_possible(value, std::numeric_limits<double>::max());
+      }
+      stats.counters_atypical = !sample.launch.replay;  // if their duration turns out so
     }
   }
 
-  launches.clear();
-  for (const SourceSample& sample : trace.source_samples) {
-    const bool intact = !sample.instructions.empty();
-    if (!intact) stats_of(sample.launch).has_damaged_source = true;
-    launches.push_back(intact ? &sample.launch : nullptr);
-  }
-  for (const WeightedSample& weighted : weigh_samples(trace, launches, medians)) {
-    const SourceSample& sample = trace.source_samples[weighted.sample];
-    ShapeStats& stats = stats_of(sample.launch);
-    std::optional<SourceCounts>& counts = sample.launches > 1 ? stats.summed_source : stats.source;
-    if (!counts) counts = total_counts(sample);
-    stats.source_samples.push_back(weighted);
+  void add_source() {
+    std::vector<const MeasuredLaunch*> launches;
+    for (const SourceSample& sample : trace_.source_samples) {
+      const bool intact = !sample.instructions.empty();
+      if (!intact) stats_of(sample.launch).has_damaged_source = true;
+      launches.push_back(intact ? &sample.launch : nullptr);
+    }
+    for (const WeightedSample& weighted : weigh(launches, &ShapeStats::source_time)) {
+      const SourceSample& sample = trace_.source_samples[weighted.sample];
+      ShapeStats& stats = stats_of(sample.launch);
+      stats.source_samples.push_back(weighted);
+      if (sample.launch.replay && !is_typical(stats.source_time, stats)) continue;
+      std::optional<SourceCounts>& counts = sample.launches > 1 ? stats.summed_source : stats.source;
+      if (!counts) counts = total_counts(sample);
+    }
   }
 
-  launches.clear();
-  for (const StallSample& sample : trace.stall_samples) {
-    ShapeStats& stats = stats_of(sample.launch);
-    if (sample.stalls.empty())
-      (sample.damaged ? stats.has_damaged_stalls : stats.has_empty_stalls) = true;
-    launches.push_back(sample.stalls.empty() ? nullptr : &sample.launch);
+  void add_stalls() {
+    std::vector<const MeasuredLaunch*> launches;
+    for (const StallSample& sample : trace_.stall_samples) {
+      ShapeStats& stats = stats_of(sample.launch);
+      if (sample.stalls.empty())
+        (sample.damaged ? stats.has_damaged_stalls : stats.has_empty_stalls) = true;
+      launches.push_back(sample.stalls.empty() ? nullptr : &sample.launch);
+    }
+    for (const WeightedSample& weighted : weigh_samples(trace_, launches, medians_)) {
+      ShapeStats& stats = stats_of(*launches[weighted.sample]);
+      if (!stats.stalls) stats.stalls = stall_profile(trace_, weighted.sample);
+    }
   }
-  for (const WeightedSample& weighted : weigh_samples(trace, launches, medians)) {
-    ShapeStats& stats = stats_of(*launches[weighted.sample]);
-    if (!stats.stalls) stats.stalls = stall_profile(trace, weighted.sample);
+
+ private:
+  ShapeStats& stats_of(const MeasuredLaunch& launch) {
+    return shapes_[trace_.configs[launch.config].shape].stats;
   }
+
+  std::vector<WeightedSample> weigh(const std::vector<const MeasuredLaunch*>& launches,
+                                    Time ShapeStats::*covered) {
+    std::vector<WeightedSample> weighted = weigh_samples(trace_, launches, medians_);
+    for (const WeightedSample& each : weighted) {
+      add_capped(stats_of(*launches[each.sample]).*covered, each.time.value_or(0));
+    }
+    return weighted;
+  }
+
+  const Trace& trace_;
+  std::vector<ShapeLaunches>& shapes_;
+  std::vector<std::optional<Time>> medians_;
+};
+
+std::optional<Time> untraced_median(const Trace& trace, const ShapeStats& shape) {
+  for (const Index config : shape.configs) {
+    const std::optional<Time> cost = trace.configs[config].tracing_cost;
+    if (cost && shape.timing.median > cost) return *shape.timing.median - *cost;
+  }
+  return std::nullopt;
 }
 
 // As when the measured launch was a warm-up with nothing to do.
@@ -246,14 +306,25 @@ std::optional<double> ShapeStats::active_lanes() const {
   return counts ? counts->active_lanes() : std::nullopt;
 }
 
+Time KernelStats::time_with(Time ShapeStats::*measured) const {
+  Time time = 0;
+  for (const ShapeStats& shape : shapes) add_capped(time, shape.*measured);
+  return time;
+}
+
 std::vector<KernelStats> kernel_stats(const Trace& trace) {
   std::vector<ShapeLaunches> shapes = gather_launches(trace);
-  add_measurements(trace, shapes);
+  MeasurementAdder measurements(trace, shapes);
+  measurements.add_counters();
+  measurements.add_source();
+  measurements.add_stalls();
   std::vector<std::vector<ShapeLaunches*>> by_kernel(trace.kernels.size());
   for (ShapeLaunches& shape : shapes) {
     if (shape.stats.timing.launches == 0) continue;
     set_resources(trace, shape.stats);
-    shape.stats.counters_atypical = are_counters_atypical(shape);
+    shape.stats.counters_atypical = shape.stats.counters_atypical && are_counters_atypical(shape);
+    shape.stats.counts_vary = shape.stats.source && counts_vary(trace, shape.stats);
+    shape.stats.untraced_median = untraced_median(trace, shape.stats);
     shape.stats.verdict = verdict_of(trace, shape.stats);
     by_kernel[trace.shapes[shape.stats.shape].kernel].push_back(&shape);
   }
@@ -269,6 +340,12 @@ std::vector<KernelStats> kernel_stats(const Trace& trace) {
   for (KernelStats& kernel : kernels) kernel.share = share_of(kernel.timing.total, total);
   std::ranges::stable_sort(kernels, std::greater(), kByTime);
   return kernels;
+}
+
+Time time_with(const std::vector<KernelStats>& kernels, Time ShapeStats::*measured) {
+  Time time = 0;
+  for (const KernelStats& kernel : kernels) add_capped(time, kernel.time_with(measured));
+  return time;
 }
 
 std::optional<Time> total_kernel_time(const std::vector<KernelStats>& kernels) {

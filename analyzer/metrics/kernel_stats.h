@@ -65,7 +65,12 @@ struct ShapeStats {
   KnownResources known_resources;
   std::optional<Occupancy> occupancy;  // an imported one has only its share
   std::optional<Counters> counters;
-  // Most of its time is in launches far longer than the one that the counters were read on.
+  // The time of the launches that its measurements speak for. With under half, it has no figures.
+  Time counters_time = 0;
+  Time source_time = 0;
+  bool counts_vary = false;             // among launches that can't be told apart
+  std::optional<Time> untraced_median;  // only where tracing is known to lengthen it
+  // In format 1: most of its time is in launches far longer than the one that was measured.
   bool counters_atypical = false;
   std::map<std::string, std::optional<double>> metrics;
   std::optional<SourceCounts> source;  // of the first of source_samples that is of one launch
@@ -98,12 +103,22 @@ struct KernelStats {
   std::vector<ShapeStats> shapes;  // most time first; never empty
   std::optional<SlowFirstLaunch> slow_first_launch;
 
+  [[nodiscard]] Time time_with(Time ShapeStats::*measured) const;
+
   // The shape whose counts are reported for the kernel.
   [[nodiscard]] const ShapeStats& main_shape() const { return shapes.front(); }
 };
 
+// The measurement behind `shape.source`, or null.
+inline const SourceSample* main_source_sample(const Trace& trace, const ShapeStats& shape) {
+  return shape.source ? &trace.source_samples[shape.source_samples.front().sample] : nullptr;
+}
+
 // The kernels that were launched, most time first. O(launches).
 std::vector<KernelStats> kernel_stats(const Trace& trace);
+
+// The time of the launches that one kind of measurement speaks for.
+Time time_with(const std::vector<KernelStats>& kernels, Time ShapeStats::*measured);
 
 // Unknown if there were launches and none was timed.
 std::optional<Time> total_kernel_time(const std::vector<KernelStats>& kernels);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analyzer/metrics/statistics.h"
 #include "analyzer/model/numbering.h"
 #include "analyzer/text/safe_text.h"
 
@@ -14,6 +15,7 @@ namespace {
 constexpr const char* kWhatLaunchCounts = "launch_counts";
 constexpr const char* kWhatBranches = "branches";
 constexpr const char* kWhatLongLaunches = "long_launches";
+constexpr const char* kWhatOtherLaunches = "other_launches";
 constexpr const char* kWhatDuration = "duration";
 constexpr const char* kWhatOccupancy = "theoretical_occupancy";
 
@@ -21,6 +23,10 @@ struct Reason {
   std::string code;
   std::string text;
 };
+
+bool has_mode(const Trace& trace, std::string_view mode) {
+  return !trace.launchers.empty() && trace.launchers.front().info.mode == mode;
+}
 
 const format::Skip* find_skip(const Trace& trace, const ShapeStats& shape, Measure measure) {
   const auto slot = static_cast<std::size_t>(measure);
@@ -32,7 +38,7 @@ const format::Skip* find_skip(const Trace& trace, const ShapeStats& shape, Measu
     const Index skip = trace.processes[trace.configs[config].process].skips[slot];
     if (skip != kNone) return &trace.skips[skip];
   }
-  return nullptr;
+  return trace.run_skips[slot] != kNone ? &trace.skips[trace.run_skips[slot]] : nullptr;
 }
 
 Reason records_lost() {
@@ -75,18 +81,21 @@ Reason why_not(const Trace& trace, const ShapeStats& shape, Measure measure) {
     return {"no-samples", "it was sampled and gave no sample, as a very short launch does"};
   }
   if (measure != Measure::kSource && trace.is_untimed()) return only_addresses();
-  if (measure != Measure::kStalls && samples_stalls(trace) && trace.joined_launchers.empty()) {
+  if (measure == Measure::kCounters && has_mode(trace, "addresses")) {
+    return {"mode-addresses", "--mode addresses reads no counters; leave it out to measure these"};
+  }
+  if (measure == Measure::kCounters && samples_stalls(trace) && trace.joined_launchers.empty()) {
     return only_stalls();
   }
   const bool only_in_graphs = shape.timing.graph_launches == shape.timing.launches;
   // Whatever kept it from being measured before, its graph has been measured since.
-  if (only_in_graphs && !shape.source_samples.empty()) {
+  if (only_in_graphs && !shape.source_samples.empty() && !trace.replay_time) {
     return {"graph", "they can't be read for a kernel inside a graph"};
   }
   if (const format::Skip* skip = find_skip(trace, shape, measure)) {
     return {skip->code, skip->reason};
   }
-  if (!trace.launchers.empty() && trace.launchers.front().info.mode == "trace") {
+  if (has_mode(trace, "trace")) {
     return {"mode-trace", "the run used --mode trace, which only traces; leave it out to measure"};
   }
   if (measure != Measure::kStalls && samples_stalls(trace)) return only_stalls();
@@ -95,8 +104,8 @@ Reason why_not(const Trace& trace, const ShapeStats& shape, Measure measure) {
   }
   if (only_in_graphs) {
     return {"graph",
-            "only ever launched inside graphs; gprof-collect --measure-graphs gets findings for "
-            "those, in a slower run"};
+            "only ever launched inside graphs, which an older gprof-collect did not measure; "
+            "record it anew"};
   }
   return {"run-ended", "the run ended before it could be measured"};
 }
@@ -125,6 +134,18 @@ Reason why_no_occupancy(const Trace& trace, const ShapeStats& shape) {
                       device.compute_major, device.compute_minor)};
 }
 
+std::optional<Reason> why_not_all_launches(const Trace& trace, const ShapeStats& shape) {
+  constexpr double kNearlyAll = 0.9;
+  if (shape.counts_vary) {
+    return Reason{"counts-vary",
+                  "its arguments change from launch to launch, and its counts with them; the "
+                  "figures are those of one launch"};
+  }
+  const double share = share_of(shape.source_time, shape.timing.total.value_or(0)).value_or(1);
+  if (share >= kNearlyAll || !trace.replay_time) return std::nullopt;
+  return why_not(trace, shape, Measure::kSource);
+}
+
 void add_entries(const Trace& trace, const ShapeStats& shape, std::vector<NotMeasured>& entries) {
   const auto add = [&](const char* what, Reason reason) {
     entries.push_back({shape.shape, what, std::move(reason.code), std::move(reason.text)});
@@ -134,8 +155,10 @@ void add_entries(const Trace& trace, const ShapeStats& shape, std::vector<NotMea
   } else if (const auto missing = missing_counters(*shape.counters); !missing.empty()) {
     add(format::kWhatCounters, no_value_for(trace, missing));
   }
-  if (shape.source_samples.empty()) {
+  if (!shape.source && !shape.summed_source) {
     add(format::kWhatSource, why_not(trace, shape, Measure::kSource));
+  } else if (const std::optional<Reason> reason = why_not_all_launches(trace, shape)) {
+    add(kWhatOtherLaunches, *reason);
   } else if (!shape.source) {
     add(kWhatLaunchCounts,
         {"graph-summed",
@@ -158,7 +181,8 @@ void add_entries(const Trace& trace, const ShapeStats& shape, std::vector<NotMea
     if (!value) invalid.push_back(name);
   }
   const format::Skip* skip = find_skip(trace, shape, Measure::kMetrics);
-  if (skip != nullptr && (shape.metrics.empty() || !invalid.empty())) {
+  // A replay reads all metrics or none.
+  if (skip != nullptr && (shape.metrics.empty() || (!invalid.empty() && !trace.replay_time))) {
     add(format::kWhatMetrics, {skip->code, skip->reason});
   } else if (!invalid.empty()) {
     add(format::kWhatMetrics, no_value_for(trace, invalid));
@@ -185,6 +209,7 @@ std::string in_words(const std::string& what, bool has_some_counters) {
     return has_some_counters ? "some hardware counters" : "hardware counters";
   if (what == format::kWhatSource) return "source counts";
   if (what == kWhatLongLaunches) return "the long launches";
+  if (what == kWhatOtherLaunches) return "some launches";
   if (what == kWhatLaunchCounts) return "per-launch counts";
   return what == kWhatOccupancy ? "theoretical occupancy" : what;
 }
@@ -213,7 +238,7 @@ std::string why_no_verdict(const Trace& trace, const ShapeStats& shape) {
 }
 
 bool samples_stalls(const Trace& trace) {
-  return !trace.launchers.empty() && trace.launchers.front().info.mode == "stalls";
+  return has_mode(trace, "stalls");
 }
 
 std::vector<NotMeasuredGroup> group_by_reason(const Trace& trace,

@@ -7,8 +7,8 @@
 
 namespace gprof::analyzer {
 
-// Shares the time of each shape's launches among its measurements. A launch goes to one taken in
-// its own context and module if there is any: to the one whose launch was nearest in duration.
+// Shares the time of each shape's launches among its measurements. A launch goes to the one nearest
+// in duration, of those that speak for it: of its own class if any does. It may go to none.
 //
 // `samples` may hold nulls, which are left out. `medians` is by shape. The result has positions in
 // `samples`, most time first.

@@ -1,5 +1,7 @@
 #include "analyzer/metrics/source_counts.h"
 
+#include "analyzer/text/units.h"
+
 namespace gprof::analyzer {
 namespace {
 
@@ -71,6 +73,12 @@ SourceCounts total_counts(const SourceSample& sample) {
   SourceCounts counts{.memory_only = sample.is_memory_only()};
   for (const format::InstructionRecord& instruction : sample.instructions) counts.add(instruction);
   return counts;
+}
+
+std::string describe_counted_blocks(const Trace& trace, const SourceSample& sample) {
+  const Shape& shape = trace.shapes[trace.configs[sample.launch.config].shape];
+  return format_count(sample.counted_blocks) + " of " +
+         counted(capped_count(volume(shape.grid)), "block");
 }
 
 }  // namespace gprof::analyzer

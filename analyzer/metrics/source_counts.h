@@ -73,4 +73,7 @@ struct SourceCounts {
 
 SourceCounts total_counts(const SourceSample& sample);
 
+// "64 of 16,384 blocks", for a sample that has counted_blocks.
+std::string describe_counted_blocks(const Trace& trace, const SourceSample& sample);
+
 }  // namespace gprof::analyzer

@@ -86,7 +86,9 @@ class AddressJoiner {
     std::vector<Index> configs;
     for (auto [entry, end] = configs_.equal_range(name); entry != end; ++entry) {
       const Process& process = trace_.processes[trace_.configs[entry->second].process];
-      if (std::max(process.info.rank, 0) == rank) configs.push_back(entry->second);
+      const std::uint64_t arguments = trace_.configs[entry->second].launch.arguments;
+      const bool is_other_class = arguments != 0 && key.arguments != 0 && arguments != key.arguments;
+      if (std::max(process.info.rank, 0) == rank && !is_other_class) configs.push_back(entry->second);
     }
     return configs;
   }

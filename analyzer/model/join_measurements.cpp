@@ -14,7 +14,8 @@ namespace {
 // How far from a launch measured in place to look for a timed one.
 constexpr std::size_t kNeighbourhood = 100'000;
 
-using Key = std::tuple<Index, std::uint32_t, format::Dim3, format::Dim3, std::uint32_t>;
+using Key = std::tuple<Index, std::uint32_t, format::Dim3, format::Dim3, std::uint32_t,
+                       std::uint32_t, std::uint64_t>;
 
 template <class Record>
 void resolve_file(Record& record, const Part& part, SourceStore& sources) {
@@ -34,6 +35,11 @@ bool are_possible(const std::vector<format::BlockRecord>& blocks) {
            return block.instructions > 0 && block.executed <= block.thread_executed &&
                   block.thread_executed / kWarpSize <= block.executed;
          });
+}
+
+void set_skip(SkipsByMeasure& skips, const format::Skip& skip, Index position) {
+  const auto measure = std::ranges::find(kMeasureNames, skip.what) - kMeasureNames.begin();
+  if (measure < std::ssize(kMeasureNames)) skips[measure] = position;
 }
 
 class Joiner {
@@ -92,27 +98,37 @@ class Joiner {
 
   void join_skips() {
     for (const format::Skip& skip : part_.skips) {
-      const auto measure = std::ranges::find(kMeasureNames, skip.what) - kMeasureNames.begin();
-      if (measure == std::ssize(kMeasureNames)) continue;
       const auto position = static_cast<Index>(trace_.skips.size());
       trace_.skips.push_back(skip);
-      if (skip.key.kernel == 0) {
-        trace_.processes.back().skips[measure] = position;
-        continue;
-      }
-      for (auto [shape, end] = shapes_.equal_range(key_of(skip.key)); shape != end; ++shape) {
-        trace_.configs[first_config_ + shape->second].skips[measure] = position;
-      }
+      if (skip.key.kernel == 0) set_skip(trace_.processes.back().skips, skip, position);
+      for_each_config(skip.key, [&](LaunchConfig& each) { set_skip(each.skips, skip, position); });
+    }
+  }
+
+  void join_tracing_costs() {
+    for (const format::TracingCost& cost : part_.tracing_costs) {
+      if (cost.nanoseconds > INT64_MAX) continue;
+      for_each_config(cost.key, [&](LaunchConfig& each) {
+        each.tracing_cost = static_cast<Time>(cost.nanoseconds);
+      });
     }
   }
 
  private:
+  template <class Change>
+  void for_each_config(const format::LaunchKey& key, const Change& change) {
+    if (key.kernel == 0) return;
+    for (auto [shape, end] = shapes_.equal_range(key_of(key)); shape != end; ++shape) {
+      change(trace_.configs[first_config_ + shape->second]);
+    }
+  }
+
   [[nodiscard]] Key key_of(const format::LaunchKey& key) const {
-    return {part_.text(key.kernel), key.device, key.grid, key.block, key.dynamic_shared_bytes};
+    return {part_.text(key.kernel), key.device, key.grid, key.block, key.dynamic_shared_bytes, key.code, key.arguments};
   }
 
   [[nodiscard]] Key key_of(const format::LaunchShape& shape) const {
-    return key_of({shape.name, shape.device, shape.grid, shape.block, shape.dynamic_shared_bytes});
+    return key_of({shape.name, shape.device, shape.grid, shape.block, shape.dynamic_shared_bytes, shape.code, shape.arguments});
   }
 
   void find_measured_launches() {
@@ -131,9 +147,19 @@ class Joiner {
   template <class Measurement>
   std::optional<MeasuredLaunch> launch_of(const Measurement& measurement,
                                           const std::string& method) {
-    const Key key = key_of(measurement.key);
+    std::optional<MeasuredLaunch> launch = find_launch(measurement.key, measurement.correlation, method);
+    if (launch && !measurement.replay.memory.empty()) {
+      launch->replay = measurement.replay;
+      launch->duration = static_cast<Time>(std::min<std::uint64_t>(measurement.replay.traced_ns, INT64_MAX));
+    }
+    return launch;
+  }
+
+  std::optional<MeasuredLaunch> find_launch(const format::LaunchKey& wanted,
+                                            std::uint32_t correlation, const std::string& method) {
+    const Key key = key_of(wanted);
     // The nodes of a graph share one correlation id, so the key must agree too.
-    for (const std::size_t position : launches_[measurement.correlation]) {
+    for (const std::size_t position : launches_[correlation]) {
       if (key_of(part_.shapes[part_.ops[position].detail]) != key) continue;
       return launch_at(position, method);
     }
@@ -230,6 +256,7 @@ SourceSample take_source_sample(Part& part, const format::SourceMeasurement& mea
   SourceSample sample{.instructions = std::exchange(part.instructions[measurement.id], {}),
                       .launches = std::max(measurement.launches, 1U),
                       .module = measurement.module,
+                      .counted_blocks = measurement.counted_blocks,
                       .accesses = std::exchange(part.accesses[measurement.id], {}),
                       .blocks = std::exchange(part.blocks[measurement.id], {})};
   if (sample.instructions.size() < measurement.instruction_records) sample.instructions.clear();
@@ -258,6 +285,14 @@ void join_measurements(Part& part, Trace& trace, SourceStore& sources) {
   joiner.join_source();
   joiner.join_stalls();
   joiner.join_skips();
+  joiner.join_tracing_costs();
+}
+
+void take_run_skips(const Part& part, Trace& trace) {
+  for (const format::Skip& skip : part.skips) {
+    set_skip(trace.run_skips, skip, static_cast<Index>(trace.skips.size()));
+    trace.skips.push_back(skip);
+  }
 }
 
 void take_disassemblies(Part& part, Trace& trace) {

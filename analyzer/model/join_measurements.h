@@ -38,6 +38,9 @@ SourceSample take_source_sample(Part& part, const format::SourceMeasurement& mea
 // yet linked to their calls.
 void join_measurements(Part& part, Trace& trace, SourceStore& sources);
 
+// For a launcher's part.
+void take_run_skips(const Part& part, Trace& trace);
+
 // For any part, a launcher's too.
 void take_disassemblies(Part& part, Trace& trace);
 

@@ -116,6 +116,10 @@ void add_run_facts(const std::vector<Part>& parts, Trace& trace) {
   std::map<std::string, std::uint64_t> dropped;  // by reason
   for (const Part& part : parts) {
     if (part.run) trace.launchers.push_back({*part.run, part.run_end});
+    if (part.replay_time) {
+      const auto time = static_cast<Time>(std::min<std::uint64_t>(*part.replay_time, INT64_MAX));
+      trace.replay_time = std::max(trace.replay_time.value_or(0), time);
+    }
     trace.unmatched_range_ends += part.nvtx.unmatched_ends();
     for (const format::Notice& notice : part.notices) {
       if (notices.emplace(notice.code, notice.message).second) trace.notices.push_back(notice);
@@ -187,7 +191,10 @@ Trace load_trace(const std::filesystem::path& path, const Progress& progress) {
   texts[""];
   std::map<format::PartId, Part> by_id;
   std::map<format::PartId, format::RecordCounts> counts = format::count_records(path);
+  std::map<format::PartId, format::PartId> replayed;  // the process that a part belongs to
   const auto gather = [&](format::PartId id, format::Payload&& payload) {
+    if (const auto* info = std::get_if<format::ReplayInfo>(&payload)) replayed[id] = info->process;
+    if (const auto owner = replayed.find(id); owner != replayed.end()) id = owner->second;
     const auto [part, is_new] = by_id.try_emplace(id);
     if (is_new) size_tables(part->second, counts[id]);
     part->second.add(payload, texts);

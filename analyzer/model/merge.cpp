@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "analyzer/model/join_faults.h"
 #include "analyzer/model/join_measurements.h"
 #include "analyzer/model/kept_waiting.h"
 #include "analyzer/model/large_tables.h"
@@ -93,6 +94,7 @@ class Merger {
     add_configs(part);
     sort_by_start(part.ops);
     join_measurements(part, trace_, sources_);
+    join_faults(part, trace_);
     link_calls(part, trace_.texts, size_of(trace_.calls));
     add_gpu_work(part, first_config);
     add_host_work(part);
@@ -132,12 +134,14 @@ class Merger {
     for (Index position = 0; position < part.shapes.size(); ++position) {
       const format::LaunchShape& launch = part.shapes[position];
       const Index name = part.text(launch.name);
-      const Index kernel = kernels_[name];
-      if (kernel == trace_.kernels.size()) trace_.kernels.push_back({trace_.texts[name]});
       const Index on_gpu = gpu(part, launch.device);
+      const Index model = gpu_models_[trace_.gpus[on_gpu].info.name];
+      // Each model of GPU has code of its own, so only the order of namesakes can be compared.
+      const Index namesake = launch.code != 0 ? codes_[pair_key(name, model)][launch.code] : 0;
+      const Index kernel = kernels_[pair_key(name, namesake)];
+      if (kernel == trace_.kernels.size()) trace_.kernels.push_back({trace_.texts[name]});
       const auto [shape, added] =
-          shapes_.try_emplace({kernel, launch.grid, launch.block, launch.dynamic_shared_bytes,
-                               gpu_models_[trace_.gpus[on_gpu].info.name]},
+          shapes_.try_emplace({kernel, launch.grid, launch.block, launch.dynamic_shared_bytes, model},
                               size_of(trace_.shapes));
       if (added) {
         trace_.shapes.push_back({kernel, launch.grid, launch.block, launch.dynamic_shared_bytes});
@@ -235,7 +239,8 @@ class Merger {
   SourceStore& sources_;
   Numbering<std::string> gpus_;  // by UUID
   Numbering<std::string> gpu_models_;
-  Numbering<Index> kernels_;  // by name
+  std::map<std::uint64_t, Numbering<std::uint32_t>> codes_;  // by name and model of GPU
+  Numbering<std::uint64_t> kernels_;  // by name and namesake
   std::map<std::tuple<Index, format::Dim3, format::Dim3, std::uint32_t, Index>, Index> shapes_;
   Index process_ = 0;
   std::map<std::uint32_t, Index> gpus_by_ordinal_;  // for the current process
@@ -248,6 +253,7 @@ void merge_processes(std::vector<Part>& parts, Trace& trace, SourceStore& source
   Merger merger(trace, parts, sources);
   for (Part& part : parts) {
     take_disassemblies(part, trace);
+    if (part.run) take_run_skips(part, trace);
     if (part.is_process()) merger.merge(part);
     between_steps();
   }

@@ -146,6 +146,16 @@ class Gatherer {
   void add(const format::SourceFile& file) { part_.source_files.push_back(file); }
   void add(const format::Loss& loss) { part_.losses.push_back(loss); }
   void add(const format::Notice& notice) { part_.notices.push_back(notice); }
+  void add(const format::TracingCost& cost) { part_.tracing_costs.push_back(cost); }
+  void add(const format::KernelFault& fault) {
+    part_.faults.push_back(fault);
+    clip_names({&part_.faults.back().error});
+  }
+  void add(const format::ReplayTime& time) {
+    if (!part_.replay_time) part_.replay_time = 0;
+    add_capped(*part_.replay_time, time.nanoseconds);
+  }
+  void add(const format::ReplayInfo& /*info*/) {}
   void add(const format::PackIndex& /*index*/) {}
   void add(const format::WarpAccessRecord& one) { part_.accesses[one.measurement].push_back(one); }
   void add(const format::BlockRecord& one) { part_.blocks[one.measurement].push_back(one); }

@@ -57,6 +57,9 @@ struct Part {
   std::vector<format::StallMeasurement> stall_measurements;
   std::map<std::uint32_t, std::vector<format::StallRecord>> stalls;  // by measurement
   std::vector<format::Disassembly> disassemblies;
+  std::vector<format::TracingCost> tracing_costs;
+  std::vector<format::KernelFault> faults;
+  std::optional<std::uint64_t> replay_time;
   std::vector<format::Skip> skips;
   std::vector<format::SourceFile> source_files;
   std::vector<format::Loss> losses;

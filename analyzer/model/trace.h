@@ -96,6 +96,7 @@ struct LaunchConfig {
   bool known = true;           // false if its description was lost, or is imported
   format::LaunchShape launch;  // the ids in it are the trace file's, not positions
   SkipsByMeasure skips = kNoSkips;
+  std::optional<Time> tracing_cost;  // where tracing is known to make each launch longer
 };
 
 // Which launch a measurement was taken on.
@@ -105,6 +106,8 @@ struct MeasuredLaunch {
   // Its duration or, if it was measured in place, that of the nearest timed launch.
   std::optional<Time> duration;
   std::string method;
+  // Without one, as in format 1, it stands for the launches nearest to it however unlike they are.
+  std::optional<format::Replay> replay;
 };
 
 struct CounterSample {
@@ -122,7 +125,8 @@ struct SourceSample {
   // anything. Each shape among those nodes has a copy of the sample.
   std::uint32_t launches = 1;
   std::uint64_t module = 0;  // a checksum of its code
-  // These two come from an addresses run, and `function` and `file` in them are as above.
+  std::uint64_t counted_blocks = 0;  // unless 0, the counts are scaled up from so many
+  // These two come from the Sanitizer API, and `function` and `file` in them are as above.
   std::vector<format::WarpAccessRecord> accesses;  // an instruction's most typical comes first
   std::vector<format::BlockRecord> blocks;         // by offset
 
@@ -138,6 +142,11 @@ struct StallSample {
   bool damaged = false;  // some were lost, so none is kept
   std::uint64_t module = 0;
   std::uint64_t dropped_samples = 0;
+};
+
+struct Fault {
+  std::string error;
+  std::vector<Index> suspects;  // in Trace::kernels, in the order of their launches
 };
 
 struct Source {
@@ -171,6 +180,9 @@ struct Trace {
   // By module and mangled function name.
   std::map<std::pair<std::uint64_t, std::string>, format::Disassembly> disassemblies;
   std::vector<format::Skip> skips;
+  SkipsByMeasure run_skips = kNoSkips;  // for kernels whose process has none
+  std::optional<Time> replay_time;      // of the launcher that took longest
+  std::vector<Fault> faults;
   std::vector<Source> sources;
 
   std::vector<GpuOp> ops;  // by start, so those with invalid times come first
@@ -189,9 +201,10 @@ struct Trace {
 
   std::optional<Imported> imported;  // only if it was read from another profiler's file
 
-  // An addresses run by itself: its launches have an order and no times, and nothing else is seen.
+  // An addresses run of format 1 by itself: it has launches in order, no times, and nothing else.
   [[nodiscard]] bool is_untimed() const {
-    return !launchers.empty() && launchers.front().info.mode == format::kMethodAddresses;
+    return !launchers.empty() && launchers.front().info.mode == format::kMethodAddresses &&
+           (processes.empty() || processes.front().info.untimed);
   }
   // Whether the program's own start, end and idle times are known.
   [[nodiscard]] bool has_whole_run() const { return !imported && !is_untimed(); }

@@ -1,5 +1,6 @@
 // docs/report.md lists these keys. They are only ever added to.
 #include "analyzer/metrics/figures.h"
+#include "analyzer/metrics/statistics.h"
 #include "analyzer/report/explain.h"
 #include "analyzer/report/json_object.h"
 #include "analyzer/report/report.h"
@@ -126,6 +127,19 @@ void set_launches(Object& json, const Trace& trace, const Timing& timing, const 
   set_counts(json, trace, shape);
   set_verdict(json, trace, shape);
   json.set("stalls", stalls_of(trace, shape));
+  const SourceSample* sample = main_source_sample(trace, shape);
+  const bool is_replay = sample != nullptr && sample->launch.replay;
+  const std::uint64_t blocks = sample != nullptr ? sample->counted_blocks : 0;
+  json.set_if(is_replay, "replayed_on", is_replay ? sample->launch.replay->memory : "")
+      .set_if(blocks != 0, "counted_blocks", blocks)
+      .set("untraced_median_ns", shape.untraced_median);
+}
+
+// `time_with` gives the part of `total` that some kind of measurement speaks for.
+template <class TimeWith>
+void set_coverage(Object& json, std::optional<Time> total, const TimeWith& time_with) {
+  json.set("source_share", share_of(time_with(&ShapeStats::source_time), total.value_or(0)))
+      .set("counters_share", share_of(time_with(&ShapeStats::counters_time), total.value_or(0)));
 }
 
 Json first_launch_of(const KernelStats& kernel) {
@@ -227,7 +241,8 @@ class JsonReport {
     const RunTimes& times = analysis_.times;
     const bool own = trace_.has_whole_run();
     const bool timed = has_durations();
-    json_.set("time", Object()
+    Object json;
+    json
                           .set_if(own, "wall_ns", times.wall)
                           .set_if(times.has_idle_times, "run_ns", times.run)
                           .set_if(own, "paused_ns", times.paused)
@@ -244,7 +259,9 @@ class JsonReport {
                           .set_if(own, "loading_ns", times.loading)
                           .set("kernel_ns", analysis_.kernel_time)
                           .set("copy_ns", analysis_.activity.copy_time())
-                          .take());
+                          .set("replay_ns", trace_.replay_time);
+    set_coverage(json, analysis_.kernel_time, [&](auto measured) { return time_with(analysis_.kernels, measured); });
+    json_.set("time", json.take());
   }
 
   void add_idle() {
@@ -271,6 +288,7 @@ class JsonReport {
     const auto fill_shape = [&](Object& json, const ShapeStats& shape) {
       set_dims(json, trace_.shapes[shape.shape]);
       set_launches(json, trace_, shape.timing, shape);
+      set_coverage(json, shape.timing.total, [&](auto measured) { return shape.*measured; });
     };
     json_.set("kernels", array_of(analysis_.kernels, [&](Object& json, const KernelStats& stats) {
                 const Kernel& kernel = trace_.kernels[stats.kernel];
@@ -281,6 +299,7 @@ class JsonReport {
                     .set_if(stats.timing.total.has_value(), "busy_ns",
                             analysis_.times.by_kernel[stats.kernel]);
                 set_launches(json, trace_, stats.timing, stats.main_shape());
+                set_coverage(json, stats.timing.total, [&](auto measured) { return stats.time_with(measured); });
                 json.set("slow_first_launch", first_launch_of(stats))
                     .set("shapes", array_of(stats.shapes, fill_shape));
               }));

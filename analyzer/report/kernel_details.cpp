@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/metrics/figures.h"
+#include "analyzer/metrics/statistics.h"
 #include "analyzer/report/explain.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
@@ -88,6 +89,26 @@ void add_summed_details(const SourceCounts& sums, std::vector<Detail>& details) 
   details.push_back({"per-launch counts", "not measured: summed over several nodes of a graph"});
 }
 
+// Only what limits how far the figures can be taken.
+void add_replay_details(const Trace& trace, const ShapeStats& shape, std::vector<Detail>& details) {
+  if (shape.untraced_median) {
+    details.push_back({"untraced", format_duration(*shape.untraced_median) +
+                                       "; tracing adds to each of its many blocks"});
+  }
+  const SourceSample* sample = main_source_sample(trace, shape);
+  if (sample == nullptr || !sample->launch.replay) return;
+  const double share = share_of(shape.source_time, shape.timing.total.value_or(0)).value_or(1);
+  if (share < 0.995) details.push_back({"measured", format_share(share) + " of its time"});
+  if (const std::string& memory = sample->launch.replay->memory; memory != format::kMemoryBefore) {
+    details.push_back({"replayed on", memory == format::kMemoryPart
+                                          ? "a part of its memory; it took as long"
+                                          : "its memory at another moment; it took as long"});
+  }
+  if (sample->counted_blocks != 0) {
+    details.push_back({"counted in", describe_counted_blocks(trace, *sample) + ", and scaled up"});
+  }
+}
+
 }  // namespace
 
 std::vector<Detail> timing_details(const Timing& timing) {
@@ -128,6 +149,7 @@ std::vector<Detail> shape_details(const Trace& trace, const ShapeStats& shape) {
     }
   };
   FigureQueue figures;
+  add_replay_details(trace, shape, details);
   add_resource_details(shape.known_resources, details);
   details.push_back({"theoretical occupancy", format_or(shape.occupancy, describe_occupancy)});
   add_figures(figures.take({"achieved_occupancy", "dram_read_bytes", "dram_write_bytes"}));

@@ -21,6 +21,10 @@ constexpr std::size_t kFindingsBeforeKernels = 3;  // the table shrinks to make 
 constexpr std::size_t kMostReasons = 3;
 constexpr std::size_t kReasonLines = 6;
 
+bool is_about_stalls(const Trace& trace) {
+  return !trace.stall_samples.empty() && (samples_stalls(trace) || trace.source_samples.empty());
+}
+
 Page opening(const Trace& trace, const Analysis& analysis) {
   Page page;
   const std::vector<std::string> all = alerts(trace, analysis);
@@ -78,7 +82,7 @@ Page middle(const Trace& trace, const Analysis& analysis, std::size_t kernels,
   for (std::size_t position = 0; position < findings; ++position) {
     add_finding(page, trace, analysis.findings[position], position + 1, Length::kBrief);
   }
-  if (analysis.findings.empty() && trace.stall_samples.empty())
+  if (analysis.findings.empty() && !is_about_stalls(trace))
     page.line(no_findings_remark(analysis));
   if (const std::size_t rest = analysis.findings.size() - findings; rest > 0) {
     const auto warnings =
@@ -121,7 +125,7 @@ void write_summary(const Trace& trace, const Analysis& analysis, std::string_vie
     const std::size_t warnings =
         std::ranges::count(analysis.findings, Severity::kWarning, &Finding::severity);
     // Stalls are what such a run was made for, so they get the room.
-    const bool stalls = !trace.stall_samples.empty();
+    const bool stalls = is_about_stalls(trace);
     std::size_t kernels = stalls ? kFewestKernels + 2 : kMostKernels;
     // Notes only fill up a short list.
     std::size_t findings =
@@ -140,7 +144,7 @@ void write_summary(const Trace& trace, const Analysis& analysis, std::string_vie
       body = middle(trace, analysis, --kernels, findings);
     }
     page.append(body);
-    add_top_stalls(page, trace, analysis, kHeight - std::min(kHeight, end.height()));
+    if (stalls) add_top_stalls(page, trace, analysis, kHeight - std::min(kHeight, end.height()));
     page.append(end);
   }
   page.write(out);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analyzer/metrics/statistics.h"
 #include "analyzer/rules/old_counters.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
@@ -94,9 +95,10 @@ std::string time_remarks(const Trace& trace, const Analysis& analysis) {
   std::vector<std::string> left_out;
   if (times.paused > 0) {
     const bool measured = std::ranges::any_of(trace.overheads, &Overhead::is_pause);
-    left_out.push_back(format_duration(times.paused) +
-                       (measured ? " of measuring" : " of tracing"));
+    const char* work = trace.replay_time ? " of capturing" : " of measuring";
+    left_out.push_back(format_duration(times.paused) + (measured ? work : " of tracing"));
   }
+  if (trace.replay_time) left_out.push_back(format_duration(*trace.replay_time) + " of replays");
   if (times.not_captured > 0) {
     left_out.push_back(format_duration(times.not_captured) + " with recording off");
   }
@@ -134,6 +136,13 @@ std::string no_findings_remark(const Analysis& analysis) {
   if (measured == 0)
     return "Findings are unknown for the kernels' code, which was not measured; the trace shows "
            "none.";
+  const Time covered = time_with(analysis.kernels, &ShapeStats::source_time);
+  constexpr double kNearlyAll = 0.9;
+  if (const double share = share_of(covered, analysis.kernel_time.value_or(0)).value_or(1);
+      share < kNearlyAll) {
+    return fmt::format("No findings in the {} of kernel time that was measured; the rest is unknown.",
+                       format_share(share));
+  }
   const auto in_part = kernels_with(&ShapeStats::counters_atypical);
   return fmt::format(
       "No findings in the {} measured, of {}{}.", counted(measured, "kernel"),

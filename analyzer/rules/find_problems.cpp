@@ -76,6 +76,9 @@ class KernelFindings {
           finding.message +=
               " These counts are sums over " + format_count(sample.launches) + " nodes of a graph.";
         }
+        if (sample.counted_blocks != 0) {
+          finding.message += " These counts are scaled up from " + describe_counted_blocks(trace_, sample) + ".";
+        }
         if (finding.gain_share < std::min(kLeastGain, finding.excess_share)) {
           finding.severity = Severity::kNote;
           finding.message +=

@@ -34,23 +34,26 @@ void* open_beside_cupti(const char* name) {
   return ::dlopen(path_of_cupti().replace_filename(name).c_str(), RTLD_NOW | RTLD_LOCAL);
 }
 
-void load_checkpoint_library() {
-  if (void* library = open_beside_cupti("libcheckpoint.so")) {
-    GPROF_CHECKPOINT_FUNCTIONS(GPROF_BIND)
-  }
-}
-
 }  // namespace
 
 const Api& api() {
   return the_api;
 }
 
-void throw_error(const char* function, CUresult result) {
+bool is_kernel_fault(CUresult result) {
+  return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
+         result == CUDA_ERROR_ASSERT ||
+         (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
+std::string name_of(CUresult result) {
   const char* name = nullptr;
   the_api.cuGetErrorName(result, &name);
-  throw Error(
-      fmt::format("{} failed with {}", function, name != nullptr ? name : std::to_string(result)));
+  return name != nullptr ? name : "CUDA error " + std::to_string(result);
+}
+
+void throw_error(const char* function, CUresult result) {
+  throw Error(fmt::format("{} failed with {}", function, name_of(result)), result);
 }
 
 void throw_error(const char* function, CUptiResult result) {
@@ -69,6 +72,11 @@ void load_driver() {
         "the container with access to the GPU.");
   }
   GPROF_DRIVER_FUNCTIONS(GPROF_BIND)
+  // The headers of CUDA 13 name a version of it that drivers before 12.8 lack.
+  if (the_api.cuEventElapsedTime.address == nullptr) {
+    the_api.cuEventElapsedTime.name = "cuEventElapsedTime";
+    bind(the_api.cuEventElapsedTime, library);
+  }
 }
 
 std::string load_cupti(const std::string& chosen) {
@@ -85,7 +93,6 @@ std::string load_cupti(const std::string& chosen) {
   if (version < kOldestCupti) {
     throw Error(fmt::format("{} is too old: tracing needs the CUPTI of CUDA 12.6 or later.", path));
   }
-  load_checkpoint_library();
   return path;
 }
 

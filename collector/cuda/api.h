@@ -3,7 +3,6 @@
 
 #include <cuda.h>
 #include <cupti.h>
-#include <cupti_checkpoint.h>
 #include <cupti_pcsampling.h>
 #include <cupti_profiler_host.h>
 #include <cupti_profiler_target.h>
@@ -22,12 +21,20 @@ class Error : public std::runtime_error {
  public:
   explicit Error(const std::string& message, CUptiResult result = CUPTI_ERROR_UNKNOWN)
       : std::runtime_error(message), cupti_result_(result) {}
+  Error(const std::string& message, CUresult result)
+      : std::runtime_error(message), driver_result_(result) {}
 
   [[nodiscard]] CUptiResult cupti_result() const { return cupti_result_; }
+  [[nodiscard]] CUresult driver_result() const { return driver_result_; }
 
  private:
-  CUptiResult cupti_result_;
+  CUptiResult cupti_result_ = CUPTI_ERROR_UNKNOWN;
+  CUresult driver_result_ = CUDA_ERROR_UNKNOWN;
 };
+
+// Whether a kernel has faulted. Every later call in its context then fails the same way.
+bool is_kernel_fault(CUresult result);
+std::string name_of(CUresult result);
 
 [[noreturn]] void throw_error(const char* function, CUresult result);
 [[noreturn]] void throw_error(const char* function, CUptiResult result);
@@ -57,47 +64,82 @@ struct Function<Result(Arguments...)> {
   }
 };
 
-#define GPROF_DRIVER_FUNCTIONS(X)  \
-  X(cuCtxGetCacheConfig)           \
-  X(cuCtxGetDevice)                \
-  X(cuCtxPopCurrent)               \
-  X(cuCtxPushCurrent)              \
-  X(cuCtxRecordEvent)              \
-  X(cuDeviceGetAttribute)          \
-  X(cuDeviceGetCount)              \
-  X(cuDeviceGetName)               \
-  X(cuDeviceGetUuid)               \
-  X(cuDevicePrimaryCtxRetain)      \
-  X(cuDeviceTotalMem)              \
-  X(cuDriverGetVersion)            \
-  X(cuEventCreate)                 \
-  X(cuEventQuery)                  \
-  X(cuFuncGetAttribute)            \
-  X(cuFuncGetModule)               \
-  X(cuFuncGetName)                 \
-  X(cuFuncGetParamInfo)            \
-  X(cuFuncLoad)                    \
-  X(cuGetErrorName)                \
+#define GPROF_DRIVER_FUNCTIONS(X) \
+  X(cuArray3DCreate) \
+  X(cuArray3DGetDescriptor) \
+  X(cuArrayDestroy) \
+  X(cuCtxGetCacheConfig) \
+  X(cuCtxGetDevice) \
+  X(cuCtxGetLimit) \
+  X(cuCtxPopCurrent) \
+  X(cuCtxPushCurrent) \
+  X(cuCtxRecordEvent) \
+  X(cuCtxSetLimit) \
+  X(cuCtxSynchronize) \
+  X(cuDeviceGetAttribute) \
+  X(cuDeviceGetCount) \
+  X(cuDeviceGetName) \
+  X(cuDeviceGetUuid) \
+  X(cuDevicePrimaryCtxRetain) \
+  X(cuDeviceTotalMem) \
+  X(cuDriverGetVersion) \
+  X(cuEventCreate) \
+  X(cuEventElapsedTime) \
+  X(cuEventQuery) \
+  X(cuEventRecord) \
+  X(cuFuncGetAttribute) \
+  X(cuFuncGetModule) \
+  X(cuFuncGetName) \
+  X(cuFuncGetParamInfo) \
+  X(cuFuncLoad) \
+  X(cuFuncSetAttribute) \
+  X(cuGetErrorName) \
   X(cuGraphChildGraphNodeGetGraph) \
-  X(cuGraphGetNodes)               \
+  X(cuGraphGetEdges_v2) \
+  X(cuGraphGetNodes) \
   X(cuGraphKernelNodeGetAttribute) \
-  X(cuGraphKernelNodeGetParams)    \
-  X(cuGraphNodeGetType)            \
-  X(cuInit)                        \
-  X(cuKernelGetFunction)           \
-  X(cuKernelGetName)               \
-  X(cuLaunchKernel)                \
-  X(cuLaunchKernelEx)              \
-  X(cuMemAlloc)                    \
-  X(cuMemFree)                     \
-  X(cuMemGetInfo)                  \
-  X(cuMemcpyDtoH)                  \
-  X(cuMemsetD32Async)              \
-  X(cuModuleGetFunction)           \
-  X(cuModuleLoadData)              \
-  X(cuModuleUnload)                \
-  X(cuStreamGetCtx)                \
-  X(cuStreamIsCapturing)
+  X(cuGraphKernelNodeGetParams) \
+  X(cuGraphMemAllocNodeGetParams) \
+  X(cuGraphMemcpyNodeGetParams) \
+  X(cuGraphMemsetNodeGetParams) \
+  X(cuGraphNodeGetType) \
+  X(cuInit) \
+  X(cuKernelGetFunction) \
+  X(cuKernelGetName) \
+  X(cuLaunchKernel) \
+  X(cuLaunchKernelEx) \
+  X(cuMemAddressFree) \
+  X(cuMemAddressReserve) \
+  X(cuMemAlloc) \
+  X(cuMemCreate) \
+  X(cuMemGetAllocationGranularity) \
+  X(cuMemHostAlloc) \
+  X(cuMemMap) \
+  X(cuMemRelease) \
+  X(cuMemSetAccess) \
+  X(cuMemUnmap) \
+  X(cuMemcpy3DAsync) \
+  X(cuMemcpyAsync) \
+  X(cuMemcpyDtoH) \
+  X(cuMemcpyHtoD) \
+  X(cuMemsetD2D16Async) \
+  X(cuMemsetD2D32Async) \
+  X(cuMemsetD2D8Async) \
+  X(cuMemsetD8Async) \
+  X(cuMipmappedArrayCreate) \
+  X(cuMipmappedArrayDestroy) \
+  X(cuMipmappedArrayGetLevel) \
+  X(cuModuleGetFunction) \
+  X(cuModuleGetGlobal) \
+  X(cuModuleLoadData) \
+  X(cuModuleUnload) \
+  X(cuPointerGetAttributes) \
+  X(cuStreamCreate) \
+  X(cuStreamIsCapturing) \
+  X(cuSurfObjectCreate) \
+  X(cuSurfObjectDestroy) \
+  X(cuTexObjectCreate) \
+  X(cuTexObjectDestroy)
 
 #define GPROF_CUPTI_FUNCTIONS(X)                  \
   X(cuptiActivityConfigureUnifiedMemoryCounter)   \
@@ -112,8 +154,8 @@ struct Function<Result(Arguments...)> {
   X(cuptiEnableCallback)                          \
   X(cuptiGetCallbackName)                         \
   X(cuptiGetContextId)                            \
-  X(cuptiGetCubinCrc)                             \
   X(cuptiGetDeviceId)                             \
+  X(cuptiGetGraphNodeId)                          \
   X(cuptiGetResultString)                         \
   X(cuptiGetStreamIdEx)                           \
   X(cuptiGetVersion)                              \
@@ -151,28 +193,19 @@ struct Function<Result(Arguments...)> {
   X(cuptiSassMetricsFlushData)                    \
   X(cuptiSassMetricsGetDataProperties)            \
   X(cuptiSassMetricsGetProperties)                \
-  X(cuptiSassMetricsUnsetConfig)                  \
   X(cuptiSassMetricsSetConfig)                    \
   X(cuptiSetThreadIdType)                         \
   X(cuptiSubscribe)
-
-#define GPROF_CHECKPOINT_FUNCTIONS(X) \
-  X(cuptiCheckpointFree)              \
-  X(cuptiCheckpointRestore)           \
-  X(cuptiCheckpointSave)
 
 // Two steps, so that cuda.h's macros first turn cuMemAlloc into cuMemAlloc_v2.
 #define GPROF_QUOTED(name) #name
 // NOLINTBEGIN(bugprone-macro-parentheses): a declared name takes none
 #define GPROF_MEMBER(name) Function<decltype(::name)> name{GPROF_QUOTED(name)};
-#define GPROF_CHECKPOINT_MEMBER(name) \
-  Function<decltype(NV::Cupti::Checkpoint::name)> name{GPROF_QUOTED(name)};
 // NOLINTEND(bugprone-macro-parentheses)
 
 struct Api {
   GPROF_DRIVER_FUNCTIONS(GPROF_MEMBER)
   GPROF_CUPTI_FUNCTIONS(GPROF_MEMBER)
-  GPROF_CHECKPOINT_FUNCTIONS(GPROF_CHECKPOINT_MEMBER)
 };
 
 const Api& api();

@@ -1,46 +1,43 @@
 #include "collector/cuda/counter_access.h"
 
-#include "collector/cuda/cupti_faults.h"
+#include <fstream>
 
 namespace gprof::cuda {
 namespace {
 
-class UnsuitableCupti : public Error {
-  using Error::Error;
-};
+std::string word_after(const std::filesystem::path& path, std::string_view key) {
+  std::ifstream file(path);
+  std::string word;
+  while (file >> word && word != key) {
+  }
+  return file >> word ? word : "";
+}
 
 }  // namespace
 
-void require_safe_cupti() {
-  if (cupti_crashes_when_measuring()) {
-    throw UnsuitableCupti("measuring with CUPTI 13.5 update 1 or later can crash the program");
-  }
+bool counters_are_denied(const std::filesystem::path& root) {
+  constexpr std::uint64_t kSysAdminOrPerfmon = std::uint64_t{1} << 21 | std::uint64_t{1} << 38;
+  const std::string capabilities = word_after(root / "proc/self/status", "CapEff:");
+  return word_after(root / "proc/driver/nvidia/params", "RmProfilingAdminOnly:") == "1" &&
+         (std::strtoull(capabilities.c_str(), nullptr, 16) & kSysAdminOrPerfmon) == 0;
 }
 
-void require_sound_counters() {
-  require_safe_cupti();
-  if (cupti_misreads_counters()) {
-    throw UnsuitableCupti("CUPTI 13.2 misreads the hardware counters before its update 2");
-  }
+CounterProblem denied_counters() {
+  return {"counters-denied", "this user may not read the GPU's performance counters",
+          "An administrator can allow it: put 'options nvidia "
+          "NVreg_RestrictProfilingToAdminUsers=0' in a file under /etc/modprobe.d and reboot, "
+          "or start the container with --cap-add=SYS_ADMIN.",
+          true};
 }
 
 CounterProblem explain_counter_error(const Error& error) {
-  if (dynamic_cast<const UnsuitableCupti*>(&error) != nullptr) {
-    return {"counters-unsupported", error.what(),
-            "Name another release's library with --cupti: those of CUDA 13.0, 13.1, 13.3 and 13.4 "
-            "work.",
-            true};
-  }
   switch (error.cupti_result()) {
     case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
-      return {"counters-denied", "this user may not read the GPU's performance counters",
-              "An administrator can allow it: put 'options nvidia "
-              "NVreg_RestrictProfilingToAdminUsers=0' in a file under /etc/modprobe.d and reboot, "
-              "or start the container with --cap-add=SYS_ADMIN.",
-              true};
+      return denied_counters();
     case CUPTI_ERROR_HARDWARE_BUSY:
       return {"counters-busy", "another process holds the GPU's performance counters",
-              "Stop the other profiler, or pause the monitor (for DCGM: dcgmi profile --pause)."};
+              "Stop the other profiler, or pause the monitor (for DCGM: dcgmi profile --pause).",
+              true};
     case CUPTI_ERROR_VIRTUALIZED_DEVICE_NOT_SUPPORTED:
     case CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES:
       return {"counters-denied", "this virtual GPU gives no performance counters",

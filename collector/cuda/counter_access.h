@@ -1,6 +1,7 @@
 // Why counters can't be read, and the way out.
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "collector/cuda/api.h"
@@ -19,9 +20,10 @@ struct CounterProblem {
   }
 };
 
-// These throw Error for the releases of CUPTI that harm the program, or misread the counters.
-void require_safe_cupti();
-void require_sound_counters();
+// Whether the driver keeps the counters for administrators, and this process is none. CUPTI would
+// tell too, but its refusal can stick to later calls. `root` is where /proc lies.
+bool counters_are_denied(const std::filesystem::path& root = "/");
+CounterProblem denied_counters();
 
 CounterProblem explain_counter_error(const Error& error);
 

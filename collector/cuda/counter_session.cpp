@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "collector/cuda/counter_access.h"
-
 namespace gprof::cuda {
 namespace {
 
@@ -25,8 +23,7 @@ std::size_t image_bytes(CUpti_RangeProfiler_Object* profiler, const MetricGroup&
 
 }  // namespace
 
-CounterSession::CounterSession(CUcontext context) : context_(context) {
-  require_sound_counters();
+CounterSession::CounterSession(CUcontext context, MetricGroup group) : group_(std::move(group)) {
   GPROF_PARAMS(CUpti_RangeProfiler_Enable_Params, enable);
   enable.ctx = context;
   api().cuptiRangeProfilerEnable.checked(&enable);
@@ -39,11 +36,8 @@ CounterSession::~CounterSession() {
   api().cuptiRangeProfilerDisable(&disable);
 }
 
-void CounterSession::start(const MetricGroup& group) {
-  if (!group_) {
-    image_.resize(image_bytes(profiler_, group));
-    group_ = group;
-  }
+void CounterSession::start() {
+  if (image_.empty()) image_.resize(image_bytes(profiler_, group_));
   std::ranges::fill(image_, 0);
 
   GPROF_PARAMS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params, initialize);
@@ -54,8 +48,8 @@ void CounterSession::start(const MetricGroup& group) {
 
   GPROF_PARAMS(CUpti_RangeProfiler_SetConfig_Params, config);
   config.pRangeProfilerObject = profiler_;
-  config.configSize = group_->config().size();
-  config.pConfig = group_->config().data();
+  config.configSize = group_.config().size();
+  config.pConfig = group_.config().data();
   config.counterDataImageSize = image_.size();
   config.pCounterDataImage = image_.data();
   config.range = CUPTI_AutoRange;
@@ -104,7 +98,7 @@ MetricValues CounterSession::read(std::uint64_t warps) {
     throw Error(info.numTotalRanges == 0 ? "the counters saw no kernel"
                                          : "another kernel ran while the counters were on");
   }
-  MetricValues values = group_->evaluate(image_);
+  MetricValues values = group_.evaluate(image_);
   // Every warp executes its exit, at least.
   if (instructions_in(values).value_or(warps) < warps)
     throw Error("the counters missed the kernel");

@@ -9,9 +9,11 @@ namespace {
 
 constexpr int kOldestDriver = 12060;
 
-std::string uuid_text(CUdevice device) {
+}  // namespace
+
+std::string device_uuid(std::uint32_t device) {
   CUuuid uuid{};
-  api().cuDeviceGetUuid.checked(&uuid, device);
+  api().cuDeviceGetUuid.checked(&uuid, static_cast<CUdevice>(device));
   std::string text = "GPU";
   for (int i = 0; i < 16; ++i) {
     if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
@@ -19,8 +21,6 @@ std::string uuid_text(CUdevice device) {
   }
   return text;
 }
-
-}  // namespace
 
 std::string release_text(int version) {
   return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
@@ -43,12 +43,6 @@ std::uint32_t device_attribute(std::uint32_t device, CUdevice_attribute attribut
   return static_cast<std::uint32_t>(value);
 }
 
-std::uint64_t free_device_bytes() {
-  std::size_t free = 0;
-  std::size_t total = 0;
-  return api().cuMemGetInfo(&free, &total) == CUDA_SUCCESS ? free : 0;
-}
-
 format::DeviceInfo describe_device(std::uint32_t device) {
   const auto handle = static_cast<CUdevice>(device);
   const auto get = [&](CUdevice_attribute name) { return device_attribute(device, name); };
@@ -61,7 +55,7 @@ format::DeviceInfo describe_device(std::uint32_t device) {
 
   return {
       .ordinal = device,
-      .uuid = uuid_text(handle),
+      .uuid = device_uuid(device),
       .name = name.data(),
       .driver_version = static_cast<std::uint32_t>(driver_version),
       .cupti_version = cupti_version(),

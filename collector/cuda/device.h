@@ -16,8 +16,7 @@ std::string release_text(int version);
 void require_recent_driver();
 
 std::uint32_t device_attribute(std::uint32_t device, CUdevice_attribute attribute);
-// In the current context; 0 if that is not known.
-std::uint64_t free_device_bytes();
+std::string device_uuid(std::uint32_t device);
 format::DeviceInfo describe_device(std::uint32_t device);
 
 // Starts CUPTI's profiler, which everything that measures needs, and names the chip: "GH100".

@@ -4,33 +4,31 @@
 
 namespace gprof::cuda {
 
-bool Drain::wait(std::chrono::nanoseconds limit) {
+bool wait_for_event(CUevent event, std::chrono::nanoseconds limit) {
   using namespace std::chrono_literals;
-  if (event_ == nullptr) api().cuEventCreate.checked(&event_, CU_EVENT_DISABLE_TIMING);
-  api().cuCtxRecordEvent.checked(context_, event_);
-
   const auto start = std::chrono::steady_clock::now();
-  timed_out_ = false;
-  while (!finished()) {
+  for (CUresult result; (result = api().cuEventQuery(event)) != CUDA_SUCCESS;) {
+    if (result != CUDA_ERROR_NOT_READY) throw_error("a kernel", result);
     const auto waited = std::chrono::steady_clock::now() - start;
-    if (waited >= limit) {
-      timed_out_ = true;
-      return false;
-    }
-    if (waited > 1ms) std::this_thread::sleep_for(100us);
+    if (waited >= limit) return false;
+    std::this_thread::sleep_for(waited > 1ms ? 100us : 0us);
   }
   return true;
 }
 
-bool Drain::stuck() {
-  timed_out_ = timed_out_ && !finished();
-  return timed_out_;
+bool Drain::wait(std::chrono::nanoseconds limit) {
+  api().cuCtxRecordEvent.checked(context_, event());
+  return wait_for_event(event_, limit);
 }
 
-bool Drain::finished() const {
-  const CUresult result = api().cuEventQuery(event_);
-  if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY) throw_error("a kernel", result);
-  return result == CUDA_SUCCESS;
+bool Drain::wait(CUstream stream, std::chrono::nanoseconds limit) {
+  api().cuEventRecord.checked(event(), stream);
+  return wait_for_event(event_, limit);
+}
+
+CUevent Drain::event() {
+  if (event_ == nullptr) api().cuEventCreate.checked(&event_, CU_EVENT_DISABLE_TIMING);
+  return event_;
 }
 
 }  // namespace gprof::cuda

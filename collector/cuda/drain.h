@@ -7,6 +7,9 @@
 
 namespace gprof::cuda {
 
+// True if the event came in time. Throws Error if its context has failed.
+[[nodiscard]] bool wait_for_event(CUevent event, std::chrono::nanoseconds limit);
+
 // The context must be current, and none of its streams may be capturing. Throws Error if the
 // context has failed.
 class Drain {
@@ -16,15 +19,14 @@ class Drain {
   // True if everything submitted so far finished in time.
   [[nodiscard]] bool wait(std::chrono::nanoseconds limit);
 
-  // True while the work that outlasted the last wait still runs: another wait would be in vain.
-  [[nodiscard]] bool stuck();
+  // The same for one of its streams.
+  [[nodiscard]] bool wait(CUstream stream, std::chrono::nanoseconds limit);
 
  private:
-  [[nodiscard]] bool finished() const;
+  CUevent event();
 
   CUcontext context_;
   CUevent event_ = nullptr;  // goes with its context
-  bool timed_out_ = false;
 };
 
 }  // namespace gprof::cuda

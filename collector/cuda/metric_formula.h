@@ -9,6 +9,11 @@
 
 namespace gprof::cuda {
 
+struct MetricRequest {
+  std::string name;  // as the user wrote it
+  std::string formula;
+};
+
 // These throw std::invalid_argument for a malformed formula.
 std::set<std::string> metrics_in(std::string_view formula);
 

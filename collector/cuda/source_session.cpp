@@ -3,8 +3,6 @@
 #include <array>
 #include <utility>
 
-#include "collector/cuda/counter_access.h"
-
 namespace gprof::cuda {
 namespace {
 
@@ -43,8 +41,7 @@ void disable(CUcontext context) {
 
 }  // namespace
 
-SourceSession::SourceSession(std::uint32_t device, const std::string& chip) : device_(device) {
-  require_safe_cupti();
+SourceSession::SourceSession(std::uint32_t device, const std::string& chip) {
   fields_ = find_metrics(chip);
   std::vector<CUpti_SassMetrics_Config> metrics;
   metrics.reserve(fields_.size());
@@ -70,7 +67,6 @@ std::map<std::uint64_t, SourceSession::Field> SourceSession::find_metrics(const 
 }
 
 void SourceSession::start(CUcontext context) {
-  contexts_.insert(context);
   GPROF_PARAMS(CUpti_SassMetricsEnable_Params, enable);
   enable.ctx = context;
   enable.enableLazyPatching = 1;
@@ -86,21 +82,6 @@ std::vector<FunctionCounts> SourceSession::stop(CUcontext context) {
     disable(context);
     throw;
   }
-}
-
-void SourceSession::abandon(CUcontext context) {
-  try {
-    stop(context);
-  } catch (const Error&) {
-    // It has stopped all the same.
-  }
-}
-
-void SourceSession::close() {
-  contexts_.clear();
-  GPROF_PARAMS(CUpti_SassMetricsUnsetConfig_Params, unset);
-  unset.deviceIndex = device_;
-  api().cuptiSassMetricsUnsetConfig(&unset);
 }
 
 std::vector<FunctionCounts> SourceSession::read(CUcontext context) const {
@@ -124,7 +105,7 @@ std::vector<FunctionCounts> SourceSession::read(CUcontext context) const {
   flush.pMetricsData = records.data();
   api().cuptiSassMetricsFlushData.checked(&flush);
 
-  std::map<std::pair<std::uint32_t, std::string_view>, std::map<std::uint32_t, InstructionRecord>>
+  std::map<std::string_view, std::map<std::uint32_t, InstructionRecord>>
       by_function;
   for (const CUpti_SassMetrics_Data& record : records) {
     for (std::size_t i = 0; i < instances; ++i) {
@@ -132,26 +113,19 @@ std::vector<FunctionCounts> SourceSession::read(CUcontext context) const {
       const auto field = fields_.find(metric);
       if (value == 0 || field == fields_.end() || record.functionName == nullptr) continue;
       InstructionRecord& instruction =
-          by_function[{record.cubinCrc, record.functionName}][record.pcOffset];
+          by_function[record.functionName][record.pcOffset];
       instruction.offset = record.pcOffset;
       instruction.*(field->second) += value;
     }
   }
 
   std::vector<FunctionCounts> functions;
-  for (const auto& [identity, instructions] : by_function) {
+  for (const auto& [name, instructions] : by_function) {
     FunctionCounts& function = functions.emplace_back();
-    function.cubin_crc = identity.first;
-    function.name = identity.second;
+    function.name = name;
     for (const auto& [offset, counts] : instructions) function.instructions.push_back(counts);
   }
   return functions;
-}
-
-std::uint32_t cupti_checksum(std::string_view cubin) {
-  CUpti_GetCubinCrcParams parameters{CUpti_GetCubinCrcParamsSize, cubin.size(), cubin.data()};
-  api().cuptiGetCubinCrc(&parameters);
-  return static_cast<std::uint32_t>(parameters.cubinCrc);
 }
 
 }  // namespace gprof::cuda

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -14,8 +13,8 @@ namespace gprof::cuda {
 
 struct FunctionCounts {
   std::string name;
-  std::uint32_t cubin_crc = 0;
   std::vector<format::InstructionRecord> instructions;  // those executed, by offset; counts only
+  std::vector<format::WarpAccessRecord> accesses;       // only from the Sanitizer API
 };
 
 // One a device for the life of the process: CUPTI can't be configured a second time. Kernels run
@@ -34,23 +33,11 @@ class SourceSession {
 
   // The GPU must be idle. Stops even if it throws.
   std::vector<FunctionCounts> stop(CUcontext context);
-  // The same, with the counts thrown away. Does not throw cuda::Error.
-  void abandon(CUcontext context);
-
-  // CUPTI keeps pointers into each context that it has counted in, and would use them later and
-  // at exit. So the end of such a context must close the session, for good.
-  [[nodiscard]] bool was_used_in(CUcontext context) const { return contexts_.contains(context); }
-  void close();
 
  private:
   [[nodiscard]] std::vector<FunctionCounts> read(CUcontext context) const;
 
-  std::uint32_t device_;
   std::map<std::uint64_t, Field> fields_;
-  std::set<CUcontext> contexts_;
 };
-
-// The number by which CUPTI's counts name a module.
-std::uint32_t cupti_checksum(std::string_view cubin);
 
 }  // namespace gprof::cuda

@@ -12,6 +12,9 @@ namespace gprof::format {
 
 inline constexpr int kNoRank = -1;
 
+// Names one writer: a launcher, a profiled process, or the replay of one. Random, and never 0.
+using PartId = std::uint64_t;
+
 // Opens the part of a launcher. A job has one launcher, or one for each rank.
 struct RunInfo {
   std::string tool_version;
@@ -41,7 +44,7 @@ struct ProcessInfo {
   std::string name;
   int rank = kNoRank;
   std::uint64_t start = 0;  // when the collector was loaded
-  bool untimed = false;  // it ran under --mode addresses: its launches have an order, but no times
+  bool untimed = false;  // the part has no times: it was added by --join, or is of format 1
 };
 
 // Closes the part of a process that ended by exit(). Without it, the part is unfinished.
@@ -101,11 +104,36 @@ struct LaunchKey {
   Dim3 grid{};
   Dim3 block{};
   std::uint32_t dynamic_shared_bytes = 0;
+  std::uint32_t code = 0;  // these two are as in LaunchShape
+  std::uint64_t arguments = 0;
 
   bool operator==(const LaunchKey&) const = default;
 };
 
+// Opens a part whose contents belong to that of a process. The two share one range of string ids.
+struct ReplayInfo {
+  PartId process = 0;
+};
+
+// The time that a launcher spent on replays.
+struct ReplayTime {
+  std::uint64_t nanoseconds = 0;
+};
+
+inline constexpr const char* kMemoryBefore = "before";  // all of it, as the launch found it
+inline constexpr const char* kMemoryLater = "later";    // all of it, from another moment
+inline constexpr const char* kMemoryPart = "part";
+
+// The run of a captured launch on which a measurement was taken. Empty in format 1.
+struct Replay {
+  std::string memory;           // what it ran on
+  std::uint64_t traced_ns = 0;  // the duration of the launches that it repeats
+  std::uint64_t own_ns = 0;     // with no instrument on
+};
+
 inline constexpr const char* kMethodReplay = "replay";
+inline constexpr const char* kMethodPatched = "patched";  // a replay under the Sanitizer API
+// The other three are of format 1.
 inline constexpr const char* kMethodInPlace = "in-place";
 inline constexpr const char* kMethodGraph = "graph";
 // Only the first instruction, barriers and memory accesses have records, and only for the lanes
@@ -132,12 +160,12 @@ struct CounterMeasurement {
   std::string method;
   std::map<std::string, double> counters;
   std::map<std::string, double> metrics;  // those asked for with --metrics, by the user's names
+  Replay replay;
 };
 
 // Per-instruction counts of one launch. Its InstructionRecords come before it.
 //
-// One key can have several: a kernel is measured again when its duration shifts, and two modules
-// can each have a kernel of that name.
+// Its WarpAccessRecords may follow. One key has several where its launches differ in duration.
 struct SourceMeasurement {
   LaunchKey key;
   std::uint32_t correlation = 0;
@@ -145,9 +173,11 @@ struct SourceMeasurement {
   std::uint32_t id = 0;
   std::uint32_t instruction_records = 0;  // how many belong to it; fewer means that some were lost
   std::uint64_t module = 0;               // a checksum of the module's code
-  // Above 1 only in a graph: the counts are then sums over its nodes that run this kernel.
+  // Above 1 only in a graph of format 1: the counts are then sums over its nodes that run this kernel.
   std::uint32_t launches = 1;
   std::uint32_t block_records = 0;
+  Replay replay;
+  std::uint64_t counted_blocks = 0;  // unless 0, only so many ran, and the counts are scaled up
 };
 
 // Samples of where one launch's warps were. Its StallRecords come before it.
@@ -158,9 +188,26 @@ struct StallMeasurement {
   std::uint32_t stall_records = 0;  // how many belong to it; fewer means that some were lost
   std::uint64_t module = 0;
   std::uint64_t dropped_samples = 0;
+  Replay replay;
 };
 
-// The machine code of one function of a measured module. It is in a launcher's part.
+// How much longer tracing makes each launch, as two replays showed. CUPTI's work grows with the
+// number of blocks.
+struct TracingCost {
+  LaunchKey key;
+  std::uint64_t nanoseconds = 0;
+};
+
+// A kernel faulted, which ends all work in its context. It was launched between these two calls.
+struct KernelFault {
+  std::string error;  // such as CUDA_ERROR_ILLEGAL_ADDRESS
+  std::uint32_t context = 0;
+  std::uint32_t after = 0;  // correlation ids
+  std::uint32_t until = 0;
+  StringId kernel = 0;  // set in a second one, if the replay of a launch in between faulted too
+};
+
+// The machine code of one function of a measured module. It may be in any part.
 struct Disassembly {
   std::uint64_t module = 0;
   std::string function;  // mangled

@@ -9,15 +9,13 @@
 
 #include "collector/format/chunk.h"
 #include "collector/format/error.h"
-#include "collector/format/trace_header.h"
 
 namespace gprof::format {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kLauncherRole = ".launcher";
-constexpr const char* kProcessRole = ".process";
+constexpr std::array kRoleNames = {".process", ".launcher", ".replay"};
 
 std::string host_prefix() {
   std::string name = host_name();
@@ -37,7 +35,7 @@ struct flock whole_file_lock() {
 // open file's: it also reads the trace, and closing its part would then drop the other kind.
 void lock_while_alive(const File& file, PartRole role) {
   struct flock lock = whole_file_lock();
-  if (role == PartRole::kLauncher && ::fcntl(file.descriptor(), F_OFD_SETLK, &lock) == 0) return;
+  if (role != PartRole::kProcess && ::fcntl(file.descriptor(), F_OFD_SETLK, &lock) == 0) return;
   ::fcntl(file.descriptor(), F_SETLK, &lock);
 }
 
@@ -49,6 +47,10 @@ bool writer_has_died(const fs::path& part) {
   } catch (const TraceError&) {
     return false;  // it finished meanwhile
   }
+}
+
+bool is_open_here(const fs::path& part) {
+  return part.extension() == kOpenSuffix && part.filename().string().starts_with(host_prefix());
 }
 
 std::unique_ptr<File> create_with_folder(const fs::path& path) {
@@ -73,10 +75,10 @@ void rename_part(const fs::path& from, const fs::path& to) {
 
 }  // namespace
 
-PartWriter::PartWriter(const fs::path& trace, std::uint64_t run, PartRole role)
-    : id_(random_id()),
+PartWriter::PartWriter(const fs::path& trace, std::uint64_t run, PartRole role, PartId id)
+    : id_(id),
       stem_(parts_folder(trace) / (host_prefix() + std::to_string(id_) +
-                                   (role == PartRole::kLauncher ? kLauncherRole : kProcessRole))),
+                                   kRoleNames[static_cast<std::size_t>(role)])),
       file_(create_with_folder(stem_)) {
   // It gets its visible name only once it is locked and has a header.
   lock_while_alive(*file_, role);
@@ -86,7 +88,7 @@ PartWriter::PartWriter(const fs::path& trace, std::uint64_t run, PartRole role)
     ::unlink(stem_.c_str());
     throw;
   }
-  rename_part(stem_, stem_.string() + kOpenSuffix);
+  rename_part(stem_, open_path());
 }
 
 void PartWriter::write(const Payload& payload) {
@@ -94,14 +96,14 @@ void PartWriter::write(const Payload& payload) {
 }
 
 void PartWriter::remove() {
-  ::unlink((stem_.string() + kOpenSuffix).c_str());
+  ::unlink(open_path().c_str());
   ::rmdir(stem_.parent_path().c_str());  // fails, as it should, while parts remain
 }
 
 void PartWriter::finish() {
   // A network file system shows other hosts the bytes only after this.
   ::fdatasync(file_->descriptor());
-  rename_part(stem_.string() + kOpenSuffix, stem_.string() + kDoneSuffix);
+  rename_part(open_path(), stem_.string() + kDoneSuffix);
   file_.reset();
 }
 
@@ -117,15 +119,22 @@ std::vector<fs::path> list_parts(const fs::path& trace) {
   return parts;
 }
 
-bool is_launcher_part(const fs::path& part) {
-  return part.stem().extension() == kLauncherRole;
+PartRole role_of(const fs::path& part) {
+  const auto name = std::ranges::find(kRoleNames, part.stem().extension());
+  return static_cast<PartRole>(name != kRoleNames.end() ? name - kRoleNames.begin() : 0);
+}
+
+bool has_live_writer_here(const fs::path& part) {
+  return is_open_here(part) && !writer_has_died(part);
+}
+
+bool is_abandoned(const fs::path& part) {
+  return is_open_here(part) && writer_has_died(part);
 }
 
 void seal_abandoned_parts(const fs::path& trace) {
-  const std::string this_host = host_prefix();
   for (const fs::path& part : list_parts(trace)) {
-    if (part.extension() == kOpenSuffix && part.filename().string().starts_with(this_host) &&
-        writer_has_died(part)) {
+    if (is_abandoned(part)) {
       std::error_code sealed_by_another;
       fs::rename(part, fs::path(part).replace_extension(kDoneSuffix), sealed_by_another);
     }

@@ -9,6 +9,7 @@
 
 #include "collector/format/file.h"
 #include "collector/format/payload.h"
+#include "collector/format/trace_header.h"
 
 namespace gprof::format {
 
@@ -17,13 +18,15 @@ namespace gprof::format {
 inline constexpr const char* kOpenSuffix = ".open";
 inline constexpr const char* kDoneSuffix = ".done";
 
-enum class PartRole { kProcess, kLauncher };
+enum class PartRole { kProcess, kLauncher, kReplay };
 
 // Not thread-safe. Every function throws TraceError.
 class PartWriter {
  public:
   PartWriter(const std::filesystem::path& trace, std::uint64_t run,
-             PartRole role = PartRole::kProcess);
+             PartRole role = PartRole::kProcess, PartId id = random_id());
+
+  [[nodiscard]] std::filesystem::path open_path() const { return stem_.string() + kOpenSuffix; }
 
   // The payload is with the operating system on return, so it outlives a SIGKILL.
   void write(const Payload& payload);
@@ -43,9 +46,13 @@ class PartWriter {
 // The .open and .done files of a trace, in name order.
 std::vector<std::filesystem::path> list_parts(const std::filesystem::path& trace);
 
-bool is_launcher_part(const std::filesystem::path& part);
+PartRole role_of(const std::filesystem::path& part);
 
-// Marks as done the parts of this host whose writers have died. The caller must have no open part.
+// Of an open part of this host: whether its writer lives, or has died. Both are false for others.
+bool has_live_writer_here(const std::filesystem::path& part);
+bool is_abandoned(const std::filesystem::path& part);
+
+// Marks as done the parts of this host whose writers have died.
 void seal_abandoned_parts(const std::filesystem::path& trace);
 
 std::string host_name();

@@ -27,7 +27,8 @@ using Payload = std::variant<
     std::vector<MarkerRecord>, std::vector<InstructionRecord>, RunInfo, RunEnd, ProcessInfo,
     ProcessEnd, DeviceInfo, ContextInfo, ThreadName, CaptureSwitch, CounterMeasurement,
     SourceMeasurement, Skip, SourceFile, Loss, Notice, PackIndex, std::vector<StallRecord>,
-    StallMeasurement, Disassembly, std::vector<WarpAccessRecord>, std::vector<BlockRecord>>;
+    StallMeasurement, Disassembly, std::vector<WarpAccessRecord>, std::vector<BlockRecord>,
+    ReplayInfo, ReplayTime, TracingCost, KernelFault>;
 
 // Hands `take` the records in payloads of a size that every reader accepts.
 template <class Record, class Take>
@@ -38,8 +39,5 @@ void in_chunks(const std::vector<Record>& records, const Take& take) {
     take(Payload(std::vector<Record>(&records[first], &records[first] + count)));
   }
 }
-
-// Names one writer: a launcher or a profiled process. Random, and never 0.
-using PartId = std::uint64_t;
 
 }  // namespace gprof::format

@@ -121,6 +121,7 @@ class Reader {
     missing_chunks_ += chunk.sequence - expected;
     expected = std::uint64_t{chunk.sequence} + 1;
     if (options_.wants_kind && !options_.wants_kind(chunk.kind)) return;
+    if (options_.wants_part && !options_.wants_part(chunk.part)) return;
     if (std::optional<Payload> payload = decode(chunk))
       on_payload_(chunk.part, std::move(*payload));
   }

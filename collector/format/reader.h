@@ -26,6 +26,7 @@ struct ReadOptions {
   std::function<void(double)> progress;
   // If set, chunks of other kinds (indices into Payload) are not even decompressed.
   std::function<bool(std::size_t)> wants_kind;
+  std::function<bool(PartId)> wants_part;  // likewise
 };
 
 // Each part's payloads arrive in the order written. Ids in them are unchecked, and after damage
@@ -37,13 +38,14 @@ ReadResult read_trace(const std::filesystem::path& trace,
 
 // Calls `visit(part, content)` with each payload of these kinds, and decompresses no other.
 template <class... Kinds, class Visit>
-TraceHeader read_only(const std::filesystem::path& trace, const Visit& visit) {
-  const auto wanted = [](std::size_t kind) { return ((kind == Payload(Kinds{}).index()) || ...); };
+TraceHeader read_only(const std::filesystem::path& trace, const Visit& visit,
+                      ReadOptions options = {}) {
+  options.wants_kind = [](std::size_t kind) { return ((kind == Payload(Kinds{}).index()) || ...); };
   const auto on_payload = [&](PartId part, Payload&& payload) {
     ((std::holds_alternative<Kinds>(payload) ? visit(part, std::get<Kinds>(payload)) : void()),
      ...);
   };
-  return read_trace(trace, on_payload, {.wants_kind = wanted}).header;
+  return read_trace(trace, on_payload, options).header;
 }
 
 // How many records of each kind (an index into Payload) a part has.

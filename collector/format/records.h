@@ -20,6 +20,7 @@ struct LaunchShape {
   static constexpr std::uint8_t kCarveoutRequested = 2;
   static constexpr std::uint8_t kMayWait = 4;       // it polls memory; known only while measuring
   static constexpr std::uint8_t kSplitUnknown = 8;  // shared_bytes_per_sm and cache_executed
+  static constexpr std::uint8_t kArgumentsVary = 16;  // some scalars are left out of `arguments`
 
   std::uint32_t id = 0;
   StringId name = 0;  // mangled
@@ -37,10 +38,13 @@ struct LaunchShape {
   std::uint8_t cache_requested = 0;       // 0 none, 1 shared, 2 L1, 3 equal
   std::uint8_t cache_executed = 0;
   std::uint8_t flags = 0;
+  // Launches that agree in all of this are one class. These two are 0 where they are unknown.
+  std::uint32_t code = 0;       // a checksum of the kernel's machine code
+  std::uint64_t arguments = 0;  // one of its module and its scalar arguments
 };
 
 struct KernelRecord {
-  // The launch ran under measurement: start and end place it, but are not its true duration.
+  // Format 1 only. It ran under measurement: start and end place it, but are not its duration.
   static constexpr std::uint32_t kInstrumented = 1;
 
   std::uint64_t start = 0;
@@ -171,7 +175,7 @@ struct UnifiedMemoryRecord {
 
 enum class OverheadKind : std::uint32_t {
   kUnknown,
-  kMeasuring,     // the collector held this thread to measure a kernel; the GPU ran no timed work
+  kMeasuring,     // the collector held this thread to copy memory; the GPU ran no timed work
   kTracing,       // CUPTI's own work on this thread, or the collector held it while the GPU ran
   kModuleLoad,    // the driver loaded a module
   kFunctionLoad,  // lazy loading of one kernel
@@ -252,7 +256,7 @@ struct WarpAccessRecord {
   std::array<std::uint64_t, 32> addresses{};  // in shared memory, from the block's first byte
 };
 
-// A basic block of the kernel of a SourceMeasurement: instructions that run one after the other.
+// Format 1 only. A basic block of the kernel of a SourceMeasurement with kMethodAddresses.
 struct BlockRecord {
   static constexpr std::uint32_t kJumps = 1;    // its last instruction always goes to `target`
   static constexpr std::uint32_t kMayJump = 2;  // under a condition

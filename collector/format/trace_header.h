@@ -9,7 +9,7 @@
 
 namespace gprof::format {
 
-inline constexpr std::uint32_t kFormatVersion = 1;
+inline constexpr std::uint32_t kFormatVersion = 2;
 inline constexpr std::size_t kTraceHeaderBytes = 40;
 
 struct TraceHeader {

@@ -1,6 +1,7 @@
 #include "collector/inject/call_dispatcher.h"
 
 #include "collector/inject/kernel_launch.h"
+#include "collector/inject/own_thread.h"
 
 namespace gprof::inject {
 namespace {
@@ -11,13 +12,11 @@ using enum CallKind;
 // CUDA 13 has some 800. The program's CUPTI may be newer than our headers.
 constexpr CUpti_CallbackId kMaxCallbackId = 2048;
 
-// The call that this thread is in. Our own calls, made from its callbacks, lie deeper.
+// The call that this thread is in.
 struct CurrentCall {
-  int depth;
   std::uint64_t start;
   std::uint32_t capture_epoch;
   bool captured;
-  bool measuring;
   bool exiting;
 };
 constinit thread_local CurrentCall current{};
@@ -44,17 +43,9 @@ format::SyncKind sync_kind(CallKind kind) {
 
 }  // namespace
 
-CallDispatcher::OwnCalls::OwnCalls() {
-  ++current.depth;
-}
-
-CallDispatcher::OwnCalls::~OwnCalls() {
-  --current.depth;
-}
-
-CallDispatcher::CallDispatcher(Session& session, Tracer* tracer, ProgramState& program,
-                               CallWatcher* measurer)
-    : session_(session), tracer_(tracer), program_(program), measurer_(measurer) {}
+CallDispatcher::CallDispatcher(Session& session, Tracer& tracer, ProgramState& program,
+                               Capturer* capturer)
+    : session_(session), tracer_(tracer), program_(program), capturer_(capturer) {}
 
 void CallDispatcher::listen(CUpti_SubscriberHandle subscriber) {
   calls_.resize(kMaxCallbackId);
@@ -65,7 +56,7 @@ void CallDispatcher::listen(CUpti_SubscriberHandle subscriber) {
       continue;
     }
     const DriverCall call = classify_call(name);
-    if (call.kind == kIgnored || (measurer_ == nullptr && call.kind == kBindContext)) continue;
+    if (call.kind == kIgnored || (capturer_ == nullptr && call.matters_only_to_captures())) continue;
     calls_[id] = {call, session_.recorder().intern(call.name)};
     try {
       api().cuptiEnableCallback.checked(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
@@ -81,15 +72,12 @@ void CallDispatcher::this_thread_is_exiting() {
 }
 
 void CallDispatcher::dispatch(CUpti_CallbackId id, const CUpti_CallbackData& data) noexcept {
-  if (id < calls_.size()) dispatch(calls_[id], data);
-}
-
-void CallDispatcher::dispatch(const KnownCall& known, const CUpti_CallbackData& data) noexcept {
+  if (id >= calls_.size()) return;
   if (data.callbackSite == CUPTI_API_ENTER) {
-    if (++current.depth == 1) begin(known.call, data);
-  } else if (current.depth > 0) {
-    if (current.depth == 1) end(known, data);
-    --current.depth;
+    if (++call_depth == 1) begin(calls_[id].call, data);
+  } else if (call_depth > 0) {
+    if (call_depth == 1) end(calls_[id], data);
+    --call_depth;
   }
 }
 
@@ -97,15 +85,15 @@ void CallDispatcher::begin(const DriverCall& call, const CUpti_CallbackData& dat
   current.start = now();
   current.capture_epoch = session_.capture().epoch();
   current.captured = program_.capturing() && is_captured(call, data);
-  if (measurer_ != nullptr && call.held_while_measuring()) {
-    current.measuring = measurer_->call_begins(call, data, !current.captured);
+  if (capturer_ != nullptr && !current.captured) {
+    guarded([&] { capturer_->call_begins(call, data); });
   }
   program_.call_begins(call);
-  if (tracer_ != nullptr) guarded([&] { note_cache_request(call, data); });
+  guarded([&] { note_cache_request(call, data); });
 }
 
 void CallDispatcher::note_cache_request(const DriverCall& call, const CUpti_CallbackData& data) {
-  CacheRequests& requests = tracer_->translator().cache_requests();
+  CacheRequests& requests = tracer_.translator().cache_requests();
   if (call.kind == kBeginCapture || call.kind == kInstantiateGraph) {
     requests.graph_is_being_made();
   } else if (call.launches_kernel() && requests.are_needed() && !current.captured &&
@@ -123,13 +111,12 @@ void CallDispatcher::end(const KnownCall& known, const CUpti_CallbackData& data)
   }
   guarded([&] {
     program_.call_ended(call, data, result);
-    if (tracer_ == nullptr) return;
     if (call.is_recorded() && current.capture_epoch % 2 == 1) record(known, data, result);
-    tracer_->translator().cache_requests().call_ended(call, data, result);
-    if (call.kind == kAllocateManaged) tracer_->managed_memory_allocated();
+    tracer_.translator().cache_requests().call_ended(call, data, result);
+    if (call.kind == kAllocateManaged) tracer_.managed_memory_allocated();
   });
-  if (measurer_ != nullptr && call.held_while_measuring()) {
-    measurer_->call_ended(current.measuring, result == CUDA_SUCCESS);
+  if (capturer_ != nullptr && !current.captured) {
+    guarded([&] { capturer_->call_ended(call, data, result); });
   }
   if (call.kind == kProfilerStart || call.kind == kProfilerStop) {
     guarded([&] { session_.capture().profiler_started(call.kind == kProfilerStart); });
@@ -144,6 +131,8 @@ bool CallDispatcher::is_captured(const DriverCall& call, const CUpti_CallbackDat
   } else if (call.kind == kGraphLaunch) {
     stream = explicit_stream(
         call, static_cast<const cuGraphLaunch_params*>(data.functionParams)->hStream);
+  } else if (call.kind == kRecordEvent) {
+    stream = explicit_stream(call, parameters_of<cuEventRecord_params>(data).hStream);
   } else {
     return false;
   }
@@ -160,7 +149,7 @@ void CallDispatcher::record(const KnownCall& known, const CUpti_CallbackData& da
   if (result != CUDA_SUCCESS) return;
   if (known.call.launches_kernel()) {
     if (!current.captured && current.capture_epoch == session_.capture().epoch()) {
-      tracer_->expect_kernel();
+      tracer_.expect_kernel();
     }
     return;
   }

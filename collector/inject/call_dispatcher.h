@@ -3,41 +3,30 @@
 
 #include <vector>
 
-#include "collector/inject/call_watcher.h"
-#include "collector/inject/measure/program_state.h"
+#include "collector/inject/capture/capturer.h"
 #include "collector/inject/trace/tracer.h"
 
 namespace gprof::inject {
 
 class CallDispatcher {
  public:
-  // While one exists, this thread's driver calls are the collector's, and are ignored.
-  class OwnCalls {
-   public:
-    OwnCalls();
-    OwnCalls(const OwnCalls&) = delete;
-    OwnCalls& operator=(const OwnCalls&) = delete;
-    ~OwnCalls();
-  };
-
-  struct KnownCall {
-    DriverCall call;
-    format::StringId name = 0;
-  };
-
-  // With no `tracer` no call is recorded, and with no `measurer` none is held.
-  CallDispatcher(Session& session, Tracer* tracer, ProgramState& program, CallWatcher* measurer);
+  // `capturer` may be null.
+  CallDispatcher(Session& session, Tracer& tracer, ProgramState& program, Capturer* capturer);
 
   // Throws cuda::Error.
   void listen(CUpti_SubscriberHandle subscriber);
 
   void dispatch(CUpti_CallbackId id, const CUpti_CallbackData& data) noexcept;
-  void dispatch(const KnownCall& known, const CUpti_CallbackData& data) noexcept;
 
   // From now on, this thread's work is flushed as it is submitted: nothing else will do it.
   static void this_thread_is_exiting();
 
  private:
+  struct KnownCall {
+    DriverCall call;
+    format::StringId name = 0;
+  };
+
   void begin(const DriverCall& call, const CUpti_CallbackData& data) noexcept;
   void end(const KnownCall& known, const CUpti_CallbackData& data) noexcept;
   [[nodiscard]] bool is_captured(const DriverCall& call, const CUpti_CallbackData& data) const;
@@ -45,9 +34,9 @@ class CallDispatcher {
   void record(const KnownCall& known, const CUpti_CallbackData& data, CUresult result);
 
   Session& session_;
-  Tracer* tracer_;
+  Tracer& tracer_;
   ProgramState& program_;
-  CallWatcher* measurer_;
+  Capturer* capturer_;
   std::vector<KnownCall> calls_;  // by callback id
 };
 

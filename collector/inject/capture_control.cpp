@@ -45,7 +45,7 @@ void CaptureControl::capture_range_left() {
 
 void CaptureControl::stop_for_good() {
   const std::lock_guard lock(mutex_);
-  stopped_ = true;
+  ended_ = true;
   update();
 }
 
@@ -53,7 +53,8 @@ void CaptureControl::update() {
   const std::uint64_t time = now();
   const bool expired = settings_.duration_ns != 0 && first_start_ != 0 &&
                        time >= first_start_ + settings_.duration_ns;
-  const bool wanted = !stopped_ && !expired && time >= settings_.not_before &&
+  if (expired) ended_ = true;
+  const bool wanted = !ended_ && time >= settings_.not_before &&
                       (profiler_started_ || !settings_.wait_for_profiler_start) &&
                       (open_ranges_ > 0 || settings_.nvtx_capture.empty());
   if (wanted == on()) return;

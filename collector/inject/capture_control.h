@@ -18,6 +18,8 @@ class CaptureControl {
   // Odd while recording. If it has not changed over a call, all of that call was recorded.
   [[nodiscard]] std::uint32_t epoch() const { return epoch_.load(std::memory_order_acquire); }
   [[nodiscard]] bool on() const { return epoch() % 2 == 1; }
+  // Recording has stopped, and will not start again.
+  [[nodiscard]] bool has_ended() const { return ended_; }
 
   // Called at once, and then before recording starts and after it stops.
   void set_listener(std::function<void(bool)> listener);
@@ -39,7 +41,7 @@ class CaptureControl {
   bool profiler_started_ = false;
   int open_ranges_ = 0;
   std::uint64_t first_start_ = 0;
-  bool stopped_ = false;
+  std::atomic<bool> ended_ = false;
 };
 
 }  // namespace gprof::inject

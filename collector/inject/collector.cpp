@@ -1,7 +1,7 @@
 #include "collector/inject/collector.h"
 
 #include "collector/cuda/device.h"
-#include "collector/inject/early_exit.h"
+#include "collector/inject/own_thread.h"
 
 namespace gprof::inject {
 namespace {
@@ -30,8 +30,7 @@ void Collector::start(Session& session) {
     cuda::load_driver();
     cuda::require_recent_driver();
     problem = "cupti-unusable";
-    cuda::load_cupti(session.settings().cupti);
-    (new Collector(session))->connect();
+    (new Collector(session, cuda::load_cupti(session.settings().cupti)))->connect();
   } catch (const cuda::Error& error) {
     format::Notice notice{problem, error.what()};
     if (error.cupti_result() == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
@@ -44,12 +43,12 @@ void Collector::start(Session& session) {
   }
 }
 
-Collector::Collector(Session& session)
+Collector::Collector(Session& session, const std::string& cupti)
     : session_(session),
-      tracer_(session),
-      measurer_(session.settings().measure ? std::make_unique<Measurer>(session, tracer_, program_)
-                                           : nullptr),
-      dispatcher_(session, &tracer_, program_, measurer_.get()) {}
+      program_(session.recorder()),
+      tracer_(session, program_),
+      capturer_(Capturer::if_wanted(session, tracer_, program_, cupti)),
+      dispatcher_(session, tracer_, program_, capturer_.get()) {}
 
 void Collector::connect() {
   CUpti_SubscriberHandle subscriber = nullptr;
@@ -62,12 +61,11 @@ void Collector::connect() {
   listen_to(CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
   listen_to(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
   listen_to(CUPTI_CBID_RESOURCE_MODULE_LOADED);
-  if (measurer_) listen_to(CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
+  if (capturer_) listen_to(CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
   api().cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
   dispatcher_.listen(subscriber);
   session_.attach(*this);
   std::atexit(flush_at_exit);
-  if (measurer_) watch_exit_of_this_thread();
 }
 
 void Collector::receive(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -77,7 +75,7 @@ void Collector::receive(void* self, CUpti_CallbackDomain domain, CUpti_CallbackI
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
     collector.dispatcher_.dispatch(id, *static_cast<const CUpti_CallbackData*>(data));
   } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-    const CallDispatcher::OwnCalls own_calls;
+    const OwnCalls own_calls;
     guarded([&] { collector.resource_changed(id, *static_cast<const CUpti_ResourceData*>(data)); });
   } else if (domain == CUPTI_CB_DOMAIN_STATE) {
     const char* cause = static_cast<const CUpti_StateData*>(data)->notification.message;
@@ -97,21 +95,20 @@ void Collector::resource_changed(CUpti_CallbackId id, const CUpti_ResourceData& 
     case CUPTI_CBID_RESOURCE_CU_INIT_FINISHED:
       return tracer_.trace_unified_memory();
     case CUPTI_CBID_RESOURCE_CONTEXT_CREATED:
-      if (measurer_) measurer_->context_created(data.context);
       return tracer_.context_created(data.context);
     case CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
-      if (measurer_) measurer_->context_ending(data.context);
+      if (capturer_) capturer_->context_ending(data.context);
       program_.context_ending(data.context);
       return tracer_.context_ending(data.context);
     case CUPTI_CBID_RESOURCE_MODULE_LOADED: {
       const std::uint64_t start = now();
       const std::string_view cubin(module()->pCubin, module()->cubinSize);
       tracer_.translator().module_loaded(cubin);
-      if (measurer_) measurer_->catalog().module_loaded(module()->moduleId, cubin);
+      if (capturer_) capturer_->module_loaded(data.context, module()->moduleId, cubin);
       return session_.recorder().add_overhead(format::OverheadKind::kTracing, start);
     }
     case CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
-      return measurer_->catalog().module_unloading(module()->moduleId);
+      return capturer_->module_unloading(module()->moduleId);
     default:
       return;
   }
@@ -119,17 +116,12 @@ void Collector::resource_changed(CUpti_CallbackId id, const CUpti_ResourceData& 
 
 void Collector::poll() {
   tracer_.poll();
-  if (measurer_) measurer_->poll();
-}
-
-void Collector::prepare_for_exit() {
-  const CallDispatcher::OwnCalls own_calls;
-  if (measurer_) measurer_->stop();
+  if (capturer_) capturer_->poll();
 }
 
 void Collector::flush_for_exit() {
-  const CallDispatcher::OwnCalls own_calls;
-  if (measurer_) measurer_->leave_instruments_alone();
+  const OwnCalls own_calls;
+  if (capturer_) capturer_->program_is_ending();
   Nanoseconds patience =
       program_.may_have_waiting_work() ? kPatienceAtExitWithWaitingWork : kPatienceAtExit;
   if (program_.capturing()) patience = 0s;  // waiting would break the capture

@@ -1,10 +1,9 @@
-// The CUDA side of a session: joins CUPTI to the tracer and the measurer.
+// The CUDA side of a session: joins CUPTI to the tracer and the capturer.
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "collector/inject/call_dispatcher.h"
-#include "collector/inject/measure/measurer.h"
 
 namespace gprof::inject {
 
@@ -15,7 +14,7 @@ class Collector final : Recorder::Source {
   static void start(Session& session);
 
  private:
-  explicit Collector(Session& session);
+  Collector(Session& session, const std::string& cupti);
 
   void connect();
   static void receive(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -23,14 +22,13 @@ class Collector final : Recorder::Source {
   void resource_changed(CUpti_CallbackId id, const CUpti_ResourceData& data);
 
   void poll() override;
-  void prepare_for_exit() override;
   void flush_for_exit() override;
   void account_for_losses() override;
 
   Session& session_;
-  Tracer tracer_;
   ProgramState program_;
-  const std::unique_ptr<Measurer> measurer_;
+  Tracer tracer_;
+  const std::unique_ptr<Capturer> capturer_;
   CallDispatcher dispatcher_;
 };
 

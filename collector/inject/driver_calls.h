@@ -19,26 +19,21 @@ enum class CallKind : std::uint8_t {
   kBlockingCopy,
   kOtherWork,
   kWaitingWork,  // work that ends only when the host or another stream acts
-  // These change what a checkpoint must hold.
-  kAllocateDevice,
-  kAllocatePitched,
+  kAllocate,
   kAllocateManaged,
-  kAllocatePinned,
-  kRegisterPinned,
-  kFree,
-  kMapMemory,
-  kShareMemory,
-  kUseSurface,
+  kMapMemory,  // at an address that the program gives
   kOtherMemory,
-  // Others that a measurement must not overlap.
-  kBindContext,
-  kResetContext,
-  kBeginCapture,
+  kCreateContext,
   kEndCapture,
   kInstantiateGraph,
   kChangeGraph,
   kLoadModule,
-  // These may run at any time.
+  // These must not overlap the copying of memory.
+  kFree,
+  kUnloadModule,
+  kEndContext,
+  kBeginCapture,
+  // Waiting, and the rest.
   kWaitForContext,
   kWaitForStream,
   kWaitForEvent,
@@ -53,6 +48,15 @@ enum class CallKind : std::uint8_t {
   kPreferCacheInContext,
   kSetFunctionAttribute,
   kSetKernelAttribute,
+  // These matter only to captures.
+  kCreateEvent,
+  kRecordEvent,
+  kReadEvents,
+  kDestroyEvent,
+  kCreateTexture,
+  kCreateSurface,
+  kDestroyTexture,  // or a surface
+  kFreeArray,
 };
 
 struct DriverCall {
@@ -66,16 +70,19 @@ struct DriverCall {
   [[nodiscard]] bool submits_work() const {
     return kind >= CallKind::kLaunch && kind <= CallKind::kWaitingWork;
   }
-  [[nodiscard]] bool changes_memory() const {
-    return kind >= CallKind::kAllocateDevice && kind <= CallKind::kUseSurface;
+  [[nodiscard]] bool waits() const {
+    return kind == CallKind::kBlockingCopy ||
+           (kind >= CallKind::kWaitForContext && kind <= CallKind::kWaitForEvent);
   }
-  [[nodiscard]] bool held_while_measuring() const {
-    return kind >= CallKind::kLaunch && kind <= CallKind::kLoadModule;
+  // Whether it takes away what the capture of an earlier launch may need.
+  [[nodiscard]] bool releases() const {
+    return (kind >= CallKind::kFree && kind <= CallKind::kEndContext) ||
+           kind >= CallKind::kDestroyTexture;
   }
+  [[nodiscard]] bool matters_only_to_captures() const { return kind >= CallKind::kCreateEvent; }
   // Those that are not can come by the million.
   [[nodiscard]] bool is_recorded() const {
-    return kind != CallKind::kBindContext && kind != CallKind::kPoll &&
-           kind < CallKind::kPreferCache;
+    return kind != CallKind::kPoll && kind < CallKind::kPreferCache;
   }
 };
 

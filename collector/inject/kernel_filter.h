@@ -1,12 +1,19 @@
-// --kernels and --skip-kernels.
+// The kernels that are not to be measured: by --kernels and --skip-kernels, and by their kind.
 #pragma once
 
 #include <regex.h>
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 namespace gprof::inject {
+
+// NCCL's kernels can't run without those of the other ranks.
+inline bool is_collective(std::string_view mangled_name) {
+  return mangled_name.find("ncclKernel") != std::string_view::npos ||
+         mangled_name.find("ncclDevKernel") != std::string_view::npos;
+}
 
 class KernelFilter {
  public:

@@ -1,8 +1,5 @@
 #include "collector/inject/kernel_launch.h"
 
-#include <cstring>
-#include <span>
-
 namespace gprof::inject {
 namespace {
 
@@ -18,28 +15,15 @@ void read_plain_launch(const Parameters& from, KernelLaunch& launch) {
   launch.arguments = from.kernelParams;
 }
 
-void read_attributes(KernelLaunch& launch) {
-  if (launch.config.attrs == nullptr) return;
-  for (const auto& attribute : std::span(launch.config.attrs, launch.config.numAttrs)) {
-    if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
-      launch.cooperative = attribute.value.cooperative != 0;
-    } else if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
-               attribute.id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT) {
-      launch.signals_events = true;
-    } else if (attribute.id == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) {
-      launch.carveout_percent = static_cast<int>(attribute.value.sharedMemCarveout);
-    }
+void read_attribute(CUlaunchAttributeID id, const CUlaunchAttributeValue& value,
+                    KernelLaunch& launch) {
+  if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
+    launch.cooperative = value.cooperative != 0;
+  } else if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+    launch.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+  } else if (id == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) {
+    launch.carveout_percent = static_cast<int>(value.sharedMemCarveout);
   }
-}
-
-bool any_word(const void* bytes, std::size_t size,
-              const std::function<bool(std::uintptr_t)>& test) {
-  for (std::size_t at = 0; at + sizeof(std::uintptr_t) <= size; at += sizeof(std::uintptr_t)) {
-    std::uintptr_t word = 0;
-    std::memcpy(&word, static_cast<const char*>(bytes) + at, sizeof word);
-    if (test(word)) return true;
-  }
-  return false;
 }
 
 const void* find_extra(void** extra, const void* key) {
@@ -59,7 +43,9 @@ KernelLaunch::KernelLaunch(const DriverCall& call, const CUpti_CallbackData& dat
     if (from.config != nullptr) config = *from.config;
     arguments = from.kernelParams;
     extra = from.extra;
-    read_attributes(*this);
+    for (unsigned i = 0; config.attrs != nullptr && i < config.numAttrs; ++i) {
+      read_attribute(config.attrs[i].id, config.attrs[i].value, *this);
+    }
   } else if (call.kind == CallKind::kLaunchCooperative) {
     read_plain_launch(*static_cast<const cuLaunchCooperativeKernel_params*>(data.functionParams),
                       *this);
@@ -70,6 +56,30 @@ KernelLaunch::KernelLaunch(const DriverCall& call, const CUpti_CallbackData& dat
     extra = from.extra;
   }
   config.hStream = explicit_stream(call, config.hStream);
+}
+
+KernelLaunch::KernelLaunch(CUcontext current, const CUDA_KERNEL_NODE_PARAMS& from,
+                           CUgraphNode node)
+    : context(current),
+      handle(from.func != nullptr ? from.func : reinterpret_cast<CUfunction>(from.kern)),
+      config{from.gridDimX,  from.gridDimY,  from.gridDimZ,      from.blockDimX,
+             from.blockDimY, from.blockDimZ, from.sharedMemBytes},
+      arguments(from.kernelParams),
+      extra(from.extra) {
+  if (node == nullptr) return;
+  for (const auto id : {CU_LAUNCH_ATTRIBUTE_COOPERATIVE, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION}) {
+    CUlaunchAttributeValue value{};
+    if (api().cuGraphKernelNodeGetAttribute(node, id, &value) == CUDA_SUCCESS) {
+      read_attribute(id, value, *this);
+    }
+  }
+}
+
+std::span<const std::byte> KernelLaunch::argument_buffer() const {
+  const void* bytes = find_extra(extra, CU_LAUNCH_PARAM_BUFFER_POINTER);
+  const void* size = find_extra(extra, CU_LAUNCH_PARAM_BUFFER_SIZE);
+  if (bytes == nullptr || size == nullptr) return {};
+  return {static_cast<const std::byte*>(bytes), *static_cast<const std::size_t*>(size)};
 }
 
 CUfunction load_function(CUfunction handle) {
@@ -90,32 +100,6 @@ CUfunction load_function_on_record(CUfunction handle, Recorder& recorder) {
     recorder.add_overhead(format::OverheadKind::kFunctionLoad, start);
   }
   return function;
-}
-
-void KernelLaunch::repeat() const {
-  api().cuLaunchKernelEx.checked(&config, handle, arguments, extra);
-}
-
-bool KernelLaunch::stream_is_in_its_context() const {
-  CUcontext owner = nullptr;
-  return api().cuStreamGetCtx(config.hStream, &owner) == CUDA_SUCCESS && owner == context;
-}
-
-bool KernelLaunch::any_argument(const std::function<bool(std::uintptr_t)>& test) const {
-  if (arguments == nullptr) {
-    const void* bytes = find_extra(extra, CU_LAUNCH_PARAM_BUFFER_POINTER);
-    const void* size = find_extra(extra, CU_LAUNCH_PARAM_BUFFER_SIZE);
-    return bytes != nullptr &&
-           (size == nullptr || any_word(bytes, *static_cast<const std::size_t*>(size), test));
-  }
-  CUfunction function = load_function(handle);
-  for (std::size_t index = 0;; ++index) {
-    std::size_t offset = 0;
-    std::size_t size = 0;
-    const CUresult result = api().cuFuncGetParamInfo(function, index, &offset, &size);
-    if (result != CUDA_SUCCESS) return result != CUDA_ERROR_INVALID_VALUE;  // past the last one
-    if (any_word(arguments[index], size, test)) return true;
-  }
 }
 
 }  // namespace gprof::inject

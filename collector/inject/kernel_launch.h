@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
+#include <span>
 
 #include "collector/cuda/api.h"
 #include "collector/format/records.h"
@@ -15,14 +15,11 @@ namespace gprof::inject {
 // It points into the call's arguments, so it is valid until the call returns.
 struct KernelLaunch {
   KernelLaunch(const DriverCall& call, const CUpti_CallbackData& data);
+  // For a graph's node. `node` has the attributes, and may be null.
+  KernelLaunch(CUcontext current, const CUDA_KERNEL_NODE_PARAMS& parameters, CUgraphNode node);
 
-  // Launches it again, as the program did. Throws cuda::Error.
-  void repeat() const;
-
-  // Whether `test` holds for any aligned 8 bytes of the arguments. True if they can't be read.
-  [[nodiscard]] bool any_argument(const std::function<bool(std::uintptr_t)>& test) const;
-
-  [[nodiscard]] bool stream_is_in_its_context() const;
+  // The arguments, if the program gave them in one piece and not as `arguments`.
+  [[nodiscard]] std::span<const std::byte> argument_buffer() const;
 
   [[nodiscard]] format::Dim3 grid() const {
     return {config.gridDimX, config.gridDimY, config.gridDimZ};
@@ -32,15 +29,20 @@ struct KernelLaunch {
   }
 
   CUcontext context;
-  std::uint32_t correlation;
+  std::uint32_t correlation = 0;
   CUfunction handle = nullptr;  // or a CUkernel, which the launch functions also take
   CUlaunchConfig config{};
   void** arguments = nullptr;
   void** extra = nullptr;
   std::optional<int> carveout_percent;  // if this launch overrides the kernel's
   bool cooperative = false;
-  bool signals_events = false;
+  format::Dim3 cluster{};
 };
+
+template <class Parameters>
+const Parameters& parameters_of(const CUpti_CallbackData& data) {
+  return *static_cast<const Parameters*>(data.functionParams);
+}
 
 // The stream that a call means by a null handle depends on how the program was compiled.
 inline CUstream explicit_stream(const DriverCall& call, CUstream stream) {
@@ -51,9 +53,5 @@ inline CUstream explicit_stream(const DriverCall& call, CUstream stream) {
 CUfunction load_function(CUfunction handle);
 // Also records the time that it takes: CUPTI does not, for a load made from one of its callbacks.
 CUfunction load_function_on_record(CUfunction handle, Recorder& recorder);
-
-inline std::uint64_t volume(const format::Dim3& size) {
-  return std::uint64_t{size[0]} * size[1] * size[2];
-}
 
 }  // namespace gprof::inject

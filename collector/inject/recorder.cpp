@@ -2,8 +2,7 @@
 
 #include <pthread.h>
 
-#include <csignal>
-#include <thread>
+#include "collector/inject/own_thread.h"
 
 namespace gprof::inject {
 namespace {
@@ -39,19 +38,13 @@ Recorder::Recorder(std::filesystem::path trace, std::uint64_t run, Source& sourc
   ::sem_init(&wake_, 0, 0);
   ::sem_init(&served_, 0, 0);
 
-  // The program's signals are not for this thread, and SIGXFSZ becomes a plain write error.
-  sigset_t all;
-  sigset_t previous;
-  ::sigfillset(&all);
-  ::pthread_sigmask(SIG_SETMASK, &all, &previous);
   try {
-    std::thread([this] { this->run(); }).detach();
+    start_own_thread([this] { this->run(); }).detach();
   } catch (const std::system_error& error) {
     failed_ = true;
     gave_up_waiting_ = true;
     tell_user(std::string("recording could not start: ") + error.what());
   }
-  ::pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 
 format::StringId Recorder::intern(std::string_view text) {
@@ -85,12 +78,7 @@ void Recorder::store(format::Payload payload) {
   if (!failed_) stored_.push_back(std::move(payload));
 }
 
-void Recorder::prepare_for_exit() {
-  if (!prepared_for_exit_.exchange(true)) ask(Request::kPrepareForExit);
-}
-
 void Recorder::flush_for_exit() {
-  prepare_for_exit();
   ask(Request::kFlushForExit);
 }
 
@@ -112,7 +100,7 @@ void Recorder::run() {
   for (Request request = Request::kNone; request != Request::kFinish;) {
     if (writer_ || failed_) wait_for(wake_, kWritePeriod);
     request = request_.exchange(Request::kNone);
-    exiting = exiting || request > Request::kPrepareForExit;
+    exiting = exiting || request != Request::kNone;
     try {
       if (!exiting) source_.poll();  // later, CUDA may be half torn down
       serve(request);
@@ -126,9 +114,8 @@ void Recorder::run() {
 }
 
 void Recorder::serve(Request request) {
-  if (request == Request::kPrepareForExit) return source_.prepare_for_exit();
   if (failed_) return;
-  if (!writer_) writer_.emplace(trace_, run_);
+  if (!writer_) writer_.emplace(trace_, run_, format::PartRole::kProcess, part_);
   if (request == Request::kFlushForExit) source_.flush_for_exit();
   if (request == Request::kFinish) source_.account_for_losses();
   write_waiting();

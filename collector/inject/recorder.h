@@ -26,7 +26,6 @@ class Recorder {
   class Source {
    public:
     virtual void poll() = 0;
-    virtual void prepare_for_exit() = 0;
     virtual void flush_for_exit() = 0;
     virtual void account_for_losses() = 0;
 
@@ -77,18 +76,19 @@ class Recorder {
     if (polled_.load(std::memory_order_relaxed) != polled) polled_ = polled;
   }
 
+  [[nodiscard]] format::PartId part() const { return part_; }
+
   // True once the trace can't be written.
   [[nodiscard]] bool failed() const { return failed_; }
 
   // These take no lock and wait for a bounded time, so exit() may be called from anywhere.
-  void prepare_for_exit();
   void flush_for_exit();
   void finish();
 
  private:
   static constexpr std::size_t kRecordsWorthWaking = kMaxWaitingRecords / 16;
 
-  enum class Request { kNone, kPrepareForExit, kFlushForExit, kFinish };
+  enum class Request { kNone, kFlushForExit, kFinish };
 
   struct TextHash : std::hash<std::string_view> {
     using is_transparent = void;
@@ -110,6 +110,7 @@ class Recorder {
 
   const std::filesystem::path trace_;
   const std::uint64_t run_;
+  const format::PartId part_ = format::random_id();
   Source& source_;
 
   std::mutex strings_mutex_;
@@ -129,7 +130,6 @@ class Recorder {
   sem_t served_{};
   std::atomic<Request> request_ = Request::kNone;
   std::atomic<bool> gave_up_waiting_ = false;
-  std::atomic<bool> prepared_for_exit_ = false;
   std::atomic<bool> failed_ = false;
   std::atomic<bool> polled_ = false;
 

@@ -54,8 +54,7 @@ Session::Session(Settings settings)
                                       .host = format::host_name(),
                                       .name = program_invocation_short_name,
                                       .rank = job_rank().value_or(format::kNoRank),
-                                      .start = now(),
-                                      .untimed = !settings_.sanitizer.empty()});
+                                      .start = now()});
   constructed_ = true;
 }
 
@@ -64,10 +63,6 @@ void Session::poll() {
   if (recorder_.failed()) capture_.stop_for_good();
   capture_.check_clock();
   if (Recorder::Source* cuda_side = cuda_side_) cuda_side->poll();
-}
-
-void Session::prepare_for_exit() {
-  if (Recorder::Source* cuda_side = cuda_side_) cuda_side->prepare_for_exit();
 }
 
 void Session::flush_for_exit() {

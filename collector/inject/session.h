@@ -27,7 +27,6 @@ class Session final : Recorder::Source {
   explicit Session(Settings settings);
 
   void poll() override;
-  void prepare_for_exit() override;
   void flush_for_exit() override;
   void account_for_losses() override;
 

@@ -4,17 +4,10 @@
 
 namespace gprof::inject {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MetricRequest, name, formula)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, run, cupti, measure, sample_stalls, code_folder,
-                                   budget_ns, allow_replay, measure_graphs, measure_printing,
-                                   embed_source, show_progress, kernels, skip_kernels, metrics,
-                                   not_before, duration_ns, wait_for_profiler_start, nvtx_capture,
-                                   sanitizer, traced_durations)
-
-std::uint64_t duration_key(const std::string& kernel, const format::Dim3& grid,
-                           const format::Dim3& block) {
-  return std::hash<std::string>{}(kernel + nlohmann::json({grid, block}).dump());
-}
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, run, cupti, store.pid, store.descriptors, store.inodes,
+                                   store_sharers, budget_ns, wait_behind_printing, kernels,
+                                   skip_kernels, not_before, duration_ns, wait_for_profiler_start,
+                                   nvtx_capture)
 
 // One line of JSON, then the trace's path: that is bytes, which JSON can't hold.
 std::string encode_settings(const Settings& settings) {

@@ -7,24 +7,34 @@ file(CONFIGURE OUTPUT generated/nvprof_metrics_table.h
 add_library(gprof_launcher STATIC
   addresses_run.cpp
   child_process.cpp
-  disassembler.cpp
   doctor.cpp
   installation.cpp
   job.cpp
   machine.cpp
+  measure_now.cpp
+  measuring_run.cpp
   metric_names.cpp
   old_outputs.cpp
   profile.cpp
   signal_witness.cpp
-  trace_output.cpp)
+  trace_output.cpp
+  measure/disassembler.cpp
+  measure/instruments.cpp
+  measure/job_sharing.cpp
+  measure/measurer.cpp
+  measure/passes.cpp
+  measure/plan.cpp
+  measure/progress_line.cpp
+  measure/replay_process.cpp
+  measure/result_writer.cpp
+  measure/schedule.cpp
+  measure/traced_classes.cpp
+  measure/verification.cpp)
 target_include_directories(gprof_launcher SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_link_libraries(gprof_launcher PUBLIC gprof_cuda gprof_settings)
+target_link_libraries(gprof_launcher PUBLIC gprof_cubin gprof_replay_protocol gprof_settings)
 
 add_executable(gprof-collect main.cpp options.cpp)
 target_link_libraries(gprof-collect PRIVATE gprof_launcher CLI11::CLI11)
-add_dependencies(gprof-collect gprof-inject)
-if(TARGET gprof-addresses)
-  add_dependencies(gprof-collect gprof-addresses)
-endif()
+add_dependencies(gprof-collect gprof-inject gprof-measure)
 # CLI11 is slow to optimise, and runs once.
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -3,11 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "collector/cuda/find_cupti.h"
 #include "collector/format/reader.h"
-#include "collector/inject/settings.h"
 #include "collector/launcher/child_process.h"
 #include "collector/launcher/failure.h"
 #include "collector/launcher/installation.h"
@@ -18,8 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kSanitizerFile = "libsanitizer-public.so";
-// They travel in an environment variable.
-constexpr std::size_t kMostDurations = 512;
 
 std::vector<fs::path> sanitizer_folders() {
   std::vector<fs::path> folders = folders_in("LD_LIBRARY_PATH");
@@ -36,6 +32,11 @@ std::vector<fs::path> sanitizer_folders() {
 }  // namespace
 
 fs::path find_sanitizer(const std::string& chosen) {
+#ifndef GPROF_HAVE_SANITIZER
+  throw Failure(
+      "lane addresses are not in this build: they are only built where the CUDA toolkit has its "
+      "compute-sanitizer folder");
+#endif
   std::error_code absent;
   if (!chosen.empty()) {
     if (fs::is_regular_file(chosen, absent)) return fs::absolute(chosen);
@@ -47,7 +48,7 @@ fs::path find_sanitizer(const std::string& chosen) {
     }
   }
   throw Failure(fmt::format(
-      "--mode addresses needs NVIDIA's {}, which was not found. It is in the CUDA toolkit's "
+      "lane addresses need NVIDIA's {}, which was not found. It is in the CUDA toolkit's "
       "compute-sanitizer folder, and in the conda package cuda-sanitizer-api: set CUDA_HOME, or "
       "name the library with --sanitizer",
       kSanitizerFile));
@@ -77,47 +78,12 @@ void check_joinable(const std::string& trace, const format::RunInfo& run, bool a
                                  run.command.begin() + 1, run.command.end());
     same_program |= earlier.program_stamp == run.program_stamp;
   });
-  if (!traced) throw Failure(trace + " holds no traced run, so there are no times to join");
+  if (!traced) throw Failure(trace + " holds no traced run of another mode for addresses to be joined to");
   if (anyway || (same_arguments && same_program)) return;
   throw Failure(fmt::format(
-      "{} is a run {}, so its times may not fit. Record both anew with --with-addresses, or join "
+      "{} is a run {}, so its times may not fit. Record it anew with --with-addresses, or join "
       "it all the same with --force",
       trace, same_arguments ? "of another program, or another build" : "with other arguments"));
-}
-
-std::map<std::uint64_t, std::uint64_t> longest_durations(const std::string& trace) {
-  using Id = std::pair<format::PartId, std::uint32_t>;
-  std::map<Id, std::string> names;
-  std::map<Id, format::LaunchShape> shapes;
-  std::map<Id, std::uint64_t> longest;
-  format::read_only<format::Strings, std::vector<format::LaunchShape>,
-                    std::vector<format::KernelRecord>>(
-      trace, [&]<class Content>(format::PartId part, const Content& content) {
-        if constexpr (std::is_same_v<Content, format::Strings>) {
-          format::StringId id = content.first_id;
-          for (const std::string& text : content.texts) names[{part, id++}] = text;
-        } else if constexpr (std::is_same_v<Content, std::vector<format::LaunchShape>>) {
-          for (const format::LaunchShape& shape : content) shapes[{part, shape.id}] = shape;
-        } else {
-          for (const format::KernelRecord& kernel : content) {
-            if (kernel.flags != 0 || kernel.start == 0 || kernel.end < kernel.start) continue;
-            std::uint64_t& duration = longest[{part, kernel.shape}];
-            duration = std::max(duration, kernel.end - kernel.start);
-          }
-        }
-      });
-
-  std::multimap<std::uint64_t, std::uint64_t, std::greater<>> by_duration;
-  for (const auto& [id, duration] : longest) {
-    const format::LaunchShape& shape = shapes[id];
-    by_duration.emplace(
-        duration, inject::duration_key(names[{id.first, shape.name}], shape.grid, shape.block));
-  }
-  std::map<std::uint64_t, std::uint64_t> durations;
-  for (const auto& [duration, key] : by_duration) {
-    if (durations.size() < kMostDurations) durations.try_emplace(key, duration);
-  }
-  return durations;
 }
 
 }  // namespace gprof::launcher

@@ -1,8 +1,7 @@
-// What a run in --mode addresses needs before it starts. These throw Failure.
+// What lane addresses need before the run starts. These throw Failure.
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <string>
 #include <vector>
 
@@ -18,8 +17,5 @@ std::uint64_t stamp_of_program(const std::vector<std::string>& command);
 
 // Refuses a trace whose times are not those of the run to come, unless `anyway`.
 void check_joinable(const std::string& trace, const format::RunInfo& run, bool anyway);
-
-// For Settings::traced_durations.
-std::map<std::uint64_t, std::uint64_t> longest_durations(const std::string& trace);
 
 }  // namespace gprof::launcher

@@ -31,6 +31,15 @@ sigset_t awaited_signals() {
   return set;
 }
 
+bool has_stop_signal(const sigset_t& signals) {
+  return std::ranges::any_of(std::array{SIGINT, SIGTERM, SIGHUP, SIGQUIT}, [&](int signal) {
+    struct sigaction action {};
+    ::sigaction(signal, nullptr, &action);
+    // A blocked signal arrives even where it is ignored, as SIGHUP is under nohup.
+    return action.sa_handler != SIG_IGN && ::sigismember(&signals, signal) == 1;
+  });
+}
+
 Failure cannot_run(const std::string& program, int error) {
   if (error != ENOENT) return Failure(program + ": " + std::strerror(error), kCannotExecute);
   const bool is_name = program.find('/') == std::string::npos;
@@ -89,34 +98,45 @@ Supervisor::Supervisor() {
 }
 
 Ending Supervisor::run(const Command& command, const std::function<void()>& meanwhile) {
-  const pid_t child = start(command);
-  const sigset_t awaited = awaited_signals();
-  int status = 0;
-  for (std::chrono::nanoseconds pause = 50ms; ::waitpid(child, &status, WNOHANG) == 0;) {
-    const timespec limit{pause / 1s, (pause % 1s).count()};
-    const int signal = ::sigtimedwait(&awaited, nullptr, &limit);
-    if (signal > 0) ::sigaddset(&received_, signal);
-    if (signal < 0 || signal == SIGCHLD) {
-      meanwhile();
-      if (pause < 10s) pause += pause / 50;
-    } else if (!witness_->also_got(signal) || ::getpgid(child) != ::getpgrp()) {
-      ::kill(child, signal);
-    }
+  child_ = start(command);
+  ending_.reset();
+  for (std::chrono::nanoseconds pause = 50ms; attend(pause); meanwhile()) {
+    if (pause < 500ms) pause += pause / 50;
   }
-  return WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status), .time = inject::now()}
-                             : Ending{.exit_code = WEXITSTATUS(status), .time = inject::now()};
+  return *ending_;
+}
+
+bool Supervisor::attend(std::chrono::nanoseconds pause) {
+  if (ending_) return false;
+  const sigset_t awaited = awaited_signals();
+  const timespec limit{pause / 1s, (pause % 1s).count()};
+  const int signal = ::sigtimedwait(&awaited, nullptr, &limit);
+  if (signal > 0 && signal != SIGCHLD) {
+    ::sigaddset(&received_, signal);
+    if (!witness_->also_got(signal) || ::getpgid(child_) != ::getpgrp()) ::kill(child_, signal);
+  }
+  int status = 0;
+  if (::waitpid(child_, &status, WNOHANG) == 0) return true;
+  ending_ = WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status), .time = inject::now()}
+                                : Ending{.exit_code = WEXITSTATUS(status), .time = inject::now()};
+  return false;
+}
+
+void Supervisor::forget_signals() {
+  const sigset_t awaited = awaited_signals();
+  for (const timespec now{}; ::sigtimedwait(&awaited, nullptr, &now) > 0;) {
+  }
+  ::sigemptyset(&received_);
 }
 
 bool Supervisor::was_asked_to_stop() const {
   sigset_t pending;
   ::sigpending(&pending);
-  return std::ranges::any_of(std::array{SIGINT, SIGTERM, SIGHUP, SIGQUIT}, [&](int signal) {
-    struct sigaction action {};
-    ::sigaction(signal, nullptr, &action);
-    // A blocked signal arrives even where it is ignored, as SIGHUP is under nohup.
-    return action.sa_handler != SIG_IGN &&
-           (::sigismember(&received_, signal) == 1 || ::sigismember(&pending, signal) == 1);
-  });
+  return has_passed_on_stop() || has_stop_signal(pending);
+}
+
+bool Supervisor::has_passed_on_stop() const {
+  return has_stop_signal(received_);
 }
 
 pid_t Supervisor::start(const Command& command) {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <csignal>
 #include <filesystem>
 #include <functional>
@@ -44,12 +45,22 @@ class Supervisor {
   Ending run(
       const Command& command, const std::function<void()>& meanwhile = [] {});
 
+  // For a `meanwhile` that takes long: passes signals on. False once the child has ended.
+  bool attend() { return attend(std::chrono::nanoseconds(0)); }
+
   // By Ctrl-C or the like, during a run or since, whatever the program made of it.
   [[nodiscard]] bool was_asked_to_stop() const;
+  // The same, but only during a run.
+  [[nodiscard]] bool has_passed_on_stop() const;
+  // Only a further signal then counts.
+  void forget_signals();
 
  private:
   pid_t start(const Command& command);
+  bool attend(std::chrono::nanoseconds pause);
 
+  pid_t child_ = 0;
+  std::optional<Ending> ending_;
   sigset_t received_{};
   sigset_t original_mask_{};
   struct sigaction original_child_action_ {};

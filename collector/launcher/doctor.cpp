@@ -4,12 +4,11 @@
 
 #include <functional>
 
-#include "collector/cuda/cache_cleaner.h"
-#include "collector/cuda/checkpoint.h"
 #include "collector/cuda/counter_access.h"
 #include "collector/cuda/counter_session.h"
 #include "collector/cuda/device.h"
 #include "collector/cuda/drain.h"
+#include "collector/cuda/own_kernels.h"
 #include "collector/cuda/source_session.h"
 #include "collector/launcher/addresses_run.h"
 #include "collector/launcher/failure.h"
@@ -40,6 +39,7 @@ bool report(const std::string& subject, const std::function<std::string()>& atte
 void report_measuring(const std::string& subject, const std::function<std::string()>& attempt) {
   report("  " + subject, [&] {
     try {
+      if (cuda::counters_are_denied()) throw cuda::Error("", CUPTI_ERROR_INSUFFICIENT_PRIVILEGES);
       return attempt();
     } catch (const cuda::Error& error) {
       const cuda::CounterProblem problem = cuda::explain_counter_error(error);
@@ -51,39 +51,34 @@ void report_measuring(const std::string& subject, const std::function<std::strin
 
 // Measures a kernel of our own.
 void try_measuring(CUcontext context, std::uint32_t device) {
-  cuda::CacheCleaner kernel(device);
   cuda::Drain drain(context);
-  const auto run_kernel = [&] {
-    kernel.clean();
+  const auto run_kernel = [&](cuda::OwnKernels& kernels) {
+    kernels.clean_cache();
     if (!drain.wait(10s)) throw Failure("a test kernel did not finish");
   };
   report_measuring("Hardware counters", [&] {
-    run_kernel();
-    const cuda::MetricGroup group = cuda::standard_counters(cuda::start_profiler(device));
-    cuda::CounterSession session(context);
-    session.start(group);
-    run_kernel();
+    cuda::OwnKernels kernels(device);
+    run_kernel(kernels);
+    cuda::CounterSession session(context, cuda::standard_counters(cuda::start_profiler(device)));
+    session.start();
+    run_kernel(kernels);
     session.stop();
     session.read(/*warps=*/1);
     return "achieved occupancy, DRAM bytes, --metrics";
   });
   report_measuring("Source counts", [&] {
+    cuda::OwnKernels kernels(device);
     cuda::SourceSession session(device, cuda::start_profiler(device));
     session.start(context);
-    run_kernel();
+    run_kernel(kernels);
     if (session.stop(context).empty()) throw Failure("a test kernel was not counted");
     return "findings at source lines";
   });
-  report_measuring("Replay", [&] {
-    if (!cuda::Checkpoint::available()) {
-      throw Failure("libcheckpoint.so is not beside CUPTI, so measuring takes three launches");
+  report("  Replay", [&] {
+    if (cuda::device_attribute(device, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) == 0) {
+      throw Failure("this GPU can't map memory at chosen addresses, so kernels are only traced");
     }
-    if (cuda::device_attribute(
-            device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES) != 0) {
-      throw Failure("kernels can write any host memory here, so measuring takes three launches");
-    }
-    cuda::Checkpoint(context).restore();
-    return "findings for a kernel that is launched once";
+    return replay_program().string();
   });
 }
 
@@ -114,7 +109,6 @@ int run_doctor(const std::string& cupti, const std::string& sanitizer) {
   });
   const bool has_cupti = report("CUPTI", [&] { return cuda::load_cupti(cupti); });
   report("Addresses", [&] {
-    addresses_library();
     return find_sanitizer(sanitizer).string();
   });
   if (!installed || !has_driver || !has_cupti) return kOwnFailure;

@@ -9,6 +9,14 @@ std::filesystem::path own_folder() {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path();
 }
 
+std::filesystem::path private_file(const char* name) {
+  std::filesystem::path file = installation_root() / "lib" / name;
+  if (!std::filesystem::exists(file)) {
+    throw Failure(file.string() + " is missing: keep the bin and lib folders side by side");
+  }
+  return file;
+}
+
 }  // namespace
 
 std::filesystem::path installation_root() {
@@ -16,20 +24,11 @@ std::filesystem::path installation_root() {
 }
 
 std::filesystem::path collector_library() {
-  std::filesystem::path library = installation_root() / "lib" / "libgprof-inject.so";
-  if (!std::filesystem::exists(library)) {
-    throw Failure(library.string() + " is missing: keep the bin and lib folders side by side");
-  }
-  return library;
+  return private_file("libgprof-inject.so");
 }
 
-std::filesystem::path addresses_library() {
-  std::filesystem::path library = collector_library().replace_filename("libgprof-addresses.so");
-  if (!std::filesystem::exists(library)) {
-    throw Failure("--mode addresses is not in this build: " + library.string() +
-                  " is only built where the CUDA toolkit has its compute-sanitizer folder");
-  }
-  return library;
+std::filesystem::path replay_program() {
+  return private_file("gprof-measure");
 }
 
 std::filesystem::path analyzer_program() {

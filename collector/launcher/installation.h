@@ -9,7 +9,7 @@ std::filesystem::path installation_root();
 
 // These throw Failure if it is missing.
 std::filesystem::path collector_library();
-std::filesystem::path addresses_library();
+std::filesystem::path replay_program();
 
 std::filesystem::path analyzer_program();
 

@@ -1,5 +1,6 @@
 #include "collector/launcher/job.h"
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -25,7 +26,11 @@ std::optional<Job> find_job() {
     // mpirun starts its daemons as one Slurm step, and the first node's ranks outside it.
     if (value != nullptr && std::string_view(name).starts_with("PMI")) break;
   }
-  return Job{std::hash<std::string>{}(identity) | 1, *rank, *ranks};
+  constexpr int kUsualGpusOnHost = 8;
+  const int on_host = inject::number_from_environment({"LOCAL_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE",
+                                                       "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE"})
+                          .value_or(std::min(*ranks, kUsualGpusOnHost));
+  return Job{std::hash<std::string>{}(identity) | 1, *rank, *ranks, std::max(on_host, 1)};
 }
 
 }  // namespace gprof::launcher

@@ -10,6 +10,7 @@ struct Job {
   std::uint64_t key = 0;  // the same for all its ranks, and never 0
   int rank = 0;
   int ranks = 0;
+  int ranks_on_host = 0;  // a guess where the job does not say
 };
 
 // Nothing outside a job of two or more ranks.

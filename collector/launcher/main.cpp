@@ -1,6 +1,7 @@
 #include "collector/inject/host.h"
 #include "collector/launcher/doctor.h"
 #include "collector/launcher/failure.h"
+#include "collector/launcher/measure_now.h"
 #include "collector/launcher/metric_names.h"
 #include "collector/launcher/profile.h"
 
@@ -10,6 +11,7 @@ int main(int argc, char** argv) {
     const std::optional<launcher::Options> options = launcher::parse_options(argc, argv);
     if (!options) return 0;
     if (options->doctor) return launcher::run_doctor(options->settings.cupti, options->sanitizer);
+    if (!options->measure_now.empty()) return launcher::ask_to_measure(options->measure_now);
     if (options->list_metrics) {
       launcher::print_metrics(options->settings.cupti, options->chip);
       return 0;

@@ -14,7 +14,7 @@
 namespace gprof::launcher {
 namespace {
 
-using inject::MetricRequest;
+using cuda::MetricRequest;
 
 constexpr const char* kSeeList = " (see gprof-collect --list-metrics)";
 

@@ -56,7 +56,7 @@ void read_old_config(OldLog& log) {
     if (item == "profilelogformat" && (argument == "csv" || argument == "kvp")) {
       log.csv = argument == "csv";
     }
-    const auto metric = std::ranges::find(nvprof_metrics(), item, &inject::MetricRequest::name);
+    const auto metric = std::ranges::find(nvprof_metrics(), item, &cuda::MetricRequest::name);
     if (metric != nvprof_metrics().end() && !metric->formula.empty()) log.metrics.push_back(item);
   }
 }

@@ -30,11 +30,11 @@ void add_output_options(CLI::App& app, Options& options) {
       ->type_name("TRACE");
   app.add_flag("--force", options.force, "Replace the trace if it exists");
   app.add_option("--mode", options.mode,
-                 "auto traces and measures; trace only traces; stalls samples; addresses "
-                 "sees lane addresses, and needs no counter permission")
+                 "auto measures everything; trace nothing; stalls only stalls; addresses "
+                 "only what needs no counter permission")
       ->type_name("MODE");
   app.add_flag("-q,--quiet", options.quiet, "Show no progress and no summary");
-  app.add_flag("--no-source{false}", options.settings.embed_source,
+  app.add_flag("--no-source{false}", options.measuring.embed_source,
                "Keep source files and machine code out of the trace");
 }
 
@@ -42,7 +42,7 @@ void add_measuring_options(CLI::App& app, Options& options) {
   inject::Settings& settings = options.settings;
   app.option_defaults()->group("What to measure");
   add_seconds(app, "--budget", settings.budget_ns,
-              "The time that measuring may add; 10 by default");
+              "The most time that measuring may add; 10 by default");
   app.add_option("--kernels", settings.kernels, "Measure only kernels whose names match")
       ->type_name("REGEX");
   app.add_option("--skip-kernels", settings.skip_kernels, "Measure no kernel whose name matches")
@@ -51,20 +51,23 @@ void add_measuring_options(CLI::App& app, Options& options) {
       ->type_name("NAME,...")
       ->delimiter(',')
       ->allow_extra_args(false);
-  app.add_flag("--no-replay{false}", settings.allow_replay, "Never run a launch a second time");
-  app.add_flag("--measure-graphs", settings.measure_graphs, "Measure kernels inside graphs too");
-  app.add_flag("--measure-printing", settings.measure_printing,
-               "Measure kernels that print, though their output then comes earlier");
+  app.add_flag("--no-replay{false}", options.allow_replay, "Run no launch a second time, and so measure none");
+  app.add_flag("--measure-graphs", options.measuring.graphs_first, "Measure kernels inside graphs before all others");
+  app.add_flag("--measure-printing", settings.wait_behind_printing,
+               "Wait for kernels that print to capture later ones; output comes earlier");
+  app.add_option("--measure-now", options.measure_now,
+                 "Ask the job that is writing this trace to measure now, beside the program")
+      ->type_name("TRACE");
 }
 
 void add_address_options(CLI::App& app, Options& options) {
   app.option_defaults()->group("Lane addresses");
   CLI::Option* join = app.add_option("--join", options.join,
-                                     "Add this addresses run to a trace, which has the times")
+                                     "Add this run's addresses to an earlier trace")
                           ->type_name("TRACE")
                           ->excludes("--output");
   app.add_flag("--with-addresses", options.with_addresses,
-               "Run the program a second time, for its addresses")
+               "For every measured kernel, and not only where they explain much")
       ->excludes(join);
   app.add_option("--sanitizer", options.sanitizer, "The libsanitizer-public.so to use")
       ->type_name("LIBRARY");
@@ -102,7 +105,7 @@ void add_nvprof_options(CLI::App& app, NvprofFlags& flags) {
 void follow_nvprof(const CLI::App& app, Options& options) {
   if (!options.nvprof.any()) return;
   options.quiet = true;
-  if (app.count("--mode") == 0 && options.metrics.empty() && !options.settings.measure_graphs) {
+  if (app.count("--mode") == 0 && options.metrics.empty() && !options.measuring.graphs_first) {
     options.mode = "trace";
   }
 }
@@ -140,10 +143,10 @@ int count_own_arguments(const CLI::App& app, int argc, char** argv) {
   return std::min(count, argc);
 }
 
-std::vector<std::string> choices_in(const CLI::App& app, const inject::Settings& settings) {
+std::vector<std::string> choices_in(const CLI::App& app, const Options& options) {
   std::vector<std::string> words;
-  if (!settings.embed_source) words.emplace_back("--no-source");
-  if (settings.measure_printing) words.emplace_back("--measure-printing");
+  if (!options.measuring.embed_source) words.emplace_back("--no-source");
+  if (options.settings.wait_behind_printing) words.emplace_back("--measure-printing");
   for (const char* name : {"--budget", "--kernels", "--skip-kernels", "--delay", "--duration",
                            "--capture-range", "--profile-from-start"}) {
     if (app.count(name) > 0) words.insert(words.end(), {name, app[name]->results().back()});
@@ -159,18 +162,26 @@ void check(const CLI::App& app, const Options& options) {
   }
   if (app.count("--join") > 0 && options.join.empty()) throw Failure("--join needs a file name");
   if (!options.join.empty() && !sees_addresses) throw Failure("--join needs --mode addresses");
-  if (sees_addresses && (options.with_addresses || options.nvprof.any())) {
-    throw Failure(
-        "--mode addresses takes no times, which --with-addresses and nvprof's tables need");
+  if (!options.join.empty() && options.nvprof.any()) {
+    throw Failure("--join adds no times, which nvprof's tables need");
   }
-  if (options.mode != "auto" && (!options.metrics.empty() || options.settings.measure_graphs)) {
-    throw Failure("--metrics and --measure-graphs need --mode auto");
+  if (options.mode != "auto" && !options.metrics.empty()) throw Failure("--metrics needs --mode auto");
+  const bool asks_for_replay = !options.metrics.empty() || options.measuring.graphs_first ||
+                               options.with_addresses || sees_addresses || options.mode == "stalls";
+  if (!options.allow_replay && asks_for_replay) {
+    throw Failure("all measuring is done on replays, which --no-replay forbids: leave it out");
+  }
+  if (options.mode == "trace" && options.measuring.graphs_first) {
+    throw Failure("--measure-graphs needs a mode that measures, and --mode trace does not");
+  }
+  if (!options.measure_now.empty() && !options.command.empty()) {
+    throw Failure("--measure-now runs no program: it takes the trace of a job that is running");
   }
   if (app.count("--duration") > 0 && options.settings.duration_ns == 0) {
     throw Failure("--duration must be more than 0");
   }
   if (app.count("--output") > 0 && options.output.empty()) throw Failure("-o needs a file name");
-  if (options.command.empty() && !options.doctor && !options.list_metrics) {
+  if (options.command.empty() && !options.doctor && !options.list_metrics && options.measure_now.empty()) {
     throw Failure("no program was given to run (see gprof-collect --help)");
   }
   try {
@@ -178,6 +189,16 @@ void check(const CLI::App& app, const Options& options) {
   } catch (const std::invalid_argument& error) {
     throw Failure(error.what());
   }
+}
+
+void choose_instruments(Options& options) {
+  MeasureOptions& measuring = options.measuring;
+  const bool all_addresses = options.with_addresses || options.mode == "addresses";
+  measuring.counters = options.mode == "auto";
+  measuring.source = measuring.counters || all_addresses;
+  if (!measuring.counters) measuring.stalls = options.mode == "stalls" ? Extent::kAll : Extent::kNone;
+  if (all_addresses) measuring.addresses = Extent::kAll;
+  measuring.show_progress = !options.quiet;
 }
 
 }  // namespace
@@ -211,12 +232,10 @@ std::optional<Options> parse_options(int argc, char** argv) {
   if (!options.join.empty() && app.count("--mode") == 0) options.mode = "addresses";
   check(app, options);
   follow_nvprof(app, options);
-  options.choices = choices_in(app, options.settings);
+  options.choices = choices_in(app, options);
 
   inject::Settings& settings = options.settings;
-  settings.measure = options.mode != "trace";
-  settings.sample_stalls = options.mode == "stalls";
-  settings.show_progress = !options.quiet;
+  choose_instruments(options);
   if (settings.cupti.find('/') != std::string::npos) {
     settings.cupti = std::filesystem::absolute(settings.cupti);  // the program may change folder
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "collector/inject/settings.h"
+#include "collector/launcher/measure/measure_options.h"
 #include "collector/launcher/old_outputs.h"
 
 namespace gprof::launcher {
@@ -14,10 +15,12 @@ struct Options {
   std::vector<std::string> command;
   std::string output;
   std::string mode = "auto";
-  std::vector<std::string> choices;  // the options that a second run should repeat
+  std::vector<std::string> choices;  // the options that a run with --join should repeat
   std::string join;
   bool with_addresses = false;
   std::string sanitizer;
+  bool allow_replay = true;
+  std::string measure_now;  // a trace
   bool force = false;
   bool quiet = false;
   bool doctor = false;
@@ -26,7 +29,9 @@ struct Options {
   std::uint64_t delay_ns = 0;
   std::vector<std::string> metrics;
   NvprofFlags nvprof;
-  inject::Settings settings;  // but for what is known only once the run starts
+  // These two lack what is known only once the run starts.
+  inject::Settings settings;
+  MeasureOptions measuring;
 };
 
 // Nothing if it has answered --help or --version. Throws Failure.

@@ -6,10 +6,10 @@
 #include "collector/inject/host.h"
 #include "collector/launcher/addresses_run.h"
 #include "collector/launcher/child_process.h"
-#include "collector/launcher/disassembler.h"
 #include "collector/launcher/failure.h"
 #include "collector/launcher/installation.h"
 #include "collector/launcher/machine.h"
+#include "collector/launcher/measuring_run.h"
 #include "collector/launcher/metric_names.h"
 #include "collector/launcher/trace_output.h"
 
@@ -30,10 +30,11 @@ void refuse_other_tools() {
 }
 
 // Where the GPU can't be asked, the run goes on, and its trace says what was not measured.
-void check_metrics(const inject::Settings& settings) {
-  if (settings.metrics.empty()) return;
+void check_metrics(const Options& options) {
+  const std::vector<cuda::MetricRequest>& metrics = options.measuring.metrics;
+  if (metrics.empty()) return;
   const std::string problem = in_own_process(
-      [&] { return find_missing_metric(start_first_gpu(settings.cupti), settings.metrics); });
+      [&] { return find_missing_metric(start_first_gpu(options.settings.cupti), metrics); });
   if (!problem.empty()) throw Failure(problem);
 }
 
@@ -62,52 +63,15 @@ void explain_empty_trace(TraceOutput& output) {
     output.add(format::Notice{answer.substr(0, space), answer.substr(space + 1)});
 }
 
-Ending run_program(const std::vector<std::string>& command, const std::string& library,
-                   inject::Settings settings, Supervisor& supervisor,
-                   std::vector<format::Disassembly>& code) {
-  std::optional<Disassembler> disassembler;
-  if (const auto nvdisasm = Disassembler::find_nvdisasm();
-      settings.measure && settings.embed_source && !nvdisasm.empty()) {
-    disassembler.emplace(nvdisasm, format::parts_folder(settings.trace));
-    settings.code_folder = disassembler->folder().filename();
-  }
-  const Ending ending =
-      supervisor.run({command,
-                      {{kCudaInjection, library},
-                       {kNvtxInjection, library},
-                       {inject::kSettingsVariable, inject::encode_settings(settings)}}},
-                     [&] {
-                       if (disassembler) disassembler->poll();
-                     });
-  if (disassembler) code = disassembler->finish();
-  return ending;
-}
-
-void follow_old_config(const OldLog& log, const std::string& mode, inject::Settings& settings) {
-  settings.wait_for_profiler_start |= log.wait_for_profiler_start;
-  if (mode != "auto") return;
-  for (const inject::MetricRequest& metric : resolve_metrics(log.metrics)) {
-    if (std::ranges::count(settings.metrics, metric.name, &inject::MetricRequest::name) == 0) {
-      settings.metrics.push_back(metric);
+void follow_old_config(const OldLog& log, Options& options) {
+  options.settings.wait_for_profiler_start |= log.wait_for_profiler_start;
+  if (options.mode != "auto") return;
+  std::vector<cuda::MetricRequest>& metrics = options.measuring.metrics;
+  for (const cuda::MetricRequest& metric : resolve_metrics(log.metrics)) {
+    if (std::ranges::count(metrics, metric.name, &cuda::MetricRequest::name) == 0) {
+      metrics.push_back(metric);
     }
   }
-}
-
-// One run of the program.
-struct Run {
-  Options options;
-  std::string library;
-};
-
-Run addresses_run(Options options) {
-  options.mode = "addresses";
-  inject::Settings& settings = options.settings;
-  settings.measure = true;
-  settings.sample_stalls = false;
-  settings.metrics.clear();
-  const std::string library = addresses_library();
-  settings.sanitizer = find_sanitizer(options.sanitizer);
-  return {options, library};
 }
 
 struct Recording {
@@ -117,36 +81,46 @@ struct Recording {
   bool saw_cuda = false;
 };
 
-TraceOutput open_output(const Options& options, inject::Settings& settings) {
+// With --join, the launches go to a trace of their own, which only tells what to measure.
+Recording record(const Options& options, Supervisor& supervisor) {
   const std::optional<Job> job = find_job();
   const format::RunInfo info = describe_run(options, job);
-  if (options.join.empty()) return {options.output, options.force, info, job};
-  check_joinable(options.join, info, options.force);
-  settings.traced_durations = longest_durations(options.join);
-  return {options.join, info};
-}
+  std::optional<TraceOutput> joined;
+  if (!options.join.empty()) {
+    check_joinable(options.join, info, options.force);
+    joined.emplace(options.join, info);
+  }
+  TraceOutput traced = joined ? TraceOutput(joined->path().string() + '.' + std::to_string(format::random_id()),
+                                            false, info, std::nullopt)
+                              : TraceOutput(options.output, options.force, info, job);
+  TraceOutput& output = joined ? *joined : traced;
 
-Recording record(const Run& run, Supervisor& supervisor) {
-  inject::Settings settings = run.options.settings;
-  TraceOutput output = open_output(run.options, settings);
-  settings.trace = output.path();
-  settings.run = output.run();
-  if (run.options.delay_ns > 0) settings.not_before = inject::now() + run.options.delay_ns;
+  inject::Settings settings = options.settings;
+  settings.trace = traced.path();
+  settings.run = traced.run();
+  if (options.delay_ns > 0) settings.not_before = inject::now() + options.delay_ns;
+  MeasuringRun measuring(options, settings, output, job, supervisor);
 
   Recording recording{.trace = output.name()};
   Ending& ending = recording.ending;
-  std::vector<format::Disassembly> code;
   try {
-    ending = run_program(run.options.command, run.library, settings, supervisor, code);
+    const std::string library = collector_library();
+    ending = supervisor.run({options.command,
+                             {{kCudaInjection, library},
+                              {kNvtxInjection, library},
+                              {inject::kSettingsVariable, inject::encode_settings(settings)}}},
+                            [&] { measuring.serve_request(); });
   } catch (const Failure&) {
-    output.discard();
+    traced.discard();
+    if (joined) joined->discard();
     throw;
   }
   try {
-    for (const format::Disassembly& function : code) output.add(function);
-    recording.saw_cuda = output.saw_cuda();
+    recording.saw_cuda = traced.saw_cuda();
     if (!recording.saw_cuda) explain_empty_trace(output);
-    recording.packed = output.finish({ending.time, ending.exit_code, ending.signal});
+    output.end_run({ending.time, ending.exit_code, ending.signal});
+    measuring.after_program(ending);
+    recording.packed = output.finish();
     if (recording.packed && !format::list_parts(output.path()).empty()) {
       tell_user("some processes are still recording, so keep " + output.name() + ".parts beside " +
                 output.name());
@@ -154,23 +128,18 @@ Recording record(const Run& run, Supervisor& supervisor) {
   } catch (const std::exception& error) {
     tell_user(std::string("the trace was left unfinished: ") + error.what());
   }
+  if (joined) traced.discard();
   return recording;
 }
 
-// The first run's ending stands, unless the second fails.
-void add_addresses(Run second, Recording& first, Supervisor& supervisor) {
-  const Ending& ending = first.ending;
-  if (ending.signal != 0 || ending.exit_code != 0 || supervisor.was_asked_to_stop() ||
-      !first.packed || !first.saw_cuda) {
-    return tell_user("the first run failed, was stopped or used no GPU, so there is no second");
-  }
-  if (!second.options.quiet) tell_user("running the program again, for its addresses");
-  second.options.join = first.trace;
-  second.options.force = true;  // the program may have changed its own files
+// Only those who ask for addresses are refused where there can be none.
+void find_instruments(Options& options) {
+  if (options.measuring.wanted().empty()) return;
+  replay_program();
   try {
-    first.ending = record(second, supervisor).ending;
-  } catch (const std::exception& error) {
-    tell_user(std::string("there are no addresses: ") + error.what());
+    options.measuring.sanitizer = find_sanitizer(options.sanitizer);
+  } catch (const Failure&) {
+    if (options.measuring.addresses == Extent::kAll || !options.sanitizer.empty()) throw;
   }
 }
 
@@ -186,26 +155,22 @@ void show_summary(const std::string& trace, Supervisor& supervisor) {
 }  // namespace
 
 int profile(Options options) {
-  options.settings.metrics = resolve_metrics(options.metrics);
-  const bool takes_times = options.mode != "addresses";
-  const std::optional<OldLog> old_log = takes_times ? old_log_from_environment() : std::nullopt;
-  if (old_log) follow_old_config(*old_log, options.mode, options.settings);
+  options.measuring.metrics = resolve_metrics(options.metrics);
+  const std::optional<OldLog> old_log =
+      options.join.empty() ? old_log_from_environment() : std::nullopt;
+  if (old_log) follow_old_config(*old_log, options);
   const std::vector<OldOutput> old_outputs =
       plan_old_outputs(old_log, options.nvprof, !options.metrics.empty());
-  const Run first = takes_times ? Run{options, collector_library()} : addresses_run(options);
-  const auto second = options.with_addresses ? std::optional(addresses_run(options)) : std::nullopt;
-  if (second && find_job()) {
-    throw Failure("a rank can't run twice in one job: start the job again with --join TRACE");
-  }
+  collector_library();
+  find_instruments(options);
   refuse_other_tools();
   find_executable(options.command.front());
-  check_metrics(options.settings);
+  check_metrics(options);
 
   Recording recording;
   {
     Supervisor supervisor;
-    recording = record(first, supervisor);
-    if (second) add_addresses(*second, recording, supervisor);
+    recording = record(options, supervisor);
     if (recording.packed) {
       write_old_outputs(old_outputs, recording.trace, recording.saw_cuda, supervisor);
       if (!options.quiet) show_summary(recording.trace, supervisor);

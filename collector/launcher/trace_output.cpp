@@ -12,8 +12,8 @@
 
 #include "collector/format/pack.h"
 #include "collector/format/reader.h"
-#include "collector/launcher/disassembler.h"
 #include "collector/launcher/failure.h"
+#include "collector/launcher/measure/job_sharing.h"
 
 namespace gprof::launcher {
 namespace {
@@ -54,9 +54,7 @@ class TraceLock {
 void remove_parts(const fs::path& trace) {
   for (const fs::path& part : format::list_parts(trace)) ::unlink(part.c_str());
   std::error_code absent;
-  for (const fs::path& left : fs::directory_iterator(format::parts_folder(trace), absent)) {
-    if (left.extension() == Disassembler::kFolderSuffix) fs::remove_all(left, absent);
-  }
+  fs::remove_all(sharing_folder(trace), absent);
   ::rmdir(format::parts_folder(trace).c_str());
 }
 
@@ -66,13 +64,6 @@ std::string default_stem(const std::string& program) {
   std::ranges::replace_if(
       stem, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '.'; }, '_');
   return stem.starts_with('.') ? "_" + stem : stem;
-}
-
-std::size_t count_signs_of_cuda(const fs::path& trace) {
-  std::size_t signs = 0;
-  format::read_only<format::DeviceInfo, format::Notice>(
-      trace, [&](format::PartId, const auto& /*content*/) { ++signs; });
-  return signs;
 }
 
 }  // namespace
@@ -92,7 +83,6 @@ TraceOutput::TraceOutput(const std::string& existing, const format::RunInfo& inf
     : joins_existing_(true), name_(existing), path_(fs::canonical(existing)) {
   const TraceLock lock(path_, name_);
   run_ = format::read_header(format::File(path_, O_RDONLY)).run;
-  earlier_signs_of_cuda_ = count_signs_of_cuda(path_);
   part_.emplace(path_, run_, format::PartRole::kLauncher);
   part_->write(info);
 }
@@ -144,26 +134,49 @@ std::optional<std::uint64_t> TraceOutput::run_to_join() const {
 }
 
 bool TraceOutput::saw_cuda() const {
-  return count_signs_of_cuda(path_) > earlier_signs_of_cuda_;
+  bool saw = false;
+  format::read_only<format::DeviceInfo, format::Notice>(
+      path_, [&](format::PartId, const auto& /*content*/) { saw = true; });
+  return saw;
 }
 
-bool TraceOutput::finish(const format::RunEnd& end) {
+fs::path TraceOutput::begin_replay_part() {
+  return replay_part_.emplace(path_, run_, format::PartRole::kReplay).open_path();
+}
+
+void TraceOutput::end_run(const format::RunEnd& end) {
   part_->write(end);
+  is_packed_ = close(part_, /*waits_for_replays=*/!replay_part_);
+}
+
+bool TraceOutput::finish() {
+  return replay_part_ ? close(replay_part_, /*waits_for_replays=*/true) : is_packed_;
+}
+
+bool TraceOutput::close(std::optional<format::PartWriter>& part, bool waits_for_replays) {
   const TraceLock lock(path_, name_);
   if (format::read_header(format::File(path_, O_RDONLY)).run != run_) {
     throw Failure("another run has replaced " + name_ + ", so this one's records are lost");
   }
-  part_->finish();
+  part->finish();
+  part.reset();
   format::seal_abandoned_parts(path_);
-  const auto is_running_launcher = [](const fs::path& part) {
-    return format::is_launcher_part(part) && part.extension() == format::kOpenSuffix;
+  const auto is_awaited = [&](const fs::path& other) {
+    const format::PartRole role = format::role_of(other);
+    return other.extension() == format::kOpenSuffix &&
+           (role == format::PartRole::kLauncher ||
+            (role == format::PartRole::kReplay && waits_for_replays));
   };
-  if (std::ranges::any_of(format::list_parts(path_), is_running_launcher)) return false;
+  if (std::ranges::any_of(format::list_parts(path_), is_awaited)) return false;
+  std::error_code absent;
+  if (waits_for_replays) fs::remove_all(sharing_folder(path_), absent);
   format::pack_trace(path_);
   return true;
 }
 
 void TraceOutput::discard() {
+  if (replay_part_) replay_part_->remove();
+  replay_part_.reset();
   if (joins_existing_) part_->remove();
   part_.reset();
   if (job_ || joins_existing_) return;  // it holds the records of others

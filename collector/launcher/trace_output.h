@@ -24,15 +24,20 @@ class TraceOutput {
 
   // Whether a process has met a GPU, or has said why it could not.
   [[nodiscard]] bool saw_cuda() const;
-  void add(const format::Payload& payload) { part_->write(payload); }
+  void add(const format::Payload& payload) { (part_ ? part_ : replay_part_)->write(payload); }
 
+  // For a launcher that will replay. Returns the part that shows it to be at work.
+  std::filesystem::path begin_replay_part();
+  // Ends the launcher's own part. If it was the last, the trace is whole, whatever happens next.
+  void end_run(const format::RunEnd& end);
   // True if this was the last launcher, and the trace is packed.
-  bool finish(const format::RunEnd& end);
-  // For a program that never started.
+  bool finish();
+  // For a program that never started, or a trace that was only a means.
   void discard();
 
  private:
   bool take(const std::string& name, bool force, const format::RunInfo& info);
+  bool close(std::optional<format::PartWriter>& part, bool waits_for_replays);
   [[nodiscard]] std::optional<std::uint64_t> run_to_join() const;
 
   const std::optional<Job> job_;
@@ -40,8 +45,9 @@ class TraceOutput {
   std::string name_;
   std::filesystem::path path_;
   std::uint64_t run_ = 0;
-  std::size_t earlier_signs_of_cuda_ = 0;  // of the runs that this one joins
   std::optional<format::PartWriter> part_;
+  std::optional<format::PartWriter> replay_part_;
+  bool is_packed_ = false;
 };
 
 }  // namespace gprof::launcher

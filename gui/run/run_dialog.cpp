@@ -19,7 +19,7 @@ constexpr std::array<std::pair<const char*, const char*>, 5> kModes = {
     {{"auto", "trace every launch, and measure each kernel"},
      {"trace", "only the timeline, at the least cost"},
      {"addresses", "memory findings, with no counter permission"},
-     {"with-addresses", "run twice: auto, then addresses"},
+     {"with-addresses", "auto, with addresses for every kernel"},
      {"stalls", "sample what warps wait for"}}};
 
 QLayout* with_browse_button(QLineEdit* field, const std::function<QString()>& ask) {

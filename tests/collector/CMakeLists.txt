@@ -14,8 +14,8 @@ endfunction()
 
 # One library under several names, in a folder that tests put on the library path.
 add_library(stand_in SHARED
-  stand_in/driver.cpp stand_in/machine.cpp stand_in/measuring.cpp stand_in/sampling.cpp
-  stand_in/tracing.cpp)
+  stand_in/driver.cpp stand_in/graphs.cpp stand_in/kernels.cpp stand_in/machine.cpp
+  stand_in/measuring.cpp stand_in/memory.cpp stand_in/sampling.cpp stand_in/tracing.cpp)
 target_link_libraries(stand_in PRIVATE gprof_cuda_headers ${CMAKE_DL_LIBS})
 set(stand_in_folder ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand-in)
 set_target_properties(stand_in PROPERTIES
@@ -24,7 +24,7 @@ if(GPROF_SANITIZER_INCLUDE)
   target_sources(stand_in PRIVATE stand_in/sanitizer.cpp)
   target_link_libraries(stand_in PRIVATE gprof_sanitizer_headers)
 endif()
-foreach(name libcupti.so.${CUDAToolkit_VERSION_MAJOR} libcheckpoint.so libsanitizer-public.so)
+foreach(name libcupti.so.${CUDAToolkit_VERSION_MAJOR} libsanitizer-public.so)
   add_custom_command(TARGET stand_in POST_BUILD
     COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 ${stand_in_folder}/${name})
 endforeach()
@@ -34,6 +34,7 @@ gprof_add_gpu_code(kernels.fatbin scenarios/kernels.cu --fatbin -lineinfo
   -gencode=arch=compute_75,code=compute_75 -gencode=arch=compute_90,code=sm_90)
 add_executable(scenarios
   scenarios/annotations.cpp
+  scenarios/capturing.cpp
   scenarios/endings.cpp
   scenarios/floods.cpp
   scenarios/graphs.cpp
@@ -50,13 +51,14 @@ if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
   list(APPEND inspected_architectures 100 120)
 endif()
 foreach(sm IN LISTS inspected_architectures)
-  gprof_add_gpu_code(inspected_${sm}.cubin cuda/inspected_kernels.cu --cubin -lineinfo -arch=sm_${sm})
+  gprof_add_gpu_code(inspected_${sm}.cubin cubin/inspected_kernels.cu --cubin -lineinfo -arch=sm_${sm})
   list(APPEND inspected_cubins inspected_${sm}.cubin)
 endforeach()
 gprof_add_test(collector_test
-  SOURCES addresses/warp_arithmetic_test.cpp
-          cuda/machine_code_test.cpp cuda/metrics_test.cpp inject/policy_test.cpp
-  LIBRARIES gprof_collector gprof_launcher
+  SOURCES cubin/machine_code_test.cpp cuda/metrics_test.cpp inject/capture_test.cpp
+          launcher/planning_test.cpp replay/tally_test.cpp replay/warp_arithmetic_test.cpp
+          store/store_test.cpp
+  LIBRARIES gprof_collector gprof_launcher gprof_replay
   NEEDS ${inspected_cubins})
 list(JOIN inspected_architectures , inspected_architectures)
 target_compile_definitions(collector_test PRIVATE

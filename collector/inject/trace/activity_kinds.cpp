@@ -10,12 +10,6 @@ void ActivityKinds::set_recording(bool recording) {
   apply();
 }
 
-void ActivityKinds::set_mode(Mode mode) {
-  const std::lock_guard lock(mutex_);
-  mode_ = mode;
-  apply();
-}
-
 void ActivityKinds::add_unified_memory() {
   const std::lock_guard lock(mutex_);
   unified_memory_ = true;
@@ -29,16 +23,14 @@ bool ActivityKinds::has_unified_memory() {
 
 void ActivityKinds::apply() {
   std::set<CUpti_ActivityKind> wanted;
-  if (recording_ && mode_ != Mode::kSuspended) {
-    wanted = {mode_ == Mode::kSerialKernels ? CUPTI_ACTIVITY_KIND_KERNEL
-                                            : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+  if (recording_) {
+    wanted = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
               CUPTI_ACTIVITY_KIND_MEMCPY,
               CUPTI_ACTIVITY_KIND_MEMCPY2,
               CUPTI_ACTIVITY_KIND_MEMSET,
               CUPTI_ACTIVITY_KIND_MEMORY2,
               CUPTI_ACTIVITY_KIND_OVERHEAD};
   }
-  // Our own work touches no managed memory, and this kind is slow to switch.
   if (recording_ && unified_memory_) wanted.insert(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
 
   std::erase_if(enabled_, [&](CUpti_ActivityKind kind) {

@@ -10,17 +10,8 @@ namespace gprof::inject {
 
 class ActivityKinds {
  public:
-  enum class Mode {
-    kNormal,
-    kSerialKernels,  // the only kernel tracing beside which SASS metrics count
-    // For GPU work of our own. If set when a launch call begins, even briefly, that launch
-    // gets no record.
-    kSuspended,
-  };
-
   // These throw cuda::Error if kernels can't be traced.
   void set_recording(bool recording);
-  void set_mode(Mode mode);
   void add_unified_memory();
 
   bool has_unified_memory();
@@ -31,7 +22,6 @@ class ActivityKinds {
   std::mutex mutex_;
   bool recording_ = false;
   bool unified_memory_ = false;
-  Mode mode_ = Mode::kNormal;
   std::set<CUpti_ActivityKind> enabled_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "collector/cuda/local_memory.h"
+#include "collector/cubin/local_memory.h"
 #include "collector/inject/trace/cupti_records.h"
 
 namespace gprof::inject {
@@ -117,16 +117,17 @@ format::OverheadKind overhead_kind(CUpti_ActivityOverheadKind kind) {
 
 void ActivityTranslator::translate(const CUpti_Activity& activity) {
   switch (activity.kind) {
-    case CUPTI_ACTIVITY_KIND_KERNEL:
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
       return translate_kernel(activity);
     case CUPTI_ACTIVITY_KIND_MEMCPY:
+      if (is_hidden(hidden_streams_, as<CuptiCopy>(activity).streamId)) return;
       return recorder_.add(copy_of(as<CuptiCopy>(activity)));
     case CUPTI_ACTIVITY_KIND_MEMCPY2:
       return recorder_.add(copy_of(as<CUpti_ActivityMemcpyPtoP4>(activity)));
     case CUPTI_ACTIVITY_KIND_MEMSET:
       return recorder_.add(memset_of(as<CUpti_ActivityMemset4>(activity)));
     case CUPTI_ACTIVITY_KIND_MEMORY2:
+      if (is_hidden(hidden_allocations_, as<CUpti_ActivityMemory4>(activity).address)) return;
       return recorder_.add(allocation_of(as<CUpti_ActivityMemory4>(activity)));
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
       return recorder_.add(unified_memory_of(as<CuptiUnifiedMemory>(activity)));
@@ -143,19 +144,23 @@ void ActivityTranslator::commit() {
   kernels_.clear();
 }
 
-void ActivityTranslator::begin_instrumented(std::uint32_t correlation,
-                                            format::StringId only_kernel) {
-  const std::lock_guard lock(instrumented_mutex_);
-  instrumented_[correlation] = {now(), 0, only_kernel};
+void ActivityTranslator::hide_stream(std::uint32_t stream) {
+  const std::lock_guard lock(hidden_mutex_);
+  hidden_streams_.insert(stream);
 }
 
-void ActivityTranslator::end_instrumented(std::uint32_t correlation) {
-  const std::lock_guard lock(instrumented_mutex_);
-  instrumented_[correlation].end = now();
+void ActivityTranslator::hide_allocation(std::uint64_t address) {
+  const std::lock_guard lock(hidden_mutex_);
+  hidden_allocations_.insert(address);
+}
+
+bool ActivityTranslator::is_hidden(const std::set<std::uint64_t>& hidden, std::uint64_t id) {
+  const std::lock_guard lock(hidden_mutex_);
+  return hidden.contains(id);
 }
 
 void ActivityTranslator::module_loaded(std::string_view cubin) {
-  const auto functions = cuda::local_bytes_of_functions(cubin);
+  const auto functions = cubin::local_bytes_of_functions(cubin);
   const std::lock_guard lock(local_bytes_mutex_);
   for (const auto& [name, bytes] : functions) {
     if (bytes > 0 || local_bytes_.contains(name)) local_bytes_[std::string(name)] = bytes;
@@ -173,8 +178,6 @@ void ActivityTranslator::translate_kernel(const CUpti_Activity& activity) {
   if (kernel.name == nullptr && kernel.end == 0) return;  // its launch is under way, at exit
   const std::string_view name = kernel.name != nullptr ? kernel.name : "";
   const format::StringId name_id = recorder_.intern(name);
-  const std::optional<Window> measured = find_instrumented(kernel.correlationId);
-  if (measured && measured->only_kernel != 0 && measured->only_kernel != name_id) return;
 
   format::LaunchShape shape{
       .name = name_id,
@@ -200,24 +203,14 @@ void ActivityTranslator::translate_kernel(const CUpti_Activity& activity) {
   }
   cache_requests_.correct(kernel.correlationId, shape);
 
-  const KnownShape& known = intern_shape(shape, name);
   format::KernelRecord record{.start = kernel.start,
                               .end = kernel.end,
                               .correlation = kernel.correlationId,
-                              .shape = known.id,
                               .stream = kernel.streamId,
                               .graph = kernel.graphId,
                               .graph_node = static_cast<std::uint32_t>(kernel.graphNodeId)};
-  if (measured) {
-    record.flags |= record.kInstrumented;
-    // Under counters, and in a measured graph, CUPTI takes no times.
-    if (record.start == 0) {
-      record.start = measured->start;
-      record.end = measured->end != 0 ? measured->end : now();
-    }
-  } else if (record.start != 0 && record.end >= record.start) {
-    times_.add(*known.durations, record.end - record.start);
-  }
+  times_.add(record, shape);
+  record.shape = intern_shape(shape, name);
   if (record.graph == 0) kernels_seen_.fetch_add(1, std::memory_order_relaxed);
   kernels_.push_back(record);
 }
@@ -234,26 +227,15 @@ void ActivityTranslator::translate_overhead(const CUpti_Activity& activity) {
                                        .thread = on_thread ? overhead.objectId.pt.threadId : 0});
 }
 
-const ActivityTranslator::KnownShape& ActivityTranslator::intern_shape(format::LaunchShape shape,
-                                                                       std::string_view name) {
+std::uint32_t ActivityTranslator::intern_shape(format::LaunchShape shape, std::string_view name) {
   shape_bytes_.assign(reinterpret_cast<const char*>(&shape), sizeof shape);
-  KnownShape& known = shapes_[shape_bytes_];
-  if (known.id == 0) {
-    known.id = shape.id = static_cast<std::uint32_t>(shapes_.size());
-    known.durations =
-        &times_.of({shape.name, shape.device, shape.grid, shape.block, shape.dynamic_shared_bytes});
-    if (known.durations->may_include_waiting) shape.flags |= shape.kMayWait;
+  std::uint32_t& id = shapes_[shape_bytes_];
+  if (id == 0) {
+    id = shape.id = static_cast<std::uint32_t>(shapes_.size());
     if (shape.local_bytes_per_thread == 0) shape.local_bytes_per_thread = local_bytes_of(name);
     new_shapes_.push_back(shape);
   }
-  return known;
-}
-
-std::optional<ActivityTranslator::Window> ActivityTranslator::find_instrumented(
-    std::uint32_t correlation) {
-  const std::lock_guard lock(instrumented_mutex_);
-  const auto found = instrumented_.find(correlation);
-  return found != instrumented_.end() ? std::optional(found->second) : std::nullopt;
+  return id;
 }
 
 }  // namespace gprof::inject

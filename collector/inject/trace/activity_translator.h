@@ -3,6 +3,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
 #include "collector/cuda/api.h"
@@ -21,10 +22,9 @@ class ActivityTranslator {
   void translate(const CUpti_Activity& activity);
   void commit();
 
-  // From any thread: the kernels of this call run under measurement, or did until now.
-  // Given the call's `only_kernel`, any other is the profiler's own, and is left out.
-  void begin_instrumented(std::uint32_t correlation, format::StringId only_kernel = 0);
-  void end_instrumented(std::uint32_t correlation);
+  // From any thread. These are the collector's own, and their records are left out.
+  void hide_stream(std::uint32_t stream);
+  void hide_allocation(std::uint64_t address);
 
   void module_loaded(std::string_view cubin);
 
@@ -34,31 +34,22 @@ class ActivityTranslator {
   [[nodiscard]] std::uint64_t kernels_seen() const { return kernels_seen_; }
 
  private:
-  struct KnownShape {
-    std::uint32_t id = 0;
-    Durations* durations = nullptr;
-  };
-  struct Window {
-    std::uint64_t start = 0;
-    std::uint64_t end = 0;
-    format::StringId only_kernel = 0;
-  };
-
   void translate_kernel(const CUpti_Activity& activity);
   void translate_overhead(const CUpti_Activity& activity);
-  const KnownShape& intern_shape(format::LaunchShape shape, std::string_view name);
+  std::uint32_t intern_shape(format::LaunchShape shape, std::string_view name);
   std::uint32_t local_bytes_of(std::string_view kernel);
-  std::optional<Window> find_instrumented(std::uint32_t correlation);
+  bool is_hidden(const std::set<std::uint64_t>& hidden, std::uint64_t id);
 
   Recorder& recorder_;
   LaunchTimes& times_;
   CacheRequests cache_requests_;
-  std::unordered_map<std::string, KnownShape> shapes_;  // by the shape's bytes
+  std::unordered_map<std::string, std::uint32_t> shapes_;  // ids, by the shape's bytes
   std::string shape_bytes_;
   std::atomic<std::uint64_t> kernels_seen_ = 0;
 
-  std::mutex instrumented_mutex_;
-  std::map<std::uint32_t, Window> instrumented_;
+  std::mutex hidden_mutex_;
+  std::set<std::uint64_t> hidden_streams_;
+  std::set<std::uint64_t> hidden_allocations_;
 
   std::mutex local_bytes_mutex_;
   std::map<std::string, std::uint32_t, std::less<>> local_bytes_;  // of the kernels that have any

@@ -31,7 +31,9 @@ bool outdates_requests(CallKind kind, const void* parameters) {
     case kPreferCacheInContext:
     case kLoadModule:
     case kLoadLibrary:
-    case kResetContext:
+    case kUnloadModule:
+    case kCreateContext:
+    case kEndContext:
       return true;
     default:
       return false;

@@ -1,57 +1,75 @@
-// How long each kernel has taken so far, for the choice of what to measure.
+// Joins each kernel record to the class that its launch was put in, and times the classes.
 #pragma once
 
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <unordered_map>
+#include <vector>
 
 #include "collector/format/metadata.h"
-#include "collector/inject/host.h"
 
 namespace gprof::inject {
 
-template <class Key>
-std::size_t hash_of_bytes(const Key& key) {
-  static_assert(std::has_unique_object_representations_v<Key>);
-  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&key), sizeof key});
-}
+// Launches of one kernel with the same shape and scalar arguments. One thread times at a time.
+struct TimedClass {
+  static constexpr std::size_t kMostCaptures = 6;
 
-struct LaunchKeyHash {
-  std::size_t operator()(const format::LaunchKey& key) const { return hash_of_bytes(key); }
+  struct CapturedLaunch {
+    std::atomic<std::uint32_t> correlation = 0;
+    std::atomic<std::uint64_t> duration = 0;  // 0 until it is known
+  };
+
+  format::LaunchKey key;
+  std::uint8_t flags = 0;  // for its LaunchShape
+  std::atomic<std::uint64_t> total = 0;
+  std::atomic<std::uint64_t> latest = 0;
+  std::array<CapturedLaunch, kMostCaptures> captured;
 };
 
-// Of one kernel and shape. One thread adds at a time; any may read.
-class Durations {
+// The classes of the kernels in one launch of a graph.
+class GraphClasses {
  public:
-  void add(std::uint64_t duration);
+  static constexpr std::uint32_t kUnknownNode = UINT32_MAX;
 
-  [[nodiscard]] Nanoseconds total() const { return Nanoseconds(total_); }
-  [[nodiscard]] Nanoseconds latest() const;  // 0 if none
-
-  // Whether the last few launches all took much longer, or all much less, than `baseline`.
-  [[nodiscard]] bool shifted_from(Nanoseconds baseline) const;
-
-  std::atomic<bool> may_include_waiting = false;
+  void add(std::uint32_t node, TimedClass& timed);
+  [[nodiscard]] TimedClass* find(std::uint32_t node, const format::LaunchShape& shape) const;
+  [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
-  std::atomic<std::uint64_t> count_ = 0;
-  std::atomic<std::uint64_t> total_ = 0;
-  std::array<std::atomic<std::uint64_t>, 3> recent_{};
+  std::unordered_map<std::uint32_t, TimedClass*> by_node_;
+  std::unordered_multimap<format::StringId, TimedClass*> by_kernel_;
+  std::size_t size_ = 0;
 };
 
 class LaunchTimes {
  public:
-  Durations& of(const format::LaunchKey& key);  // stays valid
-  void add(Durations& durations, std::uint64_t duration);
+  // From any thread, when the call is made.
+  void expect(std::uint32_t correlation, TimedClass& timed);
+  void expect(std::uint32_t correlation, std::shared_ptr<const GraphClasses> graph);
 
-  // Of all kernel time so far.
-  [[nodiscard]] double share(const Durations& durations) const;
+  // For the thread that translates records. It fills in the shape's class.
+  void add(const format::KernelRecord& record, format::LaunchShape& shape);
+
+  // Of all kernel time so far; 1 before there is any.
+  [[nodiscard]] double share(const TimedClass& timed) const;
 
  private:
+  struct Expected {
+    TimedClass* single = nullptr;
+    std::shared_ptr<const GraphClasses> graph;
+    std::size_t records = 1;  // that are still to come
+  };
+
+  TimedClass* take(const format::KernelRecord& record, const format::LaunchShape& shape);
+
+  // The launching threads only append to a list, which is the cheapest that they can do.
   std::mutex mutex_;
-  std::unordered_map<format::LaunchKey, Durations, LaunchKeyHash> by_key_;
+  std::vector<std::pair<std::uint32_t, Expected>> arriving_;
+  std::vector<std::pair<std::uint32_t, Expected>> arrived_;
+  std::unordered_map<std::uint32_t, Expected> expected_;  // by correlation id
   std::atomic<std::uint64_t> total_ = 0;
 };
 

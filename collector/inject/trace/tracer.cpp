@@ -28,8 +28,8 @@ void set_attribute(CUpti_ActivityAttribute attribute, std::uint8_t value) {
 
 }  // namespace
 
-Tracer::Tracer(Session& session)
-    : session_(session), translator_(session.recorder(), times_), buffers_(translator_) {}
+Tracer::Tracer(Session& session, ProgramState& program)
+    : session_(session), program_(program), translator_(session.recorder(), times_), buffers_(translator_) {}
 
 void Tracer::start() {
   the_buffers = &buffers_;
@@ -95,8 +95,6 @@ void Tracer::collect(Nanoseconds age) {
 
 void Tracer::poll() {
   using namespace std::chrono_literals;
-  const std::unique_lock lock(polling_mutex_, std::try_to_lock);
-  if (!lock) return;
   collect(300ms);
   // CUPTI finishes records in launch order, so a persistent kernel holds back all that follow it.
   // Better to lose its times than their records.
@@ -112,20 +110,21 @@ void Tracer::collect_for_exit(Nanoseconds patience) {
   lock.unlock();
   for (CUcontext context : contexts) {
     if (patience == Nanoseconds(0)) break;
-    try {
-      const cuda::ContextScope scope(context);
-      static_cast<void>(cuda::Drain(context).wait(deadline - std::chrono::steady_clock::now()));
-    } catch (const cuda::Error&) {
-      // A kernel faulted, or the driver is shutting down: there is nothing to wait for.
-    }
+    wait_for(context, deadline - std::chrono::steady_clock::now());
   }
-  collect_by_force();
-}
-
-void Tracer::collect_by_force() {
   api().cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   buffers_.finish_returned();
   count_dropped();
+}
+
+void Tracer::wait_for(CUcontext context, Nanoseconds patience) {
+  try {
+    const cuda::ContextScope scope(context);
+    static_cast<void>(cuda::Drain(context).wait(patience));
+  } catch (const cuda::Error& error) {
+    // A kernel faulted, or the driver is shutting down: there is nothing to wait for.
+    program_.call_failed(context, error.driver_result());
+  }
 }
 
 void Tracer::account_for_losses() {

@@ -1,9 +1,9 @@
 // Tracing: CUPTI's activity records from the GPU to the recorder, and the count that proves it.
 #pragma once
 
-#include <map>
 #include <set>
 
+#include "collector/inject/program_state.h"
 #include "collector/inject/session.h"
 #include "collector/inject/trace/activity_buffers.h"
 #include "collector/inject/trace/activity_kinds.h"
@@ -13,7 +13,7 @@ namespace gprof::inject {
 // One a process: CUPTI's buffer callbacks carry no pointer of ours.
 class Tracer {
  public:
-  explicit Tracer(Session& session);
+  Tracer(Session& session, ProgramState& program);
 
   // These throw cuda::Error.
   void start();
@@ -28,25 +28,22 @@ class Tracer {
 
   // Takes in all finished work. Looks into buffers that CUPTI has held for at least `age`.
   void collect(Nanoseconds age);
-  // The same on a timer. It does nothing while the lock from pause_polling() is held.
+  // The same on a timer.
   void poll();
-  [[nodiscard]] std::unique_lock<std::mutex> pause_polling() {
-    return std::unique_lock(polling_mutex_);
-  }
-  // Takes in every record now. Work that has not finished loses its times.
-  void collect_by_force();
-  // Gives running work `patience` to end, then collects by force.
+  // Gives running work `patience` to end, then takes in every record. Work that has not
+  // finished loses its times.
   void collect_for_exit(Nanoseconds patience);
   void account_for_losses();
 
-  ActivityKinds& kinds() { return kinds_; }
   ActivityTranslator& translator() { return translator_; }
   LaunchTimes& times() { return times_; }
 
  private:
   void count_dropped();
+  void wait_for(CUcontext context, Nanoseconds patience);
 
   Session& session_;
+  ProgramState& program_;
   LaunchTimes times_;
   ActivityKinds kinds_;
   ActivityTranslator translator_;
@@ -55,7 +52,6 @@ class Tracer {
   std::atomic<std::uint64_t> records_dropped_ = 0;
   std::atomic<bool> checked_unified_memory_ = false;
 
-  std::mutex polling_mutex_;
   std::mutex contexts_mutex_;
   std::set<CUcontext> contexts_;
   std::set<std::uint32_t> devices_;

@@ -14,6 +14,14 @@ __global__ void add_one(int* values, int count) {
   if (thread_index() < count) values[thread_index()] += 1;
 }
 
+__global__ void add_through(int* const* table, int count) {
+  if (thread_index() < count) (*table)[thread_index()] += 1;
+}
+
+__global__ void read_by_index(int* values, const int* indices, int count) {
+  if (thread_index() < count && values[indices[thread_index()]] == 1) values[0] = 2;
+}
+
 __global__ void read_strided(const int* in, int* out, int stride) {
   out[thread_index()] = in[thread_index() * stride & (gridDim.x * blockDim.x - 1)];
 }
@@ -22,6 +30,24 @@ __global__ void read_strided(const int* in, int* out, int stride) {
 __global__ void churn(int* values, int rounds) {
   float value = static_cast<float>(values[0]);
   for (int i = 0; i < rounds; ++i) value = fminf(value * 0.5f + 1.0f, 7.0f);
+  values[0] += value > 0 ? 1 : 0;
+}
+
+// For thousands of blocks: some 500 ns a round in all.
+__global__ void churn_widely(int* values, int rounds) {
+  float value = static_cast<float>(values[threadIdx.x]);
+  for (int i = 0; i < rounds; ++i) value = fminf(value * 0.5f + 1.0f, 7.0f);
+  if (value < 0) values[0] = 1;
+}
+
+// It gives up after so many cycles, as a kernel with a watchdog does.
+__global__ void churn_guarded(int* values, int rounds, long long patience) {
+  const long long start = clock64();
+  float value = static_cast<float>(values[0]);
+  for (int i = 0; i < rounds; ++i) {
+    value = fminf(value * 0.5f + 1.0f, 7.0f);
+    if (i % 16 == 0 && clock64() - start > patience) return;
+  }
   values[0] += value > 0 ? 1 : 0;
 }
 

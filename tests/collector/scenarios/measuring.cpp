@@ -35,7 +35,6 @@ CUdeviceptr zeros_in(const std::string& memory) {
     check(cuMemGetInfo(&free, &total));
     check(cuMemAlloc(&values, free / 10 * 8));
   }
-  if (memory == "was-pinned") check(cuMemFreeHost(reinterpret_cast<void*>(pinned_zeros())));
   return zeros();
 }
 
@@ -51,28 +50,6 @@ SCENARIO(two_kernels) {
   const CUdeviceptr values = zeros();
   add_one(values);
   launch("churn", {}, values, 1000);
-  print_sum(values);
-}
-
-// Long enough for the instruments to be put away in between.
-SCENARIO(pauses_before) {  // kernel, reset or exit
-  start_cuda();
-  const CUdeviceptr values = zeros();
-  add_one(values);
-  std::this_thread::sleep_for(900ms);
-  add_one(values);
-  if (arguments.at(0) == "kernel") launch("churn", {}, values, 1000);
-  print_sum(values);
-  if (arguments.at(0) != "reset") return;
-  check(cuDevicePrimaryCtxReset(0));
-  count_to(1);
-}
-
-SCENARIO(ten_shapes) {
-  start_cuda();
-  const CUdeviceptr values = zeros();
-  launch("churn", {}, values, 100'000);
-  for (unsigned block = 1; block <= 512; block *= 2) add_one(values, 1, nullptr, block);
   print_sum(values);
 }
 
@@ -113,7 +90,7 @@ SCENARIO(strided_later) {
   print_sum(out);
 }
 
-// Each round launches an ordinary kernel too, which could be measured if the GPU were idle.
+// Each round launches an ordinary kernel too, which could be captured at once if the GPU were idle.
 SCENARIO(waits_for) {  // host, copy, stream or thread
   start_cuda();
   const std::string& signaller = arguments.at(0);
@@ -174,23 +151,6 @@ SCENARIO(prints) {
   print_sum(values);
 }
 
-// Another thread sits in a blocking copy for a second, so nothing can be measured meanwhile.
-SCENARIO(launches_beside_a_busy_thread) {
-  start_cuda();
-  const CUdeviceptr values = zeros();
-  CUstream stream = new_stream();
-  launch("churn", {}, values, 200'000'000);
-  const std::jthread busy([&] {
-    use_cuda_on_this_thread();
-    int value = 0;
-    check(cuMemcpyDtoH(&value, values, sizeof value));
-  });
-  std::this_thread::sleep_for(100ms);
-  for (unsigned block = 1; block <= 100; ++block) {
-    for (int i = 0; i < 3; ++i) launch("empty", {1, block, stream});
-  }
-}
-
 // Each thread has a shape of its own, so that one counted into another would show.
 SCENARIO(threads) {  // THREADS TIMES
   start_cuda();
@@ -208,7 +168,7 @@ SCENARIO(threads) {  // THREADS TIMES
   for (const CUdeviceptr each : values) print_sum(each);
 }
 
-// Threads that launch now and then arrive at every moment of the main thread's measurements.
+// Threads that launch now and then arrive at every moment of the main thread's captures.
 SCENARIO(sporadic_threads) {  // THREADS TIMES
   start_cuda();
   const CUdeviceptr values = zeros();

@@ -1,9 +1,9 @@
-// The stand-in's driver calls.
+// The stand-in's driver calls, but for those about memory and graphs.
 #include <cudaProfiler.h>
 #include <dlfcn.h>
-#include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -15,56 +15,24 @@ using namespace gprof::stand_in;
 
 namespace {
 
-constexpr std::size_t kDeviceBytes = std::size_t{8} << 30;
 constexpr CUresult kOk = CUDA_SUCCESS;
 
-struct Graph {
-  std::vector<Work> nodes;
-  std::uint32_t id = 0;
-  bool patched = false;
+struct Event {
+  std::uint64_t sequence = 0;      // of the last work that it waits for
+  const Stream* stream = nullptr;  // null for all
+  std::uint64_t time = 0;
 };
 
-Graph& graph_of(void* handle) {
-  return *static_cast<Graph*>(handle);
+Event& event_of(CUevent handle) {
+  return *reinterpret_cast<Event*>(handle);
 }
 
 const Kernel& kernel_of(CUfunction handle) {
   return *reinterpret_cast<const Kernel*>(handle);
 }
 
-template <class Value, class From>
-CUresult answer(Value* place, From value) {
-  *place = static_cast<Value>(value);
-  return kOk;
-}
-
 CUresult plain_call(const char* name, const void* parameters = nullptr) {
   return driver_call(name, parameters, [](Lock&) { return kOk; });
-}
-
-CUresult allocate(const char* name, CUdeviceptr* address, std::size_t bytes, bool in_checkpoints) {
-  const cuMemAlloc_v2_params parameters{address, bytes};
-  return driver_call(name, &parameters, [&](Lock&) {
-    void* memory = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    machine().memory[memory] = {bytes, in_checkpoints};
-    return answer(address, reinterpret_cast<CUdeviceptr>(memory));
-  });
-}
-
-CUresult release(const char* name, void* address) {
-  return driver_call(name, &address, [&](Lock& lock) {
-    wait(lock, nullptr);
-    ::munmap(address, machine().memory.extract(address).mapped().bytes);
-    return kOk;
-  });
-}
-
-void record_counters_kernel(const Stream& stream) {
-  static const Kernel kernel{"WaitNs"};
-  Work work{.kernel = &kernel, .grid = 1, .block = 1, .start = now()};
-  begin_record(work, stream);
-  finish_record(work);
 }
 
 CUresult launch(const char* name, const void* parameters, CUfunction function, unsigned grid,
@@ -77,28 +45,10 @@ CUresult launch(const char* name, const void* parameters, CUfunction function, u
       const void* value = arguments[work.arguments.size()];
       std::memcpy(&work.arguments.emplace_back(), value, bytes);
     }
-    // Trap: the counters' own kernel gets a record.
-    if (machine().counting && has_fault("cupti-13.5")) record_counters_kernel(stream_of(stream));
     submit(std::move(work), stream_of(stream));
     if (machine().counting) wait(lock, nullptr);  // Trap: a counted launch blocks.
     return kOk;
   });
-}
-
-CUresult copy(const char* name, std::uint8_t kind, void* to, const void* from, std::size_t bytes,
-              CUstream stream) {
-  return driver_call(name, nullptr, [&](Lock& lock) {
-    submit({.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
-            .copy_kind = kind,
-            .bytes = bytes,
-            .effect = [=] { std::memcpy(to, from, bytes); }},
-           stream_of(stream));
-    return kind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOD ? kOk : wait(lock, &stream_of(stream));
-  });
-}
-
-void* pointer(CUdeviceptr address) {
-  return reinterpret_cast<void*>(address);
 }
 
 }  // namespace
@@ -141,6 +91,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR:
     case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE:
       return answer(value, 65536);
+    case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
+      return answer(value, 1);
     case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS:
       return answer(value, has_fault("pageable-access"));
     default:
@@ -183,7 +135,6 @@ CUresult cuDevicePrimaryCtxReset(CUdevice /*device*/) {
     lock.unlock();
     announce(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
     lock.lock();
-    if (machine().has_patched) std::abort();  // Trap: CUPTI would later use the dead context.
     machine().has_context = false;
     machine().memory.clear();
     return kOk;
@@ -195,11 +146,11 @@ CUresult cuCtxGetDevice(CUdevice* device) {
 }
 
 CUresult cuCtxSetCurrent(CUcontext /*context*/) {
-  return plain_call("cuCtxSetCurrent");
+  return kOk;
 }
 
 CUresult cuCtxPushCurrent(CUcontext /*context*/) {
-  return plain_call("cuCtxPushCurrent_v2");
+  return kOk;
 }
 
 CUresult cuCtxPopCurrent(CUcontext* /*context*/) {
@@ -228,8 +179,18 @@ CUresult cuModuleLoad(CUmodule* /*module*/, const char* path) {
   });
 }
 
-CUresult cuModuleLoadData(CUmodule* /*module*/, const void* /*image*/) {
+CUresult cuModuleLoadData(CUmodule* module, const void* /*image*/) {
+  return answer(module, the_module());
+}
+
+CUresult cuModuleUnload(CUmodule /*module*/) {
+  machine().on_patched_launch = nullptr;
   return kOk;
+}
+
+CUresult cuGetErrorName(CUresult result, const char** name) {
+  if (result != CUDA_ERROR_LAUNCH_FAILED) return CUDA_ERROR_INVALID_VALUE;
+  return answer(name, "CUDA_ERROR_LAUNCH_FAILED");
 }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule /*module*/, const char* name) {
@@ -271,67 +232,12 @@ CUresult cuFuncLoad(CUfunction /*function*/) {
   return kOk;
 }
 
-CUresult cuFuncGetParamInfo(CUfunction function, std::size_t index, std::size_t* /*offset*/,
+CUresult cuFuncGetParamInfo(CUfunction function, std::size_t index, std::size_t* offset,
                             std::size_t* size) {
   const std::vector<std::size_t>& sizes = kernel_of(function).parameter_bytes;
-  return index < sizes.size() ? answer(size, sizes[index]) : CUDA_ERROR_INVALID_VALUE;
-}
-
-CUresult cuMemGetInfo(std::size_t* free, std::size_t* total) {
-  const Lock lock(machine().mutex);
-  *free = *total = kDeviceBytes;
-  for (const auto& [address, allocation] : machine().memory) *free -= allocation.bytes;
-  return kOk;
-}
-
-CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
-  return allocate("cuMemAlloc_v2", address, bytes, true);
-}
-
-// Trap: a restore rolls pinned memory back too, and leaves pooled and managed memory alone.
-CUresult cuMemHostAlloc(void** address, std::size_t bytes, unsigned /*flags*/) {
-  return allocate("cuMemHostAlloc", reinterpret_cast<CUdeviceptr*>(address), bytes, true);
-}
-
-CUresult cuMemAllocManaged(CUdeviceptr* address, std::size_t bytes, unsigned /*flags*/) {
-  return allocate("cuMemAllocManaged", address, bytes, false);
-}
-
-CUresult cuMemAllocAsync(CUdeviceptr* address, std::size_t bytes, CUstream /*stream*/) {
-  return allocate("cuMemAllocAsync", address, bytes, false);
-}
-
-CUresult cuMemFree(CUdeviceptr address) {
-  return release("cuMemFree_v2", pointer(address));
-}
-
-CUresult cuMemFreeHost(void* address) {
-  return release("cuMemFreeHost", address);
-}
-
-CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, std::size_t count, CUstream stream) {
-  return driver_call("cuMemsetD32Async", nullptr, [&](Lock&) {
-    submit({.kind = CUPTI_ACTIVITY_KIND_MEMSET,
-            .bytes = count * sizeof value,
-            .effect = [=] { std::fill_n(static_cast<unsigned*>(pointer(to)), count, value); }},
-           stream_of(stream));
-    return kOk;
-  });
-}
-
-CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, std::size_t bytes) {
-  return copy("cuMemcpyDtoH_v2", CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, to, pointer(from), bytes,
-              nullptr);
-}
-
-CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream) {
-  return copy("cuMemcpyHtoDAsync_v2", CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, pointer(to), from, bytes,
-              stream);
-}
-
-CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
-  return copy("cuMemcpyDtoDAsync_v2", CUPTI_ACTIVITY_MEMCPY_KIND_DTOD, pointer(to), pointer(from),
-              bytes, stream);
+  if (index >= sizes.size()) return CUDA_ERROR_INVALID_VALUE;
+  *offset = index * sizeof(std::uint64_t);
+  return answer(size, sizes[index]);
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid, unsigned, unsigned, unsigned block,
@@ -361,10 +267,6 @@ CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
   return answer(stream, reinterpret_cast<CUstream>(&streams.back()));
 }
 
-CUresult cuStreamGetCtx(CUstream /*stream*/, CUcontext* context) {
-  return answer(context, the_context());
-}
-
 CUresult cuStreamSynchronize(CUstream stream) {
   return driver_call("cuStreamSynchronize", &stream,
                      [&](Lock& lock) { return wait(lock, &stream_of(stream)); });
@@ -381,9 +283,23 @@ CUresult cuCtxSynchronize() {
   return driver_call("cuCtxSynchronize", nullptr, [](Lock& lock) { return wait(lock, nullptr); });
 }
 
-// An event holds the sequence number of the last work that it waits for.
-CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
-  return answer(event, reinterpret_cast<CUevent>(new std::uint64_t));
+CUresult cuEventCreate(CUevent* event, unsigned flags) {
+  const cuEventCreate_params parameters{event, flags};
+  return driver_call("cuEventCreate", &parameters,
+                     [&](Lock&) { return answer(event, reinterpret_cast<CUevent>(new Event)); });
+}
+
+CUresult cuEventRecord(CUevent handle, CUstream stream) {
+  const cuEventRecord_params parameters{handle, stream};
+  return driver_call("cuEventRecord", &parameters, [&](Lock&) {
+    Stream& queue = stream_of(stream);
+    event_of(handle) = {machine().submitted + 1, &queue};
+    submit({.kind = CUPTI_ACTIVITY_KIND_INVALID,
+            .effect = [handle, &queue] { event_of(handle).time = queue.busy_ns; },
+            .duration = 0},
+           queue);
+    return kOk;
+  });
 }
 
 CUresult cuCtxRecordEvent(CUcontext /*context*/, CUevent event) {
@@ -392,93 +308,25 @@ CUresult cuCtxRecordEvent(CUcontext /*context*/, CUevent event) {
     machine().capture_broken = true;  // Trap: waiting for a context breaks its captures.
     return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   }
-  return answer(reinterpret_cast<std::uint64_t*>(event), machine().submitted);
+  event_of(event) = {machine().submitted};
+  return kOk;
 }
 
-CUresult cuEventQuery(CUevent event) {
+CUresult cuEventQuery(CUevent handle) {
   const Lock lock(machine().mutex);
   advance();
-  const auto is_behind = [last = *reinterpret_cast<std::uint64_t*>(event)](const Stream& stream) {
-    return !stream.queue.empty() && stream.queue.front().sequence <= last;
+  const auto is_behind = [event = event_of(handle)](const Stream& stream) {
+    return (event.stream == nullptr || event.stream == &stream) && !stream.queue.empty() &&
+           stream.queue.front().sequence <= event.sequence;
   };
   return std::ranges::any_of(machine().streams, is_behind) ? CUDA_ERROR_NOT_READY
                                                            : machine().sticky_error;
 }
 
-CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
-  return driver_call("cuStreamBeginCapture_v2", nullptr, [&](Lock&) {
-    ++machine().captures;
-    stream_of(stream).capture = new std::vector<Work>;
-    return kOk;
-  });
-}
-
-CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
-  const Lock lock(machine().mutex);
-  return answer(status, stream_of(stream).capture != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE
-                                                             : CU_STREAM_CAPTURE_STATUS_NONE);
-}
-
-CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
-  return driver_call("cuStreamEndCapture", nullptr, [&](Lock&) {
-    --machine().captures;
-    const std::unique_ptr<std::vector<Work>> nodes(stream_of(stream).capture);
-    stream_of(stream).capture = nullptr;
-    *graph = reinterpret_cast<CUgraph>(new Graph{*nodes});
-    return machine().capture_broken ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : kOk;
-  });
-}
-
-CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode* handles, std::size_t* count) {
-  for (Work& node : graph_of(graph).nodes) {
-    if (handles != nullptr) *handles++ = reinterpret_cast<CUgraphNode>(&node);
-  }
-  return answer(count, graph_of(graph).nodes.size());
-}
-
-CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type) {
-  return answer(type, reinterpret_cast<Work*>(node)->kernel != nullptr ? CU_GRAPH_NODE_TYPE_KERNEL
-                                                                       : CU_GRAPH_NODE_TYPE_MEMCPY);
-}
-
-CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* parameters) {
-  const Work& work = *reinterpret_cast<Work*>(node);
-  *parameters = {nullptr, work.grid, 1, 1, work.block, 1, 1};
-  return cuModuleGetFunction(&parameters->func, nullptr, work.kernel->name);
-}
-
-CUresult cuGraphInstantiateWithFlags(CUgraphExec* made, CUgraph graph, unsigned long long flags) {
-  const cuGraphInstantiateWithFlags_params parameters{made, graph, flags};
-  return driver_call("cuGraphInstantiateWithFlags", &parameters, [&](Lock&) {
-    auto* executable = new Graph{graph_of(graph).nodes, ++machine().graphs, machine().patching};
-    return answer(made, reinterpret_cast<CUgraphExec>(executable));
-  });
-}
-
-CUresult cuGraphExecUpdate(CUgraphExec executable, CUgraph graph, CUgraphExecUpdateResultInfo*) {
-  return driver_call("cuGraphExecUpdate_v2", &executable, [&](Lock&) {
-    graph_of(executable).nodes = graph_of(graph).nodes;
-    graph_of(executable).patched = machine().patching;
-    return kOk;
-  });
-}
-
-CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
-  const cuGraphLaunch_params parameters{executable, stream};
-  return driver_call("cuGraphLaunch", &parameters, [&](Lock&) {
-    const Graph& graph = graph_of(executable);
-    // Trap: the launch vanishes, with no error.
-    if (machine().counting || (machine().patching && !graph.patched)) return kOk;
-    // Trap: a later CUPTI neither counts nor records it. Here, it does not run either.
-    if (machine().patching && has_fault("cupti-13.5")) return kOk;
-    std::uint32_t node = 0;
-    for (Work work : graph.nodes) {
-      work.graph = graph.id;
-      work.node = ++node;
-      work.untimed = machine().patching && work.kernel != nullptr;
-      submit(std::move(work), stream_of(stream));
-    }
-    return kOk;
+CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+  const std::array<void*, 3> parameters = {milliseconds, start, end};
+  return driver_call("cuEventElapsedTime", &parameters, [&](Lock&) {
+    return answer(milliseconds, static_cast<double>(event_of(end).time - event_of(start).time) / 1e6);
   });
 }
 

@@ -1,8 +1,7 @@
 #include "tests/collector/stand_in/machine.h"
 
-#include <unistd.h>
-
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <thread>
 
@@ -13,99 +12,39 @@ constexpr std::uint64_t kSourceSlowdown = 200;
 constexpr std::size_t kQueueDepth = 4096;
 constexpr std::uint64_t kSubmitNanoseconds = 2000;
 
-volatile int* integers(std::uint64_t address) {
-  return reinterpret_cast<int*>(address);
-}
-
-int integer(std::uint64_t bits) {
-  return static_cast<int>(bits);
-}
-
-bool add_to(std::uint64_t address, int count, int amount) {
-  for (int i = 0; i < count; ++i) integers(address)[i] = integers(address)[i] + amount;
-  return true;
-}
-
-// The twins of scenarios/kernels.cu, and of the collector's own kernel.
-std::vector<Kernel> make_kernels() {
-  using A = const Arguments&;
-  const auto nothing = [](A) { return true; };
-  const auto brief = [](A) { return 1000; };
-  return {
-      {"empty", {}, nothing, brief},
-      {"gprof_clean_cache", {8, 4}, nothing, brief},
-      {"add_one", {8, 4}, [](A a) { return add_to(a[0], integer(a[1]), 1); }, brief},
-      {"read_strided", {8, 8, 4}, nothing, [](A a) { return 30'000 * std::min(8, integer(a[2])); }},
-      {"churn", {8, 4}, [](A a) { return add_to(a[0], 1, 1); }, [](A a) { return 5 * a[1]; }},
-      {"wait_for_flag",
-       {8, 8, 4},
-       [](A a) { return *integers(a[1]) == integer(a[2]) && add_to(a[0], 1, 1); },
-       brief},
-      {"raise_flag",
-       {8, 4},
-       [](A a) { return add_to(a[0], 1, integer(a[1]) - *integers(a[0])); },
-       brief},
-      // Trap: instrumented, the blocks need more registers and no longer all fit.
-      {"meet", {8, 4}, [](A) { return !machine().patching; }, brief},
-      {"say",
-       {4},
-       [](A a) {
-         machine().pending_output += "device " + std::to_string(a[0]) + "\n";
-         return true;
-       },
-       brief},
-      {"fault",
-       {},
-       [](A) {
-         machine().sticky_error = CUDA_ERROR_LAUNCH_FAILED;
-         return true;
-       },
-       brief},
-  };
-}
-
 void count(Work& work) {
   Machine& m = machine();
-  if (m.profiler_enabled && m.profiler_destroyed && ::gettid() != ::getpid()) std::abort();
   const bool oldest_cupti = has_fault("cupti-12.6");
   // Trap: CUPTI 12.6 gives no samples of a kernel which it traces as concurrent.
   if (m.sampling && !(oldest_cupti && m.kinds.contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL))) {
     m.sampled.push_back(work);
   }
-  if (m.counting) {
-    // Trap: CUPTI 12 counts only inside a pushed range.
-    if (!oldest_cupti || m.in_pushed_range) m.counted.push_back(work);
-    work.untimed = true;  // Trap: a counted launch has no times.
-  }
-  if (m.on_patched_launch != nullptr) {
-    m.on_patched_launch(work);
-    work.duration *= kSourceSlowdown;
-  }
+  // Trap: CUPTI 12 counts only inside a pushed range.
+  if (m.counting && (!oldest_cupti || m.in_pushed_range)) m.counted.push_back(work);
+  if (m.on_patched_launch != nullptr) m.on_patched_launch(work);
   if (!m.patching) return;
   work.duration *= kSourceSlowdown;
   // Trap: beside concurrent kernel tracing, or counters, source counts read zero.
   if (m.counting || m.kinds.contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)) return;
-  const std::uint64_t warps = work.warps();
-  const bool strided = std::string_view(work.kernel->name) == "read_strided";
   SourceCounts& counts = m.source_counts[work.kernel->name];
-  counts.warps += warps;
-  counts.sectors += warps * 4 * (strided ? std::min(8, integer(work.arguments[2])) : 1);
+  counts.warps += work.warps();
+  counts.sectors += work.warps() * work.kernel->sectors(work.arguments);
 }
 
 bool try_to_finish(Work& work, Stream& stream, std::uint64_t time) {
   work.start = std::max(work.start, stream.free_at);
   if (time < work.start + work.duration) return false;
-  if (work.effect) work.effect();
-  if (work.kernel != nullptr && !work.kernel->run(work.arguments)) {
+  // After a fault nothing runs. Trap: the kernel at fault gets no times either.
+  const bool runs = machine().sticky_error == CUDA_SUCCESS;
+  if (runs && work.kernel != nullptr && !work.kernel->run(work.arguments)) {
     work.duration = time - work.start;
     return false;
   }
   stream.free_at = work.start + work.duration;
-  if (work.untimed) {
-    machine().never_finished.push_back(work);  // Trap: only a forced flush finishes its record.
-  } else {
-    finish_record(work);
-  }
+  stream.busy_ns += work.duration;
+  if (work.effect) work.effect();
+  work.untimed |= machine().sticky_error != CUDA_SUCCESS;
+  finish_record(work);
   return true;
 }
 
@@ -120,6 +59,12 @@ CUcontext the_context() {
   return reinterpret_cast<CUcontext>(&machine());
 }
 
+// The real one has its id in its second word.
+CUmodule the_module() {
+  static std::array<std::uint32_t, 2> words{};
+  return reinterpret_cast<CUmodule>(&words);
+}
+
 bool has_fault(std::string_view name) {
   const char* fault = std::getenv("STAND_IN_FAULT");
   return fault != nullptr && name == fault;
@@ -127,12 +72,6 @@ bool has_fault(std::string_view name) {
 
 std::uint64_t now() {
   return std::chrono::system_clock::now().time_since_epoch().count();
-}
-
-const Kernel* find_kernel(std::string_view name) {
-  static const auto* const kernels = new std::vector(make_kernels());
-  const auto found = std::ranges::find(*kernels, name, &Kernel::name);
-  return found != kernels->end() ? &*found : nullptr;
 }
 
 Stream& stream_of(CUstream handle) {
@@ -144,6 +83,7 @@ void submit(Work work, Stream& stream) {
   for (const std::uint64_t done = now() + kSubmitNanoseconds; now() < done;) {
   }
   if (work.kernel != nullptr) {
+    advance();  // its duration may depend on what earlier work has written
     work.duration = work.kernel->duration(work.arguments);
     count(work);
   }

@@ -27,6 +27,9 @@ struct Kernel {
   std::vector<std::size_t> parameter_bytes;
   std::function<bool(const Arguments&)> run;  // false while it has to wait
   std::function<std::uint64_t(const Arguments&)> duration;
+  // Of its one load, for each warp. The ideal is 4.
+  std::function<std::uint64_t(const Arguments&)> sectors = [](const Arguments&) { return 4; };
+  int instructions = 1;  // for each warp, by the hardware's count
 };
 
 struct Buffer {
@@ -51,6 +54,8 @@ struct Work {
   std::uint8_t copy_kind = 0;
   std::size_t bytes = 0;
   std::function<void()> effect;
+  CUDA_MEMCPY3D copy{};  // these two are for a graph's node
+  CUDA_MEMSET_NODE_PARAMS memset{};
   std::uint32_t graph = 0;
   std::uint32_t node = 0;
 
@@ -68,12 +73,14 @@ struct Stream {
   std::uint32_t id = 0;
   std::deque<Work> queue;
   std::uint64_t free_at = 0;
+  std::uint64_t busy_ns = 0;  // events go by this, so that a busy host can't change their times
   std::vector<Work>* capture = nullptr;
 };
 
 struct Allocation {
   std::size_t bytes;
-  bool in_checkpoints;
+  CUmemorytype type;
+  bool managed;
 };
 
 struct SourceCounts {
@@ -88,7 +95,7 @@ struct Machine {
   bool has_context = false;
   CUresult sticky_error = CUDA_SUCCESS;
   std::string cubin;
-  std::map<void*, Allocation> memory;
+  std::map<CUdeviceptr, Allocation> memory;
   std::deque<Stream> streams{Stream{7}};
   std::uint64_t submitted = 0;
   int captures = 0;
@@ -99,13 +106,10 @@ struct Machine {
 
   std::set<CUpti_ActivityKind> kinds;
   std::list<Buffer> buffers;
-  std::vector<Work> never_finished;
   std::size_t dropped = 0;
   CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
 
   bool profiler_started = false;
-  bool profiler_enabled = false;
-  bool profiler_destroyed = false;
   bool counting = false;
   bool in_pushed_range = false;
   std::vector<Work> counted;
@@ -114,20 +118,27 @@ struct Machine {
   bool patching = false;
   bool has_patched = false;
   std::map<std::string, SourceCounts> source_counts;
-  void (*on_patched_launch)(const Work&) = nullptr;  // while the Sanitizer API has patched
+  void (*on_patched_launch)(Work&) = nullptr;  // while the Sanitizer API has patched
 };
+
+inline constexpr std::size_t kDeviceBytes = std::size_t{8} << 30;
 
 Machine& machine();
 CUcontext the_context();
-inline CUmodule the_module() {
-  return reinterpret_cast<CUmodule>(&machine().cubin);
-}
+CUmodule the_module();
 bool has_fault(std::string_view name);
 std::uint64_t now();
-inline std::uint32_t crc_of(std::string_view cubin) {
-  return static_cast<std::uint32_t>(std::hash<std::string_view>{}(cubin));
-}
 const Kernel* find_kernel(std::string_view name);
+
+inline bool is_instrumented() {
+  return machine().patching || machine().on_patched_launch != nullptr;
+}
+
+template <class Value, class From>
+CUresult answer(Value* place, From value) {
+  *place = static_cast<Value>(value);
+  return CUDA_SUCCESS;
+}
 
 // These need the mutex.
 Stream& stream_of(CUstream handle);
@@ -140,7 +151,6 @@ void finish_record(Work& work);
 using Lock = std::unique_lock<std::mutex>;
 CUresult driver_call(const char* name, const void* parameters,
                      const std::function<CUresult(Lock&)>& body);
-void enable_all_callbacks();
 void announce(CUpti_CallbackIdResource event, void* descriptor = nullptr);
 // For one stream, or for all. The driver prints what kernels printed when a call has waited.
 CUresult wait(Lock& lock, const Stream* stream);
@@ -148,7 +158,6 @@ CUresult wait(Lock& lock, const Stream* stream);
 struct CallState {
   std::uint32_t correlation = 0;
   int depth = 0;
-  bool tracing_was_off = false;
 };
 inline thread_local CallState this_call;
 

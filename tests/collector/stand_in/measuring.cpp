@@ -1,28 +1,24 @@
-// The stand-in's CUPTI: counters, source counts and checkpoints.
+// The stand-in's CUPTI: counters and source counts.
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
-#include <thread>
 
 #include "collector/cuda/api.h"
 #include "tests/collector/stand_in/machine.h"
 
 using namespace gprof::stand_in;
-using NV::Cupti::Checkpoint::CUpti_Checkpoint;
 
 namespace {
 
 constexpr CUptiResult kDone = CUPTI_SUCCESS;
 
 using Names = std::vector<std::string>;
-using SavedMemory = std::map<void*, std::string>;
 
 // What a counter data image holds.
 struct Counted {
   std::size_t ranges;
   double duration;
-  double warps;
+  double instructions;
 };
 Counted* counter_image = nullptr;
 Names& configured_metrics = *new Names;
@@ -102,25 +98,19 @@ CUptiResult cuptiProfilerHostEvaluateToGpuValues(
     const std::string_view name = call->ppMetricNames[i];
     call->pMetricValues[i] = name.starts_with("gpu__time")    ? counted.duration
                              : name.find(".pct") != name.npos ? 50
-                                                              : counted.warps;
+                                                              : counted.instructions;
     if (std::ranges::count(configured_metrics, name) == 0) call->pMetricValues[i] = NAN;
   }
   return kDone;
 }
 
 CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params*) {
-  // Trap: the profiler is destroyed at exit, before handlers that were registered earlier run.
-  [[maybe_unused]] static const int registered = std::atexit([] {
-    set(machine().profiler_destroyed, true);
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  });
-  set(machine().profiler_enabled, counter_access() == kDone);
   return counter_access();
 }
 
 CUptiResult cuptiRangeProfilerDisable(CUpti_RangeProfiler_Disable_Params*) {
   configured_metrics.clear();
-  return set(machine().profiler_enabled, false);
+  return kDone;
 }
 
 CUptiResult cuptiRangeProfilerGetCounterDataSize(
@@ -162,10 +152,10 @@ CUptiResult cuptiRangeProfilerStop(CUpti_RangeProfiler_Stop_Params*) {
 CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params*) {
   const Lock lock(machine().mutex);
   for (const Work& work : machine().counted) {
-    // Trap: the first CUPTI 13.2 reads zeros, with no error.
-    const unsigned warps = has_fault("cupti-13.2") || has_fault("zeros") ? 0 : work.warps();
+    // Trap: some releases read zeros, with no error.
+    const unsigned instructions = has_fault("zeros") ? 0 : work.warps() * work.kernel->instructions;
     *counter_image = {machine().counted.size(), static_cast<double>(work.duration),
-                      static_cast<double>(warps)};
+                      static_cast<double>(instructions)};
   }
   machine().counted.clear();
   return kDone;
@@ -174,11 +164,6 @@ CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params*)
 CUptiResult cuptiRangeProfilerGetCounterDataInfo(
     CUpti_RangeProfiler_GetCounterDataInfo_Params* call) {
   call->numTotalRanges = reinterpret_cast<const Counted*>(call->pCounterDataImage)->ranges;
-  return kDone;
-}
-
-CUptiResult cuptiGetCubinCrc(CUpti_GetCubinCrcParams* call) {
-  call->cubinCrc = crc_of({static_cast<const char*>(call->cubin), call->cubinSize});
   return kDone;
 }
 
@@ -195,14 +180,9 @@ CUptiResult cuptiSassMetricsSetConfig(CUpti_SassMetricsSetConfig_Params*) {
   return counter_access();
 }
 
-CUptiResult cuptiSassMetricsUnsetConfig(CUpti_SassMetricsUnsetConfig_Params*) {
-  if (!machine().profiler_started) return CUPTI_ERROR_NOT_INITIALIZED;
-  return set(machine().has_patched, false);
-}
-
 CUptiResult cuptiSassMetricsEnable(CUpti_SassMetricsEnable_Params*) {
   if (!machine().profiler_started) return CUPTI_ERROR_NOT_INITIALIZED;
-  if (has_fault("cupti-13.5.1")) std::abort();  // Trap: it crashes the program.
+  if (has_fault("source-crashes")) std::abort();  // Trap: some releases do.
   set(machine().has_patched, true);
   return set(machine().patching, true);
 }
@@ -226,44 +206,11 @@ CUptiResult cuptiSassMetricsFlushData(CUpti_SassMetricsFlushData_Params* call) {
     const std::array values = {counts.warps, counts.warps * 32, counts.warps, counts.sectors,
                                counts.warps * 4};
     for (std::size_t metric = 0; metric < values.size(); ++metric, ++record) {
-      record->cubinCrc = crc_of(machine().cubin);
       record->functionName = find_kernel(name)->name;
       record->pInstanceValues[0] = {metric, values[metric]};
     }
   }
   machine().source_counts.clear();
-  return kDone;
-}
-
-CUptiResult cuptiCheckpointSave(CUpti_Checkpoint* checkpoint) {
-  if (has_fault("save-fails")) return CUPTI_ERROR_OUT_OF_MEMORY;
-  Lock lock(machine().mutex);
-  wait(lock, nullptr);  // Trap: with no time limit.
-  auto* saved = new SavedMemory;
-  for (const auto& [address, allocation] : machine().memory) {
-    if (allocation.in_checkpoints) {
-      (*saved)[address].assign(static_cast<const char*>(address), allocation.bytes);
-    }
-  }
-  checkpoint->pPriv = saved;
-  return kDone;
-}
-
-CUptiResult cuptiCheckpointRestore(CUpti_Checkpoint* checkpoint) {
-  static int restores = 0;
-  if (has_fault("restore-fails") && ++restores > 1) return CUPTI_ERROR_UNKNOWN;
-  Lock lock(machine().mutex);
-  wait(lock, nullptr);
-  for (const auto& [address, bytes] : *static_cast<SavedMemory*>(checkpoint->pPriv)) {
-    std::memcpy(address, bytes.data(), bytes.size());
-  }
-  return kDone;
-}
-
-CUptiResult cuptiCheckpointFree(CUpti_Checkpoint* checkpoint) {
-  Lock lock(machine().mutex);
-  wait(lock, nullptr);
-  delete static_cast<SavedMemory*>(checkpoint->pPriv);
   return kDone;
 }
 

@@ -59,7 +59,6 @@ CUptiResult cuptiPCSamplingGetData(CUpti_PCSamplingGetDataParams* call) {
   data.totalNumPcs = 0;
   for (const gprof::stand_in::Work& work : machine().sampled) {
     CUpti_PCSamplingPCData& instruction = data.pPcData[data.totalNumPcs++];
-    instruction.cubinCrc = gprof::stand_in::crc_of(machine().cubin);
     instruction.functionName = const_cast<char*>(work.kernel->name);
     instruction.stallReasonCount = 2;
     instruction.stallReason[0] = {1, 3 * work.warps()};

@@ -22,13 +22,11 @@ constexpr std::size_t kRecordBytes = sizeof(KernelRecord);
 constexpr std::uint32_t kUnfinished = 1U << 31;  // in a record's kind
 
 // A call's callback id is its position.
-constexpr std::array<std::string_view, 31> kCalls = {"",
-                                                     "cuCtxPushCurrent_v2",
-                                                     "cuCtxSetCurrent",
-                                                     "cuCtxSynchronize",
+constexpr std::array<std::string_view, 32> kCalls = {"",
+                                                                                                          "cuCtxSynchronize",
                                                      "cuDevicePrimaryCtxReset_v2",
                                                      "cuDevicePrimaryCtxRetain",
-                                                     "cuFuncSetAttribute",
+                                                     "cuEventCreate", "cuEventElapsedTime", "cuEventRecord", "cuFuncSetAttribute",
                                                      "cuFuncSetCacheConfig",
                                                      "cuGraphExecUpdate_v2",
                                                      "cuGraphInstantiateWithFlags",
@@ -120,18 +118,9 @@ void end_call() {
 
 }  // namespace
 
-void enable_all_callbacks() {
-  calls_enabled.fill(true);
-  events_enabled.fill(true);
-}
-
 void begin_record(Work& work, const Stream& stream) {
   Machine& m = machine();
-  if (work.kernel != nullptr && m.kinds.contains(CUPTI_ACTIVITY_KIND_KERNEL)) {
-    work.kind = CUPTI_ACTIVITY_KIND_KERNEL;
-  }
-  // Trap: switching every kind off, even briefly, costs the call in progress its record.
-  if (!m.kinds.contains(work.kind) || this_call.tracing_was_off) return;
+  if (!m.kinds.contains(work.kind)) return;
   work.buffer = buffer_with_room();
   if (work.buffer == nullptr) {
     ++m.dropped;
@@ -175,7 +164,7 @@ void finish_record(Work& work) {
 CUresult driver_call(const char* name, const void* parameters,
                      const std::function<CUresult(Lock&)>& body) {
   // Trap: calls made from a callback are reported too, with the outer call's correlation id.
-  if (this_call.depth++ == 0) this_call = {next_correlation++, 1, false};
+  if (this_call.depth++ == 0) this_call = {next_correlation++, 1};
   const auto id = static_cast<CUpti_CallbackId>(std::ranges::find(kCalls, name) - kCalls.begin());
   CUresult result = CUDA_SUCCESS;
   CUpti_CallbackData data{.callbackSite = CUPTI_API_ENTER,
@@ -210,9 +199,7 @@ extern "C" {
 CUptiResult cuptiGetVersion(std::uint32_t* version) {
   *version = has_fault("old-cupti")      ? 18
              : has_fault("cupti-12.6")   ? 24
-             : has_fault("cupti-13.2")   ? 130200
              : has_fault("cupti-13.5")   ? 130500
-             : has_fault("cupti-13.5.1") ? 130501
                                          : CUPTI_API_VERSION;
   return CUPTI_SUCCESS;
 }
@@ -255,6 +242,11 @@ CUptiResult cuptiGetDeviceId(CUcontext, std::uint32_t* id) {
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, std::uint64_t* id) {
+  *id = reinterpret_cast<const Work*>(node)->node;
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiGetStreamIdEx(CUcontext, CUstream stream, std::uint8_t, std::uint32_t* id) {
   const Lock lock(machine().mutex);
   *id = stream_of(stream).id;
@@ -277,7 +269,6 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
   const Lock lock(machine().mutex);
   machine().kinds.erase(kind);
-  if (machine().kinds.empty()) this_call.tracing_was_off = true;
   return CUPTI_SUCCESS;
 }
 
@@ -295,7 +286,6 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
         finish_record(work);
       }
     }
-    for (Work& work : std::exchange(m.never_finished, {})) finish_record(work);
   }
   if (has_fault("half-written-record") || has_fault("unfinished-record")) {
     for (Work& work : m.streams.front().queue) pass_over(work);

@@ -1,0 +1,9 @@
+# Reads and rewrites compiled modules. It needs no GPU and no CUDA library.
+add_library(gprof_cubin STATIC
+  basic_blocks.cpp
+  cubin_inspector.cpp
+  elf_image.cpp
+  line_table.cpp
+  local_memory.cpp
+  probes.cpp
+  sass_scanner.cpp)

@@ -1,0 +1,36 @@
+// Reads from a compiled module what its kernels are able to do. Needs no GPU and no CUDA library.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gprof::cubin {
+
+// Each errs toward true, and covers the functions that the kernel calls.
+struct CodeTraits {
+  bool may_wait = false;
+  bool prints = false;
+  bool reads_clock = false;
+  bool uses_textures = false;  // or surfaces
+};
+
+struct KernelCode {
+  std::string name;
+  CodeTraits traits;
+  std::uint32_t checksum = 0;
+  std::vector<std::string> callees;  // those that were compiled separately
+};
+
+struct CubinContents {
+  std::vector<KernelCode> kernels;
+  // In global and constant memory, but for those that only the loader can fill in.
+  std::vector<std::string> variables;
+};
+
+// Nothing if the image is malformed, or for an architecture whose code can't be read.
+std::optional<CubinContents> inspect_cubin(std::string_view image);
+
+}  // namespace gprof::cubin

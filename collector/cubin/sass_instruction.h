@@ -1,0 +1,109 @@
+// The few fields of a machine instruction that the collector reads, from Turing to Blackwell.
+#pragma once
+
+#include <cstdint>
+
+namespace gprof::cubin {
+
+inline constexpr std::int64_t kInstructionBytes = 16;
+
+// The low nine bits of an instruction, the same from Turing to Blackwell.
+enum Opcode : std::uint32_t {
+  kReadCounter = 0x005,
+  kReadCounterUniform = 0x0cb,
+  kReadSpecial = 0x119,
+  kReconverge = 0x141,
+  kCallAbsolute = 0x143,
+  kCallRelative = 0x144,
+  kBranch = 0x147,
+  kWarpSync = 0x148,
+  kIndirectBranch = 0x149,
+  kExit = 0x14d,
+  kReturn = 0x150,
+  kFirstTextureAccess = 0x160,
+  kLastTextureAccess = 0x170,
+  kGenericLoad = 0x180,
+  kGlobalLoad = 0x181,
+  kGenericAtomic = 0x18a,
+  kGenericCompareAndSwap = 0x18b,
+  kCacheControl = 0x18f,
+  kFirstSurfaceAccess = 0x193,
+  kLastSurfaceAccess = 0x1a0,
+  kGenericFloatAtomic = 0x1a2,
+  kGlobalFloatAtomic = 0x1a3,
+  kGlobalAtomic = 0x1a8,
+  kGlobalCompareAndSwap = 0x1a9,
+  kReadSpecialUniform = 0x1c3,
+};
+
+struct SassInstruction {
+  std::uint64_t low;
+  std::uint64_t high;
+
+  [[nodiscard]] std::uint32_t opcode() const { return low & 0x1ff; }
+
+  // Bits 12 to 15 name its predicate, and a jump has a second in bits 87 to 90.
+  static constexpr std::uint64_t kAlways = 7;
+  [[nodiscard]] bool is_predicated() const { return (low >> 12 & 0xf) != kAlways; }
+  [[nodiscard]] bool is_conditional_jump() const {
+    return is_predicated() || (high >> 23 & 0xf) != kAlways;
+  }
+
+  [[nodiscard]] bool uses_texture() const {
+    return (opcode() >= kFirstTextureAccess && opcode() <= kLastTextureAccess) ||
+           (opcode() >= kFirstSurfaceAccess && opcode() <= kLastSurfaceAccess);
+  }
+
+  // Bits 72 to 79 name the register: the SM's clock or the global timer, low or high half.
+  [[nodiscard]] bool reads_clock() const {
+    const bool reads = opcode() == kReadCounter || opcode() == kReadCounterUniform ||
+                       opcode() == kReadSpecial || opcode() == kReadSpecialUniform;
+    return reads && (high >> 8 & 0xfc) == 0x50;
+  }
+
+  // Bits 77 to 80 hold a load's scope and strength.
+  [[nodiscard]] bool is_strong_load(std::uint32_t architecture) const {
+    const std::uint64_t order = (high >> 13) & 0xf;
+    constexpr std::uint64_t kWeak = 0;
+    constexpr std::uint64_t kConstant = 4;
+    constexpr std::uint64_t kWithinSm = 5;
+    constexpr std::uint64_t kTuringWholeGpu = 10;
+    if (architecture < 80) return order >= kTuringWholeGpu;
+    return order != kWeak && order != kConstant && order != kWithinSm;
+  }
+
+  // In bytes from the next instruction. Bits 34 to 81, below which Hopper adds bits 16 to 23.
+  [[nodiscard]] std::int64_t branch_distance(std::uint32_t architecture) const {
+    const std::int64_t upper = static_cast<std::int64_t>((high << 46) | (low >> 34 << 16)) >> 16;
+    if (architecture < 90) return upper * 4;
+    return static_cast<std::int64_t>((static_cast<std::uint64_t>(upper) << 10) |
+                                     ((low >> 16 & 0xff) << 2));
+  }
+
+  void set_branch_distance(std::int64_t bytes, std::uint32_t architecture) {
+    const auto upper = static_cast<std::uint64_t>(bytes >> (architecture < 90 ? 2 : 10));
+    low = (low & 0x3'ffff'ffff) | upper << 34;
+    high = (high & ~0x3'ffffULL) | (upper >> 30 & 0x3'ffff);
+    if (architecture >= 90) low = (low & ~0xff'0000ULL) | (bytes >> 2 & 0xff) << 16;
+  }
+
+  [[nodiscard]] bool polls(std::uint32_t architecture) const {
+    switch (opcode()) {
+      case kGenericLoad:
+      case kGlobalLoad:
+        return is_strong_load(architecture);
+      case kGenericAtomic:
+      case kGenericCompareAndSwap:
+      case kGenericFloatAtomic:
+      case kGlobalFloatAtomic:
+      case kGlobalAtomic:
+      case kGlobalCompareAndSwap:
+      case kCacheControl:
+        return true;
+      default:
+        return false;
+    }
+  }
+};
+
+}  // namespace gprof::cubin

@@ -1,0 +1,224 @@
+#include "collector/inject/capture/capture_taker.h"
+
+#include <algorithm>
+
+#include "collector/cuda/device.h"
+
+namespace gprof::inject {
+namespace {
+
+using namespace std::chrono_literals;
+using cuda::api;
+using format::OverheadKind;
+
+constexpr Nanoseconds kShortestUsefulPause = 2ms;
+constexpr int kMostVainLooks = 64;
+constexpr double kCostlyShare = 0.03;
+constexpr double kPartOfStoreForAny = 0.75;
+
+std::uint64_t time_of(const std::vector<LaunchClass*>& classes) {
+  std::uint64_t total = 0;
+  for (const LaunchClass* each : classes) total += each->total;
+  return total;
+}
+
+void describe_context(store::Capture& capture, std::uint32_t device) {
+  capture.gpu = cuda::device_uuid(device);
+  api().cuCtxGetLimit(&capture.stack_bytes, CU_LIMIT_STACK_SIZE);
+  api().cuCtxGetLimit(&capture.heap_bytes, CU_LIMIT_MALLOC_HEAP_SIZE);
+}
+
+void note_capture(LaunchClass& launch_class, std::uint32_t correlation) {
+  const std::uint32_t position = launch_class.captures;
+  if (position == TimedClass::kMostCaptures) return;
+  launch_class.captured[position].correlation = correlation;
+  launch_class.captures = position + 1;
+}
+
+}  // namespace
+
+CaptureTaker::CaptureTaker(Session& session, Tracer& tracer, ProgramState& program,
+                           Watched& watched)
+    : session_(session), tracer_(tracer), program_(program), watched_(watched) {}
+
+CaptureTaker::Context& CaptureTaker::state_of(CUcontext context) {
+  const std::lock_guard lock(mutex_);
+  return contexts_.try_emplace(context, context, program_).first->second;
+}
+
+Backlog& CaptureTaker::backlog_of(CUcontext context) {
+  return state_of(context).backlog;
+}
+
+void CaptureTaker::context_ending(CUcontext context) {
+  const std::lock_guard lock(mutex_);
+  contexts_.erase(context);
+  std::erase_if(put_off_, [&](const Draft& draft) { return draft.context == context; });
+}
+
+CaptureAllowance CaptureTaker::allowance() const {
+  const std::uint64_t time = now();
+  return {Nanoseconds(session_.settings().budget_ns), Nanoseconds(time - std::min(time, start_)),
+          Nanoseconds(spent_ns_), Nanoseconds(watched_.keeper.ledger().spent_ns)};
+}
+
+void CaptureTaker::charge(std::uint64_t start) {
+  const std::uint64_t spent = std::max(now(), start) - start;
+  spent_ns_ += static_cast<std::int64_t>(spent);
+  watched_.keeper.ledger().spent_ns += spent;
+  watched_.timings.paused(Nanoseconds(spent));
+}
+
+bool CaptureTaker::may_pause() const {
+  return watched_.timings.allowed_pause() >= kShortestUsefulPause;
+}
+
+bool CaptureTaker::may_copy() const {
+  return exclusions_ == 0 && !program_.capturing() && !watched_.has_pending_output && may_pause();
+}
+
+void CaptureTaker::exclude() {
+  ++exclusions_;
+  const std::lock_guard wait_for_copy(copying_mutex_);
+}
+
+bool CaptureTaker::take_now(const Draft& draft, CUstream stream, bool repeats) {
+  const std::unique_lock lock(copying_mutex_, std::try_to_lock);
+  if (!lock || !may_copy()) return false;
+  const std::uint32_t correlation = draft.capture.correlation;
+  std::uint64_t start = now();
+  Snapshot snapshot = begin_snapshot(draft);
+  // The launch of this very call is not among the work that is waited for.
+  const Nanoseconds patience = std::min(allowance().for_waiting(), watched_.timings.allowed_pause());
+  const bool is_at_rest = backlog_of(draft.context).come_to_rest(
+      stream, correlation - 1, snapshot.bytes() > 0 ? patience : 0s, repeats);
+  session_.recorder().add_overhead(OverheadKind::kTracing, start, correlation);
+  charge(start);
+  if (!is_at_rest && snapshot.bytes() > 0) return false;
+
+  start = now();
+  for (LaunchClass* each : draft.classes) note_capture(*each, correlation);
+  finish(snapshot, draft, /*with_memory=*/true, /*is_late=*/false);
+  session_.recorder().add_overhead(is_at_rest ? OverheadKind::kMeasuring : OverheadKind::kTracing,
+                                   start, correlation);
+  charge(start);
+  return true;
+}
+
+void CaptureTaker::put_off(Draft draft) {
+  for (LaunchClass* each : draft.classes) {
+    note_capture(*each, draft.capture.correlation);
+    each->is_put_off = true;
+  }
+  const std::lock_guard lock(mutex_);
+  put_off_.push_back(std::move(draft));
+  has_put_off_ = true;
+}
+
+void CaptureTaker::take_put_off(std::uint32_t correlation, bool last_chance) {
+  if (!last_chance && !may_copy()) return;
+  std::unique_lock lock(mutex_);
+  std::vector<Draft> drafts = std::exchange(put_off_, {});
+  has_put_off_ = false;
+  lock.unlock();
+
+  // The costliest first, while there is time for their memory.
+  std::vector<std::pair<std::uint64_t, Draft*>> by_time;
+  by_time.reserve(drafts.size());
+  for (Draft& draft : drafts) by_time.emplace_back(time_of(draft.classes), &draft);
+  std::ranges::stable_sort(by_time, std::greater(), [](const auto& each) { return each.first; });
+  bool is_busy = false;
+  for (const auto& [time, draft] : by_time) {
+    const std::uint64_t start = now();
+    try {
+      is_busy = is_busy || !take_late(*draft, correlation, last_chance);
+    } catch (const cuda::Error& error) {
+      program_.call_failed(draft->context, error.driver_result(), correlation);
+    }
+    charge(start);
+    if (!is_busy) {
+      session_.recorder().add_overhead(OverheadKind::kTracing, start, correlation);
+      continue;
+    }
+    const std::lock_guard list_lock(mutex_);
+    put_off_.push_back(std::move(*draft));
+    has_put_off_ = true;
+  }
+}
+
+bool CaptureTaker::take_late(const Draft& draft, std::uint32_t correlation, bool last_chance) {
+  // A later launch may have been captured meanwhile.
+  const auto still_waits = [](const LaunchClass* each) { return each->is_put_off.load(); };
+  if (std::ranges::none_of(draft.classes, still_waits) || !allowance().allows_any()) return true;
+
+  const cuda::ContextScope scope(draft.context);
+  const std::unique_lock lock(copying_mutex_, std::try_to_lock);
+  const Nanoseconds patience = last_chance ? allowance().for_waiting() : 0s;
+  const bool is_at_rest =
+      lock && may_copy() && backlog_of(draft.context).is_idle(correlation, patience);
+  // Where the GPU never rests, looking for a quiet moment must not use up the time.
+  if (!is_at_rest && !last_chance && ++vain_looks_ % kMostVainLooks != 0) return false;
+  Snapshot snapshot = begin_snapshot(draft);
+  finish(snapshot, draft, is_at_rest, /*is_late=*/true);
+  return true;
+}
+
+Snapshot CaptureTaker::begin_snapshot(Draft draft) {
+  const auto uses_textures = [](const LaunchClass* each) {
+    return each->kernel->code.traits.uses_textures;
+  };
+  if (std::ranges::any_of(draft.classes, uses_textures)) {
+    draft.capture.textures = watched_.textures.all_in(draft.context);
+  }
+  describe_context(draft.capture, draft.classes.front()->key.device);
+  return {std::move(draft), watched_.keeper, watched_.managed, watched_.zones};
+}
+
+SnapshotLimits CaptureTaker::limits_for(const Draft& draft, std::uint64_t bytes) {
+  const CaptureAllowance allowed = allowance();
+  if (bytes == 0 || allowed.left() == 0s) return {};
+  std::optional<MemoryReader>& reader = state_of(draft.context).reader;
+  if (!reader) reader.emplace(draft.context, tracer_.translator());
+
+  double share = 0;
+  for (const LaunchClass* each : draft.classes) {
+    share += each->total > 0 ? tracer_.times().share(*each) : 0;
+  }
+  const bool is_costly = share >= kCostlyShare;
+  const Nanoseconds pause = watched_.timings.allowed_pause();
+  const std::chrono::duration<double> time = std::min(allowed.for_whole_memory(is_costly), pause / 2);
+  const double part = is_costly ? 1 : kPartOfStoreForAny;
+  PieceKeeper& keeper = watched_.keeper;
+  const auto whole_bytes = static_cast<std::uint64_t>(std::min(
+      time.count() * reader->bytes_per_second(), part * static_cast<double>(keeper.limit())));
+  if (is_costly && bytes <= whole_bytes) keeper.make_room(bytes, time_of(draft.classes));
+  const auto deadline = std::chrono::steady_clock::now() + std::min(allowed.left() / 2, pause);
+  return {&*reader, whole_bytes, part, [this, deadline] {
+            return exclusions_ > 0 || std::chrono::steady_clock::now() > deadline;
+          }};
+}
+
+void CaptureTaker::finish(Snapshot& snapshot, const Draft& draft, bool with_memory, bool is_late) {
+  PieceKeeper::Fingerprints held;
+  const bool has_memory = snapshot.bytes() > 0;
+  store::Capture capture =
+      snapshot.take(with_memory ? limits_for(draft, snapshot.bytes()) : SnapshotLimits{}, held);
+  capture.process = session_.recorder().part();
+  capture.id = ++captures_;
+  capture.inexact |= is_late && has_memory;
+  store::OpenStore(watched_.keeper.address()).append(store::encode_entry(capture));
+  watched_.keeper.adopt({capture.process, capture.id}, std::move(held),
+                        [classes = draft.classes] { return time_of(classes); });
+
+  for (const store::Region& region : capture.regions) {
+    if (region.managed) watched_.managed.reached({&region.address, 1});
+  }
+  Quality quality = is_late && has_memory ? Quality::kLater : Quality::kBefore;
+  if (!store::is_whole(capture)) quality = Quality::kPart;
+  for (LaunchClass* each : draft.classes) {
+    each->best = std::max(each->best.load(), quality);
+    each->is_put_off = false;
+  }
+}
+
+}  // namespace gprof::inject

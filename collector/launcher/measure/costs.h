@@ -1,0 +1,52 @@
+// What each pass is expected to take, from the upper ends of what an H100 showed.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "collector/inject/host.h"
+#include "collector/launcher/measure/traced_classes.h"
+#include "collector/replay/protocol.h"
+
+namespace gprof::launcher {
+
+using inject::Nanoseconds;
+
+inline Nanoseconds part_of(Nanoseconds time, double part) {
+  return std::chrono::duration_cast<Nanoseconds>(time * part);
+}
+
+inline Nanoseconds source_cost(Nanoseconds duration, std::optional<std::uint64_t> instructions) {
+  const Nanoseconds worst = duration * 400;
+  if (!instructions) return worst;
+  return std::min(worst, duration * 40 + Nanoseconds(2) * static_cast<std::int64_t>(*instructions));
+}
+
+inline Nanoseconds patched_cost(Nanoseconds duration) {
+  return duration * 600;
+}
+
+// However few blocks run, each takes many times as long as it did.
+inline Nanoseconds least_patched_cost(Nanoseconds duration, const TracedClass& traced) {
+  const std::uint64_t on_one_sm =
+      std::clamp<std::uint64_t>(traced.gpu.max_threads_per_sm / replay::volume(traced.key.block), 1,
+                                std::max(traced.gpu.max_blocks_per_sm, 1U));
+  const std::uint64_t waves =
+      replay::volume(traced.key.grid) / std::max<std::uint64_t>(1, on_one_sm * traced.gpu.sm_count);
+  return duration * 25 / static_cast<std::int64_t>(std::max<std::uint64_t>(waves, 1));
+}
+
+// How many blocks can run under the patches in about that time.
+inline std::uint64_t blocks_within(Nanoseconds time, Nanoseconds duration, std::uint64_t blocks) {
+  constexpr std::uint64_t kFewest = 8;
+  const double part = std::chrono::duration<double>(time) / patched_cost(duration);
+  return std::max(kFewest, static_cast<std::uint64_t>(static_cast<double>(blocks) * std::min(part, 1.0)));
+}
+
+// Tracing costs some 50 picoseconds a block, which matters only where blocks are many and short.
+inline bool may_be_slowed_by_tracing(Nanoseconds duration, std::uint64_t blocks) {
+  using namespace std::chrono_literals;
+  return duration >= 10us && Nanoseconds(blocks) * 5 >= duration;
+}
+
+}  // namespace gprof::launcher

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "collector/cuda/metric_formula.h"
+#include "collector/format/metadata.h"
+
+namespace gprof::launcher {
+
+// For which kernels a slower instrument is used.
+enum class Extent { kNone, kWhereUseful, kAll };
+
+struct MeasureOptions {
+  bool counters = true;
+  bool source = true;  // without `counters`, through the Sanitizer API
+  Extent stalls = Extent::kWhereUseful;
+  Extent addresses = Extent::kWhereUseful;
+  std::vector<cuda::MetricRequest> metrics;
+  bool graphs_first = false;
+  bool embed_source = true;
+  bool show_progress = false;
+  std::string sanitizer;  // its library; empty if there is none
+
+  // What every kernel is to get, or else a reason: format::kWhatCounters and the like.
+  [[nodiscard]] std::vector<const char*> wanted() const {
+    std::vector<const char*> whats;
+    if (counters) whats.push_back(format::kWhatCounters);
+    if (!metrics.empty()) whats.push_back(format::kWhatMetrics);
+    if (source) whats.push_back(format::kWhatSource);
+    if (stalls == Extent::kAll) whats.push_back(format::kWhatStalls);
+    return whats;
+  }
+};
+
+}  // namespace gprof::launcher

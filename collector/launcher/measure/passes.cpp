@@ -1,0 +1,310 @@
+#include "collector/launcher/measure/passes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "collector/launcher/measure/costs.h"
+#include "collector/launcher/measure/verification.h"
+
+namespace gprof::launcher {
+namespace {
+
+using namespace std::chrono_literals;
+using replay::Reply;
+using replay::Request;
+using replay::Task;
+
+constexpr Nanoseconds kPatienceWithPlainRun = 250ms;
+constexpr Nanoseconds kPatienceWithPatching = 1s;
+constexpr Nanoseconds kTimeForSomeBlocks = 400ms;
+constexpr Nanoseconds kTimeForAddresses = 50ms;
+constexpr double kLargeShare = 0.1;
+constexpr double kLeastShareOfNote = 0.005;
+
+Nanoseconds duration_of(const Candidate& candidate) {
+  return Nanoseconds(candidate.replay.own_ns);
+}
+
+bool has_failed(const Reply& reply) {
+  return !reply.problem.code.empty();
+}
+
+std::string how_it_was_captured(const Candidate& candidate) {
+  if (candidate.replay.memory == format::kMemoryPart) {
+    return "only a part of its memory could be captured within the budget and a quarter of the "
+           "free host memory";
+  }
+  if (candidate.replay.memory == format::kMemoryBefore) return "it polls memory";
+  return candidate.capture->is_graph
+             ? "its graph could not be captured exactly as it ran"
+             : "its memory could only be captured later, as the program was timing it or other "
+               "work was running";
+}
+
+Reason reason_for(const cuda::CounterProblem& problem) {
+  if (problem.code == kReplayHung) return {problem.code, "its replay did not end in time"};
+  if (problem.code == replay::kFaulted) return {problem.code, "its replay faulted with " + problem.cause};
+  return {problem.code, problem.cause};
+}
+
+Reason waits_for_peer() {
+  return {"needs-peer", "it waits for the host or for another kernel, which a replay does not have"};
+}
+
+Reason why_plain_run_failed(const Candidate& candidate, const cuda::CounterProblem& problem) {
+  if (problem.code == kReplayHung && candidate.launch().may_wait) return waits_for_peer();
+  Reason reason = reason_for(problem);
+  if (candidate.replay.memory != format::kMemoryBefore) {
+    reason.text += "; " + how_it_was_captured(candidate);
+  } else if (problem.code == replay::kFaulted) {
+    reason.text +=
+        "; it may use function pointers, the device's heap or ordinary host memory, which are not "
+        "captured";
+  }
+  return reason;
+}
+
+}  // namespace
+
+Passes::Passes(const MeasureOptions& options, const Plan& plan, Instruments& instruments,
+               ResultWriter& results, const Deadline& deadline, Reasons& reasons)
+    : options_(options),
+      plan_(plan),
+      instruments_(instruments),
+      results_(results),
+      deadline_(deadline),
+      reasons_(reasons) {}
+
+Request Passes::request_for(const Candidate& candidate, Task task) {
+  // The steps before it in a graph get the same time.
+  const Nanoseconds limit = kPatienceWithPlainRun * (candidate.step > 0 ? 4 : 1) +
+                            4 * Nanoseconds(candidate.replay.traced_ns);
+  return {.task = task,
+          .capture = candidate.position,
+          .step = candidate.step,
+          .alone = states_[&candidate].alone,
+          .carveout_percent = candidate.traced != nullptr ? candidate.traced->carveout_percent : -1,
+          .limit_ns = static_cast<std::uint64_t>(limit.count())};
+}
+
+bool Passes::verify(Candidate& candidate) {
+  State& state = states_[&candidate];
+  if (state.plain || state.is_refuted) return !state.is_refuted;
+  if (duration_of(candidate) * 2 > deadline_.left()) {
+    refute(candidate, out_of_budget());
+    return false;
+  }
+  results_.expect(candidate);
+  state.alone = candidate.step > 0 && broken_graphs_.contains(candidate.capture);
+  if (state.alone && candidate.replay.memory == format::kMemoryBefore) {
+    candidate.replay.memory = format::kMemoryLater;
+  }
+  Reply plain = instruments_.run(request_for(candidate, Task::kTime));
+  if (has_failed(plain) && candidate.step > 0 && broken_graphs_.insert(candidate.capture).second) {
+    return verify(candidate);
+  }
+  if (has_failed(plain)) {
+    refute(candidate, why_plain_run_failed(candidate, plain.problem));
+    return false;
+  }
+  const std::optional<std::uint64_t> traced =
+      needs_verifying(candidate) ? matching_duration(candidate, plain) : candidate.replay.traced_ns;
+  if (!traced) {
+    const bool waited = candidate.launch().may_wait && plain.longest_ns < candidate.replay.traced_ns;
+    refute(candidate,
+           waited ? waits_for_peer()
+                  : Reason{"unverified",
+                           how_it_was_captured(candidate) + ", and its replay took another time"});
+    return false;
+  }
+  candidate.replay.traced_ns = *traced;
+  candidate.replay.own_ns = plain.shortest_ns;
+  state.plain = std::move(plain);
+  return true;
+}
+
+bool Passes::faults(const Candidate& candidate) {
+  const bool faulted =
+      instruments_.run(request_for(candidate, Task::kTime)).problem.code == replay::kFaulted;
+  states_.erase(&candidate);
+  return faulted;
+}
+
+void Passes::sample_stalls(const std::vector<Candidate*>& candidates) {
+  Reply reply = instruments_.run(
+      {.task = Task::kBeginStalls, .expected_ns = candidates.front()->replay.own_ns});
+  for (const Candidate* candidate : candidates) {
+    if (!has_failed(reply)) reply = instruments_.run(request_for(*candidate, Task::kStalls));
+  }
+  if (!has_failed(reply)) reply = instruments_.run({.task = Task::kEndStalls});
+  for (const Candidate* candidate : candidates) {
+    if (has_failed(reply)) {
+      explain(*candidate, format::kWhatStalls, reason_for(reply.problem));
+      continue;
+    }
+    // With one kernel, all samples are its own. Several are sampled together only if none calls a
+    // function that was compiled separately.
+    replay::StallSamples own = reply.stalls;
+    std::erase_if(own.counts, [&](const replay::StallCount& count) {
+      return candidates.size() > 1 && count.function != candidate->launch().kernel;
+    });
+    if (candidate->replay.memory == format::kMemoryPart && options_.source) {
+      states_[candidate].stalls = std::move(own);
+    } else {
+      results_.write_stalls(*candidate, own);
+    }
+  }
+}
+
+bool Passes::count(Candidate& candidate) {
+  State& state = states_[&candidate];
+  const Reply counters = instruments_.run(request_for(candidate, Task::kCounters));
+  if (has_failed(counters)) explain(candidate, format::kWhatCounters, reason_for(counters.problem));
+  const bool is_whole = candidate.replay.memory != format::kMemoryPart;
+  if (is_whole && !counters.values.empty()) results_.write_counters(candidate, counters.values);
+
+  const std::optional<Counted> source = count_source(candidate, cuda::instructions_in(counters.values));
+  if (!is_whole && source && depends_on_missing_memory(candidate, *source)) {
+    refute(candidate, {"unverified", how_it_was_captured(candidate) +
+                                         ", and its accesses depend on the rest"});
+    return false;
+  }
+  if (!is_whole && !counters.values.empty()) results_.write_counters(candidate, counters.values);
+  if (state.stalls) results_.write_stalls(candidate, *state.stalls);
+  if (!source) return true;
+  reasons_.erase({candidate.traced, format::kWhatSource});
+  const bool is_patched = source->request.task == Task::kPatchedSource;
+  const std::uint32_t id = results_.write_source(
+      candidate, source->reply, is_patched ? format::kMethodPatched : format::kMethodReplay);
+  state.lacks_addresses = is_patched ? 0 : id;
+  state.has_waste = has_waste(source->reply);
+  return true;
+}
+
+// Every block if the time allows, by CUPTI or else by the patches. Failing that, some of them.
+std::optional<Passes::Counted> Passes::count_source(const Candidate& candidate,
+                                                    std::optional<std::uint64_t> instructions) {
+  const Nanoseconds duration = duration_of(candidate);
+  const std::uint64_t blocks = replay::volume(candidate.launch().key.grid);
+  const bool can_patch = instruments_.given_up(Instrument::kPatches) == nullptr;
+  const bool can_choose_blocks = can_patch && !candidate.launch().cooperative && blocks > 16;
+  const double share = plan_.share_of(Plan::gain_of(candidate));
+  const auto affordable = [&](double most) {
+    return part_of(deadline_.left(), std::clamp(share, 0.1, most));
+  };
+  const Nanoseconds for_all = affordable(can_choose_blocks ? 0.4 : 0.9);
+  const auto attempt = [&](Task task, Nanoseconds limit, std::uint64_t some = 0) {
+    Request request = request_for(candidate, task);
+    request.limit_ns += (kPatienceWithPatching + limit).count();
+    request.blocks = some;
+    return try_counting(candidate, request, instructions);
+  };
+
+  explain(candidate, format::kWhatSource, out_of_budget());
+  std::optional<Counted> counted;
+  const cuda::CounterProblem* no_cupti = instruments_.given_up(Instrument::kSource);
+  if (no_cupti == nullptr && source_cost(duration, instructions) <= for_all) {
+    counted = attempt(Task::kSource, source_cost(duration, instructions));
+    no_cupti = instruments_.given_up(Instrument::kSource);
+  }
+  if (no_cupti != nullptr && !can_patch) {
+    const bool was_wanted = !no_cupti->code.empty();
+    explain(candidate, format::kWhatSource,
+            reason_for(was_wanted ? *no_cupti : *instruments_.given_up(Instrument::kPatches)));
+  } else if (no_cupti != nullptr && patched_cost(duration) <= for_all) {
+    counted = attempt(Task::kPatchedSource, 2 * patched_cost(duration));
+  }
+  if (!counted && can_choose_blocks &&
+      least_patched_cost(duration, *candidate.traced) <= affordable(0.7)) {
+    counted = attempt(Task::kPatchedSource, std::min(affordable(0.7), 2 * patched_cost(duration)),
+                      std::min(blocks_within(kTimeForSomeBlocks, duration, blocks), blocks / 2));
+  }
+  return counted;
+}
+
+std::optional<Passes::Counted> Passes::try_counting(const Candidate& candidate,
+                                                    const Request& request,
+                                                    std::optional<std::uint64_t> instructions) {
+  Reply reply = instruments_.run(request);
+  if (has_failed(reply)) {
+    Reason reason = reason_for(reply.problem);
+    if (reason.code == kReplayHung || reason.code == replay::kFaulted) {
+      reason.text += " while it was slowed for counting";
+    }
+    explain(candidate, format::kWhatSource, reason);
+    return std::nullopt;
+  }
+  scale_up(reply, replay::volume(candidate.launch().key.grid));
+  if (did_the_same(reply, *states_[&candidate].plain, instructions, candidate.launch().reads_clock)) {
+    return Counted{request, std::move(reply)};
+  }
+  explain(candidate, format::kWhatSource,
+          {"unverified",
+           candidate.launch().reads_clock
+               ? "it reads a clock, and did other work while it was slowed for counting"
+           : request.blocks != 0
+               ? "it is too long to count whole, and some of its blocks were not typical of all; "
+                 "raise --budget"
+               : "it did other work while it was slowed for counting"});
+  return std::nullopt;
+}
+
+bool Passes::depends_on_missing_memory(const Candidate& candidate, const Counted& counted) {
+  Request request = counted.request;
+  request.filling = replay::Filling::kUnlikeSamples;
+  Reply other = instruments_.run(request);
+  scale_up(other, replay::volume(candidate.launch().key.grid));
+  return has_failed(other) || !have_equal_traffic(counted.reply, other);
+}
+
+void Passes::add_extras(const Candidate& candidate) {
+  add_tracing_cost(candidate);
+  add_addresses(candidate);
+}
+
+void Passes::add_addresses(const Candidate& candidate) {
+  const State& state = states_[&candidate];
+  const double share = plan_.share_of(candidate.traced->total_ns);
+  const bool is_useful = share >= (state.has_waste ? kLeastShareOfNote : kLargeShare);
+  if (state.lacks_addresses == 0 || !(is_useful || options_.addresses == Extent::kAll)) return;
+  const Nanoseconds duration = duration_of(candidate);
+  // Blocks that wait for each other must all run.
+  const bool needs_all = candidate.launch().cooperative || candidate.launch().may_wait;
+  const Nanoseconds cost =
+      needs_all ? patched_cost(duration) : least_patched_cost(duration, *candidate.traced);
+  if (cost > deadline_.left() / 8) return;
+  Request request = request_for(candidate, Task::kAddresses);
+  request.limit_ns += (kPatienceWithPatching / 2 + 4 * cost).count();
+  if (!needs_all) {
+    request.blocks =
+        blocks_within(kTimeForAddresses, duration, replay::volume(candidate.launch().key.grid));
+  }
+  results_.write_accesses(candidate, state.lacks_addresses, instruments_.run(request));
+}
+
+void Passes::add_tracing_cost(const Candidate& candidate) {
+  const Nanoseconds duration = duration_of(candidate);
+  if (!may_be_slowed_by_tracing(duration, replay::volume(candidate.launch().key.grid)) ||
+      plan_.share_of(candidate.traced->total_ns) < kLeastShareOfNote ||
+      duration * 40 > deadline_.left()) {
+    return;
+  }
+  const Nanoseconds cost(instruments_.run(request_for(candidate, Task::kTracingCost)).tracing_ns);
+  if (cost >= std::max<Nanoseconds>(1us, duration / 50)) {
+    results_.write_tracing_cost(candidate, cost.count());
+  }
+}
+
+void Passes::explain(const Candidate& candidate, const char* what, const Reason& reason) {
+  reasons_[{candidate.traced, what}] = reason;
+}
+
+void Passes::refute(const Candidate& candidate, const Reason& reason) {
+  states_[&candidate].is_refuted = true;
+  for (const char* what : {format::kWhatCounters, format::kWhatSource, format::kWhatStalls}) {
+    explain(candidate, what, reason);
+  }
+}
+
+}  // namespace gprof::launcher

@@ -1,0 +1,67 @@
+// Takes one captured launch through the instruments, and writes what can be trusted.
+#pragma once
+
+#include <map>
+
+#include "collector/launcher/measure/instruments.h"
+#include "collector/launcher/measure/result_writer.h"
+
+namespace gprof::launcher {
+
+// Why a class lacks something, by format::kWhatCounters and the like.
+using Reasons = std::map<std::pair<const TracedClass*, std::string>, Reason>;
+
+// The functions throw Stopped and format::TraceError.
+class Passes {
+ public:
+  Passes(const MeasureOptions& options, const Plan& plan, Instruments& instruments,
+         ResultWriter& results, const Deadline& deadline, Reasons& reasons);
+
+  // Runs it plainly, once. False if its replay does not speak for its launch.
+  bool verify(Candidate& candidate);
+  // Whether an exact capture faults when it is run again.
+  bool faults(const Candidate& candidate);
+
+  // The others take verified candidates. Their kernels must all differ, and be of similar length.
+  void sample_stalls(const std::vector<Candidate*>& candidates);
+  // Counters and source counts. False if it turns out not to speak for its launch after all.
+  bool count(Candidate& candidate);
+  // These come after all counting, since the report needs them least.
+  void add_extras(const Candidate& candidate);
+
+ private:
+  struct State {
+    std::optional<replay::Reply> plain;  // once it is verified
+    bool is_refuted = false;
+    bool alone = false;
+    std::optional<replay::StallSamples> stalls;  // until it is fully verified
+    std::uint32_t lacks_addresses = 0;           // the id of such a measurement
+    bool has_waste = false;
+  };
+  struct Counted {
+    replay::Request request;
+    replay::Reply reply;
+  };
+
+  replay::Request request_for(const Candidate& candidate, replay::Task task);
+  std::optional<Counted> count_source(const Candidate& candidate,
+                                      std::optional<std::uint64_t> instructions);
+  std::optional<Counted> try_counting(const Candidate& candidate, const replay::Request& request,
+                                      std::optional<std::uint64_t> instructions);
+  bool depends_on_missing_memory(const Candidate& candidate, const Counted& counted);
+  void add_addresses(const Candidate& candidate);
+  void add_tracing_cost(const Candidate& candidate);
+  void explain(const Candidate& candidate, const char* what, const Reason& reason);
+  void refute(const Candidate& candidate, const Reason& reason);
+
+  const MeasureOptions& options_;
+  const Plan& plan_;
+  Instruments& instruments_;
+  ResultWriter& results_;
+  const Deadline& deadline_;
+  Reasons& reasons_;
+  std::map<const Candidate*, State> states_;
+  std::set<const store::Capture*> broken_graphs_;  // whose nodes can't be run in order
+};
+
+}  // namespace gprof::launcher

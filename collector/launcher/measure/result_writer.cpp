@@ -1,0 +1,209 @@
+#include "collector/launcher/measure/result_writer.h"
+
+#include <fcntl.h>
+
+#include <limits>
+
+#include "collector/cubin/elf_image.h"
+#include "collector/format/error.h"
+
+namespace gprof::launcher {
+namespace {
+
+constexpr std::uint64_t kMaxSourceBytes = 4 << 20;
+// A replay's part shares its ids with the process's own, which begin at 1.
+constexpr format::StringId kFirstStringId = 1U << 31;
+
+format::SourceFile read_source(const cubin::CompiledFile& compiled) {
+  try {
+    std::error_code absent;
+    if (!std::filesystem::is_regular_file(compiled.path, absent)) {
+      return {.problem = "the file was not there when the program ran"};
+    }
+    const format::File file(compiled.path, O_RDONLY | O_NONBLOCK);
+    if (file.size() > kMaxSourceBytes) return {.problem = "the file is larger than 4 MiB"};
+    format::SourceFile source{.text = file.read_at(0, file.size())};
+    if (compiled.bytes != 0 && compiled.bytes != source.text.size()) {
+      source.problem = "the file has changed since it was compiled";
+    }
+    return source;
+  } catch (const format::TraceError& error) {
+    return {.problem = error.what()};
+  }
+}
+
+}  // namespace
+
+ResultWriter::Part::Part(const ResultTarget& target, format::PartId process)
+    : writer(target.trace, target.run, format::PartRole::kReplay), unwritten_{kFirstStringId} {
+  if (!target.joined_rank) {
+    writer.write(format::ReplayInfo{process});
+    return;
+  }
+  writer.write(format::ProcessInfo{
+      .host = format::host_name(), .rank = *target.joined_rank, .start = inject::now(), .untimed = true});
+}
+
+format::StringId ResultWriter::Part::intern(const std::string& text) {
+  const auto [entry, is_new] = ids_.try_emplace(text, kFirstStringId + ids_.size());
+  if (is_new) unwritten_.texts.push_back(text);
+  return entry->second;
+}
+
+void ResultWriter::Part::write(const format::Payload& payload) {
+  if (!unwritten_.texts.empty()) writer.write(unwritten_);
+  unwritten_ = {static_cast<format::StringId>(kFirstStringId + ids_.size())};
+  writer.write(payload);
+}
+
+ResultWriter::ResultWriter(ResultTarget target, const MeasureOptions& options,
+                           store::OpenStore& store)
+    : target_(std::move(target)), options_(options), store_(store) {}
+
+void ResultWriter::expect(const Candidate& candidate) {
+  lines_of(candidate.launch());
+  disassembler_.advance();
+}
+
+void ResultWriter::write_counters(const Candidate& candidate, const cuda::MetricValues& values) {
+  const store::Capture& capture = *candidate.capture;
+  format::CounterMeasurement measurement{.key = key_of(*candidate.traced, capture.process),
+                                         .correlation = capture.correlation,
+                                         .method = format::kMethodReplay,
+                                         .counters = cuda::as_trace_counters(values),
+                                         .replay = candidate.replay};
+  for (const cuda::MetricRequest& request : options_.metrics) {
+    measurement.metrics[request.name] = cuda::evaluate_formula(request.formula, values)
+                                            .value_or(std::numeric_limits<double>::quiet_NaN());
+  }
+  part_of(capture.process).write(measurement);
+}
+
+std::uint32_t ResultWriter::write_source(const Candidate& candidate, const replay::Reply& counted,
+                                         const char* method) {
+  const store::Capture& capture = *candidate.capture;
+  const std::uint32_t id = ++measurements_;
+  std::vector<format::InstructionRecord> records;
+  for (const cuda::FunctionCounts& function : counted.functions) {
+    for (format::InstructionRecord record : function.instructions) {
+      record.measurement = id;
+      locate(record, candidate, function.name);
+      records.push_back(record);
+    }
+  }
+  Part& part = part_of(capture.process);
+  format::in_chunks(records, [&](const format::Payload& chunk) { part.write(chunk); });
+  write_accesses(candidate, id, counted);
+  part.write(format::SourceMeasurement{.key = key_of(*candidate.traced, capture.process),
+                                       .correlation = capture.correlation,
+                                       .method = method,
+                                       .id = id,
+                                       .instruction_records = static_cast<std::uint32_t>(records.size()),
+                                       .module = candidate.launch().module,
+                                       .replay = candidate.replay,
+                                       .counted_blocks = counted.blocks});
+  return id;
+}
+
+void ResultWriter::write_accesses(const Candidate& candidate, std::uint32_t measurement,
+                                  const replay::Reply& seen) {
+  Part& part = part_of(candidate.capture->process);
+  std::vector<format::WarpAccessRecord> accesses;
+  for (const cuda::FunctionCounts& function : seen.functions) {
+    for (format::WarpAccessRecord access : function.accesses) {
+      access.measurement = measurement;
+      access.function = part.intern(function.name);
+      accesses.push_back(access);
+    }
+  }
+  format::in_chunks(accesses, [&](const format::Payload& chunk) { part.write(chunk); });
+}
+
+void ResultWriter::write_stalls(const Candidate& candidate, const replay::StallSamples& samples) {
+  const store::Capture& capture = *candidate.capture;
+  Part& part = part_of(capture.process);
+  const std::uint32_t id = ++measurements_;
+  std::vector<format::StallRecord> records;
+  for (const replay::StallCount& count : samples.counts) {
+    records.push_back({.measurement = id,
+                       .offset = count.offset,
+                       .reason = part.intern(count.reason),
+                       .samples = count.samples});
+    locate(records.back(), candidate, count.function);
+  }
+  format::in_chunks(records, [&](const format::Payload& chunk) { part.write(chunk); });
+  part.write(format::StallMeasurement{key_of(*candidate.traced, capture.process),
+                                      capture.correlation, id,
+                                      static_cast<std::uint32_t>(records.size()),
+                                      candidate.launch().module, samples.dropped, candidate.replay});
+}
+
+void ResultWriter::write_tracing_cost(const Candidate& candidate, std::uint64_t nanoseconds) {
+  const format::PartId process = candidate.capture->process;
+  part_of(process).write(format::TracingCost{key_of(*candidate.traced, process), nanoseconds});
+}
+
+void ResultWriter::write_fault(format::PartId process, format::KernelFault fault,
+                               const std::string& kernel) {
+  fault.kernel = part_of(process).intern(kernel);
+  part_of(process).write(fault);
+}
+
+void ResultWriter::write_skip(const TracedClass& traced, const char* what, const Reason& reason) {
+  for (const auto& [process, device] : traced.devices) {
+    part_of(process).write(format::Skip{key_of(traced, process), what, reason.code, reason.text});
+  }
+}
+
+void ResultWriter::write_skip(format::PartId process, const char* what, const Reason& reason) {
+  part_of(process).write(format::Skip{{}, what, reason.code, reason.text});
+}
+
+void ResultWriter::finish() {
+  for (auto& [process, part] : parts_) {
+    if (target_.joined_rank) part.write(format::ProcessEnd{inject::now()});
+    part.writer.finish();
+  }
+  parts_.clear();
+}
+
+ResultWriter::Part& ResultWriter::part_of(format::PartId process) {
+  return parts_.try_emplace(process, target_, process).first->second;
+}
+
+format::LaunchKey ResultWriter::key_of(const TracedClass& traced, format::PartId process) {
+  format::LaunchKey key = traced.key;
+  key.kernel = part_of(process).intern(traced.kernel);
+  key.device = traced.devices.at(process);
+  return key;
+}
+
+const cubin::LineTable* ResultWriter::lines_of(const store::Launch& launch) {
+  const auto [entry, is_new] = lines_.try_emplace(launch.module);
+  if (!is_new) return entry->second.get();
+  std::string image = store_.read(launch.cubin);
+  if (!cubin::ElfImage(image).find(".debug_line")) return nullptr;
+  entry->second = std::make_unique<cubin::LineTable>(image);
+  if (options_.embed_source) disassembler_.add_module(launch.module, std::move(image));
+  return entry->second.get();
+}
+
+template <class Record>
+void ResultWriter::locate(Record& record, const Candidate& candidate, const std::string& function) {
+  Part& part = part_of(candidate.capture->process);
+  record.function = part.intern(function);
+  const cubin::LineTable* lines = lines_of(candidate.launch());
+  const auto place = lines != nullptr ? lines->find(function, record.offset) : std::nullopt;
+  if (!place) return;
+  disassembler_.add_function(candidate.launch().module, function);
+  record.file = part.intern(place->file->path);
+  record.line = place->line;
+  if (!part.files.insert(place->file->path).second) return;
+  format::SourceFile source = options_.embed_source
+                                  ? read_source(*place->file)
+                                  : format::SourceFile{.problem = "--no-source was given"};
+  source.path = record.file;
+  part.write(source);
+}
+
+}  // namespace gprof::launcher

@@ -1,0 +1,109 @@
+#include "collector/launcher/measure/verification.h"
+
+#include <cmath>
+
+namespace gprof::launcher {
+namespace {
+
+using format::InstructionRecord;
+using Count = std::uint64_t InstructionRecord::*;
+
+constexpr std::array<Count, 11> kCounts = {
+    &InstructionRecord::executed,      &InstructionRecord::thread_executed,
+    &InstructionRecord::global_loads,  &InstructionRecord::global_stores,
+    &InstructionRecord::sectors,       &InstructionRecord::ideal_sectors,
+    &InstructionRecord::wavefronts,    &InstructionRecord::ideal_wavefronts,
+    &InstructionRecord::branches,      &InstructionRecord::divergent_branches,
+    &InstructionRecord::local_accesses};
+
+double total(const replay::Reply& counted, Count count) {
+  double sum = 0;
+  for (const cuda::FunctionCounts& function : counted.functions) {
+    for (const InstructionRecord& each : function.instructions) {
+      sum += static_cast<double>(each.*count);
+    }
+  }
+  return sum;
+}
+
+bool within(double part, double one, double other) {
+  return std::abs(one - other) <= part * std::max(one, other);
+}
+
+// In the program, managed memory may have had to be brought in page by page.
+double time_for_page_faults(const store::Capture& capture) {
+  constexpr double kFirstFaultNs = 1e6;
+  constexpr double kNsForAByte = 0.5;
+  double bytes = 0;
+  for (const store::Region& region : capture.regions) {
+    if (region.managed) bytes += static_cast<double>(region.contents.bytes);
+  }
+  return bytes > 0 ? kFirstFaultNs + bytes * kNsForAByte : 0;
+}
+
+// The program's caches can be warmer than any replay's, and tracing adds a little.
+bool agrees(std::uint64_t traced_ns, const replay::Reply& plain, double extra_ns) {
+  const auto traced = static_cast<double>(traced_ns);
+  return traced >= 0.6 * static_cast<double>(plain.shortest_ns) - 1'500 &&
+         traced <= 1.3 * static_cast<double>(plain.longest_ns) + 2'500 + extra_ns;
+}
+
+}  // namespace
+
+bool needs_verifying(const Candidate& candidate) {
+  return candidate.replay.memory != format::kMemoryBefore || candidate.launch().may_wait;
+}
+
+std::optional<std::uint64_t> matching_duration(const Candidate& candidate,
+                                               const replay::Reply& plain) {
+  if (agrees(candidate.replay.traced_ns, plain, time_for_page_faults(*candidate.capture))) {
+    return candidate.replay.traced_ns;
+  }
+  const Bucket* heaviest = nullptr;
+  std::uint64_t agreeing_ns = 0;
+  for (const auto& [position, bucket] : candidate.traced->buckets) {
+    if (!agrees(bucket.mean_ns(), plain, 0)) continue;
+    agreeing_ns += bucket.total_ns;
+    if (heaviest == nullptr || bucket.total_ns > heaviest->total_ns) heaviest = &bucket;
+  }
+  if (heaviest == nullptr || agreeing_ns < candidate.traced->total_ns / 2) return std::nullopt;
+  return heaviest->mean_ns();
+}
+
+void scale_up(replay::Reply& counted, std::uint64_t all_blocks) {
+  if (counted.blocks == 0) return;
+  const double factor = static_cast<double>(all_blocks) / static_cast<double>(counted.blocks);
+  for (cuda::FunctionCounts& function : counted.functions) {
+    for (InstructionRecord& each : function.instructions) {
+      for (const Count count : kCounts) {
+        each.*count = std::llround(static_cast<double>(each.*count) * factor);
+      }
+    }
+  }
+}
+
+bool did_the_same(const replay::Reply& counted, const replay::Reply& plain,
+                  std::optional<std::uint64_t> instructions, bool reads_clock) {
+  const bool all_ran = counted.blocks == 0;
+  if (all_ran && counted.output == plain.output) return true;
+  if (!instructions) return !reads_clock;
+  return within(all_ran ? 0.02 : 0.1, total(counted, &InstructionRecord::executed),
+                static_cast<double>(*instructions));
+}
+
+bool have_equal_traffic(const replay::Reply& one, const replay::Reply& other) {
+  const auto is_equal = [&](Count count) {
+    return within(0.001, total(one, count), total(other, count));
+  };
+  return is_equal(&InstructionRecord::sectors) && is_equal(&InstructionRecord::wavefronts);
+}
+
+bool has_waste(const replay::Reply& counted) {
+  constexpr double kLeastRatio = 1.05;
+  return total(counted, &InstructionRecord::sectors) >
+             kLeastRatio * total(counted, &InstructionRecord::ideal_sectors) ||
+         total(counted, &InstructionRecord::wavefronts) >
+             kLeastRatio * total(counted, &InstructionRecord::ideal_wavefronts);
+}
+
+}  // namespace gprof::launcher

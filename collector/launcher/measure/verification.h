@@ -1,0 +1,33 @@
+// Whether a replay did the work of the launch that it stands for, and an instrumented one that of
+// the plain one.
+#pragma once
+
+#include <optional>
+
+#include "collector/launcher/measure/plan.h"
+#include "collector/replay/protocol.h"
+
+namespace gprof::launcher {
+
+// With all its memory taken beforehand and nothing to wait for, it did.
+bool needs_verifying(const Candidate& candidate);
+
+// The traced duration that the replay's time agrees with: that of its own launch, or else, as its
+// memory may be from a later one, that of most of its class's time.
+std::optional<std::uint64_t> matching_duration(const Candidate& candidate,
+                                               const replay::Reply& plain);
+
+// Makes the counts of some blocks stand for all.
+void scale_up(replay::Reply& counted, std::uint64_t all_blocks);
+
+// Slowed so much, a kernel that reads a clock may give up early. `instructions` is the plain run's.
+bool did_the_same(const replay::Reply& counted, const replay::Reply& plain,
+                  std::optional<std::uint64_t> instructions, bool reads_clock);
+
+// For two runs with different stand-ins for the memory that was not captured.
+bool have_equal_traffic(const replay::Reply& one, const replay::Reply& other);
+
+// Whether an access wastes enough for its lanes' addresses to be of interest.
+bool has_waste(const replay::Reply& counted);
+
+}  // namespace gprof::launcher

@@ -1,0 +1,80 @@
+#include "collector/launcher/measuring_run.h"
+
+#include "collector/format/error.h"
+#include "collector/launcher/measure_now.h"
+
+namespace gprof::launcher {
+
+using namespace std::chrono_literals;
+
+MeasuringRun::MeasuringRun(const Options& options, inject::Settings& settings, TraceOutput& output,
+                           const std::optional<Job>& job, Supervisor& supervisor)
+    : wanted_(options.measuring.wanted()), budget_(settings.budget_ns), is_job_(job), output_(output), supervisor_(supervisor) {
+  if (wanted_.empty()) return;
+  if (!options.allow_replay) {
+    explain({"no-replay", "--no-replay was given, and all measuring is done on replays"});
+    return;
+  }
+  if (budget_ == 0s) {
+    explain(out_of_budget());
+    return;
+  }
+  ResultTarget target{output.path(), output.run()};
+  if (!options.join.empty()) target.joined_rank = inject::job_rank().value_or(format::kNoRank);
+  try {
+    settings.store = store_.emplace().address();
+    settings.store_sharers = job ? job->ranks_on_host : 1;
+    // A rank that is joined takes only its own rank's addresses.
+    measurer_.emplace(settings, options.measuring, target, is_job_ && !target.joined_rank);
+    replay_part_ = output.begin_replay_part();
+    explain({"run-ended", "gprof-collect was ended before it could measure"});
+  } catch (const format::TraceError& error) {
+    settings.store = {};
+    measurer_.reset();
+    explain({"not-captured", error.what()});
+  }
+}
+
+void MeasuringRun::serve_request() {
+  if (!measurer_ || !is_asked_to_measure(replay_part_)) return;
+  try {
+    output_.add(format::Notice{"measured-beside",
+                               "Some kernels were measured beside the running program. That slowed "
+                               "its launches, and its work may be in their DRAM and L2 figures."});
+    measure({.time = budget_, .beside_program = true, .may_go_on = [&] {
+               return supervisor_.attend() && !supervisor_.was_asked_to_stop();
+             }});
+  } catch (const std::exception& error) {
+    inject::tell_user(std::string("measuring failed: ") + error.what());
+  }
+  answer_request(replay_part_);
+}
+
+void MeasuringRun::after_program(const Ending& ending) {
+  if (!measurer_) return;
+  // The signal that ended the program is how a server ends, and no wish to go without findings.
+  if (supervisor_.has_passed_on_stop() || ending.signal != 0) supervisor_.forget_signals();
+  const inject::Nanoseconds time = budget_ - measurer_->capture_time();
+  // The other ranks of one that has failed may run until its launcher ends.
+  const bool others_will_end = is_job_ && ending.signal == 0 && ending.exit_code == 0;
+  measure({.time = time,
+           .patience = others_will_end ? time / 2 : std::min<inject::Nanoseconds>(time / 2, 1s),
+           .may_go_on = [&] { return !supervisor_.was_asked_to_stop(); }});
+  supervisor_.forget_signals();
+  measurer_->finish();
+  answer_request(replay_part_);
+  measurer_.reset();
+  store_.reset();
+}
+
+void MeasuringRun::explain(const Reason& reason) {
+  for (const char* what : wanted_) {
+    output_.add(format::Skip{{}, what, reason.code, reason.text});
+  }
+}
+
+void MeasuringRun::measure(const Occasion& occasion) {
+  for (const format::Payload& payload : measurer_->measure(occasion)) output_.add(payload);
+}
+
+}  // namespace gprof::launcher

@@ -1,0 +1,37 @@
+// One launcher's measuring: the store that its program captures into, and when to replay from it.
+#pragma once
+
+#include "collector/launcher/child_process.h"
+#include "collector/launcher/measure/measurer.h"
+#include "collector/launcher/options.h"
+#include "collector/launcher/trace_output.h"
+
+namespace gprof::launcher {
+
+// It does nothing where the options allow no measuring, but say so in the trace.
+class MeasuringRun {
+ public:
+  // It puts the store into `settings`, and writes its results to `output`.
+  MeasuringRun(const Options& options, inject::Settings& settings, TraceOutput& output,
+               const std::optional<Job>& job, Supervisor& supervisor);
+
+  // While the program runs: answers --measure-now.
+  void serve_request();
+  // Throws format::TraceError.
+  void after_program(const Ending& ending);
+
+ private:
+  void explain(const Reason& reason);
+  void measure(const Occasion& occasion);
+
+  const std::vector<const char*> wanted_;
+  const inject::Nanoseconds budget_;
+  const bool is_job_;
+  TraceOutput& output_;
+  Supervisor& supervisor_;
+  std::optional<store::StoreOwner> store_;
+  std::optional<Measurer> measurer_;
+  std::filesystem::path replay_part_;
+};
+
+}  // namespace gprof::launcher

@@ -1,0 +1,106 @@
+#include "collector/replay/address_space.h"
+
+#include <algorithm>
+
+namespace gprof::replay {
+namespace {
+
+using cuda::api;
+
+// The driver follows a wish for an address only in steps of this size.
+constexpr std::uint64_t kReservationStep = 32 << 20;
+
+std::pair<std::uint64_t, std::uint64_t> in_steps(const store::Region& region, std::uint64_t step) {
+  return {region.address / step * step,
+          (region.address + region.contents.bytes + step - 1) / step * step};
+}
+
+CUmemAllocationProp properties_of(CUmemLocationType place, std::uint32_t id) {
+  CUmemAllocationProp properties{.type = CU_MEM_ALLOCATION_TYPE_PINNED};
+  properties.location.type = place;
+  properties.location.id = static_cast<int>(id);
+  return properties;
+}
+
+}  // namespace
+
+AddressSpace::AddressSpace(std::uint32_t device, const std::vector<store::Capture>& captures)
+    : device_(device) {
+  const CUmemAllocationProp on_device = properties_of(CU_MEM_LOCATION_TYPE_DEVICE, device);
+  api().cuMemGetAllocationGranularity.checked(&granularity_, &on_device,
+                                              CU_MEM_ALLOC_GRANULARITY_MINIMUM);
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> spans;
+  for (const store::Capture& capture : captures) {
+    for (const store::Region& region : capture.regions) {
+      spans.push_back(in_steps(region, kReservationStep));
+    }
+  }
+  std::ranges::sort(spans);
+  for (auto next = spans.begin(); next != spans.end();) {
+    auto [start, end] = *next;
+    for (; next != spans.end() && next->first < end; ++next) end = std::max(end, next->second);
+    CUdeviceptr given = 0;
+    if (api().cuMemAddressReserve(&given, end - start, 0, start, 0) != CUDA_SUCCESS) continue;
+    if (given == start) {
+      reserved_[end] = start;
+    } else {
+      api().cuMemAddressFree(given, end - start);
+    }
+  }
+}
+
+void AddressSpace::map(const std::vector<store::Region>& regions) {
+  const auto all_fit = [&] {
+    return std::ranges::all_of(regions, [&](const store::Region& each) { return try_to_map(each); });
+  };
+  if (all_fit()) return;
+  api().cuCtxSynchronize.checked();
+  unmap_all();
+  if (!all_fit()) throw cuda::Error("the GPU has no room for its memory");
+}
+
+void AddressSpace::unmap_all() {
+  for (const auto& [end, mapping] : mappings_) api().cuMemUnmap(mapping.start, end - mapping.start);
+  mappings_.clear();
+  mapped_bytes_ = 0;
+}
+
+// False if it is out of memory, or another kind of memory lies there.
+bool AddressSpace::try_to_map(const store::Region& region) {
+  auto [start, end] = in_steps(region, granularity_);
+  const auto reserved = reserved_.lower_bound(end);
+  if (reserved == reserved_.end() || reserved->second > start) {
+    throw AddressTaken("the addresses of its memory are not free in the replay process");
+  }
+  while (start < end) {
+    const auto next = mappings_.upper_bound(start);
+    const std::uint64_t gap_end = next != mappings_.end() ? std::min(end, next->second.start) : end;
+    if (gap_end > start) {
+      if (!map_gap(start, gap_end, region.on_host)) return false;
+      start = gap_end;
+    } else {
+      if (next->second.on_host != region.on_host) return false;
+      start = next->first;
+    }
+  }
+  return true;
+}
+
+bool AddressSpace::map_gap(std::uint64_t start, std::uint64_t end, bool on_host) {
+  const CUmemAllocationProp on_device = properties_of(CU_MEM_LOCATION_TYPE_DEVICE, device_);
+  const CUmemAllocationProp wanted =
+      on_host ? properties_of(CU_MEM_LOCATION_TYPE_HOST_NUMA, 0) : on_device;
+  CUmemGenericAllocationHandle memory = 0;
+  const CUresult result = api().cuMemCreate(&memory, end - start, &wanted, 0);
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) return false;
+  if (result != CUDA_SUCCESS) cuda::throw_error("cuMemCreate", result);
+  api().cuMemMap.checked(start, end - start, 0, memory, 0);
+  api().cuMemRelease.checked(memory);  // the mapping keeps it
+  mappings_[end] = {start, on_host};
+  mapped_bytes_ += end - start;
+  const CUmemAccessDesc access{on_device.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  api().cuMemSetAccess.checked(start, end - start, &access, 1);
+  return true;
+}
+
+}  // namespace gprof::replay

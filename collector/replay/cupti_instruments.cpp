@@ -1,0 +1,112 @@
+#include "collector/replay/cupti_instruments.h"
+
+#include <algorithm>
+
+#include "collector/cubin/cubin_inspector.h"
+#include "collector/cuda/device.h"
+
+namespace gprof::replay {
+namespace {
+
+using cuda::api;
+
+void ignore_event(void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}
+
+// The kernel comes first. Kernels that it launched are not its own work.
+void keep_own(std::vector<cuda::FunctionCounts>& functions, const store::Launch& launch,
+              Stage& stage) {
+  std::ranges::stable_partition(
+      functions, [&](const cuda::FunctionCounts& each) { return each.name == launch.kernel; });
+  if (functions.empty() || functions[0].name != launch.kernel ||
+      functions[0].instructions[0].offset != 0 ||
+      functions[0].instructions[0].executed != warps_in(volume(launch.key.grid), launch.key)) {
+    throw cuda::Error("the counts were not those of exactly this launch");
+  }
+  if (functions.size() == 1) return;
+  const auto code = cubin::inspect_cubin(stage.cubin_of(launch)).value_or(cubin::CubinContents{});
+  std::erase_if(functions, [&](const cuda::FunctionCounts& each) {
+    return each.name != launch.kernel &&
+           std::ranges::count(code.kernels, each.name, &cubin::KernelCode::name) > 0;
+  });
+}
+
+}  // namespace
+
+void CuptiInstruments::load(const std::string& library) {
+  cuda::load_cupti(library);
+  CUpti_SubscriberHandle subscriber = nullptr;
+  api().cuptiSubscribe.checked(&subscriber, ignore_event, nullptr);
+  api().cuptiEnableCallback.checked(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                                    CUPTI_CBID_RESOURCE_MODULE_LOADED);
+}
+
+CuptiInstruments::CuptiInstruments(Stage& stage, CUcontext context, std::uint32_t device,
+                                   std::vector<std::string> metrics)
+    : stage_(stage), context_(context), device_(device), metrics_(std::move(metrics)) {}
+
+Reply CuptiInstruments::counters(const Request& request) {
+  if (!counters_) counters_.emplace(context_, wanted_metrics());
+  if (request.task == Task::kBeginCounters) {
+    counters_->start();
+    counters_->stop();
+    return {};
+  }
+  CUfunction function = stage_.prepare(request);
+  Stage::run(request, [&] { stage_.own_kernels().clean_cache(); });
+  counters_->start();
+  Request all_passes = request;
+  all_passes.limit_ns *= counters_->passes();
+  Stage::run(all_passes, [&] { stage_.launch(request, function); });
+  counters_->stop();
+  const format::LaunchKey& key = stage_.launch_of(request).key;
+  return {.values = counters_->read(warps_in(volume(key.grid), key))};
+}
+
+Reply CuptiInstruments::source(const Request& request) {
+  if (!source_) source_.emplace(device_, chip());
+  CUfunction function = stage_.prepare(request);
+  source_->start(context_);
+  Stage::run(request, [&] { stage_.launch(request, function); });
+  Reply reply{.functions = source_->stop(context_)};
+  keep_own(reply.functions, stage_.launch_of(request), stage_);
+  reply.output = stage_.output_checksum(request);
+  return reply;
+}
+
+Reply CuptiInstruments::stalls(const Request& request) {
+  if (request.task == Task::kBeginStalls) {
+    stalls_.emplace(context_, std::chrono::nanoseconds(request.expected_ns));
+    return {};
+  }
+  if (!stalls_) throw cuda::Error("the replay process ended while it sampled another kernel");
+  if (request.task == Task::kEndStalls) {
+    Reply reply{.stalls = stalls_->finish()};
+    stalls_.reset();
+    return reply;
+  }
+  CUfunction function = stage_.prepare(request);
+  stalls_->start();
+  Stage::run(request, [&] { stage_.launch(request, function); });
+  stalls_->stop();
+  return {};
+}
+
+const std::string& CuptiInstruments::chip() {
+  if (chip_.empty()) chip_ = cuda::start_profiler(device_);
+  return chip_;
+}
+
+// A metric that this chip lacks costs only itself.
+cuda::MetricGroup CuptiInstruments::wanted_metrics() {
+  cuda::MetricGroup standard = cuda::standard_counters(chip());
+  std::vector<std::string> names = standard.names();
+  for (const std::string& name : metrics_) {
+    if (std::ranges::count(names, name) == 0 && cuda::MetricGroup::create(chip(), {name})) {
+      names.push_back(name);
+    }
+  }
+  if (names == standard.names()) return standard;
+  return cuda::MetricGroup::create(chip(), names).value_or(standard);
+}
+
+}  // namespace gprof::replay

@@ -1,0 +1,142 @@
+// Programs whose launches are hard to capture, or to tell apart.
+
+#include <cstdio>
+
+#include "tests/collector/scenarios/scenario.h"
+
+namespace gprof::scenarios {
+namespace {
+
+constexpr unsigned kWideThreads = 1 << 22;
+constexpr Shape kWide = {kWideThreads / 256, 256};
+
+void set_indices(CUdeviceptr indices, int count, int stride) {
+  std::vector<int> host(count);
+  for (int i = 0; i < count; ++i) host[i] = static_cast<int>(std::int64_t{i} * stride % count);
+  check(cuMemcpyHtoDAsync(indices, host.data(), count * sizeof(int), nullptr));
+  check(cuCtxSynchronize());
+}
+
+template <class Work>
+void time_with_events(const Work& work) {
+  std::array<CUevent, 2> events{};
+  for (CUevent& event : events) check(cuEventCreate(&event, 0));
+  check(cuEventRecord(events[0], nullptr));
+  work();
+  check(cuEventRecord(events[1], nullptr));
+  check(cuCtxSynchronize());
+  float milliseconds = 0;
+  check(cuEventElapsedTime(&milliseconds, events[0], events[1]));
+  std::fprintf(stderr, "elapsed_us %f\n", milliseconds * 1e3);
+}
+
+SCENARIO(through_a_table) {
+  start_cuda();
+  const CUdeviceptr values = zeros();
+  const CUdeviceptr table = zeros();
+  check(cuMemcpyHtoDAsync(table, &values, sizeof values, nullptr));
+  launch("add_through", {4, 256}, table, kCount);
+  print_sum(values);
+}
+
+// The costliest shape is the last.
+SCENARIO(sweep) {  // SHAPES
+  start_cuda();
+  const CUdeviceptr values = zeros();
+  for (int shape = 1; shape <= std::stoi(arguments.at(0)); ++shape) {
+    launch("churn", {static_cast<unsigned>(shape), 1}, values, shape == std::stoi(arguments.at(0)) ? 200'000 : 1);
+  }
+  check(cuCtxSynchronize());
+}
+
+SCENARIO(warms_up) {  // ROUNDS of the second launch
+  start_cuda();
+  const CUdeviceptr values = zeros();
+  for (const int rounds : {1, std::stoi(arguments.at(0))}) launch("churn_widely", kWide, values, rounds);
+  add_one(values, 100);
+  print_sum(values);
+}
+
+SCENARIO(has_a_watchdog) {
+  start_cuda();
+  constexpr int kRounds = 100'000;
+  const CUdeviceptr values = zeros();
+  for (int i = 0; i < 3; ++i) launch("churn_guarded", {}, values, kRounds, 60LL * kRounds);
+  print_sum(values);
+}
+
+// The arguments stay the same.
+SCENARIO(indices_change) {
+  start_cuda();
+  const CUdeviceptr values = zeros(kWideThreads);
+  const CUdeviceptr indices = zeros(kWideThreads);
+  for (int i = 0; i < 40; ++i) {
+    if (i < 2) set_indices(indices, kWideThreads, i == 0 ? 1 : 1032);
+    launch("read_by_index", kWide, values, indices, kWideThreads);
+    check(cuCtxSynchronize());
+  }
+}
+
+SCENARIO(counts_steps) {  // STEPS
+  start_cuda();
+  const CUdeviceptr flag = zeros();
+  for (int step = 0; step < std::stoi(arguments.at(0)); ++step) launch("raise_flag", {}, flag, step);
+  check(cuCtxSynchronize());
+}
+
+SCENARIO(times_itself) {  // keeps, frees or overwrites: what befalls its indices inside the timing
+  start_cuda();
+  const CUdeviceptr values = zeros(kWideThreads);
+  const CUdeviceptr indices = zeros(kWideThreads);
+  set_indices(indices, kWideThreads, 1032);
+  time_with_events([&] {
+    for (int i = 0; i < 10; ++i) launch("read_by_index", kWide, values, indices, kWideThreads);
+    if (arguments.at(0) == "frees") check(cuMemFree(indices));
+    if (arguments.at(0) == "overwrites") check(cuMemsetD32Async(indices, 0, kWideThreads, nullptr));
+  });
+}
+
+// Two long kernels that should run side by side.
+SCENARIO(overlaps) {
+  start_cuda();
+  const std::array values = {zeros(), zeros()};
+  const std::array streams = {new_stream(), new_stream()};
+  for (unsigned i = 0; i < 2; ++i) launch("churn", {1, i + 1, streams[i]}, values[i], 10'000'000);
+  check(cuCtxSynchronize());
+}
+
+SCENARIO(has_much_memory) {  // MIB, and strided or indexed
+  start_cuda();
+  const int count = std::stoi(arguments.at(0)) << 18;
+  const CUdeviceptr values = zeros(count);
+  const CUdeviceptr indices = zeros(count);
+  set_indices(indices, count, 1032);
+  const Shape shape{static_cast<unsigned>(count) / 256, 256};
+  if (arguments.at(1) == "strided") launch("read_strided", shape, indices, values, 8);
+  if (arguments.at(1) == "indexed") launch("read_by_index", shape, values, indices, count);
+  check(cuCtxSynchronize());
+}
+
+SCENARIO(faults_unnoticed) {
+  start_cuda();
+  const CUdeviceptr values = zeros();
+  add_one(values, 5);
+  try_launch("fault", {});
+  try_launch("churn", {}, values, 1);
+}
+
+// It works until a signal ends it, as a server does.
+SCENARIO(serves) {
+  start_cuda();
+  const CUdeviceptr in = zeros(kWideThreads);
+  const CUdeviceptr out = zeros(kWideThreads);
+  for (int round = 0; round < 3000; ++round) {
+    launch("read_strided", kWide, in, out, 8);
+    check(cuCtxSynchronize());
+    if (round == 20) print("serving");
+    std::this_thread::sleep_for(20ms);
+  }
+}
+
+}  // namespace
+}  // namespace gprof::scenarios
