@@ -40,7 +40,7 @@ target_include_directories(gprof_cuda_headers SYSTEM INTERFACE
   ${CUDAToolkit_INCLUDE_DIRS} ${GPROF_CUPTI_INCLUDE})
 set(GPROF_HAVE_CUDA ON)
 
-# Without the Sanitizer API's headers, all but --mode addresses is built.
+# Without the Sanitizer API's headers, replays measure through CUPTI alone.
 find_path(GPROF_SANITIZER_INCLUDE sanitizer_patching.h
           HINTS ${GPROF_CUDA_ROOT} ${PROJECT_SOURCE_DIR}/build/sanitizer
           PATH_SUFFIXES compute-sanitizer/include)

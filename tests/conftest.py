@@ -54,5 +54,6 @@ def shared_gprof(tmp_path_factory, pytestconfig):
 
 @pytest.fixture
 def addresses_are_built(pytestconfig):
-    if not (pytestconfig.getoption("build") / "lib/libgprof-addresses.so").exists():
+    cache = (pytestconfig.getoption("build") / "CMakeCache.txt").read_text()
+    if "GPROF_SANITIZER_INCLUDE-NOTFOUND" in cache:
         pytest.skip("needs the Sanitizer API's headers")

@@ -73,11 +73,12 @@ def test_the_manual_links_only_to_what_is_installed(prefix):
     assert [link for link in links if not link.exists()] == []
 
 
-def test_the_launcher_finds_its_library_and_the_analyzer(program, gprof):
+def test_the_launcher_finds_its_library_the_replay_program_and_the_analyzer(program, gprof):
     gprof.bin = program("gprof-collect").parent
     result = gprof.scenario("two_kernels")
     assert result.status == 0
     assert "GPU busy" in result.stderr
+    assert result.report.kernel("add_one")["global_load_sectors"] == 1024 * 4 // 32
 
 
 def test_the_app_opens_the_example(program, prefix, tmp_path):
