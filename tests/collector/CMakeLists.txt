@@ -56,8 +56,8 @@ foreach(sm IN LISTS inspected_architectures)
 endforeach()
 gprof_add_test(collector_test
   SOURCES cubin/machine_code_test.cpp cuda/metrics_test.cpp inject/capture_test.cpp
-          launcher/planning_test.cpp replay/tally_test.cpp replay/warp_arithmetic_test.cpp
-          store/store_test.cpp
+          inject/captured_memory_test.cpp launcher/planning_test.cpp replay/tally_test.cpp
+          replay/warp_arithmetic_test.cpp store/store_test.cpp
   LIBRARIES gprof_collector gprof_launcher gprof_replay
   NEEDS ${inspected_cubins})
 list(JOIN inspected_architectures , inspected_architectures)

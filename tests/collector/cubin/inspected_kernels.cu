@@ -86,8 +86,29 @@ __global__ void prints_through_call(int value) {
   report(value);
 }
 
-__global__ void allocates(void** out) {
-  *out = malloc(64);
+__global__ void reads_cycles(long long* out) {
+  *out = clock64();
+}
+
+__global__ void reads_global_timer(unsigned long long* out) {
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(*out));
+}
+
+__global__ void reads_texture(cudaTextureObject_t texture, float* out) {
+  *out = tex2D<float>(texture, 0.5F, 0.5F);
+}
+
+__global__ void writes_surface(cudaSurfaceObject_t surface) {
+  surf2Dwrite(1.0F, surface, 0, 0);
+}
+
+__device__ float global_total;
+__constant__ float constant_weights[4];  // NOLINT(modernize-avoid-c-arrays)
+// It differs from process to process, so a replay must keep its own.
+__device__ float* address_of_total = &global_total;
+
+__global__ void uses_variables() {
+  *address_of_total += constant_weights[threadIdx.x];
 }
 
 }  // extern "C"

@@ -2,19 +2,26 @@
 #include <gmock/gmock.h>
 
 #include <filesystem>
+#include <map>
 #include <set>
 #include <sstream>
 
 #include "collector/cubin/basic_blocks.h"
 #include "collector/cubin/cubin_inspector.h"
+#include "collector/cubin/elf_image.h"
 #include "collector/cubin/line_table.h"
 #include "collector/cubin/local_memory.h"
+#include "collector/cubin/probes.h"
 #include "tests/support/scratch_folder.h"
 
-namespace gprof::cuda {
+namespace gprof::cubin {
 namespace {
 
 using ::testing::ElementsAre;
+
+std::string_view code_of(const std::string& cubin, const std::string& function) {
+  return ElfImage(cubin).find(".text." + function).value();
+}
 
 class MachineCode : public ::testing::TestWithParam<int> {
  protected:
@@ -38,28 +45,58 @@ TEST_P(MachineCode, EveryWayOfWaitingIsFoundAndNoPlainLoop) {
                           "spins_through_call", "spins_with_fence"));
 }
 
-TEST_P(MachineCode, EffectsOutsideMemoryAreFound) {
+TEST_P(MachineCode, PrintingClocksAndTexturesAreFound) {
   EXPECT_THAT(kernels_with(&CodeTraits::prints), ElementsAre("prints", "prints_through_call"));
-  EXPECT_THAT(kernels_with(&CodeTraits::calls_system), ElementsAre("allocates"));
+  EXPECT_THAT(kernels_with(&CodeTraits::reads_clock),
+              ElementsAre("reads_cycles", "reads_global_timer"));
+  EXPECT_THAT(kernels_with(&CodeTraits::uses_textures),
+              ElementsAre("reads_texture", "writes_surface"));
+}
+
+TEST_P(MachineCode, VariablesAreThoseThatTheProgramCanHaveChanged) {
+  EXPECT_THAT(inspect_cubin(cubin).value().variables,
+              ::testing::UnorderedElementsAre("global_total", "constant_weights"));
 }
 
 TEST_P(MachineCode, BasicBlocksTileTheCodeAndShowItsLoop) {
-  using Block = format::BlockRecord;
-  const std::vector<Block> blocks = FunctionCode(cubin, "spins_on_volatile").basic_blocks();
+  const std::vector<BasicBlock> blocks =
+      basic_blocks(code_of(cubin, "spins_on_volatile"), GetParam());
   ASSERT_GE(blocks.size(), 3U);
   std::uint32_t end = 0;
   int loops = 0;
-  for (const Block& block : blocks) {
+  for (const BasicBlock& block : blocks) {
     EXPECT_EQ(block.offset, end);
-    end = block.last_offset() + 16;
-    loops +=
-        block.flags == (Block::kMayJump | Block::kWatched) && block.target == block.offset ? 1 : 0;
+    end = block.end;
+    loops += block.falls_through && block.target == block.offset ? 1 : 0;
   }
   EXPECT_EQ(loops, 1);
-  EXPECT_EQ(blocks.back().flags, Block::kJumps | Block::kWatched);
-  EXPECT_EQ(blocks.back().target, end);
-  EXPECT_TRUE(FunctionCode(cubin, "absent").basic_blocks().empty());
-  EXPECT_TRUE(FunctionCode(cubin.substr(0, 100), "plain_loop").basic_blocks().empty());
+  EXPECT_TRUE(blocks.back().branches);
+  EXPECT_FALSE(blocks.back().falls_through);
+}
+
+TEST_P(MachineCode, ProbesLieBehindTheCodeAndLeadBackIntoIt) {
+  std::string probed = cubin;
+  const std::vector<ProbedBlock> blocks = add_probes(probed, "spins_on_volatile");
+  const auto loop = std::ranges::find_if(
+      blocks, [](const ProbedBlock& each) { return each.block.target == each.block.offset; });
+  ASSERT_NE(loop, blocks.end());
+  EXPECT_GE(loop->entered, code_of(cubin, "spins_on_volatile").size());
+
+  // From the loop's end to its probes, and from there to its start or to what follows it.
+  std::map<std::uint32_t, BasicBlock> by_offset;
+  for (const BasicBlock& block : basic_blocks(code_of(probed, "spins_on_volatile"), GetParam())) {
+    by_offset[block.offset] = block;
+  }
+  EXPECT_EQ(by_offset.at(loop->block.offset).target, loop->entered);
+  const BasicBlock& probes = by_offset.at(loop->entered);
+  EXPECT_TRUE(loop->entered < loop->taken && loop->not_taken < probes.end);
+  EXPECT_EQ(probes.target, loop->block.offset);
+  EXPECT_EQ(by_offset.at(probes.end).target, loop->block.end);
+
+  for (const char* other : {"plain_loop", "spins_on_lock", "prints"}) {
+    EXPECT_EQ(code_of(probed, other), code_of(cubin, other)) << other;
+  }
+  EXPECT_THROW(add_probes(probed, "absent"), std::out_of_range);
 }
 
 TEST_P(MachineCode, LocalMemoryIsThatOfItsArray) {
@@ -102,4 +139,4 @@ INSTANTIATE_TEST_SUITE_P(Sm, MachineCode, ::testing::Values(GPROF_INSPECTED_ARCH
                          ::testing::PrintToStringParamName());
 
 }  // namespace
-}  // namespace gprof::cuda
+}  // namespace gprof::cubin

@@ -1,1 +1,2 @@
-gprof_add_test(format_test SOURCES format_test.cpp limits_test.cpp LIBRARIES gprof_format)
+gprof_add_test(format_test SOURCES format_test.cpp limits_test.cpp payload_test.cpp
+  LIBRARIES gprof_format)

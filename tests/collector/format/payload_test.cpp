@@ -1,0 +1,149 @@
+// How each kind of payload is stored.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "collector/format/chunk.h"
+
+namespace gprof::format {
+namespace {
+
+// Random bytes give every field every kind of value, invalid times among them.
+template <class Record>
+void expect_round_trip(std::mt19937& random) {
+  for (const std::size_t count : {0, 1, 200}) {
+    std::string bytes(count * sizeof(Record), '\0');
+    for (char& byte : bytes) byte = static_cast<char>(random());
+    std::vector<Record> records(count);
+    std::ranges::copy(bytes, reinterpret_cast<char*>(records.data()));
+    const auto back = std::get<std::vector<Record>>(
+        decode_payload(decompress(compress(1, 0, encode_payload(records)))).value());
+    ASSERT_EQ(back.size(), count);
+    EXPECT_TRUE(std::equal(bytes.begin(), bytes.end(), reinterpret_cast<const char*>(back.data())))
+        << "kind " << Payload(records).index();
+  }
+}
+
+template <class... Records>
+void expect_round_trips() {
+  std::mt19937 random(1);
+  (expect_round_trip<Records>(random), ...);
+}
+
+TEST(Payloads, EveryRecordSurvivesBitForBit) {
+  expect_round_trips<LaunchShape, KernelRecord, CopyRecord, MemsetRecord, ApiRecord, SyncRecord,
+                     AllocationRecord, UnifiedMemoryRecord, OverheadRecord, MarkerRecord,
+                     InstructionRecord, StallRecord, WarpAccessRecord, BlockRecord>();
+}
+
+TEST(Payloads, StringsAreBytes) {
+  const Strings strings{7, {"", std::string("a\0\xff\n", 4), std::string(10'000, 'k')}};
+  const auto back = std::get<Strings>(decode_payload(encode_payload(strings)).value());
+  EXPECT_EQ(back.first_id, 7);
+  EXPECT_EQ(back.texts, strings.texts);
+}
+
+// Converts to any field, to count those of an aggregate.
+struct AnyField {
+  template <class T>
+  operator T() const;
+};
+
+template <class T, class... Fields>
+constexpr std::size_t field_count() {
+  if constexpr (requires { T{Fields{}..., AnyField{}}; }) {
+    return field_count<T, Fields..., AnyField>();
+  } else {
+    return sizeof...(Fields);
+  }
+}
+
+std::size_t top_level_keys(std::string_view json) {
+  std::size_t keys = 0;
+  int depth = 0;
+  for (const char letter : json) {
+    depth += letter == '{' ? 1 : letter == '}' ? -1 : 0;
+    if (letter == ':' && depth == 1) ++keys;
+  }
+  return keys;
+}
+
+// `json` is the stored form. Counting its keys catches a field that was added and is not stored.
+template <class Metadata>
+void expect_stored(std::uint16_t kind, const Metadata& metadata, const std::string& json) {
+  const EncodedPayload encoded = encode_payload(metadata);
+  EXPECT_EQ(encoded.kind, kind) << json;
+  EXPECT_EQ(encoded.bytes, json);
+  EXPECT_EQ(encode_payload(decode_payload({kind, 0, json}).value()).bytes, json);
+  EXPECT_EQ(top_level_keys(json), field_count<Metadata>()) << json;
+}
+
+TEST(Payloads, EveryMetadataFieldIsStoredUnderItsName) {
+  static_assert(std::variant_size_v<Payload> == 36, "a new payload needs a test here");
+  expect_stored(29, Disassembly{1, "f", {16}, {"EXIT"}},
+                R"({"function":"f","instructions":["EXIT"],"module":1,"offsets":[16]})");
+  expect_stored(12, RunInfo{"v", {"a", "b"}, "f", "h", "m", 1, 2, UINT64_MAX, 3, {"-q"}},
+                R"({"choices":["-q"],)"
+                R"("command":["a","b"],"folder":"f","host":"h","mode":"m","program_stamp":3,)"
+                R"("rank":1,"ranks":2,"start":18446744073709551615,"tool_version":"v"})");
+  expect_stored(13, RunEnd{1, 2, 3}, R"({"end":1,"exit_code":2,"signal":3})");
+  expect_stored(
+      14, ProcessInfo{1, 2, "h", "n", 3, 4, true},
+      R"({"host":"h","name":"n","parent_pid":2,"pid":1,"rank":3,"start":4,"untimed":true})");
+  expect_stored(15, ProcessEnd{1, true}, R"({"end":1,"polled":true})");
+  expect_stored(
+      16, DeviceInfo{1,  "u", "n", 2,  3,  4,  5,  6,  7,  8,  9, 10,
+                     11, 12,  13,  14, 15, 16, 17, 18, 19, 20, 21},
+      R"({"clock_khz":18,"compute_major":4,"compute_minor":5,"cupti_version":3,)"
+      R"("driver_version":2,"l2_bytes":17,"max_blocks_per_sm":10,"max_threads_per_block":8,)"
+      R"("max_threads_per_sm":9,"memory_bus_bits":20,"memory_bytes":21,"memory_clock_khz":19,)"
+      R"("name":"n","ordinal":1,"registers_per_block":12,"registers_per_sm":11,)"
+      R"("reserved_shared_bytes_per_block":16,"shared_bytes_per_block":14,)"
+      R"("shared_bytes_per_block_opt_in":15,"shared_bytes_per_sm":13,"sm_count":6,"uuid":"u",)"
+      R"("warp_size":7})");
+  expect_stored(17, ContextInfo{1, 2, 3}, R"({"default_stream":3,"device":2,"id":1})");
+  expect_stored(18, ThreadName{1, "n"}, R"({"name":"n","thread":1})");
+  expect_stored(19, CaptureSwitch{1, true}, R"({"on":true,"time":1})");
+  const LaunchKey key{1, 2, {3, 4, 5}, {6, 7, 8}, 9, 10, 11};
+  const std::string stored_key = R"("key":{"arguments":11,"block":[6,7,8],"code":10,"device":2,)"
+                                 R"("dynamic_shared_bytes":9,"grid":[3,4,5],"kernel":1})";
+  const Replay replay{"part", 1, 2};
+  const std::string stored_replay = R"("replay":{"memory":"part","own_ns":2,"traced_ns":1})";
+  expect_stored(20, CounterMeasurement{key, 1, "m", {{"c", 0.5}}, {{"d", 2.5}}, replay},
+                R"({"correlation":1,"counters":{"c":0.5},)" + stored_key +
+                    R"(,"method":"m","metrics":{"d":2.5},)" + stored_replay + "}");
+  expect_stored(
+      21, SourceMeasurement{key, 1, "m", 2, 3, 4, 5, 6, replay, 7},
+      R"({"block_records":6,"correlation":1,"counted_blocks":7,"id":2,"instruction_records":3,)" +
+          stored_key + R"(,"launches":5,"method":"m","module":4,)" + stored_replay + "}");
+  expect_stored(28, StallMeasurement{key, 1, 2, 3, 4, 5, replay},
+                R"({"correlation":1,"dropped_samples":5,"id":2,)" + stored_key + R"(,"module":4,)" +
+                    stored_replay + R"(,"stall_records":3})");
+  expect_stored(32, ReplayInfo{1}, R"({"process":1})");
+  expect_stored(33, ReplayTime{1}, R"({"nanoseconds":1})");
+  expect_stored(34, TracingCost{key, 1}, "{" + stored_key + R"(,"nanoseconds":1})");
+  expect_stored(35, KernelFault{"e", 1, 2, 3, 4},
+                R"({"after":2,"context":1,"error":"e","kernel":4,"until":3})");
+  expect_stored(22, Skip{key, "w", "c", "r"},
+                R"({"code":"c",)" + stored_key + R"(,"reason":"r","what":"w"})");
+  expect_stored(23, SourceFile{1, "t", "p"}, R"({"path":1,"problem":"p","text":"t"})");
+  expect_stored(24, Loss{1, "r"}, R"({"reason":"r","records":1})");
+  expect_stored(25, Notice{"c", "m"}, R"({"code":"c","message":"m"})");
+  expect_stored(26, PackIndex{1}, R"({"chunks":1})");
+}
+
+TEST(Payloads, ValuesThatJsonLacksCostOnlyThemselves) {
+  const CounterMeasurement measurement{.counters = {{"good", 1}, {"bad", INFINITY}},
+                                       .metrics = {{"bad", NAN}}};
+  const auto back = std::get<CounterMeasurement>(*decode_payload(encode_payload(measurement)));
+  EXPECT_EQ(back.counters.at("good"), 1);
+  EXPECT_TRUE(std::isnan(back.counters.at("bad")));
+  EXPECT_TRUE(std::isnan(back.metrics.at("bad")));
+  EXPECT_EQ(std::get<ThreadName>(*decode_payload(encode_payload(ThreadName{1, "a\xff"}))).name,
+            "a\uFFFD");
+}
+
+}  // namespace
+}  // namespace gprof::format
