@@ -51,18 +51,29 @@ def test_a_variant_gets_its_findings(report, variant):
             assert (each["rule"], each["line"]) in planted_faults(source)
 
 
+@pytest.mark.gpu
+def test_nearly_all_of_its_kernel_time_is_measured(report):
+    if not report["time"]["kernel_ns"]:
+        pytest.skip("it has no kernel that finished")
+    shares = report["time"]["source_share"], report["time"]["counters_share"]
+    assert min(shares) >= 0.95, report["not_measured"]
+
+
 def test_its_addresses_give_the_same_counts_and_lines(gprof, report, variant, request):
     if gprof.on_gpu:
         request.getfixturevalue("addresses_are_built")
     seen = report_of(gprof, variant, "addresses")
     assert seen["complete"]
     unseen = {each["code"] for each in seen["not_measured"] if each["what"] == "source"}
-    assert unseen <= {"one-lane", "prints"}
+    if gprof.on_gpu:
+        # Half a second in one thread would take minutes under the patches.
+        assert unseen <= ({"budget"} if variant.name == "one_thread" else set())
+    else:
+        assert unseen <= {"one-lane", "prints"}  # what recordings of format 1 leave out
+    is_scaled_up = any(each["counted_blocks"] for each in [*seen["kernels"], *report["kernels"]])
     counted = report.traffic()
     for shape, traffic in seen.traffic().items():
-        # In a fresh run, the default mode may leave out a kernel's lesser shapes.
-        if shape in counted or not gprof.on_gpu:
-            assert traffic == counted[shape]
+        assert traffic == pytest.approx(counted[shape], rel=0.01 if is_scaled_up else 0)
 
     def lines(warnings):
         return sorted((each["rule"], each["line"]) for each in warnings)

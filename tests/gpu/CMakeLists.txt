@@ -16,6 +16,14 @@ foreach(runtime Static Shared)
   target_link_options(${program} PRIVATE LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR})
 endforeach()
 
+# The shared runtime keeps it small.
+set(kinds graphs.cu lanes.cu launches.cu main.cu memory.cu sizes.cu twin.cu)
+list(TRANSFORM kinds PREPEND programs/kinds/)
+add_executable(kinds ${kinds})
+target_link_libraries(kinds PRIVATE CUDA::cuda_driver)
+set_target_properties(kinds PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+target_link_options(kinds PRIVATE LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR})
+
 # Slow to compile, so the driver does most of it.
 add_executable(random_accesses programs/random_accesses.cu)
 set_target_properties(random_accesses PROPERTIES CUDA_ARCHITECTURES "75-virtual;80-virtual")

@@ -13,16 +13,17 @@ pytestmark = pytest.mark.gpu
 
 
 def measured_share(report):
-    return sum(each["share"] or 0 for each in report["kernels"] if each["active_lanes"])
+    return min(report["time"]["source_share"], report["time"]["counters_share"])
 
 
+@pytest.mark.quick
 @needs("torch")
 def test_pytorch(gprof):
     run = gprof.profile_unchanged(python("torch_training.py"))
     assert run.report["complete"]
     assert run.report.totals("nvtx")["step"] == 8
     assert run.report.line_warnings() == []
-    assert measured_share(run.report) > 0.99
+    assert measured_share(run.report) >= 0.95
 
 
 @needs("torch")
@@ -37,16 +38,14 @@ def test_torch_compile(gprof):
 
 
 @needs("torch")
-@pytest.mark.parametrize("options", [[], ["--measure-graphs"]])
-def test_pytorch_with_cuda_graphs(gprof, options):
-    run = gprof.profile_unchanged(python("torch_training.py", "--style", "graph"), *options)
+def test_pytorch_with_cuda_graphs(gprof):
+    run = gprof.profile_unchanged(python("torch_training.py", "--style", "graph"))
     assert run.report["complete"]
     assert run.report.totals("api_calls")["cuGraphLaunch"] == 8
     nodes = sum(kernel["graph_launches"] for kernel in run.report["kernels"])
     assert nodes > 0
     assert nodes % 8 == 0
-    if options:
-        assert measured_share(run.report) > 0.5
+    assert measured_share(run.report) >= 0.95
 
 
 @needs("triton")
@@ -72,12 +71,11 @@ def test_cupy_and_findings_without_their_source(gprof):
 
 
 @needs("jax")
-@pytest.mark.parametrize("options", [[], ["--measure-graphs"]])
-def test_jax(gprof, options):
-    run = gprof.profile_unchanged(python("jax_training.py"), *options)
+def test_jax(gprof):
+    run = gprof.profile_unchanged(python("jax_training.py"))
     assert run.stdout.startswith("gpu ")
     assert run.report["complete"]
-    assert run.report["kernels"]
+    assert measured_share(run.report) >= 0.95
 
 
 @needs("torch")
@@ -99,7 +97,9 @@ def test_an_nccl_collective_finishes_and_is_skipped(gprof):
     gprof.environment["NCCL_SOCKET_IFNAME"] = "lo"
     run = gprof.profile([*torchrun, *options, PROGRAMS / "nccl_collective.py"])
     assert (run.status, run.stdout) == (0, f"{2.0**4 * 65536}\n")
-    skipped = {each["kernel"] for each in run.report["not_measured"] if each["what"] == "source"}
+    skipped = {
+        each["kernel"] for each in run.report["not_measured"] if each["code"] == "needs-peer"
+    }
     collectives = {each["name"] for each in run.report["kernels"] if "nccl" in each["name"]}
     assert collectives
     assert collectives <= skipped

@@ -22,6 +22,7 @@ def reports(shared_gprof):
     return {name: run.report for name, run in runs.items()}
 
 
+@pytest.mark.quick
 def test_the_tour_has_its_three_faults_and_no_other_finding(reports):
     report = reports["tour"]
     found = {(each["rule"], each["line"]) for each in report.warnings()}
@@ -33,8 +34,19 @@ def test_the_tour_has_its_three_faults_and_no_other_finding(reports):
     ]
     assert report["not_measured"] == []
     assert [kernel["timed_launches"] for kernel in report["kernels"]] == [1] * 6
+    assert report["time"]["source_share"] == report["time"]["counters_share"] == 1
 
 
+@pytest.mark.quick
+def test_one_run_also_has_stalls_and_addresses(reports):
+    for finding in reports["tour"]["findings"]:
+        assert reports["tour"].kernel(short_name(finding["kernel"]))["stalls"]["samples"] > 0
+    strided = reports["tour"].kernel("weigh_structs")
+    assert strided["stalls"]["reasons"][0]["reason"] == "long_scoreboard"
+    assert {each["stride_bytes"] for each in reports["tour"]["findings"]} == {32, 128, None}
+
+
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("name", "actual", "ideal"),
     [
@@ -52,6 +64,7 @@ def test_sectors_of_each_warp(reports, name, actual, ideal):
     assert kernel["global_store_sectors"] == kernel["global_store_ideal_sectors"] == 4 * WARPS
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("name", "actual", "ideal"),
     [("shared_stride<32>", 32, 1), ("shared_stride<33>", 1, 1), ("shared_float4", 4, 4)],
@@ -62,12 +75,14 @@ def test_wavefronts_of_a_store_and_a_load(reports, name, actual, ideal):
     assert kernel["shared_ideal_wavefronts"] == 2 * ideal * WARPS
 
 
+@pytest.mark.quick
 def test_each_warp_splits_once(reports):
     kernel = reports["known_answers"].kernel("branch_by_lane")
     assert kernel["divergent_branches"] == WARPS
     assert 16 < kernel["active_lanes"] < 17.5
 
 
+@pytest.mark.quick
 def test_only_the_faulty_known_answers_get_warnings(reports):
     warnings = reports["known_answers"].warnings()
     assert {short_name(each["kernel"]) for each in warnings} == {

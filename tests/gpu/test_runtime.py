@@ -29,6 +29,7 @@ def test_device_resets(gprof):
     assert run.stdout == sums(2, 2, 2)
     assert run.report["complete"]
     assert run.report.kernel("add_one")["timed_launches"] == 6
+    assert run.report.kernel("add_one")["global_load_sectors"] == 128
 
 
 def test_a_launch_from_a_static_destructor(gprof):
@@ -54,16 +55,11 @@ def test_migrations_and_faults_are_traced(gprof):
     assert len(faults) == 2
 
 
-def test_a_managed_variable_rules_out_replay(gprof):
+def test_a_managed_variable_is_measured(gprof):
     run = gprof.profile([gprof.test_bin / "gpu/managed_variable"])
     assert run.stdout == sums(1)
-    assert "managed" in run.report.reasons()
-
-
-def test_a_launch_with_attributes_is_replayed_with_them(gprof):
-    run = case(gprof, "launches_clusters")
-    assert run.stdout == sums(1)
-    assert run.report.kernel("add_one")["global_load_sectors"] == 128
+    # The compiler makes one atomic of a warp's.
+    assert run.report.kernel("add_to_total")["global_atomic_sectors"] == 1024 // 32
 
 
 def test_two_contexts_and_copies_between_them(gprof):
@@ -90,6 +86,7 @@ def test_thrust_and_cublas(gprof):
     run = gprof.profile_unchanged([program])
     assert run.report["complete"]
     assert run.report.line_warnings() == []
+    assert min(run.report["time"]["source_share"], run.report["time"]["counters_share"]) >= 0.95
     for word in ("RadixSort", "Scan", "Reduce", "gemm"):
         kernels = [each for each in run.report["kernels"] if word in each["name"]]
         assert any(each["instructions"] for each in kernels), word

@@ -101,17 +101,6 @@ void migrates() {
   print_sum({values, values + kValues});
 }
 
-void launches_clusters() {
-  const DeviceArray<int> values(kCount);
-  int major = 0;
-  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0));
-  cudaLaunchAttribute cluster{cudaLaunchAttributeClusterDimension};
-  cluster.val.clusterDim = {2, 1, 1};
-  const cudaLaunchConfig_t config{4, 256, 0, nullptr, &cluster, major >= 9 ? 1U : 0U};
-  check(cudaLaunchKernelEx(&config, add_one, values.data()));
-  print_sum(values.to_host());
-}
-
 // A context on each of two GPUs, or two on one, and a copy between them.
 void two_contexts() {
   int gpus = 0;
@@ -209,7 +198,6 @@ int main(int argc, char** argv) {
       {"launches_from_destructor", launches_from_destructor},
       {"starts_and_stops", starts_and_stops},
       {"migrates", migrates},
-      {"launches_clusters", launches_clusters},
       {"two_contexts", two_contexts},
       {"unloads_plug_in", unloads_plug_in},
       {"occupancy", occupancy},
