@@ -1,7 +1,6 @@
 """One run of a program, alone or under a tool, with a check that the capture holds its kernels."""
 
 import contextlib
-import csv
 import os
 import shutil
 import socket
@@ -13,7 +12,6 @@ from pathlib import Path
 
 from profiling import HANG_SECONDS, Profiler, finish
 
-NCU_SECTIONS = ["SourceCounters", "Occupancy", "LaunchStats"]
 LEAST_NSYS_BYTES_A_KERNEL = 20
 
 
@@ -29,10 +27,9 @@ def prefix_for(way, gprof):
         options = ["-t", "cuda,nvtx", "--sample=none", "--cpuctxsw=none", "-o", "peer"]
         return [find_nsys(), "profile", *options]
     if way == "ncu":
-        sections = [word for name in NCU_SECTIONS for word in ("--section", name)]
         # Else it would take all instances of a template for one kernel.
         first_of_each = ["--kernel-name-base", "mangled", "--kernel-id", ":::1"]
-        return ["ncu", "--clock-control", "none", "--csv", *sections, *first_of_each]
+        return ["ncu", "--clock-control", "none", "--set", "full", *first_of_each]
     return [] if way == "alone" else gprof.collector("--mode", way)
 
 
@@ -87,9 +84,6 @@ class Contestant:
     def count_kernels(self):
         if self.way == "floor":
             return self.ending.figures("kernels")[0]
-        if self.way == "ncu":
-            lines = (line for line in self.ending.stdout.splitlines() if line.startswith('"'))
-            return len({row["ID"] for row in csv.DictReader(lines)})
         self.report = self.gprof.report()
         assert self.report["complete"], self.report["losses"]
         return sum(each["launches"] for each in self.report["kernels"])

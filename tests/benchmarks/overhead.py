@@ -2,19 +2,19 @@
 """What gprof-collect costs, as ratios against its peers in the same run. Needs a GPU.
 
 Each round runs the program alone, under us and under each peer, in an order that rotates.
-Exits 1 if a target is missed.
+measuring.py has the cost of measuring whole programs. Exits 1 if a target is missed.
 """
 
 import argparse
 import statistics
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 from contestant import Contestant  # noqa: E402
 
-from gallery import read_variants  # noqa: E402
 from profiling import SOURCE, Profiler, python  # noqa: E402
 
 
@@ -95,7 +95,7 @@ def pytorch_step(gprof, rounds):
     seconds = medians(taking_turns(everyone, warming=8, timed=16))
     print(f"  the discarding client adds {added(seconds, 'floor', 'nsys'):.3f} of that peer's time")
     yield "added time, over Nsight Systems'", added(seconds, "trace", "nsys"), 0.33
-    yield "after measuring, over --mode trace", seconds["auto"] / seconds["trace"], 1.03
+    yield "later steps, over --mode trace", seconds["auto"] / seconds["trace"], 1.02
     finish_all(everyone)
 
 
@@ -122,57 +122,33 @@ def long_kernels(gprof, rounds):
         yield f"{kernel}, over the time alone", seconds["trace"] / seconds["alone"], 1.02
 
 
-def findings(contestants):
-    latest = {}
-
-    def results():
-        for each in contestants:
-            latest[each.way] = each
-            yield each.way, each.wall
-
-    seconds = medians(results())
-    kernels = latest["auto"].report["kernels"]
-    measured = sum(any(shape["active_lanes"] for shape in each["shapes"]) for each in kernels)
-    print(f"  we measured {measured} of {len(kernels)}; the peer {latest['ncu'].count_kernels()}")
-    yield "added wall time, over Nsight Compute's", added(seconds, "auto", "ncu"), 0.2
-    yield "kernels without findings", len(kernels) - measured, 0
-
-
-def tour_findings(gprof, rounds):
-    return findings(in_turn(gprof, ["alone", "auto", "ncu"], rounds, [gprof.bin / "tour"], 6))
+def own_events(gprof, rounds):
+    command = [gprof.test_bin / "gpu/kinds", "short_blocks"]
+    seconds = own_timings(in_turn(gprof, ["trace", "auto"], rounds, command, 21))
+    yield "a program's own events, over --mode trace", seconds["auto"] / seconds["trace"], 1.05
 
 
 def pytorch_findings(gprof, rounds):
     counter = Contestant(gprof, "floor", training(4))
-    everyone = ready(gprof, ["alone", "auto", "ncu"], rounds, training(4))
+    everyone = ready(gprof, ["alone", "trace", "auto", "ncu"], rounds, training(4))
+    kernels = counter.finish().count_kernels()
+    contestants = sum(everyone, [])
+    stepping = []
+    for each in contestants:
+        each.take_turn()
+        stepping.append((each.way, time.perf_counter() - each.start))
+        each.program.close()
+        each.finish().check_holds(kernels)
 
-    def run(contestant):
-        contestant.take_turn()
-        contestant.program.close()
-        return contestant.finish()
-
-    def checked_runs(kernels):
-        for each in sum(everyone, []):
-            run(each).check_holds(kernels)
-            yield each
-
-    return findings(checked_runs(counter.finish().count_kernels()))
-
-
-def gallery_addresses(gprof, _rounds):
-    """One round: the gallery's programs are its repeats."""
-    seconds = {"alone": 0, "addresses": 0, "ncu": 0}
-    for number, program in enumerate(sorted({each.program for each in read_variants()})):
-        # We leave its one-thread kernel alone, and the peer would spend a minute on it.
-        command = [gprof.bin / "gallery" / program, *["full_grid"] * (program == "vector_add")]
-        for way in rotated(list(seconds), number):
-            contestant = Contestant(gprof, way, command).finish()
-            print(f"    {program} {way} {contestant.wall:.2f}")
-            seconds[way] += contestant.wall
-            if way == "addresses":
-                contestant.count_kernels()
-    print("  seconds:", ", ".join(f"{way} {value:.1f}" for way, value in seconds.items()))
-    yield "added wall time, over Nsight Compute's", added(seconds, "addresses", "ncu"), 0.5
+    print("  until the last step:")
+    running = medians(stepping)
+    print("  until the end:")
+    whole = medians((each.way, each.wall) for each in contestants)
+    times = [each.report["time"] for each in contestants if each.way == "auto"]
+    least_share = min(min(each["source_share"], each["counters_share"]) for each in times)
+    yield "seconds added while it runs, beyond --mode trace", running["auto"] - running["trace"], 2
+    yield "added wall time, over Nsight Compute's", added(whole, "auto", "ncu"), 0.1
+    yield "share of kernel time that is not measured", 1 - least_share, 0.05
 
 
 def ten_million_launches(gprof, _rounds):
@@ -195,9 +171,8 @@ WORKS = {
         empty_launches,
         launches_after_graph,
         long_kernels,
-        tour_findings,
+        own_events,
         pytorch_findings,
-        gallery_addresses,
         ten_million_launches,
     )
 }

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Long and rough runs on a GPU: 30 million launches, and kills at random moments.
+"""Long and rough runs on a GPU: 30 million launches, and kills at random moments, also of replays.
 
-Exits 1 at the first thing that is lost, grows or does not open.
+Exits 1 at the first thing that is lost, grows, does not open or is left running.
 """
 
 import argparse
+import contextlib
 import os
 import random
 import signal
@@ -16,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
-from profiling import SOURCE, Profiler, finish, sums  # noqa: E402
+from profiling import HANG_SECONDS, SOURCE, Profiler, finish, sums  # noqa: E402
 
 PARTS = 10
 GRAPH_KERNELS = 100  # as the scenario has it
@@ -53,6 +54,7 @@ def soak(gprof, launches, leaked_bytes):
     assert report["complete"], report["losses"]
     assert report.launches() == expected
     assert report["invalid_times"] == 0
+    assert report["time"]["source_share"] >= 0.95, report["not_measured"]
     assert calls["cuGraphLaunch"] == rounds
     assert calls["cuLaunchKernel"] == expected["add_one"] + GRAPH_KERNELS  # the captured ones
     growth = {name: used[-1] - used[0] for name, used in memory.items()}
@@ -62,11 +64,11 @@ def soak(gprof, launches, leaked_bytes):
         assert grown <= MOST_GROWTH_MIB[name], name
 
 
-def kill_once(gprof, seed, latest):
+def kill_while_running(gprof, seed, latest):
     """Kills the whole group, the launcher alone or the program alone. Returns what was found."""
     chance = random.Random(seed)
     victim = chance.choice(["group", "launcher", "program"])
-    options = chance.choice([[], ["--no-replay"], ["--measure-graphs"], ["--mode", "trace"]])
+    options = chance.choice([[], ["--no-replay"], ["--mode", "addresses"], ["--mode", "trace"]])
     script = 'echo $$; exec "$@"'
     program = ["sh", "-c", script, "sh", *gprof.program(ENDLESS)]
     process = gprof.start([*gprof.collector("--quiet", *options), *program])
@@ -86,21 +88,61 @@ def kill_once(gprof, seed, latest):
     return "with kernels" if report["kernels"] else "before any kernel was written"
 
 
-def kill_many(gprof, kills, at_once, latest):
+def replays_of(launcher):
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            name, _, rest = stat.read_text().rpartition(") ")
+            if name.endswith("(gprof-measure") and int(rest.split()[1]) == launcher:
+                found.append(stat)
+    return found
+
+
+def is_running(stat):
+    with contextlib.suppress(OSError):
+        return stat.read_text().rpartition(") ")[2][0] != "Z"
+    return False
+
+
+def kill_while_replaying(gprof, seed, latest):
+    """Ends the launcher once it has started a replay. No launch is lost, and nothing lives on."""
+    chance = random.Random(seed)
+    fatal = chance.choice([signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+    process = gprof.start([*gprof.collector("--quiet"), *gprof.program("repeat 3 device")])
+    assert process.stdout.readline() == sums(3), seed
+    replays = []
+    while not replays and process.poll() is None:
+        replays = replays_of(process.pid)
+    time.sleep(chance.uniform(0, latest / 3))
+    process.send_signal(fatal)
+    finish(process)
+
+    deadline = time.monotonic() + HANG_SECONDS
+    while any(map(is_running, replays)):
+        assert time.monotonic() < deadline, seed
+        time.sleep(0.01)
+    report = gprof.report()
+    assert report.launches() == {"add_one": 3}, seed
+    return "measured" if report["time"]["source_share"] else "not yet measured"
+
+
+def kill_many(gprof, kill, arguments):
     def in_own_folder(seed):
         with tempfile.TemporaryDirectory(dir=gprof.folder) as folder:
-            return kill_once(Profiler(gprof.bin.parent, Path(folder), gprof.on_gpu), seed, latest)
+            own = Profiler(gprof.bin.parent, Path(folder), gprof.on_gpu)
+            own.options = gprof.options
+            return kill(own, seed, arguments.latest)
 
-    with ThreadPoolExecutor(at_once) as pool:
-        found = Counter(pool.map(in_own_folder, range(kills)))
-    print(f"{found.total()} killed runs opened and were marked incomplete: {dict(found)}")
+    with ThreadPoolExecutor(arguments.at_once) as pool:
+        found = Counter(pool.map(in_own_folder, range(arguments.kills)))
+    print(f"{kill.__name__}: {found.total()} traces opened: {dict(found)}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=SOURCE / "build")
     parser.add_argument("--launches", type=int, default=30_000_000)
-    parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--kills", type=int, default=50, help="of each kind")
     parser.add_argument("--at-once", type=int, default=1, help="runs to kill side by side")
     parser.add_argument("--latest", type=float, default=3, help="of a kill, in seconds")
     parser.add_argument("--cupti", type=Path, help="another release's CUPTI library")
@@ -122,7 +164,8 @@ def main():
         if arguments.launches:
             soak(gprof, arguments.launches, arguments.cupti_leak)
         if arguments.kills:
-            kill_many(gprof, arguments.kills, arguments.at_once, arguments.latest)
+            kill_many(gprof, kill_while_running, arguments)
+            kill_many(gprof, kill_while_replaying, arguments)
 
 
 if __name__ == "__main__":
