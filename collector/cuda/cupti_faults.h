@@ -6,6 +6,11 @@
 
 namespace gprof::cuda {
 
+// Beside source counts, they read zeros.
+inline bool cupti_misreads_counters() {
+  return cupti_version() == 130200 || cupti_version() == 130201;
+}
+
 // Their records can lack the cache preference that a kernel was given.
 inline bool cupti_misses_cache_preferences() {
   return cupti_version() >= 130200;

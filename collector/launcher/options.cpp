@@ -117,7 +117,7 @@ void add_machine_options(CLI::App& app, Options& options) {
   app.add_option("--chip", options.chip, "List those of this chip, such as GH100; needs no GPU")
       ->type_name("CHIP")
       ->needs(list);
-  app.add_option("--cupti", options.settings.cupti, "The CUPTI to use if the program has none")
+  app.add_option("--cupti", options.settings.cupti, "The CUPTI for replays, and for a program that has none")
       ->type_name("LIBRARY");
 }
 

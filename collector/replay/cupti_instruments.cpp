@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "collector/cubin/cubin_inspector.h"
+#include "collector/cuda/cupti_faults.h"
 #include "collector/cuda/device.h"
 
 namespace gprof::replay {
@@ -45,6 +46,10 @@ CuptiInstruments::CuptiInstruments(Stage& stage, CUcontext context, std::uint32_
     : stage_(stage), context_(context), device_(device), metrics_(std::move(metrics)) {}
 
 Reply CuptiInstruments::counters(const Request& request) {
+  if (cuda::cupti_misreads_counters()) {
+    return {.problem = {"counters-unsupported", "CUPTI 13.2 misreads the counters before update 2",
+                        "Name another release with --cupti.", true}};
+  }
   if (!counters_) counters_.emplace(context_, wanted_metrics());
   if (request.task == Task::kBeginCounters) {
     counters_->start();

@@ -44,9 +44,10 @@ std::map<std::uint32_t, std::string> list_stall_reasons(CUcontext context) {
   return reasons;
 }
 
-// Each SM takes a sample every 2^N cycles. This aims at a few thousand from each.
+// Each SM takes a sample every 2^N cycles. This aims at some hundreds from each: at faster rates the
+// GPU drops many.
 std::uint32_t sampling_period(std::chrono::nanoseconds longest) {
-  return std::clamp<std::uint32_t>(std::bit_width<std::uint64_t>(longest.count() / 2000), 6, 31);
+  return std::clamp<std::uint32_t>(std::bit_width<std::uint64_t>(longest.count() / 500), 8, 31);
 }
 
 }  // namespace

@@ -136,10 +136,7 @@ void CaptureTaker::take_put_off(std::uint32_t correlation, bool last_chance) {
       program_.call_failed(draft->context, error.driver_result(), correlation);
     }
     charge(start);
-    if (!is_busy) {
-      session_.recorder().add_overhead(OverheadKind::kTracing, start, correlation);
-      continue;
-    }
+    if (!is_busy) continue;
     const std::lock_guard list_lock(mutex_);
     put_off_.push_back(std::move(*draft));
     has_put_off_ = true;
@@ -151,6 +148,7 @@ bool CaptureTaker::take_late(const Draft& draft, std::uint32_t correlation, bool
   const auto still_waits = [](const LaunchClass* each) { return each->is_put_off.load(); };
   if (std::ranges::none_of(draft.classes, still_waits) || !allowance().allows_any()) return true;
 
+  std::uint64_t start = now();
   const cuda::ContextScope scope(draft.context);
   const std::unique_lock lock(copying_mutex_, std::try_to_lock);
   const Nanoseconds patience = last_chance ? allowance().for_waiting() : 0s;
@@ -158,8 +156,13 @@ bool CaptureTaker::take_late(const Draft& draft, std::uint32_t correlation, bool
       lock && may_copy() && backlog_of(draft.context).is_idle(correlation, patience);
   // Where the GPU never rests, looking for a quiet moment must not use up the time.
   if (!is_at_rest && !last_chance && ++vain_looks_ % kMostVainLooks != 0) return false;
+  if (last_chance) session_.recorder().add_overhead(OverheadKind::kTracing, start, correlation);
+
+  start = now();
   Snapshot snapshot = begin_snapshot(draft);
   finish(snapshot, draft, is_at_rest, /*is_late=*/true);
+  session_.recorder().add_overhead(is_at_rest ? OverheadKind::kMeasuring : OverheadKind::kTracing,
+                                   start, correlation);
   return true;
 }
 

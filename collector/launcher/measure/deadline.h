@@ -15,8 +15,8 @@ struct Reason {
 
 inline Reason out_of_budget() {
   return {"budget",
-          "measuring it did not fit in the time budget; raise --budget, or spend it on fewer "
-          "kernels with --kernels"};
+          "the time budget ran out first; raise --budget, or spend it on fewer kernels with "
+          "--kernels"};
 }
 
 // Ends all measuring. It is no std::exception, so that no handler of a failure catches it.

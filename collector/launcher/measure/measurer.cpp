@@ -15,7 +15,7 @@ constexpr Nanoseconds kTimeToWindUp = 350ms;
 constexpr Nanoseconds kLeastUsefulTime = 300ms;
 constexpr Nanoseconds kPatienceWithDisassembly = 3s;
 
-std::optional<Reason> why_never_captured(const TracedClass& traced,
+std::optional<Reason> why_never_captured(const TracedClass& traced, const Reason& ending,
                                          const inject::KernelFilter& filter) {
   if (filter.excludes(traced.kernel.c_str())) {
     return Reason{"filtered", "--kernels or --skip-kernels leaves it out"};
@@ -24,6 +24,9 @@ std::optional<Reason> why_never_captured(const TracedClass& traced,
     return Reason{"needs-peer", "it is a collective, which can't run without the other ranks"};
   }
   if (traced.total_ns == 0) return Reason{"no-timed-launch", "no launch of it ended with a time"};
+  if (traced.measurements > 0 && ending.code == "not-captured") {
+    return Reason{ending.code, "the launches that were captured took another time than these"};
+  }
   return std::nullopt;
 }
 
@@ -163,7 +166,7 @@ void Measurer::explain_the_rest(Round& round, const Reason& ending) {
     for (const TracedClass& traced : round.run.classes) {
       const auto known = round.reasons.find({&traced, like});
       const std::optional<Reason> own =
-          known != round.reasons.end() ? known->second : why_never_captured(traced, filter);
+          known != round.reasons.end() ? known->second : why_never_captured(traced, general, filter);
       if (own && own->text != general.text) results_.write_skip(traced, what, *own);
     }
   }

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "collector/launcher/measure/costs.h"
-#include "collector/launcher/measure/verification.h"
 
 namespace gprof::launcher {
 namespace {
@@ -28,6 +27,12 @@ Nanoseconds duration_of(const Candidate& candidate) {
 
 bool has_failed(const Reply& reply) {
   return !reply.problem.code.empty();
+}
+
+std::uint64_t samples_in(const replay::StallSamples& stalls) {
+  std::uint64_t samples = 0;
+  for (const replay::StallCount& count : stalls.counts) samples += count.samples;
+  return samples;
 }
 
 std::string how_it_was_captured(const Candidate& candidate) {
@@ -149,6 +154,8 @@ void Passes::sample_stalls(const std::vector<Candidate*>& candidates) {
     std::erase_if(own.counts, [&](const replay::StallCount& count) {
       return candidates.size() > 1 && count.function != candidate->launch().kernel;
     });
+    // CUPTI counts what it drops for the whole round.
+    own.dropped = own.dropped * samples_in(own) / std::max<std::uint64_t>(samples_in(reply.stalls), 1);
     if (candidate->replay.memory == format::kMemoryPart && options_.source) {
       states_[candidate].stalls = std::move(own);
     } else {
@@ -165,7 +172,8 @@ bool Passes::count(Candidate& candidate) {
   if (is_whole && !counters.values.empty()) results_.write_counters(candidate, counters.values);
 
   const std::optional<Counted> source = count_source(candidate, cuda::instructions_in(counters.values));
-  if (!is_whole && source && depends_on_missing_memory(candidate, *source)) {
+  if (!is_whole && source && depends_on_missing_memory(candidate, *source) &&
+      !time_vouches_for_samples(candidate)) {
     refute(candidate, {"unverified", how_it_was_captured(candidate) +
                                          ", and its accesses depend on the rest"});
     return false;
@@ -251,11 +259,25 @@ std::optional<Passes::Counted> Passes::try_counting(const Candidate& candidate,
 }
 
 bool Passes::depends_on_missing_memory(const Candidate& candidate, const Counted& counted) {
+  Accesses accesses = accesses_in(counted.reply);
+  Accesses& steady = steady_accesses_[candidate.launch().module];
+  if (std::ranges::includes(steady, accesses)) return false;
   Request request = counted.request;
   request.filling = replay::Filling::kUnlikeSamples;
   Reply other = instruments_.run(request);
   scale_up(other, replay::volume(candidate.launch().key.grid));
-  return has_failed(other) || !have_equal_traffic(counted.reply, other);
+  if (has_failed(other) || !have_equal_traffic(counted.reply, other)) return true;
+  steady.merge(accesses);
+  return false;
+}
+
+// The right time shows that the samples are typical only if other contents give a wrong one.
+bool Passes::time_vouches_for_samples(const Candidate& candidate) {
+  if (!agrees_closely(candidate.replay.traced_ns, *states_[&candidate].plain)) return false;
+  Request request = request_for(candidate, Task::kTime);
+  request.filling = replay::Filling::kUnlikeSamples;
+  const Reply other = instruments_.run(request);
+  return !has_failed(other) && !agrees_closely(candidate.replay.traced_ns, other);
 }
 
 void Passes::add_extras(const Candidate& candidate) {

@@ -5,6 +5,7 @@
 
 #include "collector/launcher/measure/instruments.h"
 #include "collector/launcher/measure/result_writer.h"
+#include "collector/launcher/measure/verification.h"
 
 namespace gprof::launcher {
 
@@ -49,6 +50,7 @@ class Passes {
   std::optional<Counted> try_counting(const Candidate& candidate, const replay::Request& request,
                                       std::optional<std::uint64_t> instructions);
   bool depends_on_missing_memory(const Candidate& candidate, const Counted& counted);
+  bool time_vouches_for_samples(const Candidate& candidate);
   void add_addresses(const Candidate& candidate);
   void add_tracing_cost(const Candidate& candidate);
   void explain(const Candidate& candidate, const char* what, const Reason& reason);
@@ -61,6 +63,8 @@ class Passes {
   const Deadline& deadline_;
   Reasons& reasons_;
   std::map<const Candidate*, State> states_;
+  // By module: those that were seen to go to the same places whatever memory holds.
+  std::map<std::uint64_t, Accesses> steady_accesses_;
   std::set<const store::Capture*> broken_graphs_;  // whose nodes can't be run in order
 };
 

@@ -13,7 +13,7 @@ constexpr double kLeastShareForStalls = 0.005;
 constexpr std::size_t kMostKernelsForStalls = 24;
 constexpr Nanoseconds kLeastTimeForStalls = 2s;
 // One rate of sampling suits kernels within this factor of the longest.
-constexpr std::uint64_t kRangeOfOneRate = 256;
+constexpr std::uint64_t kRangeOfOneRate = 128;
 constexpr std::size_t kMostKernelsInOneRound = 32;
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "collector/format/likeness.h"
 #include "collector/format/reader.h"
 
 namespace gprof::launcher {
@@ -68,14 +69,15 @@ class ClassReader {
   }
 
   void add(format::PartId id, const std::vector<format::KernelRecord>& launches) {
-    const Part& part = parts_[id];
+    Part& part = parts_[id];
     for (const format::KernelRecord& launch : launches) {
       const auto position = part.classes.find(launch.shape);
       if (position == part.classes.end() || launch.start == 0 || launch.end <= launch.start) continue;
       TracedClass& traced = run_.classes[position->second];
-      traced.add(launch.end - launch.start);
+      const std::uint64_t work = part.work_times.next(launch.stream, launch.start, launch.end);
+      traced.add(work);
       if (part.captured.contains(launch.correlation)) {
-        traced.captured_ns[{id, launch.correlation}].push_back(launch.end - launch.start);
+        traced.captured_ns[{id, launch.correlation}].push_back(work);
       }
     }
   }
@@ -86,6 +88,7 @@ class ClassReader {
     std::map<std::uint32_t, format::DeviceInfo> gpus;
     std::unordered_map<std::uint32_t, std::size_t> classes;  // by shape id
     std::set<std::uint32_t> captured;                        // correlation ids
+    format::WorkTimes work_times;
   };
 
   std::map<format::PartId, Part> parts_;

@@ -98,6 +98,22 @@ bool have_equal_traffic(const replay::Reply& one, const replay::Reply& other) {
   return is_equal(&InstructionRecord::sectors) && is_equal(&InstructionRecord::wavefronts);
 }
 
+bool agrees_closely(std::uint64_t traced_ns, const replay::Reply& plain) {
+  const auto traced = static_cast<double>(traced_ns);
+  return traced >= 0.9 * static_cast<double>(plain.shortest_ns) - 1'000 &&
+         traced <= 1.1 * static_cast<double>(plain.longest_ns) + 1'000;
+}
+
+Accesses accesses_in(const replay::Reply& counted) {
+  Accesses accesses;
+  for (const cuda::FunctionCounts& function : counted.functions) {
+    for (const InstructionRecord& each : function.instructions) {
+      if (each.sectors + each.wavefronts > 0) accesses.emplace(function.name, each.offset);
+    }
+  }
+  return accesses;
+}
+
 bool has_waste(const replay::Reply& counted) {
   constexpr double kLeastRatio = 1.05;
   return total(counted, &InstructionRecord::sectors) >

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "collector/launcher/measure/plan.h"
 #include "collector/replay/protocol.h"
@@ -26,6 +27,13 @@ bool did_the_same(const replay::Reply& counted, const replay::Reply& plain,
 
 // For two runs with different stand-ins for the memory that was not captured.
 bool have_equal_traffic(const replay::Reply& one, const replay::Reply& other);
+
+// Whether the replay's time is so close to its launch's that they can hardly be told apart.
+bool agrees_closely(std::uint64_t traced_ns, const replay::Reply& plain);
+
+// The instructions that access memory, by function and offset.
+using Accesses = std::set<std::pair<std::string, std::uint32_t>>;
+Accesses accesses_in(const replay::Reply& counted);
 
 // Whether an access wastes enough for its lanes' addresses to be of interest.
 bool has_waste(const replay::Reply& counted);
