@@ -49,9 +49,9 @@ if(GPROF_SANITIZER_INCLUDE)
   add_library(gprof_sanitizer_headers INTERFACE)
   target_compile_options(gprof_sanitizer_headers INTERFACE -idirafter${GPROF_SANITIZER_INCLUDE})
 else()
-  message(STATUS "The CUDA toolkit has no compute-sanitizer folder, so --mode addresses will not "
-                 "be built. Install its package cuda-sanitizer, or run scripts/install-deps where "
-                 "micromamba is installed.")
+  message(STATUS "The CUDA toolkit has no compute-sanitizer folder, so this build will count no "
+                 "addresses, and nothing where counters are denied. Install its package "
+                 "cuda-sanitizer, or run scripts/install-deps where micromamba is installed.")
 endif()
 
 # gprof_embed_gpu_code(TARGET ARRAY SOURCE OPTIONS nvcc-options... [DEPENDS headers...]) compiles

@@ -70,7 +70,8 @@ endif()
 install(FILES ../tests/recordings/tour.gprof ../kernels-under-test/tour.cu
               ../kernels-under-test/example.cuh
         DESTINATION ${CMAKE_INSTALL_DATADIR}/gprof-cuda/examples COMPONENT tools)
-install(FILES ../README.md ../LICENSE licences/tools/copyright TYPE DOC COMPONENT tools)
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE licences/tools/copyright
+        TYPE DOC COMPONENT tools)
 install(DIRECTORY ../docs TYPE DOC COMPONENT tools)
 # What the manual links to.
 install(FILES ../kernels-under-test/tour.cu ../kernels-under-test/transpose.cu

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("profiling")
+pytest.register_assert_rewrite("profiling", "replays")
 from profiling import SOURCE, Profiler  # noqa: E402
 
 SKIPPED = 77  # the exit code that CTest is told of
@@ -54,6 +54,6 @@ def shared_gprof(tmp_path_factory, pytestconfig):
 
 @pytest.fixture
 def addresses_are_built(pytestconfig):
-    cache = (pytestconfig.getoption("build") / "CMakeCache.txt").read_text()
-    if "GPROF_SANITIZER_INCLUDE-NOTFOUND" in cache:
+    cache = pytestconfig.getoption("build") / "CMakeCache.txt"  # a copied build may lack it
+    if cache.exists() and "GPROF_SANITIZER_INCLUDE-NOTFOUND" in cache.read_text():
         pytest.skip("needs the Sanitizer API's headers")

@@ -55,37 +55,30 @@ def test_kernels_left_out_are_still_traced(gprof, option):
     assert report.skips("churn") == {"counters": "filtered", "source": "filtered"}
 
 
-@pytest.mark.parametrize("launches", ["1 device", "6 pinned"])
-def test_metrics_by_either_name_in_their_own_scale(gprof, launches):
+def test_metrics_by_either_name_in_their_own_scale(gprof):
     percent = "sm__warps_active.avg.pct_of_peak_sustained_active"
     names = f"smsp__warps_launched.sum,{percent},achieved_occupancy"
-    report = gprof.scenario(f"repeat {launches}", "--metrics", names).report
+    report = gprof.scenario("repeat 1 device", "--metrics", names).report
     metrics = report.kernel("add_one")["metrics"]
     assert metrics["smsp__warps_launched.sum"] == 1024 // 32
     assert metrics["achieved_occupancy"] == pytest.approx(metrics[percent] / 100)
     assert report["not_measured"] == []
 
 
-def test_a_metric_of_several_passes_needs_replay(gprof):
+@pytest.mark.parametrize("memory", ["device", "pinned"])
+def test_metrics_take_as_many_passes_as_they_need(gprof, memory):
     slow = "sm__throughput.avg.pct_of_peak_sustained_elapsed"
-    option = ["-m", f"{slow},smsp__warps_launched.sum"]
-    replayed = gprof.scenario("repeat 1 device", *option)
-    assert replayed.stdout == sums(1)
-    assert 0 < replayed.report.kernel("add_one")["metrics"][slow] <= 100
-
-    in_place = gprof.scenario("repeat 6 pinned", *option)
-    assert in_place.stdout == sums(6)
-    assert in_place.report.kernel("add_one")["metrics"] == {
-        slow: None,
-        "smsp__warps_launched.sum": 32,
-    }
-    assert in_place.report.skips("add_one") == {"metrics": "several-passes"}
+    run = gprof.scenario(f"repeat 1 {memory}", "-m", f"{slow},smsp__warps_launched.sum")
+    metrics = run.report.kernel("add_one")["metrics"]
+    assert run.stdout == sums(1)
+    assert 0 < metrics[slow] <= 100
+    assert metrics["smsp__warps_launched.sum"] == 1024 // 32
 
 
 def test_a_finding_quotes_its_line_unless_no_source_is_given(gprof):
     source = SOURCE / "tests/collector/scenarios/kernels.cu"
-    (quoted,) = gprof.scenario("strided_later").report.line_warnings()
-    (bare,) = gprof.scenario("strided_later", "--no-source").report.line_warnings()
+    (quoted,) = gprof.scenario("steady 5000 8").report.line_warnings()
+    (bare,) = gprof.scenario("steady 5000 8", "--no-source").report.line_warnings()
     assert quoted["file"].endswith("scenarios/kernels.cu")
     assert (bare["file"], bare["line"], bare["source"]) == (quoted["file"], quoted["line"], None)
     assert "--no-source" in bare["source_problem"]
@@ -100,5 +93,5 @@ def test_progress_shows_on_a_terminal_only(gprof):
 
     command = [*gprof.collector("--force"), *gprof.program("repeat 1 device")]
     assert finish(gprof.start(command, stderr=line, preexec_fn=adopt_terminal)).stdout == sums(1)
-    assert b"measurement 1, " in os.read(terminal, 1 << 16)
+    assert b"measuring kernels: " in os.read(terminal, 1 << 16)
     assert "\x1b" not in gprof.run(*command).stderr

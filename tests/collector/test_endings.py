@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from profiling import finish, sums
+from replays import ADD_ONE_SECTORS, skipped
 
 
 @pytest.mark.parametrize(
@@ -29,13 +30,8 @@ def test_a_sudden_end_keeps_the_work_of_a_second_before(gprof, how, status):
     assert run.status == status
     assert not run.report["complete"]
     assert run.report.kernel("add_one")["timed_launches"] == 100
-    assert run.report.skips("add_one") == {}
-
-
-def test_a_kill_after_measuring_in_place_keeps_the_later_work(gprof):
-    report = gprof.scenario("dies kill", "--no-replay").report
-    assert report.launches() == {"add_one": 100}
-    assert report.skips("add_one") == {}
+    launcher_was_killed = how.startswith("kill-group")
+    assert run.report.skips("add_one") == (skipped("run-ended") if launcher_was_killed else {})
 
 
 def test_a_few_launches_behind_a_hung_kernel_leave_their_calls(gprof):
@@ -103,14 +99,14 @@ def test_a_faulting_kernel_gives_the_program_the_same_errors(gprof):
     assert run.report.kernel("add_one")["timed_launches"] == 3
 
 
-def test_each_context_after_a_reset_is_traced(gprof):
+def test_each_context_after_a_reset_is_traced_and_measured(gprof):
     run = gprof.scenario("resets")
     assert run.stdout == sums(2, 2, 2)
     assert run.report["complete"]
     shapes = run.report.kernel("add_one")["shapes"]
     assert run.status == 0
-    assert [(shape["launches"], shape["instructions"] > 0) for shape in shapes] == [(2, True)] * 3
-    assert run.report.skips("add_one") == {"source": "context-ended"}
+    assert [shape["launches"] for shape in shapes] == [2] * 3
+    assert [shape["global_load_sectors"] for shape in shapes] == [ADD_ONE_SECTORS] * 3
 
 
 def test_a_reset_from_an_exit_handler(gprof):

@@ -3,17 +3,13 @@
 import pytest
 
 from analyzing import log_rows
+from marks import quick, stand_in
 from profiling import sums
+from replays import ADD_ONE_SECTORS, ratios, skipped
 
 
-def measuring_graphs(gprof, scenario):
-    run = gprof.scenario(scenario, "--measure-graphs")
-    if gprof.on_gpu and "graph-unsupported" in run.report.skips("read_strided").values():
-        pytest.skip("needs a CUPTI that can count inside graphs")
-    return run
-
-
-def test_every_node_of_an_updated_graph_appears(gprof):
+@quick
+def test_every_node_of_an_updated_graph_is_traced_and_measured(gprof):
     run = gprof.scenario("graph 3 2")
     assert run.stdout == sums(2 * 3, 2 * 2)
     assert run.report["complete"]
@@ -24,34 +20,30 @@ def test_every_node_of_an_updated_graph_appears(gprof):
     assert run.report.totals("api_calls")["cuGraphLaunch"] == 5
     # The range holds only graph launches, so this is the nodes' tie to them.
     assert run.report.totals("nvtx", "gpu_ops") == {"replays": 5 * 5}
-    assert run.report.skips("read_strided")["source"] == "graph"
+    assert run.report.kernel("add_one")["timed_launches"] == 10
+    assert run.report.kernel("add_one")["global_load_sectors"] == ADD_ONE_SECTORS
+    assert ratios(run.report) == [("uncoalesced-global", 8)]
+    assert run.report["not_measured"] == []
 
 
-def test_measure_graphs_finds_the_fault_and_loses_no_launch(gprof):
-    run = measuring_graphs(gprof, "graph 4 2")
-    assert run.stdout == sums(2 * 4, 2 * 2)
-    assert run.report["complete"]
-    assert run.report.launches() == {"add_one": 12, "read_strided": 6}
-    assert [(each["kernel"], each["ratio"]) for each in run.report.line_warnings()] == [
-        ("read_strided", 8)
-    ]
-    assert run.report.kernel("read_strided")["timed_launches"] == 5
-    assert run.report.skips("add_one") == {"counters": "graph", "launch_counts": "graph-summed"}
+def test_a_graph_that_is_launched_once_after_its_update_is_measured(gprof):
+    run = gprof.scenario("graph 0 1")
+    assert run.stdout == sums(0, 2)
+    assert ratios(run.report) == [("uncoalesced-global", 8)]
 
 
-@pytest.mark.stand_in
-def test_graphs_are_only_traced_with_a_cupti_that_would_lose_them(gprof):
-    gprof.environment["STAND_IN_FAULT"] = "cupti-13.5"
-    run = gprof.scenario("graph 4 2", "--measure-graphs")
-    assert (run.stdout, run.report.notices()) == (sums(2 * 4, 2 * 2), [])
-    assert run.report.launches() == {"add_one": 12, "read_strided": 6}
-    assert run.report.skips("read_strided")["source"] == "graph-unsupported"
+def test_an_update_that_changes_a_scalar_is_measured_anew(gprof):
+    report = gprof.scenario("graph_turns_strided").report
+    assert ratios(report) == [("uncoalesced-global", 8)]
+    assert report.kernel("read_strided")["source_share"] > 0.9
 
 
-def test_a_graph_that_was_updated_first_is_left_alone(gprof):
-    run = measuring_graphs(gprof, "graph 1 3")
-    assert run.stdout == sums(2 * 1, 2 * 3)
-    assert run.report.skips("read_strided")["source"] == "graph-changed"
+@stand_in
+@pytest.mark.parametrize(("options", "first"), [([], "churn"), (["--measure-graphs"], "add_one")])
+def test_measure_graphs_puts_a_graph_before_a_costlier_kernel(gprof, options, first):
+    gprof.environment["STAND_IN_FAULT"] = "logs-counting"
+    assert gprof.scenario("graph_beside_kernel", *options).report["not_measured"] == []
+    assert (gprof.folder / "counted").read_text().split()[0] == first
 
 
 @pytest.mark.parametrize("mode", ["trace", "auto"])
@@ -75,7 +67,7 @@ def test_launches_after_a_graph_keep_their_own_cache_requests(gprof, last_before
 
 
 @pytest.mark.parametrize("when", ["", "after_graph"])
-@pytest.mark.parametrize("fault", ["", pytest.param("cupti-13.5", marks=pytest.mark.stand_in)])
+@pytest.mark.parametrize("fault", ["", pytest.param("cupti-13.5", marks=stand_in)])
 def test_a_cache_request_that_changes_is_followed(gprof, fault, when):
     gprof.environment["STAND_IN_FAULT"] = fault
     run = gprof.scenario(f"changes_caches {when}")
@@ -85,19 +77,19 @@ def test_a_cache_request_that_changes_is_followed(gprof, fault, when):
         assert blocks[32] == 8 < blocks[16]
 
 
-def test_a_graph_that_waits_is_left_alone(gprof):
-    run = gprof.scenario("graph_that_waits", "--measure-graphs")
+def test_of_a_graph_that_waits_the_other_nodes_are_measured(gprof):
+    run = gprof.scenario("graph_that_waits")
     assert run.stdout == "sum 3\n"
-    assert run.report.skips("wait_for_flag")["source"] == "graph-unsafe"
+    assert run.report.skips("wait_for_flag") == skipped("needs-peer")
+    assert run.report.kernel("raise_flag")["instructions"] > 0
 
 
 def test_a_graphs_output_keeps_its_place(gprof):
     assert gprof.scenario("graph_that_prints").stdout == "host\ndevice 1\n" + sums(1)
 
 
-@pytest.mark.parametrize("options", [[], ["--measure-graphs"]])
-def test_no_call_of_ours_breaks_a_capture(gprof, options):
-    run = gprof.scenario("launches_during_capture", *options)
+def test_no_call_of_ours_breaks_a_stream_capture(gprof):
+    run = gprof.scenario("launches_during_capture")
     assert run.stdout == sums(2, 6)
     assert run.report["complete"]
     assert run.report.launches() == {"add_one": 8}

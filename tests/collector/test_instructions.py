@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from profiling import sums
+from replays import skipped
 
 
 def instructions(gprof, kernel):
@@ -15,11 +16,11 @@ def instructions(gprof, kernel):
 
 
 @pytest.mark.parametrize("fault", ["", pytest.param("cupti-12.6", marks=pytest.mark.stand_in)])
-def test_stalls_are_sampled_with_nothing_run_twice(gprof, fault):
+def test_mode_stalls_samples_stalls_and_nothing_else(gprof, fault):
     gprof.environment["STAND_IN_FAULT"] = fault
     run = gprof.scenario("steady 5000 8", "--mode", "stalls", "--kernels", "read_strided")
     assert run.report.kernel("read_strided")["timed_launches"] == 10
-    assert "stalls" not in run.report.skips("read_strided")
+    assert run.report.skips("read_strided") == skipped("mode-stalls")
     assert run.report.skips("churn")["stalls"] == "filtered"
     assert "long_scoreboard" in instructions(gprof, "read_strided")
 

@@ -76,8 +76,7 @@ def test_doctor_says_what_works(gprof):
     ("fault", "status", "words"),
     [
         ("counters-denied", 0, "An administrator"),
-        ("cupti-13.2", 0, "--cupti"),
-        ("cupti-13.5.1", 0, "can crash"),
+        ("source-crashes", 0, "crash"),
         ("zeros", 0, "missed the kernel"),
         ("no-gpu", 125, "finds no GPU"),
     ],

@@ -1,13 +1,13 @@
 """Process trees, ranks, threads, and machines where CUDA is amiss."""
 
 import os
-import shutil
 import sys
 import time
 
 import pytest
 
 from profiling import finish, sums
+from replays import mpirun
 
 
 def finished(report):
@@ -51,12 +51,6 @@ def test_a_child_may_outlive_the_launcher(gprof):
         time.sleep(0.05)
     assert gprof.report()["complete"]
     assert gprof.report().launches() == {"add_one": 7}
-
-
-def mpirun(ranks):
-    if not shutil.which("mpirun"):
-        pytest.skip("needs Open MPI")
-    return ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", ranks]
 
 
 def torchrun(ranks):

@@ -39,12 +39,29 @@ SCENARIO(through_a_table) {
   print_sum(values);
 }
 
+SCENARIO(three_faults) {
+  start_cuda();
+  const CUdeviceptr in = zeros(kWideThreads);
+  const CUdeviceptr out = zeros(kWideThreads);
+  launch("read_strided", kWide, in, out, 8);
+  launch("read_column", kWide, out);
+  launch("split_by_lane", kWide, out, 2.0F);
+  check(cuCtxSynchronize());
+}
+
+SCENARIO(reduces_with_peers) {
+  count_to(1);
+  launch("ncclDevKernel_AllReduce", {});
+  check(cuCtxSynchronize());
+}
+
 // The costliest shape is the last.
 SCENARIO(sweep) {  // SHAPES
   start_cuda();
   const CUdeviceptr values = zeros();
-  for (int shape = 1; shape <= std::stoi(arguments.at(0)); ++shape) {
-    launch("churn", {static_cast<unsigned>(shape), 1}, values, shape == std::stoi(arguments.at(0)) ? 200'000 : 1);
+  const unsigned last = std::stoi(arguments.at(0));
+  for (unsigned blocks = 1; blocks <= last; ++blocks) {
+    launch("churn", {blocks, 1}, values, blocks == last ? 1'000'000 : 1);
   }
   check(cuCtxSynchronize());
 }
@@ -52,7 +69,8 @@ SCENARIO(sweep) {  // SHAPES
 SCENARIO(warms_up) {  // ROUNDS of the second launch
   start_cuda();
   const CUdeviceptr values = zeros();
-  for (const int rounds : {1, std::stoi(arguments.at(0))}) launch("churn_widely", kWide, values, rounds);
+  for (const int rounds : {1, std::stoi(arguments.at(0))})
+    launch("churn_widely", kWide, values, rounds);
   add_one(values, 100);
   print_sum(values);
 }
@@ -80,7 +98,8 @@ SCENARIO(indices_change) {
 SCENARIO(counts_steps) {  // STEPS
   start_cuda();
   const CUdeviceptr flag = zeros();
-  for (int step = 0; step < std::stoi(arguments.at(0)); ++step) launch("raise_flag", {}, flag, step);
+  for (int step = 0; step < std::stoi(arguments.at(0)); ++step)
+    launch("raise_flag", {}, flag, step);
   check(cuCtxSynchronize());
 }
 

@@ -37,6 +37,36 @@ SCENARIO(graph) {  // LAUNCHES_BEFORE_UPDATE LAUNCHES_AFTER
   print_sum(other_values);
 }
 
+// The update changes nothing but a scalar.
+SCENARIO(graph_turns_strided) {
+  start_cuda();
+  constexpr unsigned kThreads = 1 << 22;
+  const CUdeviceptr in = zeros(kThreads);
+  const CUdeviceptr out = zeros(kThreads);
+  CUstream stream = new_stream();
+  const auto make = [&](int stride) {
+    return capture(stream, [&] {
+      launch("read_strided", {kThreads / 256, 256, stream}, in, out, stride);
+    });
+  };
+  CUgraphExec executable = instantiate(make(1));
+  run(executable, stream, 2);
+  CUgraphExecUpdateResultInfo outcome{};
+  check(cuGraphExecUpdate(executable, make(8), &outcome));
+  run(executable, stream, 20);
+  print_sum(out);
+}
+
+SCENARIO(graph_beside_kernel) {
+  start_cuda();
+  const CUdeviceptr values = zeros();
+  CUstream stream = new_stream();
+  run(instantiate(capture(stream, [&] { add_one(values, 1, stream); })), stream, 1);
+  check(cuCtxSynchronize());
+  launch("churn", {}, values, 100'000);
+  print_sum(values);
+}
+
 SCENARIO(prefers_caches_after_a_graph) {  // the last kernel before it: empty or churn
   start_cuda();
   const CUdeviceptr values = zeros();

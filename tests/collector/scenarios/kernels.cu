@@ -26,6 +26,32 @@ __global__ void read_strided(const int* in, int* out, int stride) {
   out[thread_index()] = in[thread_index() * stride & (gridDim.x * blockDim.x - 1)];
 }
 
+// For blocks of 256 threads. All lanes of a warp read one bank.
+__global__ void read_column(int* out) {
+  __shared__ int tile[32][32];
+  for (int row = threadIdx.x / 32; row < 32; row += 8) tile[row][threadIdx.x % 32] = row;
+  __syncthreads();
+  int sum = 0;
+#pragma unroll
+  for (int column = 0; column < 32; ++column) {
+    sum += static_cast<volatile int*>(tile[threadIdx.x % 32])[column];
+  }
+  out[thread_index()] = sum;
+}
+
+// Each side is one basic block, too long to be predicated.
+__global__ void split_by_lane(float* out, float step) {
+  float value = step;
+  if (threadIdx.x % 2 == 0) {
+#pragma unroll
+    for (int i = 0; i < 100; ++i) value = fmaxf(value * step, 1.0f);
+  } else {
+#pragma unroll
+    for (int i = 0; i < 100; ++i) value = fminf(value + step, 7.0f);
+  }
+  out[thread_index()] = value;
+}
+
 // One long chain of dependent instructions: some 5 ns a round.
 __global__ void churn(int* values, int rounds) {
   float value = static_cast<float>(values[0]);
@@ -68,6 +94,9 @@ __global__ void meet(int* arrivals, int total) {
   while (*static_cast<volatile int*>(arrivals) < total) {
   }
 }
+
+// A collective is known by its name.
+__global__ void ncclDevKernel_AllReduce() {}  // NOLINT(readability-identifier-naming)
 
 __global__ void say(int number) {
   printf("device %d\n", number);

@@ -179,7 +179,8 @@ CUresult cuModuleLoad(CUmodule* /*module*/, const char* path) {
   });
 }
 
-CUresult cuModuleLoadData(CUmodule* module, const void* /*image*/) {
+CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+  machine().image = static_cast<const char*>(image);
   return answer(module, the_module());
 }
 
@@ -326,7 +327,8 @@ CUresult cuEventQuery(CUevent handle) {
 CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
   const std::array<void*, 3> parameters = {milliseconds, start, end};
   return driver_call("cuEventElapsedTime", &parameters, [&](Lock&) {
-    return answer(milliseconds, static_cast<double>(event_of(end).time - event_of(start).time) / 1e6);
+    return answer(milliseconds,
+                  static_cast<double>(event_of(end).time - event_of(start).time) / 1e6);
   });
 }
 

@@ -1,19 +1,47 @@
 #include "tests/collector/stand_in/machine.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <chrono>
+#include <csignal>
+#include <fstream>
 #include <thread>
 
 namespace gprof::stand_in {
 namespace {
 
-constexpr std::uint64_t kSourceSlowdown = 200;
+constexpr std::uint64_t kSourceSlowdown = 30;
 constexpr std::size_t kQueueDepth = 4096;
 constexpr std::uint64_t kSubmitNanoseconds = 2000;
 
+// These faults befall only add_one, and only in a replay.
+void spoil_replay(Work& work) {
+  if (work.kernel != find_kernel("add_one") ||
+      std::string_view(program_invocation_short_name) != "gprof-measure") {
+    return;
+  }
+  if (has_fault("replay-crashes")) std::abort();
+  if (has_fault("replay-faults")) machine().sticky_error = CUDA_ERROR_LAUNCH_FAILED;
+  if (has_fault("replay-hangs")) work.duration = std::uint64_t{1} << 50;
+  if (has_fault("replay-freezes")) {  // as in a driver call that no alarm can end
+    std::signal(SIGALRM, SIG_IGN);
+    std::ofstream("frozen").close();
+    for (;;) ::pause();
+  }
+}
+
 void count(Work& work) {
   Machine& m = machine();
+  if (m.counting && has_fault("logs-counting")) {
+    std::ofstream("counted", std::ios::app) << work.kernel->name << '\n';
+  }
+  // Trap: tracing lengthens a kernel by a little for each block.
+  if (has_fault("slow-tracing") && m.kinds.contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)) {
+    work.duration += work.grid / 4;
+  }
   const bool oldest_cupti = has_fault("cupti-12.6");
   // Trap: CUPTI 12.6 gives no samples of a kernel which it traces as concurrent.
   if (m.sampling && !(oldest_cupti && m.kinds.contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL))) {
@@ -86,6 +114,7 @@ void submit(Work work, Stream& stream) {
     advance();  // its duration may depend on what earlier work has written
     work.duration = work.kernel->duration(work.arguments);
     count(work);
+    spoil_replay(work);
   }
   work.sequence = ++machine().submitted;
   work.start = now();

@@ -27,9 +27,12 @@ struct Kernel {
   std::vector<std::size_t> parameter_bytes;
   std::function<bool(const Arguments&)> run;  // false while it has to wait
   std::function<std::uint64_t(const Arguments&)> duration;
-  // Of its one load, for each warp. The ideal is 4.
+  // Of its loads, taken as one, for each warp. The ideal is 4.
   std::function<std::uint64_t(const Arguments&)> sectors = [](const Arguments&) { return 4; };
   int instructions = 1;  // for each warp, by the hardware's count
+  // These two show only through the Sanitizer API.
+  std::uint16_t wavefronts = 0;  // of one shared load, for each warp, if it has any
+  bool splits = false;           // an if and an else take half of each warp
 };
 
 struct Buffer {
@@ -95,6 +98,7 @@ struct Machine {
   bool has_context = false;
   CUresult sticky_error = CUDA_SUCCESS;
   std::string cubin;
+  const char* image = nullptr;  // of the last module that was loaded from memory
   std::map<CUdeviceptr, Allocation> memory;
   std::deque<Stream> streams{Stream{7}};
   std::uint64_t submitted = 0;

@@ -38,7 +38,8 @@ CUresult release(const char* name, CUdeviceptr address) {
   });
 }
 
-void submit_copy(std::uint8_t kind, void* to, const void* from, std::size_t bytes, CUstream stream) {
+void submit_copy(std::uint8_t kind, void* to, const void* from, std::size_t bytes,
+                 CUstream stream) {
   submit({.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
           .copy_kind = kind,
           .bytes = bytes,
@@ -114,12 +115,14 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* names, void
   if (after == machine().memory.begin()) return CUDA_SUCCESS;
   const auto& [start, allocation] = *std::prev(after);
   for (unsigned i = 0; i < count && address < start + allocation.bytes; ++i) {
-    if (names[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE || names[i] == CU_POINTER_ATTRIBUTE_IS_MANAGED) {
-      *static_cast<unsigned*>(places[i]) =
-          names[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ? unsigned{allocation.type} : allocation.managed;
+    if (names[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ||
+        names[i] == CU_POINTER_ATTRIBUTE_IS_MANAGED) {
+      *static_cast<unsigned*>(places[i]) = names[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE
+                                               ? unsigned{allocation.type}
+                                               : allocation.managed;
     } else {
-      const bool is_size =
-          names[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE || names[i] == CU_POINTER_ATTRIBUTE_MAPPING_SIZE;
+      const bool is_size = names[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE ||
+                           names[i] == CU_POINTER_ATTRIBUTE_MAPPING_SIZE;
       *static_cast<std::uint64_t*>(places[i]) = is_size ? allocation.bytes : start;
     }
   }
@@ -135,7 +138,8 @@ CUresult cuMemGetAllocationGranularity(std::size_t* granularity, const CUmemAllo
 CUresult cuMemAddressReserve(CUdeviceptr* given, std::size_t bytes, std::size_t /*alignment*/,
                              CUdeviceptr wanted, unsigned long long /*flags*/) {
   void* place = has_fault("addresses-taken") ? nullptr : pointer(wanted);
-  return answer(given, reinterpret_cast<CUdeviceptr>(::mmap(place, bytes, PROT_NONE, kAnonymous, -1, 0)));
+  return answer(given,
+                reinterpret_cast<CUdeviceptr>(::mmap(place, bytes, PROT_NONE, kAnonymous, -1, 0)));
 }
 
 CUresult cuMemAddressFree(CUdeviceptr address, std::size_t bytes) {
@@ -157,7 +161,8 @@ CUresult cuMemMap(CUdeviceptr, std::size_t, std::size_t, CUmemGenericAllocationH
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemSetAccess(CUdeviceptr address, std::size_t bytes, const CUmemAccessDesc*, std::size_t) {
+CUresult cuMemSetAccess(CUdeviceptr address, std::size_t bytes, const CUmemAccessDesc*,
+                        std::size_t) {
   ::mprotect(pointer(address), bytes, PROT_READ | PROT_WRITE);
   return CUDA_SUCCESS;
 }
@@ -175,8 +180,8 @@ CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, std::size_t count, CUs
   });
 }
 
-CUresult cuMemsetD2D32Async(CUdeviceptr to, std::size_t /*pitch*/, unsigned value, std::size_t width,
-                            std::size_t /*height*/, CUstream stream) {
+CUresult cuMemsetD2D32Async(CUdeviceptr to, std::size_t /*pitch*/, unsigned value,
+                            std::size_t width, std::size_t /*height*/, CUstream stream) {
   return cuMemsetD32Async(to, value, width, stream);
 }
 
@@ -187,7 +192,8 @@ CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, std::size_t count,
 }
 
 CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, std::size_t bytes) {
-  return copy("cuMemcpyDtoH_v2", CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, to, pointer(from), bytes, nullptr);
+  return copy("cuMemcpyDtoH_v2", CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, to, pointer(from), bytes,
+              nullptr);
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream) {

@@ -23,10 +23,13 @@ constexpr std::uint32_t kUnfinished = 1U << 31;  // in a record's kind
 
 // A call's callback id is its position.
 constexpr std::array<std::string_view, 32> kCalls = {"",
-                                                                                                          "cuCtxSynchronize",
+                                                     "cuCtxSynchronize",
                                                      "cuDevicePrimaryCtxReset_v2",
                                                      "cuDevicePrimaryCtxRetain",
-                                                     "cuEventCreate", "cuEventElapsedTime", "cuEventRecord", "cuFuncSetAttribute",
+                                                     "cuEventCreate",
+                                                     "cuEventElapsedTime",
+                                                     "cuEventRecord",
+                                                     "cuFuncSetAttribute",
                                                      "cuFuncSetCacheConfig",
                                                      "cuGraphExecUpdate_v2",
                                                      "cuGraphInstantiateWithFlags",
@@ -197,10 +200,10 @@ using namespace gprof::stand_in;
 extern "C" {
 
 CUptiResult cuptiGetVersion(std::uint32_t* version) {
-  *version = has_fault("old-cupti")      ? 18
-             : has_fault("cupti-12.6")   ? 24
-             : has_fault("cupti-13.5")   ? 130500
-                                         : CUPTI_API_VERSION;
+  *version = has_fault("old-cupti")    ? 18
+             : has_fault("cupti-12.6") ? 24
+             : has_fault("cupti-13.5") ? 130500
+                                       : CUPTI_API_VERSION;
   return CUPTI_SUCCESS;
 }
 
