@@ -42,11 +42,11 @@ std::string describe_fault(const Trace& trace, const Fault& fault) {
 }  // namespace
 
 Analysis analyze(const Trace& trace) {
-  Analysis analysis{
-      .notices = trace.notices, .times = run_times(trace), .kernels = kernel_stats(trace)};
+  Analysis analysis{.times = run_times(trace), .kernels = kernel_stats(trace)};
   for (const Fault& fault : trace.faults) {
-    analysis.notices.insert(analysis.notices.begin(), {"kernel-fault", describe_fault(trace, fault)});
+    analysis.notices.push_back({"kernel-fault", describe_fault(trace, fault)});
   }
+  analysis.notices.insert(analysis.notices.end(), trace.notices.begin(), trace.notices.end());
   if (trace.ops.empty() && analysis.notices.empty())
     analysis.notices.push_back(why_no_gpu_work(trace));
   if (trace.is_untimed() && !trace.ops.empty()) {

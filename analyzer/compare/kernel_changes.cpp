@@ -74,11 +74,24 @@ void keep_worst(Change& worst, const Change& next) {
   }
 }
 
+// Totals that were scaled up from other blocks agree only roughly.
+bool may_differ_by_scaling(const Figure& figure, const CountedPair& pair, const Change& change) {
+  constexpr double kLeastError = 0.01;
+  constexpr double kMostError = 0.2;
+  if ((&figure != &kInstructions && &figure != &kLocalAccesses) || !change.known() ||
+      pair.launches.before->blocks == pair.launches.after->blocks) {
+    return false;
+  }
+  const double difference = std::abs(*change.after - *change.before);
+  return difference > kLeastError * *change.before && difference < kMostError * *change.before;
+}
+
 Change counted_change(const Figure& figure, const KernelPair& kernel,
                       Reading (*read)(const CountedLaunch&)) {
   Change worst{&figure};
   for (const CountedPair& pair : kernel.counted) {
-    keep_worst(worst, {&figure, read(*pair.launches.before), read(*pair.launches.after)});
+    const Change change{&figure, read(*pair.launches.before), read(*pair.launches.after)};
+    if (!may_differ_by_scaling(figure, pair, change)) keep_worst(worst, change);
   }
   return worst;
 }
@@ -101,8 +114,13 @@ void note_uncounted_shapes(const KernelPair& kernel, Judge& judge) {
     return;
   }
   for (const Pair<ShapeSnapshot>& shapes : kernel.shapes) {
-    if (shapes.after == nullptr || kernel.has_counts_for(*shapes.after)) continue;
+    if (shapes.after == nullptr) continue;
+    const bool mostly_unknown = !shapes.after->why_not_counted.empty() ||
+                                (shapes.matched() && !shapes.before->why_not_counted.empty());
+    const bool compared = kernel.has_counts_for(*shapes.after);
+    if (compared && !mostly_unknown) continue;
     const char* what = !shapes.after->old_counters.empty() ? "counts and findings at lines"
+                       : compared                          ? "counts of most launches"
                        : kernel.counted.empty()            ? "counts and findings"
                                                            : "counts of some shapes";
     judge.add_gap({&kernel.after->names, what, why_no_counts(kernel, *shapes.after)});
@@ -164,8 +182,12 @@ std::vector<Change> compare_counts(const KernelPair& kernel, Judge& judge) {
   const char* no_ideal = "the GPU gave no ideal count";
   keep(counted_change(kSectors, kernel, read_sectors), false, no_ideal);
   keep(counted_change(kWavefronts, kernel, read_wavefronts), false, no_ideal);
-  keep(counted_change(kLocalAccesses, kernel, read_local_accesses), false, nullptr);
-  keep(counted_change(kInstructions, kernel, read_instructions), false, nullptr);
+  const bool scaled = std::ranges::any_of(kernel.counted, [](const CountedPair& pair) {
+    return pair.launches.before->blocks != pair.launches.after->blocks;
+  });
+  const char* rough = scaled ? "the runs counted different blocks, and agree roughly" : nullptr;
+  keep(counted_change(kLocalAccesses, kernel, read_local_accesses), false, rough);
+  keep(counted_change(kInstructions, kernel, read_instructions), false, rough);
   return changes;
 }
 
@@ -176,8 +198,8 @@ std::string why_no_counts(const KernelPair& kernel, const ShapeSnapshot& shape) 
   const bool shared = own.matched();
   if (own.before == nullptr) own.before = &kernel.before->shapes.front();
   if (own.after == nullptr) own.after = &kernel.after->shapes.front();
-  const bool lacks_before = own.before->counted.empty();
-  const bool lacks_after = own.after->counted.empty();
+  const bool lacks_before = own.before->counted.empty() || !own.before->why_not_counted.empty();
+  const bool lacks_after = own.after->counted.empty() || !own.after->why_not_counted.empty();
   if (lacks_before || lacks_after) {
     const std::string& why = (lacks_after ? own.after : own.before)->why_not_counted;
     return fmt::format("not measured {}{}{}", which_runs(lacks_before, lacks_after),

@@ -39,7 +39,13 @@ void pair_counted(const Pair<ShapeSnapshot>& shapes, std::vector<CountedPair>& p
   const std::size_t known = pairs.size();
   for (const CountedLaunch& launch : news) {
     const auto same = std::ranges::find(olds, launch.number, &CountedLaunch::number);
-    if (launch.number && same != olds.end()) pairs.push_back({shapes, {&*same, &launch}});
+    // Which launch of a class is captured differs from run to run.
+    const auto alike = std::ranges::find(olds, launch.whole_class, &CountedLaunch::whole_class);
+    if (launch.whole_class && alike != olds.end()) {
+      pairs.push_back({shapes, {&*alike, &launch}});
+    } else if (launch.number && same != olds.end()) {
+      pairs.push_back({shapes, {&*same, &launch}});
+    }
   }
   if (pairs.size() == known && shapes.before->uniform && shapes.after->uniform) {
     pairs.push_back({shapes, {&olds.front(), &news.front()}});
@@ -104,6 +110,10 @@ std::string stable_name(const Kernel& kernel) {
 
 std::vector<KernelPair> pair_kernels(const Snapshot& before, const Snapshot& after) {
   Pairing pairing(before.kernels, after.kernels);
+  // The labels of namesakes number them as they came, which holds where their times change places.
+  pairing.match([](const KernelSnapshot& kernel) {
+    return kernel.names.mangled_name.empty() ? "" : kernel.names.mangled_name + kernel.names.label;
+  });
   pairing.match([](const KernelSnapshot& kernel) { return kernel.names.mangled_name; });
   pairing.match(
       [](const KernelSnapshot& kernel) { return without_hashes(kernel.names.mangled_name); });

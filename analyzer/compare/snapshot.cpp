@@ -65,7 +65,8 @@ void describe_run(const Trace& trace, const Analysis& analysis, Snapshot& run) {
 // Every launch's duration, and the numbers of those that were counted.
 class LaunchLog {
  public:
-  explicit LaunchLog(const Trace& trace) : by_shape_(trace.shapes.size()) {
+  explicit LaunchLog(const Trace& trace)
+      : by_shape_(trace.shapes.size()), classes_(trace.configs.size()) {
     for (const SourceSample& sample : trace.source_samples) {
       numbers_[{sample.launch.config, sample.launch.start}];
     }
@@ -77,12 +78,21 @@ class LaunchLog {
       if (counted != numbers_.end() && op.span.valid()) {
         counted->second = LaunchNumber(config.process, durations.size());
       }
+      Class& launched = classes_[op.detail];
+      if (!launched.first) launched.first = LaunchNumber(config.process, durations.size());
+      if (op.span.valid()) add_capped(launched.time, op.span.duration());
       durations.push_back(op.instrumented || !op.span.valid() ? kNoTime : op.span.duration());
     }
   }
 
   [[nodiscard]] std::optional<LaunchNumber> number_of(const MeasuredLaunch& launch) const {
     return numbers_.at({launch.config, launch.start});
+  }
+
+  [[nodiscard]] std::optional<LaunchNumber> class_of(const MeasuredLaunch& launch,
+                                                     std::optional<Time> spoken_for) const {
+    const Class& launched = classes_[launch.config];
+    return launch.replay && spoken_for > launched.time / 2 ? launched.first : std::nullopt;
   }
 
   std::vector<Time> take_durations(Index shape) {
@@ -94,7 +104,13 @@ class LaunchLog {
   }
 
  private:
+  struct Class {
+    std::optional<LaunchNumber> first;
+    Time time = 0;
+  };
+
   std::vector<std::map<Index, std::vector<Time>>> by_shape_;  // and by process
+  std::vector<Class> classes_;                                // by config
   std::map<std::pair<Index, Time>, std::optional<LaunchNumber>> numbers_;
 };
 
@@ -148,7 +164,8 @@ ShapeSnapshot snapshot_of(const Trace& trace, const ShapeStats& stats, LaunchLog
   if (stats.occupancy) shape.occupancy = stats.occupancy->share;
   for (const WeightedSample& weighted : stats.source_samples) {
     const SourceSample& sample = trace.source_samples[weighted.sample];
-    shape.counted.push_back({log.number_of(sample.launch), total_counts(sample), sample.launches});
+    shape.counted.push_back({log.number_of(sample.launch), total_counts(sample), sample.launches,
+                             sample.counted_blocks, log.class_of(sample.launch, weighted.time)});
   }
   return shape;
 }

@@ -17,7 +17,10 @@ using LaunchNumber = std::pair<Index, std::uint64_t>;
 struct CountedLaunch {
   std::optional<LaunchNumber> number;
   SourceCounts counts;
-  std::uint32_t nodes = 1;  // above 1, the counts are sums over that many nodes of a graph
+  std::uint32_t nodes = 1;   // above 1, the counts are sums over that many nodes of a graph
+  std::uint64_t blocks = 0;  // unless 0, the counts are scaled up from so many
+  // The first launch of its class, if it speaks for most of the class's time.
+  std::optional<LaunchNumber> whole_class;
 };
 
 struct ShapeSnapshot {
@@ -39,7 +42,7 @@ struct ShapeSnapshot {
   std::array<std::optional<double>, 2> imported_waste;  // sectors over ideal, of loads and stores
   std::optional<double> occupancy;
   std::vector<CountedLaunch> counted;  // that which stands for most time first
-  std::string why_not_counted;
+  std::string why_not_counted;         // also where `counted` stands for too little of its time
 };
 
 struct KernelSnapshot {
@@ -68,7 +71,7 @@ struct FindingSnapshot {
 struct Snapshot {
   std::string path;
   bool imported = false;
-  std::string fault;  // empty unless a kernel faulted
+  std::string fault;                   // empty unless a kernel faulted
   bool untimed = false;                // an addresses run by itself
   std::vector<std::string> arguments;  // of the program
   std::set<std::string> modes;

@@ -6,6 +6,7 @@
 
 #include "analyzer/export/rows.h"
 #include "analyzer/metrics/instructions.h"
+#include "analyzer/metrics/sample_weights.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -59,6 +60,26 @@ DerivedCounters derived_counters(const Trace& trace, const Shape& shape, const S
   return all;
 }
 
+// A sum over several nodes of a graph is not one launch's count.
+std::vector<const MeasuredLaunch*> counted_launches(const Trace& trace) {
+  std::vector<const MeasuredLaunch*> launches;
+  launches.reserve(trace.source_samples.size());
+  for (const SourceSample& sample : trace.source_samples) {
+    launches.push_back(sample.instructions.empty() || sample.launches > 1 ? nullptr
+                                                                          : &sample.launch);
+  }
+  return launches;
+}
+
+std::vector<const MeasuredLaunch*> replays_with_counters(const Trace& trace) {
+  std::vector<const MeasuredLaunch*> launches;
+  launches.reserve(trace.counter_samples.size());
+  for (const CounterSample& sample : trace.counter_samples) {
+    launches.push_back(sample.launch.replay ? &sample.launch : nullptr);
+  }
+  return launches;
+}
+
 }  // namespace
 
 bool is_available_counter(const Trace& trace, const std::string& name) {
@@ -70,42 +91,40 @@ bool is_available_counter(const Trace& trace, const std::string& name) {
 
 LegacyCounters::LegacyCounters(const Trace& trace, const Analysis& analysis,
                                std::vector<std::string> names)
-    : trace_(trace),
-      names_(std::move(names)),
-      stats_(stats_by_shape(trace, analysis)),
-      by_shape_(trace.shapes.size()) {}
-
-const LegacyCounters::Values& LegacyCounters::of(const GpuOp& launch, Time duration) {
-  const ShapeStats& stats = *stats_[trace_.shape_of(launch)];
-  std::vector<Measured>& measured = by_shape_[stats.shape];
-  if (measured.empty()) {
-    for (const WeightedSample& weighted : stats.source_samples) {
-      const SourceSample& sample = trace_.source_samples[weighted.sample];
-      // A sum over several nodes of a graph is not one launch's count.
-      if (sample.launches == 1)
-        measured.push_back({sample.launch.duration, derive(stats, &sample)});
-    }
-    if (measured.empty()) measured.push_back({std::nullopt, derive(stats, nullptr)});
-  }
-  const auto factor_apart = [&](const Measured& one) {
-    const double ratio =
-        (static_cast<double>(one.duration.value_or(0)) + 1) / (static_cast<double>(duration) + 1);
-    return std::max(ratio, 1 / ratio);
-  };
-  return std::ranges::min_element(measured, {}, factor_apart)->values;
+    : trace_(trace), names_(std::move(names)), stats_(stats_by_shape(trace, analysis)) {
+  if (names_.empty()) return;
+  source_ = speakers_of_launches(trace, counted_launches(trace), analysis.shape_medians);
+  counters_ = speakers_of_launches(trace, replays_with_counters(trace), analysis.shape_medians);
 }
 
-LegacyCounters::Values LegacyCounters::derive(const ShapeStats& stats,
-                                              const SourceSample* sample) const {
+const LegacyCounters::Values& LegacyCounters::of(const GpuOp& launch) {
+  const Index shape = trace_.shape_of(launch);
+  const Index source = source_.at(&launch - trace_.ops.data());
+  const Index counters = counters_.at(&launch - trace_.ops.data());
+  const auto [entry, is_new] = derived_.try_emplace({shape, source, counters});
+  if (is_new) entry->second = derive(*stats_[shape], source, counters);
+  return entry->second;
+}
+
+LegacyCounters::Values LegacyCounters::derive(const ShapeStats& stats, Index source,
+                                              Index counters) const {
   Values values(names_.size());
   // An old log's counters are of a part of the chip. None can be added to them.
   if (names_.empty() || (trace_.old_log() != nullptr)) return values;
-  DerivedCounters derived = derived_counters(trace_, trace_.shapes[stats.shape], sample,
-                                             stats.counters.value_or(Counters{}).instructions);
+  CounterFigures read;
+  if (counters != kNone) {
+    read.add(trace_.counter_samples[counters]);
+  } else if (!stats.counters_replayed) {
+    read = stats;
+  }
+  DerivedCounters derived =
+      derived_counters(trace_, trace_.shapes[stats.shape],
+                       source != kNone ? &trace_.source_samples[source] : nullptr,
+                       read.counters.value_or(Counters{}).instructions);
   for (std::size_t position = 0; position < names_.size(); ++position) {
     std::optional<double> value = derived[names_[position]];
-    const auto metric = stats.metrics.find(names_[position]);
-    if (!value && metric != stats.metrics.end()) value = metric->second;
+    const auto metric = read.metrics.find(names_[position]);
+    if (!value && metric != read.metrics.end()) value = metric->second;
     if (value && *value < kLargestCounter) values[position] = std::llround(*value);
   }
   return values;

@@ -1,6 +1,7 @@
 // The old profiler's counters, from what is measured today. docs/formats.md gives each formula.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,21 +19,19 @@ class LegacyCounters {
 
   LegacyCounters(const Trace& trace, const Analysis& analysis, std::vector<std::string> names);
 
-  // Those of the measured launch of the same shape that is nearest in duration.
-  const Values& of(const GpuOp& launch, Time duration);
+  // Those of the measurements that speak for it. It must lie in Trace::ops.
+  const Values& of(const GpuOp& launch);
 
  private:
-  struct Measured {
-    std::optional<Time> duration;
-    Values values;
-  };
-
-  [[nodiscard]] Values derive(const ShapeStats& stats, const SourceSample* sample) const;
+  // Positions in Trace::source_samples and Trace::counter_samples. Either may be kNone.
+  [[nodiscard]] Values derive(const ShapeStats& stats, Index source, Index counters) const;
 
   const Trace& trace_;
   std::vector<std::string> names_;
   std::vector<const ShapeStats*> stats_;
-  std::vector<std::vector<Measured>> by_shape_;  // filled on first use
+  std::vector<Index> source_;  // these two are by position in Trace::ops
+  std::vector<Index> counters_;
+  std::map<std::tuple<Index, Index, Index>, Values> derived_;  // by shape and those two
 };
 
 }  // namespace gprof::analyzer

@@ -71,7 +71,7 @@ class LogRowMaker {
         value = log_->cell(trace_.imported_row(op)->position, logged_[column]);
         if (value == kNoCell) value.reset();
       } else if (field == LogField::kCounter && op.kind == OpKind::kKernel) {
-        value = counters_.of(op, duration)[counter];
+        value = counters_.of(op)[counter];
       } else if (applies(field, op)) {
         value = is_about_kernels(field) ? launch_value(field, op) : value_of(field, op, duration);
       }

@@ -6,6 +6,7 @@
 
 #include "analyzer/export/rows.h"
 #include "analyzer/metrics/figures.h"
+#include "analyzer/metrics/statistics.h"
 #include "analyzer/report/wording.h"
 #include "analyzer/text/csv_cells.h"
 #include "analyzer/text/kind_names.h"
@@ -151,6 +152,7 @@ void write_tidy_kernels(const ExportInput& input, std::ostream& out) {
       .names_of(before_verdict)
       .cell("verdict")
       .names_of(figures.rest())
+      .cell("source_share,counters_share,untraced_median_ns")
       .write(out);
   for (const KernelStats& stats : input.analysis.kernels) {
     const ShapeStats& shape = stats.main_shape();
@@ -165,6 +167,9 @@ void write_tidy_kernels(const ExportInput& input, std::ostream& out) {
         .values_of(before_verdict, trace, shape)
         .cell(shape.verdict.bound ? name_of(*shape.verdict.bound) : "")
         .values_of(figures.rest(), trace, shape)
+        .number(share_of(stats.time_with(&ShapeStats::source_time), timing.total.value_or(0)))
+        .number(share_of(stats.time_with(&ShapeStats::counters_time), timing.total.value_or(0)))
+        .number(shape.untraced_median)
         .write(out);
   }
 }

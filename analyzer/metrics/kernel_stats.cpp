@@ -70,6 +70,7 @@ std::vector<ShapeLaunches> gather_launches(const Trace& trace) {
   for (Index position = 0; position < shapes.size(); ++position) {
     ShapeLaunches& shape = shapes[position];
     shape.stats.shape = position;
+    shape.stats.was_slowed = shape.instrumented > 0;
     std::ranges::stable_sort(shape.stats.configs, std::greater(),
                              [&](Index config) { return configs[config].total; });
     set_times(shape);
@@ -164,13 +165,8 @@ class MeasurementAdder {
     for (const WeightedSample& weighted : weigh(launches, &ShapeStats::counters_time)) {
       const CounterSample& sample = trace_.counter_samples[weighted.sample];
       ShapeStats& stats = stats_of(sample.launch);
-      if (sample.launch.replay && !is_typical(stats.counters_time, stats)) continue;
-      if (!stats.counters && !sample.counters.empty()) stats.counters = counters_of(sample);
-      for (const auto& [name, value] : sample.metrics) {
-        std::optional<double>& metric = stats.metrics[name];
-        if (!metric) metric = if_possible(value, std::numeric_limits<double>::max());
-      }
-      stats.counters_atypical = !sample.launch.replay;  // if their duration turns out so
+      if (sample.launch.replay) stats.counters_replayed = true;
+      if (!sample.launch.replay || is_typical(stats.counters_time, stats)) stats.add(sample);
     }
   }
 
@@ -186,7 +182,8 @@ class MeasurementAdder {
       ShapeStats& stats = stats_of(sample.launch);
       stats.source_samples.push_back(weighted);
       if (sample.launch.replay && !is_typical(stats.source_time, stats)) continue;
-      std::optional<SourceCounts>& counts = sample.launches > 1 ? stats.summed_source : stats.source;
+      std::optional<SourceCounts>& counts =
+          sample.launches > 1 ? stats.summed_source : stats.source;
       if (!counts) counts = total_counts(sample);
     }
   }
@@ -287,6 +284,21 @@ std::optional<double> Counters::dram_bytes() const {
   return static_cast<double>(*dram_read_bytes) + static_cast<double>(*dram_write_bytes);
 }
 
+void CounterFigures::add(const CounterSample& sample) {
+  if (!counters && !sample.counters.empty()) counters = counters_of(sample);
+  for (const auto& [name, value] : sample.metrics) {
+    std::optional<double>& metric = metrics[name];
+    if (!metric) metric = if_possible(value, std::numeric_limits<double>::max());
+  }
+}
+
+std::optional<double> ShapeStats::main_sample_share(const Trace& trace) const {
+  if (source_samples.empty()) return std::nullopt;
+  const WeightedSample& main = source_samples.front();
+  if (!trace.source_samples[main.sample].launch.replay) return std::nullopt;
+  return share_of(main.time.value_or(0), timing.total.value_or(0));
+}
+
 std::optional<double> ShapeStats::achieved_occupancy() const {
   return counters ? counters->achieved_occupancy : std::nullopt;
 }
@@ -322,7 +334,7 @@ std::vector<KernelStats> kernel_stats(const Trace& trace) {
   for (ShapeLaunches& shape : shapes) {
     if (shape.stats.timing.launches == 0) continue;
     set_resources(trace, shape.stats);
-    shape.stats.counters_atypical = shape.stats.counters_atypical && are_counters_atypical(shape);
+    shape.stats.counters_atypical = !shape.stats.counters_replayed && are_counters_atypical(shape);
     shape.stats.counts_vary = shape.stats.source && counts_vary(trace, shape.stats);
     shape.stats.untraced_median = untraced_median(trace, shape.stats);
     shape.stats.verdict = verdict_of(trace, shape.stats);

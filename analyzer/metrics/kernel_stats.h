@@ -57,14 +57,22 @@ struct WeightedSample {
   std::optional<Time> time;
 };
 
-struct ShapeStats {
+struct CounterFigures {
+  std::optional<Counters> counters;
+  std::map<std::string, std::optional<double>> metrics;
+
+  // What was added first stays.
+  void add(const CounterSample& sample);
+};
+
+struct ShapeStats : CounterFigures {
   Index shape = 0;
   std::vector<Index> configs;  // those launched, most time first
   Timing timing;
   std::optional<Resources> resources;  // only if all are known
   KnownResources known_resources;
   std::optional<Occupancy> occupancy;  // an imported one has only its share
-  std::optional<Counters> counters;
+  bool counters_replayed = false;      // then they hold only for launches like the replayed one
   // The time of the launches that its measurements speak for. With under half, it has no figures.
   Time counters_time = 0;
   Time source_time = 0;
@@ -72,7 +80,7 @@ struct ShapeStats {
   std::optional<Time> untraced_median;  // only where tracing is known to lengthen it
   // In format 1: most of its time is in launches far longer than the one that was measured.
   bool counters_atypical = false;
-  std::map<std::string, std::optional<double>> metrics;
+  bool was_slowed = false;             // in format 1: a launch was measured in place
   std::optional<SourceCounts> source;  // of the first of source_samples that is of one launch
   // Of the first that sums several nodes of a graph: good only for ratios.
   std::optional<SourceCounts> summed_source;
@@ -83,6 +91,8 @@ struct ShapeStats {
   bool has_empty_stalls = false;  // it was sampled, and no sample came
   Verdict verdict;
 
+  // The part of its time that the first of source_samples speaks for, if that is a replay.
+  [[nodiscard]] std::optional<double> main_sample_share(const Trace& trace) const;
   [[nodiscard]] std::optional<double> achieved_occupancy() const;
   [[nodiscard]] std::optional<std::uint64_t> instructions() const;
   [[nodiscard]] std::optional<double> efficiency(Access access) const;

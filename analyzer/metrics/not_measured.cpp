@@ -18,6 +18,7 @@ constexpr const char* kWhatLongLaunches = "long_launches";
 constexpr const char* kWhatOtherLaunches = "other_launches";
 constexpr const char* kWhatDuration = "duration";
 constexpr const char* kWhatOccupancy = "theoretical_occupancy";
+constexpr const char* kCountsVary = "counts-vary";
 
 struct Reason {
   std::string code;
@@ -26,6 +27,12 @@ struct Reason {
 
 bool has_mode(const Trace& trace, std::string_view mode) {
   return !trace.launchers.empty() && trace.launchers.front().info.mode == mode;
+}
+
+// Format 1 measured a graph only on request, and then only its source counts.
+bool is_of_unreplayed_graph(const Trace& trace, const ShapeStats& shape) {
+  return shape.timing.graph_launches == shape.timing.launches && !trace.replay_time &&
+         !trace.configs[shape.configs.front()].is_classed();
 }
 
 const format::Skip* find_skip(const Trace& trace, const ShapeStats& shape, Measure measure) {
@@ -87,9 +94,9 @@ Reason why_not(const Trace& trace, const ShapeStats& shape, Measure measure) {
   if (measure == Measure::kCounters && samples_stalls(trace) && trace.joined_launchers.empty()) {
     return only_stalls();
   }
-  const bool only_in_graphs = shape.timing.graph_launches == shape.timing.launches;
+  const bool only_in_graphs = is_of_unreplayed_graph(trace, shape);
   // Whatever kept it from being measured before, its graph has been measured since.
-  if (only_in_graphs && !shape.source_samples.empty() && !trace.replay_time) {
+  if (only_in_graphs && !shape.source_samples.empty()) {
     return {"graph", "they can't be read for a kernel inside a graph"};
   }
   if (const format::Skip* skip = find_skip(trace, shape, measure)) {
@@ -134,15 +141,22 @@ Reason why_no_occupancy(const Trace& trace, const ShapeStats& shape) {
                       device.compute_major, device.compute_minor)};
 }
 
+Reason why_no_duration(const Trace& trace, const ShapeStats& shape) {
+  if (trace.imported) return not_in_file(trace);
+  return {"no-timed-launch", shape.was_slowed
+                                 ? "every launch was slowed by measuring or has invalid times"
+                                 : "no launch of it ended with a time"};
+}
+
 std::optional<Reason> why_not_all_launches(const Trace& trace, const ShapeStats& shape) {
   constexpr double kNearlyAll = 0.9;
   if (shape.counts_vary) {
-    return Reason{"counts-vary",
+    return Reason{kCountsVary,
                   "its arguments change from launch to launch, and its counts with them; the "
                   "figures are those of one launch"};
   }
   const double share = share_of(shape.source_time, shape.timing.total.value_or(0)).value_or(1);
-  if (share >= kNearlyAll || !trace.replay_time) return std::nullopt;
+  if (share >= kNearlyAll || !shape.main_sample_share(trace)) return std::nullopt;
   return why_not(trace, shape, Measure::kSource);
 }
 
@@ -191,10 +205,7 @@ void add_entries(const Trace& trace, const ShapeStats& shape, std::vector<NotMea
   if (trace.is_untimed()) {
     add(kWhatDuration, only_addresses());
   } else if (!shape.timing.total) {
-    add(kWhatDuration, trace.imported
-                           ? not_in_file(trace)
-                           : Reason{"no-timed-launch",
-                                    "every launch was slowed by measuring or has invalid times"});
+    add(kWhatDuration, why_no_duration(trace, shape));
   }
   if (shape.source && shape.source->memory_only) {
     add(kWhatBranches, {"mode-addresses",
@@ -215,6 +226,11 @@ std::string in_words(const std::string& what, bool has_some_counters) {
 }
 
 }  // namespace
+
+bool is_about_source(const NotMeasured& entry) {
+  return entry.what == format::kWhatSource ||
+         (entry.what == kWhatOtherLaunches && entry.code != kCountsVary);
+}
 
 std::vector<NotMeasured> not_measured(const Trace& trace, const std::vector<KernelStats>& kernels) {
   std::vector<NotMeasured> entries;
@@ -245,7 +261,13 @@ std::vector<NotMeasuredGroup> group_by_reason(const Trace& trace,
                                               const std::vector<KernelStats>& kernels,
                                               const std::vector<NotMeasured>& entries) {
   std::set<Index> main_shapes;
-  for (const KernelStats& kernel : kernels) main_shapes.insert(kernel.main_shape().shape);
+  std::vector<Time> uncounted(trace.shapes.size());
+  for (const KernelStats& kernel : kernels) {
+    main_shapes.insert(kernel.main_shape().shape);
+    for (const ShapeStats& shape : kernel.shapes) {
+      uncounted[shape.shape] = shape.timing.total.value_or(0) - shape.source_time;
+    }
+  }
 
   std::set<Index> with_imported_counters;
   for (const CounterSample& sample : trace.counter_samples) {
@@ -258,9 +280,11 @@ std::vector<NotMeasuredGroup> group_by_reason(const Trace& trace,
   for (auto entry = entries.begin(); entry != entries.end();) {
     const NotMeasured& first = *entry;
     std::vector<std::string> whats;
+    Time time = 0;
     for (; entry != entries.end() && entry->shape == first.shape && entry->reason == first.reason;
          ++entry) {
       whats.push_back(in_words(entry->what, with_imported_counters.contains(entry->shape)));
+      if (is_about_source(*entry)) time = uncounted[entry->shape];
     }
     const std::string what = list_all(whats);
     const Index position = positions[fmt::format("{}: {}", what, first.reason)];
@@ -269,6 +293,7 @@ std::vector<NotMeasuredGroup> group_by_reason(const Trace& trace,
     const Index kernel = trace.shapes[first.shape].kernel;
     if (group.kernels.empty() || group.kernels.back() != kernel) group.kernels.push_back(kernel);
     if (main_shapes.contains(first.shape)) group.only_lesser_shapes = false;
+    add_capped(group.uncounted_time, time);
   }
   return groups;
 }

@@ -15,6 +15,9 @@ struct NotMeasured {
   std::string reason;
 };
 
+// Whether it tells of launches that no source counts speak for.
+bool is_about_source(const NotMeasured& entry);
+
 // In the order of the kernels and their shapes.
 std::vector<NotMeasured> not_measured(const Trace& trace, const std::vector<KernelStats>& kernels);
 
@@ -30,6 +33,7 @@ struct NotMeasuredGroup {
   std::string reason;
   std::vector<Index> kernels;      // in Trace::kernels, each once
   bool only_lesser_shapes = true;  // the shape that takes most time is not among them, for any
+  Time uncounted_time = 0;         // of the launches that it leaves without source counts
 };
 
 // In order of first appearance, so the costliest kernel's come first.

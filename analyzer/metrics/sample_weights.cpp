@@ -21,7 +21,29 @@ bool is_vague(const format::LaunchShape& launch) {
   return launch.arguments == 0 || (launch.flags & launch.kArgumentsVary) != 0;
 }
 
-}  // namespace
+// Finds the measurement that speaks for a launch: the nearest in duration of those that are like
+// it, and of its own class if any is.
+class Speakers {
+ public:
+  // `samples` may hold nulls.
+  Speakers(const Trace& trace, std::vector<const MeasuredLaunch*> samples);
+
+  // A position in `samples`, or kNone.
+  [[nodiscard]] Index of(const GpuOp& launch, Time duration) const;
+
+ private:
+  struct Choice {
+    std::vector<Index> own;     // of the config's class
+    std::vector<Index> others;  // of classes that can't be told from it but by their durations
+    bool is_vague = false;      // its arguments vary, or are unknown
+  };
+
+  [[nodiscard]] Index nearest(const std::vector<Index>& among, const GpuOp& launch, Time duration,
+                              bool arguments_differ) const;
+
+  std::vector<const MeasuredLaunch*> samples_;
+  std::vector<Choice> by_config_;
+};
 
 Speakers::Speakers(const Trace& trace, std::vector<const MeasuredLaunch*> samples)
     : samples_(std::move(samples)), by_config_(trace.configs.size()) {
@@ -73,23 +95,48 @@ Index Speakers::nearest(const std::vector<Index>& among, const GpuOp& launch, Ti
   return best;
 }
 
-std::vector<WeightedSample> weigh_samples(const Trace& trace,
-                                          const std::vector<const MeasuredLaunch*>& samples,
-                                          const std::vector<std::optional<Time>>& medians) {
-  if (samples.empty()) return {};
-  std::vector<WeightedSample> weighted(samples.size());
-  for (Index sample = 0; sample < samples.size(); ++sample) weighted[sample].sample = sample;
+// Calls `visit(position in Trace::ops, its duration, position in samples)`.
+template <class Visit>
+void for_each_spoken_for(const Trace& trace, const std::vector<const MeasuredLaunch*>& samples,
+                         const std::vector<std::optional<Time>>& medians, const Visit& visit) {
+  if (samples.empty()) return;
   const Speakers speakers(trace, samples);
-  for (const GpuOp& op : trace.ops) {
+  format::WorkTimes work_times;
+  for (Index position = 0; position < trace.ops.size(); ++position) {
+    const GpuOp& op = trace.ops[position];
     if (op.kind != OpKind::kKernel || !(op.instrumented || op.span.valid())) continue;
     const std::optional<Time> duration =
         op.instrumented ? medians[trace.shape_of(op)] : op.span.duration();
     if (!duration) continue;
-    const Time work = op.instrumented ? *duration : static_cast<Time>(work_times.next(op.stream, op.span.start, op.span.end));
-    const Index owner = speakers.of(op, *duration);
-    if (owner != kNone) Tally::add_time(weighted[owner].time, duration);
+    const Time work =
+        op.instrumented ? *duration
+                        : static_cast<Time>(work_times.next(op.stream, op.span.start, op.span.end));
+    if (const Index sample = speakers.of(op, work); sample != kNone)
+      visit(position, *duration, sample);
   }
-  std::erase_if(weighted, [&](const WeightedSample& each) { return samples[each.sample] == nullptr; });
+}
+
+}  // namespace
+
+std::vector<Index> speakers_of_launches(const Trace& trace,
+                                        const std::vector<const MeasuredLaunch*>& samples,
+                                        const std::vector<std::optional<Time>>& medians) {
+  std::vector<Index> speakers(trace.ops.size(), kNone);
+  for_each_spoken_for(trace, samples, medians,
+                      [&](Index op, Time /*duration*/, Index sample) { speakers[op] = sample; });
+  return speakers;
+}
+
+std::vector<WeightedSample> weigh_samples(const Trace& trace,
+                                          const std::vector<const MeasuredLaunch*>& samples,
+                                          const std::vector<std::optional<Time>>& medians) {
+  std::vector<WeightedSample> weighted(samples.size());
+  for (Index sample = 0; sample < samples.size(); ++sample) weighted[sample].sample = sample;
+  for_each_spoken_for(trace, samples, medians, [&](Index /*op*/, Time duration, Index sample) {
+    Tally::add_time(weighted[sample].time, duration);
+  });
+  std::erase_if(weighted,
+                [&](const WeightedSample& each) { return samples[each.sample] == nullptr; });
   std::ranges::stable_sort(weighted, std::greater(), &WeightedSample::time);
   return weighted;
 }

@@ -7,8 +7,13 @@
 
 namespace gprof::analyzer {
 
-// Shares the time of each shape's launches among its measurements. A launch goes to the one nearest
-// in duration, of those that speak for it: of its own class if any does. It may go to none.
+// By position in Trace::ops, the one of `samples` that speaks for each launch, or kNone. The
+// arguments are as below.
+std::vector<Index> speakers_of_launches(const Trace& trace,
+                                        const std::vector<const MeasuredLaunch*>& samples,
+                                        const std::vector<std::optional<Time>>& medians);
+
+// Shares the time of each shape's launches among the measurements that speak for them.
 //
 // `samples` may hold nulls, which are left out. `medians` is by shape. The result has positions in
 // `samples`, most time first.

@@ -19,8 +19,7 @@ constexpr auto kKnownStalls = std::to_array<KnownStall>({
     {"long_scoreboard",
      {"waiting for global or local memory",
       "The wait shows where a value is first used, so look at the load before it. Start several "
-      "loads before using the first, or reuse data from shared memory. The default mode shows "
-      "whether that load is coalesced."}},
+      "loads before using the first, keep them coalesced, or reuse data from shared memory."}},
     {"short_scoreboard",
      {"waiting for shared memory or a special function",
       "Remove bank conflicts, and keep values that are used again in registers."}},

@@ -71,7 +71,8 @@ class AddressJoiner {
       if (seen.instructions.empty()) continue;
       for (const Index config : configs_of(part, measurement.key)) {
         seen.launch = {.config = config, .method = measurement.method};
-        add(seen);
+        seen.launch.set_replay(measurement.replay);
+        add(seen, part);
       }
     }
   }
@@ -87,8 +88,10 @@ class AddressJoiner {
     for (auto [entry, end] = configs_.equal_range(name); entry != end; ++entry) {
       const Process& process = trace_.processes[trace_.configs[entry->second].process];
       const std::uint64_t arguments = trace_.configs[entry->second].launch.arguments;
-      const bool is_other_class = arguments != 0 && key.arguments != 0 && arguments != key.arguments;
-      if (std::max(process.info.rank, 0) == rank && !is_other_class) configs.push_back(entry->second);
+      const bool is_other_class =
+          arguments != 0 && key.arguments != 0 && arguments != key.arguments;
+      if (std::max(process.info.rank, 0) == rank && !is_other_class)
+        configs.push_back(entry->second);
     }
     return configs;
   }
@@ -101,9 +104,11 @@ class AddressJoiner {
     }
   }
 
-  void add(const SourceSample& seen) {
+  void add(const SourceSample& seen, const Part& part) {
     const std::vector<Index>& own = samples_[trace_.configs[seen.launch.config].shape];
-    if (own.empty() && given_.insert(seen.launch.config).second) {
+    const auto [giver, is_first] = givers_.try_emplace(seen.launch.config, &part);
+    // A class has a replay for each duration that its launches take.
+    if (own.empty() && (is_first || (seen.launch.replay && giver->second == &part))) {
       trace_.source_samples.push_back(seen);
     }
     for (const Index position : own) {
@@ -138,7 +143,7 @@ class AddressJoiner {
   Trace& trace_;
   SourceStore& sources_;
   std::multimap<ShapeName, Index> configs_;
-  std::set<Index> given_;                    // the configs that have got a sample
+  std::map<Index, const Part*> givers_;      // by config, of those that have got a sample
   std::vector<std::vector<Index>> samples_;  // the traced run's own, by shape
 };
 

@@ -124,11 +124,13 @@ class Joiner {
   }
 
   [[nodiscard]] Key key_of(const format::LaunchKey& key) const {
-    return {part_.text(key.kernel), key.device, key.grid, key.block, key.dynamic_shared_bytes, key.code, key.arguments};
+    return {part_.text(key.kernel),   key.device, key.grid,     key.block,
+            key.dynamic_shared_bytes, key.code,   key.arguments};
   }
 
   [[nodiscard]] Key key_of(const format::LaunchShape& shape) const {
-    return key_of({shape.name, shape.device, shape.grid, shape.block, shape.dynamic_shared_bytes, shape.code, shape.arguments});
+    return key_of({shape.name, shape.device, shape.grid, shape.block, shape.dynamic_shared_bytes,
+                   shape.code, shape.arguments});
   }
 
   void find_measured_launches() {
@@ -147,11 +149,9 @@ class Joiner {
   template <class Measurement>
   std::optional<MeasuredLaunch> launch_of(const Measurement& measurement,
                                           const std::string& method) {
-    std::optional<MeasuredLaunch> launch = find_launch(measurement.key, measurement.correlation, method);
-    if (launch && !measurement.replay.memory.empty()) {
-      launch->replay = measurement.replay;
-      launch->duration = static_cast<Time>(std::min<std::uint64_t>(measurement.replay.traced_ns, INT64_MAX));
-    }
+    std::optional<MeasuredLaunch> launch =
+        find_launch(measurement.key, measurement.correlation, method);
+    if (launch) launch->set_replay(measurement.replay);
     return launch;
   }
 

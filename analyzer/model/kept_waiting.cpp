@@ -16,7 +16,7 @@ void mark_kernels_kept_waiting(Trace& trace) {
   }
   const SpanSet holds(std::move(spans));
   for (GpuOp& op : trace.ops) {
-    if (op.kind != OpKind::kKernel ||
+    if (op.kind != OpKind::kKernel || trace.configs[op.detail].is_classed() ||
         (trace.configs[op.detail].launch.flags & format::LaunchShape::kMayWait) == 0) {
       continue;
     }

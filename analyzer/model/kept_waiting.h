@@ -6,7 +6,7 @@
 
 namespace gprof::analyzer {
 
-// Marks such launches as instrumented. O(ops + waiting launches x log holds).
+// Marks such launches of format 1 as instrumented. O(ops + waiting launches x log holds).
 void mark_kernels_kept_waiting(Trace& trace);
 
 }  // namespace gprof::analyzer

@@ -64,4 +64,10 @@ Index Trace::range_of(const ApiCall& call) const {
   return index;
 }
 
+const Fault* Trace::fault_of(Index kernel) const {
+  const auto found = std::ranges::find_if(
+      faults, [&](const Fault& fault) { return std::ranges::count(fault.suspects, kernel) > 0; });
+  return found != faults.end() ? &*found : nullptr;
+}
+
 }  // namespace gprof::analyzer

@@ -97,6 +97,9 @@ struct LaunchConfig {
   format::LaunchShape launch;  // the ids in it are the trace file's, not positions
   SkipsByMeasure skips = kNoSkips;
   std::optional<Time> tracing_cost;  // where tracing is known to make each launch longer
+
+  // Whether the collector sorted its launches for capturing. That of format 1 measured in place.
+  [[nodiscard]] bool is_classed() const { return launch.code != 0 || launch.arguments != 0; }
 };
 
 // Which launch a measurement was taken on.
@@ -108,6 +111,12 @@ struct MeasuredLaunch {
   std::string method;
   // Without one, as in format 1, it stands for the launches nearest to it however unlike they are.
   std::optional<format::Replay> replay;
+
+  void set_replay(const format::Replay& stored) {
+    if (stored.memory.empty()) return;
+    replay = stored;
+    duration = static_cast<Time>(std::min<std::uint64_t>(stored.traced_ns, INT64_MAX));
+  }
 };
 
 struct CounterSample {
@@ -124,7 +133,7 @@ struct SourceSample {
   // Above 1, the counts are sums over that many nodes of a graph, and only their ratios mean
   // anything. Each shape among those nodes has a copy of the sample.
   std::uint32_t launches = 1;
-  std::uint64_t module = 0;  // a checksum of its code
+  std::uint64_t module = 0;          // a checksum of its code
   std::uint64_t counted_blocks = 0;  // unless 0, the counts are scaled up from so many
   // These two come from the Sanitizer API, and `function` and `file` in them are as above.
   std::vector<format::WarpAccessRecord> accesses;  // an instruction's most typical comes first
@@ -206,6 +215,8 @@ struct Trace {
     return !launchers.empty() && launchers.front().info.mode == format::kMethodAddresses &&
            (processes.empty() || processes.front().info.untimed);
   }
+  // The fault that may have come from this kernel, or null.
+  [[nodiscard]] const Fault* fault_of(Index kernel) const;
   // Whether the program's own start, end and idle times are known.
   [[nodiscard]] bool has_whole_run() const { return !imported && !is_untimed(); }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analyzer/metrics/instructions.h"
+#include "analyzer/report/kernel_details.h"
 #include "analyzer/report/report.h"
 #include "analyzer/report/wording.h"
 #include "analyzer/text/kernel_names.h"
@@ -110,6 +111,13 @@ void write_instructions(const Trace& trace, const Analysis& analysis, const Kern
   out << fmt::format(
       "{} ({}; {})\n", label, describe_shape(trace.shapes[shape->shape]),
       launches > 1 ? fmt::format("sums over {} nodes of a graph", launches) : "one launch");
+  if (const std::string like = describe_counted_launches(trace, *shape); !like.empty()) {
+    out << "Counted on " << like << ".\n";
+  }
+  if (const SourceSample* sample = main_source_sample(trace, *shape);
+      sample != nullptr && sample->counted_blocks != 0) {
+    out << "Counted in " << describe_counted_blocks(trace, *sample) << ", and scaled up.\n";
+  }
   write_rows(trace, *shape, out);
 }
 

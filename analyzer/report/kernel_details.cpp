@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "analyzer/metrics/figures.h"
-#include "analyzer/metrics/statistics.h"
 #include "analyzer/report/explain.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
@@ -95,10 +94,11 @@ void add_replay_details(const Trace& trace, const ShapeStats& shape, std::vector
     details.push_back({"untraced", format_duration(*shape.untraced_median) +
                                        "; tracing adds to each of its many blocks"});
   }
+  if (const std::string launches = describe_counted_launches(trace, shape); !launches.empty()) {
+    details.push_back({"counted on", launches});
+  }
   const SourceSample* sample = main_source_sample(trace, shape);
   if (sample == nullptr || !sample->launch.replay) return;
-  const double share = share_of(shape.source_time, shape.timing.total.value_or(0)).value_or(1);
-  if (share < 0.995) details.push_back({"measured", format_share(share) + " of its time"});
   if (const std::string& memory = sample->launch.replay->memory; memory != format::kMemoryBefore) {
     details.push_back({"replayed on", memory == format::kMemoryPart
                                           ? "a part of its memory; it took as long"
@@ -110,6 +110,14 @@ void add_replay_details(const Trace& trace, const ShapeStats& shape, std::vector
 }
 
 }  // namespace
+
+std::string describe_counted_launches(const Trace& trace, const ShapeStats& shape) {
+  constexpr double kAll = 0.995;
+  const double share = shape.main_sample_share(trace).value_or(1);
+  if (share >= kAll) return {};
+  return "a launch like those that take " + format_share(share) + " of its time" +
+         (shape.source ? "" : "; too little to stand for the others");
+}
 
 std::vector<Detail> timing_details(const Timing& timing) {
   std::string launches = format_count(timing.launches);

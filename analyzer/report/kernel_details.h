@@ -7,6 +7,9 @@
 
 namespace gprof::analyzer {
 
+// Empty unless its source counts hold for only some of its launches.
+std::string describe_counted_launches(const Trace& trace, const ShapeStats& shape);
+
 // The launches and times of a kernel or a shape.
 std::vector<Detail> timing_details(const Timing& timing);
 std::vector<Detail> first_launch_details(const KernelStats& kernel);  // often none

@@ -30,21 +30,6 @@ void add_untimed_table(Page& page, const Trace& trace, const Analysis& analysis,
                         more > 0 ? format_count(more) + " more; " : ""));
 }
 
-void add_untraced_times(Page& page, const Trace& trace, std::span<const KernelStats> kernels) {
-  constexpr std::size_t kKernelsNamed = 3;
-  std::vector<std::string> times;
-  for (const KernelStats& kernel : kernels) {
-    const ShapeStats& shape = kernel.main_shape();
-    if (!shape.untraced_median) continue;
-    times.push_back(fmt::format("{} takes {}, not {}", trace.kernels[kernel.kernel].label,
-                                format_duration(*shape.untraced_median),
-                                format_duration(*shape.timing.median)));
-  }
-  if (times.empty()) return;
-  page.paragraph("", fmt::format("Tracing slows kernels of many short blocks. Untraced, {}.",
-                                 list_some(times, kKernelsNamed)));
-}
-
 }  // namespace
 
 void add_kernel_table(Page& page, const Trace& trace, const Analysis& analysis, std::size_t most) {
@@ -94,7 +79,7 @@ void add_kernel_table(Page& page, const Trace& trace, const Analysis& analysis, 
   if (any_estimate) legend += "; ~ includes an estimate";
   if (any_unknown) legend += "; ? not measured";
   page.paragraph("", fmt::format("({})", legend));
-  add_untraced_times(page, trace, std::span(analysis.kernels).first(shown));
+  page.paragraph("", untraced_remark(trace, std::span(analysis.kernels).first(shown)));
 }
 
 void add_finding(Page& page, const Trace& trace, const Finding& finding, std::size_t number,

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "analyzer/report/explain.h"
 #include "analyzer/report/next_command.h"
@@ -56,14 +57,17 @@ Page closing(const Trace& trace, const Analysis& analysis, std::string_view path
   std::vector<NotMeasuredGroup> groups =
       group_by_reason(trace, analysis.kernels, analysis.not_measured);
   const std::size_t shown = std::min(groups.size(), kMostReasons);
+  std::set<std::string> reasons;
   for (std::size_t position = 0; position < shown; ++position) {
     NotMeasuredGroup& group = groups[position];
     const auto says_it = [&](const format::Notice& notice) {
       return notice.message == group.reason;
     };
-    if (std::ranges::any_of(analysis.notices, says_it)) group.reason = "see above";
-    page.paragraph("Not measured: ", describe(trace, group, group.kernels.size() == 1 ? 1 : 0),
-                   kReasonLines - page.height() - (shown - position - 1));
+    const bool is_repeated = !reasons.insert(group.reason).second;
+    if (is_repeated || std::ranges::any_of(analysis.notices, says_it)) group.reason = "see above";
+    page.paragraph(
+        "Not measured: ", describe(trace, analysis, group, group.kernels.size() == 1 ? 1 : 0),
+        kReasonLines - page.height() - (shown - position - 1));
   }
   if (shown < groups.size()) {
     page.line(
@@ -82,8 +86,7 @@ Page middle(const Trace& trace, const Analysis& analysis, std::size_t kernels,
   for (std::size_t position = 0; position < findings; ++position) {
     add_finding(page, trace, analysis.findings[position], position + 1, Length::kBrief);
   }
-  if (analysis.findings.empty() && !is_about_stalls(trace))
-    page.line(no_findings_remark(analysis));
+  if (analysis.findings.empty() && !is_about_stalls(trace)) page.line(no_findings_remark(analysis));
   if (const std::size_t rest = analysis.findings.size() - findings; rest > 0) {
     const auto warnings =
         std::ranges::count(analysis.findings.begin() + findings, analysis.findings.end(),

@@ -99,7 +99,7 @@ void add_not_measured(Page& page, const Trace& trace, const Analysis& analysis) 
   heading(page, "Not measured");
   for (const NotMeasuredGroup& group :
        group_by_reason(trace, analysis.kernels, analysis.not_measured)) {
-    page.paragraph("- ", describe(trace, group, kKernelsNamedForAReason));
+    page.paragraph("- ", describe(trace, analysis, group, kKernelsNamedForAReason));
   }
 }
 

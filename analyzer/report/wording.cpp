@@ -17,6 +17,13 @@ std::string duration_or_unknown(std::optional<Time> time) {
   return format_or(time, format_duration);
 }
 
+// Tracing has a part in each.
+const char* cause_of_pauses(const Trace& trace) {
+  if (trace.replay_time) return "capturing";
+  if (std::ranges::none_of(trace.overheads, &Overhead::is_pause)) return "tracing";
+  return std::ranges::any_of(trace.configs, &LaunchConfig::is_classed) ? "capturing" : "measuring";
+}
+
 void add_failed_endings(const Trace& trace, std::vector<std::string>& lines) {
   std::set<std::string> endings;
   for (const Launcher& launcher : trace.launchers) {
@@ -94,9 +101,7 @@ std::string time_remarks(const Trace& trace, const Analysis& analysis) {
   if (trace.ops.empty() || trace.is_untimed()) return {};
   std::vector<std::string> left_out;
   if (times.paused > 0) {
-    const bool measured = std::ranges::any_of(trace.overheads, &Overhead::is_pause);
-    const char* work = trace.replay_time ? " of capturing" : " of measuring";
-    left_out.push_back(format_duration(times.paused) + (measured ? work : " of tracing"));
+    left_out.push_back(format_duration(times.paused) + " of " + cause_of_pauses(trace));
   }
   if (trace.replay_time) left_out.push_back(format_duration(*trace.replay_time) + " of replays");
   if (times.not_captured > 0) {
@@ -140,8 +145,9 @@ std::string no_findings_remark(const Analysis& analysis) {
   constexpr double kNearlyAll = 0.9;
   if (const double share = share_of(covered, analysis.kernel_time.value_or(0)).value_or(1);
       share < kNearlyAll) {
-    return fmt::format("No findings in the {} of kernel time that was measured; the rest is unknown.",
-                       format_share(share));
+    return fmt::format(
+        "No findings in the {} of kernel time that was measured; the rest is unknown.",
+        format_share(share));
   }
   const auto in_part = kernels_with(&ShapeStats::counters_atypical);
   return fmt::format(
@@ -151,7 +157,26 @@ std::string no_findings_remark(const Analysis& analysis) {
                   : "");
 }
 
-std::string describe(const Trace& trace, const NotMeasuredGroup& group, std::size_t most_names) {
+std::string untraced_remark(const Trace& trace, std::span<const KernelStats> kernels) {
+  constexpr std::size_t kKernelsNamed = 3;
+  std::vector<std::string> times;
+  for (const KernelStats& kernel : kernels) {
+    const auto shape = std::ranges::find_if(
+        kernel.shapes, [](const ShapeStats& one) { return one.untraced_median.has_value(); });
+    if (shape == kernel.shapes.end()) continue;
+    std::string name = trace.kernels[kernel.kernel].label;
+    if (kernel.shapes.size() > 1) name += " (" + describe_shape(trace.shapes[shape->shape]) + ")";
+    times.push_back(fmt::format("{} takes {}, not {}", name,
+                                format_duration(*shape->untraced_median),
+                                format_duration(*shape->timing.median)));
+  }
+  if (times.empty()) return {};
+  return fmt::format("Tracing slows kernels of many short blocks. Untraced, {}.",
+                     list_some(times, kKernelsNamed));
+}
+
+std::string describe(const Trace& trace, const Analysis& analysis, const NotMeasuredGroup& group,
+                     std::size_t most_names) {
   std::string kernels = counted(group.kernels.size(), "kernel");
   if (most_names > 0) {
     std::vector<std::string> labels;
@@ -159,6 +184,11 @@ std::string describe(const Trace& trace, const NotMeasuredGroup& group, std::siz
     for (const Index kernel : group.kernels) labels.push_back(trace.kernels[kernel].label);
     kernels = labels.size() == 1 ? labels.front()
                                  : fmt::format("{} ({})", kernels, list_some(labels, most_names));
+  }
+  // Many kernels can be little of the time, and one can be most of it.
+  if (const Time all = analysis.kernel_time.value_or(0);
+      trace.replay_time && group.uncounted_time > 0 && group.uncounted_time < all) {
+    kernels += ", " + format_share(*share_of(group.uncounted_time, all)) + " of kernel time";
   }
   return fmt::format("{} of {}{}: {}", group.what,
                      group.only_lesser_shapes ? "lesser shapes of " : "", kernels,

@@ -29,8 +29,12 @@ std::string time_remarks(const Trace& trace, const Analysis& analysis);
 // For when there is no finding: how much that says.
 std::string no_findings_remark(const Analysis& analysis);
 
-// "source counts of 3 kernels (a, b and c): REASON".
-std::string describe(const Trace& trace, const NotMeasuredGroup& group, std::size_t most_names);
+// How long those kernels take that tracing slows. Empty if it slows none.
+std::string untraced_remark(const Trace& trace, std::span<const KernelStats> kernels);
+
+// "source counts of 3 kernels (a, b and c), 12% of kernel time: REASON".
+std::string describe(const Trace& trace, const Analysis& analysis, const NotMeasuredGroup& group,
+                     std::size_t most_names);
 
 // "uncoalesced store, 8.0x the sectors it needs; 54% of kernel time". A finding about the run
 // ends with the time at stake instead.

@@ -85,7 +85,8 @@ class Describer {
     add_times(overhead.span, format_duration(overhead.span.duration()));
     add("thread", std::to_string(trace_.threads[overhead.thread].id));
     if (overhead.kernel_name != 0) add_kernel_name(demangle(trace_.texts[overhead.kernel_name]));
-    if (overhead.is_pause()) add("cause", "the profiler held this thread to measure a kernel");
+    if (overhead.is_pause())
+      add("cause", "the profiler held this thread to capture or measure a launch");
   }
 
   void describe(const UnifiedMemoryEvent& event) {
@@ -114,7 +115,7 @@ class Describer {
     const Time own = trace_.own_time(span, thread);
     std::string duration = format_duration(own);
     if (own < span.duration()) {
-      duration += fmt::format(", without {} of measuring", format_duration(span.duration() - own));
+      duration += fmt::format(", without {} of pauses", format_duration(span.duration() - own));
     }
     add_times(span, duration);
     if (!trace_.imported) add("thread", std::to_string(trace_.threads[thread].id));

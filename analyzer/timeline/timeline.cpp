@@ -58,7 +58,7 @@ std::string heading_of(const Trace& trace, const TrackKey& key) {
 std::string short_label_of(const Trace& trace, const TrackKey& key) {
   switch (key.kind) {
     case TrackKind::kPauses:
-      return "Profiler measuring";
+      return "Profiler pauses";
     case TrackKind::kRanges:
       return fmt::format("NVTX{}{}", key.domain == 0 ? "" : ": ",
                          safe_text(trace.texts[key.domain]));

@@ -97,7 +97,7 @@ std::vector<InstructionRun> listing_of(const Trace& trace, const CodeProfile& pr
 
   const auto is_plain = [&](const CodeInstruction& one) {
     return (measure == CodeMeasure::kExecuted || one.of(measure) == 0) &&
-           remark_on(trace, one).empty();
+           remark_on(trace, profile, one, measure).empty();
   };
   const auto traits = [&](const CodeInstruction& one) {
     return std::tuple(one.of(measure), one.location.function, one.location.source,
@@ -130,7 +130,13 @@ CodeMeasure measure_behind(const Finding& finding) {
   return finding.access == Access::kShared ? CodeMeasure::kWavefronts : CodeMeasure::kSectors;
 }
 
-std::string remark_on(const Trace& trace, const CodeCounts& code) {
+std::string remark_on(const Trace& trace, const CodeProfile& profile, const CodeCounts& code,
+                      CodeMeasure measure) {
+  // Nearly every instruction has some samples, and their reasons would bury the other remarks.
+  constexpr double kLeastStallShare = 0.03;
+  const bool stalls = !code.stalls.reasons.empty() &&
+                      (measure == CodeMeasure::kStalls ||
+                       profile.total.stalls.share_of(code.stalls.samples) >= kLeastStallShare);
   const SourceCounts& counts = code.counts;
   if (const Traffic global = counts.global_traffic(); global.excess() > 0 && global.ratio()) {
     return format_ratio(*global.ratio()) + " sectors";
@@ -143,7 +149,7 @@ std::string remark_on(const Trace& trace, const CodeCounts& code) {
     return format_share(part_of(counts.divergent_branches, counts.branches)) + " divergent";
   }
   if (counts.local_accesses > 0) return "local memory";
-  return code.stalls.reasons.empty() ? "" : safe_text(trace.texts[code.stalls.reasons[0].reason]);
+  return stalls ? safe_text(trace.texts[code.stalls.reasons[0].reason]) : "";
 }
 
 std::vector<Detail> code_details(const Trace& trace, const CodeProfile& profile,

@@ -67,7 +67,8 @@ CodeMeasure measure_behind(const Finding& finding);
 std::string why_no_sass(const CodeProfile& profile);
 
 // "8.0x sectors", "50% divergent" or the main reason for stalls; often empty.
-std::string remark_on(const Trace& trace, const CodeCounts& code);
+std::string remark_on(const Trace& trace, const CodeProfile& profile, const CodeCounts& code,
+                      CodeMeasure measure);
 
 std::vector<Detail> code_details(const Trace& trace, const CodeProfile& profile,
                                  const CodeCounts& code);

@@ -18,7 +18,7 @@ std::string describe_ends(Span range) {
 std::string describe_length(Span range, const FoldedTime& axis) {
   const std::string real = format_duration(range.duration());
   const std::string folded = format_duration(axis.folded(range.end) - axis.folded(range.start));
-  return real == folded ? real : fmt::format("{}, or {} without measuring", real, folded);
+  return real == folded ? real : fmt::format("{}, or {} without pauses", real, folded);
 }
 
 }  // namespace gprof::analyzer

@@ -24,7 +24,7 @@ Banner::Banner(const Document& document, QWidget* parent) {
   const qsizetype lines_at_first = lines.empty() ? 1 : 2;
   for (const auto& group :
        analyzer::group_by_reason(trace, analysis.kernels, analysis.not_measured)) {
-    lines.push_back("Not measured: " + analyzer::describe(trace, group, kKernelsNamed));
+    lines.push_back("Not measured: " + analyzer::describe(trace, analysis, group, kKernelsNamed));
   }
   QStringList first;
   QStringList all;

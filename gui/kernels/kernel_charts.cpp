@@ -66,7 +66,7 @@ ChartData stall_chart(const Document& document, const analyzer::ShapeStats& shap
   ChartData chart{.form = ChartData::Form::kRows, .title = "What warps waited for"};
   if (!shape.stalls) {
     chart.absence = not_measured_because(document, shape, format::kWhatStalls,
-                                         "only a run in stalls mode samples them");
+                                         "--mode stalls samples them for every kernel");
     return chart;
   }
   const analyzer::StallProfile& stalls = *shape.stalls;

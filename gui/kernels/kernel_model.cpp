@@ -185,6 +185,8 @@ QVariant KernelModel::data(const QModelIndex& index, int role) const {
       return index.column() == kNameColumn || index.column() == kShareColumn ? index.row()
                                                                              : QVariant();
     case kFlagRole:
+      if (document_.trace.fault_of(stats.kernel) != nullptr)
+        return static_cast<int>(analyzer::Severity::kWarning);
       if (const auto flag = document_.analysis.kernel_flags[stats.kernel])
         return static_cast<int>(*flag);
       return {};

@@ -113,16 +113,18 @@ class OverviewPage : public QWidget {
     first_line->addWidget(headline, 1);
     first_line->addWidget(to_times_);
     first_line->addStrut(to_times_->sizeHint().height());
-    auto* remarks = new LineLabel(LineLabel::Tone::kMuted,
-                                  shown(analyzer::time_remarks(document.trace, document.analysis)));
 
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 6, 0, 0);
     layout->setSpacing(2);
     layout->addLayout(heading_);
     heading_->addLayout(first_line);
-    heading_->addWidget(remarks);
-    remarks->setVisible(!remarks->text().isEmpty());
+    for (const std::string& remark :
+         {analyzer::time_remarks(document.trace, document.analysis),
+          analyzer::untraced_remark(document.trace, document.analysis.kernels)}) {
+      if (!remark.empty())
+        heading_->addWidget(new LineLabel(LineLabel::Tone::kMuted, shown(remark)));
+    }
     layout->addWidget(times_);
     layout->addSpacing(2);
     layout->addWidget(lower_, 1);

@@ -16,11 +16,11 @@ namespace gprof::gui {
 namespace {
 
 constexpr std::array<std::pair<const char*, const char*>, 5> kModes = {
-    {{"auto", "trace every launch, and measure each kernel"},
+    {{"auto", "the timeline, then counts, stalls and addresses from replays"},
      {"trace", "only the timeline, at the least cost"},
-     {"addresses", "memory findings, with no counter permission"},
+     {"addresses", "the timeline and findings, with no counter permission"},
      {"with-addresses", "auto, with addresses for every kernel"},
-     {"stalls", "sample what warps wait for"}}};
+     {"stalls", "the timeline, and what every kernel's warps wait for"}}};
 
 QLayout* with_browse_button(QLineEdit* field, const std::function<QString()>& ask) {
   auto* browse = new QPushButton("Browse...");

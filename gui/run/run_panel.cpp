@@ -71,7 +71,6 @@ RunPanel::RunPanel()
   process_.setStandardInputFile(QProcess::nullDevice());
   // In a group of its own, so that cancelling reaches all that the program has started.
   process_.setChildProcessModifier([] { ::setsid(); });
-  killer_.setSingleShot(true);
   killer_.setInterval(kGraceMilliseconds);
   connect(&process_, &QProcess::finished, this, &RunPanel::finish);
   connect(&process_, &QProcess::errorOccurred, this, [this](QProcess::ProcessError error) {
@@ -80,7 +79,10 @@ RunPanel::RunPanel()
     show_state("Cannot start " + process_.program() + ": " + process_.errorString());
   });
   connect(&ticker_, &QTimer::timeout, this, &RunPanel::show_progress);
-  connect(&killer_, &QTimer::timeout, this, [this] { signal_program(SIGKILL); });
+  connect(&killer_, &QTimer::timeout, this, [this] {
+    // gprof-collect replays after a first signal. A second stops that, and keeps the trace whole.
+    signal_program(std::exchange(reminded_, true) ? SIGKILL : SIGTERM);
+  });
   connect(cancel_, &QPushButton::clicked, this, &RunPanel::cancel);
   connect(again_, &QPushButton::clicked, this, &RunPanel::run_again);
   connect(hide_, &QPushButton::clicked, this, &QWidget::hide);
@@ -88,10 +90,10 @@ RunPanel::RunPanel()
 
 RunPanel::~RunPanel() {
   process_.disconnect(this);
-  for (const int signal : {SIGTERM, SIGKILL}) {
+  for (const int signal : {SIGTERM, SIGTERM, SIGKILL}) {
     if (!running()) break;
     signal_program(signal);
-    process_.waitForFinished(kGraceMilliseconds);
+    process_.waitForFinished(kGraceMilliseconds / 2);
   }
 }
 
@@ -126,7 +128,7 @@ void RunPanel::run(const RunRequest& request) {
   }
   remember_request(request_ = request);
   trace_ = path_of(command.trace);
-  cancelled_ = false;
+  cancelled_ = reminded_ = false;
   process_.setWorkingDirectory(command.folder);
   process_.setProcessEnvironment(command.environment);
   clock_.start();

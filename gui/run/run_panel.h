@@ -60,6 +60,7 @@ class RunPanel : public Pane {
   RunRequest request_;
   std::filesystem::path trace_;
   bool cancelled_ = false;
+  bool reminded_ = false;  // it has had a second SIGTERM
 };
 
 }  // namespace gprof::gui

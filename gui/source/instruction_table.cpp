@@ -52,7 +52,7 @@ TextRow InstructionTable::row_of(const analyzer::InstructionRun& run) const {
   TextRow row{{count == 0 ? "" : shown(analyzer::format_count(count)), CellTone::kNormal, run.heat},
               {profile_->has_sass ? shown(instruction.sass) : offsets,
                ran ? CellTone::kNormal : CellTone::kMuted},
-              {shown(analyzer::remark_on(document_.trace, instruction))},
+              {shown(analyzer::remark_on(document_.trace, *profile_, instruction, measure_))},
               {shown(analyzer::format_lanes(instruction)), CellTone::kMuted}};
   if (const std::uint32_t line = instruction.location.line; profile_->has_lines) {
     row.push_back({line == 0 ? "" : QString::number(line), CellTone::kMuted});

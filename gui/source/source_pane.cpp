@@ -5,7 +5,9 @@
 #include <QComboBox>
 #include <QToolButton>
 
+#include "analyzer/metrics/statistics.h"
 #include "analyzer/report/explain.h"
+#include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 #include "analyzer/views/counter_plots.h"
 #include "gui/source/access_diagram.h"
@@ -40,17 +42,31 @@ std::string name_shape(const Document& document, Index shape) {
          analyzer::counted(shapes, "shape") + ". ";
 }
 
-std::string kernel_remark(const Document& document, const analyzer::ShapeStats& shape) {
-  if (!shape.source_samples.empty()) return "Measured, with no findings.";
-  if (shape.stalls) {
-    return "Warps were " +
-           analyzer::describe_stall(document.trace, *shape.stalls, shape.stalls->reasons.front()) +
-           ". A run that samples stalls takes no source counts, so findings at lines are unknown.";
+std::string what_counts_show(const Document& document, const analyzer::ShapeStats& shape) {
+  const std::vector<analyzer::NotMeasured>& gaps = document.analysis.not_measured;
+  const auto gap = std::ranges::find_if(gaps, [&](const analyzer::NotMeasured& entry) {
+    return entry.shape == shape.shape && is_about_source(entry);
+  });
+  if (gap == gaps.end()) return "Measured, with no findings.";
+  const std::string reason = analyzer::safe_text(gap->reason) + ".";
+  if (shape.source_samples.empty()) {
+    return "Findings are unknown. Its source counts were not measured: " + reason;
   }
-  const std::string reason =
-      analyzer::why_not_measured(document.analysis, shape.shape, format::kWhatSource);
-  return "Findings are unknown. Its source counts were not measured" +
-         (reason.empty() ? "." : ": " + reason);
+  const auto share = analyzer::share_of(shape.source_time, shape.timing.total.value_or(0));
+  return "No findings in launches that take " + analyzer::format_or(share, analyzer::format_share) +
+         " of its time. The others were not measured: " + reason;
+}
+
+std::string kernel_remark(const Document& document, const analyzer::ShapeStats& shape) {
+  std::string text = what_counts_show(document, shape);
+  if (const auto* fault = document.trace.fault_of(document.trace.shapes[shape.shape].kernel)) {
+    text = (fault->suspects.size() == 1 ? "It faulted with " : "It may have faulted with ") +
+           analyzer::safe_text(fault->error) + ". " + text;
+  }
+  if (!shape.stalls) return text;
+  return text + " Warps were " +
+         analyzer::describe_stall(document.trace, *shape.stalls, shape.stalls->reasons.front()) +
+         ".";
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ void Minimap::paintEvent(QPaintEvent* /*event*/) {
   const bool folded = scene.scale.axis->folds().overlap(scene.scale.window()) > 0;
   const int indent = fontMetrics().height() + 4;
   paint_text(painter, QRect(indent, 0, left - indent, height()),
-             shown(analyzer::format_duration(in_view) + (folded ? " + measuring" : " in view")),
+             shown(analyzer::format_duration(in_view) + (folded ? " + pauses" : " in view")),
              theme.muted);
   painter.drawImage(QRect(left, 5, strip_.width(), height() - 9), strip_);
 

@@ -81,7 +81,7 @@ void TimelinePane::add_launch_stepper(const Document& document, const Selection&
 
 void TimelinePane::add_view_controls(const Document& document) {
   if (const Time paused = document.without_pauses.folds().total(); paused > 0) {
-    auto* fold = new QCheckBox("Fold measuring");
+    auto* fold = new QCheckBox("Fold pauses");
     fold->setToolTip(
         "Take the profiler's own pauses out of the time axis. A dotted line marks each.");
     fold->setChecked(canvas_->folds_pauses());

@@ -80,7 +80,7 @@ Code& Code::shared(std::uint64_t wavefronts, std::uint64_t ideal) {
 }
 
 GeneratedProcess::GeneratedProcess(const std::filesystem::path& trace, format::ProcessInfo info)
-    : writer_(trace, kRun) {
+    : trace_(trace), writer_(trace, kRun, format::PartRole::kProcess, id_) {
   info.start += kEpoch;
   write(info);
 }
@@ -142,16 +142,44 @@ void GeneratedProcess::marker(format::MarkerKind kind, std::uint64_t time, const
   record(rest);
 }
 
-std::uint32_t GeneratedProcess::write_code(const format::LaunchShape& shape, const Code& code) {
-  const std::uint32_t id = next_id_++;
+std::vector<format::InstructionRecord> GeneratedProcess::records_of(
+    const format::LaunchShape& shape, const Code& code, std::uint32_t id) {
   std::vector<format::InstructionRecord> records = code.records;
   for (format::InstructionRecord& instruction : records) {
     instruction.measurement = id;
     instruction.function = shape.name;
     if (instruction.line != 0) instruction.file = text("/src/app.cu");
   }
-  write(records);
+  return records;
+}
+
+std::uint32_t GeneratedProcess::write_code(const format::LaunchShape& shape, const Code& code) {
+  const std::uint32_t id = next_id_++;
+  write(records_of(shape, code, id));
   return id;
+}
+
+void GeneratedProcess::write_afterwards(const format::Payload& payload) {
+  if (!replays_) {
+    replays_.emplace(trace_, kRun, format::PartRole::kReplay);
+    replays_->write(format::ReplayInfo{id_});
+  }
+  replays_->write(payload);
+}
+
+void GeneratedProcess::replay(const format::LaunchShape& shape, const Code& code,
+                              const format::Replay& replay, std::uint32_t correlation,
+                              std::uint64_t counted_blocks) {
+  const std::uint32_t id = next_id_++;
+  write_afterwards(records_of(shape, code, id));
+  write_afterwards(format::SourceMeasurement{
+      .key = key_of(shape),
+      .correlation = correlation,
+      .method = counted_blocks != 0 ? format::kMethodPatched : format::kMethodReplay,
+      .id = id,
+      .instruction_records = static_cast<std::uint32_t>(code.records.size()),
+      .replay = replay,
+      .counted_blocks = counted_blocks});
 }
 
 void GeneratedProcess::measure(const format::LaunchShape& shape, const Code& code,
@@ -169,7 +197,8 @@ void GeneratedProcess::measure_graph(const format::LaunchShape& first, const Cod
 }
 
 format::LaunchKey key_of(const format::LaunchShape& shape) {
-  return {shape.name, shape.device, shape.grid, shape.block, shape.dynamic_shared_bytes};
+  return {shape.name, shape.device,   shape.grid, shape.block, shape.dynamic_shared_bytes,
+          shape.code, shape.arguments};
 }
 
 GeneratedTrace::GeneratedTrace()
@@ -195,9 +224,11 @@ std::string GeneratedTrace::finish(std::uint64_t end) {
   for (GeneratedProcess& one : processes_) {
     if (one.ends) one.write(format::ProcessEnd{kEpoch + end});
     one.writer_.finish();
+    if (one.replays_) one.replays_->finish();
   }
   format::PartWriter launcher(path, kRun, format::PartRole::kLauncher);
   launcher.write(run);
+  for (const format::Payload& payload : from_launcher) launcher.write(payload);
   if (run_end) launcher.write(format::RunEnd{kEpoch + end, run_end->exit_code, run_end->signal});
   launcher.finish();
   format::pack_trace(path);

@@ -80,14 +80,24 @@ class GeneratedProcess {
   void measure_graph(const format::LaunchShape& first, const Code& code, std::uint32_t correlation,
                      std::uint32_t nodes);
 
+  // These two write to a part of their own, as gprof-collect does after the run.
+  void write_afterwards(const format::Payload& payload);
+  void replay(const format::LaunchShape& shape, const Code& code, const format::Replay& replay,
+              std::uint32_t correlation = 0, std::uint64_t counted_blocks = 0);
+
   bool ends = true;  // whether it gets a ProcessEnd
 
  private:
   friend class GeneratedTrace;
 
+  std::vector<format::InstructionRecord> records_of(const format::LaunchShape& shape,
+                                                    const Code& code, std::uint32_t id);
   std::uint32_t write_code(const format::LaunchShape& shape, const Code& code);
 
+  std::filesystem::path trace_;
+  format::PartId id_ = format::random_id();
   format::PartWriter writer_;
+  std::optional<format::PartWriter> replays_;
   std::map<std::string, format::StringId> strings_;
   std::uint32_t next_id_ = 1;  // for shapes, correlations and measurements
 };
@@ -113,6 +123,7 @@ class GeneratedTrace {
 
   format::RunInfo run;
   std::optional<format::RunEnd> run_end = format::RunEnd{};
+  std::vector<format::Payload> from_launcher;  // besides those two
   ScratchFolder folder;
 
  private:

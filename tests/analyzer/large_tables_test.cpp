@@ -43,16 +43,26 @@ TEST(LargeTables, TwoLongRunsAreJoinedAndMerged) {
 }
 
 TEST(LargeTables, RecordsSurviveWhateverIsLeftOverFromWholeBlocks) {
-  static_assert(sizeof(format::LaunchShape) % 8 != 0);
+  constexpr std::size_t kOldBytes = offsetof(format::LaunchShape, code);  // as format 1 has it
+  static_assert(kOldBytes % 8 != 0);
   std::mt19937 random(1);
   for (const std::size_t count : {15, 16, 17, 256, 1001}) {
     std::vector<unsigned char> bytes(count * sizeof(format::LaunchShape));
     std::ranges::generate(bytes, std::ref(random));
     std::vector<format::LaunchShape> records(count);
     std::memcpy(static_cast<void*>(records.data()), bytes.data(), bytes.size());
-    const auto decoded = format::decode_payload(format::encode_payload(records));
-    EXPECT_EQ(std::memcmp(std::get<decltype(records)>(*decoded).data(), bytes.data(), bytes.size()),
-              0);
+    format::EncodedPayload encoded = format::encode_payload(records);
+    const auto is_decoded_rightly = [&] {
+      const auto decoded = std::get<decltype(records)>(format::decode_payload(encoded).value());
+      return std::memcmp(decoded.data(), records.data(), bytes.size()) == 0;
+    };
+    EXPECT_TRUE(is_decoded_rightly()) << count;
+
+    // They are stored byte by byte, so the newer fields come last.
+    encoded.record_bytes = kOldBytes;
+    encoded.bytes.resize(count * kOldBytes);
+    for (format::LaunchShape& record : records) record.arguments = record.code = 0;
+    EXPECT_TRUE(is_decoded_rightly()) << count;
   }
 }
 

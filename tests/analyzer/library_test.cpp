@@ -76,7 +76,7 @@ TEST(Library, LeavesTheUnknownEmptyAndSaysWhy) {
   EXPECT_THAT(missing->reason, HasSubstr("takes no times"));
   const Notice& notice = untimed.notices().at(0);
   EXPECT_EQ(notice.code, "no-times");
-  EXPECT_THAT(notice.message, HasSubstr("--with-addresses"));
+  EXPECT_THAT(notice.message, HasSubstr("Record it anew"));
 }
 
 TEST(Library, WritesWhatTheCommandsDo) {

@@ -243,7 +243,7 @@ TEST_F(Model, TimelineSpillsOverlapsAndDescribesEvents) {
   std::vector<std::pair<std::string, std::size_t>> lanes;
   lanes.reserve(tracks.size());
   for (const Track& track : tracks) lanes.emplace_back(track.label, track.lanes.size());
-  ASSERT_EQ(lanes, (decltype(lanes){{"Profiler measuring", 1},
+  ASSERT_EQ(lanes, (decltype(lanes){{"Profiler pauses", 1},
                                     {"Thread 100 NVTX", 2},
                                     {"Thread 100 API", 1},
                                     {"Default stream", 2},
@@ -260,7 +260,7 @@ TEST_F(Model, TimelineSpillsOverlapsAndDescribesEvents) {
   EXPECT_EQ(details["duration"], "200 ns");
   EXPECT_EQ(details["NVTX range"], "outer\\n");
   EXPECT_EQ(describe_event(trace, analysis, {tracks[2].kind, 0}).details.at(1).value,
-            "20 ns, without 10 ns of measuring");
+            "20 ns, without 10 ns of pauses");
   EXPECT_FALSE(describe_event(trace, analysis, {tracks[4].kind, tracks[4].lanes[0].row(0)}).flag);
 }
 

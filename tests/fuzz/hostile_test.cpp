@@ -53,6 +53,11 @@ std::string trace_full_of(const std::string& text, GeneratedTrace& trace) {
   app.write(format::ThreadName{kMainThread, text});
   app.write(format::Notice{text, text});
   app.write(format::Loss{1, text});
+  const format::LaunchShape replayed = app.shape(text, {.code = 1, .arguments = 1});
+  app.launch(replayed, 910'000, 920'000);
+  app.replay(replayed, code, {text, 10'000, 10'000}, 0, 1);
+  app.write_afterwards(format::TracingCost{key_of(replayed), 1000});
+  trace.from_launcher = {format::ReplayTime{1}, format::Skip{{}, format::kWhatSource, text, text}};
   return trace.finish();
 }
 
@@ -75,6 +80,46 @@ TEST(Hostile, NoTextOfATraceControlsTheTerminal) {
     EXPECT_THAT(shown, HasSubstr("title")) << command[1];
     EXPECT_EQ(shown.find_first_of("\033\a\b\177\x9b"), std::string::npos) << shown;
   }
+}
+
+TEST(Hostile, NoTextOfAFaultControlsTheTerminal) {
+  GeneratedTrace trace;
+  GeneratedProcess& app = trace.process();
+  const format::LaunchShape shape = app.shape(kControls);
+  app.record(format::KernelRecord{.correlation = 1, .shape = shape.id});
+  app.write(format::KernelFault{kControls, shape.context, 0, 1, shape.name});
+  const std::string path = trace.finish();
+  EXPECT_NO_THROW(write_every_output(path));
+  EXPECT_THAT(run_analyzer({"check", path, path}).err,
+              ::testing::AllOf(HasSubstr("faulted with a\\x1b"), Not(HasSubstr("\033"))));
+}
+
+TEST(Hostile, ReplaysOfEndlessTimesAndOfNoProcess) {
+  GeneratedTrace trace;
+  GeneratedProcess& app = trace.process();
+  const format::LaunchShape shape = app.shape("k", {.code = 1, .arguments = 1});
+  app.launch(shape, 1, 9999);
+  app.replay(shape, Code().load(32, 4), {"part", UINT64_MAX, 9998}, 0, UINT64_MAX);
+  app.write_afterwards(format::TracingCost{key_of(shape), INT64_MAX});
+  app.write_afterwards(format::KernelFault{"e", UINT32_MAX, UINT32_MAX, 0, UINT32_MAX});
+  app.write_afterwards(format::ReplayInfo{12345});
+  app.replay(shape, Code().load(32, 4), {"before", 0, 0});
+  trace.from_launcher.assign(2, format::ReplayTime{UINT64_MAX});
+  const std::string path = trace.finish();
+  EXPECT_NO_THROW(write_every_output(path));
+  const analyzer::Trace loaded = analyzer::load_trace(path);
+  EXPECT_EQ(loaded.replay_time, INT64_MAX);
+  EXPECT_EQ(loaded.source_samples.size(), 1);
+  EXPECT_EQ(analyzer::analyze(loaded).kernels.at(0).main_shape().untraced_median, std::nullopt);
+}
+
+TEST(Hostile, ThousandsOfFaultsMakeAFewNotices) {
+  GeneratedTrace trace;
+  GeneratedProcess& app = trace.process();
+  for (std::uint32_t context = 0; context < 2000; ++context) {
+    app.write(format::KernelFault{std::to_string(context), context});
+  }
+  EXPECT_EQ(trace.load().analysis.notices.size(), 16);
 }
 
 TEST(Hostile, NoTextOfAnOldLogControlsTheTerminal) {
@@ -190,7 +235,7 @@ TEST(Hostile, ABlockOfMoreThreadsThanAnIntegerHolds) {
 TEST(Hostile, CopiesInARunThatTookNoTimes) {
   GeneratedTrace trace;
   trace.run.mode = format::kMethodAddresses;
-  trace.process().copy(1, 2, {.bytes = 8});
+  trace.process({.pid = 1, .untimed = true}).copy(1, 2, {.bytes = 8});
   EXPECT_NO_THROW(write_every_output(trace.finish()));
 }
 

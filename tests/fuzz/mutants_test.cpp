@@ -23,7 +23,8 @@ constexpr unsigned kMutants = 40;
 
 TEST(Mutants, ATraceWithAGoodHeaderOpensWhateverItsChunksHold) {
   const ScratchFolder folder;
-  for (const char* name : {"/gallery/reduction-divergent.gprof", "/addresses/himeno-right.gprof"}) {
+  for (const char* name : {"/gallery/reduction-divergent.gprof", "/addresses/himeno-right.gprof",
+                           "/released/format-2.gprof"}) {
     const std::string recording = read_file(GPROF_RECORDINGS_DIR + std::string(name));
     for (unsigned seed = 0; seed < kMutants; ++seed) {
       std::string mutant = recording + recording;

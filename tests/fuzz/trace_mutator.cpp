@@ -56,6 +56,22 @@ void mutate_payload(Chunk& chunk, Random& random) {
   chunk = compress(chunk.part, chunk.sequence, payload);
 }
 
+// Kinds that few recordings hold. Ids in a trace are small, so those here often name something.
+format::Payload rare_payload(format::PartId some_part, Random& random) {
+  const auto id = [&] { return static_cast<std::uint32_t>(random() % 8); };
+  switch (random() % 4) {
+    case 0:
+      return format::KernelFault{"CUDA_ERROR_ASSERT", id(), id(),
+                                 static_cast<std::uint32_t>(edge_number(random)), id()};
+    case 1:
+      return format::ReplayInfo{some_part};
+    case 2:
+      return format::ReplayTime{edge_number(random)};
+    default:
+      return format::Skip{{}, format::kWhatSource, "budget", "generated"};
+  }
+}
+
 void mutate_chunks(std::vector<Chunk>& chunks, Random& random) {
   const auto chunk = chunks.begin() + static_cast<std::ptrdiff_t>(random() % chunks.size());
   switch (random() % 32) {
@@ -76,6 +92,11 @@ void mutate_chunks(std::vector<Chunk>& chunks, Random& random) {
       break;
     case 5:
       chunk->record_bytes = static_cast<std::uint16_t>(edge_number(random));
+      break;
+    case 6:
+      chunks.insert(chunk,
+                    compress(chunk->part, 0,
+                             encode_payload(rare_payload(pick(chunks, random).part, random))));
       break;
     default:
       mutate_payload(*chunk, random);

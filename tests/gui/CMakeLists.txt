@@ -12,6 +12,7 @@ gprof_add_test(gui_test OWN_MAIN
     main.cpp
     odd_traces_test.cpp
     recordings_test.cpp
+    replays_test.cpp
     run_test.cpp
     sample_traces.cpp
     selection_test.cpp

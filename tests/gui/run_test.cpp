@@ -135,6 +135,17 @@ TEST_F(Running, OneCancelKillsAProgramThatIgnoresItOnceTheGraceIsOver) {
   EXPECT_THAT(visible_text(), HasSubstr("Cancelled after"));
 }
 
+TEST_F(Running, ASecondSignalThatStopsReplaysComesBeforeTheKill) {
+  find<gui::RunPanel>().set_grace(std::chrono::milliseconds(500));
+  prepare(
+      R"(trap 'trap "echo stopped; exit" TERM' TERM; echo ready; while :; do sleep 0.05; done)");
+  click_button("Run");
+  wait_for_output("ready");
+  click_button("Cancel the run");
+  wait_for_end();
+  EXPECT_THAT(visible_text(), HasSubstr("stopped\n"));
+}
+
 TEST_F(Running, ThePanelLeavesTheSourceLineInView) {
   window_.resize(1280, 720);
   prepare("");

@@ -110,8 +110,8 @@ TEST_F(Selecting, ARangeAcrossAFoldHasBothItsLengths) {
   open(write_short_run(generated, sample_source()));
   // From the first slow launch's call, to the end of the pause after the third.
   selection().select_range(analyzer::Span{701 * kMs, 1003 * kMs});
-  EXPECT_EQ(describe_length(*scene().range, *scale().axis), "302 ms, or 2.00 ms without measuring");
-  click_button("Fold measuring");
+  EXPECT_EQ(describe_length(*scene().range, *scale().axis), "302 ms, or 2.00 ms without pauses");
+  click_button("Fold pauses");
   EXPECT_EQ(describe_length(*scene().range, *scale().axis), "302 ms");
   click_button("Only 0.701 s to 1.003 s");
   EXPECT_EQ(analyzer::describe_ends({8'161'778'478, 8'161'779'981}),

@@ -29,10 +29,10 @@ class Timeline : public AppDriver {
 TEST_F(Timeline, FoldsPausesSoThatShortKernelsShow) {
   open(write_short_run(generated_, sample_source()));
   EXPECT_THAT(row_names(), ElementsAre(StartsWith("GPU 0"), "Default stream", "Thread 100 API",
-                                       "Profiler measuring"));
+                                       "Profiler pauses"));
   EXPECT_GT(scene().box_of(launch_of("slow"))->width(), 60);
 
-  click_button("Fold measuring");
+  click_button("Fold pauses");
   EXPECT_LT(scene().box_of(launch_of("slow"))->width(), 5);
   EXPECT_GT(scene().box_of({gui::TrackKind::kPauses, 0})->width(), 400);
 }

@@ -95,7 +95,7 @@ TEST_F(Views, TheKernelPageHasTheVerdictAndTheCurves) {
   EXPECT_THAT(visible_text(), AllOf(HasSubstr("Bound by memory: L1 and shared memory at "),
                                     HasSubstr("16,252,928"),  // 31 * 4096 * 4096 / 32 conflicts
                                     HasSubstr("100% at 256 threads"), HasSubstr("at 4.00 KiB"),
-                                    HasSubstr("only a run in stalls mode")));
+                                    HasSubstr("--mode stalls samples them")));
   const gui::ChartData& peak = chart("Against the peak").plot().data;
   EXPECT_THAT(
       report_on("tour.gprof"),
