@@ -9,6 +9,7 @@
 #include <array>
 #include <chrono>
 #include <cstring>
+#include <thread>
 #include <filesystem>
 #include <sstream>
 
@@ -31,13 +32,16 @@ sigset_t awaited_signals() {
   return set;
 }
 
-bool has_stop_signal(const sigset_t& signals) {
-  return std::ranges::any_of(std::array{SIGINT, SIGTERM, SIGHUP, SIGQUIT}, [&](int signal) {
-    struct sigaction action {};
-    ::sigaction(signal, nullptr, &action);
-    // A blocked signal arrives even where it is ignored, as SIGHUP is under nohup.
-    return action.sa_handler != SIG_IGN && ::sigismember(&signals, signal) == 1;
-  });
+// timeout and batch systems signal each process, or a process and then its group.
+constexpr auto kTimeOfEchoes = 50ms;
+constexpr auto kTimeOfImpatience = 3s;
+
+bool is_stop(int signal) {
+  struct sigaction action {};
+  ::sigaction(signal, nullptr, &action);
+  // A blocked signal arrives even where it is ignored, as SIGHUP is under nohup.
+  return action.sa_handler != SIG_IGN &&
+         (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT);
 }
 
 Failure cannot_run(const std::string& program, int error) {
@@ -112,31 +116,39 @@ bool Supervisor::attend(std::chrono::nanoseconds pause) {
   const timespec limit{pause / 1s, (pause % 1s).count()};
   const int signal = ::sigtimedwait(&awaited, nullptr, &limit);
   if (signal > 0 && signal != SIGCHLD) {
-    ::sigaddset(&received_, signal);
+    note(signal);
     if (!witness_->also_got(signal) || ::getpgid(child_) != ::getpgrp()) ::kill(child_, signal);
   }
   int status = 0;
   if (::waitpid(child_, &status, WNOHANG) == 0) return true;
   ending_ = WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status), .time = inject::now()}
                                 : Ending{.exit_code = WEXITSTATUS(status), .time = inject::now()};
+  if (ending_->signal != 0 || stops_ > 0) {
+    std::this_thread::sleep_for(kTimeOfEchoes / 2);
+    take_pending();
+  }
+  stops_of_program_ = stops_;
   return false;
 }
 
-void Supervisor::forget_signals() {
+void Supervisor::note(int signal) {
+  if (!is_stop(signal)) return;
+  const auto time = std::chrono::steady_clock::now();
+  const auto since_latest = time - std::exchange(latest_stop_, time);
+  if (since_latest < kTimeOfEchoes) return;
+  ++stops_;
+  is_impatient_ = since_latest < kTimeOfImpatience;
+}
+
+void Supervisor::take_pending() {
   const sigset_t awaited = awaited_signals();
-  for (const timespec now{}; ::sigtimedwait(&awaited, nullptr, &now) > 0;) {
-  }
-  ::sigemptyset(&received_);
+  const timespec at_once{};
+  for (int signal = 0; (signal = ::sigtimedwait(&awaited, nullptr, &at_once)) > 0;) note(signal);
 }
 
-bool Supervisor::was_asked_to_stop() const {
-  sigset_t pending;
-  ::sigpending(&pending);
-  return has_passed_on_stop() || has_stop_signal(pending);
-}
-
-bool Supervisor::has_passed_on_stop() const {
-  return has_stop_signal(received_);
+bool Supervisor::was_asked_to_stop() {
+  take_pending();
+  return is_impatient_ || stops_ > stops_of_program_;
 }
 
 pid_t Supervisor::start(const Command& command) {

@@ -48,20 +48,23 @@ class Supervisor {
   // For a `meanwhile` that takes long: passes signals on. False once the child has ended.
   bool attend() { return attend(std::chrono::nanoseconds(0)); }
 
-  // By Ctrl-C or the like, during a run or since, whatever the program made of it.
-  [[nodiscard]] bool was_asked_to_stop() const;
-  // The same, but only during a run.
-  [[nodiscard]] bool has_passed_on_stop() const;
-  // Only a further signal then counts.
-  void forget_signals();
+  // How often Ctrl-C or the like has come, whatever the program made of it.
+  [[nodiscard]] int stops() const { return stops_; }
+  // For after a run. One such signal during the run was for the program, but not a quick second.
+  bool was_asked_to_stop();
 
  private:
   pid_t start(const Command& command);
   bool attend(std::chrono::nanoseconds pause);
+  void note(int signal);
+  void take_pending();
 
   pid_t child_ = 0;
   std::optional<Ending> ending_;
-  sigset_t received_{};
+  int stops_ = 0;
+  int stops_of_program_ = 0;
+  std::chrono::steady_clock::time_point latest_stop_;
+  bool is_impatient_ = false;
   sigset_t original_mask_{};
   struct sigaction original_child_action_ {};
   std::optional<SignalWitness> witness_;

@@ -1,7 +1,9 @@
 #include "collector/launcher/doctor.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <functional>
 
 #include "collector/cuda/counter_access.h"
@@ -49,8 +51,16 @@ void report_measuring(const std::string& subject, const std::function<std::strin
   });
 }
 
+// Tracing works by now, and a crash would cost a real run only a replay process.
+void report_crash(int /*signal*/) {
+  constexpr std::string_view kLine =
+      "NO    Measuring          CUPTI crashed; name another release with --cupti\n";
+  ::_exit(::write(STDOUT_FILENO, kLine.data(), kLine.size()) > 0 ? 0 : kOwnFailure);
+}
+
 // Measures a kernel of our own.
 void try_measuring(CUcontext context, std::uint32_t device) {
+  for (const int signal : {SIGSEGV, SIGBUS, SIGABRT}) std::signal(signal, report_crash);
   cuda::Drain drain(context);
   const auto run_kernel = [&](cuda::OwnKernels& kernels) {
     kernels.clean_cache();

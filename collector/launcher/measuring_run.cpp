@@ -36,13 +36,20 @@ MeasuringRun::MeasuringRun(const Options& options, inject::Settings& settings, T
 }
 
 void MeasuringRun::serve_request() {
-  if (!measurer_ || !is_asked_to_measure(replay_part_)) return;
+  if (!measurer_) return;
+  try {
+    measurer_->keep_within_memory();
+  } catch (const format::TraceError&) {
+    // The captures stay.
+  }
+  if (!is_asked_to_measure(replay_part_)) return;
+  const int stops = supervisor_.stops();
   try {
     output_.add(format::Notice{"measured-beside",
                                "Some kernels were measured beside the running program. That slowed "
                                "its launches, and its work may be in their DRAM and L2 figures."});
     measure({.time = budget_, .beside_program = true, .may_go_on = [&] {
-               return supervisor_.attend() && !supervisor_.was_asked_to_stop();
+               return supervisor_.attend() && supervisor_.stops() == stops;
              }});
   } catch (const std::exception& error) {
     inject::tell_user(std::string("measuring failed: ") + error.what());
@@ -52,15 +59,12 @@ void MeasuringRun::serve_request() {
 
 void MeasuringRun::after_program(const Ending& ending) {
   if (!measurer_) return;
-  // The signal that ended the program is how a server ends, and no wish to go without findings.
-  if (supervisor_.has_passed_on_stop() || ending.signal != 0) supervisor_.forget_signals();
   const inject::Nanoseconds time = budget_ - measurer_->capture_time();
   // The other ranks of one that has failed may run until its launcher ends.
   const bool others_will_end = is_job_ && ending.signal == 0 && ending.exit_code == 0;
   measure({.time = time,
            .patience = others_will_end ? time / 2 : std::min<inject::Nanoseconds>(time / 2, 1s),
            .may_go_on = [&] { return !supervisor_.was_asked_to_stop(); }});
-  supervisor_.forget_signals();
   measurer_->finish();
   answer_request(replay_part_);
   measurer_.reset();

@@ -17,6 +17,10 @@ namespace {
 
 using cuda::api;
 
+struct UnusableSanitizer : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 std::uint32_t find_gpu(const std::string& uuid) {
   int count = 0;
   api().cuDeviceGetCount.checked(&count);
@@ -48,7 +52,11 @@ class Server {
   explicit Server(const Setup& setup) : store_(setup.store), log_(store_.read_log()) {
     cuda::load_driver();
 #ifdef GPROF_HAVE_SANITIZER
-    if (!setup.sanitizer.empty()) load_sanitizer(setup.sanitizer);
+    try {
+      if (!setup.sanitizer.empty()) load_sanitizer(setup.sanitizer);
+    } catch (const std::runtime_error& error) {
+      throw UnusableSanitizer(error.what());
+    }
 #endif
     if (setup.sanitizer.empty()) CuptiInstruments::load(setup.cupti);
     api().cuInit.checked(0);
@@ -109,6 +117,11 @@ Reply answer(const Work& work) {
     return work();
   } catch (const AddressTaken& error) {
     return {.problem = {kAddressTaken, error.what()}, .has_ended = true};
+  } catch (const UnusableSanitizer& error) {
+    return {.problem = {"sanitizer-unusable",
+                        std::string("NVIDIA's Sanitizer library can't be used: ") + error.what(),
+                        "Name the libsanitizer-public.so of a CUDA toolkit with --sanitizer."},
+            .has_ended = true};
   } catch (const cuda::Error& error) {
     if (!cuda::is_kernel_fault(error.driver_result())) {
       return {.problem = cuda::explain_counter_error(error), .has_ended = true};

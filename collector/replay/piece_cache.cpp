@@ -60,7 +60,9 @@ void PieceCache::restore(CUdeviceptr to, const store::Contents& contents, Fillin
   const auto is_zeros = [](const store::Piece& piece) { return piece.blob.shard == Blob::kZeros; };
   const std::vector<store::Piece>& pieces = contents.pieces;
   if (!contents.whole && filling == Filling::kUnlikeSamples && std::ranges::all_of(pieces, is_zeros)) {
-    fill_with_noise(to, contents.bytes);
+    fill_with_noise(to, contents.bytes, filling);
+  } else if (!contents.whole && filling == Filling::kFloats && pieces.empty()) {
+    fill_with_noise(to, contents.bytes, filling);
   } else if (!contents.whole || pieces.empty()) {
     api().cuMemsetD8Async.checked(to, 0, contents.bytes, nullptr);
   }
@@ -71,17 +73,21 @@ void PieceCache::restore(CUdeviceptr to, const store::Contents& contents, Fillin
       continue;
     }
     api().cuMemcpyAsync.checked(start, find(piece->blob), piece->blob.bytes, nullptr);
-    if (filling != Filling::kLikeSamples) continue;
+    if (filling == Filling::kUnlikeSamples) continue;
     const std::uint64_t next = piece + 1 != pieces.end() ? piece[1].at : contents.bytes;
     repeat(start, piece->blob.bytes, next - piece->at);
   }
 }
 
-// Small integers: as indices they scatter, and yet seldom lead outside an array.
-void PieceCache::fill_with_noise(CUdeviceptr to, std::uint64_t bytes) {
+// Small integers scatter as indices, and yet seldom lead outside an array.
+void PieceCache::fill_with_noise(CUdeviceptr to, std::uint64_t bytes, Filling filling) {
   constexpr std::uint64_t kWords = 1024;
   std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): each pass needs the same
   std::generate_n(static_cast<std::uint64_t*>(staging_), kWords, [&] { return random() % kWords; });
+  if (filling == Filling::kFloats) {
+    std::cauchy_distribution<float> spread;
+    std::generate_n(static_cast<float*>(staging_), 2 * kWords, [&] { return spread(random); });
+  }
   const std::uint64_t filled = std::min(bytes, kWords * sizeof(std::uint64_t));
   api().cuMemcpyHtoD.checked(to, staging_, filled);
   repeat(to, filled, bytes);

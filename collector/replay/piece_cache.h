@@ -22,7 +22,7 @@ class PieceCache {
 
  private:
   CUdeviceptr make_place(std::uint64_t bytes);
-  void fill_with_noise(CUdeviceptr to, std::uint64_t bytes);
+  void fill_with_noise(CUdeviceptr to, std::uint64_t bytes, Filling filling);
 
   store::OpenStore& store_;
   std::uint64_t most_bytes_;

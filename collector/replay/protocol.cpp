@@ -19,7 +19,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, task, capture, step, alone, filling,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StallCount, function, offset, reason, samples)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, problem.code, problem.cause, problem.way_out,
                                    problem.lasting, has_ended, shortest_ns, longest_ns, tracing_ns,
-                                   output, values, functions, blocks, stalls.counts, stalls.dropped)
+                                   output, input, values, functions, blocks, stalls.counts, stalls.dropped)
 
 template <class Message>
 std::string encode(const Message& message) {

@@ -38,7 +38,11 @@ enum class Task {
 };
 
 // What stands for memory that was not captured.
-enum class Filling { kLikeSamples, kUnlikeSamples };
+enum class Filling {
+  kLikeSamples,
+  kUnlikeSamples,
+  kFloats,  // as kLikeSamples, but of either sign and many sizes where there is no sample
+};
 
 struct Request {
   Task task = Task::kTime;
@@ -63,6 +67,7 @@ struct Reply {
   std::uint64_t longest_ns = 0;
   std::uint64_t tracing_ns = 0;
   std::uint64_t output = 0;  // a checksum of its memory afterwards
+  std::uint64_t input = 0;   // and before, for a kernel that reads a clock
   cuda::MetricValues values;
   std::vector<cuda::FunctionCounts> functions;  // the kernel first
   std::uint64_t blocks = 0;                     // that ran, if not all did

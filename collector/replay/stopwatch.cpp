@@ -44,6 +44,10 @@ Reply Stopwatch::time(const Request& request) {
     return std::max(time_once(request, cold) - *own_time_, kEmptyKernelNs);
   };
   Reply reply;
+  if (stage_.launch_of(request).reads_clock) {
+    stage_.prepare(request);
+    reply.input = stage_.output_checksum(request);
+  }
   reply.shortest_ns = reply.longest_ns = timed(false);
   reply.output = stage_.output_checksum(request);
   if (reply.shortest_ns > kLongerThanCachesMatter) return reply;

@@ -139,6 +139,18 @@ inline bool is_whole(const Capture& capture) {
   return whole;
 }
 
+// A packed structure can have a pointer at any multiple of 4. This gives where they lie.
+inline std::vector<std::size_t> pointers_into(const Bytes& arguments, std::uint64_t address,
+                                              std::uint64_t bytes) {
+  std::vector<std::size_t> places;
+  for (std::size_t at = 0; at + sizeof address <= arguments.size(); at += 4) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &arguments[at], sizeof word);
+    if (word - address < bytes) places.push_back(at);
+  }
+  return places;
+}
+
 // Where a process has its heap, its stack and its mappings.
 using Landmarks = std::array<std::uint64_t, 3>;
 Landmarks own_landmarks();
@@ -149,6 +161,7 @@ struct Process {
   std::string cupti;                       // the library that it traces with
   std::vector<std::string> gpu_variables;  // NAME=VALUE, for those that choose its GPUs
   Landmarks landmarks{};
+  int pid = 0;
 };
 
 }  // namespace gprof::store

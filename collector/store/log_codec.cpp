@@ -18,7 +18,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Step, launch, copy, memset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Capture, process, id, correlation, gpu, stack_bytes, heap_bytes,
                                    is_graph, inexact, incomplete, steps, regions, variables, arrays,
                                    textures)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Process, part, cupti, gpu_variables, landmarks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Process, part, cupti, gpu_variables, landmarks, pid)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dropped, process, id)
 
 namespace {
@@ -30,7 +30,6 @@ std::string entry_of(const char* kind, const nlohmann::json& value) {
 }
 
 void drop_memory(Log& log, const Dropped& dropped) {
-  ++log.drops;
   for (Capture& capture : log.captures) {
     if (capture.process != dropped.process || capture.id != dropped.id) continue;
     for_each_contents(capture, [](Contents& contents) { contents = {.bytes = contents.bytes}; });

@@ -18,7 +18,6 @@ struct Dropped {
 struct Log {
   std::vector<Process> processes;
   std::vector<Capture> captures;  // a longer log has those of a shorter one at the same positions
-  std::size_t drops = 0;
 };
 
 std::string encode_entry(const Process& process);

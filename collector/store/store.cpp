@@ -6,6 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <csignal>
+#include <map>
+
 #include <system_error>
 
 #include "collector/format/error.h"
@@ -97,6 +100,27 @@ void OpenStore::release(Ledger& ledger, const Blob& blob) {
                   static_cast<off_t>(blob.offset), static_cast<off_t>(room)) == 0) {
     ledger.stored_bytes -= room;
   }
+}
+
+void OpenStore::release_ended(Ledger& ledger) {
+  const Log log = read_log();
+  std::map<std::pair<std::uint32_t, std::uint64_t>, Blob> blobs;  // captures share them
+  for (const Process& process : log.processes) {
+    if (::kill(process.pid, 0) == 0 || errno != ESRCH) continue;
+    for (const Capture& capture : log.captures) {
+      if (capture.process != process.part) continue;
+      bool holds_any = false;
+      for_each_contents(capture, [&](const Contents& contents) {
+        for (const auto& [at, blob] : contents.pieces) {
+          if (blob.shard == Blob::kZeros) continue;
+          blobs[{blob.shard, blob.offset}] = blob;
+          holds_any = true;
+        }
+      });
+      if (holds_any) append(encode_entry(Dropped{capture.process, capture.id}));
+    }
+  }
+  for (const auto& [place, blob] : blobs) release(ledger, blob);
 }
 
 void OpenStore::read(const Blob& blob, void* to) {

@@ -31,6 +31,7 @@ struct Ledger {
   std::array<std::atomic<std::uint64_t>, kShards> shard_ends;
   std::atomic<std::uint64_t> stored_bytes;
   std::atomic<std::uint64_t> spent_ns;  // for which capturing has held the program's threads
+  std::atomic<bool> is_being_replayed;  // nothing may be released meanwhile
 };
 
 // These throw format::TraceError.
@@ -62,6 +63,9 @@ class OpenStore {
 
   void append(const std::string& entry);
   Log read_log();
+
+  // Gives back the memory of the captures of processes that have ended.
+  void release_ended(Ledger& ledger);
 
  private:
   format::File& file(std::size_t position);

@@ -51,6 +51,7 @@ ArgumentClasses::Entry& ArgumentClasses::add(
     const WordKind kind = kind_of(words[i]);
     std::uint64_t mask = kind == WordKind::kScalar ? UINT64_MAX : 0;
     if (kind == WordKind::kDevicePointer) mask = kAlignmentBits;
+    if (kind == WordKind::kHalfScalar) mask = UINT32_MAX;
     if (some_vary()) mask &= ~varying_[i];
     entry.masks.push_back(mask);
     entry.values.push_back(words[i] & mask);

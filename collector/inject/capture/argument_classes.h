@@ -13,7 +13,12 @@ namespace gprof::inject {
 
 struct LaunchClass;
 
-enum class WordKind { kScalar, kDevicePointer, kHostPointer };
+enum class WordKind {
+  kScalar,
+  kDevicePointer,
+  kHostPointer,
+  kHalfScalar,  // an int, and padding that holds the upper half of an old address
+};
 
 class ArgumentClasses {
  public:

@@ -12,6 +12,7 @@ using cuda::api;
 using format::OverheadKind;
 
 constexpr Nanoseconds kShortestUsefulPause = 2ms;
+constexpr Nanoseconds kOverdue = 300ms;
 constexpr int kMostVainLooks = 64;
 constexpr double kCostlyShare = 0.03;
 constexpr double kPartOfStoreForAny = 0.75;
@@ -20,6 +21,18 @@ std::uint64_t time_of(const std::vector<LaunchClass*>& classes) {
   std::uint64_t total = 0;
   for (const LaunchClass* each : classes) total += each->total;
   return total;
+}
+
+// A later launch may have been captured meanwhile.
+bool still_waits(const Draft& draft) {
+  return std::ranges::any_of(draft.classes,
+                             [](const LaunchClass* each) { return each->is_put_off.load(); });
+}
+
+bool points_into(const store::Capture& capture, const Allocation& allocation) {
+  return std::ranges::any_of(capture.steps, [&](const store::Step& step) {
+    return !store::pointers_into(step.launch.arguments, allocation.address, allocation.bytes).empty();
+  });
 }
 
 void describe_context(store::Capture& capture, std::uint32_t device) {
@@ -110,6 +123,7 @@ void CaptureTaker::put_off(Draft draft) {
     note_capture(*each, draft.capture.correlation);
     each->is_put_off = true;
   }
+  draft.waits_since = now();
   const std::lock_guard lock(mutex_);
   put_off_.push_back(std::move(draft));
   has_put_off_ = true;
@@ -121,7 +135,50 @@ void CaptureTaker::take_put_off(std::uint32_t correlation, bool last_chance) {
   std::vector<Draft> drafts = std::exchange(put_off_, {});
   has_put_off_ = false;
   lock.unlock();
+  take_late(std::move(drafts), correlation, last_chance);
+}
 
+void CaptureTaker::take_put_off_within(const Allocation& freed, std::uint32_t correlation) {
+  std::unique_lock lock(mutex_);
+  const auto losing = std::ranges::partition(
+      put_off_, [&](const Draft& draft) { return !points_into(draft.capture, freed); });
+  std::vector<Draft> drafts(std::move_iterator(losing.begin()), std::move_iterator(losing.end()));
+  put_off_.erase(losing.begin(), losing.end());
+  has_put_off_ = !put_off_.empty();
+  lock.unlock();
+  take_late(std::move(drafts), correlation, /*last_chance=*/true);
+}
+
+void CaptureTaker::store_overdue(bool for_good) {
+  const OwnCalls own_calls;
+  for (;;) {
+    const std::unique_lock copying(copying_mutex_, std::try_to_lock);
+    if (!copying || exclusions_ > 0 || program_.capturing()) return;
+    std::unique_lock lock(mutex_);
+    const auto overdue = std::ranges::find_if(put_off_, [&](const Draft& each) {
+      return each.waits_since != 0 && (for_good || Nanoseconds(now() - each.waits_since) > kOverdue);
+    });
+    if (overdue == put_off_.end()) {
+      if (for_good) put_off_.clear();
+      has_put_off_ = !put_off_.empty();
+      return;
+    }
+    overdue->waits_since = 0;
+    const Draft draft = *overdue;
+    lock.unlock();
+    if (!still_waits(draft)) continue;
+    try {
+      const cuda::ContextScope scope(draft.context);
+      Snapshot snapshot = begin_snapshot(draft);
+      store_capture(snapshot, draft, /*with_memory=*/false, /*is_late=*/true);
+    } catch (const cuda::Error&) {
+      // The program's own next call finds what is wrong with its context.
+    }
+  }
+}
+
+void CaptureTaker::take_late(std::vector<Draft> drafts, std::uint32_t correlation,
+                             bool last_chance) {
   // The costliest first, while there is time for their memory.
   std::vector<std::pair<std::uint64_t, Draft*>> by_time;
   by_time.reserve(drafts.size());
@@ -144,9 +201,7 @@ void CaptureTaker::take_put_off(std::uint32_t correlation, bool last_chance) {
 }
 
 bool CaptureTaker::take_late(const Draft& draft, std::uint32_t correlation, bool last_chance) {
-  // A later launch may have been captured meanwhile.
-  const auto still_waits = [](const LaunchClass* each) { return each->is_put_off.load(); };
-  if (std::ranges::none_of(draft.classes, still_waits) || !allowance().allows_any()) return true;
+  if (!still_waits(draft) || !allowance().allows_any()) return true;
 
   std::uint64_t start = now();
   const cuda::ContextScope scope(draft.context);
@@ -202,6 +257,15 @@ SnapshotLimits CaptureTaker::limits_for(const Draft& draft, std::uint64_t bytes)
 }
 
 void CaptureTaker::finish(Snapshot& snapshot, const Draft& draft, bool with_memory, bool is_late) {
+  const Quality quality = store_capture(snapshot, draft, with_memory, is_late);
+  for (LaunchClass* each : draft.classes) {
+    each->best = std::max(each->best.load(), quality);
+    each->is_put_off = false;
+  }
+}
+
+Quality CaptureTaker::store_capture(Snapshot& snapshot, const Draft& draft, bool with_memory,
+                                    bool is_late) {
   PieceKeeper::Fingerprints held;
   const bool has_memory = snapshot.bytes() > 0;
   store::Capture capture =
@@ -216,12 +280,8 @@ void CaptureTaker::finish(Snapshot& snapshot, const Draft& draft, bool with_memo
   for (const store::Region& region : capture.regions) {
     if (region.managed) watched_.managed.reached({&region.address, 1});
   }
-  Quality quality = is_late && has_memory ? Quality::kLater : Quality::kBefore;
-  if (!store::is_whole(capture)) quality = Quality::kPart;
-  for (LaunchClass* each : draft.classes) {
-    each->best = std::max(each->best.load(), quality);
-    each->is_put_off = false;
-  }
+  if (!store::is_whole(capture)) return Quality::kPart;
+  return is_late && has_memory ? Quality::kLater : Quality::kBefore;
 }
 
 }  // namespace gprof::inject

@@ -44,6 +44,11 @@ class CaptureTaker {
   [[nodiscard]] bool has_put_off() const { return has_put_off_; }
   // After a wait. Or, if `last_chance`, before their memory goes: then all are taken somehow.
   void take_put_off(std::uint32_t correlation, bool last_chance);
+  // The last chance for those whose arguments point into it.
+  void take_put_off_within(const Allocation& freed, std::uint32_t correlation);
+  // A signal may end the program with no last chance, so a thread of ours stores those that have
+  // waited long, without their memory. They go on waiting for it, unless `for_good`.
+  void store_overdue(bool for_good);
 
   // Between these two, no memory is copied. A copy that is under way stops at its next piece.
   void exclude();
@@ -61,6 +66,8 @@ class CaptureTaker {
   [[nodiscard]] bool may_copy() const;
   Snapshot begin_snapshot(Draft draft);
   void finish(Snapshot& snapshot, const Draft& draft, bool with_memory, bool is_late);
+  Quality store_capture(Snapshot& snapshot, const Draft& draft, bool with_memory, bool is_late);
+  void take_late(std::vector<Draft> drafts, std::uint32_t correlation, bool last_chance);
   SnapshotLimits limits_for(const Draft& draft, std::uint64_t bytes);
   // False if it has to wait for a quieter moment.
   bool take_late(const Draft& draft, std::uint32_t correlation, bool last_chance);

@@ -58,7 +58,7 @@ std::unique_ptr<Capturer> Capturer::if_wanted(Session& session, Tracer& tracer,
     store::OpenStore(session.settings().store)
         .append(store::encode_entry(store::Process{session.recorder().part(), cupti,
                                                    variables_that_choose_gpus(),
-                                                   store::own_landmarks()}));
+                                                   store::own_landmarks(), ::getpid()}));
     return capturer;
   } catch (const format::TraceError& error) {
     for (const char* what : {format::kWhatCounters, format::kWhatSource, format::kWhatStalls}) {
@@ -87,9 +87,14 @@ void Capturer::call_begins(const DriverCall& call, const CUpti_CallbackData& dat
     is_considered_at_end = !taker_.may_pause();
     if (!is_considered_at_end) consider(call, data, /*has_run=*/false);
   } else if (excludes_copying(call)) {
-    if (call.releases() && taker_.has_put_off() && !session_.capture().has_ended()) {
+    if (call.releases() && taker_.has_put_off()) {
+      // Each of these begins with the address.
+      const std::uint64_t freed = call.kind == kFree ? parameters_of<std::uint64_t>(data) : 0;
       guarded([&] {
-        ignoring_store_errors([&] { taker_.take_put_off(data.correlationId, true); });
+        ignoring_store_errors([&] {
+          if (call.kind != kFree) return taker_.take_put_off(data.correlationId, true);
+          taker_.take_put_off_within(allocation_at(freed), data.correlationId);
+        });
       });
     }
     taker_.exclude();
@@ -201,7 +206,7 @@ void Capturer::consider_kernel(const KernelLaunch& launch, bool has_run) {
       capture(std::move(draft), wish, launch.config.hStream, number, has_run);
     }
   }
-  watched_.managed.reached(arguments);
+  watched_.managed.launched(arguments);
   note_work(launch.context, launch.config.hStream, kernel.may_wait_for_others,
             kernel.code.traits.prints);
 }
@@ -290,7 +295,10 @@ void Capturer::context_ending(CUcontext context) {
 // The program's own memory comes first.
 void Capturer::poll() {
   watched_.keeper.update_limit();
-  ignoring_store_errors([&] { watched_.keeper.make_room(0, UINT64_MAX); });
+  ignoring_store_errors([&] {
+    watched_.keeper.make_room(0, UINT64_MAX);
+    if (taker_.has_put_off()) taker_.store_overdue(session_.capture().has_ended());
+  });
 }
 
 void Capturer::program_is_ending() {

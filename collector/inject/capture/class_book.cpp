@@ -1,5 +1,7 @@
 #include "collector/inject/capture/class_book.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 #include "collector/format/checksum.h"
@@ -93,7 +95,15 @@ WordKind ClassBook::kind_of(std::uint64_t word) const {
   const bool is_near_landmark = std::ranges::any_of(landmarks_, [&](std::uint64_t landmark) {
     return landmark > 2 * kNear && word - (landmark - kNear) < 2 * kNear;
   });
-  return is_near_landmark ? WordKind::kHostPointer : WordKind::kScalar;
+  if (!is_near_landmark) return WordKind::kScalar;
+  const auto page = static_cast<std::uint64_t>(::getpagesize());
+  unsigned char ignored = 0;
+  if (::mincore(reinterpret_cast<void*>(word / page * page), 1, &ignored) == 0) {
+    return WordKind::kHostPointer;
+  }
+  const bool has_half_of_one = std::ranges::any_of(
+      landmarks_, [&](std::uint64_t landmark) { return landmark >> 32 == word >> 32; });
+  return has_half_of_one ? WordKind::kHalfScalar : WordKind::kScalar;
 }
 
 const KernelEntry* ClassBook::find_kernel(CUcontext context, CUfunction handle) {

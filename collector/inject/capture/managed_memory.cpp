@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <cstring>
 
+#include "collector/cuda/device.h"
+
 namespace gprof::inject {
 
 void ManagedMemory::allocated(std::uint64_t address, std::uint64_t bytes) {
   const std::lock_guard lock(mutex_);
   untouched_.erase(untouched_.lower_bound(address), untouched_.lower_bound(address + bytes));
-  untouched_[address] = bytes;
+  untouched_[address] = {bytes, launches_};
   has_untouched_ = true;
 }
 
@@ -37,17 +39,24 @@ void ManagedMemory::remove_reached(std::span<const std::uint64_t> words) {
   has_untouched_ = !untouched_.empty();
 }
 
-std::map<std::uint64_t, std::uint64_t>::iterator ManagedMemory::find(std::uint64_t address) {
+auto ManagedMemory::find(std::uint64_t address) -> std::map<std::uint64_t, Untouched>::iterator {
   auto found = untouched_.upper_bound(address);
   if (found == untouched_.begin()) return untouched_.end();
   --found;
-  return address - found->first < found->second ? found : untouched_.end();
+  return address - found->first < found->second.bytes ? found : untouched_.end();
 }
 
 void ManagedMemory::read(std::uint64_t address, std::span<std::byte> to, CUstream stream) {
   std::unique_lock lock(mutex_);
-  const bool is_untouched = find(address) != untouched_.end();
+  const auto found = find(address);
+  const bool is_untouched = found != untouched_.end();
+  const bool is_surely_so = is_untouched && found->second.launches == launches_;
   lock.unlock();
+  // Without this, the host faults on managed memory while any kernel runs.
+  CUdevice device = 0;
+  cuda::api().cuCtxGetDevice.checked(&device);
+  const bool host_may_read =
+      cuda::device_attribute(device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) != 0;
 
   const auto page = static_cast<std::uint64_t>(::getpagesize());
   const std::uint64_t first_page = address / page * page;
@@ -60,9 +69,10 @@ void ManagedMemory::read(std::uint64_t address, std::span<std::byte> to, CUstrea
       until = std::min(end, until / page * page + page);
     }
     std::byte* place = &to[from - address];
-    if (is_on_host(from)) {
+    if (is_on_host(from) && host_may_read) {
       std::memcpy(place, reinterpret_cast<const void*>(from), until - from);
-    } else if (is_untouched) {
+    } else if (is_untouched && host_may_read) {
+      if (!is_surely_so) throw cuda::Error("a kernel may have reached it through a pointer");
       std::memset(place, 0, until - from);
     } else {
       cuda::api().cuMemcpyAsync.checked(reinterpret_cast<CUdeviceptr>(place), from, until - from,

@@ -23,6 +23,10 @@ class ManagedMemory {
   void reached(std::span<const std::uint64_t> words) {
     if (has_untouched_) remove_reached(words);
   }
+  void launched(std::span<const std::uint64_t> arguments) {
+    if (has_untouched_) ++launches_;
+    reached(arguments);
+  }
   void transfer_submitted(const DriverCall& call, const CUpti_CallbackData& data);
   void all_reached();
 
@@ -30,12 +34,18 @@ class ManagedMemory {
   void read(std::uint64_t address, std::span<std::byte> to, CUstream stream);
 
  private:
+  struct Untouched {
+    std::uint64_t bytes = 0;
+    std::uint64_t launches = 0;  // before it was allocated
+  };
+
   void remove_reached(std::span<const std::uint64_t> words);
-  std::map<std::uint64_t, std::uint64_t>::iterator find(std::uint64_t address);
+  std::map<std::uint64_t, Untouched>::iterator find(std::uint64_t address);
 
   std::atomic<bool> has_untouched_ = false;
+  std::atomic<std::uint64_t> launches_ = 0;
   std::mutex mutex_;
-  std::map<std::uint64_t, std::uint64_t> untouched_;  // their sizes
+  std::map<std::uint64_t, Untouched> untouched_;
 };
 
 }  // namespace gprof::inject

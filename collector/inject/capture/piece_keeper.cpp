@@ -79,10 +79,13 @@ void PieceKeeper::adopt(store::Dropped capture, Fingerprints held,
 
 void PieceKeeper::make_room(std::uint64_t bytes, std::uint64_t importance) {
   store::OpenStore open(address_);
-  while (!has_room(bytes)) {
+  while (!has_room(bytes) && !ledger_.is_being_replayed) {
     std::optional<Holder> least = take_least_important(importance);
     if (!least) return;
     open.append(store::encode_entry(least->capture));  // first, so that no replay trusts it
+    if (ledger_.is_being_replayed) {
+      return adopt(least->capture, std::move(least->held), std::move(least->importance));
+    }
     release(open, least->held);
   }
 }

@@ -67,7 +67,8 @@ bool Reach::add(std::uint64_t word) {
   if (word < kLowestAddress || word >> kAddressBits != 0) return false;
   if (!holds(word)) {
     const Allocation found = allocation_at(word);
-    if (found.bytes == 0) return false;
+    // The end of a range may be all that a kernel is given of it.
+    if (found.bytes == 0) return word % sizeof(int) == 0 && add(word - 1);
     new_.push_back(&(by_end_[found.address + found.bytes] = found));
   }
   Allocation& allocation = by_end_.upper_bound(word)->second;

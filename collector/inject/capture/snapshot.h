@@ -17,6 +17,7 @@ struct Draft {
   CUcontext context = nullptr;
   store::Capture capture;
   std::vector<LaunchClass*> classes;  // of its kernels, each once
+  std::uint64_t waits_since = 0;      // while it is put off, and not stored in any form
 };
 
 struct SnapshotLimits {

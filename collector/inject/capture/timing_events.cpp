@@ -1,6 +1,7 @@
 #include "collector/inject/capture/timing_events.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gprof::inject {
 namespace {
@@ -21,12 +22,10 @@ void TimingEvents::recorded(Event event, std::uint64_t time) {
   const auto found = events_.find(event);
   if (found == events_.end()) return;
   State& state = found->second;
-  state.recorded_at = ++calls_;
+  beginnings_.erase(std::exchange(state.recorded_at, ++calls_));
+  state.beginning = {time, paused_ns_};
   state.unread_records = std::min(state.unread_records + 1, kUnreadRecordsOfNoTimer);
   set_open(state, state.unread_records < kUnreadRecordsOfNoTimer);
-  if (!state.open) return;
-  latest_record_ = time;
-  paused_ns_ = 0;
 }
 
 void TimingEvents::read(Event start, Event end) {
@@ -52,18 +51,27 @@ void TimingEvents::destroyed(Event event) {
 void TimingEvents::forget_all() {
   const std::lock_guard lock(mutex_);
   events_.clear();
+  beginnings_.clear();
   open_ = 0;
 }
 
 Nanoseconds TimingEvents::allowed_pause_at(std::uint64_t time) const {
   if (open_ == 0) return Nanoseconds::max();
-  const auto age = static_cast<std::int64_t>(time - latest_record_);
-  return Nanoseconds(std::max<std::int64_t>(0, age / kPartOfTiming - paused_ns_));
+  const auto age = static_cast<std::int64_t>(time - latest_time_);
+  return Nanoseconds(std::max<std::int64_t>(0, age / kPartOfTiming - (paused_ns_ - latest_paused_ns_)));
 }
 
 void TimingEvents::set_open(State& state, bool open) {
-  open_ += static_cast<int>(open) - static_cast<int>(state.open);
-  state.open = open;
+  if (open) {
+    beginnings_[state.recorded_at] = state.beginning;
+  } else {
+    beginnings_.erase(state.recorded_at);
+  }
+  if (!beginnings_.empty()) {
+    latest_time_ = beginnings_.rbegin()->second.time;
+    latest_paused_ns_ = beginnings_.rbegin()->second.paused_ns;
+  }
+  open_ = static_cast<int>(beginnings_.size());
 }
 
 }  // namespace gprof::inject

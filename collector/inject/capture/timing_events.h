@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <map>
 #include <mutex>
 #include <unordered_map>
 
@@ -31,11 +32,16 @@ class TimingEvents {
   void paused(Nanoseconds pause) { paused_ns_ += pause.count(); }
 
  private:
+  struct Beginning {
+    std::uint64_t time = 0;
+    std::int64_t paused_ns = 0;  // until then
+  };
+
   struct State {
-    bool open = false;
     int unread_records = 0;
     std::uint64_t recorded_at = 0;  // these two count calls
     std::uint64_t read_at = 0;
+    Beginning beginning;
   };
 
   void set_open(State& state, bool open);
@@ -44,9 +50,11 @@ class TimingEvents {
   std::unordered_map<Event, State> events_;
   std::uint64_t calls_ = 0;
   bool times_laps_ = false;
+  std::map<std::uint64_t, Beginning> beginnings_;  // of the open events, by `recorded_at`
   std::atomic<int> open_ = 0;
-  std::atomic<std::uint64_t> latest_record_ = 0;
-  std::atomic<std::int64_t> paused_ns_ = 0;  // since then
+  std::atomic<std::int64_t> paused_ns_ = 0;
+  std::atomic<std::uint64_t> latest_time_ = 0;  // these two are the last of `beginnings_`
+  std::atomic<std::int64_t> latest_paused_ns_ = 0;
 };
 
 }  // namespace gprof::inject

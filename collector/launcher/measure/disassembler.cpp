@@ -2,13 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
+#include <algorithm>
 #include <csignal>
 #include <fstream>
 #include <thread>
@@ -119,21 +119,22 @@ void Disassembler::start(Job& job) const {
   const std::string cubin = std::exchange(job.cubin, {});
   const int input = ::memfd_create("gprof-cubin", MFD_CLOEXEC);
   job.listing = ::memfd_create("gprof-listing", MFD_CLOEXEC);
-  posix_spawn_file_actions_t streams;
-  ::posix_spawn_file_actions_init(&streams);
-  ::posix_spawn_file_actions_adddup2(&streams, input, STDIN_FILENO);
-  ::posix_spawn_file_actions_adddup2(&streams, job.listing, STDOUT_FILENO);
-  ::posix_spawn_file_actions_addopen(&streams, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  const std::array<const char*, 5> arguments = {nvdisasm_.c_str(), "--print-code", "--no-dataflow",
-                                                "/proc/self/fd/0"};
-  pid_t process = 0;
-  if (::write(input, cubin.data(), cubin.size()) == std::ssize(cubin) &&
-      ::posix_spawn(&process, arguments[0], &streams, nullptr,
-                    const_cast<char* const*>(arguments.data()), environ) == 0) {
-    ::setpriority(PRIO_PROCESS, process, kLowestPriority);
-    job.process = process;
+  const pid_t parent = ::getpid();
+  const bool is_written = ::write(input, cubin.data(), cubin.size()) == std::ssize(cubin);
+  const pid_t process = is_written ? ::fork() : -1;
+  if (process == 0) {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    ::setpriority(PRIO_PROCESS, 0, kLowestPriority);
+    ::dup2(input, STDIN_FILENO);
+    ::dup2(job.listing, STDOUT_FILENO);
+    ::dup2(::open("/dev/null", O_WRONLY), STDERR_FILENO);
+    if (::getppid() == parent) {
+      ::execl(nvdisasm_.c_str(), nvdisasm_.c_str(), "--print-code", "--no-dataflow",
+              "/proc/self/fd/0", nullptr);
+    }
+    ::_exit(1);
   }
-  ::posix_spawn_file_actions_destroy(&streams);
+  job.process = std::max(process, 0);
   ::close(input);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "collector/inject/kernel_filter.h"
+#include "collector/store/host_memory.h"
 
 namespace gprof::launcher {
 namespace {
@@ -55,7 +56,15 @@ Nanoseconds Measurer::capture_time() const {
   return Nanoseconds(ledger_.spent_ns);
 }
 
+void Measurer::keep_within_memory() {
+  const std::uint64_t stored = ledger_.stored_bytes;
+  if (stored > 0 && stored > (store::free_host_bytes() + stored) / 3) store_.release_ended(ledger_);
+}
+
 std::vector<format::Payload> Measurer::measure(const Occasion& occasion) {
+  ledger_.is_being_replayed = true;
+  const auto end_replays = [](store::Ledger* ledger) { ledger->is_being_replayed = false; };
+  const std::unique_ptr<store::Ledger, decltype(end_replays)> ended_at_return(&ledger_);
   const auto start = Deadline::Clock::now();
   const Deadline deadline(occasion.time - kTimeToWindUp, occasion.may_go_on);
   Round round{deadline, store_.read_log()};

@@ -25,6 +25,9 @@ class Measurer {
   // For how long capturing has held the program.
   [[nodiscard]] inject::Nanoseconds capture_time() const;
 
+  // A process keeps its own captures within the bound, but only while it lives.
+  void keep_within_memory();
+
   // It may be called again, and then measures what is new. Returns what concerns the whole run.
   std::vector<format::Payload> measure(const Occasion& occasion);
   void finish() { results_.finish(); }
@@ -40,7 +43,7 @@ class Measurer {
   const inject::Settings& settings_;
   const MeasureOptions& options_;
   store::OpenStore store_;
-  const store::Ledger& ledger_;
+  store::Ledger& ledger_;
   ResultWriter results_;
   JobSharing job_;
   std::map<std::pair<std::size_t, std::size_t>, format::Replay> measured_;  // by capture and step

@@ -129,11 +129,10 @@ bool Passes::verify(Candidate& candidate) {
   return true;
 }
 
-bool Passes::faults(const Candidate& candidate) {
-  const bool faulted =
-      instruments_.run(request_for(candidate, Task::kTime)).problem.code == replay::kFaulted;
+bool Passes::faults(const Candidate& candidate, const std::string& error) {
+  const cuda::CounterProblem problem = instruments_.run(request_for(candidate, Task::kTime)).problem;
   states_.erase(&candidate);
-  return faulted;
+  return problem.code == replay::kFaulted && problem.cause == error;
 }
 
 void Passes::sample_stalls(const std::vector<Candidate*>& candidates) {
@@ -172,8 +171,7 @@ bool Passes::count(Candidate& candidate) {
   if (is_whole && !counters.values.empty()) results_.write_counters(candidate, counters.values);
 
   const std::optional<Counted> source = count_source(candidate, cuda::instructions_in(counters.values));
-  if (!is_whole && source && depends_on_missing_memory(candidate, *source) &&
-      !time_vouches_for_samples(candidate)) {
+  if (!is_whole && source && !holds_without_missing_memory(candidate, *source)) {
     refute(candidate, {"unverified", how_it_was_captured(candidate) +
                                          ", and its accesses depend on the rest"});
     return false;
@@ -216,11 +214,12 @@ std::optional<Passes::Counted> Passes::count_source(const Candidate& candidate,
     counted = attempt(Task::kSource, source_cost(duration, instructions));
     no_cupti = instruments_.given_up(Instrument::kSource);
   }
+  const bool has_crashed = reasons_[{candidate.traced, format::kWhatSource}].code == "replay-crashed";
   if (no_cupti != nullptr && !can_patch) {
     const bool was_wanted = !no_cupti->code.empty();
     explain(candidate, format::kWhatSource,
             reason_for(was_wanted ? *no_cupti : *instruments_.given_up(Instrument::kPatches)));
-  } else if (no_cupti != nullptr && patched_cost(duration) <= for_all) {
+  } else if ((no_cupti != nullptr || has_crashed) && can_patch && patched_cost(duration) <= for_all) {
     counted = attempt(Task::kPatchedSource, 2 * patched_cost(duration));
   }
   if (!counted && can_choose_blocks &&
@@ -258,17 +257,37 @@ std::optional<Passes::Counted> Passes::try_counting(const Candidate& candidate,
   return std::nullopt;
 }
 
-bool Passes::depends_on_missing_memory(const Candidate& candidate, const Counted& counted) {
+bool Passes::holds_without_missing_memory(const Candidate& candidate, const Counted& counted) {
+  using enum replay::Filling;
+  if (has_unsampled_memory(*candidate.capture)) {
+    return std::ranges::all_of(std::array{kUnlikeSamples, kFloats}, [&](replay::Filling filling) {
+      const std::optional<Reply> other = count_again(candidate, counted, filling);
+      return other && have_equal_traffic(counted.reply, *other) &&
+             take_equal_paths(counted.reply, *other);
+    });
+  }
+  const std::optional<std::set<std::size_t>> arguments = arguments_in_part(candidate);
   Accesses accesses = accesses_in(counted.reply);
-  Accesses& steady = steady_accesses_[candidate.launch().module];
-  if (std::ranges::includes(steady, accesses)) return false;
+  std::vector<Steady>& seen = steady_[{candidate.launch().module, candidate.launch().kernel}];
+  const auto covers_it = [&](const Steady& steady) {
+    return std::ranges::includes(steady.arguments, *arguments) &&
+           std::ranges::includes(steady.accesses, accesses);
+  };
+  if (arguments && std::ranges::any_of(seen, covers_it)) return true;
+  const std::optional<Reply> other = count_again(candidate, counted, kUnlikeSamples);
+  if (!other || !have_equal_traffic(counted.reply, *other)) return time_vouches_for_samples(candidate);
+  if (arguments) seen.push_back({*arguments, std::move(accesses)});
+  return true;
+}
+
+std::optional<Reply> Passes::count_again(const Candidate& candidate, const Counted& counted,
+                                         replay::Filling filling) {
   Request request = counted.request;
-  request.filling = replay::Filling::kUnlikeSamples;
-  Reply other = instruments_.run(request);
-  scale_up(other, replay::volume(candidate.launch().key.grid));
-  if (has_failed(other) || !have_equal_traffic(counted.reply, other)) return true;
-  steady.merge(accesses);
-  return false;
+  request.filling = filling;
+  Reply reply = instruments_.run(request);
+  if (has_failed(reply)) return std::nullopt;
+  scale_up(reply, replay::volume(candidate.launch().key.grid));
+  return reply;
 }
 
 // The right time shows that the samples are typical only if other contents give a wrong one.

@@ -20,8 +20,8 @@ class Passes {
 
   // Runs it plainly, once. False if its replay does not speak for its launch.
   bool verify(Candidate& candidate);
-  // Whether an exact capture faults when it is run again.
-  bool faults(const Candidate& candidate);
+  // Whether an exact capture faults with that error when it is run again.
+  bool faults(const Candidate& candidate, const std::string& error);
 
   // The others take verified candidates. Their kernels must all differ, and be of similar length.
   void sample_stalls(const std::vector<Candidate*>& candidates);
@@ -39,6 +39,11 @@ class Passes {
     std::uint32_t lacks_addresses = 0;           // the id of such a measurement
     bool has_waste = false;
   };
+  // Accesses that were seen to go to the same places, whatever these arguments point to.
+  struct Steady {
+    std::set<std::size_t> arguments;
+    Accesses accesses;
+  };
   struct Counted {
     replay::Request request;
     replay::Reply reply;
@@ -49,7 +54,9 @@ class Passes {
                                       std::optional<std::uint64_t> instructions);
   std::optional<Counted> try_counting(const Candidate& candidate, const replay::Request& request,
                                       std::optional<std::uint64_t> instructions);
-  bool depends_on_missing_memory(const Candidate& candidate, const Counted& counted);
+  bool holds_without_missing_memory(const Candidate& candidate, const Counted& counted);
+  std::optional<replay::Reply> count_again(const Candidate& candidate, const Counted& counted,
+                                           replay::Filling filling);
   bool time_vouches_for_samples(const Candidate& candidate);
   void add_addresses(const Candidate& candidate);
   void add_tracing_cost(const Candidate& candidate);
@@ -63,8 +70,7 @@ class Passes {
   const Deadline& deadline_;
   Reasons& reasons_;
   std::map<const Candidate*, State> states_;
-  // By module: those that were seen to go to the same places whatever memory holds.
-  std::map<std::uint64_t, Accesses> steady_accesses_;
+  std::map<std::pair<std::uint64_t, std::string>, std::vector<Steady>> steady_;  // by kernel
   std::set<const store::Capture*> broken_graphs_;  // whose nodes can't be run in order
 };
 

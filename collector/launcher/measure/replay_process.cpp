@@ -53,6 +53,7 @@ void keep_away_from(const store::Landmarks& program) {
     ::putenv(const_cast<char*>(variable.c_str()));
   }
   ::unsetenv("CUDA_LAUNCH_BLOCKING");  // it would put the host's time into that of a replay
+  ::unsetenv("CUDA_ENABLE_COREDUMP_ON_EXCEPTION");  // it would write the captures to disk
   ::execl(path, path, nullptr);
   ::_exit(kOwnFailure);
 }

@@ -34,7 +34,7 @@ void Schedule::blame(format::PartId process, const format::KernelFault& fault,
     }
     for (std::size_t step = 0; step < capture.steps.size(); ++step) {
       const std::string& kernel = capture.steps[step].launch.kernel;
-      if (kernel.empty() || !passes_.faults({nullptr, &capture, position, step})) continue;
+      if (kernel.empty() || !passes_.faults({nullptr, &capture, position, step}, fault.error)) continue;
       return tools_.results.write_fault(process, fault, kernel);
     }
   }

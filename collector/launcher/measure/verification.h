@@ -27,6 +27,12 @@ bool did_the_same(const replay::Reply& counted, const replay::Reply& plain,
 
 // For two runs with different stand-ins for the memory that was not captured.
 bool have_equal_traffic(const replay::Reply& one, const replay::Reply& other);
+bool take_equal_paths(const replay::Reply& one, const replay::Reply& other);
+
+bool has_unsampled_memory(const store::Capture& capture);
+// Where the arguments lie that point to memory of which there are only samples. Nothing if other
+// such memory can be reached too.
+std::optional<std::set<std::size_t>> arguments_in_part(const Candidate& candidate);
 
 // Whether the replay's time is so close to its launch's that they can hardly be told apart.
 bool agrees_closely(std::uint64_t traced_ns, const replay::Reply& plain);
