@@ -5,25 +5,27 @@
 namespace gprof::cuda {
 namespace {
 
-// One more than wanted, so that a stray kernel is noticed.
-constexpr std::size_t kRanges = 2;
+constexpr std::size_t kMostKernelsInOneStart = 64;
 
 // Asking takes some 5 ms.
-std::size_t image_bytes(CUpti_RangeProfiler_Object* profiler, const MetricGroup& group) {
+std::size_t image_bytes(CUpti_RangeProfiler_Object* profiler, const MetricGroup& group,
+                        std::size_t ranges) {
   std::vector<const char*> names = c_strings(group.names());
   GPROF_PARAMS(CUpti_RangeProfiler_GetCounterDataSize_Params, size);
   size.pRangeProfilerObject = profiler;
   size.pMetricNames = names.data();
   size.numMetrics = names.size();
-  size.maxNumOfRanges = kRanges;
-  size.maxNumRangeTreeNodes = kRanges;
+  size.maxNumOfRanges = ranges;
+  size.maxNumRangeTreeNodes = ranges;
   api().cuptiRangeProfilerGetCounterDataSize.checked(&size);
   return size.counterDataSize;
 }
 
 }  // namespace
 
-CounterSession::CounterSession(CUcontext context, MetricGroup group) : group_(std::move(group)) {
+CounterSession::CounterSession(CUcontext context, MetricGroup group, bool shares_starts)
+    : group_(std::move(group)),
+      most_kernels_(shares_starts && group_.passes() == 1 ? kMostKernelsInOneStart : 1) {
   GPROF_PARAMS(CUpti_RangeProfiler_Enable_Params, enable);
   enable.ctx = context;
   api().cuptiRangeProfilerEnable.checked(&enable);
@@ -37,7 +39,8 @@ CounterSession::~CounterSession() {
 }
 
 void CounterSession::start() {
-  if (image_.empty()) image_.resize(image_bytes(profiler_, group_));
+  const std::size_t ranges = most_kernels_ + 1;  // so that a stray kernel is noticed
+  if (image_.empty()) image_.resize(image_bytes(profiler_, group_, ranges));
   std::ranges::fill(image_, 0);
 
   GPROF_PARAMS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params, initialize);
@@ -53,9 +56,8 @@ void CounterSession::start() {
   config.counterDataImageSize = image_.size();
   config.pCounterDataImage = image_.data();
   config.range = CUPTI_AutoRange;
-  // User replay would add the instructions of a kernel of CUPTI's own to the counts.
-  config.replayMode = CUPTI_KernelReplay;
-  config.maxRangesPerPass = kRanges;
+  config.replayMode = most_kernels_ > 1 ? CUPTI_UserReplay : CUPTI_KernelReplay;
+  config.maxRangesPerPass = ranges;
   config.numNestingLevels = 1;
   config.minNestingLevel = 1;
   config.targetNestingLevel = 1;
@@ -89,16 +91,16 @@ void CounterSession::stop() {
   api().cuptiRangeProfilerDecodeData.checked(&decode);
 }
 
-MetricValues CounterSession::read(std::uint64_t warps) {
+MetricValues CounterSession::read(std::uint64_t warps, std::size_t nth, std::size_t kernels) {
   GPROF_PARAMS(CUpti_RangeProfiler_GetCounterDataInfo_Params, info);
   info.pCounterDataImage = image_.data();
   info.counterDataImageSize = image_.size();
   api().cuptiRangeProfilerGetCounterDataInfo.checked(&info);
-  if (info.numTotalRanges != 1) {
-    throw Error(info.numTotalRanges == 0 ? "the counters saw no kernel"
+  if (info.numTotalRanges != kernels) {
+    throw Error(info.numTotalRanges < kernels ? "the counters saw no kernel"
                                          : "another kernel ran while the counters were on");
   }
-  MetricValues values = group_.evaluate(image_);
+  MetricValues values = group_.evaluate(image_, nth);
   // Every warp executes its exit, at least.
   if (instructions_in(values).value_or(warps) < warps)
     throw Error("the counters missed the kernel");

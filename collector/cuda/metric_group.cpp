@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <string_view>
 
 #include "collector/format/metadata.h"
 
@@ -10,11 +11,13 @@ namespace {
 
 struct StandardCounter {
   const char* metric;
-  const char* name_in_trace;
+  const char* name_in_trace = nullptr;
   double scale = 1;
 };
 
 constexpr const char* kInstructions = "smsp__inst_executed.sum";
+constexpr const char* kWavefronts = "l1tex__data_pipe_lsu_wavefronts.sum";
+constexpr const char* kSectors = "l1tex__t_sectors.sum";
 
 // Each is taken if the chip has it and it fits in the same pass as those before.
 constexpr auto kStandardCounters = std::to_array<StandardCounter>({
@@ -33,6 +36,8 @@ constexpr auto kStandardCounters = std::to_array<StandardCounter>({
      0.01},
     {"smsp__inst_executed_pipe_fp64.avg.pct_of_peak_sustained_elapsed", format::kCounterFp64Busy,
      0.01},
+    {kWavefronts},
+    {kSectors},
 });
 
 std::shared_ptr<CUpti_Profiler_Host_Object> open_host(const std::string& chip) {
@@ -90,13 +95,15 @@ std::optional<MetricGroup> MetricGroup::create(const std::string& chip,
   return group;
 }
 
-MetricValues MetricGroup::evaluate(const std::vector<std::uint8_t>& image) const {
+MetricValues MetricGroup::evaluate(const std::vector<std::uint8_t>& image,
+                                   std::size_t range) const {
   std::vector<const char*> pointers = c_strings(names_);
   std::vector<double> numbers(names_.size());
   GPROF_PARAMS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, evaluation);
   evaluation.pHostObject = host_.get();
   evaluation.pCounterDataImage = image.data();
   evaluation.counterDataImageSize = image.size();
+  evaluation.rangeIndex = range;
   evaluation.ppMetricNames = pointers.data();
   evaluation.numMetrics = pointers.size();
   evaluation.pMetricValues = numbers.data();
@@ -139,7 +146,8 @@ MetricGroup standard_counters(const std::string& chip) {
 MetricValues as_trace_counters(const MetricValues& values) {
   MetricValues counters;
   for (const StandardCounter& counter : kStandardCounters) {
-    if (const auto found = values.find(counter.metric); found != values.end()) {
+    const auto found = values.find(counter.metric);
+    if (found != values.end() && counter.name_in_trace != nullptr) {
       counters[counter.name_in_trace] = found->second * counter.scale;
     }
   }
@@ -150,6 +158,15 @@ std::optional<std::uint64_t> instructions_in(const MetricValues& values) {
   const auto found = values.find(kInstructions);
   if (found == values.end()) return std::nullopt;
   return static_cast<std::uint64_t>(found->second);
+}
+
+bool did_equal_work(const MetricValues& one, const MetricValues& other) {
+  const auto within = [&](double part, const char* metric) {
+    return one.contains(metric) && other.contains(metric) &&
+           std::abs(one.at(metric) - other.at(metric)) <= part * one.at(metric);
+  };
+  // Wavefronts vary a little from run to run, as accesses meet data that is coming in.
+  return within(0.001, kInstructions) && within(0.001, kSectors) && within(0.02, kWavefronts);
 }
 
 std::vector<MetricDescription> list_metrics(const std::string& chip) {

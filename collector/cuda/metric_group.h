@@ -28,8 +28,9 @@ class MetricGroup {
   [[nodiscard]] const std::vector<std::uint8_t>& config() const { return config_; }
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
 
-  // The values of the first range in a counter data image.
-  [[nodiscard]] MetricValues evaluate(const std::vector<std::uint8_t>& image) const;
+  // The values of one range in a counter data image.
+  [[nodiscard]] MetricValues evaluate(const std::vector<std::uint8_t>& image,
+                                      std::size_t range) const;
 
  private:
   std::shared_ptr<CUpti_Profiler_Host_Object> host_;
@@ -45,6 +46,10 @@ MetricGroup standard_counters(const std::string& chip);
 MetricValues as_trace_counters(const MetricValues& values);
 // How many instructions the warps executed, if that was counted.
 std::optional<std::uint64_t> instructions_in(const MetricValues& values);
+
+// Whether two runs of a kernel executed as many instructions, and sent as much through L1. False if
+// that was not counted.
+bool did_equal_work(const MetricValues& one, const MetricValues& other);
 
 struct MetricDescription {
   std::string name;  // without a roll-up such as .sum

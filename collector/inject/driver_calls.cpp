@@ -57,6 +57,7 @@ constexpr std::pair<std::string_view, CallKind> kCalls[] = {
     {"cuGraphExecGet*", kIgnored},
     {"cuGraphExec*", kChangeGraph},
     {"cuGraphNodeSetEnabled", kChangeGraph},
+    {"cuGraphAddNode", kChangeGraph},
     {"cuModuleLoad*", kLoadModule},
     {"cuModuleUnload", kUnloadModule},
     {"cuLibraryUnload", kUnloadModule},

@@ -50,21 +50,42 @@ Reply CuptiInstruments::counters(const Request& request) {
     return {.problem = {"counters-unsupported", "CUPTI 13.2 misreads the counters before update 2",
                         "Name another release with --cupti.", true}};
   }
-  if (!counters_) counters_.emplace(context_, wanted_metrics());
+  if (!counters_) counters_.emplace(context_, wanted_metrics(), request.shares_starts);
   if (request.task == Task::kBeginCounters) {
     counters_->start();
     counters_->stop();
     return {};
   }
-  CUfunction function = stage_.prepare(request);
-  Stage::run(request, [&] { stage_.own_kernels().clean_cache(); });
-  counters_->start();
-  Request all_passes = request;
-  all_passes.limit_ns *= counters_->passes();
-  Stage::run(all_passes, [&] { stage_.launch(request, function); });
+  if (request.batch.empty()) return {.values = count_in_one_start({&request, 1}).front()};
+  Reply reply;
+  const std::size_t most = (counters_->most_kernels() + 1) / 2;
+  for (std::span rest(request.batch); !rest.empty(); rest = rest.subspan(std::min(most, rest.size()))) {
+    std::ranges::move(count_in_one_start(rest.first(std::min(most, rest.size()))),
+                      std::back_inserter(reply.batch_values));
+  }
+  return reply;
+}
+
+// From the second launch on, the kernel that cleans the cache is counted too. Copies are not.
+std::vector<cuda::MetricValues> CuptiInstruments::count_in_one_start(
+    std::span<const Request> requests) {
+  for (const Request& request : requests) {
+    CUfunction function = stage_.prepare(request);
+    Stage::run(request, [&] { stage_.own_kernels().clean_cache(); });
+    if (&request == requests.data()) counters_->start();
+    Request all_passes = request;
+    all_passes.limit_ns *= counters_->passes();
+    Stage::run(all_passes, [&] { stage_.launch(request, function); });
+  }
   counters_->stop();
-  const format::LaunchKey& key = stage_.launch_of(request).key;
-  return {.values = counters_->read(warps_in(volume(key.grid), key))};
+  std::vector<cuda::MetricValues> values;
+  values.reserve(requests.size());
+  for (const Request& request : requests) {
+    const format::LaunchKey& key = stage_.launch_of(request).key;
+    values.push_back(counters_->read(warps_in(volume(key.grid), key), 2 * values.size(),
+                                     2 * requests.size() - 1));
+  }
+  return values;
 }
 
 Reply CuptiInstruments::source(const Request& request) {

@@ -25,6 +25,7 @@ class CuptiInstruments {
  private:
   const std::string& chip();
   cuda::MetricGroup wanted_metrics();
+  std::vector<cuda::MetricValues> count_in_one_start(std::span<const Request> requests);
 
   Stage& stage_;
   CUcontext context_;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <future>
 
 #include "collector/cuda/device.h"
 #include "collector/replay/cupti_instruments.h"
@@ -59,6 +60,10 @@ class Server {
     }
 #endif
     if (setup.sanitizer.empty()) CuptiInstruments::load(setup.cupti);
+    // It takes about half as long as the driver's start.
+    const auto loading = std::async(std::launch::async, [&] {
+      if (setup.sanitizer.empty() && !cuda::counters_are_denied()) cuda::load_counter_library();
+    });
     api().cuInit.checked(0);
     const std::uint32_t device = find_gpu(setup.gpu);
     require_distance(log_, device);

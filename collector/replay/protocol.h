@@ -54,6 +54,10 @@ struct Request {
   std::uint64_t expected_ns = 0;
   std::uint64_t limit_ns = 0;  // a kernel that runs longer ends the process, by SIGALRM
   std::uint64_t blocks = 0;    // about how many to run under the patches; 0 for all
+  bool with_margins = false;   // memory is mapped just outside its allocations too
+  bool wants_output = true;
+  bool shares_starts = false;  // of the counters, from now on
+  std::vector<Request> batch;  // for kCounters, in place of this one's launch
 };
 
 inline constexpr const char* kFaulted = "replay-faulted";
@@ -69,6 +73,7 @@ struct Reply {
   std::uint64_t output = 0;  // a checksum of its memory afterwards
   std::uint64_t input = 0;   // and before, for a kernel that reads a clock
   cuda::MetricValues values;
+  std::vector<cuda::MetricValues> batch_values;
   std::vector<cuda::FunctionCounts> functions;  // the kernel first
   std::uint64_t blocks = 0;                     // that ran, if not all did
   StallSamples stalls;

@@ -91,6 +91,7 @@ CUfunction Stage::prepare(const Request& request) {
     if (!step.launch.kernel.empty()) module_of(step.launch);
   }
   restore(capture, request.filling);
+  if (request.with_margins) addresses_.map_margins(capture.regions);
   api().cuCtxSynchronize.checked();
   if (!request.alone && request.step > 0) {
     run(request, [&] {
@@ -116,6 +117,7 @@ void Stage::run(const Request& request, const std::function<void()>& work) {
 }
 
 std::uint64_t Stage::output_checksum(const Request& request) {
+  if (!request.wants_output) return 0;
   const store::Capture& capture = captures_.at(request.capture);
   for (const store::Region& region : capture.regions) {
     own_kernels_.add_to_checksum(region.address, region.contents.bytes);

@@ -139,16 +139,12 @@ inline bool is_whole(const Capture& capture) {
   return whole;
 }
 
-// A packed structure can have a pointer at any multiple of 4. This gives where they lie.
-inline std::vector<std::size_t> pointers_into(const Bytes& arguments, std::uint64_t address,
-                                              std::uint64_t bytes) {
-  std::vector<std::size_t> places;
-  for (std::size_t at = 0; at + sizeof address <= arguments.size(); at += 4) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, &arguments[at], sizeof word);
-    if (word - address < bytes) places.push_back(at);
-  }
-  return places;
+inline bool has_unsampled_memory(const Capture& capture) {
+  bool any = false;
+  for_each_contents(capture, [&](const Contents& contents) {
+    any = any || (!contents.whole && contents.pieces.empty());
+  });
+  return any;
 }
 
 // Where a process has its heap, its stack and its mappings.

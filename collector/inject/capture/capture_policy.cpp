@@ -10,6 +10,8 @@ namespace gprof::inject {
 namespace {
 
 constexpr double kShareWorthMore = 0.02;
+constexpr double kShareWorthSamples = 0.001;
+constexpr std::uint64_t kLaunchesOfNoTrial = 8;
 
 bool is_power_of(std::uint64_t base, std::uint64_t number) {
   return std::has_single_bit(number) && std::countr_zero(number) % std::countr_zero(base) == 0;
@@ -31,11 +33,19 @@ bool is_looked_at(std::uint64_t launch) {
   return (launch >> std::countr_zero(launch)) <= 3;
 }
 
+bool has_proved_to_matter(std::uint64_t launch, double share) {
+  return share >= kShareWorthMore || (launch >= kLaunchesOfNoTrial && share >= kShareWorthSamples);
+}
+
 Wish wish_for(const LaunchClass& launch_class, std::uint64_t launch, double share) {
   const std::uint32_t captures = launch_class.captures;
   if (launch_class.is_put_off) return Wish::kBetter;
   if (captures == 0) return Wish::kFirst;
-  if (captures >= TimedClass::kMostCaptures || share < kShareWorthMore) return Wish::kNone;
+  if (captures >= TimedClass::kMostCaptures) return Wish::kNone;
+  if (launch_class.best == Quality::kUnsampled && has_proved_to_matter(launch, share)) {
+    return Wish::kBetter;
+  }
+  if (share < kShareWorthMore) return Wish::kNone;
   if (latest_is_unlike_all_captured(launch_class)) return Wish::kAnother;
   if (launch_class.best != Quality::kBefore && is_power_of(4, launch)) return Wish::kBetter;
   const bool varies = (launch_class.flags & format::LaunchShape::kArgumentsVary) != 0;
@@ -51,6 +61,10 @@ CaptureAllowance::CaptureAllowance(Nanoseconds budget, Nanoseconds run_time, Nan
 Nanoseconds CaptureAllowance::for_whole_memory(bool has_proved_costly) const {
   const Nanoseconds open = has_proved_costly ? total_ * 7 / 8 : total_ / 2;
   return std::max(Nanoseconds(0), open - spent_) / 2;
+}
+
+Nanoseconds CaptureAllowance::fair_part(std::uint32_t captures, double share) const {
+  return std::chrono::duration_cast<Nanoseconds>(total_ * std::max(0.5 / (captures + 1), share));
 }
 
 bool waits_only_for_own_blocks(std::string_view mangled_name) {

@@ -13,7 +13,7 @@ namespace gprof::inject {
 struct KernelEntry;
 
 // Of a capture's memory, from worst to best.
-enum class Quality : std::uint8_t { kNone, kPart, kLater, kBefore };
+enum class Quality : std::uint8_t { kNone, kUnsampled, kPart, kLater, kBefore };
 
 struct LaunchClass : TimedClass {
   const KernelEntry* kernel = nullptr;
@@ -34,6 +34,8 @@ enum class Wish {
   kFirst,
 };
 
+bool has_proved_to_matter(std::uint64_t launch, double share);
+
 // `share` is the class's share of kernel time so far.
 Wish wish_for(const LaunchClass& launch_class, std::uint64_t launch, double share);
 
@@ -48,6 +50,12 @@ class CaptureAllowance {
   [[nodiscard]] bool allows_any() const { return spent_ < total_ * 9 / 8; }
   // For copying allocations whole. A class that has proved costly may use what others must leave.
   [[nodiscard]] Nanoseconds for_whole_memory(bool has_proved_costly) const;
+  // Half is kept for the classes that prove to matter: autotuners try hundreds that never do.
+  [[nodiscard]] bool allows_memory(bool has_proved_to_matter) const {
+    return spent_ < (has_proved_to_matter ? total_ : total_ / 2);
+  }
+  // The more captures there have been, the less one may take beyond its class's share of the time.
+  [[nodiscard]] Nanoseconds fair_part(std::uint32_t captures, double share) const;
   [[nodiscard]] Nanoseconds for_waiting() const { return left() / 6; }
 
  private:

@@ -30,9 +30,15 @@ bool still_waits(const Draft& draft) {
 }
 
 bool points_into(const store::Capture& capture, const Allocation& allocation) {
-  return std::ranges::any_of(capture.steps, [&](const store::Step& step) {
-    return !store::pointers_into(step.launch.arguments, allocation.address, allocation.bytes).empty();
-  });
+  for (const store::Step& step : capture.steps) {
+    const store::Bytes& arguments = step.launch.arguments;
+    for (std::size_t at = 0; at + sizeof(std::uint64_t) <= arguments.size(); at += 4) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, &arguments[at], sizeof word);
+      if (word - allocation.address < allocation.bytes) return true;
+    }
+  }
+  return false;
 }
 
 void describe_context(store::Capture& capture, std::uint32_t device) {
@@ -100,18 +106,25 @@ bool CaptureTaker::take_now(const Draft& draft, CUstream stream, bool repeats) {
   if (!lock || !may_copy()) return false;
   const std::uint32_t correlation = draft.capture.correlation;
   std::uint64_t start = now();
+  const bool with_memory = may_have_memory(draft);
+  const auto is_captured = [](const LaunchClass* each) { return each->captures > 0; };
+  if (!with_memory && std::ranges::all_of(draft.classes, is_captured) &&
+      draft.classes.front()->best <= Quality::kUnsampled) {
+    return true;  // it would be no better
+  }
   Snapshot snapshot = begin_snapshot(draft);
+  const bool needs_rest = with_memory && snapshot.bytes() > 0;
   // The launch of this very call is not among the work that is waited for.
   const Nanoseconds patience = std::min(allowance().for_waiting(), watched_.timings.allowed_pause());
   const bool is_at_rest = backlog_of(draft.context).come_to_rest(
-      stream, correlation - 1, snapshot.bytes() > 0 ? patience : 0s, repeats);
+      stream, correlation - 1, needs_rest ? patience : 0s, repeats);
   session_.recorder().add_overhead(OverheadKind::kTracing, start, correlation);
   charge(start);
-  if (!is_at_rest && snapshot.bytes() > 0) return false;
+  if (!is_at_rest && needs_rest) return false;
 
   start = now();
   for (LaunchClass* each : draft.classes) note_capture(*each, correlation);
-  finish(snapshot, draft, /*with_memory=*/true, /*is_late=*/false);
+  finish(snapshot, draft, with_memory, /*is_late=*/false);
   session_.recorder().add_overhead(is_at_rest ? OverheadKind::kMeasuring : OverheadKind::kTracing,
                                    start, correlation);
   charge(start);
@@ -232,19 +245,33 @@ Snapshot CaptureTaker::begin_snapshot(Draft draft) {
   return {std::move(draft), watched_.keeper, watched_.managed, watched_.zones};
 }
 
-SnapshotLimits CaptureTaker::limits_for(const Draft& draft, std::uint64_t bytes) {
-  const CaptureAllowance allowed = allowance();
-  if (bytes == 0 || allowed.left() == 0s) return {};
-  std::optional<MemoryReader>& reader = state_of(draft.context).reader;
-  if (!reader) reader.emplace(draft.context, tracer_.translator());
-
+double CaptureTaker::share_of(const Draft& draft) const {
   double share = 0;
   for (const LaunchClass* each : draft.classes) {
     share += each->total > 0 ? tracer_.times().share(*each) : 0;
   }
+  return share;
+}
+
+bool CaptureTaker::may_have_memory(const Draft& draft) const {
+  return allowance().allows_memory(has_proved_to_matter(draft.classes.front()->launches, share_of(draft)));
+}
+
+SnapshotLimits CaptureTaker::limits_for(const Draft& draft, std::uint64_t bytes) {
+  const CaptureAllowance allowed = allowance();
+  if (bytes == 0 || !may_have_memory(draft)) return {};
+  std::optional<MemoryReader>& reader = state_of(draft.context).reader;
+  try {
+    if (!reader) reader.emplace(draft.context, tracer_.translator());
+  } catch (const cuda::Error& error) {
+    if (error.driver_result() != CUDA_ERROR_OUT_OF_MEMORY) throw;
+    return {};  // the program has filled the GPU
+  }
+
+  const double share = share_of(draft);
   const bool is_costly = share >= kCostlyShare;
   const Nanoseconds pause = watched_.timings.allowed_pause();
-  const std::chrono::duration<double> time = std::min(allowed.for_whole_memory(is_costly), pause / 2);
+  const std::chrono::duration<double> time = std::min({allowed.for_whole_memory(is_costly), allowed.fair_part(captures_, share), pause / 2});
   const double part = is_costly ? 1 : kPartOfStoreForAny;
   PieceKeeper& keeper = watched_.keeper;
   const auto whole_bytes = static_cast<std::uint64_t>(std::min(
@@ -280,6 +307,7 @@ Quality CaptureTaker::store_capture(Snapshot& snapshot, const Draft& draft, bool
   for (const store::Region& region : capture.regions) {
     if (region.managed) watched_.managed.reached({&region.address, 1});
   }
+  if (store::has_unsampled_memory(capture)) return Quality::kUnsampled;
   if (!store::is_whole(capture)) return Quality::kPart;
   return is_late && has_memory ? Quality::kLater : Quality::kBefore;
 }

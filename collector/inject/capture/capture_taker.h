@@ -68,6 +68,8 @@ class CaptureTaker {
   void finish(Snapshot& snapshot, const Draft& draft, bool with_memory, bool is_late);
   Quality store_capture(Snapshot& snapshot, const Draft& draft, bool with_memory, bool is_late);
   void take_late(std::vector<Draft> drafts, std::uint32_t correlation, bool last_chance);
+  [[nodiscard]] double share_of(const Draft& draft) const;
+  [[nodiscard]] bool may_have_memory(const Draft& draft) const;
   SnapshotLimits limits_for(const Draft& draft, std::uint64_t bytes);
   // False if it has to wait for a quieter moment.
   bool take_late(const Draft& draft, std::uint32_t correlation, bool last_chance);

@@ -167,7 +167,7 @@ void Capturer::follow(const DriverCall& call, const CUpti_CallbackData& data) {
 void Capturer::follow_graph(const DriverCall& call, const CUpti_CallbackData& data) {
   CUgraphExec executable = call.kind == kInstantiateGraph ? *parameters_of<CUgraphExec*>(data)
                                                           : parameters_of<CUgraphExec>(data);
-  if (!taker_.allowance().allows_any()) return graphs_.forget(executable);
+  if (!taker_.allowance().allows_any() && call.name != "cuGraphAddNode") return graphs_.forget(executable);
   const std::uint64_t start = now();
   try {
     graphs_.call_ended(call, data);

@@ -59,12 +59,31 @@ void GraphBook::call_ended(const DriverCall& call, const CUpti_CallbackData& dat
   if (call.kind == CallKind::kInstantiateGraph) {
     const auto& made = parameters_of<cuGraphInstantiateWithFlags_params>(data);
     forget(*made.phGraphExec);
-    return set_nodes(*made.phGraphExec, GraphReader(classes_, data.context).read(made.hGraph));
+    return set_nodes(*made.phGraphExec, reader_in(data.context).read(made.hGraph));
   }
+  if (call.name == "cuGraphAddNode") return node_added(data);
   if (call.name == "cuGraphExecDestroy") return forget(parameters_of<CUgraphExec>(data));
   if (call.name != "cuGraphExecUpdate") return change_node(call, data);
   const auto& change = parameters_of<cuGraphExecUpdate_v2_params>(data);
   update(change.hGraphExec, change.hGraph, data.context);
+}
+
+GraphReader GraphBook::reader_in(CUcontext context) {
+  return {classes_, context, [this](CUgraphNode node) {
+            const std::lock_guard lock(mutex_);
+            return bodies_[node];
+          }};
+}
+
+// Every conditional node is made here, since a graph that has one can't be copied.
+void GraphBook::node_added(const CUpti_CallbackData& data) {
+  const bool has_edge_data = std::string_view(data.functionName).ends_with("_v2");
+  const auto* words = static_cast<void* const*>(data.functionParams);
+  const auto& made = *static_cast<const CUgraphNodeParams*>(words[has_edge_data ? 5 : 4]);
+  if (made.type != CU_GRAPH_NODE_TYPE_CONDITIONAL) return;
+  const CUgraph* bodies = made.conditional.phGraph_out;
+  const std::lock_guard lock(mutex_);
+  bodies_[*static_cast<CUgraphNode*>(words[0])].assign(bodies, bodies + made.conditional.size);
 }
 
 void GraphBook::forget(CUgraphExec executable) {
@@ -89,7 +108,7 @@ void GraphBook::update(CUgraphExec executable, CUgraph from, CUcontext context) 
   const std::uint64_t updates = ++graphs_[executable].updates;
   lock.unlock();
   set_nodes(executable, {});
-  if (is_looked_at(updates)) set_nodes(executable, GraphReader(classes_, context).read(from));
+  if (is_looked_at(updates)) set_nodes(executable, reader_in(context).read(from));
 }
 
 void GraphBook::change_node(const DriverCall& call, const CUpti_CallbackData& data) {
@@ -97,7 +116,7 @@ void GraphBook::change_node(const DriverCall& call, const CUpti_CallbackData& da
   const bool switches = call.name == "cuGraphNodeSetEnabled";
   std::vector<GraphNode> fresh;
   if (!switches) {
-    GraphReader reader(classes_, data.context);
+    GraphReader reader = reader_in(data.context);
     if (CUgraph child = new_child(call.name, change.parameters)) fresh = reader.read(child);
     if (auto node = changed_node(reader, call.name, change.parameters)) fresh.push_back(*node);
     if (fresh.empty()) return;

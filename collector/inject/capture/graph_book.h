@@ -27,7 +27,7 @@ class GraphBook {
 
   explicit GraphBook(ClassBook& classes) : classes_(classes) {}
 
-  // For a call that has instantiated or changed a graph.
+  // For a call that has built, instantiated or changed a graph.
   void call_ended(const DriverCall& call, const CUpti_CallbackData& data);
   void forget(CUgraphExec executable);
 
@@ -45,6 +45,8 @@ class GraphBook {
     std::uint64_t updates = 0;
   };
 
+  GraphReader reader_in(CUcontext context);
+  void node_added(const CUpti_CallbackData& data);
   void set_nodes(CUgraphExec executable, std::vector<GraphNode> nodes);
   void update(CUgraphExec executable, CUgraph from, CUcontext context);
   void change_node(const DriverCall& call, const CUpti_CallbackData& data);
@@ -52,6 +54,7 @@ class GraphBook {
   ClassBook& classes_;
   std::mutex mutex_;  // never held over a driver call
   std::map<CUgraphExec, Graph> graphs_;
+  std::map<CUgraphNode, std::vector<CUgraph>> bodies_;
 };
 
 }  // namespace gprof::inject

@@ -61,14 +61,18 @@ std::vector<GraphNode> GraphReader::read(CUgraph graph) {
       if (api().cuptiGetGraphNodeId(handle, &id) == CUPTI_SUCCESS) {
         nodes.back().id = static_cast<std::uint32_t>(id);
       }
-      continue;
     }
-    CUgraph child = nullptr;
-    api().cuGraphChildGraphNodeGetGraph.checked(handle, &child);
-    for (GraphNode& inner : read(child)) {
-      inner.handle = handle;
-      inner.id = GraphClasses::kUnknownNode;
-      nodes.push_back(std::move(inner));
+    std::vector<CUgraph> children;
+    if (type == CU_GRAPH_NODE_TYPE_CONDITIONAL) children = bodies_of_(handle);
+    if (type == CU_GRAPH_NODE_TYPE_GRAPH) {
+      api().cuGraphChildGraphNodeGetGraph.checked(handle, &children.emplace_back());
+    }
+    for (CUgraph child : children) {
+      for (GraphNode& inner : read(child)) {
+        inner.handle = handle;
+        inner.id = GraphClasses::kUnknownNode;
+        nodes.push_back(std::move(inner));
+      }
     }
   }
   return nodes;

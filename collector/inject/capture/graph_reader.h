@@ -1,6 +1,7 @@
 // Reads a graph's nodes from the driver.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "collector/inject/capture/class_book.h"
@@ -18,12 +19,16 @@ struct GraphNode {
   store::Region allocation;  // what it allocates, if anything
 };
 
+// The graphs that a conditional node may run. The driver tells them only when the node is made.
+using BodiesOf = std::function<std::vector<CUgraph>(CUgraphNode)>;
+
 // The context must be current.
 class GraphReader {
  public:
-  GraphReader(ClassBook& classes, CUcontext context) : classes_(classes), context_(context) {}
+  GraphReader(ClassBook& classes, CUcontext context, BodiesOf bodies_of)
+      : classes_(classes), context_(context), bodies_of_(std::move(bodies_of)) {}
 
-  // In an order in which they can run, with those of child graphs in their place. Throws
+  // In an order in which they can run, with those of child graphs and bodies in their place. Throws
   // cuda::Error.
   std::vector<GraphNode> read(CUgraph graph);
 
@@ -37,6 +42,7 @@ class GraphReader {
 
   ClassBook& classes_;
   CUcontext context_;
+  BodiesOf bodies_of_;
 };
 
 }  // namespace gprof::inject

@@ -1,6 +1,7 @@
 #include "collector/inject/capture/snapshot.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "collector/cuda/arrays.h"
@@ -14,7 +15,7 @@ using store::kPieceBytes;
 
 constexpr std::size_t kMostRegions = 4096;
 constexpr std::size_t kMostPointersFound = 1 << 14;   // by one thread, in one round
-constexpr std::uint64_t kAlwaysWhole = 2 * kPieceBytes;  // a sample would be hardly smaller
+constexpr std::uint64_t kSmallestSample = 128 << 10;
 
 }  // namespace
 
@@ -97,13 +98,13 @@ store::Capture Snapshot::take(const SnapshotLimits& limits, PieceKeeper::Fingerp
   return std::move(capture_);
 }
 
-Snapshot::Jobs Snapshot::jobs_of(const Target& target, bool whole) {
+Snapshot::Jobs Snapshot::jobs_of(const Target& target, bool whole, std::uint64_t sample_bytes) {
   if (target.array != nullptr) return whole ? jobs_for(*target.array, target.level) : Jobs();
   const Allocation& allocation = *target.allocation;
   Jobs jobs;
   std::uint64_t end = 0;
   const auto add_piece = [&](std::uint64_t at) {
-    end = std::min(allocation.bytes, at + kPieceBytes);
+    end = std::min(allocation.bytes, at + (whole ? kPieceBytes : sample_bytes));
     const auto copy = [this, from = allocation.address + at, managed = allocation.managed](
                           std::span<std::byte> to, CUstream stream) {
       if (managed) return managed_.read(from, to, stream);
@@ -115,7 +116,7 @@ Snapshot::Jobs Snapshot::jobs_of(const Target& target, bool whole) {
   while (whole && end < allocation.bytes) add_piece(end);
   for (const std::uint64_t offset : allocation.pointed_to) {
     // A pointer near the end of a sample gets the next piece too.
-    if (end < allocation.bytes && offset + kPieceBytes / 2 > end) {
+    if (end < allocation.bytes && offset + sample_bytes / 2 > end) {
       add_piece(std::max(end, offset / 8 * 8));
     }
   }
@@ -125,13 +126,14 @@ Snapshot::Jobs Snapshot::jobs_of(const Target& target, bool whole) {
 void Snapshot::read(const std::vector<Target>& targets, const SnapshotLimits& limits,
                     PieceKeeper::Fingerprints& held) {
   // If not all fits, the replay must be verified anyway, and more memory is of little use.
-  const std::uint64_t room = bytes() <= limits.whole_bytes ? limits.whole_bytes : limits.whole_bytes / 16;
+  const std::uint64_t room = bytes() <= limits.whole_bytes ? limits.whole_bytes : limits.whole_bytes / 32;
+  const std::uint64_t sample_bytes = std::clamp(std::bit_floor(limits.whole_bytes / 256), kSmallestSample, kPieceBytes);
   std::vector<ReadJob> jobs;
   std::vector<std::pair<store::Contents*, store::Piece>> pieces;
   for (const Target& target : targets) {
     const std::uint64_t bytes = target.contents->bytes;
-    const bool whole = bytes <= kAlwaysWhole || bytes_read_ + bytes <= room;
-    for (auto& [at, job] : jobs_of(target, whole)) {
+    const bool whole = bytes <= 2 * sample_bytes || bytes_read_ + bytes <= room;
+    for (auto& [at, job] : jobs_of(target, whole, sample_bytes)) {
       bytes_read_ += job.bytes;
       jobs.push_back(std::move(job));
       pieces.emplace_back(target.contents, store::Piece{at});

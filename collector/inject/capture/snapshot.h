@@ -52,7 +52,7 @@ class Snapshot {
   void add_variables(const KernelEntry& kernel);
   void add_texture(const store::Texture& texture);
   void add_new_allocations();
-  Jobs jobs_of(const Target& target, bool whole);
+  Jobs jobs_of(const Target& target, bool whole, std::uint64_t sample_bytes);
   void read(const std::vector<Target>& targets, const SnapshotLimits& limits,
             PieceKeeper::Fingerprints& held);
   void find_pointers(std::span<const std::byte> piece, std::vector<std::uint64_t>& found) const;

@@ -19,28 +19,36 @@ inline Nanoseconds part_of(Nanoseconds time, double part) {
 inline Nanoseconds source_cost(Nanoseconds duration, std::optional<std::uint64_t> instructions) {
   const Nanoseconds worst = duration * 400;
   if (!instructions) return worst;
-  return std::min(worst, duration * 40 + Nanoseconds(2) * static_cast<std::int64_t>(*instructions));
+  return std::min(worst, duration * 40 + Nanoseconds(*instructions * 2 / 3));
 }
 
 inline Nanoseconds patched_cost(Nanoseconds duration) {
   return duration * 600;
 }
 
-// However few blocks run, each takes many times as long as it did.
-inline Nanoseconds least_patched_cost(Nanoseconds duration, const TracedClass& traced) {
+inline std::uint64_t waves_of(const TracedClass& traced) {
   const std::uint64_t on_one_sm =
       std::clamp<std::uint64_t>(traced.gpu.max_threads_per_sm / replay::volume(traced.key.block), 1,
                                 std::max(traced.gpu.max_blocks_per_sm, 1U));
-  const std::uint64_t waves =
-      replay::volume(traced.key.grid) / std::max<std::uint64_t>(1, on_one_sm * traced.gpu.sm_count);
-  return duration * 25 / static_cast<std::int64_t>(std::max<std::uint64_t>(waves, 1));
+  const std::uint64_t at_once = std::max<std::uint64_t>(1, on_one_sm * traced.gpu.sm_count);
+  return std::max<std::uint64_t>(replay::volume(traced.key.grid) / at_once, 1);
 }
 
-// How many blocks can run under the patches in about that time.
-inline std::uint64_t blocks_within(Nanoseconds time, Nanoseconds duration, std::uint64_t blocks) {
+// However few blocks run, each takes many times as long as it did.
+inline Nanoseconds least_patched_cost(Nanoseconds duration, const TracedClass& traced) {
+  return duration * 25 / static_cast<std::int64_t>(waves_of(traced));
+}
+
+// How many blocks can run under the patches in about that time. Long blocks slow each other most,
+// as they wait for the same tallies.
+inline std::uint64_t blocks_within(Nanoseconds time, Nanoseconds duration, const TracedClass& traced) {
+  using namespace std::chrono_literals;
   constexpr std::uint64_t kFewest = 8;
+  constexpr std::uint64_t kMost = 1 << 14;
+  const bool has_long_blocks = duration / waves_of(traced) > 200us;
   const double part = std::chrono::duration<double>(time) / patched_cost(duration);
-  return std::max(kFewest, static_cast<std::uint64_t>(static_cast<double>(blocks) * std::min(part, 1.0)));
+  const double blocks = static_cast<double>(replay::volume(traced.key.grid)) * std::min(part, 1.0);
+  return std::clamp(static_cast<std::uint64_t>(has_long_blocks ? blocks / 16 : blocks), kFewest, kMost);
 }
 
 // Tracing costs some 50 picoseconds a block, which matters only where blocks are many and short.

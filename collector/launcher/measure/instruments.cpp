@@ -76,10 +76,10 @@ const cuda::CounterProblem* Instruments::given_up(Instrument instrument) const {
   return found != given_up_.end() ? &found->second : nullptr;
 }
 
-void Instruments::warm_up() {
+void Instruments::warm_up(bool shares_starts) {
   if (given_up(Instrument::kCounters) != nullptr) return;
   if (given_up(Instrument::kPatches) == nullptr && cupti_->is_running()) sanitizer_->start();
-  run({.task = Task::kBeginCounters});
+  run({.task = Task::kBeginCounters, .shares_starts = shares_starts});
   // Its start must not run beside a measurement. If it has failed, it gets another when needed.
   if (sanitizer_ && sanitizer_->is_running()) sanitizer_->await_start();
 }
@@ -89,11 +89,17 @@ Reply Instruments::run(const replay::Request& request) {
   if (const cuda::CounterProblem* problem = given_up(instrument)) return {.problem = *problem};
   ReplayProcess& process = process_for(request.task);
   Reply reply = start(process);
+  if (reply.problem.code == "sanitizer-unusable") {
+    given_up_[Instrument::kPatches] = reply.problem;
+    return run(request);
+  }
   if (reply.problem.code.empty()) reply = process.ask(request);
   const bool blames_cupti = &process == cupti_.get() && reply.problem.code == "counters-unsupported";
   if (blames_cupti && try_next_cupti()) return run(request);
   // Setting up proves nothing.
   const bool only_sets_up = request.task == Task::kBeginCounters || request.task == Task::kBeginStalls;
+  // A batch that fails is tried again, kernel by kernel.
+  if (!request.batch.empty() && !reply.problem.code.empty()) return reply;
   if (!only_sets_up || !reply.problem.code.empty()) note(instrument, reply.problem);
   return reply;
 }

@@ -5,11 +5,13 @@
 #include <algorithm>
 
 #include "collector/launcher/measure/costs.h"
+#include "collector/launcher/measure/verification.h"
 
 namespace gprof::launcher {
 namespace {
 
 using namespace std::chrono_literals;
+using replay::Filling;
 using replay::Reply;
 using replay::Request;
 using replay::Task;
@@ -18,6 +20,7 @@ constexpr Nanoseconds kPatienceWithPlainRun = 250ms;
 constexpr Nanoseconds kPatienceWithPatching = 1s;
 constexpr Nanoseconds kTimeForSomeBlocks = 400ms;
 constexpr Nanoseconds kTimeForAddresses = 50ms;
+constexpr Nanoseconds kLongestInBatch = 20ms;
 constexpr double kLargeShare = 0.1;
 constexpr double kLeastShareOfNote = 0.005;
 
@@ -90,7 +93,9 @@ Request Passes::request_for(const Candidate& candidate, Task task) {
           .step = candidate.step,
           .alone = states_[&candidate].alone,
           .carveout_percent = candidate.traced != nullptr ? candidate.traced->carveout_percent : -1,
-          .limit_ns = static_cast<std::uint64_t>(limit.count())};
+          .limit_ns = static_cast<std::uint64_t>(limit.count()),
+          .with_margins = states_[&candidate].with_margins,
+          .shares_starts = shares_starts_};
 }
 
 bool Passes::verify(Candidate& candidate) {
@@ -108,6 +113,11 @@ bool Passes::verify(Candidate& candidate) {
   Reply plain = instruments_.run(request_for(candidate, Task::kTime));
   if (has_failed(plain) && candidate.step > 0 && broken_graphs_.insert(candidate.capture).second) {
     return verify(candidate);
+  }
+  if (plain.problem.code == replay::kFaulted && candidate.replay.memory == format::kMemoryBefore) {
+    state.with_margins = true;
+    Reply again = instruments_.run(request_for(candidate, Task::kTime));
+    if (!has_failed(again) && matching_duration(candidate, again)) plain = std::move(again);
   }
   if (has_failed(plain)) {
     refute(candidate, why_plain_run_failed(candidate, plain.problem));
@@ -163,9 +173,38 @@ void Passes::sample_stalls(const std::vector<Candidate*>& candidates) {
   }
 }
 
+bool Passes::can_read_counters_ahead(const Candidate& candidate) {
+  // A graph's earlier steps would be counted too.
+  return shares_starts_ && instruments_.given_up(Instrument::kCounters) == nullptr &&
+         states_[&candidate].counters.empty() && candidate.step == 0 &&
+         duration_of(candidate) < kLongestInBatch;
+}
+
+void Passes::read_counters_ahead(const std::vector<const Candidate*>& candidates) {
+  Request all{.task = Task::kCounters, .shares_starts = true};
+  std::vector<const Candidate*> owners;
+  for (const Candidate* candidate : candidates) {
+    std::vector<Filling> fillings = other_fillings(*candidate);
+    fillings.push_back(Filling::kLikeSamples);
+    for (const Filling filling : fillings) {
+      all.batch.push_back(request_for(*candidate, Task::kCounters));
+      all.batch.back().filling = filling;
+      owners.push_back(candidate);
+    }
+  }
+  if (owners.empty()) return;
+  Reply reply = instruments_.run(all);
+  shares_starts_ = !has_failed(reply);
+  for (std::size_t i = 0; i < reply.batch_values.size(); ++i) {
+    states_[owners[i]].counters[all.batch[i].filling] = std::move(reply.batch_values[i]);
+  }
+}
+
 bool Passes::count(Candidate& candidate) {
   State& state = states_[&candidate];
-  const Reply counters = instruments_.run(request_for(candidate, Task::kCounters));
+  const Reply counters = state.counters.empty()
+                             ? instruments_.run(request_for(candidate, Task::kCounters))
+                             : Reply{.values = state.counters[Filling::kLikeSamples]};
   if (has_failed(counters)) explain(candidate, format::kWhatCounters, reason_for(counters.problem));
   const bool is_whole = candidate.replay.memory != format::kMemoryPart;
   if (is_whole && !counters.values.empty()) results_.write_counters(candidate, counters.values);
@@ -197,7 +236,7 @@ std::optional<Passes::Counted> Passes::count_source(const Candidate& candidate,
   const bool can_choose_blocks = can_patch && !candidate.launch().cooperative && blocks > 16;
   const double share = plan_.share_of(Plan::gain_of(candidate));
   const auto affordable = [&](double most) {
-    return part_of(deadline_.left(), std::clamp(share, 0.1, most));
+    return part_of(deadline_.left(), std::clamp(2 * share, 0.1, most));
   };
   const Nanoseconds for_all = affordable(can_choose_blocks ? 0.4 : 0.9);
   const auto attempt = [&](Task task, Nanoseconds limit, std::uint64_t some = 0) {
@@ -211,7 +250,7 @@ std::optional<Passes::Counted> Passes::count_source(const Candidate& candidate,
   std::optional<Counted> counted;
   const cuda::CounterProblem* no_cupti = instruments_.given_up(Instrument::kSource);
   if (no_cupti == nullptr && source_cost(duration, instructions) <= for_all) {
-    counted = attempt(Task::kSource, source_cost(duration, instructions));
+    counted = attempt(Task::kSource, 2 * source_cost(duration, instructions));
     no_cupti = instruments_.given_up(Instrument::kSource);
   }
   const bool has_crashed = reasons_[{candidate.traced, format::kWhatSource}].code == "replay-crashed";
@@ -225,7 +264,7 @@ std::optional<Passes::Counted> Passes::count_source(const Candidate& candidate,
   if (!counted && can_choose_blocks &&
       least_patched_cost(duration, *candidate.traced) <= affordable(0.7)) {
     counted = attempt(Task::kPatchedSource, std::min(affordable(0.7), 2 * patched_cost(duration)),
-                      std::min(blocks_within(kTimeForSomeBlocks, duration, blocks), blocks / 2));
+                      std::min(blocks_within(kTimeForSomeBlocks, duration, *candidate.traced), blocks / 2));
   }
   return counted;
 }
@@ -243,7 +282,10 @@ std::optional<Passes::Counted> Passes::try_counting(const Candidate& candidate,
     return std::nullopt;
   }
   scale_up(reply, replay::volume(candidate.launch().key.grid));
-  if (did_the_same(reply, *states_[&candidate].plain, instructions, candidate.launch().reads_clock)) {
+  // One that touches no memory has no work to give up.
+  const bool may_give_up = candidate.launch().reads_clock &&
+                           (!candidate.capture->regions.empty() || has_traffic(reply));
+  if (did_the_same(reply, *states_[&candidate].plain, instructions, may_give_up)) {
     return Counted{request, std::move(reply)};
   }
   explain(candidate, format::kWhatSource,
@@ -258,32 +300,22 @@ std::optional<Passes::Counted> Passes::try_counting(const Candidate& candidate,
 }
 
 bool Passes::holds_without_missing_memory(const Candidate& candidate, const Counted& counted) {
-  using enum replay::Filling;
-  if (has_unsampled_memory(*candidate.capture)) {
-    return std::ranges::all_of(std::array{kUnlikeSamples, kFloats}, [&](replay::Filling filling) {
-      const std::optional<Reply> other = count_again(candidate, counted, filling);
-      return other && have_equal_traffic(counted.reply, *other) &&
-             take_equal_paths(counted.reply, *other);
-    });
-  }
-  const std::optional<std::set<std::size_t>> arguments = arguments_in_part(candidate);
-  Accesses accesses = accesses_in(counted.reply);
-  std::vector<Steady>& seen = steady_[{candidate.launch().module, candidate.launch().kernel}];
-  const auto covers_it = [&](const Steady& steady) {
-    return std::ranges::includes(steady.arguments, *arguments) &&
-           std::ranges::includes(steady.accesses, accesses);
-  };
-  if (arguments && std::ranges::any_of(seen, covers_it)) return true;
-  const std::optional<Reply> other = count_again(candidate, counted, kUnlikeSamples);
-  if (!other || !have_equal_traffic(counted.reply, *other)) return time_vouches_for_samples(candidate);
-  if (arguments) seen.push_back({*arguments, std::move(accesses)});
-  return true;
+  auto& counters = states_[&candidate].counters;
+  const bool has_samples = !has_unsampled_memory(*candidate.capture);
+  return std::ranges::all_of(other_fillings(candidate), [&](Filling filling) {
+    if (cuda::did_equal_work(counters[Filling::kLikeSamples], counters[filling])) return true;
+    const std::optional<Reply> other = count_again(candidate, counted, filling);
+    const bool is_equal = other && have_equal_traffic(counted.reply, *other);
+    return has_samples ? is_equal || time_vouches_for_samples(candidate)
+                       : is_equal && take_equal_paths(counted.reply, *other);
+  });
 }
 
 std::optional<Reply> Passes::count_again(const Candidate& candidate, const Counted& counted,
                                          replay::Filling filling) {
   Request request = counted.request;
   request.filling = filling;
+  request.wants_output = false;
   Reply reply = instruments_.run(request);
   if (has_failed(reply)) return std::nullopt;
   scale_up(reply, replay::volume(candidate.launch().key.grid));
@@ -294,7 +326,8 @@ std::optional<Reply> Passes::count_again(const Candidate& candidate, const Count
 bool Passes::time_vouches_for_samples(const Candidate& candidate) {
   if (!agrees_closely(candidate.replay.traced_ns, *states_[&candidate].plain)) return false;
   Request request = request_for(candidate, Task::kTime);
-  request.filling = replay::Filling::kUnlikeSamples;
+  request.filling = Filling::kUnlikeSamples;
+  request.wants_output = false;
   const Reply other = instruments_.run(request);
   return !has_failed(other) && !agrees_closely(candidate.replay.traced_ns, other);
 }
@@ -318,8 +351,7 @@ void Passes::add_addresses(const Candidate& candidate) {
   Request request = request_for(candidate, Task::kAddresses);
   request.limit_ns += (kPatienceWithPatching / 2 + 4 * cost).count();
   if (!needs_all) {
-    request.blocks =
-        blocks_within(kTimeForAddresses, duration, replay::volume(candidate.launch().key.grid));
+    request.blocks = blocks_within(kTimeForAddresses, duration, *candidate.traced);
   }
   results_.write_accesses(candidate, state.lacks_addresses, instruments_.run(request));
 }

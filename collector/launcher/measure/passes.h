@@ -2,10 +2,10 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "collector/launcher/measure/instruments.h"
 #include "collector/launcher/measure/result_writer.h"
-#include "collector/launcher/measure/verification.h"
 
 namespace gprof::launcher {
 
@@ -25,6 +25,10 @@ class Passes {
 
   // The others take verified candidates. Their kernels must all differ, and be of similar length.
   void sample_stalls(const std::vector<Candidate*>& candidates);
+  void warm_up() { instruments_.warm_up(shares_starts_); }
+  // Reads the counters of several at once, which is far quicker. `count` does without.
+  void read_counters_ahead(const std::vector<const Candidate*>& candidates);
+  [[nodiscard]] bool can_read_counters_ahead(const Candidate& candidate);
   // Counters and source counts. False if it turns out not to speak for its launch after all.
   bool count(Candidate& candidate);
   // These come after all counting, since the report needs them least.
@@ -35,14 +39,11 @@ class Passes {
     std::optional<replay::Reply> plain;  // once it is verified
     bool is_refuted = false;
     bool alone = false;
+    bool with_margins = false;
+    std::map<replay::Filling, cuda::MetricValues> counters;  // read ahead
     std::optional<replay::StallSamples> stalls;  // until it is fully verified
     std::uint32_t lacks_addresses = 0;           // the id of such a measurement
     bool has_waste = false;
-  };
-  // Accesses that were seen to go to the same places, whatever these arguments point to.
-  struct Steady {
-    std::set<std::size_t> arguments;
-    Accesses accesses;
   };
   struct Counted {
     replay::Request request;
@@ -70,7 +71,7 @@ class Passes {
   const Deadline& deadline_;
   Reasons& reasons_;
   std::map<const Candidate*, State> states_;
-  std::map<std::pair<std::uint64_t, std::string>, std::vector<Steady>> steady_;  // by kernel
+  bool shares_starts_ = options_.metrics.empty();  // until that fails
   std::set<const store::Capture*> broken_graphs_;  // whose nodes can't be run in order
 };
 

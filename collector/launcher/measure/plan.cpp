@@ -19,7 +19,8 @@ const char* memory_of(const store::Capture& capture) {
 // A replay that needs no verifying wins over one that would speak for a little more.
 double trust_in(const Candidate& candidate) {
   if (candidate.replay.memory == format::kMemoryBefore) return 1;
-  return candidate.replay.memory == format::kMemoryLater ? 0.7 : 0.6;
+  if (candidate.replay.memory == format::kMemoryLater) return 0.7;
+  return store::has_unsampled_memory(*candidate.capture) ? 0.5 : 0.6;
 }
 
 }  // namespace

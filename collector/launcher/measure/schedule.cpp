@@ -15,6 +15,7 @@ constexpr Nanoseconds kLeastTimeForStalls = 2s;
 // One rate of sampling suits kernels within this factor of the longest.
 constexpr std::uint64_t kRangeOfOneRate = 128;
 constexpr std::size_t kMostKernelsInOneRound = 32;
+constexpr std::size_t kMostInOneBatch = 16;
 
 }  // namespace
 
@@ -65,7 +66,11 @@ void Schedule::measure(const std::function<void(const Candidate&)>& on_measured)
       // It was left out of the rounds, or another capture of its class was refuted in them.
       if (!candidate.was_sampled) passes_.sample_stalls({&candidate});
     } else {
-      if (!std::exchange(has_warmed_up, true)) tools_.instruments.warm_up();
+      if (!std::exchange(has_warmed_up, true)) passes_.warm_up();
+      if (passes_.can_read_counters_ahead(candidate)) {
+        std::erase_if(ranking, [&](const Candidate* each) { return each != &candidate && (each->was_tried || (only_minor_are_left && plan.has_measured_kernel_of(*each))); });
+        read_counters_ahead(ranking);
+      }
       if (!passes_.count(candidate)) continue;
     }
     plan.note_measured(candidate);
@@ -80,6 +85,24 @@ bool Schedule::take(Candidate& candidate) {
   if (tools_.job.claim(candidate.traced->identity)) return true;
   leave_out(candidate, {"other-rank", "another rank was to measure it, and could not, or its launches took another time"});
   return false;
+}
+
+// For the best capture of each of the next classes. Far lesser ones must not hold up the first.
+void Schedule::read_counters_ahead(const std::vector<Candidate*>& ranking) {
+  const Nanoseconds time = tools_.deadline.left();
+  std::set<const TracedClass*> classes;
+  std::vector<const Candidate*> batch;
+  for (Candidate* each : ranking) {
+    if (batch.size() == kMostInOneBatch || tools_.deadline.left() < time * 15 / 16 ||
+        Plan::gain_of(*each) < Plan::gain_of(*ranking.front()) / 5) {
+      break;
+    }
+    if (classes.insert(each->traced).second && passes_.can_read_counters_ahead(*each) &&
+        take(*each) && passes_.verify(*each)) {
+      batch.push_back(each);
+    }
+  }
+  passes_.read_counters_ahead(batch);
 }
 
 std::vector<Candidate*> Schedule::choose_for_stalls() {

@@ -30,6 +30,7 @@ class Schedule {
 
  private:
   bool take(Candidate& candidate);
+  void read_counters_ahead(const std::vector<Candidate*>& ranking);
   std::vector<Candidate*> choose_for_stalls();
   void sample_stalls(std::vector<Candidate*> candidates);
   void leave_out(Candidate& candidate, const Reason& reason);

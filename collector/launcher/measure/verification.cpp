@@ -85,8 +85,8 @@ void scale_up(replay::Reply& counted, std::uint64_t all_blocks) {
 bool did_the_same(const replay::Reply& counted, const replay::Reply& plain,
                   std::optional<std::uint64_t> instructions, bool reads_clock) {
   const bool all_ran = counted.blocks == 0;
-  // What a repeated launch writes may be there already. Without any memory, the checksum is 0.
-  const bool output_tells = !reads_clock || plain.input != plain.output || plain.output == 0;
+  // What a repeated launch writes may be there already.
+  const bool output_tells = !reads_clock || plain.input != plain.output;
   if (all_ran && output_tells && counted.output == plain.output) return true;
   if (!instructions) return !reads_clock;
   return within(all_ran ? 0.02 : 0.1, total(counted, &InstructionRecord::executed),
@@ -101,33 +101,19 @@ bool have_equal_traffic(const replay::Reply& one, const replay::Reply& other) {
 }
 
 bool take_equal_paths(const replay::Reply& one, const replay::Reply& other) {
-  const auto is_equal = [&](Count count) {
-    return within(0.01, total(one, count), total(other, count));
+  const auto is_within = [&](double part, Count count) {
+    return within(part, total(one, count), total(other, count));
   };
-  return is_equal(&InstructionRecord::executed) && is_equal(&InstructionRecord::divergent_branches);
+  // Loops that wait at a barrier in memory run for a different time in each run.
+  return is_within(0.1, &InstructionRecord::executed) &&
+         is_within(0.01, &InstructionRecord::divergent_branches);
 }
 
-bool has_unsampled_memory(const store::Capture& capture) {
-  bool any = false;
-  store::for_each_contents(capture, [&](const store::Contents& contents) {
-    any = any || (!contents.whole && contents.pieces.empty());
-  });
-  return any;
-}
-
-std::optional<std::set<std::size_t>> arguments_in_part(const Candidate& candidate) {
-  const store::Capture& capture = *candidate.capture;
-  std::size_t unexplained = capture.is_graph || capture.incomplete ? 1 : 0;
-  store::for_each_contents(capture, [&](const store::Contents& each) { unexplained += each.whole ? 0 : 1; });
-  std::set<std::size_t> arguments;
-  for (const store::Region& region : capture.regions) {
-    if (region.contents.whole) continue;
-    const std::vector<std::size_t> places =
-        store::pointers_into(candidate.launch().arguments, region.address, region.contents.bytes);
-    arguments.insert(places.begin(), places.end());
-    unexplained -= places.empty() ? 0 : 1;
-  }
-  return unexplained == 0 ? std::optional(arguments) : std::nullopt;
+std::vector<replay::Filling> other_fillings(const Candidate& candidate) {
+  using enum replay::Filling;
+  if (candidate.replay.memory != format::kMemoryPart) return {};
+  if (has_unsampled_memory(*candidate.capture)) return {kUnlikeSamples, kFloats};
+  return {kUnlikeSamples};
 }
 
 bool agrees_closely(std::uint64_t traced_ns, const replay::Reply& plain) {
@@ -136,14 +122,8 @@ bool agrees_closely(std::uint64_t traced_ns, const replay::Reply& plain) {
          traced <= 1.1 * static_cast<double>(plain.longest_ns) + 1'000;
 }
 
-Accesses accesses_in(const replay::Reply& counted) {
-  Accesses accesses;
-  for (const cuda::FunctionCounts& function : counted.functions) {
-    for (const InstructionRecord& each : function.instructions) {
-      if (each.sectors + each.wavefronts > 0) accesses.emplace(function.name, each.offset);
-    }
-  }
-  return accesses;
+bool has_traffic(const replay::Reply& counted) {
+  return total(counted, &InstructionRecord::sectors) > 0;
 }
 
 bool has_waste(const replay::Reply& counted) {

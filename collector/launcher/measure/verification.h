@@ -3,7 +3,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 
 #include "collector/launcher/measure/plan.h"
 #include "collector/replay/protocol.h"
@@ -29,18 +28,13 @@ bool did_the_same(const replay::Reply& counted, const replay::Reply& plain,
 bool have_equal_traffic(const replay::Reply& one, const replay::Reply& other);
 bool take_equal_paths(const replay::Reply& one, const replay::Reply& other);
 
-bool has_unsampled_memory(const store::Capture& capture);
-// Where the arguments lie that point to memory of which there are only samples. Nothing if other
-// such memory can be reached too.
-std::optional<std::set<std::size_t>> arguments_in_part(const Candidate& candidate);
+// Those with which a replay must give the same counts as with Filling::kLikeSamples.
+std::vector<replay::Filling> other_fillings(const Candidate& candidate);
 
 // Whether the replay's time is so close to its launch's that they can hardly be told apart.
 bool agrees_closely(std::uint64_t traced_ns, const replay::Reply& plain);
 
-// The instructions that access memory, by function and offset.
-using Accesses = std::set<std::pair<std::string, std::uint32_t>>;
-Accesses accesses_in(const replay::Reply& counted);
-
+bool has_traffic(const replay::Reply& counted);
 // Whether an access wastes enough for its lanes' addresses to be of interest.
 bool has_waste(const replay::Reply& counted);
 

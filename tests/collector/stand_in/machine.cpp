@@ -47,6 +47,7 @@ void count(Work& work) {
   if (m.sampling && !(oldest_cupti && m.kinds.contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL))) {
     m.sampled.push_back(work);
   }
+  if (m.counting) work.sectors = work.warps() * work.kernel->sectors(work.arguments);
   // Trap: CUPTI 12 counts only inside a pushed range.
   if (m.counting && (!oldest_cupti || m.in_pushed_range)) m.counted.push_back(work);
   if (m.on_patched_launch != nullptr) m.on_patched_launch(work);

@@ -65,6 +65,7 @@ struct Work {
   std::uint64_t sequence = 0;
   std::uint64_t duration = 1000;
   std::uint64_t start = 0;
+  std::uint64_t sectors = 0;  // under the counters
   bool untimed = false;
   Buffer* buffer = nullptr;
   CUpti_Activity* record = nullptr;

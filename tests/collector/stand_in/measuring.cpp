@@ -14,11 +14,12 @@ constexpr CUptiResult kDone = CUPTI_SUCCESS;
 
 using Names = std::vector<std::string>;
 
-// What a counter data image holds.
+// A counter data image holds one for each range.
 struct Counted {
   std::size_t ranges;
   double duration;
   double instructions;
+  double sectors;
 };
 Counted* counter_image = nullptr;
 Names& configured_metrics = *new Names;
@@ -93,10 +94,11 @@ CUptiResult cuptiProfilerHostGetNumOfPasses(CUpti_Profiler_Host_GetNumOfPasses_P
 
 CUptiResult cuptiProfilerHostEvaluateToGpuValues(
     CUpti_Profiler_Host_EvaluateToGpuValues_Params* call) {
-  const auto& counted = *reinterpret_cast<const Counted*>(call->pCounterDataImage);
+  const auto& counted = reinterpret_cast<const Counted*>(call->pCounterDataImage)[call->rangeIndex];
   for (std::size_t i = 0; i < call->numMetrics; ++i) {
     const std::string_view name = call->ppMetricNames[i];
     call->pMetricValues[i] = name.starts_with("gpu__time")    ? counted.duration
+                             : name == "l1tex__t_sectors.sum" ? counted.sectors
                              : name.find(".pct") != name.npos ? 50
                                                               : counted.instructions;
     if (std::ranges::count(configured_metrics, name) == 0) call->pMetricValues[i] = NAN;
@@ -119,7 +121,7 @@ CUptiResult cuptiRangeProfilerGetCounterDataSize(
   if (configured_metrics.empty()) {
     configured_metrics.assign(call->pMetricNames, call->pMetricNames + call->numMetrics);
   }
-  call->counterDataSize = sizeof(Counted);
+  call->counterDataSize = sizeof(Counted) * call->maxNumOfRanges;
   return kDone;
 }
 
@@ -154,8 +156,8 @@ CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params*)
   for (const Work& work : machine().counted) {
     // Trap: some releases read zeros, with no error.
     const unsigned instructions = has_fault("zeros") ? 0 : work.warps() * work.kernel->instructions;
-    *counter_image = {machine().counted.size(), static_cast<double>(work.duration),
-                      static_cast<double>(instructions)};
+    *counter_image++ = {machine().counted.size(), static_cast<double>(work.duration),
+                      static_cast<double>(instructions), static_cast<double>(work.sectors)};
   }
   machine().counted.clear();
   return kDone;
