@@ -38,6 +38,12 @@ CounterSession::~CounterSession() {
   api().cuptiRangeProfilerDisable(&disable);
 }
 
+// Under kernel replay, CUPTI 12 makes automatic ranges only inside a pushed one, and gives no error
+// without it. Under user replay, it counts the pushed one too.
+bool CounterSession::needs_pushed_range() const {
+  return cupti_is_of_cuda_12() && most_kernels_ == 1;
+}
+
 void CounterSession::start() {
   const std::size_t ranges = most_kernels_ + 1;  // so that a stray kernel is noticed
   if (image_.empty()) image_.resize(image_bytes(profiler_, group_, ranges));
@@ -67,8 +73,7 @@ void CounterSession::start() {
   begin.pRangeProfilerObject = profiler_;
   api().cuptiRangeProfilerStart.checked(&begin);
 
-  // CUPTI 12 makes automatic ranges only inside a pushed one, and gives no error without it.
-  if (cupti_is_of_cuda_12()) {
+  if (needs_pushed_range()) {
     GPROF_PARAMS(CUpti_RangeProfiler_PushRange_Params, push);
     push.pRangeProfilerObject = profiler_;
     push.pRangeName = "launch";
@@ -77,7 +82,7 @@ void CounterSession::start() {
 }
 
 void CounterSession::stop() {
-  if (cupti_is_of_cuda_12()) {
+  if (needs_pushed_range()) {
     GPROF_PARAMS(CUpti_RangeProfiler_PopRange_Params, pop);
     pop.pRangeProfilerObject = profiler_;
     api().cuptiRangeProfilerPopRange(&pop);  // the counters must stop whatever comes of this

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import pytest
 
@@ -51,6 +52,19 @@ def test_a_program_that_a_signal_ends_gets_its_findings(gprof, send, number):
     assert ending.status == -number
     assert ratios(gprof.report()) == [("uncoalesced-global", 8)]
     assert "uncoalesced" in ending.stderr
+
+
+@stand_in
+def test_a_quick_second_signal_means_no_replays(gprof):
+    lingering = ["sh", "-c", 'trap "sleep 1" INT; "$@"', "sh", *gprof.program("serves")]
+    process = gprof.start([*gprof.collector(), *lingering])
+    assert process.stdout.readline() == "serving\n"
+    wait_until(lambda: gprof.report().launches())
+    os.killpg(process.pid, signal.SIGINT)
+    time.sleep(0.3)
+    os.killpg(process.pid, signal.SIGINT)
+    finish(process)
+    assert gprof.report().skips("read_strided") == skipped("interrupted")
 
 
 def start_until_frozen(gprof):

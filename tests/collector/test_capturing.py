@@ -1,10 +1,12 @@
 """Capturing: whatever a kernel uses, it is measured, and the program can't tell."""
 
+import signal
+
 import pytest
 
 from marks import quick, stand_in
 from profiling import sums
-from replays import ADD_ONE_SECTORS, SCATTERED_SECTORS, skipped, small_budget
+from replays import ADD_ONE_SECTORS, SCATTERED_SECTORS, ratios, skipped, small_budget
 
 
 @pytest.mark.parametrize(
@@ -57,9 +59,24 @@ def test_a_refused_launch_keeps_its_error(gprof):
     assert run.report.totals("api_calls", "failed")["cuLaunchKernel"] == 1
 
 
-def test_a_program_that_times_itself_is_captured_after_its_timing(gprof):
-    kernel = gprof.scenario("times_itself keeps").report.kernel("read_by_index")
+@pytest.mark.parametrize("fate", ["keeps", "frees-other"])
+def test_a_program_that_times_itself_is_captured_after_its_timing(gprof, fate):
+    kernel = gprof.scenario(f"times_itself {fate}").report.kernel("read_by_index")
     assert (kernel["replayed_on"], kernel["global_load_sectors"]) == ("later", SCATTERED_SECTORS)
+
+
+@pytest.mark.parametrize("timing", ["whole", "laps"])
+def test_a_signal_inside_a_timing_costs_no_finding(gprof, timing):
+    ending = gprof.run(*gprof.collector(), *gprof.program(f"is_ended_inside_a_timing {timing}"))
+    assert ending.status == -signal.SIGTERM
+    assert ratios(gprof.report()) == [("uncoalesced-global", 8)]
+
+
+@stand_in
+def test_two_ints_are_not_taken_for_a_host_pointer(gprof):
+    gprof.environment["STAND_IN_FAULT"] = "logs-counting"
+    gprof.scenario("has_scalars_like_an_address")
+    assert (gprof.folder / "counted").read_text().split().count("churn_guarded") == 2
 
 
 @pytest.mark.parametrize("fate", ["frees", "overwrites"])

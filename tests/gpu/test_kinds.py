@@ -100,6 +100,11 @@ def test_the_kernels_on_both_sides_of_a_host_node(launches):
     assert before["graph_launches"] == after["graph_launches"] == 10
 
 
+def test_a_kernel_in_the_body_of_a_conditional_node(gprof):
+    kernel = measured(correct_report(kinds.profile(gprof, ["while_node"]), "while_node"), "in_loop")
+    assert (kernel["launches"], *sectors(kernel)) == (50, GATHER, DENSE)
+
+
 @pytest.mark.parametrize(
     ("case", "name"), [("changed_node", "in_changed_node"), ("updated_graph", "in_updated_graph")]
 )

@@ -156,6 +156,7 @@ GraphBook::Launch GraphBook::launched(CUgraphExec executable) {
     auto summary = std::make_shared<GraphSummary>();
     for (const GraphNode& node : graph.nodes) {
       summary->may_wait |= node.enabled && node.may_wait;
+      summary->has_bodies |= node.is_conditional;
       if (!node.enabled || node.launch_class == nullptr) continue;
       summary->add(node.id, *node.launch_class);
       summary->prints |= node.launch_class->kernel->code.traits.prints;

@@ -14,6 +14,7 @@ struct GraphNode {
   bool enabled = true;
   bool can_run_again = true;
   bool may_wait = false;
+  bool is_conditional = false;
   LaunchClass* launch_class = nullptr;
   store::Step step;
   store::Region allocation;  // what it allocates, if anything

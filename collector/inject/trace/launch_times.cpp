@@ -7,6 +7,7 @@ namespace {
 
 // More than all buffers hold, so reached only by launches that never get a record.
 constexpr std::size_t kMostExpected = 1 << 21;
+constexpr std::size_t kMostWithBodies = 16;
 
 bool fits(const TimedClass& timed, const format::LaunchShape& shape) {
   return timed.key.kernel == shape.name && timed.key.grid == shape.grid &&
@@ -63,8 +64,18 @@ void LaunchTimes::add(const format::KernelRecord& record, format::LaunchShape& s
   timed->total.fetch_add(duration, std::memory_order_relaxed);
   timed->latest.store(duration, std::memory_order_relaxed);
   for (TimedClass::CapturedLaunch& launch : timed->captured) {
-    if (launch.correlation == record.correlation) launch.duration = duration;
+    if (record.correlation != 0 && launch.correlation == record.correlation) launch.duration = duration;
   }
+}
+
+TimedClass* LaunchTimes::find_in_bodies(const format::LaunchShape& shape) const {
+  TimedClass* only = nullptr;
+  for (const std::shared_ptr<const GraphClasses>& graph : with_bodies_) {
+    TimedClass* found = graph->find(GraphClasses::kUnknownNode, shape);
+    if (found != nullptr && only != nullptr && found != only) return nullptr;
+    if (found != nullptr) only = found;
+  }
+  return only;
 }
 
 TimedClass* LaunchTimes::take(const format::KernelRecord& record,
@@ -75,8 +86,16 @@ TimedClass* LaunchTimes::take(const format::KernelRecord& record,
     std::swap(arriving_, arrived_);
     lock.unlock();
     if (expected_.size() > kMostExpected) expected_.clear();
-    for (auto& [correlation, expected] : arrived_) expected_[correlation] = std::move(expected);
+    for (auto& [correlation, expected] : arrived_) {
+      if (expected.graph && expected.graph->has_bodies) {
+        std::erase(with_bodies_, expected.graph);
+        if (with_bodies_.size() == kMostWithBodies) with_bodies_.erase(with_bodies_.begin());
+        with_bodies_.push_back(expected.graph);
+      }
+      expected_[correlation] = std::move(expected);
+    }
     arrived_.clear();
+    if (record.correlation == 0) return record.graph != 0 ? find_in_bodies(shape) : nullptr;
     found = expected_.find(record.correlation);
     if (found == expected_.end()) return nullptr;
   }

@@ -38,6 +38,9 @@ class GraphClasses {
   [[nodiscard]] TimedClass* find(std::uint32_t node, const format::LaunchShape& shape) const;
   [[nodiscard]] std::size_t size() const { return size_; }
 
+  // The records of kernels in the bodies of conditional nodes have no correlation id.
+  bool has_bodies = false;
+
  private:
   std::unordered_map<std::uint32_t, TimedClass*> by_node_;
   std::unordered_multimap<format::StringId, TimedClass*> by_kernel_;
@@ -63,6 +66,7 @@ class LaunchTimes {
     std::size_t records = 1;  // that are still to come
   };
 
+  [[nodiscard]] TimedClass* find_in_bodies(const format::LaunchShape& shape) const;
   TimedClass* take(const format::KernelRecord& record, const format::LaunchShape& shape);
 
   // The launching threads only append to a list, which is the cheapest that they can do.
@@ -70,6 +74,7 @@ class LaunchTimes {
   std::vector<std::pair<std::uint32_t, Expected>> arriving_;
   std::vector<std::pair<std::uint32_t, Expected>> arrived_;
   std::unordered_map<std::uint32_t, Expected> expected_;  // by correlation id
+  std::vector<std::shared_ptr<const GraphClasses>> with_bodies_;  // the latest few
   std::atomic<std::uint64_t> total_ = 0;
 };
 

@@ -34,24 +34,29 @@ Plan::Plan(std::vector<TracedClass>& classes, const store::Log& log, bool graphs
   }
   for (std::size_t position = 0; position < log.captures.size(); ++position) {
     const store::Capture& capture = log.captures[position];
-    const std::pair launch(capture.process, capture.correlation);
-    for (auto [entry, end] = by_launch.equal_range(launch); entry != end; ++entry) {
-      TracedClass& traced = *entry->second;
-      const std::vector<std::uint64_t>& durations = traced.captured_ns[launch];
-      // In a graph, a class can have many nodes. Those that took as long as an earlier add nothing.
-      std::vector<std::uint64_t> offered;
-      for (std::size_t step = 0, nth = 0; step < capture.steps.size(); ++step) {
-        format::LaunchKey key = capture.steps[step].launch.key;
-        key.device = 0;
-        if (key != traced.key || capture.steps[step].launch.kernel != traced.kernel) continue;
-        const std::uint64_t duration = durations[std::min(nth++, durations.size() - 1)];
-        const auto is_like = [&](std::uint64_t one) { return format::are_alike(one, duration, true); };
-        if (std::ranges::any_of(offered, is_like)) continue;
-        offered.push_back(duration);
-        candidates_.push_back(
-            {&traced, &capture, position, step, {memory_of(capture), duration, duration}});
+    for (const std::uint32_t correlation : {capture.correlation, 0U}) {
+      if (correlation != capture.correlation && !capture.is_graph) continue;
+      const std::pair launch(capture.process, correlation);
+      for (auto [entry, end] = by_launch.equal_range(launch); entry != end; ++entry) {
+        add_candidates(*entry->second, capture, position, entry->second->captured_ns[launch]);
       }
     }
+  }
+}
+
+// In a graph, a class can have many nodes. Those that took as long as an earlier add nothing.
+void Plan::add_candidates(TracedClass& traced, const store::Capture& capture, std::size_t position,
+                          const std::vector<std::uint64_t>& durations) {
+  std::vector<std::uint64_t> offered;
+  for (std::size_t step = 0, nth = 0; step < capture.steps.size(); ++step) {
+    format::LaunchKey key = capture.steps[step].launch.key;
+    key.device = 0;
+    if (key != traced.key || capture.steps[step].launch.kernel != traced.kernel) continue;
+    const std::uint64_t duration = durations[std::min(nth++, durations.size() - 1)];
+    const auto is_like = [&](std::uint64_t one) { return format::are_alike(one, duration, true); };
+    if (std::ranges::any_of(offered, is_like)) continue;
+    offered.push_back(duration);
+    candidates_.push_back({&traced, &capture, position, step, {memory_of(capture), duration, duration}});
   }
 }
 

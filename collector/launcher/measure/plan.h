@@ -44,6 +44,9 @@ class Plan {
   }
 
  private:
+  void add_candidates(TracedClass& traced, const store::Capture& capture, std::size_t position,
+                      const std::vector<std::uint64_t>& durations);
+
   bool graphs_first_;
   std::vector<Candidate> candidates_;
   std::uint64_t total_ns_ = 0;

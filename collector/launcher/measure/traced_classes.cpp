@@ -76,7 +76,8 @@ class ClassReader {
       TracedClass& traced = run_.classes[position->second];
       const std::uint64_t work = part.work_times.next(launch.stream, launch.start, launch.end);
       traced.add(work);
-      if (part.captured.contains(launch.correlation)) {
+      const bool is_first_in_a_body = launch.correlation == 0 && !traced.captured_ns.contains({id, 0});
+      if (is_first_in_a_body || part.captured.contains(launch.correlation)) {
         traced.captured_ns[{id, launch.correlation}].push_back(work);
       }
     }

@@ -112,6 +112,19 @@ TEST(CapturePolicy, KeepsSomeTimeForClassesThatProveCostly) {
   EXPECT_LT(late.for_whole_memory(true), late.left());
 }
 
+TEST(CapturePolicy, KeepsSamplesForClassesThatOutlastAnAutotunersTrials) {
+  const CaptureAllowance late(8s, 0s, 600ms, 600ms);
+  EXPECT_FALSE(late.allows_memory(has_proved_to_matter(4, 0.005)));
+  EXPECT_TRUE(late.allows_memory(has_proved_to_matter(8, 0.005)));
+  EXPECT_EQ(late.fair_part(499, 0), 1ms);
+  EXPECT_EQ(late.fair_part(499, 0.25), 250ms);
+  LaunchClass launched;
+  launched.captures = 1;
+  launched.best = Quality::kUnsampled;
+  EXPECT_EQ(wish_for(launched, 4, 0.005), Wish::kNone);
+  EXPECT_EQ(wish_for(launched, 8, 0.005), Wish::kBetter);
+}
+
 TEST(CapturePolicy, KnowsTheLibraryKernelsThatWaitOnlyForThemselves) {
   EXPECT_TRUE(waits_only_for_own_blocks("sm90_xmma_gemm_bf16bf16_execute_split_k_kernel"));
   EXPECT_TRUE(waits_only_for_own_blocks("_ZN3cub6detail4scan16DeviceScanKernelIiEEvv"));

@@ -129,6 +129,8 @@ TEST(Verification, AnInstrumentedRunMatchesByItsOutputOrItsInstructions) {
   // With nothing to go by, only a clock could have ended it early.
   EXPECT_TRUE(did_the_same(counted({}, 8), plain, std::nullopt, false));
   EXPECT_FALSE(did_the_same(counted({}, 8), plain, std::nullopt, true));
+  const replay::Reply repeated{.output = 7, .input = 7};
+  EXPECT_FALSE(did_the_same(counted({.executed = 10}, 7), repeated, 1000, true));
   replay::Reply some_blocks = counted({.executed = 500}, 7);
   some_blocks.blocks = 4;
   EXPECT_FALSE(did_the_same(some_blocks, plain, 1000, false));

@@ -1,5 +1,6 @@
 // Programs whose launches are hard to capture, or to tell apart.
 
+#include <csignal>
 #include <cstdio>
 
 #include "tests/collector/scenarios/scenario.h"
@@ -103,16 +104,45 @@ SCENARIO(counts_steps) {  // STEPS
   check(cuCtxSynchronize());
 }
 
-SCENARIO(times_itself) {  // keeps, frees or overwrites: what befalls its indices inside the timing
+SCENARIO(times_itself) {  // keeps, frees, frees-other or overwrites, inside the timing
   start_cuda();
   const CUdeviceptr values = zeros(kWideThreads);
   const CUdeviceptr indices = zeros(kWideThreads);
   set_indices(indices, kWideThreads, 1032);
+  const CUdeviceptr other = zeros();
   time_with_events([&] {
     for (int i = 0; i < 10; ++i) launch("read_by_index", kWide, values, indices, kWideThreads);
     if (arguments.at(0) == "frees") check(cuMemFree(indices));
+    if (arguments.at(0) == "frees-other") check(cuMemFree(other));
     if (arguments.at(0) == "overwrites") check(cuMemsetD32Async(indices, 0, kWideThreads, nullptr));
   });
+}
+
+// No exit handler runs, and a timing is open to the end.
+SCENARIO(is_ended_inside_a_timing) {  // laps or whole
+  start_cuda();
+  const CUdeviceptr in = zeros(kWideThreads);
+  const CUdeviceptr out = zeros(kWideThreads);
+  CUevent first = nullptr;
+  for (int step = 0; step < 75; ++step) {
+    if (step == 0 || arguments.at(0) == "laps") {
+      check(cuEventCreate(&first, 0));
+      check(cuEventRecord(first, nullptr));
+    }
+    time_with_events([&] { launch("read_strided", kWide, in, out, 8); });
+    std::this_thread::sleep_for(20ms);
+  }
+  std::raise(SIGTERM);
+}
+
+// Its two ints together look like an address on the stack.
+SCENARIO(has_scalars_like_an_address) {
+  start_cuda();
+  const CUdeviceptr values = zeros();
+  for (const long long low : {1, 2}) {
+    for (int i = 0; i < 4; ++i) launch("churn_guarded", {}, values, 1000, 32768LL << 32 | low);
+  }
+  check(cuCtxSynchronize());
 }
 
 // Two long kernels that should run side by side.

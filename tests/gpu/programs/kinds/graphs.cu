@@ -1,4 +1,4 @@
-// Graphs with a host node, and graphs that change after they were instantiated.
+// Graphs with a host node or a loop, and graphs that change after they were instantiated.
 #include "cases.cuh"
 
 __global__ void before_host_node(unsigned* indices) {
@@ -17,6 +17,14 @@ __global__ void in_changed_node(Gather gather, unsigned stride) {
 
 __global__ void in_updated_graph(Gather gather, unsigned stride) {
   gather.from(thread_index() * stride);
+}
+
+__global__ void in_loop(Gather gather) {
+  gather.from(thread_index() * kStride);
+}
+
+__global__ void decide_on_loop(cudaGraphConditionalHandle condition, unsigned* rounds) {
+  cudaGraphSetConditional(condition, ++*rounds % 5 != 0 ? 1 : 0);
 }
 
 namespace {
@@ -54,6 +62,32 @@ Outcome host_node() {
     after_host_node<<<kBlocks, kBlock, 0, stream>>>(arrays.gather(), indices.data());
   })));
   return correct_if(arrays.after(kLaunches) == Outcome::kCorrect && calls == kLaunches);
+}
+
+Outcome while_node() {
+  const DeviceArray<unsigned> rounds(1);
+  const GatherArrays arrays;
+  cudaGraph_t graph = nullptr;
+  check(cudaGraphCreate(&graph, 0));
+  cudaGraphNodeParams loop = {cudaGraphNodeTypeConditional};
+  check(cudaGraphConditionalHandleCreate(&loop.conditional.handle, graph, 1,
+                                         cudaGraphCondAssignDefault));
+  loop.conditional.type = cudaGraphCondTypeWhile;
+  loop.conditional.size = 1;
+  cudaGraphNode_t node = nullptr;
+#if CUDART_VERSION >= 13000
+  check(cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &loop));
+#else
+  check(cudaGraphAddNode(&node, graph, nullptr, 0, &loop));
+#endif
+  cudaGraph_t body = loop.conditional.phGraph_out[0];
+  check(cudaStreamBeginCaptureToGraph(cudaStreamPerThread, body, nullptr, nullptr, 0,
+                                      cudaStreamCaptureModeGlobal));
+  in_loop<<<kBlocks, kBlock, 0, cudaStreamPerThread>>>(arrays.gather());
+  decide_on_loop<<<1, 1, 0, cudaStreamPerThread>>>(loop.conditional.handle, rounds.data());
+  check(cudaStreamEndCapture(cudaStreamPerThread, &body));
+  launch_repeatedly(instantiate(graph));
+  return arrays.after(5 * kLaunches);
 }
 
 // First the whole grid gathers without a stride, and then half of it with one.
@@ -107,5 +141,5 @@ Outcome updated_graph() {
 
 Cases graph_cases() {
   return {
-      {"host_node", host_node}, {"changed_node", changed_node}, {"updated_graph", updated_graph}};
+      {"host_node", host_node}, {"while_node", while_node}, {"changed_node", changed_node}, {"updated_graph", updated_graph}};
 }
