@@ -23,6 +23,7 @@ extern "C" {
 __device__ int printf(const char* format, ...);
 __device__ void __assert_fail(const char* test, const char* file, unsigned line, const char* in);
 __device__ void* malloc(size_t bytes);
+__device__ float fmaxf(float a, float b);
 __device__ float fminf(float a, float b);
 __device__ float sqrtf(float value);
 }
@@ -35,6 +36,8 @@ __device__ void __nanosleep(unsigned nanoseconds);
 __device__ void __syncwarp(unsigned mask = 0xffffffff);
 __device__ void __threadfence();
 __device__ void __trap();
+__device__ long long clock64();
+__device__ void cudaGraphSetConditional(cudaGraphConditionalHandle condition, unsigned value);
 
 __device__ unsigned __activemask();
 __device__ unsigned __ballot_sync(unsigned mask, int vote);
@@ -51,6 +54,8 @@ template <class T> __device__ T __ldcg(const T* address);
 template <class T> __device__ T __ldcv(const T* address);
 template <class T> __device__ T __shfl_up_sync(unsigned mask, T value, unsigned distance);
 template <class T> __device__ T __shfl_down_sync(unsigned mask, T value, unsigned distance);
+template <class T> __device__ T tex2D(cudaTextureObject_t texture, float x, float y);
+template <class T> __device__ void surf2Dwrite(T value, cudaSurfaceObject_t surface, int x, int y);
 template <class T> __device__ T min(T a, T b);
 template <class T> __device__ T max(T a, T b);
 template <class T, class U> __device__ T atomicAdd(T* address, U amount);

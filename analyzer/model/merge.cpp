@@ -140,9 +140,9 @@ class Merger {
       const Index namesake = launch.code != 0 ? codes_[pair_key(name, model)][launch.code] : 0;
       const Index kernel = kernels_[pair_key(name, namesake)];
       if (kernel == trace_.kernels.size()) trace_.kernels.push_back({trace_.texts[name]});
-      const auto [shape, added] =
-          shapes_.try_emplace({kernel, launch.grid, launch.block, launch.dynamic_shared_bytes, model},
-                              size_of(trace_.shapes));
+      const auto [shape, added] = shapes_.try_emplace(
+          {kernel, launch.grid, launch.block, launch.dynamic_shared_bytes, model},
+          size_of(trace_.shapes));
       if (added) {
         trace_.shapes.push_back({kernel, launch.grid, launch.block, launch.dynamic_shared_bytes});
       }
@@ -240,7 +240,7 @@ class Merger {
   Numbering<std::string> gpus_;  // by UUID
   Numbering<std::string> gpu_models_;
   std::map<std::uint64_t, Numbering<std::uint32_t>> codes_;  // by name and model of GPU
-  Numbering<std::uint64_t> kernels_;  // by name and namesake
+  Numbering<std::uint64_t> kernels_;                         // by name and namesake
   std::map<std::tuple<Index, format::Dim3, format::Dim3, std::uint32_t, Index>, Index> shapes_;
   Index process_ = 0;
   std::map<std::uint32_t, Index> gpus_by_ordinal_;  // for the current process

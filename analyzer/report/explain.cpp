@@ -44,8 +44,8 @@ std::string describe_verdict(const Trace& trace, const ShapeStats& shape) {
                                           format_share(*verdict.busy_share(*verdict.busiest)));
   if (verdict.bound == Bound::kLatency) {
     return fmt::format(
-        "bound by latency: warps mostly wait, and the busiest unit is {}; {} for what",
-        busiest, shape.stalls ? "its stalls show" : "gprof-collect --mode stalls shows");
+        "bound by latency: warps mostly wait, and the busiest unit is {}; {} for what", busiest,
+        shape.stalls ? "its stalls show" : "gprof-collect --mode stalls shows");
   }
   return fmt::format("bound by {}: {}", name_of(*verdict.bound), busiest);
 }

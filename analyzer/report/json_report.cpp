@@ -242,25 +242,25 @@ class JsonReport {
     const bool own = trace_.has_whole_run();
     const bool timed = has_durations();
     Object json;
-    json
-                          .set_if(own, "wall_ns", times.wall)
-                          .set_if(times.has_idle_times, "run_ns", times.run)
-                          .set_if(own, "paused_ns", times.paused)
-                          .set_if(own, "not_captured_ns", times.not_captured)
-                          .set_if(timed, "busy_ns", times.busy)
-                          .set("busy_share", times.busy_share)
-                          .set_if(times.has_idle_times, "idle_ns", times.idle)
-                          .set_if(own, "before_first_work_ns", times.before_first_work)
-                          .set_if(times.has_idle_times, "between_work_ns", times.between_work)
-                          .set_if(own, "after_last_work_ns", times.after_last_work)
-                          .set_if(timed, "in_kernels_ns", times.in_kernels)
-                          .set_if(timed, "in_copies_ns", times.in_copies)
-                          .set_if(timed, "in_memsets_ns", times.in_memsets)
-                          .set_if(own, "loading_ns", times.loading)
-                          .set("kernel_ns", analysis_.kernel_time)
-                          .set("copy_ns", analysis_.activity.copy_time())
-                          .set("replay_ns", trace_.replay_time);
-    set_coverage(json, analysis_.kernel_time, [&](auto measured) { return time_with(analysis_.kernels, measured); });
+    json.set_if(own, "wall_ns", times.wall)
+        .set_if(times.has_idle_times, "run_ns", times.run)
+        .set_if(own, "paused_ns", times.paused)
+        .set_if(own, "not_captured_ns", times.not_captured)
+        .set_if(timed, "busy_ns", times.busy)
+        .set("busy_share", times.busy_share)
+        .set_if(times.has_idle_times, "idle_ns", times.idle)
+        .set_if(own, "before_first_work_ns", times.before_first_work)
+        .set_if(times.has_idle_times, "between_work_ns", times.between_work)
+        .set_if(own, "after_last_work_ns", times.after_last_work)
+        .set_if(timed, "in_kernels_ns", times.in_kernels)
+        .set_if(timed, "in_copies_ns", times.in_copies)
+        .set_if(timed, "in_memsets_ns", times.in_memsets)
+        .set_if(own, "loading_ns", times.loading)
+        .set("kernel_ns", analysis_.kernel_time)
+        .set("copy_ns", analysis_.activity.copy_time())
+        .set("replay_ns", trace_.replay_time);
+    set_coverage(json, analysis_.kernel_time,
+                 [&](auto measured) { return time_with(analysis_.kernels, measured); });
     json_.set("time", json.take());
   }
 
@@ -299,7 +299,8 @@ class JsonReport {
                     .set_if(stats.timing.total.has_value(), "busy_ns",
                             analysis_.times.by_kernel[stats.kernel]);
                 set_launches(json, trace_, stats.timing, stats.main_shape());
-                set_coverage(json, stats.timing.total, [&](auto measured) { return stats.time_with(measured); });
+                set_coverage(json, stats.timing.total,
+                             [&](auto measured) { return stats.time_with(measured); });
                 json.set("slow_first_launch", first_launch_of(stats))
                     .set("shapes", array_of(stats.shapes, fill_shape));
               }));

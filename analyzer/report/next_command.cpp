@@ -25,7 +25,8 @@ std::optional<std::string> addresses_command(const Trace& trace, const Analysis&
   const bool has_addresses =
       std::ranges::any_of(trace.source_samples, &SourceSample::is_memory_only);
   // A run with replays has tried the Sanitizer API itself.
-  if (!refused || trace.launchers.empty() || has_addresses || trace.replay_time) return std::nullopt;
+  if (!refused || trace.launchers.empty() || has_addresses || trace.replay_time)
+    return std::nullopt;
   const format::RunInfo& run = trace.launchers.front().info;
   std::string command = "gprof-collect --mode addresses --join " + as_shell_word(path);
   for (const std::string& word : run.choices) command += ' ' + as_shell_word(word);

@@ -77,7 +77,8 @@ class KernelFindings {
               " These counts are sums over " + format_count(sample.launches) + " nodes of a graph.";
         }
         if (sample.counted_blocks != 0) {
-          finding.message += " These counts are scaled up from " + describe_counted_blocks(trace_, sample) + ".";
+          finding.message +=
+              " These counts are scaled up from " + describe_counted_blocks(trace_, sample) + ".";
         }
         if (finding.gain_share < std::min(kLeastGain, finding.excess_share)) {
           finding.severity = Severity::kNote;

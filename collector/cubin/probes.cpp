@@ -68,7 +68,8 @@ class Prober {
     for (std::uint32_t offset = block.branches ? block.end - kInstructionBytes : block.offset;
          offset < block.end; offset += kInstructionBytes) {
       const auto relocation = relocated_.lower_bound(offset);
-      if (relocation != relocated_.end() && *relocation - offset < sizeof(SassInstruction)) continue;
+      if (relocation != relocated_.end() && *relocation - offset < sizeof(SassInstruction))
+        continue;
       // The first instruction sets the stack pointer, which a patch needs.
       if (block.branches || (offset > 0 && is_plain_arithmetic(at(offset)))) return offset;
     }

@@ -103,7 +103,7 @@ MetricValues CounterSession::read(std::uint64_t warps, std::size_t nth, std::siz
   api().cuptiRangeProfilerGetCounterDataInfo.checked(&info);
   if (info.numTotalRanges != kernels) {
     throw Error(info.numTotalRanges < kernels ? "the counters saw no kernel"
-                                         : "another kernel ran while the counters were on");
+                                              : "another kernel ran while the counters were on");
   }
   MetricValues values = group_.evaluate(image_, nth);
   // Every warp executes its exit, at least.

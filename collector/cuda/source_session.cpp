@@ -105,15 +105,13 @@ std::vector<FunctionCounts> SourceSession::read(CUcontext context) const {
   flush.pMetricsData = records.data();
   api().cuptiSassMetricsFlushData.checked(&flush);
 
-  std::map<std::string_view, std::map<std::uint32_t, InstructionRecord>>
-      by_function;
+  std::map<std::string_view, std::map<std::uint32_t, InstructionRecord>> by_function;
   for (const CUpti_SassMetrics_Data& record : records) {
     for (std::size_t i = 0; i < instances; ++i) {
       const auto [metric, value] = record.pInstanceValues[i];
       const auto field = fields_.find(metric);
       if (value == 0 || field == fields_.end() || record.functionName == nullptr) continue;
-      InstructionRecord& instruction =
-          by_function[record.functionName][record.pcOffset];
+      InstructionRecord& instruction = by_function[record.functionName][record.pcOffset];
       instruction.offset = record.pcOffset;
       instruction.*(field->second) += value;
     }

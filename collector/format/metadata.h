@@ -44,7 +44,7 @@ struct ProcessInfo {
   std::string name;
   int rank = kNoRank;
   std::uint64_t start = 0;  // when the collector was loaded
-  bool untimed = false;  // the part has no times: it was added by --join, or is of format 1
+  bool untimed = false;     // the part has no times: it was added by --join, or is of format 1
 };
 
 // Closes the part of a process that ended by exit(). Without it, the part is unfinished.
@@ -173,7 +173,8 @@ struct SourceMeasurement {
   std::uint32_t id = 0;
   std::uint32_t instruction_records = 0;  // how many belong to it; fewer means that some were lost
   std::uint64_t module = 0;               // a checksum of the module's code
-  // Above 1 only in a graph of format 1: the counts are then sums over its nodes that run this kernel.
+  // Above 1 only in a graph of format 1: the counts are then sums over its nodes that run this
+  // kernel.
   std::uint32_t launches = 1;
   std::uint32_t block_records = 0;
   Replay replay;

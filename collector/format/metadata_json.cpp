@@ -104,7 +104,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Replay, memory, traced_ns, own_n
 GPROF_METADATA(CounterMeasurement, key, correlation, method, counters, metrics, replay)
 GPROF_METADATA(SourceMeasurement, key, correlation, method, id, instruction_records, module,
                launches, block_records, replay, counted_blocks)
-GPROF_METADATA(StallMeasurement, key, correlation, id, stall_records, module, dropped_samples, replay)
+GPROF_METADATA(StallMeasurement, key, correlation, id, stall_records, module, dropped_samples,
+               replay)
 GPROF_METADATA(TracingCost, key, nanoseconds)
 GPROF_METADATA(KernelFault, error, context, after, until, kernel)
 GPROF_METADATA(Disassembly, module, function, offsets, instructions)

@@ -77,8 +77,8 @@ void rename_part(const fs::path& from, const fs::path& to) {
 
 PartWriter::PartWriter(const fs::path& trace, std::uint64_t run, PartRole role, PartId id)
     : id_(id),
-      stem_(parts_folder(trace) / (host_prefix() + std::to_string(id_) +
-                                   kRoleNames[static_cast<std::size_t>(role)])),
+      stem_(parts_folder(trace) /
+            (host_prefix() + std::to_string(id_) + kRoleNames[static_cast<std::size_t>(role)])),
       file_(create_with_folder(stem_)) {
   // It gets its visible name only once it is locked and has a header.
   lock_while_alive(*file_, role);

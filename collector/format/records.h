@@ -18,8 +18,8 @@ using Dim3 = std::array<std::uint32_t, 3>;
 struct LaunchShape {
   static constexpr std::uint8_t kCooperative = 1;
   static constexpr std::uint8_t kCarveoutRequested = 2;
-  static constexpr std::uint8_t kMayWait = 4;       // it polls memory; known only while measuring
-  static constexpr std::uint8_t kSplitUnknown = 8;  // shared_bytes_per_sm and cache_executed
+  static constexpr std::uint8_t kMayWait = 4;         // it polls memory; known only while measuring
+  static constexpr std::uint8_t kSplitUnknown = 8;    // shared_bytes_per_sm and cache_executed
   static constexpr std::uint8_t kArgumentsVary = 16;  // some scalars are left out of `arguments`
 
   std::uint32_t id = 0;

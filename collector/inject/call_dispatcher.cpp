@@ -56,7 +56,8 @@ void CallDispatcher::listen(CUpti_SubscriberHandle subscriber) {
       continue;
     }
     const DriverCall call = classify_call(name);
-    if (call.kind == kIgnored || (capturer_ == nullptr && call.matters_only_to_captures())) continue;
+    if (call.kind == kIgnored || (capturer_ == nullptr && call.matters_only_to_captures()))
+      continue;
     calls_[id] = {call, session_.recorder().intern(call.name)};
     try {
       api().cuptiEnableCallback.checked(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);

@@ -58,8 +58,7 @@ KernelLaunch::KernelLaunch(const DriverCall& call, const CUpti_CallbackData& dat
   config.hStream = explicit_stream(call, config.hStream);
 }
 
-KernelLaunch::KernelLaunch(CUcontext current, const CUDA_KERNEL_NODE_PARAMS& from,
-                           CUgraphNode node)
+KernelLaunch::KernelLaunch(CUcontext current, const CUDA_KERNEL_NODE_PARAMS& from, CUgraphNode node)
     : context(current),
       handle(from.func != nullptr ? from.func : reinterpret_cast<CUfunction>(from.kern)),
       config{from.gridDimX,  from.gridDimY,  from.gridDimZ,      from.blockDimX,

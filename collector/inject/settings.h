@@ -16,7 +16,7 @@ struct Settings {
   std::uint64_t run = 0;
   std::string cupti;
 
-  store::Address store;  // without one, nothing is captured
+  store::Address store;   // without one, nothing is captured
   int store_sharers = 1;  // how many launchers on this host have a store
   std::uint64_t budget_ns = 0;
   bool wait_behind_printing = false;

@@ -25,6 +25,7 @@ add_library(gprof_launcher STATIC
   measure/passes.cpp
   measure/plan.cpp
   measure/progress_line.cpp
+  measure/reasons.cpp
   measure/replay_process.cpp
   measure/result_writer.cpp
   measure/schedule.cpp

@@ -78,7 +78,8 @@ void check_joinable(const std::string& trace, const format::RunInfo& run, bool a
                                  run.command.begin() + 1, run.command.end());
     same_program |= earlier.program_stamp == run.program_stamp;
   });
-  if (!traced) throw Failure(trace + " holds no traced run of another mode for addresses to be joined to");
+  if (!traced)
+    throw Failure(trace + " holds no traced run of another mode for addresses to be joined to");
   if (anyway || (same_arguments && same_program)) return;
   throw Failure(fmt::format(
       "{} is a run {}, so its times may not fit. Record it anew with --with-addresses, or join "

@@ -9,9 +9,9 @@
 #include <array>
 #include <chrono>
 #include <cstring>
-#include <thread>
 #include <filesystem>
 #include <sstream>
+#include <thread>
 
 #include "collector/inject/host.h"
 #include "collector/launcher/failure.h"

@@ -85,7 +85,8 @@ void try_measuring(CUcontext context, std::uint32_t device) {
     return "findings at source lines";
   });
   report("  Replay", [&] {
-    if (cuda::device_attribute(device, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) == 0) {
+    if (cuda::device_attribute(device, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) ==
+        0) {
       throw Failure("this GPU can't map memory at chosen addresses, so kernels are only traced");
     }
     return replay_program().string();
@@ -118,9 +119,7 @@ int run_doctor(const std::string& cupti, const std::string& sanitizer) {
     return "for CUDA " + cuda::release_text(version);
   });
   const bool has_cupti = report("CUPTI", [&] { return cuda::load_cupti(cupti); });
-  report("Addresses", [&] {
-    return find_sanitizer(sanitizer).string();
-  });
+  report("Addresses", [&] { return find_sanitizer(sanitizer).string(); });
   if (!installed || !has_driver || !has_cupti) return kOwnFailure;
 
   const bool traces = report("Tracing", [] {

@@ -27,9 +27,10 @@ std::optional<Job> find_job() {
     if (value != nullptr && std::string_view(name).starts_with("PMI")) break;
   }
   constexpr int kUsualGpusOnHost = 8;
-  const int on_host = inject::number_from_environment({"LOCAL_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE",
-                                                       "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE"})
-                          .value_or(std::min(*ranks, kUsualGpusOnHost));
+  const int on_host =
+      inject::number_from_environment({"LOCAL_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE",
+                                       "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE"})
+          .value_or(std::min(*ranks, kUsualGpusOnHost));
   return Job{std::hash<std::string>{}(identity) | 1, *rank, *ranks, std::max(on_host, 1)};
 }
 

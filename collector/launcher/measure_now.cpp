@@ -31,7 +31,8 @@ int ask_to_measure(const fs::path& name) {
   format::read_header(format::File(name, O_RDONLY));
   const fs::path trace = fs::canonical(name);
   const auto has_ended = [](const fs::path& part) {
-    return part.extension() != format::kOpenSuffix || !fs::exists(part) || format::is_abandoned(part);
+    return part.extension() != format::kOpenSuffix || !fs::exists(part) ||
+           format::is_abandoned(part);
   };
   std::vector<fs::path> parts = format::list_parts(trace);
   std::erase_if(parts, [&](const fs::path& part) {
@@ -44,7 +45,8 @@ int ask_to_measure(const fs::path& name) {
   if (!std::ranges::all_of(parts, is_ours)) {
     throw Failure("the job that is writing " + name.string() + " is another user's");
   }
-  for (const fs::path& part : parts) const format::File request(request_file(part), O_WRONLY | O_CREAT);
+  for (const fs::path& part : parts)
+    const format::File request(request_file(part), O_WRONLY | O_CREAT);
   for (const fs::path& part : parts) {
     while (fs::exists(request_file(part)) && !has_ended(part)) std::this_thread::sleep_for(50ms);
     answer_request(part);

@@ -9,7 +9,11 @@ using namespace std::chrono_literals;
 
 MeasuringRun::MeasuringRun(const Options& options, inject::Settings& settings, TraceOutput& output,
                            const std::optional<Job>& job, Supervisor& supervisor)
-    : wanted_(options.measuring.wanted()), budget_(settings.budget_ns), is_job_(job), output_(output), supervisor_(supervisor) {
+    : wanted_(options.measuring.wanted()),
+      budget_(settings.budget_ns),
+      is_job_(job),
+      output_(output),
+      supervisor_(supervisor) {
   if (wanted_.empty()) return;
   if (!options.allow_replay) {
     explain({"no-replay", "--no-replay was given, and all measuring is done on replays"});

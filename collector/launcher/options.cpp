@@ -51,8 +51,10 @@ void add_measuring_options(CLI::App& app, Options& options) {
       ->type_name("NAME,...")
       ->delimiter(',')
       ->allow_extra_args(false);
-  app.add_flag("--no-replay{false}", options.allow_replay, "Run no launch a second time, and so measure none");
-  app.add_flag("--measure-graphs", options.measuring.graphs_first, "Measure kernels inside graphs before all others");
+  app.add_flag("--no-replay{false}", options.allow_replay,
+               "Run no launch a second time, and so measure none");
+  app.add_flag("--measure-graphs", options.measuring.graphs_first,
+               "Measure kernels inside graphs before all others");
   app.add_flag("--measure-printing", settings.wait_behind_printing,
                "Wait for kernels that print to capture later ones; output comes earlier");
   app.add_option("--measure-now", options.measure_now,
@@ -62,10 +64,10 @@ void add_measuring_options(CLI::App& app, Options& options) {
 
 void add_address_options(CLI::App& app, Options& options) {
   app.option_defaults()->group("Lane addresses");
-  CLI::Option* join = app.add_option("--join", options.join,
-                                     "Add this run's addresses to an earlier trace")
-                          ->type_name("TRACE")
-                          ->excludes("--output");
+  CLI::Option* join =
+      app.add_option("--join", options.join, "Add this run's addresses to an earlier trace")
+          ->type_name("TRACE")
+          ->excludes("--output");
   app.add_flag("--with-addresses", options.with_addresses,
                "For every measured kernel, and not only where they explain much")
       ->excludes(join);
@@ -117,7 +119,8 @@ void add_machine_options(CLI::App& app, Options& options) {
   app.add_option("--chip", options.chip, "List those of this chip, such as GH100; needs no GPU")
       ->type_name("CHIP")
       ->needs(list);
-  app.add_option("--cupti", options.settings.cupti, "The CUPTI for replays, and for a program that has none")
+  app.add_option("--cupti", options.settings.cupti,
+                 "The CUPTI for replays, and for a program that has none")
       ->type_name("LIBRARY");
 }
 
@@ -165,7 +168,8 @@ void check(const CLI::App& app, const Options& options) {
   if (!options.join.empty() && options.nvprof.any()) {
     throw Failure("--join adds no times, which nvprof's tables need");
   }
-  if (options.mode != "auto" && !options.metrics.empty()) throw Failure("--metrics needs --mode auto");
+  if (options.mode != "auto" && !options.metrics.empty())
+    throw Failure("--metrics needs --mode auto");
   const bool asks_for_replay = !options.metrics.empty() || options.measuring.graphs_first ||
                                options.with_addresses || sees_addresses || options.mode == "stalls";
   if (!options.allow_replay && asks_for_replay) {
@@ -181,7 +185,8 @@ void check(const CLI::App& app, const Options& options) {
     throw Failure("--duration must be more than 0");
   }
   if (app.count("--output") > 0 && options.output.empty()) throw Failure("-o needs a file name");
-  if (options.command.empty() && !options.doctor && !options.list_metrics && options.measure_now.empty()) {
+  if (options.command.empty() && !options.doctor && !options.list_metrics &&
+      options.measure_now.empty()) {
     throw Failure("no program was given to run (see gprof-collect --help)");
   }
   try {
@@ -196,7 +201,8 @@ void choose_instruments(Options& options) {
   const bool all_addresses = options.with_addresses || options.mode == "addresses";
   measuring.counters = options.mode == "auto";
   measuring.source = measuring.counters || all_addresses;
-  if (!measuring.counters) measuring.stalls = options.mode == "stalls" ? Extent::kAll : Extent::kNone;
+  if (!measuring.counters)
+    measuring.stalls = options.mode == "stalls" ? Extent::kAll : Extent::kNone;
   if (all_addresses) measuring.addresses = Extent::kAll;
   measuring.show_progress = !options.quiet;
 }

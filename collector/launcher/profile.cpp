@@ -90,9 +90,10 @@ Recording record(const Options& options, Supervisor& supervisor) {
     check_joinable(options.join, info, options.force);
     joined.emplace(options.join, info);
   }
-  TraceOutput traced = joined ? TraceOutput(joined->path().string() + '.' + std::to_string(format::random_id()),
-                                            false, info, std::nullopt)
-                              : TraceOutput(options.output, options.force, info, job);
+  TraceOutput traced =
+      joined ? TraceOutput(joined->path().string() + '.' + std::to_string(format::random_id()),
+                           false, info, std::nullopt)
+             : TraceOutput(options.output, options.force, info, job);
   TraceOutput& output = joined ? *joined : traced;
 
   inject::Settings settings = options.settings;

@@ -102,7 +102,8 @@ bool AddressSpace::try_to_map(const store::Region& region, bool may_fold) {
     const auto next = mappings_.upper_bound(start);
     const std::uint64_t gap_end = next != mappings_.end() ? std::min(end, next->second.start) : end;
     if (gap_end > start) {
-      if (!map_gap(start, gap_end, region.on_host, may_fold && !region.contents.whole)) return false;
+      if (!map_gap(start, gap_end, region.on_host, may_fold && !region.contents.whole))
+        return false;
       start = gap_end;
     } else {
       if (next->second.on_host != region.on_host) return false;

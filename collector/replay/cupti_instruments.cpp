@@ -16,8 +16,9 @@ void ignore_event(void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}
 // The kernel comes first. Kernels that it launched are not its own work.
 void keep_own(std::vector<cuda::FunctionCounts>& functions, const store::Launch& launch,
               Stage& stage) {
-  std::ranges::stable_partition(
-      functions, [&](const cuda::FunctionCounts& each) { return each.name == launch.kernel; });
+  std::stable_partition(functions.begin(), functions.end(), [&](const cuda::FunctionCounts& each) {
+    return each.name == launch.kernel;
+  });
   if (functions.empty() || functions[0].name != launch.kernel ||
       functions[0].instructions[0].offset != 0 ||
       functions[0].instructions[0].executed != warps_in(volume(launch.key.grid), launch.key)) {
@@ -59,7 +60,8 @@ Reply CuptiInstruments::counters(const Request& request) {
   if (request.batch.empty()) return {.values = count_in_one_start({&request, 1}).front()};
   Reply reply;
   const std::size_t most = (counters_->most_kernels() + 1) / 2;
-  for (std::span rest(request.batch); !rest.empty(); rest = rest.subspan(std::min(most, rest.size()))) {
+  for (std::span rest(request.batch); !rest.empty();
+       rest = rest.subspan(std::min(most, rest.size()))) {
     std::ranges::move(count_in_one_start(rest.first(std::min(most, rest.size()))),
                       std::back_inserter(reply.batch_values));
   }

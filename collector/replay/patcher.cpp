@@ -26,7 +26,8 @@ format::Dim3 cluster_of(const store::Launch& launch, CUfunction function) {
   for (int axis = 0; axis < 3; ++axis) {
     int required = 0;
     api().cuFuncGetAttribute(
-        &required, static_cast<CUfunction_attribute>(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH + axis),
+        &required,
+        static_cast<CUfunction_attribute>(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH + axis),
         function);
     cluster[axis] = std::max({cluster[axis], static_cast<std::uint32_t>(required), 1U});
   }
@@ -86,7 +87,8 @@ Reply Patcher::count(const Request& request) {
 
   const HostTally tally = read_from_device(tally_);
   if (tally.sums->overflowed != 0) {
-    return {.problem = {"too-large", "it has more memory accesses and branches than can be counted"}};
+    return {
+        .problem = {"too-large", "it has more memory accesses and branches than can be counted"}};
   }
   const std::uint64_t blocks = chosen.count * volume(cluster);
   auto counts = read_tally(tally, functions, warps_in(blocks, launch.key));

@@ -119,9 +119,11 @@ GPROF_LANE_CODE SanitizerPatchResult count_global(void* tally, std::uint64_t pc,
 // An error ends the warp, and nothing else.
 GPROF_PATCH gprof_entry(void* tally, std::uint64_t pc) {
   const Tally::Choice& choice = static_cast<Tally*>(tally)->choice;
-  const Tally::Count row = Tally::Count{blockIdx.z / choice.cluster[2]} * (gridDim.y / choice.cluster[1]) +
-                           blockIdx.y / choice.cluster[1];
-  const Tally::Count cluster = row * (gridDim.x / choice.cluster[0]) + blockIdx.x / choice.cluster[0];
+  const Tally::Count row =
+      Tally::Count{blockIdx.z / choice.cluster[2]} * (gridDim.y / choice.cluster[1]) +
+      blockIdx.y / choice.cluster[1];
+  const Tally::Count cluster =
+      row * (gridDim.x / choice.cluster[0]) + blockIdx.x / choice.cluster[0];
   if (cluster % choice.stride != choice.first) return SANITIZER_PATCH_ERROR;
   return count_lanes(tally, pc, Hook::kEntry);
 }

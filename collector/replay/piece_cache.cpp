@@ -59,23 +59,25 @@ CUdeviceptr PieceCache::make_place(std::uint64_t bytes) {
 void PieceCache::restore(CUdeviceptr to, const store::Contents& contents, Filling filling) {
   const auto is_zeros = [](const store::Piece& piece) { return piece.blob.shard == Blob::kZeros; };
   const std::vector<store::Piece>& pieces = contents.pieces;
-  if (!contents.whole && filling == Filling::kUnlikeSamples && std::ranges::all_of(pieces, is_zeros)) {
+  const bool repeats = filling != Filling::kUnlikeSamples;
+  const bool gets_noise = repeats ? filling == Filling::kFloats && pieces.empty()
+                                  : std::ranges::all_of(pieces, is_zeros);
+  if (!contents.whole && gets_noise) {
     fill_with_noise(to, contents.bytes, filling);
-  } else if (!contents.whole && filling == Filling::kFloats && pieces.empty()) {
-    fill_with_noise(to, contents.bytes, filling);
-  } else if (!contents.whole || pieces.empty()) {
+  } else if (pieces.empty() || (!contents.whole && !repeats)) {
     api().cuMemsetD8Async.checked(to, 0, contents.bytes, nullptr);
+  } else if (pieces.front().at > 0) {
+    api().cuMemsetD8Async.checked(to, 0, pieces.front().at, nullptr);
   }
   for (auto piece = pieces.begin(); piece != pieces.end(); ++piece) {
-    const CUdeviceptr start = to + piece->at;
+    const std::uint64_t next = piece + 1 != pieces.end() ? piece[1].at : contents.bytes;
+    const std::uint64_t bytes = repeats ? next - piece->at : piece->blob.bytes;
     if (is_zeros(*piece)) {
-      api().cuMemsetD8Async.checked(start, 0, piece->blob.bytes, nullptr);
+      api().cuMemsetD8Async.checked(to + piece->at, 0, bytes, nullptr);
       continue;
     }
-    api().cuMemcpyAsync.checked(start, find(piece->blob), piece->blob.bytes, nullptr);
-    if (filling == Filling::kUnlikeSamples) continue;
-    const std::uint64_t next = piece + 1 != pieces.end() ? piece[1].at : contents.bytes;
-    repeat(start, piece->blob.bytes, next - piece->at);
+    api().cuMemcpyAsync.checked(to + piece->at, find(piece->blob), piece->blob.bytes, nullptr);
+    repeat(to + piece->at, piece->blob.bytes, bytes);
   }
 }
 

@@ -15,11 +15,13 @@ namespace gprof::replay {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, store.pid, store.descriptors, store.inodes, gpu, cupti,
                                    sanitizer, metrics)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, task, capture, step, alone, filling, carveout_percent,
-                                   expected_ns, limit_ns, blocks, with_margins, wants_output, shares_starts, batch)
+                                   expected_ns, limit_ns, blocks, with_margins, wants_output,
+                                   shares_starts, batch)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StallCount, function, offset, reason, samples)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, problem.code, problem.cause, problem.way_out,
                                    problem.lasting, has_ended, shortest_ns, longest_ns, tracing_ns,
-                                   output, input, values, batch_values, functions, blocks, stalls.counts, stalls.dropped)
+                                   output, input, values, batch_values, functions, blocks,
+                                   stalls.counts, stalls.dropped)
 
 template <class Message>
 std::string encode(const Message& message) {
@@ -40,7 +42,8 @@ template Reply decode(const std::string&);
 
 bool send_message(int socket, const std::string& bytes) {
   const std::uint64_t size = bytes.size();
-  const std::string message = std::string(reinterpret_cast<const char*>(&size), sizeof size) + bytes;
+  const std::string message =
+      std::string(reinterpret_cast<const char*>(&size), sizeof size) + bytes;
   return ::send(socket, message.data(), message.size(), MSG_NOSIGNAL) == std::ssize(message);
 }
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "collector/cuda/counter_access.h"
-#include "collector/cuda/source_session.h"
 #include "collector/cuda/metric_group.h"
+#include "collector/cuda/source_session.h"
 #include "collector/replay/stall_session.h"
 #include "collector/store/store.h"
 
@@ -17,9 +17,9 @@ namespace gprof::replay {
 // The first message. A process uses CUPTI or the Sanitizer API, never both.
 struct Setup {
   store::Address store;
-  std::string gpu;                 // its UUID
-  std::string cupti;               // empty for the usual search
-  std::string sanitizer;           // if set, in place of CUPTI
+  std::string gpu;                   // its UUID
+  std::string cupti;                 // empty for the usual search
+  std::string sanitizer;             // if set, in place of CUPTI
   std::vector<std::string> metrics;  // to read with the standard counters
 };
 

@@ -44,8 +44,8 @@ std::map<std::uint32_t, std::string> list_stall_reasons(CUcontext context) {
   return reasons;
 }
 
-// Each SM takes a sample every 2^N cycles. This aims at some hundreds from each: at faster rates the
-// GPU drops many.
+// Each SM takes a sample every 2^N cycles. This aims at some hundreds from each: at faster rates
+// the GPU drops many.
 std::uint32_t sampling_period(std::chrono::nanoseconds longest) {
   return std::clamp<std::uint32_t>(std::bit_width<std::uint64_t>(longest.count() / 500), 8, 31);
 }
@@ -151,8 +151,8 @@ void StallSession::add(const Buffer& buffer) {
       if (reason == reasons_.end() || count.samples == 0 || instruction.functionName == nullptr) {
         continue;
       }
-      counts_[{instruction.functionName, static_cast<std::uint32_t>(instruction.pcOffset), reason->first}] +=
-          count.samples;
+      counts_[{instruction.functionName, static_cast<std::uint32_t>(instruction.pcOffset),
+               reason->first}] += count.samples;
     }
   }
 }

@@ -27,8 +27,8 @@ struct Site {
 };
 
 // By their place in the table. Nothing if one lies in no known function.
-std::optional<std::map<std::uint32_t, Site>> list_sites(const HostTally& tally,
-                                                        const std::vector<PatchedFunction>& functions) {
+std::optional<std::map<std::uint32_t, Site>> list_sites(
+    const HostTally& tally, const std::vector<PatchedFunction>& functions) {
   std::map<std::uint32_t, Site> sites;
   for (std::uint32_t place = 0; place < Tally::kSites; ++place) {
     const Tally::Count key = tally.sums->keys[place];
@@ -97,7 +97,7 @@ void add_examples(Site site, std::vector<format::WarpAccessRecord>& accesses) {
 }
 
 using Records = std::map<std::uint32_t, format::InstructionRecord>;  // by offset
-using Runs = std::map<std::uint32_t, Tally::Counts>;                  // likewise
+using Runs = std::map<std::uint32_t, Tally::Counts>;                 // likewise
 
 void add_runs(Tally::Counts& to, const Tally::Counts& more) {
   to.requests += more.requests;

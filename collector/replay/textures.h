@@ -24,7 +24,7 @@ class Textures {
   void make_object(const store::Texture& texture);
 
   const store::Capture& capture_;
-  std::map<std::uint64_t, std::uint64_t> arrays_;       // the new handles, by the old
+  std::map<std::uint64_t, std::uint64_t> arrays_;        // the new handles, by the old
   std::vector<std::pair<std::uint64_t, bool>> objects_;  // and whether each is a surface
 };
 

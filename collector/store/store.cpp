@@ -145,7 +145,8 @@ Log OpenStore::read_log() {
 
 format::File& OpenStore::file(std::size_t position) {
   std::optional<format::File>& open = files_.at(position);
-  if (!open) open.emplace(checked_path(address_, position), O_RDWR | (position == kLog ? O_APPEND : 0));
+  if (!open)
+    open.emplace(checked_path(address_, position), O_RDWR | (position == kLog ? O_APPEND : 0));
   return *open;
 }
 

@@ -70,7 +70,8 @@ void ArgumentClasses::leave_out_varying(const std::vector<const Entry*>& entries
   }
   const std::size_t most = std::ranges::max(value_counts);
   for (std::size_t half = 0; half < value_counts.size(); ++half) {
-    if (2 * value_counts[half] > most) varying_[half / 2] |= value_counts[half] > 1 ? bits_of_half(half) : 0;
+    if (2 * value_counts[half] > most)
+      varying_[half / 2] |= value_counts[half] > 1 ? bits_of_half(half) : 0;
   }
   entries_.clear();
 }

@@ -115,9 +115,11 @@ bool CaptureTaker::take_now(const Draft& draft, CUstream stream, bool repeats) {
   Snapshot snapshot = begin_snapshot(draft);
   const bool needs_rest = with_memory && snapshot.bytes() > 0;
   // The launch of this very call is not among the work that is waited for.
-  const Nanoseconds patience = std::min(allowance().for_waiting(), watched_.timings.allowed_pause());
-  const bool is_at_rest = backlog_of(draft.context).come_to_rest(
-      stream, correlation - 1, needs_rest ? patience : 0s, repeats);
+  const Nanoseconds patience =
+      std::min(allowance().for_waiting(), watched_.timings.allowed_pause());
+  const bool is_at_rest =
+      backlog_of(draft.context)
+          .come_to_rest(stream, correlation - 1, needs_rest ? patience : 0s, repeats);
   session_.recorder().add_overhead(OverheadKind::kTracing, start, correlation);
   charge(start);
   if (!is_at_rest && needs_rest) return false;
@@ -153,10 +155,12 @@ void CaptureTaker::take_put_off(std::uint32_t correlation, bool last_chance) {
 
 void CaptureTaker::take_put_off_within(const Allocation& freed, std::uint32_t correlation) {
   std::unique_lock lock(mutex_);
-  const auto losing = std::ranges::partition(
-      put_off_, [&](const Draft& draft) { return !points_into(draft.capture, freed); });
-  std::vector<Draft> drafts(std::move_iterator(losing.begin()), std::move_iterator(losing.end()));
-  put_off_.erase(losing.begin(), losing.end());
+  const auto losing = std::partition(put_off_.begin(), put_off_.end(), [&](const Draft& draft) {
+    return !points_into(draft.capture, freed);
+  });
+  std::vector<Draft> drafts(std::make_move_iterator(losing),
+                            std::make_move_iterator(put_off_.end()));
+  put_off_.erase(losing, put_off_.end());
   has_put_off_ = !put_off_.empty();
   lock.unlock();
   take_late(std::move(drafts), correlation, /*last_chance=*/true);
@@ -169,7 +173,8 @@ void CaptureTaker::store_overdue(bool for_good) {
     if (!copying || exclusions_ > 0 || program_.capturing()) return;
     std::unique_lock lock(mutex_);
     const auto overdue = std::ranges::find_if(put_off_, [&](const Draft& each) {
-      return each.waits_since != 0 && (for_good || Nanoseconds(now() - each.waits_since) > kOverdue);
+      return each.waits_since != 0 &&
+             (for_good || Nanoseconds(now() - each.waits_since) > kOverdue);
     });
     if (overdue == put_off_.end()) {
       if (for_good) put_off_.clear();
@@ -254,7 +259,8 @@ double CaptureTaker::share_of(const Draft& draft) const {
 }
 
 bool CaptureTaker::may_have_memory(const Draft& draft) const {
-  return allowance().allows_memory(has_proved_to_matter(draft.classes.front()->launches, share_of(draft)));
+  return allowance().allows_memory(
+      has_proved_to_matter(draft.classes.front()->launches, share_of(draft)));
 }
 
 SnapshotLimits CaptureTaker::limits_for(const Draft& draft, std::uint64_t bytes) {
@@ -271,7 +277,8 @@ SnapshotLimits CaptureTaker::limits_for(const Draft& draft, std::uint64_t bytes)
   const double share = share_of(draft);
   const bool is_costly = share >= kCostlyShare;
   const Nanoseconds pause = watched_.timings.allowed_pause();
-  const std::chrono::duration<double> time = std::min({allowed.for_whole_memory(is_costly), allowed.fair_part(captures_, share), pause / 2});
+  const std::chrono::duration<double> time = std::min(
+      {allowed.for_whole_memory(is_costly), allowed.fair_part(captures_, share), pause / 2});
   const double part = is_costly ? 1 : kPartOfStoreForAny;
   PieceKeeper& keeper = watched_.keeper;
   const auto whole_bytes = static_cast<std::uint64_t>(std::min(

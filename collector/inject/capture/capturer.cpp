@@ -101,8 +101,7 @@ void Capturer::call_begins(const DriverCall& call, const CUpti_CallbackData& dat
   }
 }
 
-void Capturer::call_ended(const DriverCall& call, const CUpti_CallbackData& data,
-                          CUresult result) {
+void Capturer::call_ended(const DriverCall& call, const CUpti_CallbackData& data, CUresult result) {
   if (excludes_copying(call)) taker_.readmit();
   if (result != CUDA_SUCCESS || session_.capture().has_ended()) return;
   if (launches(call)) {
@@ -167,7 +166,8 @@ void Capturer::follow(const DriverCall& call, const CUpti_CallbackData& data) {
 void Capturer::follow_graph(const DriverCall& call, const CUpti_CallbackData& data) {
   CUgraphExec executable = call.kind == kInstantiateGraph ? *parameters_of<CUgraphExec*>(data)
                                                           : parameters_of<CUgraphExec>(data);
-  if (!taker_.allowance().allows_any() && call.name != "cuGraphAddNode") return graphs_.forget(executable);
+  if (!taker_.allowance().allows_any() && call.name != "cuGraphAddNode")
+    return graphs_.forget(executable);
   const std::uint64_t start = now();
   try {
     graphs_.call_ended(call, data);

@@ -102,7 +102,9 @@ GraphNode GraphReader::read_node(CUgraphNode handle, CUgraphNodeType type) {
   const bool does_nothing = type == CU_GRAPH_NODE_TYPE_EMPTY ||
                             type == CU_GRAPH_NODE_TYPE_EVENT_RECORD ||
                             type == CU_GRAPH_NODE_TYPE_MEM_FREE;
-  return {.can_run_again = does_nothing, .may_wait = !does_nothing, .is_conditional = type == CU_GRAPH_NODE_TYPE_CONDITIONAL};
+  return {.can_run_again = does_nothing,
+          .may_wait = !does_nothing,
+          .is_conditional = type == CU_GRAPH_NODE_TYPE_CONDITIONAL};
 }
 
 GraphNode GraphReader::kernel_node(const CUDA_KERNEL_NODE_PARAMS& parameters,

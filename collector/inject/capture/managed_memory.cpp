@@ -63,7 +63,9 @@ void ManagedMemory::read(std::uint64_t address, std::span<std::byte> to, CUstrea
   const std::uint64_t end = address + to.size();
   std::vector<unsigned char> pages((end - first_page + page - 1) / page);
   ::mincore(reinterpret_cast<void*>(first_page), end - first_page, pages.data());
-  const auto is_on_host = [&](std::uint64_t at) { return (pages[(at - first_page) / page] & 1) != 0; };
+  const auto is_on_host = [&](std::uint64_t at) {
+    return (pages[(at - first_page) / page] & 1) != 0;
+  };
   for (std::uint64_t from = address, until = from; from < end; from = until) {
     while (until < end && is_on_host(until) == is_on_host(from)) {
       until = std::min(end, until / page * page + page);

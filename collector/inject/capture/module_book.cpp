@@ -18,7 +18,8 @@ std::uint32_t id_in(CUmodule handle) {
 
 }  // namespace
 
-void ModuleBook::module_loaded(CUcontext context, std::uint32_t id, std::string_view cubin, bool keep_code) {
+void ModuleBook::module_loaded(CUcontext context, std::uint32_t id, std::string_view cubin,
+                               bool keep_code) {
   std::optional<cubin::CubinContents> contents = cubin::inspect_cubin(cubin);
   if (!contents || contents->kernels.empty()) return;
   auto module = std::make_shared<Module>();
@@ -31,7 +32,8 @@ void ModuleBook::module_loaded(CUcontext context, std::uint32_t id, std::string_
   }
   module->variables = std::move(contents->variables);
   for (const cubin::KernelCode& code : contents->kernels) {
-    module->kernels[std::hash<std::string_view>{}(code.name)] = {code.traits, code.checksum, !code.callees.empty()};
+    module->kernels[std::hash<std::string_view>{}(code.name)] = {code.traits, code.checksum,
+                                                                 !code.callees.empty()};
   }
   const std::lock_guard lock(mutex_);
   modules_[id] = std::move(module);

@@ -14,7 +14,7 @@ using cuda::api;
 using store::kPieceBytes;
 
 constexpr std::size_t kMostRegions = 4096;
-constexpr std::size_t kMostPointersFound = 1 << 14;   // by one thread, in one round
+constexpr std::size_t kMostPointersFound = 1 << 14;  // by one thread, in one round
 constexpr std::uint64_t kSmallestSample = 128 << 10;
 
 }  // namespace
@@ -126,8 +126,10 @@ Snapshot::Jobs Snapshot::jobs_of(const Target& target, bool whole, std::uint64_t
 void Snapshot::read(const std::vector<Target>& targets, const SnapshotLimits& limits,
                     PieceKeeper::Fingerprints& held) {
   // If not all fits, the replay must be verified anyway, and more memory is of little use.
-  const std::uint64_t room = bytes() <= limits.whole_bytes ? limits.whole_bytes : limits.whole_bytes / 32;
-  const std::uint64_t sample_bytes = std::clamp(std::bit_floor(limits.whole_bytes / 256), kSmallestSample, kPieceBytes);
+  const std::uint64_t room =
+      bytes() <= limits.whole_bytes ? limits.whole_bytes : limits.whole_bytes / 32;
+  const std::uint64_t sample_bytes =
+      std::clamp(std::bit_floor(limits.whole_bytes / 256), kSmallestSample, kPieceBytes);
   std::vector<ReadJob> jobs;
   std::vector<std::pair<store::Contents*, store::Piece>> pieces;
   for (const Target& target : targets) {
@@ -143,7 +145,7 @@ void Snapshot::read(const std::vector<Target>& targets, const SnapshotLimits& li
   // Each allocation gets its first piece before any gets a second, in case the time runs out.
   std::vector<std::size_t> order(jobs.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_partition(order, [&](std::size_t job) {
+  std::stable_partition(order.begin(), order.end(), [&](std::size_t job) {
     return job == 0 || pieces[job].first != pieces[job - 1].first;
   });
   std::vector<ReadJob> ordered;
@@ -152,14 +154,14 @@ void Snapshot::read(const std::vector<Target>& targets, const SnapshotLimits& li
 
   store::OpenStore open(keeper_.address());
   std::array<std::vector<std::uint64_t>, store::kShards> pointers;
-  limits.reader->read(ordered, [&](std::size_t job, std::span<const std::byte> bytes,
-                                   std::uint32_t lane) {
-    const auto blob = keeper_.keep(open, lane, bytes, limits.part_of_store, held);
-    if (!blob) return false;
-    pieces[order[job]].second.blob = *blob;
-    if (blob->shard != store::Blob::kZeros) find_pointers(bytes, pointers[lane]);
-    return !limits.must_stop();
-  });
+  limits.reader->read(
+      ordered, [&](std::size_t job, std::span<const std::byte> bytes, std::uint32_t lane) {
+        const auto blob = keeper_.keep(open, lane, bytes, limits.part_of_store, held);
+        if (!blob) return false;
+        pieces[order[job]].second.blob = *blob;
+        if (blob->shard != store::Blob::kZeros) find_pointers(bytes, pointers[lane]);
+        return !limits.must_stop();
+      });
 
   for (const auto& [contents, piece] : pieces) {
     if (piece.blob.bytes != 0) contents->pieces.push_back(piece);

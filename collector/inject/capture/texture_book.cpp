@@ -41,7 +41,8 @@ void TextureBook::call_ended(const DriverCall& call, const CUpti_CallbackData& d
   } else {
     // Programs often free an array, and leave its textures.
     std::erase_if(textures, [freed = parameters_of<std::uint64_t>(data)](const auto& entry) {
-      return cuda::array_behind(store::value_of<CUDA_RESOURCE_DESC>(entry.second.resource)) == freed;
+      return cuda::array_behind(store::value_of<CUDA_RESOURCE_DESC>(entry.second.resource)) ==
+             freed;
     });
   }
 }
@@ -83,10 +84,10 @@ std::vector<std::pair<std::uint64_t, ReadJob>> jobs_for(const store::Array& arra
   for (std::uint64_t at = 0; at < level.contents.bytes; at += jobs.back().second.bytes) {
     const std::uint64_t count = std::min(store::kPieceBytes / level.row_bytes,
                                          level.rows - at / level.row_bytes % level.rows);
-    jobs.emplace_back(at, ReadJob{count * level.row_bytes,
-                                  [rows, at](std::span<std::byte> to, CUstream stream) {
-                                    rows.read(at, to, stream);
-                                  }});
+    jobs.emplace_back(
+        at, ReadJob{count * level.row_bytes, [rows, at](std::span<std::byte> to, CUstream stream) {
+                      rows.read(at, to, stream);
+                    }});
   }
   return jobs;
 }

@@ -58,7 +58,8 @@ void TimingEvents::forget_all() {
 Nanoseconds TimingEvents::allowed_pause_at(std::uint64_t time) const {
   if (open_ == 0) return Nanoseconds::max();
   const auto age = static_cast<std::int64_t>(time - latest_time_);
-  return Nanoseconds(std::max<std::int64_t>(0, age / kPartOfTiming - (paused_ns_ - latest_paused_ns_)));
+  return Nanoseconds(
+      std::max<std::int64_t>(0, age / kPartOfTiming - (paused_ns_ - latest_paused_ns_)));
 }
 
 void TimingEvents::set_open(State& state, bool open) {

@@ -24,12 +24,9 @@ bool ActivityKinds::has_unified_memory() {
 void ActivityKinds::apply() {
   std::set<CUpti_ActivityKind> wanted;
   if (recording_) {
-    wanted = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-              CUPTI_ACTIVITY_KIND_MEMCPY,
-              CUPTI_ACTIVITY_KIND_MEMCPY2,
-              CUPTI_ACTIVITY_KIND_MEMSET,
-              CUPTI_ACTIVITY_KIND_MEMORY2,
-              CUPTI_ACTIVITY_KIND_OVERHEAD};
+    wanted = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+              CUPTI_ACTIVITY_KIND_MEMCPY2,           CUPTI_ACTIVITY_KIND_MEMSET,
+              CUPTI_ACTIVITY_KIND_MEMORY2,           CUPTI_ACTIVITY_KIND_OVERHEAD};
   }
   if (recording_ && unified_memory_) wanted.insert(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
 

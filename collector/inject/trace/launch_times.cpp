@@ -64,7 +64,8 @@ void LaunchTimes::add(const format::KernelRecord& record, format::LaunchShape& s
   timed->total.fetch_add(duration, std::memory_order_relaxed);
   timed->latest.store(duration, std::memory_order_relaxed);
   for (TimedClass::CapturedLaunch& launch : timed->captured) {
-    if (record.correlation != 0 && launch.correlation == record.correlation) launch.duration = duration;
+    if (record.correlation != 0 && launch.correlation == record.correlation)
+      launch.duration = duration;
   }
 }
 

@@ -73,7 +73,7 @@ class LaunchTimes {
   std::mutex mutex_;
   std::vector<std::pair<std::uint32_t, Expected>> arriving_;
   std::vector<std::pair<std::uint32_t, Expected>> arrived_;
-  std::unordered_map<std::uint32_t, Expected> expected_;  // by correlation id
+  std::unordered_map<std::uint32_t, Expected> expected_;          // by correlation id
   std::vector<std::shared_ptr<const GraphClasses>> with_bodies_;  // the latest few
   std::atomic<std::uint64_t> total_ = 0;
 };

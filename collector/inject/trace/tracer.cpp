@@ -29,7 +29,10 @@ void set_attribute(CUpti_ActivityAttribute attribute, std::uint8_t value) {
 }  // namespace
 
 Tracer::Tracer(Session& session, ProgramState& program)
-    : session_(session), program_(program), translator_(session.recorder(), times_), buffers_(translator_) {}
+    : session_(session),
+      program_(program),
+      translator_(session.recorder(), times_),
+      buffers_(translator_) {}
 
 void Tracer::start() {
   the_buffers = &buffers_;

@@ -41,14 +41,16 @@ inline Nanoseconds least_patched_cost(Nanoseconds duration, const TracedClass& t
 
 // How many blocks can run under the patches in about that time. Long blocks slow each other most,
 // as they wait for the same tallies.
-inline std::uint64_t blocks_within(Nanoseconds time, Nanoseconds duration, const TracedClass& traced) {
+inline std::uint64_t blocks_within(Nanoseconds time, Nanoseconds duration,
+                                   const TracedClass& traced) {
   using namespace std::chrono_literals;
   constexpr std::uint64_t kFewest = 8;
   constexpr std::uint64_t kMost = 1 << 14;
   const bool has_long_blocks = duration / waves_of(traced) > 200us;
   const double part = std::chrono::duration<double>(time) / patched_cost(duration);
   const double blocks = static_cast<double>(replay::volume(traced.key.grid)) * std::min(part, 1.0);
-  return std::clamp(static_cast<std::uint64_t>(has_long_blocks ? blocks / 16 : blocks), kFewest, kMost);
+  return std::clamp(static_cast<std::uint64_t>(has_long_blocks ? blocks / 16 : blocks), kFewest,
+                    kMost);
 }
 
 // Tracing costs some 50 picoseconds a block, which matters only where blocks are many and short.

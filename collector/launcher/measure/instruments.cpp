@@ -39,7 +39,8 @@ Instruments::Instruments(const inject::Settings& settings, const MeasureOptions&
                          const Deadline& deadline)
     : program_(program), deadline_(deadline), setup_{settings.store, gpu} {
   for (const cuda::MetricRequest& request : options.metrics) {
-    for (const std::string& name : cuda::metrics_in(request.formula)) setup_.metrics.push_back(name);
+    for (const std::string& name : cuda::metrics_in(request.formula))
+      setup_.metrics.push_back(name);
   }
   if (options.sanitizer.empty()) {
     given_up_[Instrument::kPatches] = {
@@ -94,10 +95,12 @@ Reply Instruments::run(const replay::Request& request) {
     return run(request);
   }
   if (reply.problem.code.empty()) reply = process.ask(request);
-  const bool blames_cupti = &process == cupti_.get() && reply.problem.code == "counters-unsupported";
+  const bool blames_cupti =
+      &process == cupti_.get() && reply.problem.code == "counters-unsupported";
   if (blames_cupti && try_next_cupti()) return run(request);
   // Setting up proves nothing.
-  const bool only_sets_up = request.task == Task::kBeginCounters || request.task == Task::kBeginStalls;
+  const bool only_sets_up =
+      request.task == Task::kBeginCounters || request.task == Task::kBeginStalls;
   // A batch that fails is tried again, kernel by kernel.
   if (!request.batch.empty() && !reply.problem.code.empty()) return reply;
   if (!only_sets_up || !reply.problem.code.empty()) note(instrument, reply.problem);

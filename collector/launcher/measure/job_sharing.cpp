@@ -48,14 +48,17 @@ bool JobSharing::claim(std::uint64_t identity) {
 std::set<std::string> JobSharing::gpus_in_use() {
   std::set<std::string> in_use;
   for (const fs::path& part : format::list_parts(trace_)) {
-    if (format::role_of(part) != format::PartRole::kProcess || !format::has_live_writer_here(part)) {
+    if (format::role_of(part) != format::PartRole::kProcess ||
+        !format::has_live_writer_here(part)) {
       continue;
     }
     const auto [known, is_new] = gpus_of_parts_.try_emplace(part);
     std::set<std::string>& gpus = known->second;
     try {
       // A part opens as a trace by itself.
-      const auto add = [&](format::PartId, const format::DeviceInfo& gpu) { gpus.insert(gpu.uuid); };
+      const auto add = [&](format::PartId, const format::DeviceInfo& gpu) {
+        gpus.insert(gpu.uuid);
+      };
       if (is_new) format::read_only<format::DeviceInfo>(part, add);
     } catch (const format::TraceError&) {
       // It has finished meanwhile.

@@ -84,8 +84,8 @@ std::vector<format::Payload> Measurer::measure(const Occasion& occasion) {
   job_.release_gpu();
   explain_the_rest(round, ending);
   const bool was_stopped = ending.code == "interrupted";
-  for (format::Disassembly& function :
-       results_.take_machine_code(was_stopped ? 0s : std::min(kPatienceWithDisassembly, deadline.left()))) {
+  for (format::Disassembly& function : results_.take_machine_code(
+           was_stopped ? 0s : std::min(kPatienceWithDisassembly, deadline.left()))) {
     round.for_run.emplace_back(std::move(function));
   }
   round.for_run.emplace_back(format::ReplayTime{
@@ -110,7 +110,8 @@ void Measurer::recall_earlier_rounds(Round& round) {
 void Measurer::measure_on_each_gpu(Round& round, const Occasion& occasion) {
   std::map<std::string, std::map<std::string, format::PartId>> models;  // their GPUs and a user
   for (const Candidate* candidate : round.plan->ranking()) {
-    models[candidate->traced->gpu.name].emplace(candidate->capture->gpu, candidate->capture->process);
+    models[candidate->traced->gpu.name].emplace(candidate->capture->gpu,
+                                                candidate->capture->process);
   }
   for (const store::Capture& capture : round.log.captures) {
     if (models.empty() && round.run.faults.contains(capture.process)) {
@@ -122,13 +123,15 @@ void Measurer::measure_on_each_gpu(Round& round, const Occasion& occasion) {
   for (const auto& [model, users] : models) {
     std::vector<std::string> gpus;
     for (const auto& [gpu, user] : users) gpus.push_back(gpu);
-    const auto gpu = job_.take_gpu(gpus, occasion.beside_program, occasion.patience, round.deadline);
+    const auto gpu =
+        job_.take_gpu(gpus, occasion.beside_program, occasion.patience, round.deadline);
     if (!gpu) {
       throw Stopped{{"gpu-busy",
                      "a process of the job was still using the GPU; gprof-collect --measure-now "
                      "measures beside a running job"}};
     }
-    const store::Process& user = *std::ranges::find(round.log.processes, users.at(*gpu), &store::Process::part);
+    const store::Process& user =
+        *std::ranges::find(round.log.processes, users.at(*gpu), &store::Process::part);
     Instruments instruments(settings_, options_, user, *gpu, round.deadline);
     Schedule schedule({options_, *round.plan, instruments, results_, job_, round.deadline,
                        round.reasons, progress},
@@ -174,8 +177,9 @@ void Measurer::explain_the_rest(Round& round, const Reason& ending) {
     }
     for (const TracedClass& traced : round.run.classes) {
       const auto known = round.reasons.find({&traced, like});
-      const std::optional<Reason> own =
-          known != round.reasons.end() ? known->second : why_never_captured(traced, general, filter);
+      const std::optional<Reason> own = known != round.reasons.end()
+                                            ? known->second
+                                            : why_never_captured(traced, general, filter);
       if (own && own->text != general.text) results_.write_skip(traced, what, *own);
     }
   }

@@ -1,10 +1,9 @@
 #include "collector/launcher/measure/passes.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "collector/launcher/measure/costs.h"
+#include "collector/launcher/measure/reasons.h"
 #include "collector/launcher/measure/verification.h"
 
 namespace gprof::launcher {
@@ -36,41 +35,6 @@ std::uint64_t samples_in(const replay::StallSamples& stalls) {
   std::uint64_t samples = 0;
   for (const replay::StallCount& count : stalls.counts) samples += count.samples;
   return samples;
-}
-
-std::string how_it_was_captured(const Candidate& candidate) {
-  if (candidate.replay.memory == format::kMemoryPart) {
-    return "only a part of its memory could be captured within the budget and a quarter of the "
-           "free host memory";
-  }
-  if (candidate.replay.memory == format::kMemoryBefore) return "it polls memory";
-  return candidate.capture->is_graph
-             ? "its graph could not be captured exactly as it ran"
-             : "its memory could only be captured later, as the program was timing it or other "
-               "work was running";
-}
-
-Reason reason_for(const cuda::CounterProblem& problem) {
-  if (problem.code == kReplayHung) return {problem.code, "its replay did not end in time"};
-  if (problem.code == replay::kFaulted) return {problem.code, "its replay faulted with " + problem.cause};
-  return {problem.code, problem.cause};
-}
-
-Reason waits_for_peer() {
-  return {"needs-peer", "it waits for the host or for another kernel, which a replay does not have"};
-}
-
-Reason why_plain_run_failed(const Candidate& candidate, const cuda::CounterProblem& problem) {
-  if (problem.code == kReplayHung && candidate.launch().may_wait) return waits_for_peer();
-  Reason reason = reason_for(problem);
-  if (candidate.replay.memory != format::kMemoryBefore) {
-    reason.text += "; " + how_it_was_captured(candidate);
-  } else if (problem.code == replay::kFaulted) {
-    reason.text +=
-        "; it may use function pointers, the device's heap or ordinary host memory, which are not "
-        "captured";
-  }
-  return reason;
 }
 
 }  // namespace
@@ -126,11 +90,11 @@ bool Passes::verify(Candidate& candidate) {
   const std::optional<std::uint64_t> traced =
       needs_verifying(candidate) ? matching_duration(candidate, plain) : candidate.replay.traced_ns;
   if (!traced) {
-    const bool waited = candidate.launch().may_wait && plain.longest_ns < candidate.replay.traced_ns;
-    refute(candidate,
-           waited ? waits_for_peer()
-                  : Reason{"unverified",
-                           how_it_was_captured(candidate) + ", and its replay took another time"});
+    const bool waited =
+        candidate.launch().may_wait && plain.longest_ns < candidate.replay.traced_ns;
+    refute(candidate, waited ? waits_for_peer()
+                             : Reason{"unverified", how_it_was_captured(candidate) +
+                                                        ", and its replay took another time"});
     return false;
   }
   candidate.replay.traced_ns = *traced;
@@ -140,7 +104,8 @@ bool Passes::verify(Candidate& candidate) {
 }
 
 bool Passes::faults(const Candidate& candidate, const std::string& error) {
-  const cuda::CounterProblem problem = instruments_.run(request_for(candidate, Task::kTime)).problem;
+  const cuda::CounterProblem problem =
+      instruments_.run(request_for(candidate, Task::kTime)).problem;
   states_.erase(&candidate);
   return problem.code == replay::kFaulted && problem.cause == error;
 }
@@ -164,7 +129,8 @@ void Passes::sample_stalls(const std::vector<Candidate*>& candidates) {
       return candidates.size() > 1 && count.function != candidate->launch().kernel;
     });
     // CUPTI counts what it drops for the whole round.
-    own.dropped = own.dropped * samples_in(own) / std::max<std::uint64_t>(samples_in(reply.stalls), 1);
+    own.dropped =
+        own.dropped * samples_in(own) / std::max<std::uint64_t>(samples_in(reply.stalls), 1);
     if (candidate->replay.memory == format::kMemoryPart && options_.source) {
       states_[candidate].stalls = std::move(own);
     } else {
@@ -209,10 +175,11 @@ bool Passes::count(Candidate& candidate) {
   const bool is_whole = candidate.replay.memory != format::kMemoryPart;
   if (is_whole && !counters.values.empty()) results_.write_counters(candidate, counters.values);
 
-  const std::optional<Counted> source = count_source(candidate, cuda::instructions_in(counters.values));
+  const std::optional<Counted> source =
+      count_source(candidate, cuda::instructions_in(counters.values));
   if (!is_whole && source && !holds_without_missing_memory(candidate, *source)) {
-    refute(candidate, {"unverified", how_it_was_captured(candidate) +
-                                         ", and its accesses depend on the rest"});
+    refute(candidate, {"unverified",
+                       how_it_was_captured(candidate) + ", and its accesses depend on the rest"});
     return false;
   }
   if (!is_whole && !counters.values.empty()) results_.write_counters(candidate, counters.values);
@@ -253,18 +220,21 @@ std::optional<Passes::Counted> Passes::count_source(const Candidate& candidate,
     counted = attempt(Task::kSource, 2 * source_cost(duration, instructions));
     no_cupti = instruments_.given_up(Instrument::kSource);
   }
-  const bool has_crashed = reasons_[{candidate.traced, format::kWhatSource}].code == "replay-crashed";
+  const bool has_crashed =
+      reasons_[{candidate.traced, format::kWhatSource}].code == "replay-crashed";
   if (no_cupti != nullptr && !can_patch) {
     const bool was_wanted = !no_cupti->code.empty();
     explain(candidate, format::kWhatSource,
             reason_for(was_wanted ? *no_cupti : *instruments_.given_up(Instrument::kPatches)));
-  } else if ((no_cupti != nullptr || has_crashed) && can_patch && patched_cost(duration) <= for_all) {
+  } else if ((no_cupti != nullptr || has_crashed) && can_patch &&
+             patched_cost(duration) <= for_all) {
     counted = attempt(Task::kPatchedSource, 2 * patched_cost(duration));
   }
   if (!counted && can_choose_blocks &&
       least_patched_cost(duration, *candidate.traced) <= affordable(0.7)) {
-    counted = attempt(Task::kPatchedSource, std::min(affordable(0.7), 2 * patched_cost(duration)),
-                      std::min(blocks_within(kTimeForSomeBlocks, duration, *candidate.traced), blocks / 2));
+    counted = attempt(
+        Task::kPatchedSource, std::min(affordable(0.7), 2 * patched_cost(duration)),
+        std::min(blocks_within(kTimeForSomeBlocks, duration, *candidate.traced), blocks / 2));
   }
   return counted;
 }
@@ -283,8 +253,8 @@ std::optional<Passes::Counted> Passes::try_counting(const Candidate& candidate,
   }
   scale_up(reply, replay::volume(candidate.launch().key.grid));
   // One that touches no memory has no work to give up.
-  const bool may_give_up = candidate.launch().reads_clock &&
-                           (!candidate.capture->regions.empty() || has_traffic(reply));
+  const bool may_give_up =
+      candidate.launch().reads_clock && (!candidate.capture->regions.empty() || has_traffic(reply));
   if (did_the_same(reply, *states_[&candidate].plain, instructions, may_give_up)) {
     return Counted{request, std::move(reply)};
   }

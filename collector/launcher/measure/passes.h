@@ -41,8 +41,8 @@ class Passes {
     bool alone = false;
     bool with_margins = false;
     std::map<replay::Filling, cuda::MetricValues> counters;  // read ahead
-    std::optional<replay::StallSamples> stalls;  // until it is fully verified
-    std::uint32_t lacks_addresses = 0;           // the id of such a measurement
+    std::optional<replay::StallSamples> stalls;              // until it is fully verified
+    std::uint32_t lacks_addresses = 0;                       // the id of such a measurement
     bool has_waste = false;
   };
   struct Counted {

@@ -56,12 +56,14 @@ void Plan::add_candidates(TracedClass& traced, const store::Capture& capture, st
     const auto is_like = [&](std::uint64_t one) { return format::are_alike(one, duration, true); };
     if (std::ranges::any_of(offered, is_like)) continue;
     offered.push_back(duration);
-    candidates_.push_back({&traced, &capture, position, step, {memory_of(capture), duration, duration}});
+    candidates_.push_back(
+        {&traced, &capture, position, step, {memory_of(capture), duration, duration}});
   }
 }
 
 double Plan::share_of(std::uint64_t nanoseconds) const {
-  return static_cast<double>(nanoseconds) / static_cast<double>(std::max<std::uint64_t>(total_ns_, 1));
+  return static_cast<double>(nanoseconds) /
+         static_cast<double>(std::max<std::uint64_t>(total_ns_, 1));
 }
 
 // A first launch is often slowed by cold caches or page faults, and its replay then turns out like

@@ -51,7 +51,8 @@ class Plan {
   std::vector<Candidate> candidates_;
   std::uint64_t total_ns_ = 0;
   std::uint64_t measured_ns_ = 0;
-  std::multiset<std::pair<std::string, std::uint32_t>> measured_;  // kernels, with their code's checksum
+  std::multiset<std::pair<std::string, std::uint32_t>>
+      measured_;  // kernels, with their code's checksum
 };
 
 }  // namespace gprof::launcher

@@ -37,7 +37,8 @@ void keep_away_from(const store::Landmarks& program) {
 }
 
 // In a session of its own, so that Ctrl-C reaches only the launcher. What kernels print is dropped.
-[[noreturn]] void become_replay_process(const char* path, int socket, const store::Process& program) {
+[[noreturn]] void become_replay_process(const char* path, int socket,
+                                        const store::Process& program) {
   ::setsid();
   ::dup2(socket, STDIN_FILENO);
   ::fcntl(STDIN_FILENO, F_SETFD, 0);

@@ -40,8 +40,10 @@ ResultWriter::Part::Part(const ResultTarget& target, format::PartId process)
     writer.write(format::ReplayInfo{process});
     return;
   }
-  writer.write(format::ProcessInfo{
-      .host = format::host_name(), .rank = *target.joined_rank, .start = inject::now(), .untimed = true});
+  writer.write(format::ProcessInfo{.host = format::host_name(),
+                                   .rank = *target.joined_rank,
+                                   .start = inject::now(),
+                                   .untimed = true});
 }
 
 format::StringId ResultWriter::Part::intern(const std::string& text) {
@@ -94,14 +96,15 @@ std::uint32_t ResultWriter::write_source(const Candidate& candidate, const repla
   Part& part = part_of(capture.process);
   format::in_chunks(records, [&](const format::Payload& chunk) { part.write(chunk); });
   write_accesses(candidate, id, counted);
-  part.write(format::SourceMeasurement{.key = key_of(*candidate.traced, capture.process),
-                                       .correlation = capture.correlation,
-                                       .method = method,
-                                       .id = id,
-                                       .instruction_records = static_cast<std::uint32_t>(records.size()),
-                                       .module = candidate.launch().module,
-                                       .replay = candidate.replay,
-                                       .counted_blocks = counted.blocks});
+  part.write(
+      format::SourceMeasurement{.key = key_of(*candidate.traced, capture.process),
+                                .correlation = capture.correlation,
+                                .method = method,
+                                .id = id,
+                                .instruction_records = static_cast<std::uint32_t>(records.size()),
+                                .module = candidate.launch().module,
+                                .replay = candidate.replay,
+                                .counted_blocks = counted.blocks});
   return id;
 }
 
@@ -132,10 +135,10 @@ void ResultWriter::write_stalls(const Candidate& candidate, const replay::StallS
     locate(records.back(), candidate, count.function);
   }
   format::in_chunks(records, [&](const format::Payload& chunk) { part.write(chunk); });
-  part.write(format::StallMeasurement{key_of(*candidate.traced, capture.process),
-                                      capture.correlation, id,
-                                      static_cast<std::uint32_t>(records.size()),
-                                      candidate.launch().module, samples.dropped, candidate.replay});
+  part.write(
+      format::StallMeasurement{key_of(*candidate.traced, capture.process), capture.correlation, id,
+                               static_cast<std::uint32_t>(records.size()),
+                               candidate.launch().module, samples.dropped, candidate.replay});
 }
 
 void ResultWriter::write_tracing_cost(const Candidate& candidate, std::uint64_t nanoseconds) {

@@ -35,7 +35,8 @@ void Schedule::blame(format::PartId process, const format::KernelFault& fault,
     }
     for (std::size_t step = 0; step < capture.steps.size(); ++step) {
       const std::string& kernel = capture.steps[step].launch.kernel;
-      if (kernel.empty() || !passes_.faults({nullptr, &capture, position, step}, fault.error)) continue;
+      if (kernel.empty() || !passes_.faults({nullptr, &capture, position, step}, fault.error))
+        continue;
       return tools_.results.write_fault(process, fault, kernel);
     }
   }
@@ -51,11 +52,13 @@ void Schedule::measure(const std::function<void(const Candidate&)>& on_measured)
   for (bool has_warmed_up = false;;) {
     tools_.deadline.check();
     std::vector<Candidate*> ranking = plan.ranking();
-    std::erase_if(ranking, [&](const Candidate* each) { return each->traced->gpu.name != gpu_model_; });
+    std::erase_if(ranking,
+                  [&](const Candidate* each) { return each->traced->gpu.name != gpu_model_; });
     const bool only_minor_are_left = plan.has_little_left(ranking);
     const auto next = std::ranges::find_if(ranking, [&](Candidate* each) {
       if (!only_minor_are_left || !plan.has_measured_kernel_of(*each)) return take(*each);
-      leave_out(*each, {"shape-limit", "other launches of this kernel were measured, and these are minor"});
+      leave_out(*each, {"shape-limit",
+                        "other launches of this kernel were measured, and these are minor"});
       return false;
     });
     if (next == ranking.end()) break;
@@ -68,7 +71,10 @@ void Schedule::measure(const std::function<void(const Candidate&)>& on_measured)
     } else {
       if (!std::exchange(has_warmed_up, true)) passes_.warm_up();
       if (passes_.can_read_counters_ahead(candidate)) {
-        std::erase_if(ranking, [&](const Candidate* each) { return each != &candidate && (each->was_tried || (only_minor_are_left && plan.has_measured_kernel_of(*each))); });
+        std::erase_if(ranking, [&](const Candidate* each) {
+          return each != &candidate &&
+                 (each->was_tried || (only_minor_are_left && plan.has_measured_kernel_of(*each)));
+        });
         read_counters_ahead(ranking);
       }
       if (!passes_.count(candidate)) continue;
@@ -83,7 +89,9 @@ void Schedule::measure(const std::function<void(const Candidate&)>& on_measured)
 
 bool Schedule::take(Candidate& candidate) {
   if (tools_.job.claim(candidate.traced->identity)) return true;
-  leave_out(candidate, {"other-rank", "another rank was to measure it, and could not, or its launches took another time"});
+  leave_out(candidate,
+            {"other-rank",
+             "another rank was to measure it, and could not, or its launches took another time"});
   return false;
 }
 
@@ -123,7 +131,8 @@ std::vector<Candidate*> Schedule::choose_for_stalls() {
                            chosen.size() < kMostKernelsForStalls &&
                            Nanoseconds(candidate->replay.traced_ns) < time / 20;
     if (traced.gpu.name == gpu_model_ && (for_all || is_useful) &&
-        std::ranges::none_of(chosen, has_its_place) && take(*candidate) && passes_.verify(*candidate)) {
+        std::ranges::none_of(chosen, has_its_place) && take(*candidate) &&
+        passes_.verify(*candidate)) {
       chosen.push_back(candidate);
     }
   }
@@ -143,7 +152,8 @@ void Schedule::sample_stalls(std::vector<Candidate*> candidates) {
                each->launch().calls_functions ||
                other->replay.own_ns / kRangeOfOneRate > each->replay.own_ns;
       };
-      if (round.size() == kMostKernelsInOneRound || std::ranges::any_of(round, clashes)) return false;
+      if (round.size() == kMostKernelsInOneRound || std::ranges::any_of(round, clashes))
+        return false;
       round.push_back(each);
       each->was_sampled = true;
       return true;

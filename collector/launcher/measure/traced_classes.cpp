@@ -72,11 +72,13 @@ class ClassReader {
     Part& part = parts_[id];
     for (const format::KernelRecord& launch : launches) {
       const auto position = part.classes.find(launch.shape);
-      if (position == part.classes.end() || launch.start == 0 || launch.end <= launch.start) continue;
+      if (position == part.classes.end() || launch.start == 0 || launch.end <= launch.start)
+        continue;
       TracedClass& traced = run_.classes[position->second];
       const std::uint64_t work = part.work_times.next(launch.stream, launch.start, launch.end);
       traced.add(work);
-      const bool is_first_in_a_body = launch.correlation == 0 && !traced.captured_ns.contains({id, 0});
+      const bool is_first_in_a_body =
+          launch.correlation == 0 && !traced.captured_ns.contains({id, 0});
       if (is_first_in_a_body || part.captured.contains(launch.correlation)) {
         traced.captured_ns[{id, launch.correlation}].push_back(work);
       }

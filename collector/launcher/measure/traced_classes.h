@@ -33,7 +33,8 @@ struct TracedClass {
   std::uint64_t total_ns = 0;
   std::map<int, Bucket> buckets;  // of the launches that no measurement speaks for yet
   // By process and correlation id, of the launches that were captured. A graph's can have several.
-  // Kernels in the bodies of conditional nodes all have the id 0, and here the first stands for them.
+  // Kernels in the bodies of conditional nodes all have the id 0, and here the first stands for
+  // them.
   std::map<std::pair<format::PartId, std::uint32_t>, std::vector<std::uint64_t>> captured_ns;
 
   void add(std::uint64_t duration_ns);

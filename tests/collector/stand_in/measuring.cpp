@@ -157,7 +157,7 @@ CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params*)
     // Trap: some releases read zeros, with no error.
     const unsigned instructions = has_fault("zeros") ? 0 : work.warps() * work.kernel->instructions;
     *counter_image++ = {machine().counted.size(), static_cast<double>(work.duration),
-                      static_cast<double>(instructions), static_cast<double>(work.sectors)};
+                        static_cast<double>(instructions), static_cast<double>(work.sectors)};
   }
   machine().counted.clear();
   return kDone;

@@ -168,8 +168,8 @@ CUresult cuMemSetAccess(CUdeviceptr address, std::size_t bytes, const CUmemAcces
 }
 
 CUresult cuMemUnmap(CUdeviceptr address, std::size_t bytes) {
-  ::mmap(pointer(address), bytes, PROT_NONE, kAnonymous | MAP_FIXED, -1, 0);
-  return CUDA_SUCCESS;
+  const void* hole = ::mmap(pointer(address), bytes, PROT_NONE, kAnonymous | MAP_FIXED, -1, 0);
+  return hole != MAP_FAILED ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, std::size_t count, CUstream stream) {

@@ -140,6 +140,8 @@ Outcome updated_graph() {
 }  // namespace
 
 Cases graph_cases() {
-  return {
-      {"host_node", host_node}, {"while_node", while_node}, {"changed_node", changed_node}, {"updated_graph", updated_graph}};
+  return {{"host_node", host_node},
+          {"while_node", while_node},
+          {"changed_node", changed_node},
+          {"updated_graph", updated_graph}};
 }

@@ -1,0 +1,17 @@
+// Words for why a replay gave no figures.
+#pragma once
+
+#include "collector/cuda/counter_access.h"
+#include "collector/launcher/measure/deadline.h"
+#include "collector/launcher/measure/plan.h"
+
+namespace gprof::launcher {
+
+// What made its replay need verifying.
+std::string how_it_was_captured(const Candidate& candidate);
+
+Reason reason_for(const cuda::CounterProblem& problem);
+Reason waits_for_peer();
+Reason why_plain_run_failed(const Candidate& candidate, const cuda::CounterProblem& problem);
+
+}  // namespace gprof::launcher
