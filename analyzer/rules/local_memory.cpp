@@ -23,6 +23,11 @@ constexpr const char* kLocalAdvice =
     "unrolled loop. If nvcc -Xptxas -v reports spills, allow more registers or keep fewer values.";
 
 std::vector<Finding> find_local_accesses(const MeasuredKernel& kernel) {
+  // printf takes its arguments through local memory.
+  if ((kernel.launch.flags & format::LaunchShape::kPrints) != 0 &&
+      kernel.launch.local_bytes_per_thread < kNotableLocalBytes) {
+    return {};
+  }
   const auto local = static_cast<double>(kernel.totals.local_accesses);
   const InstructionEstimate all =
       kernel.totals.memory_only

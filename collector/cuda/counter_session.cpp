@@ -5,6 +5,7 @@
 namespace gprof::cuda {
 namespace {
 
+// That takes user replay, under which CUPTI 12 makes more ranges than there were kernels, or none.
 constexpr std::size_t kMostKernelsInOneStart = 64;
 
 // Asking takes some 5 ms.
@@ -25,7 +26,7 @@ std::size_t image_bytes(CUpti_RangeProfiler_Object* profiler, const MetricGroup&
 
 CounterSession::CounterSession(CUcontext context, MetricGroup group, bool shares_starts)
     : group_(std::move(group)),
-      most_kernels_(shares_starts && group_.passes() == 1 ? kMostKernelsInOneStart : 1) {
+      most_kernels_(shares_starts && group_.passes() == 1 && !cupti_is_of_cuda_12() ? kMostKernelsInOneStart : 1) {
   GPROF_PARAMS(CUpti_RangeProfiler_Enable_Params, enable);
   enable.ctx = context;
   api().cuptiRangeProfilerEnable.checked(&enable);
@@ -36,12 +37,6 @@ CounterSession::~CounterSession() {
   GPROF_PARAMS(CUpti_RangeProfiler_Disable_Params, disable);
   disable.pRangeProfilerObject = profiler_;
   api().cuptiRangeProfilerDisable(&disable);
-}
-
-// Under kernel replay, CUPTI 12 makes automatic ranges only inside a pushed one, and gives no error
-// without it. Under user replay, it counts the pushed one too.
-bool CounterSession::needs_pushed_range() const {
-  return cupti_is_of_cuda_12() && most_kernels_ == 1;
 }
 
 void CounterSession::start() {
@@ -73,7 +68,8 @@ void CounterSession::start() {
   begin.pRangeProfilerObject = profiler_;
   api().cuptiRangeProfilerStart.checked(&begin);
 
-  if (needs_pushed_range()) {
+  // CUPTI 12 makes automatic ranges only inside a pushed one, and gives no error without it.
+  if (cupti_is_of_cuda_12()) {
     GPROF_PARAMS(CUpti_RangeProfiler_PushRange_Params, push);
     push.pRangeProfilerObject = profiler_;
     push.pRangeName = "launch";
@@ -82,7 +78,7 @@ void CounterSession::start() {
 }
 
 void CounterSession::stop() {
-  if (needs_pushed_range()) {
+  if (cupti_is_of_cuda_12()) {
     GPROF_PARAMS(CUpti_RangeProfiler_PopRange_Params, pop);
     pop.pRangeProfilerObject = profiler_;
     api().cuptiRangeProfilerPopRange(&pop);  // the counters must stop whatever comes of this

@@ -31,8 +31,6 @@ class CounterSession {
   MetricValues read(std::uint64_t warps, std::size_t nth = 0, std::size_t kernels = 1);
 
  private:
-  [[nodiscard]] bool needs_pushed_range() const;
-
   MetricGroup group_;
   std::size_t most_kernels_;
   CUpti_RangeProfiler_Object* profiler_ = nullptr;

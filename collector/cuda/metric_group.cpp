@@ -17,7 +17,7 @@ struct StandardCounter {
 
 constexpr const char* kInstructions = "smsp__inst_executed.sum";
 constexpr const char* kWavefronts = "l1tex__data_pipe_lsu_wavefronts.sum";
-constexpr const char* kSectors = "l1tex__t_sectors.sum";
+constexpr const char* kSectors = "l1tex__t_sectors_pipe_lsu.sum";
 
 // Each is taken if the chip has it and it fits in the same pass as those before.
 constexpr auto kStandardCounters = std::to_array<StandardCounter>({
@@ -160,13 +160,14 @@ std::optional<std::uint64_t> instructions_in(const MetricValues& values) {
   return static_cast<std::uint64_t>(found->second);
 }
 
-bool did_equal_work(const MetricValues& one, const MetricValues& other) {
+bool did_equal_work(const MetricValues& one, const MetricValues& other, bool in_all_ways) {
   const auto within = [&](double part, const char* metric) {
     return one.contains(metric) && other.contains(metric) &&
            std::abs(one.at(metric) - other.at(metric)) <= part * one.at(metric);
   };
   // Wavefronts vary a little from run to run, as accesses meet data that is coming in.
-  return within(0.001, kInstructions) && within(0.001, kSectors) && within(0.02, kWavefronts);
+  return within(0.001, kSectors) && within(0.02, kWavefronts) &&
+ (!in_all_ways || within(0.001, kInstructions));
 }
 
 std::vector<MetricDescription> list_metrics(const std::string& chip) {

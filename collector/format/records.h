@@ -21,6 +21,7 @@ struct LaunchShape {
   static constexpr std::uint8_t kMayWait = 4;         // it polls memory; known only while measuring
   static constexpr std::uint8_t kSplitUnknown = 8;    // shared_bytes_per_sm and cache_executed
   static constexpr std::uint8_t kArgumentsVary = 16;  // some scalars are left out of `arguments`
+  static constexpr std::uint8_t kPrints = 32;
 
   std::uint32_t id = 0;
   StringId name = 0;  // mangled

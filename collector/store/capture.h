@@ -96,6 +96,7 @@ struct Launch {
   bool reads_clock = false;
   bool calls_functions = false;  // that were compiled separately
   Bytes arguments;
+  bool polls = false;  // for others, as `may_wait` says, or for its own blocks
 };
 
 // A graph's node. Any but a kernel has no name in `launch`.

@@ -132,6 +132,7 @@ def test_a_kernel_that_prints_is_measured_and_its_output_keeps_its_place(gprof):
     assert run.stdout == "".join(f"host {n}\ndevice {n}\n" for n in range(1, 5)) + sums(4)
     assert "device 1" not in run.stderr
     assert run.report.kernel("say")["achieved_occupancy"] > 0
+    assert run.report.line_warnings() == []  # its arguments lie in local memory
     assert run.report.kernel("add_one")["replayed_on"] == "later"
 
 

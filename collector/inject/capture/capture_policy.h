@@ -50,9 +50,9 @@ class CaptureAllowance {
   [[nodiscard]] bool allows_any() const { return spent_ < total_ * 9 / 8; }
   // For copying allocations whole. A class that has proved costly may use what others must leave.
   [[nodiscard]] Nanoseconds for_whole_memory(bool has_proved_costly) const;
-  // Half is kept for the classes that prove to matter: autotuners try hundreds that never do.
+  // The end is kept for the classes that prove to matter: autotuners try hundreds that never do.
   [[nodiscard]] bool allows_memory(bool has_proved_to_matter) const {
-    return spent_ < (has_proved_to_matter ? total_ : total_ / 2);
+    return spent_ < (has_proved_to_matter ? total_ : total_ * 7 / 8);
   }
   // The more captures there have been, the less one may take beyond its class's share of the time.
   [[nodiscard]] Nanoseconds fair_part(std::uint32_t captures, double share) const;

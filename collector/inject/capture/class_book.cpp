@@ -85,6 +85,7 @@ LaunchClass* ClassBook::add_class(Shape& shape, const ShapeKey& key,
                fingerprint_of(entry.values, fingerprint_of(entry.masks, module)) | 1};
   if (shape.classes.some_vary()) added.flags |= format::LaunchShape::kArgumentsVary;
   if (kernel.may_wait_for_others) added.flags |= format::LaunchShape::kMayWait;
+  if (kernel.code.traits.prints) added.flags |= format::LaunchShape::kPrints;
   return entry.launch_class = &added;
 }
 
@@ -166,7 +167,8 @@ store::Launch describe_launch(const LaunchClass& launch_class, const KernelLaunc
           .may_wait = kernel.may_wait_for_others,
           .reads_clock = kernel.code.traits.reads_clock,
           .calls_functions = kernel.code.calls_functions,
-          .arguments = {bytes, bytes + kernel.argument_bytes}};
+          .arguments = {bytes, bytes + kernel.argument_bytes},
+          .polls = kernel.code.traits.may_wait};
 }
 
 }  // namespace gprof::inject

@@ -142,7 +142,7 @@ void Passes::sample_stalls(const std::vector<Candidate*>& candidates) {
 bool Passes::can_read_counters_ahead(const Candidate& candidate) {
   // A graph's earlier steps would be counted too.
   return shares_starts_ && instruments_.given_up(Instrument::kCounters) == nullptr &&
-         states_[&candidate].counters.empty() && candidate.step == 0 &&
+         !states_[&candidate].was_in_batch && candidate.step == 0 &&
          duration_of(candidate) < kLongestInBatch;
 }
 
@@ -150,7 +150,10 @@ void Passes::read_counters_ahead(const std::vector<const Candidate*>& candidates
   Request all{.task = Task::kCounters, .shares_starts = true};
   std::vector<const Candidate*> owners;
   for (const Candidate* candidate : candidates) {
+    states_[candidate].was_in_batch = true;
+    // Noise can make a kernel fault, which would cost the whole batch.
     std::vector<Filling> fillings = other_fillings(*candidate);
+    if (has_unsampled_memory(*candidate->capture)) fillings.clear();
     fillings.push_back(Filling::kLikeSamples);
     for (const Filling filling : fillings) {
       all.batch.push_back(request_for(*candidate, Task::kCounters));
@@ -160,7 +163,8 @@ void Passes::read_counters_ahead(const std::vector<const Candidate*>& candidates
   }
   if (owners.empty()) return;
   Reply reply = instruments_.run(all);
-  shares_starts_ = !has_failed(reply);
+  const std::string& code = reply.problem.code;
+  shares_starts_ = code.empty() || code == kReplayHung || code == replay::kFaulted;
   for (std::size_t i = 0; i < reply.batch_values.size(); ++i) {
     states_[owners[i]].counters[all.batch[i].filling] = std::move(reply.batch_values[i]);
   }
@@ -200,10 +204,12 @@ std::optional<Passes::Counted> Passes::count_source(const Candidate& candidate,
   const Nanoseconds duration = duration_of(candidate);
   const std::uint64_t blocks = replay::volume(candidate.launch().key.grid);
   const bool can_patch = instruments_.given_up(Instrument::kPatches) == nullptr;
-  const bool can_choose_blocks = can_patch && !candidate.launch().cooperative && blocks > 16;
   const double share = plan_.share_of(Plan::gain_of(candidate));
+  // Blocks that poll may wait for one that is left out, so few kernels are worth the attempt.
+  const bool can_choose_blocks = can_patch && !candidate.launch().cooperative && blocks > 16 &&
+                                 (!candidate.launch().polls || share > 0.25);
   const auto affordable = [&](double most) {
-    return part_of(deadline_.left(), std::clamp(2 * share, 0.1, most));
+    return part_of(deadline_.left(), std::clamp(2 * share, can_choose_blocks ? 0.1 : 0.25, most));
   };
   const Nanoseconds for_all = affordable(can_choose_blocks ? 0.4 : 0.9);
   const auto attempt = [&](Task task, Nanoseconds limit, std::uint64_t some = 0) {
@@ -273,7 +279,7 @@ bool Passes::holds_without_missing_memory(const Candidate& candidate, const Coun
   auto& counters = states_[&candidate].counters;
   const bool has_samples = !has_unsampled_memory(*candidate.capture);
   return std::ranges::all_of(other_fillings(candidate), [&](Filling filling) {
-    if (cuda::did_equal_work(counters[Filling::kLikeSamples], counters[filling])) return true;
+    if (cuda::did_equal_work(counters[Filling::kLikeSamples], counters[filling], !has_samples)) return true;
     const std::optional<Reply> other = count_again(candidate, counted, filling);
     const bool is_equal = other && have_equal_traffic(counted.reply, *other);
     return has_samples ? is_equal || time_vouches_for_samples(candidate)
@@ -314,7 +320,7 @@ void Passes::add_addresses(const Candidate& candidate) {
   if (state.lacks_addresses == 0 || !(is_useful || options_.addresses == Extent::kAll)) return;
   const Nanoseconds duration = duration_of(candidate);
   // Blocks that wait for each other must all run.
-  const bool needs_all = candidate.launch().cooperative || candidate.launch().may_wait;
+  const bool needs_all = candidate.launch().cooperative || candidate.launch().polls;
   const Nanoseconds cost =
       needs_all ? patched_cost(duration) : least_patched_cost(duration, *candidate.traced);
   if (cost > deadline_.left() / 8) return;

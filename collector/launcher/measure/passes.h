@@ -40,6 +40,7 @@ class Passes {
     bool is_refuted = false;
     bool alone = false;
     bool with_margins = false;
+    bool was_in_batch = false;
     std::map<replay::Filling, cuda::MetricValues> counters;  // read ahead
     std::optional<replay::StallSamples> stalls;              // until it is fully verified
     std::uint32_t lacks_addresses = 0;                       // the id of such a measurement

@@ -113,7 +113,7 @@ TEST(CapturePolicy, KeepsSomeTimeForClassesThatProveCostly) {
 }
 
 TEST(CapturePolicy, KeepsSamplesForClassesThatOutlastAnAutotunersTrials) {
-  const CaptureAllowance late(8s, 0s, 600ms, 600ms);
+  const CaptureAllowance late(8s, 0s, 900ms, 900ms);
   EXPECT_FALSE(late.allows_memory(has_proved_to_matter(4, 0.005)));
   EXPECT_TRUE(late.allows_memory(has_proved_to_matter(8, 0.005)));
   EXPECT_EQ(late.fair_part(499, 0), 1ms);
