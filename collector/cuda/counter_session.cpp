@@ -26,7 +26,9 @@ std::size_t image_bytes(CUpti_RangeProfiler_Object* profiler, const MetricGroup&
 
 CounterSession::CounterSession(CUcontext context, MetricGroup group, bool shares_starts)
     : group_(std::move(group)),
-      most_kernels_(shares_starts && group_.passes() == 1 && !cupti_is_of_cuda_12() ? kMostKernelsInOneStart : 1) {
+      most_kernels_(shares_starts && group_.passes() == 1 && !cupti_is_of_cuda_12()
+                        ? kMostKernelsInOneStart
+                        : 1) {
   GPROF_PARAMS(CUpti_RangeProfiler_Enable_Params, enable);
   enable.ctx = context;
   api().cuptiRangeProfilerEnable.checked(&enable);

@@ -167,7 +167,7 @@ bool did_equal_work(const MetricValues& one, const MetricValues& other, bool in_
   };
   // Wavefronts vary a little from run to run, as accesses meet data that is coming in.
   return within(0.001, kSectors) && within(0.02, kWavefronts) &&
- (!in_all_ways || within(0.001, kInstructions));
+         (!in_all_ways || within(0.001, kInstructions));
 }
 
 std::vector<MetricDescription> list_metrics(const std::string& chip) {

@@ -13,7 +13,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Array, handle, mipmapped, descriptor, levels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Texture, handle, resource, sampler, view)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, kernel, module, cubin, key.device, key.grid, key.block,
                                    key.dynamic_shared_bytes, key.code, key.arguments, cluster,
-                                   cooperative, may_wait, reads_clock, calls_functions, arguments, polls)
+                                   cooperative, may_wait, reads_clock, calls_functions, arguments,
+                                   polls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Step, launch, copy, memset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Capture, process, id, correlation, gpu, stack_bytes, heap_bytes,
                                    is_graph, inexact, incomplete, steps, regions, variables, arrays,

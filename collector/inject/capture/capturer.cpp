@@ -239,8 +239,8 @@ Wish Capturer::wish_for_any(const std::vector<LaunchClass*>& classes, std::uint6
   const auto is_worth_a_flush = [&](const LaunchClass* each) {
     return each->total == 0 || share_of(each) >= kShareWorthAFlush;
   };
-  if (!has_run && launch > 2 && !watched_.has_pending_output && allowance.for_whole_memory(false) > 0s &&
-      std::ranges::any_of(classes, is_worth_a_flush)) {
+  if (!has_run && launch > 2 && !watched_.has_pending_output &&
+      allowance.for_whole_memory(false) > 0s && std::ranges::any_of(classes, is_worth_a_flush)) {
     const std::uint64_t start = now();
     tracer_.collect(0s);
     session_.recorder().add_overhead(format::OverheadKind::kTracing, start);

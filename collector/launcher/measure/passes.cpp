@@ -279,7 +279,8 @@ bool Passes::holds_without_missing_memory(const Candidate& candidate, const Coun
   auto& counters = states_[&candidate].counters;
   const bool has_samples = !has_unsampled_memory(*candidate.capture);
   return std::ranges::all_of(other_fillings(candidate), [&](Filling filling) {
-    if (cuda::did_equal_work(counters[Filling::kLikeSamples], counters[filling], !has_samples)) return true;
+    if (cuda::did_equal_work(counters[Filling::kLikeSamples], counters[filling], !has_samples))
+      return true;
     const std::optional<Reply> other = count_again(candidate, counted, filling);
     const bool is_equal = other && have_equal_traffic(counted.reply, *other);
     return has_samples ? is_equal || time_vouches_for_samples(candidate)

@@ -97,10 +97,10 @@ CUptiResult cuptiProfilerHostEvaluateToGpuValues(
   const auto& counted = reinterpret_cast<const Counted*>(call->pCounterDataImage)[call->rangeIndex];
   for (std::size_t i = 0; i < call->numMetrics; ++i) {
     const std::string_view name = call->ppMetricNames[i];
-    call->pMetricValues[i] = name.starts_with("gpu__time")    ? counted.duration
+    call->pMetricValues[i] = name.starts_with("gpu__time")             ? counted.duration
                              : name == "l1tex__t_sectors_pipe_lsu.sum" ? counted.sectors
-                             : name.find(".pct") != name.npos ? 50
-                                                              : counted.instructions;
+                             : name.find(".pct") != name.npos          ? 50
+                                                                       : counted.instructions;
     if (std::ranges::count(configured_metrics, name) == 0) call->pMetricValues[i] = NAN;
   }
   return kDone;
