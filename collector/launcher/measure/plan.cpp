@@ -34,7 +34,7 @@ Plan::Plan(std::vector<TracedClass>& classes, const store::Log& log, bool graphs
   }
   for (std::size_t position = 0; position < log.captures.size(); ++position) {
     const store::Capture& capture = log.captures[position];
-    for (const std::uint32_t correlation : {capture.correlation, 0U}) {
+    for (const std::uint32_t correlation : std::set{capture.correlation, 0U}) {
       if (correlation != capture.correlation && !capture.is_graph) continue;
       const std::pair launch(capture.process, correlation);
       for (auto [entry, end] = by_launch.equal_range(launch); entry != end; ++entry) {
