@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "tests/collector/stand_in/machine.h"
 
@@ -18,12 +19,23 @@ void* pointer(CUdeviceptr address) {
   return reinterpret_cast<void*>(address);
 }
 
+// ThreadSanitizer gives every process the same layout, so that a replay would find the program's
+// addresses taken. Under it, device memory lies well below all else.
+void* next_place([[maybe_unused]] std::size_t bytes) {
+#ifdef __SANITIZE_THREAD__
+  static CUdeviceptr next = 0x7f00'0000'0000;
+  return pointer(std::exchange(next, next + (bytes / kGranularity + 1) * kGranularity));
+#else
+  return nullptr;
+#endif
+}
+
 CUresult allocate(const char* name, CUdeviceptr* address, Allocation allocation) {
   const cuMemAlloc_v2_params parameters{address, allocation.bytes};
   return driver_call(name, &parameters, [&](Lock&) {
     // As on a GPU, no two kinds of memory share a large page.
-    void* room = ::mmap(nullptr, allocation.bytes + 2 * kGranularity, PROT_READ | PROT_WRITE,
-                        kAnonymous, -1, 0);
+    const std::size_t bytes = allocation.bytes + 2 * kGranularity;
+    void* room = ::mmap(next_place(bytes), bytes, PROT_READ | PROT_WRITE, kAnonymous, -1, 0);
     *address = (reinterpret_cast<CUdeviceptr>(room) / kGranularity + 1) * kGranularity;
     machine().memory[*address] = allocation;
     return CUDA_SUCCESS;
