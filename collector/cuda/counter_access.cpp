@@ -1,24 +1,13 @@
 #include "collector/cuda/counter_access.h"
 
-#include <fstream>
+#include "collector/format/file.h"
 
 namespace gprof::cuda {
-namespace {
-
-std::string word_after(const std::filesystem::path& path, std::string_view key) {
-  std::ifstream file(path);
-  std::string word;
-  while (file >> word && word != key) {
-  }
-  return file >> word ? word : "";
-}
-
-}  // namespace
 
 bool counters_are_denied(const std::filesystem::path& root) {
   constexpr std::uint64_t kSysAdminOrPerfmon = std::uint64_t{1} << 21 | std::uint64_t{1} << 38;
-  const std::string capabilities = word_after(root / "proc/self/status", "CapEff:");
-  return word_after(root / "proc/driver/nvidia/params", "RmProfilingAdminOnly:") == "1" &&
+  const std::string capabilities = format::word_after(root / "proc/self/status", "CapEff:");
+  return format::word_after(root / "proc/driver/nvidia/params", "RmProfilingAdminOnly:") == "1" &&
          (std::strtoull(capabilities.c_str(), nullptr, 16) & kSysAdminOrPerfmon) == 0;
 }
 

@@ -160,14 +160,13 @@ std::optional<std::uint64_t> instructions_in(const MetricValues& values) {
   return static_cast<std::uint64_t>(found->second);
 }
 
-bool did_equal_work(const MetricValues& one, const MetricValues& other, bool in_all_ways) {
+bool have_equal_l1_traffic(const MetricValues& one, const MetricValues& other) {
   const auto within = [&](double part, const char* metric) {
     return one.contains(metric) && other.contains(metric) &&
            std::abs(one.at(metric) - other.at(metric)) <= part * one.at(metric);
   };
   // Wavefronts vary a little from run to run, as accesses meet data that is coming in.
-  return within(0.001, kSectors) && within(0.02, kWavefronts) &&
-         (!in_all_ways || within(0.001, kInstructions));
+  return within(0.001, kSectors) && within(0.02, kWavefronts);
 }
 
 std::vector<MetricDescription> list_metrics(const std::string& chip) {

@@ -47,9 +47,8 @@ MetricValues as_trace_counters(const MetricValues& values);
 // How many instructions the warps executed, if that was counted.
 std::optional<std::uint64_t> instructions_in(const MetricValues& values);
 
-// Whether two runs of a kernel sent as much through L1, and for `in_all_ways` also executed as many
-// instructions. False if that was not counted.
-bool did_equal_work(const MetricValues& one, const MetricValues& other, bool in_all_ways);
+// Whether two runs of a kernel sent as much through L1. False if that was not counted.
+bool have_equal_l1_traffic(const MetricValues& one, const MetricValues& other);
 
 struct MetricDescription {
   std::string name;  // without a roll-up such as .sum

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <fstream>
 #include <system_error>
 #include <utility>
 
@@ -76,6 +77,14 @@ bool File::still_ours() const {
 void File::fail(std::string_view action) const {
   const std::string cause = std::generic_category().message(errno);
   throw TraceError("cannot " + std::string(action) + " " + path_.string() + ": " + cause);
+}
+
+std::string word_after(const std::filesystem::path& path, std::string_view key) {
+  std::ifstream file(path);
+  std::string word;
+  while (!key.empty() && file >> word && word != key) {
+  }
+  return file >> word ? word : "";
 }
 
 }  // namespace gprof::format

@@ -37,4 +37,8 @@ class File {
   std::uint64_t inode_ = 0;
 };
 
+// For the files of /proc and /sys: the word after `key`, or with no key the first. Empty if there
+// is none.
+std::string word_after(const std::filesystem::path& path, std::string_view key);
+
 }  // namespace gprof::format

@@ -220,6 +220,8 @@ inline constexpr const char* kWhatCounters = "counters";
 inline constexpr const char* kWhatSource = "source";
 inline constexpr const char* kWhatMetrics = "metrics";
 inline constexpr const char* kWhatStalls = "stalls";
+// What a launch lacks if it is not replayed at all.
+inline constexpr std::array kWhatsOfReplay = {kWhatCounters, kWhatSource, kWhatStalls};
 
 // Why something is not measured yet. A later Skip, or a measurement, of that key replaces it. With
 // key.kernel 0 it covers every kernel of the part that has no Skip of its own.

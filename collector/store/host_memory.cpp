@@ -4,20 +4,20 @@
 #include <fstream>
 #include <limits>
 #include <optional>
+#include <sstream>
 #include <string>
+
+#include "collector/format/file.h"
 
 namespace gprof::store {
 namespace {
 
 namespace fs = std::filesystem;
 
-// The number after `key`, or with no key the file's first word.
 std::optional<std::uint64_t> number_in(const fs::path& path, std::string_view key = "") {
-  std::ifstream file(path);
-  for (std::string word; !key.empty() && file >> word && word != key;) {
-  }
+  std::istringstream word(format::word_after(path, key));
   std::uint64_t number = 0;
-  return file >> number ? std::optional(number) : std::nullopt;
+  return word >> number ? std::optional(number) : std::nullopt;
 }
 
 struct GroupFiles {

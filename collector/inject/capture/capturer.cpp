@@ -61,7 +61,7 @@ std::unique_ptr<Capturer> Capturer::if_wanted(Session& session, Tracer& tracer,
                                                    store::own_landmarks(), ::getpid()}));
     return capturer;
   } catch (const format::TraceError& error) {
-    for (const char* what : {format::kWhatCounters, format::kWhatSource, format::kWhatStalls}) {
+    for (const char* what : format::kWhatsOfReplay) {
       session.recorder().store(format::Skip{
           .what = what,
           .code = "not-captured",

@@ -279,7 +279,8 @@ bool Passes::holds_without_missing_memory(const Candidate& candidate, const Coun
   auto& counters = states_[&candidate].counters;
   const bool has_samples = !has_unsampled_memory(*candidate.capture);
   return std::ranges::all_of(other_fillings(candidate), [&](Filling filling) {
-    if (cuda::did_equal_work(counters[Filling::kLikeSamples], counters[filling], !has_samples))
+    if (has_samples &&
+        cuda::have_equal_l1_traffic(counters[Filling::kLikeSamples], counters[filling]))
       return true;
     const std::optional<Reply> other = count_again(candidate, counted, filling);
     const bool is_equal = other && have_equal_traffic(counted.reply, *other);
@@ -352,7 +353,7 @@ void Passes::explain(const Candidate& candidate, const char* what, const Reason&
 
 void Passes::refute(const Candidate& candidate, const Reason& reason) {
   states_[&candidate].is_refuted = true;
-  for (const char* what : {format::kWhatCounters, format::kWhatSource, format::kWhatStalls}) {
+  for (const char* what : format::kWhatsOfReplay) {
     explain(candidate, what, reason);
   }
 }

@@ -34,13 +34,15 @@ Plan::Plan(std::vector<TracedClass>& classes, const store::Log& log, bool graphs
   }
   for (std::size_t position = 0; position < log.captures.size(); ++position) {
     const store::Capture& capture = log.captures[position];
-    for (const std::uint32_t correlation : std::set{capture.correlation, 0U}) {
-      if (correlation != capture.correlation && !capture.is_graph) continue;
+    const auto offer_for = [&](std::uint32_t correlation) {
       const std::pair launch(capture.process, correlation);
       for (auto [entry, end] = by_launch.equal_range(launch); entry != end; ++entry) {
         add_candidates(*entry->second, capture, position, entry->second->captured_ns[launch]);
       }
-    }
+    };
+    // Kernels in the bodies of conditional nodes have the id 0.
+    if (capture.is_graph && capture.correlation != 0) offer_for(0);
+    offer_for(capture.correlation);
   }
 }
 

@@ -164,7 +164,7 @@ void Schedule::sample_stalls(std::vector<Candidate*> candidates) {
 
 void Schedule::leave_out(Candidate& candidate, const Reason& reason) {
   candidate.was_tried = true;
-  for (const char* what : {format::kWhatCounters, format::kWhatSource, format::kWhatStalls}) {
+  for (const char* what : format::kWhatsOfReplay) {
     tools_.reasons.try_emplace({candidate.traced, what}, reason);
   }
 }
