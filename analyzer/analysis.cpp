@@ -59,6 +59,10 @@ Analysis analyze(const Trace& trace, Summary summary, Collectives collectives) {
                     .kernels = kernel_stats(trace, summary.launches),
                     .activity = std::move(summary.activity),
                     .idle = std::move(summary.idle),
+                    .steps = std::move(summary.steps),
+                    .host = std::move(summary.host),
+                    .memory = std::move(summary.memory),
+                    .kinds = std::move(summary.kinds),
                     .collectives = std::move(collectives)};
   average_times(trace, analysis.times);
   average_gaps(analysis.times, analysis.idle);

@@ -32,6 +32,10 @@ struct Analysis {
   Time waiting_time = 0;
   Activity activity;
   IdleGaps idle;
+  Steps steps;
+  HostLines host;
+  HeldMemory memory;
+  std::vector<KindTotal> kinds;  // most time first
   Collectives collectives;
   std::vector<Finding> findings;  // warnings first, then by the time at stake
   std::vector<NotMeasured> not_measured;

@@ -39,7 +39,7 @@ Summary summarize(const Trace& trace) {
   average_times(trace, own_times);
   if (own_times.has_idle_times) summary.idle = idle_gaps(trace, observed, own_times);
   summary.idle.by_gpu.resize(trace.gpus.size());
-  summary.findings = find_run_problems(RunFacts(trace, observed, own_times));
+  summary.findings = find_run_problems(RunFacts(trace, observed, own_times, summary.steps));
   return summary;
 }
 

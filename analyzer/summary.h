@@ -7,10 +7,14 @@
 
 #include "analyzer/rules/finding.h"
 #include "analyzer/stats/activity.h"
+#include "analyzer/stats/host/held_memory.h"
+#include "analyzer/stats/host/host_lines.h"
 #include "analyzer/stats/idle_gaps.h"
+#include "analyzer/stats/kinds/work_kind.h"
 #include "analyzer/stats/launch_totals.h"
 #include "analyzer/stats/process_use.h"
 #include "analyzer/stats/ranks/collective_launches.h"
+#include "analyzer/stats/steps/steps.h"
 
 namespace gprof::analyzer {
 
@@ -27,6 +31,10 @@ struct Summary {
   IdleGaps idle;
   LaunchTotals launches;
   Activity activity;
+  Steps steps;
+  HostLines host;
+  HeldMemory memory;
+  std::vector<KindTotal> kinds;
   std::vector<ProcessUse> processes;
   std::vector<Participant> participants;
   std::vector<Finding> findings;  // about the run

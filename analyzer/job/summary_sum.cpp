@@ -184,15 +184,15 @@ void SummarySum::add_findings(std::vector<Finding> findings, const Renumbering& 
     places.apply(finding.example);
     finding.process =
         finding.example.stream != kNone ? job_.process_of(finding.example) : places.first_process;
-    Occurrences& all = findings_[finding.rule];
+    Occurrences& all = findings_[{finding.rule, finding.host.value_or(HostPlace{})}];
     Tally::add_time(all.stake, finding.time_at_stake);
     if (all.groups++ == 0 || weight(finding) > weight(all.worst)) all.worst = std::move(finding);
   }
 }
 
-// Each rule speaks once, with the figures of the process where it matters most.
+// Each rule speaks once of a line, with the figures of the process where it matters most.
 void SummarySum::finish_findings() {
-  for (auto& [rule, all] : findings_) {
+  for (auto& [key, all] : findings_) {
     Finding& finding = sum_.findings.emplace_back(std::move(all.worst));
     finding.time_at_stake = all.stake;
     finding.message +=

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analyzer/model/renumbering.h"
+#include "analyzer/model/stacks.h"
 #include "analyzer/summary.h"
 
 namespace gprof::analyzer {
@@ -42,7 +43,7 @@ class SummarySum {
   std::map<std::tuple<Index, std::uint64_t, bool>, std::size_t> classes_;  // by shape and arguments
   std::map<std::tuple<Index, Index, bool>, RangeTotal> ranges_;
   OutsideRanges outside_;
-  std::map<std::string_view, Occurrences> findings_;  // by rule
+  std::map<std::pair<std::string_view, HostPlace>, Occurrences> findings_;  // by rule and line
 };
 
 // Moves a place from its group's time axis to the job's.

@@ -135,8 +135,8 @@ void drop_events(Trace& trace) {
   const auto drop = [](auto&... tables) { (std::decay_t<decltype(tables)>().swap(tables), ...); };
   drop(trace.ops, trace.waits, trace.transfers, trace.graph_nodes, trace.calls, trace.syncs,
        trace.ranges, trace.unified_memory, trace.overheads, trace.frames, trace.stacks,
-       trace.collective_calls, trace.stated.rows, trace.stated.ops_in_file_order,
-       trace.stated.calls_in_file_order);
+       trace.collective_calls, trace.samples, trace.held_blocks, trace.refused_blocks,
+       trace.stated.rows, trace.stated.ops_in_file_order, trace.stated.calls_in_file_order);
   for (Gpu& gpu : trace.gpus) drop(gpu.memory);
   for (Thread& thread : trace.threads) thread.pauses = {};
 }

@@ -53,6 +53,7 @@ struct Transfer {
 struct GraphNode {
   std::uint32_t graph = 0;
   std::uint32_t node = 0;
+  Index frame = kNone;  // in Trace::frames: where it was captured or added
 };
 
 struct ApiCall {
@@ -69,14 +70,6 @@ struct Sync {
   Index call = kNone;
   format::SyncKind kind = format::SyncKind::kUnknown;
   std::uint32_t stream_id = format::SyncRecord::kNoStream;
-};
-
-// One function in the tree of a host's call stacks.
-struct Frame {
-  Index caller = kNone;
-  Index function = 0;  // these two are in Trace::texts
-  Index file = 0;
-  std::uint32_t line = 0;  // 0 if unknown
 };
 
 // What a launch of a communication kernel was asked to do. See format::CollectiveRecord.

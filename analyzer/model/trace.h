@@ -12,6 +12,7 @@
 
 #include "analyzer/model/coverage.h"
 #include "analyzer/model/events.h"
+#include "analyzer/model/host_events.h"
 #include "analyzer/model/stated.h"
 #include "collector/format/metadata.h"
 
@@ -42,6 +43,8 @@ struct Process {
   std::optional<SpanSet> captured;  // only if recording was switched on or off
   SkipsByMeasure skips = kNoSkips;  // for its kernels that have none of their own
   bool polled = false;              // with success, after its last launch
+  bool has_stacks = false;
+  bool has_samples = false;
 };
 
 struct Gpu {
@@ -69,12 +72,16 @@ struct Thread {
   std::uint32_t id = 0;  // may be kUnknownId
   std::string name;
   SpanSet pauses;
+  std::uint32_t child = 0;  // unless 0, it is of that child process, such as a data loader's worker
 };
 
 struct Kernel {
   std::string mangled_name;  // empty if it was lost, or the file has it demangled
   std::string name;          // demangled where that is possible
   std::string label;         // short, and distinct within the trace
+  format::CodeOrigin origin = format::CodeOrigin::kUnknown;
+  std::string binary;     // where its code came from; empty if unknown
+  std::string operation;  // the operator behind most of its launches; empty if unknown
 };
 
 // The blocks of a grid, or the threads of a block. The product may not fit in 64 bits.
@@ -178,6 +185,7 @@ struct Trace {
   std::filesystem::path path;  // absolute; of the file that it was loaded from
   std::uint64_t epoch_ns = 0;  // time 0, in nanoseconds since the Unix epoch
   Time duration = 0;
+  std::optional<Span> chosen;  // the stretch that the user asked about, if not the whole run
 
   std::vector<Launcher> launchers;
   std::vector<Launcher> joined_launchers;  // of addresses runs that were added to this one
@@ -214,6 +222,9 @@ struct Trace {
   std::vector<Frame> frames;                     // each after its caller
   std::vector<Index> stacks;                     // for stack_of(); empty if no call has one
   std::vector<CollectiveCall> collective_calls;  // by call
+  std::vector<HostSample> samples;           // by thread and start; those of a thread don't overlap
+  std::vector<HeldBlock> held_blocks;        // by process and start
+  std::vector<RefusedBlock> refused_blocks;  // likewise
 
   std::vector<format::Notice> notices;  // each once
   std::vector<std::string> losses;      // in plain words; none in a complete trace
@@ -311,6 +322,13 @@ struct Trace {
   // The innermost frame of one of `calls` itself, or kNone.
   [[nodiscard]] Index stack_of(const ApiCall& call) const {
     return stacks.empty() ? kNone : stacks[&call - calls.data()];
+  }
+
+  // Who asked for this work: for a graph's node, whoever captured it, if that is known.
+  [[nodiscard]] Index stack_of(const GpuOp& op) const {
+    if (op.graph_node != kNone && graph_nodes[op.graph_node].frame != kNone)
+      return graph_nodes[op.graph_node].frame;
+    return op.call == kNone ? kNone : stack_of(calls[op.call]);
   }
 
   // The innermost NVTX range open on the thread when it made the call, or kNone. O(log n).

@@ -220,7 +220,8 @@ std::vector<Finding> findings_of(const Trace& trace, const KernelStats& kernel,
 }
 
 bool can_judge_run(const Trace& trace, const Rule& rule) {
-  if (rule.judge_run == nullptr || trace.is_untimed() || !trace.has_true_starts()) return false;
+  if (rule.judge_run == nullptr && rule.judge_host == nullptr) return false;
+  if (trace.is_untimed() || !trace.has_true_starts()) return false;
   const auto is_unsized_copy = [&](const GpuOp& op) {
     return op.kind == OpKind::kCopy && !trace.bytes_of(op);
   };
@@ -236,14 +237,19 @@ std::vector<Finding> find_run_problems(const RunFacts& run) {
   std::vector<Finding> all;
   for (const Rule& rule : rules()) {
     if (!can_judge_run(run.trace, rule)) continue;
-    std::optional<Finding> finding = rule.judge_run(run);
-    if (!finding) continue;
-    finding->rule = rule.id;
-    finding->scope = Scope::kRun;
-    if (finding->kernel != kNone && is_library_kernel(run.trace.kernels[finding->kernel].name)) {
-      finding->severity = Severity::kNote;
+    std::vector<Finding> found;
+    if (rule.judge_host != nullptr) {
+      found = rule.judge_host(run);
+    } else if (std::optional<Finding> finding = rule.judge_run(run)) {
+      if (finding->kernel != kNone && is_library_kernel(run.trace.kernels[finding->kernel].name))
+        finding->severity = Severity::kNote;
+      found.push_back(std::move(*finding));
     }
-    all.push_back(std::move(*finding));
+    for (Finding& finding : found) {
+      finding.rule = rule.id;
+      finding.scope = Scope::kRun;
+      all.push_back(std::move(finding));
+    }
   }
   return all;
 }

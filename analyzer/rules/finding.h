@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "analyzer/model/host_events.h"
 #include "analyzer/stats/addresses/pattern.h"
 
 namespace gprof::analyzer {
@@ -50,6 +51,7 @@ struct Finding {
   Index sample = kNone;                // in Trace::source_samples
   std::optional<Pattern> pattern;      // where its addresses were seen
   OpPlace example;                     // for a finding about the run
+  std::optional<HostPlace> host;       // the user's own line behind it
   Index process = kNone;               // the one that it blames, if not all alike
   std::optional<Time> time_at_stake;   // a bound on what a fix can save
   std::optional<double> kernel_share;  // the kernel's share of all kernel time

@@ -52,6 +52,7 @@ struct Rule {
   std::vector<Finding> (*judge_lines)(const MeasuredKernel&) = nullptr;
   std::optional<Finding> (*judge_launch)(const LaunchedKernel&) = nullptr;
   std::optional<Finding> (*judge_run)(const RunFacts&) = nullptr;  // in O(events)
+  std::vector<Finding> (*judge_host)(const RunFacts&) = nullptr;   // likewise; one for each line
   std::optional<Finding> (*judge_job)(const JobFacts&) = nullptr;
   // What judge_run would misread a trace without. Copies must also have their sizes.
   std::array<bool Coverage::*, 3> needs{};

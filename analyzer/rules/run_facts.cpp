@@ -19,8 +19,13 @@ std::uint32_t bit_of(CallKind kind) {
 
 }  // namespace
 
-RunFacts::RunFacts(const Trace& of_trace, const SpanSet& of_observed, const RunTimes& of_times)
-    : trace(of_trace), observed(of_observed), times(of_times), kinds_(call_kinds(of_trace)) {
+RunFacts::RunFacts(const Trace& of_trace, const SpanSet& of_observed, const RunTimes& of_times,
+                   const Steps& of_steps)
+    : trace(of_trace),
+      observed(of_observed),
+      times(of_times),
+      steps(of_steps),
+      kinds_(call_kinds(of_trace)) {
   find_preludes();
   find_loops();
 }

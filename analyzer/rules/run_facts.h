@@ -7,6 +7,7 @@
 #include "analyzer/rules/finding.h"
 #include "analyzer/stats/call_kinds.h"
 #include "analyzer/stats/run_times.h"
+#include "analyzer/stats/steps/steps.h"
 #include "analyzer/stats/sweep.h"
 
 namespace gprof::analyzer {
@@ -25,7 +26,8 @@ enum class Prelude : std::uint8_t {
 
 class RunFacts {
  public:
-  RunFacts(const Trace& of_trace, const SpanSet& of_observed, const RunTimes& of_times);
+  RunFacts(const Trace& of_trace, const SpanSet& of_observed, const RunTimes& of_times,
+           const Steps& of_steps);
 
   [[nodiscard]] CallKind kind_of(const ApiCall& call) const { return kinds_[call.name]; }
   [[nodiscard]] bool has_call(CallKind kind) const;
@@ -62,6 +64,7 @@ class RunFacts {
   const Trace& trace;
   const SpanSet& observed;
   const RunTimes& times;
+  const Steps& steps;
 
  private:
   void find_preludes();

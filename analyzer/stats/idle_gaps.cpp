@@ -201,9 +201,27 @@ std::vector<IdleTotal> totals_of(const std::vector<IdleGap>& examined, std::uint
 }  // namespace
 
 std::string_view name_of(IdleCause cause) {
-  constexpr std::array kNames = {"context",     "loading-code", "allocation",     "copy-call",
-                                 "launch-call", "wait-call",    "graph-building", "unified-memory",
-                                 "host-range",  "other-call",   "unexplained",    "short-gaps"};
+  constexpr std::array kNames = {"context",
+                                 "loading-code",
+                                 "allocation",
+                                 "copy-call",
+                                 "launch-call",
+                                 "wait-call",
+                                 "graph-building",
+                                 "unified-memory",
+                                 "host-range",
+                                 "other-call",
+                                 "host-code",
+                                 "data-loader",
+                                 "garbage-collection",
+                                 "compiling",
+                                 "file",
+                                 "peer",
+                                 "lock",
+                                 "gil",
+                                 "sleep",
+                                 "unexplained",
+                                 "short-gaps"};
   return kNames[static_cast<std::size_t>(cause)];
 }
 

@@ -23,6 +23,16 @@ enum class IdleCause : std::uint8_t {
   kUnifiedMemory,
   kHostRange,
   kOtherCall,
+  // These come from samples of the host's threads.
+  kHostCode,
+  kDataLoader,
+  kGarbageCollection,
+  kCompiling,
+  kFile,
+  kPeer,
+  kLock,
+  kGil,
+  kSleep,
   kUnexplained,
   kShortGaps,  // too short, or too many, to look into one by one
 };
@@ -47,6 +57,8 @@ struct IdleGap {
   OpPlace next;         // the work that ended it
   OpKind next_kind = OpKind::kKernel;
   Index next_kernel = kNone;
+  std::optional<HostPlace> host;    // the user's line that ran, or waited, for most of `explained`
+  std::optional<HostPlace> worker;  // where the threads or processes that it waited for were
 };
 
 struct IdleTotal {
@@ -54,6 +66,8 @@ struct IdleTotal {
   std::uint64_t gaps = 0;
   Time idle = 0;
   std::optional<RangeName> range;  // for kHostRange on one GPU: the one with most of that time
+  std::optional<HostPlace> host;   // likewise, the user's line
+  Time steady = 0;                 // the part of `idle` in the steady steps
 };
 
 // Each list has most time first.

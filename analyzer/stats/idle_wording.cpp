@@ -29,6 +29,15 @@ std::string cause_in_words(IdleCause cause) {
                                  "migrating managed memory",
                                  "host work in a named range",
                                  "other CUDA calls",
+                                 "host code",
+                                 "waiting for the data loader",
+                                 "garbage collection",
+                                 "compiling",
+                                 "reading or writing a file",
+                                 "waiting for a pipe, a socket or a child",
+                                 "waiting for a lock",
+                                 "waiting for the GIL",
+                                 "sleeping",
                                  "unexplained",
                                  "short gaps, not examined"};
   return kWords[static_cast<std::size_t>(cause)];

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "collector/format/error.h"
+#include "collector/format/host_records.h"
 #include "collector/format/metadata.h"
 
 namespace gprof::format {
@@ -99,6 +100,7 @@ GPROF_METADATA(ThreadName, thread, name)
 GPROF_METADATA(CaptureSwitch, time, on)
 GPROF_METADATA(LaunchKey, kernel, device, grid, block, dynamic_shared_bytes, code, arguments)
 GPROF_METADATA(ReplayInfo, process)
+GPROF_METADATA(HostInfo, process)
 GPROF_METADATA(ReplayTime, nanoseconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Replay, memory, traced_ns, own_ns)
 GPROF_METADATA(CounterMeasurement, key, correlation, method, counters, metrics, replay)

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "collector/format/host_records.h"
 #include "collector/format/metadata.h"
 #include "collector/format/records.h"
 
@@ -29,7 +30,9 @@ using Payload = std::variant<
     SourceMeasurement, Skip, SourceFile, Loss, Notice, PackIndex, std::vector<StallRecord>,
     StallMeasurement, Disassembly, std::vector<WarpAccessRecord>, std::vector<BlockRecord>,
     ReplayInfo, ReplayTime, TracingCost, KernelFault, std::vector<FrameRecord>,
-    std::vector<StackRecord>, std::vector<CollectiveRecord>>;
+    std::vector<StackRecord>, std::vector<CollectiveRecord>, HostInfo, std::vector<SymbolRecord>,
+    std::vector<NodeStackRecord>, std::vector<OriginRecord>, std::vector<SampleRecord>,
+    std::vector<PoolRecord>>;
 
 // Hands `take` the records in payloads of a size that every reader accepts.
 template <class Record, class Take>

@@ -226,21 +226,32 @@ struct MarkerRecord {
   std::uint32_t reserved = 0;
 };
 
-// One function in the tree of a process's call stacks. It comes after its caller.
-struct FrameRecord {
-  std::uint32_t id = 0;      // never 0
-  std::uint32_t caller = 0;  // 0 for an outermost one
-  StringId function = 0;
-  StringId file = 0;       // of source or, where that is unknown, of the binary
-  std::uint32_t line = 0;  // 0 if unknown
-  std::uint32_t reserved = 0;
+// These three are for host_records.h.
+enum class FrameKind : std::uint8_t {
+  kUnknown,
+  kPython,
+  kNative,
+  kOperator,  // a framework's, such as aten::addmm
+  kModule,    // the class of a torch.nn.Module
+  kBackward,  // a node of autograd, such as AddmmBackward0
 };
 
-// Where the calls with this correlation id were made.
-struct StackRecord {
-  std::uint32_t correlation = 0;
-  std::uint32_t frame = 0;  // the innermost
-  std::uint64_t reserved = 0;
+enum class HostState : std::uint8_t {
+  kUnknown,
+  kRunning,
+  kCollecting,  // Python's garbage
+  kWaitsForGil,
+  kWaitsForLock,
+  kWaitsForFile,
+  kWaitsForPeer,  // a pipe, a socket or a child
+  kSleeping,
+};
+
+enum class CodeOrigin : std::uint32_t {
+  kUnknown,
+  kProgram,    // built, or compiled at run time, from the user's own source
+  kLibrary,    // an installed package's, or the toolkit's
+  kGenerated,  // by a framework's compiler, such as torch.compile or XLA
 };
 
 enum class CollectiveKind : std::uint32_t {

@@ -172,6 +172,12 @@ class Gatherer {
     add_capped(*part_.replay_time, time.nanoseconds);
   }
   void add(const format::ReplayInfo& /*info*/) {}
+  void add(const format::HostInfo& /*info*/) {}
+  void add(const format::SymbolRecord& record) { part_.symbols.push_back(record); }
+  void add(const format::NodeStackRecord& record) { part_.node_stacks.push_back(record); }
+  void add(const format::OriginRecord& record) { part_.origins.push_back(record); }
+  void add(const format::SampleRecord& record) { part_.samples.push_back(record); }
+  void add(const format::PoolRecord& record) { part_.pool_events.push_back(record); }
   void add(const format::PackIndex& /*index*/) {}
   void add(const format::WarpAccessRecord& one) { part_.accesses[one.measurement].push_back(one); }
   void add(const format::BlockRecord& one) { part_.blocks[one.measurement].push_back(one); }

@@ -87,6 +87,11 @@ struct Part {
   std::vector<Overhead> overheads;
   std::vector<format::FrameRecord> frames;
   std::vector<format::StackRecord> stacks;
+  std::vector<format::SymbolRecord> symbols;
+  std::vector<format::NodeStackRecord> node_stacks;
+  std::vector<format::OriginRecord> origins;
+  std::vector<format::SampleRecord> samples;
+  std::vector<format::PoolRecord> pool_events;
   std::vector<format::CollectiveRecord> collectives;
   RangePairer nvtx;
 
