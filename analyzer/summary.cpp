@@ -29,7 +29,7 @@ Summary summarize(const Trace& trace) {
                              static_cast<std::uint64_t>(
                                  std::ranges::count_if(trace.overheads, &Overhead::is_pause))},
                   .times = gpu_times(trace, observed),
-                  .launches = launch_totals(trace),
+                  .launches = launch_totals(trace, {}),
                   .processes = process_uses(trace),
                   .participants = collective_launches(trace)};
   summary.activity =

@@ -56,6 +56,8 @@ struct ShapeStats : CounterFigures {
   Index shape = 0;
   std::vector<Index> configs;  // those launched, most time first
   Timing timing;
+  Timing judged;             // of the launches that are not start-up, warm-up or autotuning
+  bool is_rejected = false;  // by an autotuner, so it has no verdict
   std::optional<Resources> resources;  // only if all are known
   KnownResources known_resources;
   std::optional<Occupancy> occupancy;  // an imported one has only its share
@@ -91,8 +93,10 @@ struct ShapeStats : CounterFigures {
 struct KernelStats {
   Index kernel = 0;
   Timing timing;
-  std::optional<double> share;     // of all kernel time
-  std::vector<ShapeStats> shapes;  // most time first; never empty
+  Timing judged;                       // as in ShapeStats
+  std::optional<double> share;         // of all kernel time
+  std::optional<double> judged_share;  // of all that is judged
+  std::vector<ShapeStats> shapes;      // most judged time first; never empty
   std::optional<SlowFirstLaunch> slow_first_launch;
 
   [[nodiscard]] Time time_with(Time ShapeStats::*measured) const;
@@ -114,5 +118,7 @@ Time time_with(const std::vector<KernelStats>& kernels, Time ShapeStats::*measur
 
 // Without waiting. Unknown if there were launches and none was timed.
 std::optional<Time> total_kernel_time(const std::vector<KernelStats>& kernels);
+// The part of that which is not start-up, warm-up or autotuning.
+Time judged_kernel_time(const std::vector<KernelStats>& kernels);
 
 }  // namespace gprof::analyzer

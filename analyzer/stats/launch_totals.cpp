@@ -22,7 +22,7 @@ std::vector<std::pair<Time, Index>> measured_launches(const Trace& trace) {
 
 }  // namespace
 
-LaunchTotals launch_totals(const Trace& trace) {
+LaunchTotals launch_totals(const Trace& trace, const Steps& /*steps*/) {
   LaunchTotals totals{std::vector<LaunchClass>(trace.configs.size()),
                       std::vector<Tally>(trace.configs.size()), slow_first_launches(trace)};
   std::vector<LaunchClass>& classes = totals.classes;

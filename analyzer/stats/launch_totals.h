@@ -7,6 +7,7 @@
 
 #include "analyzer/stats/first_launch.h"
 #include "analyzer/stats/statistics.h"
+#include "analyzer/stats/steps/steps.h"
 #include "analyzer/stats/timing.h"
 
 namespace gprof::analyzer {
@@ -16,6 +17,7 @@ struct LaunchClass {
   Index config = 0;          // the first of them
   Time start = kNoTime;      // only for a launch that was measured, which is a class by itself
   bool is_measured = false;  // any launch of its config
+  SetApart set_apart = SetApart::kNo;
   std::uint64_t launches = 0;
   std::uint64_t graph_launches = 0;
   std::uint64_t instrumented = 0;
@@ -31,7 +33,7 @@ struct LaunchTotals {
 };
 
 // O(launches).
-LaunchTotals launch_totals(const Trace& trace);
+LaunchTotals launch_totals(const Trace& trace, const Steps& steps);
 
 // One for each of Trace::shapes.
 std::vector<Spread> shape_spreads(const Trace& trace, const LaunchTotals& totals);
