@@ -13,12 +13,22 @@ struct MemoryLine {
   HostPlace place;
   std::optional<std::uint64_t> growth_per_step;  // unknown without steps
   std::uint64_t at_end = 0;                      // of the last step, or of the GPU's work
-  std::optional<std::uint64_t> at_refusal;       // when memory first ran out
+  std::optional<std::uint64_t> at_refusal;       // when memory ran out
+};
+
+// The request that found the GPU's memory full.
+struct MemoryRefusal {
+  std::optional<HostPlace> place;
+  std::optional<std::uint64_t> bytes;
+  std::optional<std::uint64_t> held;  // by its process on that GPU, with or without a line
+  Index process = 0;
+  Index gpu = 0;
+  bool went_on = false;  // the program caught the error, and launched more work
 };
 
 struct HeldMemory {
   std::vector<MemoryLine> lines;  // most bytes first
-  bool ran_out = false;
+  std::optional<MemoryRefusal> refusal;
 };
 
 }  // namespace gprof::analyzer
