@@ -1,0 +1,8 @@
+# Reads CPython's stacks, from inside the program or from outside.
+add_library(gprof_python STATIC
+  layout.cpp
+  line_table.cpp
+  memory.cpp
+  own_interpreter.cpp
+  reader.cpp)
+target_link_libraries(gprof_python PUBLIC ${CMAKE_DL_LIBS})
