@@ -4,8 +4,8 @@ add_library(gprof_cubin STATIC
   cubin_inspector.cpp
   elf_image.cpp
   kernel_resources.cpp
-  library_files.cpp
   line_table.cpp
   probes.cpp
   unusual_kernels.cpp
   sass_scanner.cpp)
+target_link_libraries(gprof_cubin PUBLIC gprof_format)

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "collector/cubin/elf_image.h"
-#include "collector/cubin/library_files.h"
+#include "collector/format/library_files.h"
 
 namespace gprof::cubin {
 namespace {
@@ -127,7 +127,7 @@ class LineTable::Parser {
       const std::uint64_t modified = header.leb128();
       const CompiledFile& file = table_.files_.emplace_back(
           CompiledFile{path.lexically_normal(), header.leb128(), modified});
-      files_.push_back({{&file}, is_library_file(file.path)});
+      files_.push_back({{&file}, format::is_library_file(file.path)});
     }
   }
 

@@ -3,6 +3,7 @@ add_library(gprof_format STATIC
   chunk.cpp
   file.cpp
   growing_trace.cpp
+  library_files.cpp
   metadata_json.cpp
   pack.cpp
   part_folders.cpp
@@ -13,7 +14,8 @@ add_library(gprof_format STATIC
   redaction.cpp
   secret_words.cpp
   trace_header.cpp
-  trace_index.cpp)
+  trace_index.cpp
+  user_code.cpp)
 target_include_directories(gprof_format SYSTEM PRIVATE ${GPROF_ZSTD_INCLUDE} ${GPROF_XXHASH_INCLUDE})
 target_link_libraries(gprof_format PRIVATE
   $<BUILD_INTERFACE:${GPROF_ZSTD_LIBRARY}> $<INSTALL_INTERFACE:zstd> nlohmann_json::nlohmann_json)

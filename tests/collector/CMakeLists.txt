@@ -63,7 +63,7 @@ gprof_add_test(collector_test
           replay/warp_arithmetic_test.cpp store/store_test.cpp
   LIBRARIES gprof_collector gprof_launcher gprof_replay
   NEEDS ${inspected_cubins} unusual_debug.cubin unusual_optimised.cubin)
-target_sources(collector_test PRIVATE cubin/library_files_test.cpp)
+target_sources(collector_test PRIVATE format/library_files_test.cpp)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_include)
 target_compile_definitions(collector_test PRIVATE GPROF_TOOLKIT_INCLUDE="${toolkit_include}")
 list(JOIN GPROF_ARCHITECTURES , inspected_architectures)

@@ -3,10 +3,10 @@
 
 #include <string_view>
 
-namespace gprof::cubin {
+namespace gprof::format {
 
 // A library may lie anywhere, and users name their folders cuda or cub too. So this goes by how
 // each library lays out its own files. It reads no file.
 bool is_library_file(std::string_view path);
 
-}  // namespace gprof::cubin
+}  // namespace gprof::format

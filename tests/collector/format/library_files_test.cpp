@@ -1,12 +1,13 @@
-#include "collector/cubin/library_files.h"
+#include "collector/format/library_files.h"
 
 #include <gtest/gtest.h>
 
 #include <filesystem>
 
+#include "collector/format/user_code.h"
 #include "tests/support/scratch_folder.h"
 
-namespace gprof::cubin {
+namespace gprof::format {
 namespace {
 
 TEST(LibraryFiles, AreKnownWhereverTheyLie) {
@@ -77,5 +78,45 @@ TEST(LibraryFiles, HoldTheInstalledToolkitsDeviceCodeAtAnyPath) {
   EXPECT_GT(checked, 100);
 }
 
+TEST(UserCode, IsWhatWasNeitherInstalledNorGenerated) {
+  for (const char* path :
+       {"/home/ann/train.py", "train.py", "models/gpt.py", "/usr/src/app/main.py",
+        "/opt/app/bin/sim", "/home/ann/torch/train.py", "/home/ann/cuda/lib/libmine.so",
+        "/home/ann/python/a.py", "/tmp/ipykernel_71/2203.py", "<ipython-input-3-9f0c>", "<stdin>",
+        "/home/ann/conda/run.py", "/root/.cache/torch_extensions/py312_cu130/fused/fused.so",
+        "/work/queue.py"}) {
+    EXPECT_TRUE(is_users_file(path)) << path;
+  }
+  for (const char* path :
+       {"", "<string>", "<frozen runpy>", "[vdso]", "/v/lib/python3.12/site-packages/a/b.py",
+        "/usr/lib/python3/dist-packages/a.py", "/opt/py/lib/python3.13t/threading.py", "queue.py",
+        "torch/nn/modules/module.py", "/src/pytorch/torch/nn/functional.py", "/v/bin/python3.12",
+        "/lib/x86_64-linux-gnu/libc.so.6", "/home/ann/miniconda3/envs/a/lib/libfoo.so",
+        "/app/libtorch_cuda.so", "/usr/local/cuda-13.0/bin/../include/cuda_runtime.h",
+        "/usr/include/c++/12/bits/invoke.h", "/x/thrust/detail/sort.inl"}) {
+    EXPECT_FALSE(is_users_file(path)) << path;
+    EXPECT_FALSE(is_generated_file(path)) << path;
+  }
+  for (const char* path :
+       {"<eval_with_key>.12", "/tmp/torchinductor_ann/ab/cabc.py", "/tmp/tmpxft_0001_00-6_a.stub.c",
+        "/cache/4x/c4xmlyq3v2vkc7i5tjgdvmwqfx2b5l3o6zz7yhkqnd4pw2ra6eus.py",
+        "/x/K3/__triton_launcher.cpython-312-x86_64-linux-gnu.so"}) {
+    EXPECT_FALSE(is_users_file(path)) << path;
+    EXPECT_TRUE(is_generated_file(path)) << path;
+  }
+}
+
+TEST(UserCode, OfABinaryGoesByItsSourceOrElseByTheFunction) {
+  EXPECT_TRUE(is_users_function("/home/ann/sim", "/home/ann/sim.cu", "main"));
+  EXPECT_FALSE(is_users_function("/usr/lib/libfoo.so", "/builder/foo/src/foo.c", "foo"));
+  EXPECT_FALSE(is_users_function("/home/ann/sim", "/usr/include/c++/12/thread", "_Z3runv"));
+  for (const char* own : {"main", "Step", "_Z4stepPf", "_ZN3Sim4stepEv", "cuda_step"})
+    EXPECT_TRUE(is_users_function("/home/ann/sim", "", own)) << own;
+  for (const char* linked :
+       {"", "_start", "cudaMemcpy", "libcudart_static_4d8b", "_ZNSt6thread3runEv",
+        "_Z26__device_stub__Z5scalePffPff", "_ZN6thrust4sortEv"})
+    EXPECT_FALSE(is_users_function("/home/ann/sim", "", linked)) << linked;
+}
+
 }  // namespace
-}  // namespace gprof::cubin
+}  // namespace gprof::format

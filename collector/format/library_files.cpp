@@ -1,15 +1,13 @@
-#include "collector/cubin/library_files.h"
-
-#include <regex.h>
+#include "collector/format/library_files.h"
 
 #include <algorithm>
 #include <array>
-#include <string>
 
-namespace gprof::cubin {
+#include "collector/format/path_patterns.h"
+
+namespace gprof::format {
 namespace {
 
-// POSIX extended expressions, each matched from the start of a folder's or a file's name.
 constexpr auto kLibraryLayouts = std::to_array<const char*>({
     // Where only installed headers lie.
     "targets/[^/]+-linux/include/",
@@ -52,34 +50,14 @@ constexpr auto kLibraryLayouts = std::to_array<const char*>({
     "triton/language/",
 });
 
-// Not std::regex, which overflows the stack on long paths.
-class LayoutMatcher {
- public:
-  LayoutMatcher() {
-    std::string any;
-    for (const char* layout : kLibraryLayouts) any.append(any.empty() ? "" : "|").append(layout);
-    ::regcomp(&regex_, ("(^|/)(" + any + ")").c_str(), REG_EXTENDED | REG_NOSUB);
-  }
-  LayoutMatcher(const LayoutMatcher&) = delete;
-  LayoutMatcher& operator=(const LayoutMatcher&) = delete;
-  ~LayoutMatcher() { ::regfree(&regex_); }
-
-  [[nodiscard]] bool matches(const std::string& path) const {
-    return ::regexec(&regex_, path.c_str(), 0, nullptr, 0) == 0;
-  }
-
- private:
-  regex_t regex_{};
-};
-
 }  // namespace
 
 bool is_library_file(std::string_view path) {
-  static const LayoutMatcher matcher;
+  static const PathPatterns layouts(kLibraryLayouts);
   constexpr std::array kCompiledEndings = {".cu", ".cpp", ".cc", ".cxx", ".c"};
   return std::ranges::none_of(kCompiledEndings,
                               [&](auto ending) { return path.ends_with(ending); }) &&
-         matcher.matches(std::string(path));
+         layouts.matches(path);
 }
 
-}  // namespace gprof::cubin
+}  // namespace gprof::format

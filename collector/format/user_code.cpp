@@ -1,0 +1,126 @@
+#include "collector/format/user_code.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "collector/format/library_files.h"
+#include "collector/format/path_patterns.h"
+
+namespace gprof::format {
+namespace {
+
+constexpr std::size_t kLongestPath = 4096;
+
+constexpr auto kInstalledLayouts = std::to_array<const char*>({
+    // Python.
+    "(site|dist)-packages/",
+    "lib(64)?/python[0-9][0-9.]*t?(/|\\.zip/)",
+    "[^/]+\\.egg/",
+    "python([0-9][0-9.]*[dt]?)?$",
+    "include/(python[0-9][^/]*|pybind11|ATen|c10|torch)/",
+    "torch/(_[a-z_]+|amp|autograd|cuda|distributed|fx|nn|optim|utils)/.*\\.py$",
+    "\\.cache/(huggingface|torch/hub)/",
+    // The system, conda and other package managers.
+    "(lib/gcc|nix/store|opt/spack|\\.pixi/envs|\\.pyenv/versions)/",
+    "(\\.?conda|(ana|mini)conda[0-9]?|miniforge[0-9]?|mambaforge|micromamba)/(envs/[^/]+/)?"
+    "(bin|include|lib|lib64|pkgs|[^/]+-linux-gnu)/",
+    "(usr/local|opt)/(cuda(-[0-9.]+)?|hpcx|nvidia)/(bin|compat|extras|hpc_sdk|lib|lib64|targets)/",
+    // Libraries that may be copied anywhere.
+    "lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+|c\\+\\+(abi)?|gomp|i?omp5?|ffi|mpi|python[0-9.]+t?)"
+    "(-[0-9a-f.]+)?\\.so[0-9.]*$",
+    "lib(cuda|cudart|cublas(Lt)?|cudnn[a-z_]*|cufftw?|cufile|cupti|curand|cusolver(Mg)?|"
+    "cusparse(Lt)?|cutensor|nccl|npp[a-z]+|nvinfer[a-z_]*|nvjpeg|nvJitLink|nvrtc|nvshmem_host|"
+    "nvidia-[a-z0-9-]+|c10(_cuda)?|torch(_cpu|_cuda(_[a-z]+)?|_python)?|gprof-inject)"
+    "(-[0-9a-f]+)?\\.so[0-9.]*$",
+    "(cuda_runtime(_api)?|crt/(host|device)_runtime)\\.h$",
+});
+
+constexpr std::array kSystemFolders = {"/bin/",         "/lib/",          "/lib64/",
+                                       "/usr/bin/",     "/usr/lib/",      "/usr/lib64/",
+                                       "/usr/libexec/", "/usr/local/lib", "/usr/local/include/"};
+
+// torch.profiler writes a file's path from the folder that Python imported it from, so there only
+// the first name can tell.
+constexpr std::string_view kKnownModules =
+    " abc accelerate apex argparse asyncio bitsandbytes codecs collections concurrent contextlib "
+    "copy copyreg cupy dataclasses deepspeed diffusers einops encodings enum flash_attn functools "
+    "genericpath gzip importlib inspect ipykernel IPython json lightning lightning_fabric "
+    "linecache logging multiprocessing numba numpy os pandas pathlib peft pickle PIL pluggy "
+    "posixpath _pytest pytorch_lightning queue random re reprlib runpy safetensors scipy selectors "
+    "shutil socket subprocess sympy tempfile threading timeit timm tokenize torch torchaudio "
+    "torchvision tornado tqdm traceback traitlets transformers triton typing unittest vllm "
+    "warnings weakref _weakrefset xformers zipfile ";
+
+constexpr auto kGeneratedLayouts = std::to_array<const char*>({
+    "<eval_with_key>",
+    "(torchinductor_[^/]*|torch_compile_cache|\\.triton/cache)/",
+    "[a-z0-9]{2}/c[a-z0-9]{51}\\.",  // Inductor's cache, wherever it was put
+    "(__triton_launcher|cuda_utils)\\.([^/]+\\.)?so$",
+    "__autograph_generated_file",
+    "tmpxft_[0-9a-f]+_",
+    "[^/]+\\.cudafe1\\.(stub\\.c|cpp)$",
+});
+
+template <std::size_t Count>
+bool starts_with_any(std::string_view text, const std::array<const char*, Count>& starts) {
+  return std::ranges::any_of(starts, [&](const char* start) { return text.starts_with(start); });
+}
+
+bool is_known_module(std::string_view path) {
+  if (!path.ends_with(".py")) return false;
+  const std::string name(path.substr(0, path.find_first_of("/.")));
+  return kKnownModules.find(' ' + name + ' ') != std::string_view::npos;
+}
+
+// Names such as cudaMalloc and cublasSgemm, or a namespace of the compiler's or of CCCL.
+bool is_toolkit_function(std::string_view name) {
+  for (const std::string_view library : {"cuda", "cublas", "cufft", "curand", "cusparse", "nccl"}) {
+    const bool goes_on = name.starts_with(library) && name.size() > library.size();
+    if (goes_on && name[library.size()] >= 'A' && name[library.size()] <= 'Z') return true;
+  }
+  if (!name.starts_with("_Z"))
+    return starts_with_any(name, std::array{"libcudart_static", "__cuda", "__libc_", "__nv"});
+  name.remove_prefix(std::min(name.size(), name.find_first_not_of("ZNKL", 1)));
+  return starts_with_any(
+      name,
+      std::array{"St", "9__gnu_cxx", "6thrust", "3cub", "4cuda", "6cudart", "7cutlass",
+                 "16cudaLaunchKernel", "10cudaMallocI", "17cudaMallocManagedI", "14cudaMallocHost",
+                 "15cudaMallocAsync", "18cudaMemcpyToSymbol", "20cudaMemcpyFromSymbol"});
+}
+
+}  // namespace
+
+bool is_generated_file(std::string_view path) {
+  static const PathPatterns layouts(kGeneratedLayouts);
+  return path.size() <= kLongestPath && layouts.matches(path);
+}
+
+bool is_users_file(std::string_view path) {
+  if (path.empty() || path.size() > kLongestPath || path.starts_with('[')) return false;
+  if (path.starts_with('<'))
+    return starts_with_any(path, std::array{"<ipython-input", "<python-input", "<stdin", "<cell"});
+  static const PathPatterns installed(kInstalledLayouts);
+  return !starts_with_any(path, kSystemFolders) && !is_known_module(path) &&
+         !installed.matches(path) && !is_generated_file(path) && !is_library_file(path);
+}
+
+bool is_launch_stub(std::string_view function) {
+  return function.find("__device_stub_") != std::string_view::npos;
+}
+
+bool is_users_function(std::string_view binary, std::string_view source,
+                       std::string_view function) {
+  if (is_launch_stub(function) || !is_users_file(binary)) return false;
+  if (!source.empty()) return is_users_file(source);
+  return !function.empty() && function != "_start" && !is_toolkit_function(function);
+}
+
+std::string_view package_folder(std::string_view path) {
+  constexpr std::string_view kPackages = "-packages/";
+  const std::size_t packages = path.rfind(kPackages);
+  if (packages == std::string_view::npos) return {};
+  return path.substr(0, path.find('/', packages + kPackages.size()));
+}
+
+}  // namespace gprof::format
