@@ -9,7 +9,7 @@
 #include "analyzer/model/trace.h"
 #include "analyzer/rules/finding.h"
 #include "analyzer/stats/activity.h"
-#include "analyzer/stats/idle_gaps.h"
+#include "analyzer/stats/host/idle_gaps.h"
 #include "analyzer/stats/kernel_stats.h"
 #include "analyzer/stats/not_measured.h"
 #include "analyzer/stats/process_use.h"

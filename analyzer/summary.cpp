@@ -19,6 +19,13 @@ std::vector<std::optional<Time>> medians_for_estimates(const Trace& trace,
   return medians;
 }
 
+// For each GPU.
+std::vector<SpanSet> steady_times(const Trace& trace, const Steps& steps) {
+  std::vector<std::vector<Span>> spans(trace.gpus.size());
+  for (const Loop& loop : steps.loops) spans[loop.gpu].push_back(loop.steady);
+  return {spans.begin(), spans.end()};
+}
+
 }  // namespace
 
 Summary summarize(const Trace& trace) {
@@ -37,9 +44,11 @@ Summary summarize(const Trace& trace) {
 
   RunTimes own_times = summary.times;
   average_times(trace, own_times);
-  if (own_times.has_idle_times) summary.idle = idle_gaps(trace, observed, own_times);
+  const IdleSlices slices = idle_slices(trace, observed);
+  if (own_times.has_idle_times)
+    summary.idle = idle_gaps(trace, own_times, slices, steady_times(trace, summary.steps));
   summary.idle.by_gpu.resize(trace.gpus.size());
-  summary.findings = find_run_problems(RunFacts(trace, observed, own_times, summary.steps));
+  summary.findings = find_run_problems(RunFacts(trace, observed, own_times, summary.steps, slices));
   return summary;
 }
 

@@ -9,7 +9,7 @@
 #include "analyzer/stats/activity.h"
 #include "analyzer/stats/host/held_memory.h"
 #include "analyzer/stats/host/host_lines.h"
-#include "analyzer/stats/idle_gaps.h"
+#include "analyzer/stats/host/idle_gaps.h"
 #include "analyzer/stats/kinds/work_kind.h"
 #include "analyzer/stats/launch_totals.h"
 #include "analyzer/stats/process_use.h"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analyzer/analysis.h"
-#include "analyzer/stats/idle_wording.h"
+#include "analyzer/stats/host/idle_wording.h"
 
 namespace gprof::analyzer {
 

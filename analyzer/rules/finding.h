@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "analyzer/model/host_events.h"
 #include "analyzer/stats/addresses/pattern.h"
@@ -52,6 +53,8 @@ struct Finding {
   std::optional<Pattern> pattern;      // where its addresses were seen
   OpPlace example;                     // for a finding about the run
   std::optional<HostPlace> host;       // the user's own line behind it
+  std::vector<HostPlace> related;      // other lines with a part in it, the costliest first
+  std::string operation;               // the framework's operator that `host` calls; raw bytes
   Index process = kNone;               // the one that it blames, if not all alike
   std::optional<Time> time_at_stake;   // a bound on what a fix can save
   std::optional<double> kernel_share;  // the kernel's share of all kernel time

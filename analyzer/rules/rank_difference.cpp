@@ -6,7 +6,7 @@
 #include <map>
 
 #include "analyzer/model/nccl_kernels.h"
-#include "analyzer/stats/idle_wording.h"
+#include "analyzer/stats/host/idle_wording.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {

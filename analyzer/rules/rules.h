@@ -9,7 +9,7 @@
 
 #include "analyzer/rules/finding.h"
 #include "analyzer/rules/run_facts.h"
-#include "analyzer/stats/idle_gaps.h"
+#include "analyzer/stats/host/idle_gaps.h"
 #include "analyzer/stats/kernel_stats.h"
 #include "analyzer/stats/ranks/collectives.h"
 

@@ -20,11 +20,12 @@ std::uint32_t bit_of(CallKind kind) {
 }  // namespace
 
 RunFacts::RunFacts(const Trace& of_trace, const SpanSet& of_observed, const RunTimes& of_times,
-                   const Steps& of_steps)
+                   const Steps& of_steps, const IdleSlices& of_idle)
     : trace(of_trace),
       observed(of_observed),
       times(of_times),
       steps(of_steps),
+      idle(of_idle),
       kinds_(call_kinds(of_trace)) {
   find_preludes();
   find_loops();

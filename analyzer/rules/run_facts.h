@@ -6,6 +6,7 @@
 
 #include "analyzer/rules/finding.h"
 #include "analyzer/stats/call_kinds.h"
+#include "analyzer/stats/host/idle_slices.h"
 #include "analyzer/stats/run_times.h"
 #include "analyzer/stats/steps/steps.h"
 #include "analyzer/stats/sweep.h"
@@ -27,7 +28,7 @@ enum class Prelude : std::uint8_t {
 class RunFacts {
  public:
   RunFacts(const Trace& of_trace, const SpanSet& of_observed, const RunTimes& of_times,
-           const Steps& of_steps);
+           const Steps& of_steps, const IdleSlices& of_idle);
 
   [[nodiscard]] CallKind kind_of(const ApiCall& call) const { return kinds_[call.name]; }
   [[nodiscard]] bool has_call(CallKind kind) const;
@@ -54,10 +55,10 @@ class RunFacts {
       const GpuOp& op = trace.ops[row];
       if (!is_timed(op)) continue;
       Time& last = reached[trace.context_of(op).gpu];
-      const Span idle{std::min(last, op.span.start), op.span.start};
-      const bool known = last != kNoTime && cursor.covers(idle);
+      const Span before{std::min(last, op.span.start), op.span.start};
+      const bool known = last != kNoTime && cursor.covers(before);
       last = std::max(last, op.span.end);
-      visit(op, row, known ? std::optional(idle.duration()) : std::nullopt);
+      visit(op, row, known ? std::optional(before.duration()) : std::nullopt);
     }
   }
 
@@ -65,6 +66,7 @@ class RunFacts {
   const SpanSet& observed;
   const RunTimes& times;
   const Steps& steps;
+  const IdleSlices& idle;
 
  private:
   void find_preludes();

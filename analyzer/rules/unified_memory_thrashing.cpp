@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "analyzer/rules/rules.h"
-#include "analyzer/stats/idle_gaps.h"
+#include "analyzer/stats/host/idle_gaps.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {

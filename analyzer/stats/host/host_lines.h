@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "analyzer/model/host_events.h"
+#include "analyzer/stats/host/idle_gaps.h"
 
 namespace gprof::analyzer {
 
@@ -19,11 +21,22 @@ struct LineCosts {
 struct HostLine {
   HostPlace place;
   LineCosts all;
-  LineCosts steady;  // the part of that in the steady steps
+  LineCosts steady;                     // the part of that in the steady steps
+  std::string operation;                // the operator with most of its GPU time; empty if unknown
+  std::optional<IdleCause> idle_cause;  // of most of its idle time
+};
+
+// The time of the launches of one shape from one line.
+struct ShapeLine {
+  Index shape = 0;
+  Index line = 0;  // in HostLines::lines
+  Time time = 0;
+  std::string operation;
 };
 
 struct HostLines {
   std::vector<HostLine> lines;  // the costliest first
+  std::vector<ShapeLine> shapes;
   // Of all kernels, and of those that have a line. Unknown without stacks.
   std::optional<Time> kernel_time;
   std::optional<Time> placed_kernel_time;

@@ -23,11 +23,13 @@ enum class IdleCause : std::uint8_t {
   kUnifiedMemory,
   kHostRange,
   kOtherCall,
-  // These come from samples of the host's threads.
+  // These need the host's stacks or samples.
+  kQueued,  // the work was launched already
   kHostCode,
   kDataLoader,
   kGarbageCollection,
   kCompiling,
+  kImporting,
   kFile,
   kPeer,
   kLock,
@@ -59,6 +61,7 @@ struct IdleGap {
   Index next_kernel = kNone;
   std::optional<HostPlace> host;    // the user's line that ran, or waited, for most of `explained`
   std::optional<HostPlace> worker;  // where the threads or processes that it waited for were
+  bool is_before_host = false;      // the code was not seen, and `host` made the call after it
 };
 
 struct IdleTotal {
@@ -67,6 +70,7 @@ struct IdleTotal {
   Time idle = 0;
   std::optional<RangeName> range;  // for kHostRange on one GPU: the one with most of that time
   std::optional<HostPlace> host;   // likewise, the user's line
+  bool is_before_host = false;     // as in IdleGap
   Time steady = 0;                 // the part of `idle` in the steady steps
 };
 
@@ -78,8 +82,11 @@ struct IdleGaps {
   std::vector<IdleTotal> by_cause;
 };
 
-// All but `by_cause`. O(events), in bounded memory.
-IdleGaps idle_gaps(const Trace& trace, const SpanSet& observed, const RunTimes& times);
+struct IdleSlices;
+
+// All but `by_cause`. `steady` has each GPU's steady steps. O(slices).
+IdleGaps idle_gaps(const Trace& trace, const RunTimes& times, const IdleSlices& slices,
+                   const std::vector<SpanSet>& steady);
 // Sets `by_cause`, and keeps the largest gaps of all GPUs.
 void average_gaps(const RunTimes& times, IdleGaps& gaps);
 

@@ -1,4 +1,4 @@
-#include "analyzer/stats/idle_wording.h"
+#include "analyzer/stats/host/idle_wording.h"
 
 #include <fmt/format.h>
 
@@ -29,10 +29,12 @@ std::string cause_in_words(IdleCause cause) {
                                  "migrating managed memory",
                                  "host work in a named range",
                                  "other CUDA calls",
+                                 "delays before work that was already queued",
                                  "host code",
                                  "waiting for the data loader",
                                  "garbage collection",
                                  "compiling",
+                                 "importing modules",
                                  "reading or writing a file",
                                  "waiting for a pipe, a socket or a child",
                                  "waiting for a lock",

@@ -1,51 +1,18 @@
-#include "analyzer/stats/idle_gaps.h"
+#include "analyzer/stats/host/gap_examiner.h"
 
 #include <algorithm>
+#include <array>
 #include <functional>
-#include <map>
-#include <optional>
 #include <utility>
 
-#include "analyzer/stats/call_kinds.h"
 #include "analyzer/stats/sweep.h"
 
 namespace gprof::analyzer {
 namespace {
 
-constexpr Time kShortestExaminedGap = 100'000;
 constexpr std::size_t kMostExaminedGaps = 10'000;
 constexpr std::size_t kMostExaminedGpus = 64;  // of processes that are read together
-constexpr Time kLargeGapsInARun = 100;         // a large gap is a hundredth of the working time
-constexpr auto kCauses = static_cast<std::size_t>(IdleCause::kShortGaps) + 1;
 constexpr auto kTimedCauses = static_cast<std::size_t>(IdleCause::kHostRange);
-
-std::optional<IdleCause> idle_cause_of(CallKind kind) {
-  switch (kind) {
-    case CallKind::kLaunch:
-      return IdleCause::kLaunchCall;
-    case CallKind::kCopy:
-    case CallKind::kMemset:
-      return IdleCause::kCopyCall;
-    case CallKind::kAllocate:
-    case CallKind::kAllocateManaged:
-    case CallKind::kFree:
-      return IdleCause::kAllocation;
-    case CallKind::kWait:
-    case CallKind::kWaitForEvent:
-      return IdleCause::kWaitCall;
-    case CallKind::kCreateContext:
-    case CallKind::kDestroyContext:
-      return IdleCause::kContext;
-    case CallKind::kLoadCode:
-      return IdleCause::kLoading;
-    case CallKind::kBuildGraph:
-      return IdleCause::kGraphBuilding;
-    case CallKind::kQueueHostFunction:
-    case CallKind::kOther:
-      break;
-  }
-  return std::nullopt;
-}
 
 // Sums, for each gap, what the host did during it.
 class GapExaminer {
@@ -168,121 +135,75 @@ class GapExaminer {
   Seeker seeker_;
 };
 
+IdleGap gap_before(const Trace& trace, Index next, Span span, Time idle) {
+  const GpuOp& op = trace.ops[next];
+  return {.span = span,
+          .idle = idle,
+          .gpu = trace.context_of(op).gpu,
+          .next = trace.place_of(next),
+          .next_kind = op.kind,
+          .next_kernel = op.kind == OpKind::kKernel ? trace.kernel_index_of(op) : kNone};
+}
+
 void keep_longest(std::vector<IdleGap>& gaps) {
   if (gaps.size() <= kMostExaminedGaps) return;
   std::ranges::nth_element(gaps, gaps.begin() + kMostExaminedGaps, std::greater(), &IdleGap::idle);
   gaps.resize(kMostExaminedGaps);
 }
 
-void put_most_time_first(std::vector<IdleTotal>& totals) {
-  std::erase_if(totals, [](const IdleTotal& total) { return total.gaps == 0; });
-  std::ranges::stable_sort(totals, std::greater(), &IdleTotal::idle);
-}
-
-std::vector<IdleTotal> totals_of(const std::vector<IdleGap>& examined, std::uint64_t all_gaps,
-                                 Time idle) {
-  std::vector<IdleTotal> totals(kCauses);
-  IdleTotal& rest = totals.back() = {IdleCause::kShortGaps, all_gaps - examined.size(), idle};
-  std::map<std::pair<Index, Index>, Time> by_range;
-  Time most_in_a_range = 0;
-  for (const IdleGap& gap : examined) {
-    IdleTotal& total = totals[static_cast<std::size_t>(gap.cause)];
-    total = {gap.cause, total.gaps + 1, total.idle + gap.idle, total.range};
-    rest.idle -= gap.idle;
-    if (gap.cause != IdleCause::kHostRange) continue;
-    const Time in_range = by_range[{gap.range->domain, gap.range->text}] += gap.idle;
-    if (in_range > most_in_a_range)
-      std::tie(most_in_a_range, total.range) = std::pair(in_range, gap.range);
-  }
-  put_most_time_first(totals);
-  return totals;
-}
-
 }  // namespace
 
-std::string_view name_of(IdleCause cause) {
-  constexpr std::array kNames = {"context",
-                                 "loading-code",
-                                 "allocation",
-                                 "copy-call",
-                                 "launch-call",
-                                 "wait-call",
-                                 "graph-building",
-                                 "unified-memory",
-                                 "host-range",
-                                 "other-call",
-                                 "host-code",
-                                 "data-loader",
-                                 "garbage-collection",
-                                 "compiling",
-                                 "file",
-                                 "peer",
-                                 "lock",
-                                 "gil",
-                                 "sleep",
-                                 "unexplained",
-                                 "short-gaps"};
-  return kNames[static_cast<std::size_t>(cause)];
+std::optional<IdleCause> idle_cause_of(CallKind kind) {
+  switch (kind) {
+    case CallKind::kLaunch:
+      return IdleCause::kLaunchCall;
+    case CallKind::kCopy:
+    case CallKind::kMemset:
+      return IdleCause::kCopyCall;
+    case CallKind::kAllocate:
+    case CallKind::kAllocateManaged:
+    case CallKind::kFree:
+      return IdleCause::kAllocation;
+    case CallKind::kWait:
+    case CallKind::kWaitForEvent:
+      return IdleCause::kWaitCall;
+    case CallKind::kCreateContext:
+    case CallKind::kDestroyContext:
+      return IdleCause::kContext;
+    case CallKind::kLoadCode:
+      return IdleCause::kLoading;
+    case CallKind::kBuildGraph:
+      return IdleCause::kGraphBuilding;
+    case CallKind::kQueueHostFunction:
+    case CallKind::kOther:
+      break;
+  }
+  return std::nullopt;
 }
 
-IdleGaps idle_gaps(const Trace& trace, const SpanSet& observed, const RunTimes& times) {
-  struct GpuGaps {
-    SpanCursor observed;
-    std::vector<IdleGap> longest;
-    std::uint64_t count = 0;
-  };
-  std::vector<GpuGaps> gpus(trace.gpus.size(), {SpanCursor(observed)});
-  for_each_gpu_gap(trace, [&](Index gpu, Span span, Index next) {
-    if (next == kNone || span.end <= times.gpus[gpu].work.start) return;
-    GpuGaps& own = gpus[gpu];
-    const Time idle = own.observed.overlap(span);
-    if (idle > 0) ++own.count;
+std::vector<GpuSlices> examine_gaps(const Trace& trace, const SpanSet& observed) {
+  std::vector<GpuSlices> gpus(trace.gpus.size());
+  std::vector<SpanCursor> cursors(gpus.size(), SpanCursor(observed));
+  for_each_inner_gap(trace, [&](Index gpu, Span span, Index next) {
+    GpuSlices& own = gpus[gpu];
+    const Time idle = cursors[gpu].overlap(span);
+    if (idle > 0) ++own.gaps;
     if (idle < kShortestExaminedGap) return;
-    const GpuOp& op = trace.ops[next];
-    own.longest.push_back(
-        {.span = span,
-         .idle = idle,
-         .gpu = gpu,
-         .next = trace.place_of(next),
-         .next_kind = op.kind,
-         .next_kernel = op.kind == OpKind::kKernel ? trace.kernel_index_of(op) : kNone});
+    own.longest.push_back(gap_before(trace, next, span, idle));
     if (own.longest.size() == 2 * kMostExaminedGaps) keep_longest(own.longest);
   });
 
-  IdleGaps result;
   std::size_t examined = 0;
-  for (Index gpu = 0; gpu < gpus.size(); ++gpu) {
-    std::vector<IdleGap>& gaps = gpus[gpu].longest;
+  for (GpuSlices& gpu : gpus) {
+    std::vector<IdleGap>& gaps = gpu.longest;
     if (examined == kMostExaminedGpus) gaps.clear();
+    if (gaps.empty()) continue;
     keep_longest(gaps);
     std::ranges::sort(gaps, {}, [](const IdleGap& gap) { return gap.span.start; });
-    if (!gaps.empty()) {
-      GapExaminer(trace, observed, gaps).examine();
-      ++examined;
-    }
-    const GpuUse& use = times.gpus[gpu];
-    result.by_gpu.push_back(totals_of(gaps, gpus[gpu].count, use.between_work));
-    std::ranges::copy_if(gaps, std::back_inserter(result.large), [&](const IdleGap& gap) {
-      return gap.idle >= (use.busy + use.between_work) / kLargeGapsInARun;
-    });
+    GapExaminer(trace, observed, gaps).examine();
+    ++examined;
   }
-  return result;
-}
-
-void average_gaps(const RunTimes& times, IdleGaps& gaps) {
-  gaps.by_cause.assign(kCauses, {});
-  for (const std::vector<IdleTotal>& totals : gaps.by_gpu) {
-    for (const IdleTotal& own : totals) {
-      IdleTotal& all = gaps.by_cause[static_cast<std::size_t>(own.cause)];
-      all = {own.cause, all.gaps + own.gaps, all.idle + own.idle / times.used_gpus};
-    }
-  }
-  put_most_time_first(gaps.by_cause);
-  Time rounded_away = times.between_work;
-  for (const IdleTotal& total : gaps.by_cause) rounded_away -= total.idle;
-  if (!gaps.by_cause.empty()) gaps.by_cause.front().idle += rounded_away;
-  std::ranges::stable_sort(gaps.large, std::greater(), &IdleGap::idle);
-  gaps.large.resize(std::min<std::size_t>(gaps.large.size(), kLargeGapsInARun));
+  return gpus;
 }
 
 }  // namespace gprof::analyzer

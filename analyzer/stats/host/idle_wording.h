@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "analyzer/stats/idle_gaps.h"
+#include "analyzer/stats/host/idle_gaps.h"
 
 namespace gprof::analyzer {
 

@@ -1,0 +1,126 @@
+#include "analyzer/stats/host/thread_history.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace gprof::analyzer {
+namespace {
+
+// A lone sample has no length, and stands for about so long.
+constexpr Time kSampleLength = 1'000'000;
+constexpr std::size_t kMostOtherSamples = 4096;  // to look at for one stretch
+
+}  // namespace
+
+ThreadHistory::ThreadHistory(const Trace& trace, const FrameFacts& frames)
+    : trace_(trace),
+      frames_(frames),
+      calls_(trace.threads.size()),
+      samples_(trace.threads.size()),
+      processes_(trace.processes.size()) {
+  for (Index call = 0; call < trace.calls.size(); ++call) {
+    if (trace.calls[call].span.valid()) calls_[trace.calls[call].thread].push_back(call);
+  }
+  const auto start_of = [&](Index call) { return trace.calls[call].span.start; };
+  for (std::vector<Index>& own : calls_) {
+    if (!std::ranges::is_sorted(own, {}, start_of)) std::ranges::sort(own, {}, start_of);
+  }
+  for (const HostSample& sample : trace.samples) {
+    std::span<const HostSample>& own = samples_[sample.thread];
+    own = {own.empty() ? &sample : own.data(), &sample + 1};
+  }
+  find_main_threads();
+  find_busy_samples();
+}
+
+void ThreadHistory::find_main_threads() {
+  const auto claim = [&](Index thread) {
+    const Thread& own = trace_.threads[thread];
+    return std::tuple(own.child == 0, own.id == trace_.processes[own.process].info.pid,
+                      calls_[thread].size());
+  };
+  for (Index thread = 0; thread < trace_.threads.size(); ++thread) {
+    Index& main = processes_[trace_.threads[thread].process].main;
+    if (main == kNone || claim(thread) > claim(main)) main = thread;
+  }
+}
+
+void ThreadHistory::find_busy_samples() {
+  using enum format::HostState;
+  for (Index index = 0; index < trace_.samples.size(); ++index) {
+    const HostSample& sample = trace_.samples[index];
+    const bool waits = sample.state == kWaitsForGil || sample.state == kWaitsForLock ||
+                       sample.state == kWaitsForPeer;
+    if (!waits && frames_.line(sample.frame) != kNone)
+      processes_[trace_.threads[sample.thread].process].busy.push_back(index);
+  }
+  for (ProcessThreads& process : processes_) {
+    std::ranges::sort(process.busy, {}, [&](Index one) { return trace_.samples[one].span.start; });
+    Time reached = 0;
+    for (const Index one : process.busy) {
+      reached = std::max(reached, trace_.samples[one].span.end);
+      process.reached.push_back(reached);
+    }
+  }
+}
+
+std::span<const Index> ThreadHistory::calls_from(Index thread, Time time) const {
+  const std::vector<Index>& own = calls_[thread];
+  auto first = std::ranges::lower_bound(own, time, {},
+                                        [&](Index one) { return trace_.calls[one].span.start; });
+  while (first != own.begin() && trace_.calls[*(first - 1)].span.end > time) --first;
+  return {first, own.end()};
+}
+
+Time ThreadHistory::last_call(Index thread, Time time) const {
+  const std::vector<Index>& own = calls_[thread];
+  const std::size_t before = own.size() - calls_from(thread, time).size();
+  return before == 0 ? kNoTime : trace_.calls[own[before - 1]].span.start;
+}
+
+std::span<const HostSample> ThreadHistory::samples_in(Index thread, Span span) const {
+  const std::span<const HostSample> own = samples_[thread];
+  const auto first = std::ranges::partition_point(
+      own, [&](const HostSample& one) { return one.span.end <= span.start; });
+  return {first, std::partition_point(first, own.end(), [&](const HostSample& one) {
+            return one.span.start < span.end;
+          })};
+}
+
+void ThreadHistory::add_others(Index thread, Span span, bool with_children,
+                               std::map<Index, Time>& stacks) const {
+  const ProcessThreads& process = processes_[trace_.threads[thread].process];
+  const auto first = static_cast<std::size_t>(
+      std::ranges::lower_bound(process.reached, span.start) - process.reached.begin());
+  for (std::size_t at = first; at < std::min(process.busy.size(), first + kMostOtherSamples);
+       ++at) {
+    const HostSample& sample = trace_.samples[process.busy[at]];
+    if (sample.span.start > span.end) break;
+    if (sample.thread == thread || sample.span.end < span.start) continue;
+    const bool is_child = trace_.threads[sample.thread].child != 0;
+    if (is_child && !with_children) continue;
+    // A thread that sleeps through the wait, as a progress bar's does, is not what holds it up.
+    if (sample.state == format::HostState::kSleeping && !is_child &&
+        sample.span.end - span.end > kSampleLength)
+      continue;
+    const Time shared =
+        std::min(sample.span.end, span.end) - std::max(sample.span.start, span.start);
+    add_capped(stacks[sample.frame], std::max(shared, std::min(kSampleLength, span.duration())));
+  }
+}
+
+Index ThreadHistory::hottest_other(Index thread, Span span, bool with_children) const {
+  std::map<Index, Time> stacks;
+  add_others(thread, span, with_children, stacks);
+  std::map<Index, Time> lines;
+  Index hottest = kNone;
+  Time most = 0;
+  for (const auto& [stack, time] : stacks) {
+    Time& at_line = lines[frames_.line(stack)];
+    add_capped(at_line, time);
+    if (at_line > most) std::tie(most, hottest) = std::pair(at_line, stack);
+  }
+  return hottest;
+}
+
+}  // namespace gprof::analyzer
