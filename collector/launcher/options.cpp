@@ -37,6 +37,8 @@ void add_output_options(CLI::App& app, Options& options) {
                  "only what needs no counter permission")
       ->type_name("MODE");
   app.add_flag("-q,--quiet", options.quiet, "Show no progress and no summary");
+  app.add_flag("--no-stacks{false}", options.settings.takes_stacks,
+               "Take no stacks of the host's calls, and no samples of its threads");
   SourceExtent& source = options.measuring.stored_source;
   CLI::Option* none = app.add_flag_callback(
       "--no-source", [&source] { source = SourceExtent::kNone; },
