@@ -119,7 +119,8 @@ void Catalog::add_hardware(const Trace& group, Renumbering& places) {
     job_.streams.push_back(stream);
   }
   for (const Thread& thread : group.threads) {
-    job_.threads.push_back({thread.process + places.first_process, thread.id, thread.name});
+    job_.threads.push_back(
+        {thread.process + places.first_process, thread.id, thread.name, {}, thread.child});
   }
 }
 
@@ -137,6 +138,12 @@ void Catalog::add_configs(const Trace& group, Renumbering& places) {
                                 config.launch, config.gpu);
     places.shapes[own_shape] = config.shape;
     places.kernels[own_kernel] = job_.shapes[config.shape].kernel;
+    Kernel& shared = job_.kernels[places.kernels[own_kernel]];
+    if (shared.origin == format::CodeOrigin::kUnknown) {
+      shared.origin = kernel.origin;
+      shared.binary = kernel.binary;
+    }
+    if (shared.operation.empty()) shared.operation = kernel.operation;
     job_.configs.push_back(config);
   }
 }

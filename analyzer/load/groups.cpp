@@ -36,8 +36,8 @@ class DisjointSets {
 }  // namespace
 
 bool GroupPlanner::wants(std::size_t kind) {
-  return is_one_of<format::RunInfo, format::ProcessInfo, format::ReplayInfo, format::DeviceInfo,
-                   format::ContextInfo, std::vector<format::LaunchShape>>(kind);
+  return is_one_of<format::RunInfo, format::ProcessInfo, format::ReplayInfo, format::HostInfo,
+                   format::DeviceInfo, format::ContextInfo, std::vector<format::LaunchShape>>(kind);
 }
 
 void GroupPlanner::add(format::PartId id, const format::Payload& payload) {
@@ -49,7 +49,9 @@ void GroupPlanner::add(format::PartId id, const format::Payload& payload) {
     std::tie(writer.rank, writer.host, writer.start, writer.pid) =
         std::tie(process->rank, process->host, process->start, process->pid);
   } else if (const auto* replay = std::get_if<format::ReplayInfo>(&payload)) {
-    writer.replayed = replay->process;
+    writer.owner = replay->process;
+  } else if (const auto* host = std::get_if<format::HostInfo>(&payload)) {
+    writer.owner = host->process;
   } else if (const auto* device = std::get_if<format::DeviceInfo>(&payload)) {
     writer.uuids[device->ordinal] = device->uuid;
   } else if (const auto* context = std::get_if<format::ContextInfo>(&payload)) {
@@ -98,7 +100,7 @@ std::vector<std::vector<format::PartId>> GroupPlanner::groups(
     // An addresses run is joined to the traced one as a whole.
     if (has_addresses_run_ || by_rank.empty()) {
       sets.join(at, 0);
-    } else if (const auto owner = positions.find(writer.replayed); owner != positions.end()) {
+    } else if (const auto owner = positions.find(writer.owner); owner != positions.end()) {
       sets.join(at, owner->second);
     } else if (writer.used.empty()) {
       sets.join(at, companion_of(writer));

@@ -10,8 +10,8 @@
 
 namespace gprof::analyzer {
 
-// A group is a process with its launcher and replays. Processes that share a GPU make one, since
-// its idle time is theirs together.
+// A group is a process with its launcher, samples and replays. Processes that share a GPU make one,
+// since its idle time is theirs together.
 class GroupPlanner {
  public:
   // Whether it needs payloads of that kind. They are few and small.
@@ -28,7 +28,7 @@ class GroupPlanner {
     std::string host;
     std::uint64_t start = 0;
     std::uint32_t pid = 0;
-    format::PartId replayed = 0;
+    format::PartId owner = 0;                    // the process that it is about
     std::map<std::uint32_t, std::string> uuids;  // by ordinal
     std::set<std::uint32_t> used;                // ordinals
   };

@@ -19,13 +19,17 @@ class EventCopier {
         wanted_(wanted),
         job_(job),
         texts_(texts),
+        first_frame_(size_of(job.frames)),
         known_texts_(group.texts.size(), kNone),
         call_shifts_(group.processes.size()) {}
 
   void copy() {
+    copy_frames();
     copy_calls();
     copy_gpu_work();
     copy_host_events();
+    copy_blocks(group_.held_blocks, job_.held_blocks);
+    copy_blocks(group_.refused_blocks, job_.refused_blocks);
     for (Index gpu = 0; gpu < group_.gpus.size(); ++gpu) {
       std::vector<MemoryLevel>& levels = job_.gpus[places_.gpus[gpu]].memory;
       if (!levels.empty()) continue;
@@ -51,18 +55,26 @@ class EventCopier {
   template <class Event>
   Event& append(std::vector<Event>& table, const Event& event) {
     Event& copy = table.emplace_back(event);
-    copy.span = copy.span.shifted(shift_);
+    if constexpr (requires { copy.span; }) copy.span = copy.span.shifted(shift_);
+    if constexpr (requires { copy.time; }) shift_time(copy.time, shift_);
+    if constexpr (requires { copy.frame; }) copy.frame = frame(copy.frame);
     if constexpr (requires { copy.thread; }) copy.thread += places_.first_thread;
     if constexpr (requires { copy.call; }) copy.call = call(copy.call);
     return copy;
   }
 
-  void copy_calls() {
-    const Index first_frame = size_of(job_.frames);
-    const auto frame = [&](Index own) { return own == kNone ? kNone : first_frame + own; };
-    for (const Frame& own : group_.frames) {
-      job_.frames.push_back({frame(own.caller), text(own.function), text(own.file), own.line});
+  [[nodiscard]] Index frame(Index own) const { return own == kNone ? kNone : first_frame_ + own; }
+
+  void copy_frames() {
+    for (Frame copy : group_.frames) {
+      copy.caller = frame(copy.caller);
+      copy.function = text(copy.function);
+      copy.file = text(copy.file);
+      job_.frames.push_back(copy);
     }
+  }
+
+  void copy_calls() {
     if (!group_.stacks.empty()) job_.stacks.resize(job_.calls.size(), kNone);
     for (Index position = 0; position < group_.calls.size(); ++position) {
       const ApiCall& own = group_.calls[position];
@@ -79,8 +91,7 @@ class EventCopier {
 
   void copy_gpu_work() {
     const Index first_node = size_of(job_.graph_nodes);
-    job_.graph_nodes.insert(job_.graph_nodes.end(), group_.graph_nodes.begin(),
-                            group_.graph_nodes.end());
+    for (const GraphNode& own : group_.graph_nodes) append(job_.graph_nodes, own);
     for (const GpuOp& own : group_.ops) {
       if (!wants(group_.context_of(own).process)) continue;
       GpuOp& op = append(job_.ops, own);
@@ -98,7 +109,20 @@ class EventCopier {
     }
   }
 
+  template <class Block>
+  void copy_blocks(const std::vector<Block>& from, std::vector<Block>& to) {
+    for (const Block& own : from) {
+      if (!wants(own.process)) continue;
+      Block& block = append(to, own);
+      block.process += places_.first_process;
+      block.gpu = places_.gpus[own.gpu];
+    }
+  }
+
   void copy_host_events() {
+    for (const HostSample& own : group_.samples) {
+      if (wants(process_of(own.thread))) append(job_.samples, own);
+    }
     for (const Sync& own : group_.syncs) {
       if (own.call == kNone || wants(process_of(group_.calls[own.call].thread)))
         append(job_.syncs, own);
@@ -125,6 +149,7 @@ class EventCopier {
   const std::vector<bool>& wanted_;
   Trace& job_;
   TextTable& texts_;
+  const Index first_frame_;
   std::vector<Index> known_texts_;
   std::vector<Index> call_shifts_;  // by process; they wrap
 };

@@ -142,6 +142,60 @@ void GeneratedProcess::marker(format::MarkerKind kind, std::uint64_t time, const
   record(rest);
 }
 
+std::uint32_t GeneratedProcess::stack(const std::vector<StackEntry>& entries,
+                                      std::uint32_t caller) {
+  for (const StackEntry& entry : entries) {
+    const std::uint32_t id = next_id_++;
+    if (entry.kind == format::FrameKind::kNative) {
+      record(format::FrameRecord{.id = id,
+                                 .caller = caller,
+                                 .file = text(entry.binary),
+                                 .kind = entry.kind,
+                                 .address = id});
+      write_from_outside(format::Strings{3 * id, {entry.binary, entry.function, entry.file}});
+      write_from_outside(
+          std::vector{format::SymbolRecord{id, 3 * id, 3 * id + 1, 3 * id + 2, entry.line}});
+    } else {
+      record(format::FrameRecord{id, caller, text(entry.function), text(entry.file), entry.line,
+                                 entry.kind});
+    }
+    caller = id;
+  }
+  return caller;
+}
+
+std::uint32_t GeneratedProcess::call_from(std::uint32_t frame, const std::string& name,
+                                          std::uint64_t start, std::uint64_t end,
+                                          std::uint32_t thread) {
+  record(format::StackRecord{.correlation = next_id_, .frame = frame});
+  return call(name, start, end, thread);
+}
+
+void GeneratedProcess::sample(std::uint64_t start, std::uint64_t end, std::uint32_t frame,
+                              format::HostState state, std::uint32_t thread, std::uint32_t child) {
+  record(format::SampleRecord{kEpoch + start, kEpoch + end, thread, child, frame, state});
+}
+
+void GeneratedProcess::block(std::uint64_t start, std::uint64_t end, std::uint64_t bytes,
+                             std::uint32_t frame) {
+  const std::uint64_t address = std::uint64_t{next_id_++} << 36;
+  record(format::PoolRecord{kEpoch + start, address, bytes, frame});
+  if (end != 0)
+    record(format::PoolRecord{kEpoch + end, address, bytes, 0, 0, format::PoolEvent::kRelease});
+}
+
+void GeneratedProcess::refuse(std::uint64_t time, std::uint64_t bytes, std::uint32_t frame) {
+  record(format::PoolRecord{kEpoch + time, 0, bytes, frame, 0, format::PoolEvent::kRefuse});
+}
+
+void GeneratedProcess::write_from_outside(const format::Payload& payload) {
+  if (!outside_) {
+    outside_.emplace(trace_, kRun);
+    outside_->write(format::HostInfo{id_});
+  }
+  outside_->write(payload);
+}
+
 std::vector<format::InstructionRecord> GeneratedProcess::records_of(
     const format::LaunchShape& shape, const Code& code, std::uint32_t id) {
   std::vector<format::InstructionRecord> records = code.records;
@@ -225,6 +279,7 @@ std::string GeneratedTrace::finish(std::uint64_t end) {
     if (one.ends) one.write(format::ProcessEnd{kEpoch + end});
     one.writer_.finish();
     if (one.replays_) one.replays_->finish();
+    if (one.outside_) one.outside_->finish();
   }
   format::PartWriter launcher(path, kRun, format::PartRole::kLauncher);
   launcher.write(run);

@@ -46,6 +46,20 @@ class Code {
   std::uint32_t line_ = 0;
 };
 
+// One function of a made-up stack. A native one is named by a SymbolRecord, and `file` is its
+// source.
+struct StackEntry {
+  std::string function;
+  std::string file = {};
+  std::uint32_t line = 0;
+  format::FrameKind kind = format::FrameKind::kPython;
+  std::string binary = "/src/app";
+};
+
+inline StackEntry torch_operator(const std::string& name) {
+  return {.function = name, .kind = format::FrameKind::kOperator};
+}
+
 class GeneratedProcess {
  public:
   GeneratedProcess(const std::filesystem::path& trace, format::ProcessInfo info);
@@ -73,6 +87,20 @@ class GeneratedProcess {
   void marker(format::MarkerKind kind, std::uint64_t time, const std::string& label = "",
               format::MarkerRecord rest = {});
 
+  // The id of the innermost frame, which is given last.
+  std::uint32_t stack(const std::vector<StackEntry>& entries, std::uint32_t caller = 0);
+  // As call(), from that frame.
+  std::uint32_t call_from(std::uint32_t frame, const std::string& name, std::uint64_t start,
+                          std::uint64_t end, std::uint32_t thread = kMainThread);
+  void sample(std::uint64_t start, std::uint64_t end, std::uint32_t frame,
+              format::HostState state = format::HostState::kRunning,
+              std::uint32_t thread = kMainThread, std::uint32_t child = 0);
+  // A block of a framework's pool, which is never released if `end` is 0.
+  void block(std::uint64_t start, std::uint64_t end, std::uint64_t bytes, std::uint32_t frame);
+  void refuse(std::uint64_t time, std::uint64_t bytes, std::uint32_t frame);
+  // To a part with a HostInfo, whose string ids are its own.
+  void write_from_outside(const format::Payload& payload);
+
   // Lines are in /src/app.cu. `lost` instructions are counted, but not written.
   void measure(const format::LaunchShape& shape, const Code& code, std::uint32_t correlation = 0,
                std::uint32_t lost = 0);
@@ -98,8 +126,9 @@ class GeneratedProcess {
   format::PartId id_ = format::random_id();
   format::PartWriter writer_;
   std::optional<format::PartWriter> replays_;
+  std::optional<format::PartWriter> outside_;
   std::map<std::string, format::StringId> strings_;
-  std::uint32_t next_id_ = 1;  // for shapes, correlations and measurements
+  std::uint32_t next_id_ = 1;  // for shapes, correlations, frames and measurements
 };
 
 format::LaunchKey key_of(const format::LaunchShape& shape);

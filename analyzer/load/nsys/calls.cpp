@@ -50,7 +50,10 @@ class CallChains {
     for (auto left = kDeepestStack; left > 0 && link != links_.end() && link->chain == chain;
          --left, ++link) {
       session_.database().charge(1);
-      const Index function = process.stacks.function(name(link->symbol), name(link->module), 0);
+      // What it could not name, it gives as an address in the process, which changes with each run.
+      if (session_.text(Cell{true, link->symbol}).starts_with("0x")) continue;
+      const Index function = process.stacks.function(format::FrameKind::kNative, name(link->symbol),
+                                                     name(link->module), 0);
       known->second = process.stacks.frame(known->second, function);
     }
     return known->second;

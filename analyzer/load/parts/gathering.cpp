@@ -19,6 +19,7 @@ void size_tables(Part& part, const format::RecordCounts& counts) {
   make_room(part.ops, count_of<format::KernelRecord>(counts) + transfers);
   make_room(part.transfers, transfers);
   make_room(part.calls, count_of<format::ApiRecord>(counts));
+  make_room(part.stacks, count_of<format::StackRecord>(counts));
   make_room(part.syncs, count_of<format::SyncRecord>(counts));
   make_room(part.allocations, count_of<format::AllocationRecord>(counts));
   make_room(part.unified_memory, count_of<format::UnifiedMemoryRecord>(counts));
@@ -84,6 +85,7 @@ void Gathering::add(format::PartId part, const format::Payload& payload) {
   if (const auto owner = replayed_.find(part); owner != replayed_.end()) part = owner->second;
   const auto [entry, is_new] = parts_.try_emplace(part);
   if (is_new) size_tables(entry->second, counts_[part]);
+  entry->second.id = part;
   entry->second.add(payload, texts_);
 }
 

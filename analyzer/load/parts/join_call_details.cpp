@@ -124,28 +124,6 @@ void join_by_time(Asked records, const Part& part, const std::vector<bool>& is_n
 
 }  // namespace
 
-void join_stacks(const Part& part, Trace& trace) {
-  if (part.stacks.empty()) return;
-  std::unordered_map<std::uint32_t, Index> frames;  // by id
-  const auto frame_of = [&](std::uint32_t id) {
-    const auto found = frames.find(id);
-    return found == frames.end() ? kNone : found->second;
-  };
-  for (const format::FrameRecord& frame : part.frames) {
-    trace.frames.push_back(
-        {frame_of(frame.caller), part.text(frame.function), part.text(frame.file), frame.line});
-    if (frame.id != 0) frames[frame.id] = size_of(trace.frames) - 1;
-  }
-  trace.stacks.resize(trace.calls.size() + part.calls.size(), kNone);
-  for (const format::StackRecord& stack : part.stacks) {
-    auto call = std::ranges::lower_bound(part.calls, stack.correlation, {}, &ApiCall::correlation);
-    for (; call != part.calls.end() && call->correlation == stack.correlation; ++call) {
-      Index& own = trace.stacks[trace.calls.size() + (call - part.calls.begin())];
-      if (own != kNone || (own = frame_of(stack.frame)) == kNone) break;
-    }
-  }
-}
-
 void join_collectives(Part& part, Trace& trace) {
   std::vector<format::CollectiveRecord>& records = part.collectives;
   if (records.empty()) return;

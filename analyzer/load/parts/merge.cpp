@@ -10,6 +10,7 @@
 #include "analyzer/load/parts/event_order.h"
 #include "analyzer/load/parts/join_call_details.h"
 #include "analyzer/load/parts/join_faults.h"
+#include "analyzer/load/parts/join_host.h"
 #include "analyzer/load/parts/join_measurements.h"
 #include "analyzer/load/parts/kept_waiting.h"
 #include "analyzer/load/parts/link_calls.h"
@@ -18,9 +19,6 @@
 
 namespace gprof::analyzer {
 namespace {
-
-// Larger than any GPU's memory, and small enough that sums can't wrap.
-constexpr std::uint64_t kLargestAllocation = std::uint64_t{1} << 42;
 
 template <class T>
 void move_to_end(std::vector<T>& from, std::vector<T>& to) {
@@ -62,20 +60,17 @@ std::optional<SpanSet> capture_windows(Part& part) {
   return SpanSet(std::move(windows));
 }
 
-bool is_device_memory(format::MemoryKind kind) {
-  return kind == format::MemoryKind::kDevice || kind == format::MemoryKind::kArray ||
-         kind == format::MemoryKind::kDeviceStatic;
-}
-
 class Merger {
  public:
   Merger(Trace& trace, const std::vector<Part>& parts, SourceStore& sources)
-      : trace_(trace), sources_(sources) {
+      : trace_(trace), sources_(sources), texts_(trace.texts) {
     make_room_for_all(parts, &Part::ops, trace.ops);
     make_room_for_all(parts, &Part::calls, trace.calls);
   }
 
-  void merge(Part& part) {
+  // The process's own part, and then those with a HostInfo.
+  void merge(const std::vector<Part*>& parts) {
+    Part& part = *parts.front();
     process_ = size_of(trace_.processes);
     gpus_by_ordinal_.clear();
     trace_.processes.push_back({.info = part.process.value_or(format::ProcessInfo{}),
@@ -91,10 +86,14 @@ class Merger {
     join_measurements(part, trace_, sources_);
     join_faults(part, trace_);
     link_calls(part, trace_.texts, size_of(trace_.calls));
-    join_stacks(part, trace_);
     join_collectives(part, trace_);
-    add_gpu_work(part, first_config);
-    add_host_work(part);
+    HostJoiner host(parts, trace_, texts_);
+    host.join_origins();
+    host.join_stacks();
+    host.join_blocks([&](std::uint32_t ordinal) { return gpu(part, ordinal); });
+    part.stacks = std::vector<format::StackRecord>();
+    add_gpu_work(part, first_config, host.graph_nodes());
+    add_host_work(part, host.join_samples());
     add_memory_changes(part);
   }
 
@@ -102,6 +101,7 @@ class Merger {
     sort_events(trace_);
     mark_kernels_kept_waiting(trace_);
     find_early_starts(trace_);
+    name_operations(trace_);
     for (Gpu& gpu : trace_.gpus) {
       std::ranges::stable_sort(gpu.memory, {}, &MemoryLevel::time);
       std::uint64_t level = 0;
@@ -162,23 +162,21 @@ class Merger {
     return positions;
   }
 
-  void add_gpu_work(Part& part, Index first_config) {
+  void add_gpu_work(Part& part, Index first_config, const std::vector<GraphNode>& nodes) {
     const std::vector<Index> streams = add_streams(part);
     for (GpuOp& op : part.ops) {
       op.detail += op.kind == OpKind::kKernel ? first_config : size_of(trace_.transfers);
       op.stream = streams[op.stream];
       if (op.graph_node != kNone) op.graph_node += size_of(trace_.graph_nodes);
     }
-    for (const std::uint64_t key : part.graph_nodes.keys()) {
-      trace_.graph_nodes.push_back({first_of(key), second_of(key)});
-    }
+    trace_.graph_nodes.insert(trace_.graph_nodes.end(), nodes.begin(), nodes.end());
     for (UnifiedMemoryEvent& event : part.unified_memory) event.process = process_;
     move_to_end(part.ops, trace_.ops);
     move_to_end(part.transfers, trace_.transfers);
     move_to_end(part.unified_memory, trace_.unified_memory);
   }
 
-  void add_host_work(Part& part) {
+  void add_host_work(Part& part, std::unordered_map<std::uint32_t, std::uint32_t> children) {
     const std::vector<std::uint32_t>& ids = part.threads.keys();
     std::vector<std::vector<Span>> pauses(ids.size());
     for (const Overhead& overhead : part.overheads) {
@@ -195,7 +193,7 @@ class Merger {
     move_to_end(part.syncs, trace_.syncs);
     for (std::size_t thread = 0; thread < ids.size(); ++thread) {
       trace_.threads.push_back({process_, ids[thread], part.thread_names[ids[thread]],
-                                SpanSet(std::move(pauses[thread]))});
+                                SpanSet(std::move(pauses[thread])), children[ids[thread]]});
     }
   }
 
@@ -213,8 +211,7 @@ class Merger {
                                                                  : held.extract(key)) {
         trace_.gpus[old.mapped().first].memory.push_back({time, -old.mapped().second});
       }
-      if (record.is_release != 0 || !is_device_memory(record.memory)) continue;
-      if (record.bytes > kLargestAllocation) continue;
+      if (!is_device_allocation(record)) continue;
       const Index on_gpu = gpu(part, record.device);
       const auto bytes = static_cast<std::int64_t>(record.bytes);
       held.emplace(key, std::pair(on_gpu, bytes));
@@ -227,6 +224,7 @@ class Merger {
 
   Trace& trace_;
   SourceStore& sources_;
+  TextTable texts_;
   Numbering<std::string> gpus_;  // by UUID
   ShapeNumbering shapes_;
   Index process_ = 0;
@@ -238,10 +236,15 @@ class Merger {
 void merge_processes(std::vector<Part>& parts, Trace& trace, SourceStore& sources,
                      const std::function<void()>& between_steps) {
   Merger merger(trace, parts, sources);
+  std::map<format::PartId, std::vector<Part*>> by_process;
+  for (Part& part : parts) by_process[part.id] = {&part};
+  for (Part& part : parts) {
+    if (part.host && !part.is_process()) by_process[part.host->process].push_back(&part);
+  }
   for (Part& part : parts) {
     take_disassemblies(part, trace);
     if (part.run) take_run_skips(part, trace);
-    if (part.is_process()) merger.merge(part);
+    if (part.is_process()) merger.merge(by_process[part.id]);
     between_steps();
   }
   merger.finish();

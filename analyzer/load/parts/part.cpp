@@ -172,7 +172,7 @@ class Gatherer {
     add_capped(*part_.replay_time, time.nanoseconds);
   }
   void add(const format::ReplayInfo& /*info*/) {}
-  void add(const format::HostInfo& /*info*/) {}
+  void add(const format::HostInfo& info) { part_.host = info; }
   void add(const format::SymbolRecord& record) { part_.symbols.push_back(record); }
   void add(const format::NodeStackRecord& record) { part_.node_stacks.push_back(record); }
   void add(const format::OriginRecord& record) { part_.origins.push_back(record); }
@@ -233,6 +233,12 @@ class Gatherer {
 
 }  // namespace
 
+bool is_device_allocation(const format::AllocationRecord& record) {
+  using enum format::MemoryKind;
+  return record.is_release == 0 && record.bytes <= kLargestAllocation &&
+         (record.memory == kDevice || record.memory == kArray || record.memory == kDeviceStatic);
+}
+
 void Part::add(const format::Payload& payload, Numbering<std::string>& texts) {
   Gatherer gatherer(*this, texts);
   std::visit([&](const auto& content) { gatherer.add(content); }, payload);
@@ -289,9 +295,12 @@ void Part::judge_times() {
       ++invalid_times;
     }
   });
-  invalid_times += std::erase_if(
-      allocations, [&](const format::AllocationRecord& record) { return !plausible(record.time); });
-  for (const format::AllocationRecord& record : allocations) include_moment(record.time);
+  const auto judge_moments = [&](auto& records) {
+    invalid_times += std::erase_if(records, [&](const auto& one) { return !plausible(one.time); });
+    for (const auto& record : records) include_moment(record.time);
+  };
+  judge_moments(allocations);
+  judge_moments(pool_events);
   std::erase_if(switches, [&](const auto& change) { return !plausible(change.time); });
   for (const format::CaptureSwitch& change : switches) include_moment(change.time);
 
@@ -307,11 +316,12 @@ void Part::shift_times(Time origin) {
   for_each_span(*this, shift);
   shift(life);
   for (format::AllocationRecord& record : allocations) record.time -= origin;
+  for (format::PoolRecord& record : pool_events) record.time -= origin;
   for (format::CaptureSwitch& change : switches) change.time -= origin;
 }
 
-Index Part::text(format::StringId id) const {
-  const auto found = strings.find(id);
+Index Part::text(format::StringId string) const {
+  const auto found = strings.find(string);
   return found == strings.end() ? 0 : found->second;
 }
 

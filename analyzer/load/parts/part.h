@@ -20,6 +20,11 @@ inline constexpr std::uint32_t kLostId = UINT32_MAX;
 // Of a host, a process, a GPU or a source file. No system allows a longer one.
 inline constexpr std::size_t kLongestSystemName = 4096;
 
+// Larger than any GPU's memory, and small enough that sums can't wrap.
+inline constexpr std::uint64_t kLargestAllocation = std::uint64_t{1} << 42;
+
+bool is_device_allocation(const format::AllocationRecord& record);
+
 // Events already have their final form, but for three things: times count from the Unix epoch,
 // indices are into this part's tables, and `call` holds a correlation id.
 struct Part {
@@ -36,13 +41,15 @@ struct Part {
   void shift_times(Time origin);
 
   // The position of a string among the shared texts; 0 if it never arrived.
-  [[nodiscard]] Index text(format::StringId id) const;
+  [[nodiscard]] Index text(format::StringId string) const;
 
   // A launcher's part can hold notices, losses and source files too.
   [[nodiscard]] bool is_process() const {
     return process || (!run && !run_end && (process_end || !ops.empty() || !calls.empty()));
   }
 
+  format::PartId id = 0;
+  std::optional<format::HostInfo> host;
   std::optional<format::RunInfo> run;
   std::optional<format::RunEnd> run_end;
   std::optional<format::ProcessInfo> process;

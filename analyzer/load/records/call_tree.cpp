@@ -2,8 +2,11 @@
 
 namespace gprof::analyzer {
 
-Index CallTree::function(format::StringId name, format::StringId file, std::uint32_t line) {
-  return functions_[pair_key(names_[pair_key(name, file)], line)];
+Index CallTree::function(format::FrameKind kind, format::StringId name, format::StringId file,
+                         std::uint32_t line) {
+  const Index position = functions_[pair_key(names_[pair_key(name, file)], line)];
+  kinds_.resize(functions_.keys().size(), kind);
+  return position;
 }
 
 std::uint32_t CallTree::frame(std::uint32_t caller, Index function) {
@@ -15,7 +18,8 @@ std::uint32_t CallTree::frame(std::uint32_t caller, Index function) {
                                      .caller = caller,
                                      .function = first_of(name),
                                      .file = second_of(name),
-                                     .line = second_of(place)});
+                                     .line = second_of(place),
+                                     .kind = kinds_[function]});
   }
   return entry->second;
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <unordered_map>
+#include <vector>
 
 #include "analyzer/load/records/process_records.h"
 #include "analyzer/model/numbering.h"
@@ -17,14 +18,16 @@ class CallTree {
   explicit CallTree(ProcessRecords& records) : records_(records) {}
 
   // Names a function, once, for frame().
-  Index function(format::StringId name, format::StringId file, std::uint32_t line);
+  Index function(format::FrameKind kind, format::StringId name, format::StringId file,
+                 std::uint32_t line);
   // The id of the frame in which `caller`, or 0 for none, called that function.
   std::uint32_t frame(std::uint32_t caller, Index function);
 
  private:
   ProcessRecords& records_;
-  Numbering<std::uint64_t> names_;      // by name and file
-  Numbering<std::uint64_t> functions_;  // by position in names_, and line
+  Numbering<std::uint64_t> names_;        // by name and file
+  Numbering<std::uint64_t> functions_;    // by position in names_, and line
+  std::vector<format::FrameKind> kinds_;  // one for each of those
   std::unordered_map<std::uint64_t, std::uint32_t> frames_;
 };
 

@@ -18,7 +18,8 @@ enum class Field : std::uint8_t {
   // Of its arguments.
   kGivenName, kCorrelation, kExternalId, kDevice, kContext, kStream, kGraph, kGraphNode,
   kGrid, kBlock, kRegisters, kSharedBytes, kBytes, kInDevice, kInContext, kFromDevice, kToDevice,
-  kCallStack, kInputDims, kInputTypes, kDeviceType, kDeviceId, kReserved,
+  kCallStack, kInputDims, kInputTypes, kDeviceType, kDeviceId, kReserved, kAddress,
+  kBlockBytes,
   kCollective, kElementsIn, kElementsOut, kElementType, kGroupSize, kGroupName, kGroupId,
   kGroupRanks, kSequence,
   // Of a device.

@@ -65,6 +65,12 @@ void add_notices(const Recording& recording) {
         "No CUDA work is in this file. torch.profiler records it only with ProfilerActivity.CUDA "
         "among its activities, and while no other profiler is attached."});
   }
+  if (std::ranges::count(recording.spans, HostSpan::Kind::kPythonCall, &HostSpan::kind) > 0) {
+    recording.records.describe(format::Notice{
+        "function-lines",
+        "torch.profiler records one line for each Python function, mostly its first. So a line "
+        "shown here stands for its whole function; gprof-collect records the line that ran."});
+  }
   if (recording.host_pids.size() > 1) {
     recording.records.describe(format::Notice{
         "merged-processes",

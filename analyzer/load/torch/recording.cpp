@@ -61,7 +61,7 @@ class EventReader {
     const std::string_view category = event_.text(Field::kCategory);
     if (phase == "X") return read_span(category);
     if (phase == "M") read_name();
-    if (phase == "i" && name() == "[memory]") read_memory();
+    if (phase == "i" && (name() == "[memory]" || name() == "[OutOfMemory]")) read_memory();
     if (category == "fwdbwd" || category == "forward_backward") {
       GradientLink& link = kept_.gradients[event_.amount(Field::kId)];
       (phase == "s" ? link.forward : link.backward) = {thread(), start()};
@@ -243,6 +243,18 @@ class EventReader {
                               .bytes = event_.amount(Field::kReserved),
                               .device = static_cast<std::uint16_t>(ordinal),
                               .memory = format::MemoryKind::kDevice});
+    using enum format::PoolEvent;
+    const bool was_refused = name() != "[memory]";
+    if (!was_refused && !event_.has(Field::kAddress)) return;
+    const std::uint64_t size = event_.amount(Field::kBlockBytes);  // negative for a release
+    kept_.tensors.push_back({.time = start(),
+                             .address = event_.amount(Field::kAddress),
+                             .bytes = size,
+                             .frame = thread(),
+                             .device = static_cast<std::uint16_t>(ordinal),
+                             .event = was_refused ? kRefuse
+                                      : size != 0 ? kAllocate
+                                                  : kRelease});
   }
 
   void read_name() {

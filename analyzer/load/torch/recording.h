@@ -74,6 +74,8 @@ struct Recording {
   std::deque<format::MemsetRecord> memsets;
   std::deque<format::SyncRecord> syncs;
   std::vector<format::AllocationRecord> reserved;  // all that PyTorch's allocator holds of a GPU
+  std::deque<format::PoolRecord> tensors;          // until write_stacks(), `frame` holds the thread
+  std::deque<format::SampleRecord> samples;        // it makes these
   std::map<std::uint64_t, GradientLink> gradients;
   Collectives collectives;
 

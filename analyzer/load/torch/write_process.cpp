@@ -48,7 +48,12 @@ class ProcessWriter {
     write_all(kept_.copies);
     write_all(kept_.memsets);
     write_all(kept_.syncs);
+    write_all(kept_.samples);
     write_reserved_memory();
+    for (format::PoolRecord tensor : std::exchange(kept_.tensors, {})) {
+      tensor.time = time_of_day(tensor.time);
+      records_.add(tensor);
+    }
     records_.flush();
     if (finished) records_.describe(format::ProcessEnd{.end = time_of_day(last_)});
   }

@@ -1,0 +1,140 @@
+#include "analyzer/load/parts/frame_tree.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "analyzer/load/parts/native_names.h"
+#include "analyzer/model/large_tables.h"
+
+namespace gprof::analyzer {
+namespace {
+
+// A small file could otherwise ask for billions.
+constexpr std::size_t kMostInlinedFrames = 1 << 21;
+// Beyond this, each frame takes the place of its caller.
+constexpr std::uint32_t kMostNestedFrames = 1024;
+constexpr std::uint32_t kMostLibraryFrames = 8;
+constexpr std::uint32_t kMostTorchFrames = 2;
+
+}  // namespace
+
+FrameTree::FrameTree(std::span<Part* const> parts, Trace& trace, TextTable& texts)
+    : trace_(trace), namer_(parts, trace, texts), stacks_(parts.size()) {
+  for (const Part* part : parts) index_symbols(*part);
+  for (std::size_t at = 0; at < parts.size(); ++at) {
+    const Part& part = *parts[at];
+    for (const format::FrameRecord& record : part.frames) {
+      Stack own = stack(at, record.caller);
+      if (record.kind == format::FrameKind::kNative) {
+        push_native(own, part, record);
+      } else {
+        own.caller = Caller::kUnknown;
+        push(own,
+             namer_.other(record.kind, part.text(record.function), part.text(record.file),
+                          record.line),
+             0);
+      }
+      if (record.id != 0) stacks_[at][record.id] = own;
+    }
+  }
+}
+
+void FrameTree::index_symbols(const Part& part) {
+  for (std::size_t at = 0; at < part.symbols.size(); ++at) {
+    const format::SymbolRecord& symbol = part.symbols[at];
+    Symbols& run =
+        symbols_.try_emplace({part.text(symbol.binary), symbol.address}, Symbols{&part, at, 0})
+            .first->second;
+    if (run.part == &part && run.first + run.count == at) ++run.count;
+  }
+}
+
+FrameTree::Stack FrameTree::stack(std::size_t part, std::uint32_t id) const {
+  const auto found = stacks_[part].find(id);
+  return found == stacks_[part].end() ? Stack{} : found->second;
+}
+
+void FrameTree::push_native(Stack& stack, const Part& part, const format::FrameRecord& record) {
+  const Index file = part.text(record.file);
+  if (text(file).ends_with("libc10_cuda.so")) stack.caller = Caller::kPool;
+  if (stack.caller == Caller::kUnknown) stack.caller = Caller::kOther;
+
+  const auto known = symbols_.find({file, record.address});
+  if (known == symbols_.end()) {
+    const Index function = part.text(record.function);
+    return push(stack,
+                function == 0
+                    ? namer_.unnamed(file, record.address)
+                    : namer_.native(file, function, record.line != 0 ? file : 0, record.line),
+                file);
+  }
+  const auto [holder, first, count] = known->second;
+  inlined_ += count - 1;
+  for (const format::SymbolRecord& symbol :
+       std::span(holder->symbols).subspan(first, inlined_ <= kMostInlinedFrames ? count : 1)) {
+    push(stack,
+         namer_.native(file, holder->text(symbol.function), holder->text(symbol.file), symbol.line),
+         file);
+  }
+}
+
+void FrameTree::push(Stack& stack, const NamedFrame& named, Index binary) {
+  const std::string_view last = text(std::exchange(stack.last_symbol, 0));
+  if (named.role == NamedFrame::Role::kShown) {
+    push_shown(stack, named.frame);
+    stack.last_symbol = named.symbol;
+  } else if (named.role == NamedFrame::Role::kLibrarys) {
+    push_librarys(stack, named.frame, binary);
+  } else if (named.role == NamedFrame::Role::kLaunchStub && is_stub_of(text(named.symbol), last)) {
+    stack.node = nodes_[stack.node].frame.caller;
+  }
+}
+
+void FrameTree::push_shown(Stack& stack, Frame frame) {
+  using enum format::FrameKind;
+  frame.caller = node_at(stack.node).anchor;
+  const Node outer = node_at(frame.caller);
+  // The dispatcher passes an operator through several layers.
+  if ((frame.kind == kOperator || frame.kind == kBackward) && frame.kind == outer.frame.kind &&
+      frame.function == outer.frame.function) {
+    stack.node = frame.caller;
+    return;
+  }
+  // A line says more than the name of a function that it calls.
+  if (frame.kind == kNative && frame.line == 0 && outer.has_line) frame.is_users = false;
+  if (outer.depth == kMostNestedFrames) frame.caller = outer.frame.caller;
+  stack.node = size_of(nodes_);
+  nodes_.push_back({.frame = frame,
+                    .anchor = stack.node,
+                    .depth = std::min(outer.depth + 1, kMostNestedFrames),
+                    .has_line = outer.has_line || (frame.is_users && frame.line != 0)});
+}
+
+// Of each library, the function by which it was entered. PyTorch's next ones still say something.
+void FrameTree::push_librarys(Stack& stack, Frame frame, Index binary) {
+  const Node outer = node_at(stack.node);
+  const bool is_torchs = text(frame.function).starts_with("at::") && outer.tail < kMostTorchFrames;
+  if (outer.tail == kMostLibraryFrames || (outer.binary == binary && !is_torchs)) return;
+  frame.caller = std::exchange(stack.node, size_of(nodes_));
+  nodes_.push_back(
+      {.frame = frame, .anchor = outer.anchor, .binary = binary, .tail = outer.tail + 1});
+}
+
+Index FrameTree::frame(std::size_t part, std::uint32_t id) {
+  std::vector<Index> missing;
+  Index node = stack(part, id).node;
+  for (; node != kNone && nodes_[node].placed == kNone; node = nodes_[node].frame.caller)
+    missing.push_back(node);
+  Index placed = node == kNone ? kNone : nodes_[node].placed;
+  for (; !missing.empty(); missing.pop_back()) {
+    Node& next = nodes_[missing.back()];
+    const Frame& own = next.frame;
+    const auto [entry, is_new] = placed_.try_emplace(
+        {placed, own.function, own.file, own.line, own.kind}, size_of(trace_.frames));
+    if (is_new) trace_.frames.emplace_back(own).caller = placed;
+    placed = next.placed = entry->second;
+  }
+  return placed;
+}
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,73 @@
+// Makes one tree in Trace::frames of the FrameRecords of a process's parts, with native addresses
+// named and with the frames that say nothing left out.
+#pragma once
+
+#include <map>
+#include <span>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "analyzer/load/parts/frame_namer.h"
+
+namespace gprof::analyzer {
+
+class FrameTree {
+ public:
+  // Whom a stack's native frames show to have made the call.
+  enum class Caller : std::uint8_t { kUnknown, kPool, kOther };
+
+  // As for FrameNamer.
+  FrameTree(std::span<Part* const> parts, Trace& trace, TextTable& texts);
+
+  // The position in Trace::frames of the frame with that id in parts[part], or kNone. Only frames
+  // that are asked for get there, with their callers.
+  Index frame(std::size_t part, std::uint32_t id);
+  // Of a frame of the process's own part.
+  [[nodiscard]] Caller caller(std::uint32_t id) const { return stack(0, id).caller; }
+
+ private:
+  struct Node {
+    Frame frame;              // its caller is in nodes_
+    Index anchor = kNone;     // itself or, for a library's function, the nearest caller that is not
+    Index binary = 0;         // these two are for a library's function
+    std::uint32_t tail = 0;   // how far it is from its anchor
+    std::uint32_t depth = 0;  // of its anchor
+    bool has_line = false;    // of the user's, here or in a caller
+    Index placed = kNone;     // in Trace::frames
+  };
+
+  struct Stack {
+    Index node = kNone;
+    Caller caller = Caller::kUnknown;
+    Index last_symbol = 0;  // of the user's function in `node`, if that was the last frame
+  };
+
+  // A position among a part's SymbolRecords, and how many are of that address.
+  struct Symbols {
+    const Part* part = nullptr;
+    std::size_t first = 0;
+    std::size_t count = 0;
+  };
+
+  void index_symbols(const Part& part);
+  [[nodiscard]] Stack stack(std::size_t part, std::uint32_t id) const;
+  void push_native(Stack& stack, const Part& part, const format::FrameRecord& record);
+  void push(Stack& stack, const NamedFrame& named, Index binary);
+  void push_shown(Stack& stack, Frame frame);
+  void push_librarys(Stack& stack, Frame frame, Index binary);
+  [[nodiscard]] Node node_at(Index node) const { return node == kNone ? Node{} : nodes_[node]; }
+  [[nodiscard]] std::string_view text(Index position) const {
+    return std::string_view(trace_.texts[position]).substr(0, kLongestSystemName);
+  }
+
+  Trace& trace_;
+  FrameNamer namer_;
+  std::map<std::pair<Index, std::uint64_t>, Symbols> symbols_;  // by binary and address
+  std::size_t inlined_ = 0;
+  std::vector<Node> nodes_;
+  std::vector<std::unordered_map<std::uint32_t, Stack>> stacks_;  // by part and id
+  std::map<std::tuple<Index, Index, Index, std::uint32_t, format::FrameKind>, Index> placed_;
+};
+
+}  // namespace gprof::analyzer

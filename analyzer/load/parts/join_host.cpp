@@ -1,0 +1,115 @@
+#include "analyzer/load/parts/join_host.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "analyzer/model/large_tables.h"
+
+namespace gprof::analyzer {
+
+HostJoiner::HostJoiner(std::span<Part* const> parts, Trace& trace, TextTable& texts)
+    : parts_(parts), part_(*parts[0]), trace_(trace), tree_(parts, trace, texts) {}
+
+void HostJoiner::join_origins() {
+  const auto configs = std::span(trace_.configs).last(part_.shapes.size());
+  for (const format::OriginRecord& record : part_.origins) {
+    const auto shape = part_.shape_positions.find(record.shape);
+    if (shape == part_.shape_positions.end() || record.origin > format::CodeOrigin::kGenerated)
+      continue;
+    Kernel& kernel = trace_.kernels[trace_.shapes[configs[shape->second].shape].kernel];
+    if (kernel.origin != format::CodeOrigin::kUnknown) continue;
+    kernel.origin = record.origin;
+    kernel.binary = trace_.texts[part_.text(record.binary)].substr(0, kLongestSystemName);
+  }
+}
+
+void HostJoiner::join_stacks() {
+  if (part_.stacks.empty()) return;
+  // Operators alone lead to no line.
+  trace_.processes.back().has_stacks = std::ranges::any_of(part_.frames, [](const auto& frame) {
+    return frame.kind != format::FrameKind::kOperator && frame.kind != format::FrameKind::kBackward;
+  });
+  const std::size_t first_call = trace_.calls.size();
+  trace_.stacks.resize(first_call + part_.calls.size(), kNone);
+  sort_nearly_sorted(part_.stacks, [](const format::StackRecord& one) { return one.correlation; });
+  auto stack = part_.stacks.begin();
+  for (std::size_t call = 0; call < part_.calls.size(); ++call) {
+    const std::uint32_t correlation = part_.calls[call].correlation;
+    while (stack != part_.stacks.end() && stack->correlation < correlation) ++stack;
+    if (stack != part_.stacks.end() && stack->correlation == correlation)
+      trace_.stacks[first_call + call] = tree_.frame(0, stack->frame);
+  }
+}
+
+std::vector<GraphNode> HostJoiner::graph_nodes() {
+  std::unordered_map<std::uint64_t, std::uint32_t> frames;
+  for (const format::NodeStackRecord& record : part_.node_stacks)
+    frames[pair_key(record.graph, record.graph_node)] = record.frame;
+  std::vector<GraphNode> nodes;
+  for (const std::uint64_t key : part_.graph_nodes.keys()) {
+    const auto known = frames.find(key);
+    nodes.push_back({first_of(key), second_of(key),
+                     known == frames.end() ? kNone : tree_.frame(0, known->second)});
+  }
+  return nodes;
+}
+
+// Sampling may begin before the collector is loaded, and so before the trace's time does.
+std::unordered_map<std::uint32_t, std::uint32_t> HostJoiner::join_samples() {
+  const auto on_axis = [&](std::uint64_t time) {
+    return std::clamp<Time>(static_cast<Time>(time - trace_.epoch_ns), 0, trace_.duration);
+  };
+  std::unordered_map<std::uint32_t, std::uint32_t> children;
+  std::vector<HostSample> samples;
+  for (std::size_t at = 0; at < parts_.size(); ++at) {
+    if (at > 0) part_.thread_names.merge(parts_[at]->thread_names);
+    for (const format::SampleRecord& record : std::exchange(parts_[at]->samples, {})) {
+      if (record.start == 0 || record.start > record.end || record.end > INT64_MAX / 2) {
+        ++trace_.invalid_times;
+        continue;
+      }
+      const Span span{on_axis(record.start), on_axis(record.end)};
+      if (span.duration() <= 0) continue;
+      if (record.child != 0) children[record.thread] = record.child;
+      const bool is_known = record.state <= format::HostState::kSleeping;
+      samples.push_back({span, size_of(trace_.threads) + part_.threads[record.thread],
+                         tree_.frame(at, record.frame),
+                         is_known ? record.state : format::HostState::kUnknown});
+    }
+  }
+  trace_.processes.back().has_samples = !samples.empty();
+  std::ranges::stable_sort(
+      samples, {}, [](const HostSample& one) { return std::pair(one.thread, one.span.start); });
+  for (HostSample& sample : samples) {
+    if (!trace_.samples.empty() && trace_.samples.back().thread == sample.thread)
+      sample.span.start = std::max(sample.span.start, trace_.samples.back().span.end);
+    if (sample.span.duration() > 0) trace_.samples.push_back(sample);
+  }
+  return children;
+}
+
+void name_operations(Trace& trace) {
+  // A backward node's callers are the forward pass, whose operator is another.
+  std::vector<Index> operations(trace.frames.size());
+  for (Index at = 0; at < trace.frames.size(); ++at) {
+    const Frame& frame = trace.frames[at];
+    if (frame.kind == format::FrameKind::kOperator) {
+      operations[at] = frame.function;
+    } else if (frame.caller != kNone && frame.kind == format::FrameKind::kNative) {
+      operations[at] = operations[frame.caller];
+    }
+  }
+  if (std::ranges::count(operations, 0) == std::ssize(operations)) return;
+  std::unordered_map<std::uint64_t, std::uint64_t> launches;  // by kernel and operation
+  for (const GpuOp& op : trace.ops) {
+    const Index frame = op.kind == OpKind::kKernel ? trace.stack_of(op) : kNone;
+    if (frame != kNone) ++launches[pair_key(trace.kernel_index_of(op), operations[frame])];
+  }
+  std::vector<std::pair<std::uint64_t, Index>> most(trace.kernels.size());
+  for (const auto& [key, count] : launches)
+    most[first_of(key)] = std::max(most[first_of(key)], {count, second_of(key)});
+  for (Index kernel = 0; kernel < most.size(); ++kernel)
+    trace.kernels[kernel].operation = trace.texts[most[kernel].second];
+}
+
+}  // namespace gprof::analyzer
