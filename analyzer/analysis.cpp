@@ -96,9 +96,9 @@ Analysis analyze(const Trace& trace, Summary summary, Collectives collectives) {
            std::ranges::count(analysis.not_measured, notice.code, &NotMeasured::code) == 0;
   });
 
-  analysis.findings = find_problems(
-      {trace, analysis.times, analysis.idle, analysis.collectives, summary.launches.configs},
-      analysis.kernels, std::move(summary.findings));
+  analysis.findings = find_problems({trace, analysis.times, analysis.idle, analysis.collectives,
+                                     summary.launches.configs, analysis.host},
+                                    analysis.kernels, std::move(summary.findings));
   analysis.kernel_flags.resize(trace.kernels.size());
   for (const Finding& finding : analysis.findings) {
     if (finding.scope == Scope::kRun) continue;

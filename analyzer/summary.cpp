@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/rules/find_problems.h"
+#include "analyzer/stats/host/line_costs.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -47,6 +48,7 @@ Summary summarize(const Trace& trace) {
   const IdleSlices slices = idle_slices(trace, observed);
   if (own_times.has_idle_times)
     summary.idle = idle_gaps(trace, own_times, slices, steady_times(trace, summary.steps));
+  summary.host = host_lines(trace, slices, steady_times(trace, summary.steps));
   summary.idle.by_gpu.resize(trace.gpus.size());
   summary.findings = find_run_problems(RunFacts(trace, observed, own_times, summary.steps, slices));
   return summary;

@@ -68,6 +68,7 @@ void SummarySum::add(const Trace& group, Summary summary, const Renumbering& pla
   }
   add_times(group, summary, places);
   add_activity(group, summary);
+  host_.add(summary.host, places.shapes);
   add_launches(std::move(summary.launches), places);
   std::ranges::move(summary.processes, std::back_inserter(sum_.processes));
   add_findings(std::move(summary.findings), places);
@@ -208,6 +209,7 @@ void SummarySum::finish_findings() {
 
 Summary SummarySum::finish(const std::vector<Time>& shifts) {
   finish_findings();
+  sum_.host = host_.finish();
   for (const auto list : kListsOfTotals) {
     std::ranges::stable_sort(sum_.activity.*list, std::greater(), &Total::total);
   }

@@ -9,6 +9,7 @@
 
 #include "analyzer/model/renumbering.h"
 #include "analyzer/model/stacks.h"
+#include "analyzer/stats/host/line_costs.h"
 #include "analyzer/summary.h"
 
 namespace gprof::analyzer {
@@ -43,6 +44,7 @@ class SummarySum {
   std::map<std::tuple<Index, std::uint64_t, bool>, std::size_t> classes_;  // by shape and arguments
   std::map<std::tuple<Index, Index, bool>, RangeTotal> ranges_;
   OutsideRanges outside_;
+  HostLinesSum host_;
   std::map<std::pair<std::string_view, HostPlace>, Occurrences> findings_;  // by rule and line
 };
 

@@ -6,7 +6,7 @@
 #include "analyzer/compare/write_comparison.h"
 #include "analyzer/export/export.h"
 #include "analyzer/job/job.h"
-#include "analyzer/present/tables/tables.h"
+#include "analyzer/present/tables/host_tables.h"
 #include "analyzer/report/report.h"
 #include "analyzer/text/safe_text.h"
 
@@ -61,7 +61,19 @@ Kernel kernel_from(const Fields& fields) {
   return kernel;
 }
 
+HostPlace host_place_from(const Fields& fields) {
+  return {fields.text("file"), fields.known<std::uint32_t>("line"),
+          fields.known<std::string>("function"), fields.known<std::string>("source")};
+}
+
+HostLine host_line_from(const Fields& fields) {
+  return {host_place_from(fields), fields.known<std::uint64_t>("launches"),
+          fields.known<std::int64_t>("gpu_ns"), fields.known<std::int64_t>("wait_ns"),
+          fields.known<std::int64_t>("idle_ns")};
+}
+
 Finding finding_from(const Fields& fields) {
+  const analyzer::Value host = fields.table.cell(fields.row, "host");
   return {.rule = fields.text("rule"),
           .severity = fields.text("severity"),
           .kernel = fields.known<std::string>("kernel"),
@@ -73,7 +85,9 @@ Finding finding_from(const Fields& fields) {
           .title = fields.text("title"),
           .message = fields.text("message"),
           .advice = fields.text("advice"),
-          .kernel_label = fields.known<std::string>("kernel_label")};
+          .kernel_label = fields.known<std::string>("kernel_label"),
+          .host = host.is_known() ? std::optional(host_place_from({host.table()})) : std::nullopt,
+          .rank = fields.known<int>("rank")};
 }
 
 Notice notice_from(const Fields& fields) {
@@ -119,6 +133,7 @@ struct Profile::State : analyzer::Job {
         kernels(items_of(analyzer::kernel_table(trace, analysis).reaching(analyzer::Reach::kData),
                          kernel_from)),
         findings(items_of(analyzer::finding_table(trace, analysis), finding_from)),
+        host_lines(items_of(analyzer::host_line_table(trace, analysis), host_line_from)),
         not_measured(items_of(analyzer::not_measured_table(trace, analysis), not_measured_from)) {}
 
   [[nodiscard]] compare::Snapshot snapshot() const { return compare::take_snapshot(path, *this); }
@@ -137,6 +152,7 @@ struct Profile::State : analyzer::Job {
   std::vector<Notice> notices;
   std::vector<Kernel> kernels;
   std::vector<Finding> findings;
+  std::vector<HostLine> host_lines;
   std::vector<NotMeasured> not_measured;
 };
 
@@ -157,6 +173,10 @@ const std::vector<Kernel>& Profile::kernels() const {
 
 const std::vector<Finding>& Profile::findings() const {
   return state_->findings;
+}
+
+const std::vector<HostLine>& Profile::host_lines() const {
+  return state_->host_lines;
 }
 
 const std::vector<NotMeasured>& Profile::not_measured() const {

@@ -36,6 +36,21 @@ struct Kernel {
   std::map<std::string, double> figures;
 };
 
+// A line of the user's own code on the host.
+struct HostPlace {
+  std::string file;
+  std::optional<std::uint32_t> line;
+  std::optional<std::string> function;
+  std::optional<std::string> source;
+};
+
+struct HostLine : HostPlace {
+  std::optional<std::uint64_t> launches;
+  std::optional<std::int64_t> gpu_ns;
+  std::optional<std::int64_t> wait_ns;
+  std::optional<std::int64_t> idle_ns;
+};
+
 struct Finding {
   std::string rule;
   std::string severity;  // "warning" or "note"
@@ -49,6 +64,8 @@ struct Finding {
   std::string message;
   std::string advice;
   std::optional<std::string> kernel_label;  // Kernel::label, which no other kernel has
+  std::optional<HostPlace> host;
+  std::optional<int> rank;
 };
 
 struct NotMeasured {
@@ -78,8 +95,9 @@ class Profile {
   // False if the trace was cut short or lost records.
   [[nodiscard]] bool complete() const;
   [[nodiscard]] const std::vector<Notice>& notices() const;
-  [[nodiscard]] const std::vector<Kernel>& kernels() const;    // most time first
-  [[nodiscard]] const std::vector<Finding>& findings() const;  // most costly first
+  [[nodiscard]] const std::vector<Kernel>& kernels() const;       // most time first
+  [[nodiscard]] const std::vector<Finding>& findings() const;     // most costly first
+  [[nodiscard]] const std::vector<HostLine>& host_lines() const;  // most costly first
   // A kernel that is listed here may have faults that findings() lacks.
   [[nodiscard]] const std::vector<NotMeasured>& not_measured() const;
 

@@ -6,6 +6,7 @@
 
 #include "analyzer/present/value.h"
 #include "analyzer/present/wording.h"
+#include "analyzer/stats/host/place_wording.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 
@@ -84,11 +85,17 @@ std::vector<TimePart> time_parts(const RunTimes& times) {
 
 std::string describe_gap(const Trace& trace, const Analysis& analysis, const IdleGap& gap) {
   std::string text = cause_in_words(trace, gap.cause, gap.range);
-  if (gap.cause == IdleCause::kOtherCall)
+  if (gap.cause == IdleCause::kOtherCall && (gap.call_name != 0 || !gap.host))
     text = "inside " + safe_text(trace.call_name(gap.call_name));
   if (gap.cause == IdleCause::kUnexplained) {
     text += !trace.coverage.calls && analysis.counts.calls == 0 ? ", as the file lists no API call"
                                                                 : " by any traced call";
+  }
+  if (gap.host) text += (gap.is_before_host ? ", up to " : " at ") + place_in_words(*gap.host);
+  if (gap.worker) {
+    text += gap.cause == IdleCause::kDataLoader ? ", whose workers were at "
+                                                : ", while others were at ";
+    text += place_in_words(*gap.worker);
   }
   text += "; before ";
   text += gap.next_kind == OpKind::kKernel ? trace.kernels[gap.next_kernel].label

@@ -9,6 +9,7 @@
 #include "analyzer/present/next_command.h"
 #include "analyzer/present/tables/tables.h"
 #include "analyzer/stats/addresses/pattern_wording.h"
+#include "analyzer/stats/host/place_wording.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 #include "collector/format/redaction.h"
@@ -88,6 +89,7 @@ void add_finding(Document& page, const Trace& trace, const Finding& finding, std
   const std::string prefix = fmt::format("{}. ", number);
   const std::string indent(prefix.size(), ' ');
   const auto label_and = [&](const std::string& place) {
+    if (finding.host && finding.kernel == kNone && finding.process == kNone) return place;
     return label_of(trace, finding) + (place.empty() ? "" : "  " + place);
   };
   if (full) {
@@ -95,7 +97,8 @@ void add_finding(Document& page, const Trace& trace, const Finding& finding, std
                                        label_and(place_of(trace, finding, /*whole_path=*/true))));
   } else {
     const std::string where =
-        prefix + label_and(elide_middle(place_of(trace, finding), kBriefPlaceWidth));
+        prefix + label_and(elide_middle(place_of(trace, finding),
+                                        kBriefPlaceWidth + display_width(finding.operation)));
     const std::string what =
         (finding.severity == Severity::kNote ? "note: " : "") + title_with_share(finding);
     if (display_width(where) + 2 + display_width(what) <= kTerminalWidth) {
@@ -120,6 +123,13 @@ void add_finding(Document& page, const Trace& trace, const Finding& finding, std
       evidence += fmt::format(" At stake: up to {}.", format_duration(*finding.time_at_stake));
     }
     page.paragraph(indent, evidence);
+    const auto add_line = [&](const char* lead, const HostPlace& place) {
+      const std::optional<std::string> quote = quote_of(trace, place);
+      page.line(fmt::format("{}{} {}{}", indent, lead, place_in_words(place),
+                            quote ? "  " + *quote : ""));
+    };
+    if (finding.host && finding.location.source != kNone) add_line("Launched at", *finding.host);
+    for (const HostPlace& place : finding.related) add_line("See also", place);
   }
   if (finding.pattern) {
     for (const std::string& line : draw_access(*finding.pattern->example))

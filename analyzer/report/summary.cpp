@@ -6,6 +6,7 @@
 #include "analyzer/present/explain.h"
 #include "analyzer/present/next_command.h"
 #include "analyzer/present/rank_remarks.h"
+#include "analyzer/report/line_section.h"
 #include "analyzer/report/report.h"
 #include "analyzer/report/sections.h"
 #include "analyzer/text/safe_text.h"
@@ -18,6 +19,7 @@ constexpr std::size_t kHeight = 40;
 constexpr std::size_t kAlertLines = 12;
 constexpr std::size_t kMostKernels = 8;
 constexpr std::size_t kFewestKernels = 3;
+constexpr std::size_t kMostLines = 5;
 constexpr std::size_t kMostFindings = 5;
 constexpr std::size_t kFindingsBeforeKernels = 3;  // the table shrinks to make room for these
 constexpr std::size_t kMostReasons = 3;
@@ -92,6 +94,8 @@ Document middle(const Trace& trace, const Analysis& analysis, std::size_t kernel
                 std::size_t findings) {
   Document page;
   add_kernel_table(page, trace, analysis, kernels);
+  page.gap();
+  add_host_lines(page, trace, analysis, std::min(kernels, kMostLines));
   page.gap();
   for (std::size_t position = 0; position < findings; ++position) {
     add_finding(page, trace, analysis.findings[position], position + 1, Length::kBrief);

@@ -7,6 +7,7 @@
 #include "analyzer/present/details/run_details.h"
 #include "analyzer/present/explain.h"
 #include "analyzer/present/tables/tables.h"
+#include "analyzer/report/line_section.h"
 #include "analyzer/report/report.h"
 #include "analyzer/report/sections.h"
 #include "analyzer/text/kind_names.h"
@@ -18,6 +19,7 @@ namespace {
 
 constexpr std::string_view kIndent = "  ";
 constexpr std::size_t kNameLines = 3;
+constexpr std::size_t kLinesListed = 25;
 constexpr std::size_t kKernelsNamedForAReason = 5;
 
 void add_findings(Document& page, const Trace& trace, const Analysis& analysis) {
@@ -187,6 +189,8 @@ void write_text_report(const Trace& trace, const Analysis& analysis, std::string
     page.paragraph("", time_remarks(trace, analysis));
     page.gap();
     add_kernel_table(page, trace, analysis, analysis.kernels.size());
+    page.gap();
+    add_host_lines(page, trace, analysis, kLinesListed);
     add_findings(page, trace, analysis);
     add_all_stalls(page, trace, analysis);
     add_not_measured(page, trace, analysis);

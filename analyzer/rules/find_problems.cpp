@@ -5,10 +5,12 @@
 #include <map>
 #include <tuple>
 
+#include "analyzer/model/stacks.h"
 #include "analyzer/rules/library_kernels.h"
 #include "analyzer/rules/old_counters.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/stats/addresses/pattern_wording.h"
+#include "analyzer/stats/host/line_costs.h"
 #include "analyzer/stats/instructions.h"
 #include "analyzer/stats/statistics.h"
 #include "analyzer/text/units.h"
@@ -219,6 +221,19 @@ std::vector<Finding> findings_of(const Trace& trace, const KernelStats& kernel,
   return findings;
 }
 
+// The line that launches most of the finding's shape or, failing that, of its kernel.
+void add_launching_line(const JobFacts& job, Finding& finding) {
+  if (finding.host || finding.kernel == kNone) return;
+  const ShapeLine* most = main_line(job.host, [&](Index shape) { return shape == finding.shape; });
+  if (most == nullptr) {
+    most = main_line(job.host,
+                     [&](Index shape) { return job.trace.shapes[shape].kernel == finding.kernel; });
+  }
+  if (most == nullptr) return;
+  finding.host = job.host.lines[most->line].place;
+  finding.operation = most->operation;
+}
+
 bool can_judge_run(const Trace& trace, const Rule& rule) {
   if (rule.judge_run == nullptr && rule.judge_host == nullptr) return false;
   if (trace.is_untimed() || !trace.has_true_starts()) return false;
@@ -270,6 +285,7 @@ std::vector<Finding> find_problems(const JobFacts& job, const std::vector<Kernel
     finding->scope = Scope::kRun;
     all.push_back(std::move(*finding));
   }
+  for (Finding& finding : all) add_launching_line(job, finding);
   std::ranges::stable_sort(all, std::greater(), importance);
   return all;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/rules/library_kernels.h"
+#include "analyzer/stats/host/place_wording.h"
 #include "analyzer/text/kernel_names.h"
 #include "analyzer/text/safe_text.h"
 
@@ -26,6 +27,11 @@ std::string place_of(const Trace& trace, const Finding& finding, bool whole_path
     if (!whole_path) path.remove_prefix(path.rfind('/') + 1);
     return fmt::format("{}:{}", safe_text(path), location.line);
   }
+  if (finding.host) {
+    const std::string operation =
+        finding.operation.empty() ? "" : " (" + safe_text(finding.operation) + ")";
+    return place_in_words(*finding.host, whole_path) + operation;
+  }
   if (finding.scope != Scope::kLine) return {};
   std::string place = fmt::format("offset {:#x}", location.offset);
   const std::string& function = trace.texts[location.function];
@@ -36,19 +42,15 @@ std::string place_of(const Trace& trace, const Finding& finding, bool whole_path
 }
 
 std::optional<std::string> quote_of(const Trace& trace, const Finding& finding) {
-  if (finding.location.source == kNone) return std::nullopt;
-  const auto line = trace.sources[finding.location.source].line(finding.location.line);
-  if (!line) return std::nullopt;
-  std::string text(*line);
-  std::ranges::replace(text, '\t', ' ');
-  text.erase(text.find_last_not_of(" \r") + 1);
-  text.erase(0, text.find_first_not_of(' '));
-  return safe_text(text);
+  if (finding.location.source != kNone)
+    return quote_of(trace.sources[finding.location.source], finding.location.line);
+  return finding.host ? quote_of(trace, *finding.host) : std::nullopt;
 }
 
 std::string lone_quote_of(const Trace& trace, const Finding& finding) {
   const std::optional<std::string> quote = quote_of(trace, finding);
   if (!quote) return {};
+  if (finding.location.source == kNone) return *quote;
   const std::string problem = source_problem_of(trace, finding);
   return problem.empty() ? *quote : fmt::format("{}  ({})", *quote, problem);
 }
@@ -61,7 +63,8 @@ bool can_get_lines(const Trace& trace, const Finding& finding) {
 std::string source_problem_of(const Trace& trace, const Finding& finding) {
   if (finding.location.source == kNone) {
     if (finding.scope != Scope::kLine) return {};
-    if (!can_get_lines(trace, finding)) return "the library has no line information";
+    if (!can_get_lines(trace, finding))
+      return finding.host ? "" : "the library has no line information";
     return "no line information: build with -lineinfo to see the source line";
   }
   const Source& source = trace.sources[finding.location.source];

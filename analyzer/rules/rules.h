@@ -9,6 +9,7 @@
 
 #include "analyzer/rules/finding.h"
 #include "analyzer/rules/run_facts.h"
+#include "analyzer/stats/host/host_lines.h"
 #include "analyzer/stats/host/idle_gaps.h"
 #include "analyzer/stats/kernel_stats.h"
 #include "analyzer/stats/ranks/collectives.h"
@@ -44,6 +45,7 @@ struct JobFacts {
   const IdleGaps& idle;
   const Collectives& collectives;
   const std::vector<Tally>& configs;  // the launches of each of Trace::configs
+  const HostLines& host;
 };
 
 // It sets the functions for what it blames: most rules, just one.

@@ -1,4 +1,5 @@
 // What is wrong and where: findings, stalls, and what could not be measured.
+#include "analyzer/present/tables/host_tables.h"
 #include "analyzer/present/tables/shared_columns.h"
 
 namespace gprof::analyzer {
@@ -65,7 +66,7 @@ Columns<Row> place_columns() {
       {"offset", Unit::kInteger, "offset", "Of that instruction, in bytes.",
        GPROF_CELL_IF(has_code(row.finding), row.finding.location.offset)},
       {"source", Unit::kText, "source", "The line's text.",
-       GPROF_CELL(quote_of(row.trace, row.finding))},
+       GPROF_CELL_IF(has_line(row.finding), quote_of(row.trace, row.finding))},
       {"source_problem", Unit::kText, "", "Why there is no text, or it may not be what was built.",
        GPROF_CELL(unless_empty(source_problem_of(row.trace, row.finding)))},
   };
@@ -159,6 +160,12 @@ Columns<FindingRow> finding_columns() {
   const Columns<FindingRow> blame = {
       {"rank", Unit::kInteger, "rank", "The one that it blames.",
        GPROF_CELL_IF(row.rank() >= 0, row.rank())},
+      {"host", Unit::kRecord, host_place_columns(), "The user's own line on the host behind it.",
+       GPROF_CELL(host_place_record(row.trace, row.finding.host))},
+      {"operator", Unit::kText, "operator", "The framework's operator that this line calls.",
+       GPROF_CELL(unless_empty(row.finding.operation))},
+      {"related_lines", Unit::kTable, host_place_columns(), "Other lines with a part in it.",
+       GPROF_CELL(host_place_table(row.trace, row.finding.related))},
   };
   return kind + kernel_name_columns<FindingRow>() + place_columns<FindingRow>() + evidence +
          dims_columns<FindingRow>() + blame;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "analyzer/present/explain.h"
+#include "analyzer/present/tables/host_tables.h"
 #include "analyzer/present/tables/tables.h"
 #include "analyzer/stats/statistics.h"
 
@@ -76,6 +77,7 @@ Table report_record(const Trace& trace, const Analysis& analysis) {
       nested<time_record>("time", "Where the run's time went.", Unit::kRecord),
       nested<idle_cause_table>("idle_causes", "Why the GPU was idle."),
       nested<idle_gap_table>("idle_gaps", "Each large idle gap."),
+      nested<host_line_table>("host_lines", "The user's lines, the costliest first."),
       nested<collective_table>("collectives", "NCCL's collectives, by kind and size."),
       nested<rank_table>("ranks", "Each process and GPU that took part in any."),
       nested<clock_table>("clocks", "Each host's clock."),
@@ -237,6 +239,10 @@ Table idle_gap_table(const Trace& trace, const Analysis& analysis) {
        GPROF_CELL(describe_gap(row.trace, row.analysis, row.item))},
       {"gpu", Unit::kInteger, "GPU", "The idle GPU, as a position in gpus.",
        GPROF_CELL(row.item.gpu)},
+      {"host", Unit::kRecord, host_place_columns(), "The user's line that ran or waited.",
+       GPROF_CELL_IF(!row.item.is_before_host, host_place_record(row.trace, row.item.host))},
+      {"worker", Unit::kRecord, host_place_columns(), "The hot line of those that it waited for.",
+       GPROF_CELL(host_place_record(row.trace, row.item.worker))},
   };
   return table_of(columns, analysis.idle.large, trace, analysis);
 }

@@ -23,7 +23,7 @@ class LineTimes {
   void add(const Trace& trace, Index stack, bool is_before, Time time) {
     const Index user = user_frame(trace, stack);
     const Frame frame = user == kNone ? Frame{} : trace.frames[user];
-    Line& line = lines_[{frame.file, frame.line, is_before}];
+    Line& line = lines_[{frame.file, frame.line, frame.function, is_before}];
     line = {std::min(line.frame, user), is_before, line.time + time};
   }
   [[nodiscard]] Time total() const {
@@ -40,7 +40,7 @@ class LineTimes {
   }
 
  private:
-  std::map<std::tuple<Index, std::uint32_t, bool>, Line> lines_;
+  std::map<std::tuple<Index, std::uint32_t, Index, bool>, Line> lines_;
 };
 
 }  // namespace
