@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "analyzer/model/stacks.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/text/units.h"
 
@@ -53,6 +54,9 @@ std::optional<Finding> find_exit_without_wait(const RunFacts& run) {
         process.polled) {
       continue;
     }
+    // An interpreter takes long to exit, and one that an exception ends had no chance to wait.
+    const Index stack = trace.stack_of(trace.ops[ending.last_launch]);
+    if (run.frames.framework(stack) != Framework::kCuda) continue;
     const Index shape = trace.shape_of(trace.ops[ending.last_launch]);
     return Finding{
         .severity = Severity::kWarning,
@@ -68,7 +72,8 @@ std::optional<Finding> find_exit_without_wait(const RunFacts& run) {
             "check what it returns.",
         .kernel = trace.shapes[shape].kernel,
         .shape = shape,
-        .example = run.trace.place_of(ending.last_launch)};
+        .example = run.trace.place_of(ending.last_launch),
+        .host = user_place(trace, stack)};
   }
   return std::nullopt;
 }

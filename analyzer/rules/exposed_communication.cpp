@@ -6,6 +6,7 @@
 
 #include "analyzer/model/nccl_kernels.h"
 #include "analyzer/rules/rank_difference.h"
+#include "analyzer/stats/host/line_costs.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -109,6 +110,15 @@ std::optional<Finding> find_exposed_communication(const JobFacts& job) {
   message += describe_largest(*worst.largest);
   if (worst.stake < 0.95 * stake)
     message += fmt::format(" Other collectives add {}.", on_each(stake - worst.stake));
+  // A kernel's name need not tell the kind, as where one kernel does all.
+  std::vector<std::optional<format::CollectiveKind>> kinds;
+  kinds.reserve(job.trace.kernels.size());
+  for (const Kernel& kernel : job.trace.kernels) kinds.push_back(collective_in(kernel.name));
+  const bool is_named = std::ranges::count(kinds, kind) > 0;
+  const ShapeLine* line = main_line(job.host, [&, wanted = kind](Index shape) {
+    const std::optional<format::CollectiveKind> own = kinds[job.trace.shapes[shape].kernel];
+    return is_named ? own == wanted : own.has_value();
+  });
   return Finding{
       .severity = stake >= kExposedWarningShare * working ? Severity::kWarning : Severity::kNote,
       .title = fmt::format("no compute hides {}, {} of the time", name_of(kind),
@@ -116,6 +126,7 @@ std::optional<Finding> find_exposed_communication(const JobFacts& job) {
       .message = message + over_all_ranks(job.collectives.ranks.size()),
       .advice = advice_for(worst),
       .example = worst.largest->example,
+      .host = line != nullptr ? std::optional(job.host.lines[line->line].place) : std::nullopt,
       .time_at_stake = rounded_time(stake)};
 }
 

@@ -5,10 +5,10 @@
 #include <map>
 #include <tuple>
 
-#include "analyzer/model/stacks.h"
 #include "analyzer/rules/library_kernels.h"
 #include "analyzer/rules/old_counters.h"
 #include "analyzer/rules/rules.h"
+#include "analyzer/rules/symptoms.h"
 #include "analyzer/stats/addresses/pattern_wording.h"
 #include "analyzer/stats/host/line_costs.h"
 #include "analyzer/stats/instructions.h"
@@ -266,6 +266,7 @@ std::vector<Finding> find_run_problems(const RunFacts& run) {
       all.push_back(std::move(finding));
     }
   }
+  drop_symptoms(all);
   return all;
 }
 

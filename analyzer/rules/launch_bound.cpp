@@ -18,7 +18,26 @@ struct Stretch {
   Time running = 0;
   Time idle = 0;  // before those launches
   Index first = kNone;
+  LineTally lines;
 };
+
+constexpr Advice kFewerLaunchesAdvice = {
+    .cuda =
+        "Launching takes longer than the work, so faster kernels won't help. Give each "
+        "launch more work, fuse kernels, or capture the loop in a CUDA graph.",
+    .pytorch =
+        "Launching takes longer than the work, so faster kernels won't help. Use larger batches, "
+        "torch.compile(mode=\"reduce-overhead\"), or torch.cuda.graph; for an optimizer, "
+        "fused=True.",
+    .jax =
+        "Launching takes longer than the work, so faster kernels won't help. Put the whole step "
+        "under one jax.jit, and a loop of steps in jax.lax.scan.",
+    .cupy =
+        "Launching takes longer than the work, so faster kernels won't help. Work on larger "
+        "arrays, join operations with cupy.fuse, or capture the stream in a graph.",
+    .numba =
+        "Launching takes longer than the work, so faster kernels won't help. Give each launch "
+        "more work, as by moving the loop into the kernel."};
 
 std::optional<Finding> find_launch_bound(const RunFacts& run) {
   Stretch all;
@@ -30,22 +49,25 @@ std::optional<Finding> find_launch_bound(const RunFacts& run) {
       all.launches += stretch.launches;
       all.running += stretch.running;
       all.idle += stretch.idle;
-      if (stretch.idle > worst.idle) worst = stretch;
+      all.lines.add(stretch.lines);
+      if (stretch.idle > worst.idle) worst = {.idle = stretch.idle, .first = stretch.first};
     }
-    stretch = {};
+    if (stretch.launches > 0) stretch = {};
   };
   std::vector<Stretch> open(run.trace.gpus.size());
   run.for_each_op([&](const GpuOp& op, Index row, std::optional<Time> gap) {
     Stretch& stretch = open[run.trace.context_of(op).gpu];
-    if (op.span.duration() > kTinyWork || gap > kLongestIssueGap) return close(stretch);
+    if (op.span.duration() > kTinyWork || gap > kLongestIssueGap || !run.is_judged(op))
+      return close(stretch);
     // The other gaps have rules of their own, and a graph is already the cure.
     if (!gap || op.kind != OpKind::kKernel || op.graph_node != kNone ||
-        run.prelude_of(op) != Prelude::kPlain) {
+        run.prelude_of(op) != Prelude::kPlain || run.owners.owns_gap(row)) {
       return;
     }
     if (stretch.launches++ == 0) stretch.first = row;
     stretch.running += op.span.duration();
     stretch.idle += *gap;
+    if (!run.trace.stacks.empty()) stretch.lines.add(run.trace.stack_of(op), *gap);
   });
   for (Stretch& stretch : open) close(stretch);
   const std::optional<Severity> severity = run.severity_of(all.idle);
@@ -54,7 +76,7 @@ std::optional<Finding> find_launch_bound(const RunFacts& run) {
   const auto each = [&](Time total) {
     return format_duration(total / static_cast<Time>(all.launches));
   };
-  return Finding{
+  Finding finding{
       .severity = *severity,
       .ratio = static_cast<double>(all.running + all.idle) /
                static_cast<double>(std::max<Time>(1, all.running)),
@@ -65,11 +87,11 @@ std::optional<Finding> find_launch_bound(const RunFacts& run) {
                              "to arrive. Tracing itself adds a microsecond or two to each launch.",
                              counted(stretches, "stretch", "stretches"), format_count(all.launches),
                              format_duration(all.running), format_duration(all.idle)),
-      .advice =
-          "Launching takes longer than the work, so faster kernels won't help. Give each "
-          "launch more work, fuse kernels, or capture the loop in a CUDA graph.",
+      .advice = kFewerLaunchesAdvice.in(run.frames.framework(all.lines.main_stack(run.frames))),
       .example = run.trace.place_of(worst.first),
       .time_at_stake = all.idle};
+  all.lines.blame_caller(run.trace, run.frames, finding);
+  return finding;
 }
 
 }  // namespace

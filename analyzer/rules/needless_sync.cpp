@@ -18,15 +18,19 @@ std::optional<Finding> find_needless_sync(const RunFacts& run) {
   Time idle = 0;
   Index example = kNone;
   Index last_call = kNone;
+  LineTally lines;
   run.for_each_op([&](const GpuOp& op, Index row, std::optional<Time> gap) {
     // The nodes of a graph share one call.
     if (run.prelude_of(op) != Prelude::kNeedlessWait ||
         std::exchange(last_call, op.call) == op.call) {
       return;
     }
-    if (!gap || *gap == 0 || *gap > kLongestIssueGap) return;
+    if (!gap || *gap == 0 || *gap > kLongestIssueGap || !run.is_judged(op) ||
+        run.owners.owns_gap(row))
+      return;
     if (waits++ == 0) example = row;
     idle += *gap;
+    lines.add(run.stack_of_needless_wait(op), *gap);
   });
   const std::optional<Severity> severity = run.severity_of(idle);
   if (waits < kLeastNeedlessWaits || !severity) return std::nullopt;
@@ -34,7 +38,7 @@ std::optional<Finding> find_needless_sync(const RunFacts& run) {
   // The host reads managed memory with no call that a trace could show.
   const bool managed =
       run.has_call(CallKind::kAllocateManaged) || !run.trace.unified_memory.empty();
-  return Finding{
+  Finding finding{
       .severity = managed ? Severity::kNote : *severity,
       .title = fmt::format("{} waits for the GPU, each followed at once by a launch",
                            format_count(waits)),
@@ -48,6 +52,11 @@ std::optional<Finding> find_needless_sync(const RunFacts& run) {
           managed ? "managed" : "mapped"),
       .example = run.trace.place_of(example),
       .time_at_stake = idle};
+  if (run.frames.framework(lines.main_stack(run.frames)) != Framework::kCuda) {
+    finding.advice = "The GPU already runs its work in order. Synchronize once, after the loop.";
+  }
+  lines.blame(run.trace, run.frames, finding);
+  return finding;
 }
 
 }  // namespace

@@ -13,6 +13,18 @@ namespace {
 constexpr std::uint64_t kLeastSerialRounds = 3;
 constexpr double kMostOverlap = 0.05;  // of the shorter of copying and computing
 
+constexpr Advice kOverlapAdvice = {
+    .cuda =
+        "If one round does not need the last one's results, give rounds their own streams "
+        "and buffers, and copy pinned memory with cudaMemcpyAsync.",
+    .python =
+        "If one round does not need the last one's results, copy the next one's data from pinned "
+        "memory on a stream of its own.",
+    .pytorch =
+        "Copy the next batch while this one computes: from pinned memory, with non_blocking=True, "
+        "under a torch.cuda.Stream of its own.",
+    .jax = "Call jax.device_put() on the next batch before you use this one's result."};
+
 // The large host copies and the kernels of one context.
 struct Pipeline {
   Time upload = 0;
@@ -22,6 +34,7 @@ struct Pipeline {
   std::uint64_t rounds = 0;         // in which a kernel of a loop followed a copy
   std::uint64_t upload_rounds = 0;  // and that copy brought in data
   Index example = kNone;
+  LineTally lines;  // of the copies in the loop
 
   void add(const GpuOp& op, Index row, const Transfer* copy, bool in_loop) {
     together += any_.advance(op.span).duration();
@@ -71,10 +84,14 @@ std::optional<Finding> find_no_copy_overlap(const RunFacts& run) {
   run.for_each_op([&](const GpuOp& op, Index row, std::optional<Time> gap) {
     Pipeline& pipeline = pipelines[trace.streams[op.stream].context];
     if (!gap) pipeline.disturb();
+    const bool in_loop = (op.kind == OpKind::kCopy || !run.loops.empty()) &&
+                         run.in_loop(trace.context_of(op).process, op.span.start);
+    if (!in_loop && !run.loops.empty()) return;
     if (op.kind == OpKind::kKernel) return pipeline.add(op, row, nullptr, false);
     const Transfer* copy = host_copy_of(trace, op);
     if (copy == nullptr || copy->bytes <= kSmallCopyBytes) return;
-    pipeline.add(op, row, copy, run.in_loop(trace.context_of(op).process, op.span.start));
+    pipeline.add(op, row, copy, in_loop);
+    if (in_loop) pipeline.lines.add(trace.stack_of(op), op.span.duration());
   });
   std::erase_if(pipelines, [](const Pipeline& pipeline) { return !pipeline.is_serial(); });
   Time stake = 0;
@@ -87,7 +104,7 @@ std::optional<Finding> find_no_copy_overlap(const RunFacts& run) {
   if (!severity) return std::nullopt;
 
   const Pipeline& worst = *std::ranges::max_element(pipelines, {}, &Pipeline::stake);
-  return Finding{
+  Finding finding{
       // A loop that only reads results back may well need each before it goes on.
       .severity = worst.upload_rounds >= kLeastSerialRounds ? *severity : Severity::kNote,
       .ratio = static_cast<double>(worst.together) /
@@ -98,11 +115,11 @@ std::optional<Finding> find_no_copy_overlap(const RunFacts& run) {
           "took {}, kernels {} and copies back {}; the GPU can do all three at once.",
           counted(worst.rounds, "time"), format_duration(worst.upload),
           format_duration(worst.compute), format_duration(worst.download)),
-      .advice =
-          "If one round does not need the last one's results, give rounds their own streams "
-          "and buffers, and copy pinned memory with cudaMemcpyAsync.",
+      .advice = kOverlapAdvice.in(run.frames.framework(worst.lines.main_stack(run.frames))),
       .example = run.trace.place_of(worst.example),
       .time_at_stake = stake};
+  worst.lines.blame(trace, run.frames, finding);
+  return finding;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "analyzer/rules/pinned_rate.h"
@@ -15,6 +16,26 @@ namespace {
 constexpr std::uint64_t kLeastPageableRounds = 3;
 constexpr Time kNotableSetUp = 250'000'000;
 constexpr std::uint64_t kCopyAtFullRate = 1 << 20;
+
+constexpr Advice kPinningAdvice = {
+    .cuda =
+        "The driver stages such a copy through a buffer of its own. Allocate host buffers "
+        "that you copy repeatedly with cudaMallocHost, once, and reuse them.",
+    .python =
+        "The driver stages such a copy through a buffer of its own. Allocate pinned host buffers, "
+        "once, and reuse them.",
+    .pytorch =
+        "Pin the host's tensor: pin_memory=True in the DataLoader, or .pin_memory() once for one "
+        "that you reuse. Only then does non_blocking=True let the host go on.",
+    .jax =
+        "Keep data that you reuse on the device, with one jax.device_put(), and put the next "
+        "batch there while this one computes.",
+    .cupy =
+        "Make host arrays that you copy repeatedly with cupyx.empty_pinned(), once, and reuse "
+        "them.",
+    .numba =
+        "Keep data on the GPU with cuda.to_device(), and make host arrays that you copy "
+        "repeatedly with cuda.pinned_array()."};
 
 struct CopySum {
   std::uint64_t count = 0;
@@ -57,10 +78,25 @@ Time cost_with_staging(const Trace& trace, const GpuOp& op, std::optional<Time> 
   return before + op.span.duration() + after;
 }
 
+// A line that holds up a few steps, as a checkpoint does, is a slow step and no loop of copies.
+std::set<Index> occasional_lines(const RunFacts& run) {
+  std::set<Index> lines;
+  for (const Hold& hold : run.owners.holds) {
+    if (hold.recurs) continue;
+    for (const LineTally::Line& one : hold.lines.lines(run.frames)) {
+      if (one.time > hold.idle / 2) lines.insert(one.line);
+    }
+  }
+  return lines;
+}
+
 std::optional<Finding> find_pageable_copies(const RunFacts& run) {
   const Trace& trace = run.trace;
   if (trace.transfers.empty()) return std::nullopt;
   std::map<Index, GpuCopies> gpus;
+  const std::set<Index> occasional = occasional_lines(run);
+  LineTally lines;
+  LineTally looping_lines;
   bool has_loop = false;
   Index example = kNone;
   struct Rounds {
@@ -87,7 +123,10 @@ std::optional<Finding> find_pageable_copies(const RunFacts& run) {
       }
       return;
     }
+    const Index stack = trace.stack_of(op);
+    if (occasional.contains(run.frames.line(stack))) return;
     const Time cost = cost_with_staging(trace, op, gap);
+    lines.add(stack, cost);
     gpu.all.add(*copy, cost);
     if (example == kNone) example = row;
     // Copies that go down and up again are a loop too, with no kernel in it.
@@ -99,11 +138,12 @@ std::optional<Finding> find_pageable_copies(const RunFacts& run) {
     if (!shuttles && !run.in_loop(process, op.span.start)) return;
     if (!std::exchange(has_loop, true)) example = row;
     gpu.looping.add(*copy, cost);
+    looping_lines.add(stack, cost);
     own.copied = true;
   });
 
   CopySum all;
-  std::uint64_t looping = 0;
+  CopySum looping;
   Time stake = 0;
   Time stake_in_loops = 0;
   std::pair<Time, std::string> largest;  // the stake on one GPU, and its pinned rate
@@ -113,7 +153,7 @@ std::optional<Finding> find_pageable_copies(const RunFacts& run) {
         trace.gpus[index].info, gpu.best_pinned_rate, 1.0 * gpu.all.bytes / gpu.all.time);
     if (!pinned) continue;
     all.add(gpu.all);
-    looping += gpu.looping.count;
+    looping.add(gpu.looping);
     add_capped(stake, gpu.all.saved_at(pinned->rate));
     add_capped(stake_in_loops, gpu.looping.saved_at(pinned->rate));
     largest = std::max(largest, {gpu.all.saved_at(pinned->rate), pinned->sentence});
@@ -123,11 +163,13 @@ std::optional<Finding> find_pageable_copies(const RunFacts& run) {
   // Pinning costs about as much as one copy, so it pays only where a buffer is copied again.
   const bool repeats = std::ranges::max(rounds, {}, &Rounds::count).count >= kLeastPageableRounds;
   std::optional<Severity> severity = repeats ? run.severity_of(stake_in_loops) : std::nullopt;
+  if (severity) lines = looping_lines;
+  if (severity && !run.loops.empty()) std::tie(all, stake) = std::pair(looping, stake_in_loops);
   if (!severity && stake >= kNotableSetUp && run.severity_of(stake)) severity = Severity::kNote;
   if (!severity) return std::nullopt;
 
   const std::string achieved = *format_bandwidth(all.bytes, all.time);
-  return Finding{
+  Finding finding{
       .severity = *severity,
       .ratio =
           static_cast<double>(all.time) / static_cast<double>(std::max<Time>(1, all.time - stake)),
@@ -136,12 +178,12 @@ std::optional<Finding> find_pageable_copies(const RunFacts& run) {
       .message = fmt::format(
           "{} moved {} of pageable host memory in {} ({}); {} of them were in a loop. {}",
           counted(all.count, "copy", "copies"), format_bytes(all.bytes), format_duration(all.time),
-          achieved, format_count(looping), largest.second),
-      .advice =
-          "The driver stages such a copy through a buffer of its own. Allocate host buffers "
-          "that you copy repeatedly with cudaMallocHost, once, and reuse them.",
+          achieved, format_count(looping.count), largest.second),
+      .advice = kPinningAdvice.in(run.frames.framework(lines.main_stack(run.frames))),
       .example = run.trace.place_of(example),
       .time_at_stake = stake};
+  lines.blame(trace, run.frames, finding);
+  return finding;
 }
 
 }  // namespace

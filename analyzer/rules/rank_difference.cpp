@@ -7,6 +7,8 @@
 
 #include "analyzer/model/nccl_kernels.h"
 #include "analyzer/stats/host/idle_wording.h"
+#include "analyzer/stats/host/line_costs.h"
+#include "analyzer/stats/host/place_wording.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -51,10 +53,15 @@ KernelsOnBoth computing_kernels(const JobFacts& job, const Lateness& late, const
   return kernels;
 }
 
-RankDifference in_kernels(const Trace& trace, const KernelsOnBoth& kernels, const KernelOnBoth& all,
-                          const std::string& peer) {
+RankDifference in_kernels(const JobFacts& job, const KernelsOnBoth& kernels,
+                          const KernelOnBoth& all, const std::string& peer) {
+  const Trace& trace = job.trace;
   const auto& [kernel, most] = *std::ranges::max_element(
       kernels, {}, [](const auto& entry) { return entry.second.extra(); });
+  const ShapeLine* line = main_line(
+      job.host, [&, wanted = kernel](Index shape) { return trace.shapes[shape].kernel == wanted; });
+  std::optional<HostPlace> host;
+  if (line != nullptr) host = job.host.lines[line->line].place;
   const auto describe = [](const KernelOnBoth& both, std::size_t rank) {
     return both.launches[rank] == 0
                ? "none"
@@ -68,12 +75,14 @@ RankDifference in_kernels(const Trace& trace, const KernelsOnBoth& kernels, cons
   if (!most.is_launched_alike()) {
     return {std::move(evidence),
             "It has more work than the others. Share the work out evenly, as by putting samples of "
-            "like length in one step, or move what only this rank does out of the step."};
+            "like length in one step, or move what only this rank does out of the step.",
+            host};
   }
   return {evidence + " Its launches are the same.",
           "Run the rank on another GPU. If the delay stays with the GPU, look at its clocks, "
           "temperature and other users, with nvidia-smi -q -d PERFORMANCE,PIDS. If it follows the "
-          "rank, its data takes more work."};
+          "rank, its data takes more work.",
+          host};
 }
 
 RankDifference in_idle_time(const JobFacts& job, const Lateness& late, const Lateness& peer,
@@ -88,12 +97,16 @@ RankDifference in_idle_time(const JobFacts& job, const Lateness& late, const Lat
     const auto same = std::ranges::find(theirs, own.cause, &IdleTotal::cause);
     return own.idle - (same != theirs.end() ? same->idle : 0);
   });
+  std::optional<HostPlace> host;
   if (most != causes.end() && most->cause < IdleCause::kUnexplained) {
     evidence += ", mostly by " + cause_in_words(job.trace, most->cause, most->range);
+    host = most->host;
+    if (host) evidence += (most->is_before_host ? " up to " : " at ") + place_in_words(*host);
   }
   return {evidence + ".",
           "Its host is what is late. Look at what only this rank does, such as logging or saving, "
-          "at its input, and at whether it shares its cores."};
+          "at its input, and at whether it shares its cores.",
+          host};
 }
 
 }  // namespace
@@ -136,7 +149,7 @@ RankDifference rank_difference(const JobFacts& job, const Lateness& late, const 
             "It may itself wait, for a rank that is not in this trace or for a send. Compare its "
             "timeline with another rank's."};
   }
-  if (most == all.extra()) return in_kernels(job.trace, kernels, all, peer_name);
+  if (most == all.extra()) return in_kernels(job, kernels, all, peer_name);
   if (most == idle) return in_idle_time(job, late, peer, peer_name);
   return {fmt::format("Its copies take {} while no kernel runs, against {} on {}.",
                       format_duration(own.in_copies), format_duration(theirs.in_copies), peer_name),

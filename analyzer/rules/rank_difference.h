@@ -1,6 +1,7 @@
 // What a late rank does that a punctual one does not.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "analyzer/rules/rules.h"
@@ -18,6 +19,7 @@ std::string over_all_ranks(std::size_t ranks);
 struct RankDifference {
   std::string evidence;
   std::string advice;
+  std::optional<HostPlace> host;
 };
 
 // `delay` is how much there is to explain.

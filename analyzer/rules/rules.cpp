@@ -31,6 +31,10 @@ std::span<const Rule> rules() {
       GPROF_RULE(kAllocationInLoopRule),
       GPROF_RULE(kUnifiedMemoryThrashingRule),
       GPROF_RULE(kExitWithoutWaitRule),
+      GPROF_RULE(kStarvedByHostRule),
+      GPROF_RULE(kHostSyncRule),
+      GPROF_RULE(kSlowStepRule),
+      GPROF_RULE(kEagerFallbackRule),
       GPROF_RULE(kStragglerRule),
       GPROF_RULE(kExposedCommunicationRule),
   };

@@ -1,6 +1,11 @@
 #include "analyzer/rules/run_facts.h"
 
+#include <fmt/format.h>
+
 #include <map>
+
+#include "analyzer/stats/statistics.h"
+#include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -12,6 +17,10 @@ constexpr Time kLeastForRunWarning = 1'000'000;
 constexpr Time kLeastForRunNote = 500'000;
 constexpr double kRunWarningShare = 0.2;  // of the GPUs' busy time
 constexpr double kRunNoteShare = 0.05;
+// A fault with a line and a loop is easier to find and to judge. These are parts of the steps'
+// time.
+constexpr Time kStepsForAWarning = 10;
+constexpr Time kStepsForANote = 100;
 
 std::uint32_t bit_of(CallKind kind) {
   return 1U << static_cast<unsigned>(kind);
@@ -26,9 +35,21 @@ RunFacts::RunFacts(const Trace& of_trace, const SpanSet& of_observed, const RunT
       times(of_times),
       steps(of_steps),
       idle(of_idle),
+      frames(of_trace),
       kinds_(call_kinds(of_trace)) {
+  for (const std::vector<Loop>* list : {&steps.loops, &steps.phases}) {
+    for (const Loop& loop : *list) {
+      loops.push_back(&loop);
+      add_capped(looping_, loop.own);
+    }
+  }
+  if (loops.empty()) {
+    for (const GpuUse& gpu : times.gpus) add_capped(looping_, gpu.busy + gpu.between_work);
+  }
   find_preludes();
   find_loops();
+  find_calling_lines();
+  owners = idle_owners(*this);
 }
 
 bool RunFacts::has_call(CallKind kind) const {
@@ -36,6 +57,8 @@ bool RunFacts::has_call(CallKind kind) const {
 }
 
 std::optional<Severity> RunFacts::severity_of(Time at_stake) const {
+  if (!loops.empty() && !trace.frames.empty() && frames.framework(kNone) != Framework::kCuda)
+    return severity_beside(looping_, at_stake);
   double busy = 0;
   for (const GpuUse& gpu : times.gpus) busy += static_cast<double>(gpu.busy);
   const auto reaches = [&](Time least, double share) {
@@ -44,6 +67,43 @@ std::optional<Severity> RunFacts::severity_of(Time at_stake) const {
   if (reaches(kLeastForRunWarning, kRunWarningShare)) return Severity::kWarning;
   if (reaches(kLeastForRunNote, kRunNoteShare)) return Severity::kNote;
   return std::nullopt;
+}
+
+std::optional<Severity> RunFacts::severity_in(const Loop& loop, Time at_stake) const {
+  return severity_beside(loop.own, at_stake);
+}
+
+// A warning must also matter to the run as a whole.
+std::optional<Severity> RunFacts::severity_beside(Time work, Time at_stake) const {
+  if (at_stake < std::max(kLeastForRunWarning, work / kStepsForANote)) return std::nullopt;
+  return at_stake >= looping_ / kStepsForAWarning ? Severity::kWarning : Severity::kNote;
+}
+
+std::optional<std::uint32_t> RunFacts::last_calling_line(const Frame& frame) const {
+  const auto after = calling_lines_.upper_bound({frame.file, frame.function, frame.line});
+  if (after == calling_lines_.begin()) return std::nullopt;
+  const auto [file, function, line] = *std::prev(after);
+  return file == frame.file && function == frame.function ? std::optional(line) : std::nullopt;
+}
+
+Index RunFacts::stack_of_needless_wait(const GpuOp& op) const {
+  if (trace.stacks.empty()) return kNone;
+  const auto wait =
+      std::find_if(trace.calls.rend() - op.call, trace.calls.rend(), [&](const ApiCall& call) {
+        return call.thread == trace.calls[op.call].thread && kind_of(call) == CallKind::kWait;
+      });
+  return trace.stack_of(*wait);
+}
+
+void RunFacts::find_calling_lines() {
+  std::vector<bool> seen(trace.frames.size());
+  for (Index index : trace.stacks) {
+    for (; index != kNone && !seen[index]; index = trace.frames[index].caller) {
+      seen[index] = true;
+      const Frame& frame = trace.frames[index];
+      if (frame.is_users) calling_lines_.insert({frame.file, frame.function, frame.line});
+    }
+  }
 }
 
 void RunFacts::find_preludes() {
@@ -97,8 +157,19 @@ void RunFacts::find_loops() {
     span = {std::min(span.start, own.start), std::max(span.end, own.end)};
   }
   std::vector<std::vector<Span>> spans(trace.processes.size());
-  for (const auto& [key, span] : by_kernel) spans[key.second].push_back(span);
+  for (const Loop* loop : loops) spans[loop->process].push_back(loop->steady);
+  std::vector<bool> has_steps(spans.size());
+  for (const Loop* loop : loops) has_steps[loop->process] = true;
+  for (const auto& [key, span] : by_kernel) {
+    if (!has_steps[key.second]) spans[key.second].push_back(span);
+  }
   for (std::vector<Span>& own : spans) loops_.emplace_back(std::move(own));
+}
+
+std::string cost_in(const Loop& loop, Time time) {
+  return fmt::format("{} a step ({})",
+                     format_duration(time / std::max<Time>(1, static_cast<Time>(loop.count))),
+                     format_share(std::min(1.0, share_of(time, loop.own).value_or(0))));
 }
 
 const Transfer* host_copy_of(const Trace& trace, const GpuOp& op) {

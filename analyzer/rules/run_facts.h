@@ -2,9 +2,13 @@
 #pragma once
 
 #include <optional>
+#include <set>
+#include <string>
+#include <tuple>
 #include <vector>
 
 #include "analyzer/rules/finding.h"
+#include "analyzer/rules/idle_owners.h"
 #include "analyzer/stats/call_kinds.h"
 #include "analyzer/stats/host/idle_slices.h"
 #include "analyzer/stats/run_times.h"
@@ -35,15 +39,28 @@ class RunFacts {
   [[nodiscard]] Prelude prelude_of(const GpuOp& op) const {
     return op.call == kNone ? Prelude::kPlain : preludes_[op.call];
   }
+  // Its prelude must be one. kNone without stacks.
+  [[nodiscard]] Index stack_of_needless_wait(const GpuOp& op) const;
   [[nodiscard]] bool has_needless_waits() const { return has_needless_waits_; }
 
-  // Whether the process launched one kernel both before and after that time. Set-up is not.
+  // Whether the process was in the steady steps of a loop then. If it has no steps, whether it
+  // launched one kernel both before and after that time. Set-up is neither.
   [[nodiscard]] bool in_loop(Index process, Time time) const {
     return loops_[process].overlap({time, time + 1}) > 0;
   }
 
+  // False for start-up, warm-up and autotuning.
+  [[nodiscard]] bool is_judged(const GpuOp& op) const {
+    return steps.set_apart(trace, op) == SetApart::kNo;
+  }
+  // The last line of that function, up to the frame's own, that leads to any CUDA call.
+  [[nodiscard]] std::optional<std::uint32_t> last_calling_line(const Frame& frame) const;
+
   // Nothing if the time is too little to mention, by itself or beside the GPUs' busy time.
   [[nodiscard]] std::optional<Severity> severity_of(Time at_stake) const;
+  // Likewise, beside a loop's steady steps, or beside any other work that the fault belongs to.
+  [[nodiscard]] std::optional<Severity> severity_in(const Loop& loop, Time at_stake) const;
+  [[nodiscard]] std::optional<Severity> severity_beside(Time work, Time at_stake) const;
 
   // Calls `visit(op, row, gap)` for each timed op. `gap` is how long its GPU had been idle. It is
   // unknown for a GPU's first op, and where the profiler held anything up meanwhile.
@@ -67,17 +84,26 @@ class RunFacts {
   const RunTimes& times;
   const Steps& steps;
   const IdleSlices& idle;
+  const FrameFacts frames;
+  std::vector<const Loop*> loops;  // the main ones, and the other phases
+  IdleOwners owners;
 
  private:
   void find_preludes();
   void find_loops();
+  void find_calling_lines();
 
   std::vector<CallKind> kinds_;
   std::uint32_t kinds_seen_ = 0;   // a bit for each
   std::vector<Prelude> preludes_;  // for each call
   bool has_needless_waits_ = false;
   std::vector<SpanSet> loops_;  // for each process
+  Time looping_ = 0;  // the steady steps of all loops or, without any, the GPUs' working time
+  std::set<std::tuple<Index, Index, std::uint32_t>> calling_lines_;  // file, function and line
 };
+
+// "1.20 ms a step (14%)"
+std::string cost_in(const Loop& loop, Time time);
 
 // A copy between host and device memory, else null.
 const Transfer* host_copy_of(const Trace& trace, const GpuOp& op);

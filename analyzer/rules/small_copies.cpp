@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "analyzer/rules/rules.h"
@@ -12,6 +13,24 @@ namespace {
 
 constexpr std::uint64_t kManySmallCopies = 100;
 
+constexpr Advice kPackingAdvice = {
+    .cuda =
+        "Each copy costs microseconds, however small it is. Pack the pieces into one "
+        "buffer and copy it once; for rows of an array, use cudaMemcpy2D.",
+    .python =
+        "Each copy costs microseconds, however small it is. Put the pieces in one array, and copy "
+        "that once.",
+    .pytorch =
+        "Each copy costs microseconds, however small it is. Join the pieces with torch.stack or "
+        "torch.cat, and move that one tensor."};
+constexpr Advice kRarerCopiesAdvice = {
+    .cuda =
+        "Each copy costs microseconds, however small it is. Pass small inputs as "
+        "kernel arguments, and keep results on the GPU to read them less often.",
+    .python =
+        "Each copy costs microseconds, however small it is. Make small arrays on the GPU once, "
+        "before the loop, and keep results there to read them less often."};
+
 std::optional<Finding> find_small_copies(const RunFacts& run) {
   const Trace& trace = run.trace;
   if (trace.transfers.size() < kManySmallCopies) return std::nullopt;
@@ -21,6 +40,9 @@ std::optional<Finding> find_small_copies(const RunFacts& run) {
   Time cost = 0;
   Time mergeable_cost = 0;
   Index example = kNone;
+  LineTally lines;
+  std::set<Index> waiting_lines;  // which host-sync judges
+  for (const Drain& drain : run.owners.drains) waiting_lines.insert(run.frames.line(drain.stack));
   std::vector<std::optional<format::CopyKind>> previous(trace.contexts.size());
   std::vector<Frontier> busy(trace.gpus.size());
   run.for_each_op([&](const GpuOp& op, Index row, std::optional<Time> gap) {
@@ -28,18 +50,24 @@ std::optional<Finding> find_small_copies(const RunFacts& run) {
     // What other work hides costs nothing.
     const Time exposed = busy[trace.context_of(op).gpu].advance(op.span).duration();
     if (op.kind != OpKind::kCopy || op.graph_node != kNone ||
-        trace.transfers[op.detail].bytes > kSmallCopyBytes) {
+        trace.transfers[op.detail].bytes > kSmallCopyBytes || !run.is_judged(op)) {
       before.reset();
       return;
     }
     const Transfer& copy = trace.transfers[op.detail];
+    const Index stack = trace.stack_of(op);
     const bool prompt = gap && *gap <= kLongestIssueGap;
+    const bool follows = std::exchange(before, copy.kind) == copy.kind && prompt;
+    if (!follows && copy.kind == format::CopyKind::kDtoH &&
+        waiting_lines.contains(run.frames.line(stack)))
+      return;
     const Time own = exposed + (prompt ? *gap : 0);
+    lines.add(stack, own);
     ++count;
     bytes += copy.bytes;
     add_capped(cost, own);
     if (example == kNone) example = row;
-    if (std::exchange(before, copy.kind) != copy.kind || !prompt) return;
+    if (!follows) return;
     if (++mergeable == 1) example = row;
     add_capped(mergeable_cost, own);
   });
@@ -47,7 +75,7 @@ std::optional<Finding> find_small_copies(const RunFacts& run) {
 
   // One small copy between kernels may be all that the algorithm allows.
   const bool warn = run.severity_of(mergeable_cost) == Severity::kWarning;
-  return Finding{
+  Finding finding{
       .severity = warn ? Severity::kWarning : Severity::kNote,
       .ratio = static_cast<double>(count) / static_cast<double>(count - mergeable),
       .title = fmt::format("{} small copies, of {} on average", format_count(count),
@@ -57,13 +85,12 @@ std::optional<Finding> find_small_copies(const RunFacts& run) {
           "of them came straight after another in the same direction.",
           format_count(count), format_bytes(kSmallCopyBytes), format_bytes(bytes),
           format_duration(cost), format_count(mergeable)),
-      .advice = warn
-                    ? "Each copy costs microseconds, however small it is. Pack the pieces into one "
-                      "buffer and copy it once; for rows of an array, use cudaMemcpy2D."
-                    : "Each copy costs microseconds, however small it is. Pass small inputs as "
-                      "kernel arguments, and keep results on the GPU to read them less often.",
+      .advice = (warn ? kPackingAdvice : kRarerCopiesAdvice)
+                    .in(run.frames.framework(lines.main_stack(run.frames))),
       .example = run.trace.place_of(example),
       .time_at_stake = cost};
+  lines.blame(trace, run.frames, finding);
+  return finding;
 }
 
 }  // namespace

@@ -109,6 +109,7 @@ std::optional<Finding> find_straggler(const JobFacts& job) {
           over_all_ranks(punctual.size()),
       .advice = difference.advice,
       .example = latest.example,
+      .host = difference.host,
       .process = latest.process,
       .time_at_stake =
           rounded_time(static_cast<double>(awaited) * static_cast<double>(punctual.size()))};

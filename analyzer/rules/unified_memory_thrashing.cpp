@@ -26,6 +26,20 @@ struct Piece {
   std::uint32_t turns = 0;
 };
 
+// The lines whose kernels ran, or which kept a GPU waiting, while the pages moved.
+LineTally lines_during(const RunFacts& run, std::vector<Span> episodes) {
+  LineTally lines;
+  if (run.trace.frames.empty()) return lines;
+  const SpanSet moving(std::move(episodes));
+  for (const GpuOp& op : run.trace.ops) {
+    if (is_timed(op)) lines.add(run.trace.stack_of(op), moving.overlap(op.span));
+  }
+  for (const GpuSlices& gpu : run.idle.gpus) {
+    for (const IdleSlice& slice : gpu.slices) lines.add(slice.blamed(), moving.overlap(slice.span));
+  }
+  return lines;
+}
+
 std::optional<Finding> find_unified_memory_thrashing(const RunFacts& run) {
   const std::vector<UnifiedMemoryEvent>& events = run.trace.unified_memory;
   std::vector<Index> order(events.size());
@@ -75,7 +89,7 @@ std::optional<Finding> find_unified_memory_thrashing(const RunFacts& run) {
   const std::optional<Severity> severity = run.severity_of(stake);
   if (!severity) return std::nullopt;
 
-  return Finding{
+  Finding finding{
       .severity = *severity,
       .title = fmt::format("managed memory moves back and forth, up to {} times",
                            format_count(most_turns + 1)),
@@ -88,6 +102,8 @@ std::optional<Finding> find_unified_memory_thrashing(const RunFacts& run) {
           "Each side's touch takes the pages from the other. Keep the work on them on the "
           "GPU; if the host must have a turn, move them in bulk with cudaMemPrefetchAsync.",
       .time_at_stake = stake};
+  lines_during(run, episodes).blame(run.trace, run.frames, finding);
+  return finding;
 }
 
 }  // namespace

@@ -1,9 +1,12 @@
 #include "analyzer/stats/host/frame_facts.h"
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <string_view>
 #include <tuple>
+
+#include "collector/format/user_code.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -54,42 +57,95 @@ bool is_function(std::string_view name, std::string_view wanted) {
   return name.substr(name.rfind('.') + 1) == wanted;
 }
 
-std::optional<IdleCause> marked_activity(std::string_view file, std::string_view function) {
-  for (const ActivityMark& mark : kActivityMarks) {
-    if (file.find(mark.file) == std::string_view::npos) continue;
-    if (mark.function.empty() || is_function(function, mark.function)) return mark.activity;
+constexpr auto kFrameworkMarks = std::to_array<std::pair<std::string_view, Framework>>({
+    {"torch/", Framework::kPyTorch},
+    {"libtorch", Framework::kPyTorch},
+    {"/jax/", Framework::kJax},
+    {"/jaxlib/", Framework::kJax},
+    {"/jax_plugins/", Framework::kJax},
+    {"/cupy", Framework::kCuPy},
+    {"/numba", Framework::kNumba},
+});
+
+// What one function of an installed package says of the stacks that pass through it.
+struct InstalledFunction {
+  std::optional<IdleCause> activity;
+  std::optional<Framework> framework;
+  bool enters_dynamo = false;
+  bool runs_compiled = false;
+};
+
+InstalledFunction installed_function(std::string_view file, std::string_view function) {
+  const auto has = [&](std::string_view part) { return file.find(part) != std::string_view::npos; };
+  InstalledFunction marks{// Optimizers pass through that file too, to switch compiling off.
+                          .enters_dynamo = has("torch/_dynamo/eval_frame.py") &&
+                                           is_function(function, "compile_wrapper"),
+                          .runs_compiled = has("torch/_inductor/") || has("torch/_functorch/") ||
+                                           has("torch/fx/") || format::is_generated_file(file)};
+  const auto* const activity = std::ranges::find_if(kActivityMarks, [&](const ActivityMark& mark) {
+    return has(mark.file) && (mark.function.empty() || is_function(function, mark.function));
+  });
+  if (activity != kActivityMarks.end()) marks.activity = activity->activity;
+  for (const auto& [part, framework] : kFrameworkMarks) {
+    if (has(part)) marks.framework = framework;
   }
-  return std::nullopt;
+  return marks;
+}
+
+bool has_pytorch_kernels(const Trace& trace) {
+  return std::ranges::any_of(trace.kernels, [](const Kernel& kernel) {
+    return kernel.name.find("at::native::") != std::string::npos;
+  });
 }
 
 }  // namespace
 
 FrameFacts::FrameFacts(const Trace& trace) : facts_(trace.frames.size() + 1) {
-  std::map<std::tuple<Index, std::uint32_t, Index>, Index> lines;
-  std::map<std::pair<Index, Index>, std::optional<IdleCause>> marks;
+  using format::FrameKind;
+  std::map<std::tuple<Index, std::uint32_t, Index>, Index> known_lines;
+  std::map<std::pair<Index, Index>, InstalledFunction> functions;
   for (Index index = 0; index < trace.frames.size(); ++index) {
     const Frame& frame = trace.frames[index];
     Facts& own = facts_[index] = at(frame.caller);
+    if (frame.kind == FrameKind::kPython) usual_ = std::max(usual_, Framework::kPython);
     // A loader or a compiler is still at work while it calls the user's code. An import is not:
     // the whole program may run inside one.
     const bool is_loose = !own.activity || own.activity == IdleCause::kImporting ||
                           own.activity == IdleCause::kHostCode;
     if (frame.is_users) {
-      own.line = lines.try_emplace({frame.file, frame.line, frame.function}, index).first->second;
+      own.line =
+          known_lines.try_emplace({frame.file, frame.line, frame.function}, index).first->second;
+      own.outer = frame.caller;
       own.operation = kNone;
+      own.framework =
+          frame.kind == FrameKind::kNative ? std::optional(Framework::kCuda) : std::nullopt;
       if (is_loose) own.activity.reset();
-    } else if (frame.kind == format::FrameKind::kBackward) {
-      own.operation = index;
-      own.is_backward = true;
-    } else if (frame.kind == format::FrameKind::kOperator) {
-      if (own.operation == kNone) own.operation = index;
-    } else if (is_loose && own.activity != IdleCause::kImporting) {
-      const auto [mark, is_new] = marks.try_emplace({frame.file, frame.function});
-      if (is_new)
-        mark->second = marked_activity(trace.texts[frame.file], trace.texts[frame.function]);
-      if (mark->second) own.activity = mark->second;
+    } else if (frame.kind == FrameKind::kBackward || frame.kind == FrameKind::kOperator) {
+      if (own.operation == kNone || frame.kind == FrameKind::kBackward) own.operation = index;
+      own.is_backward = own.is_backward || frame.kind == FrameKind::kBackward;
+      own.framework = Framework::kPyTorch;
+    } else {
+      const auto [entry, is_new] = functions.try_emplace({frame.file, frame.function});
+      InstalledFunction& marks = entry->second;
+      if (is_new) marks = installed_function(trace.texts[frame.file], trace.texts[frame.function]);
+      if (marks.activity && is_loose && own.activity != IdleCause::kImporting)
+        std::tie(own.activity, own.activity_line) = std::tie(marks.activity, own.line);
+      if (marks.enters_dynamo && own.compiled_at == kNone) own.compiled_at = own.line;
+      own.is_compiled = own.is_compiled || marks.runs_compiled;
+      if (marks.framework) usual_ = *(own.framework = marks.framework);
     }
   }
+  if (has_pytorch_kernels(trace)) usual_ = Framework::kPyTorch;
+}
+
+std::vector<Index> FrameFacts::lines(Index frame) const {
+  std::vector<Index> path;
+  for (; line(frame) != kNone; frame = at(frame).outer) path.push_back(line(frame));
+  return path;
+}
+
+Framework FrameFacts::framework(Index frame) const {
+  return at(frame).framework.value_or(usual_);
 }
 
 }  // namespace gprof::analyzer

@@ -1,0 +1,99 @@
+// host-sync: a line of Python waits for the GPU, which then runs dry while the host catches up.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/model/stacks.h"
+#include "analyzer/rules/rules.h"
+#include "analyzer/stats/host/place_wording.h"
+#include "analyzer/text/units.h"
+#include "collector/format/user_code.h"
+
+namespace gprof::analyzer {
+namespace {
+
+constexpr Advice kOnceAStep = {
+    .python = "Keep the value on the GPU, and read it only every so many steps, or a step late.",
+    .pytorch =
+        "Keep the value on the GPU, and call .item(), .cpu() or synchronize() only every so many "
+        "steps; or copy with non_blocking=True and use it a step late. For an `if`, use "
+        "torch.where.",
+    .jax =
+        "Keep the array on the device, and call float(), np.asarray() or block_until_ready() only "
+        "every so many steps. For an `if`, use jnp.where.",
+    .cupy =
+        "Keep the array on the GPU, and call .get(), float() or synchronize() only every so many "
+        "steps. For an `if`, use cupy.where.",
+    .numba =
+        "Pass device arrays from cuda.to_device(), and call copy_to_host() or synchronize() only "
+        "every so many steps."};
+
+constexpr Advice kManyAStep = {.python = "Combine the values on the GPU, and read the result once.",
+                               .pytorch =
+                                   "Combine the values on the GPU, as with "
+                                   "torch.stack(values).sum(), and read the result once.",
+                               .numba = kOnceAStep.numba};
+
+constexpr std::string_view kInCompiledCode =
+    "This breaks torch.compile's graph too. Use torch.where or torch.cond, or move the test out of "
+    "the compiled function; fullgraph=True finds every break.";
+
+// Where a package other than the framework makes the wait on the line's behalf.
+std::string inside_package(const Trace& trace, Index stack) {
+  for (; stack != kNone && !trace.frames[stack].is_users; stack = trace.frames[stack].caller) {
+    const Frame& frame = trace.frames[stack];
+    const std::string_view package = format::package_folder(trace.texts[frame.file]);
+    if (frame.kind == format::FrameKind::kPython && !package.empty() &&
+        !package.ends_with("/torch"))
+      return fmt::format(" The wait itself is at {}.", place_in_words(place_of(trace, frame)));
+  }
+  return {};
+}
+
+std::vector<Finding> find_host_sync(const RunFacts& run) {
+  const Trace& trace = run.trace;
+  std::vector<Finding> findings;
+  for (const Drain& drain : run.owners.drains) {
+    const Loop& loop = *drain.loop;
+    const Time stake = drain.idle + drain.shared;
+    if (!run.severity_in(loop, stake)) continue;
+    const std::uint64_t per_step = drain.waits / std::max<std::uint64_t>(loop.count, 1);
+    const bool is_compiled = run.frames.compiled_at(drain.stack) != kNone &&
+                             run.frames.compiled_at(drain.stack) != run.frames.line(drain.stack);
+    Finding& finding = findings.emplace_back(Finding{
+        // What it shares with slow host code has a warning of its own.
+        .severity = run.severity_in(loop, drain.idle).value_or(Severity::kNote),
+        .title = fmt::format(
+            "{} the GPU, {}",
+            per_step > 1 ? format_count(per_step) + " waits a step idle" : "this wait idles",
+            cost_in(loop, stake)),
+        .message = fmt::format(
+            "In {} this line waited {} for all the GPU's work, for {} in all. That is no loss, but "
+            "the GPU then had nothing queued, and was idle for {} while the host caught up.{}",
+            counted(loop.count, "steady step"), counted(drain.waits, "time"),
+            format_duration(drain.waited), format_duration(stake),
+            inside_package(trace, drain.stack)),
+        .advice =
+            is_compiled
+                ? std::string(kInCompiledCode)
+                : (per_step > 2 ? kManyAStep : kOnceAStep).in(run.frames.framework(drain.stack)),
+        .example = trace.place_of(drain.example),
+        .time_at_stake = stake});
+    if (drain.shared > stake / 10) {
+      finding.message +=
+          fmt::format(" Of that, {} is slow host code that the GPU's work would else hide.",
+                      format_duration(drain.shared));
+    }
+    LineTally line;
+    line.add(drain.stack, stake);
+    line.blame(trace, run.frames, finding);
+  }
+  return findings;
+}
+
+}  // namespace
+
+extern const Rule kHostSyncRule = {
+    .id = "host-sync", .judge_host = find_host_sync, .needs = {&Coverage::calls}};
+
+}  // namespace gprof::analyzer
