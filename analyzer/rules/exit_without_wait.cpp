@@ -4,11 +4,22 @@
 #include <algorithm>
 
 #include "analyzer/model/stacks.h"
+#include "analyzer/rules/library_kernels.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
 namespace {
+
+constexpr Advice kWaitingAdvice = {
+    .cuda =
+        "A launch returns at once. Call cudaDeviceSynchronize() before exiting, and check what it "
+        "returns.",
+    .python = "A launch returns at once. Wait for the GPU before exiting.",
+    .pytorch = "A launch returns at once. Call torch.cuda.synchronize() before exiting.",
+    .jax = "A launch returns at once. Call block_until_ready() on the result before exiting.",
+    .cupy = "A launch returns at once. Call cupy.cuda.Device().synchronize() before exiting.",
+    .numba = "A launch returns at once. Call cuda.synchronize() before exiting."};
 
 struct Ending {
   bool saw_context = false;  // so its calls were recorded from the start
@@ -54,9 +65,11 @@ std::optional<Finding> find_exit_without_wait(const RunFacts& run) {
         process.polled) {
       continue;
     }
-    // An interpreter takes long to exit, and one that an exception ends had no chance to wait.
+    // A framework's own kernels print nothing, and a program that ran out of memory could not wait.
     const Index stack = trace.stack_of(trace.ops[ending.last_launch]);
-    if (run.frames.framework(stack) != Framework::kCuda) continue;
+    const Framework framework = run.frames.framework(stack);
+    const bool is_own = !is_library_kernel(trace.kernel_of(trace.ops[ending.last_launch]).name);
+    if (framework != Framework::kCuda && (!is_own || !trace.refused_blocks.empty())) continue;
     const Index shape = trace.shape_of(trace.ops[ending.last_launch]);
     return Finding{
         .severity = Severity::kWarning,
@@ -67,9 +80,7 @@ std::optional<Finding> find_exit_without_wait(const RunFacts& run) {
             "the trace can't show, such as watching memory for the result, would be fine.",
             trace.processes.size() > 1 ? process.label : "The program",
             counted(ending.unawaited, "launch", "launches")),
-        .advice =
-            "A launch returns at once. Call cudaDeviceSynchronize() before exiting, and "
-            "check what it returns.",
+        .advice = kWaitingAdvice.in(framework),
         .kernel = trace.shapes[shape].kernel,
         .shape = shape,
         .example = run.trace.place_of(ending.last_launch),

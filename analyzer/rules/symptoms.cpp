@@ -7,7 +7,7 @@
 #include <tuple>
 #include <utility>
 
-#include "analyzer/stats/timing.h"
+#include "analyzer/stats/statistics.h"
 
 namespace gprof::analyzer {
 namespace {
