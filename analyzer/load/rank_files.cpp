@@ -42,7 +42,7 @@ std::string what_to_open_instead(const fs::path& folder, const std::vector<fs::p
 
 }  // namespace
 
-RankFiles rank_files(const fs::path& folder) {
+std::vector<RankFiles> rank_files(const fs::path& folder) {
   std::error_code error;
   std::vector<fs::path> entries;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
@@ -64,13 +64,14 @@ RankFiles rank_files(const fs::path& folder) {
     return one.first != other.first ? one.first < other.first
                                     : ::strverscmp(one.second.c_str(), other.second.c_str()) < 0;
   });
-  RankFiles found;
-  for (auto file = ranked.begin(); file != ranked.end(); ++file) {
-    const auto next = file + 1;
-    const bool has_later =
-        next != ranked.end() && next->first == file->first &&
-        (file->first != kUnranked || worker_of(next->second) == worker_of(file->second));
-    (has_later ? found.earlier_windows : found.files).push_back(file->second);
+  std::vector<RankFiles> found;
+  for (std::size_t file = 0; file < ranked.size(); ++file) {
+    const auto& [rank, path] = ranked[file];
+    const bool is_later_window =
+        file > 0 && ranked[file - 1].first == rank &&
+        (rank != kUnranked || worker_of(ranked[file - 1].second) == worker_of(path));
+    if (!is_later_window) found.emplace_back();
+    found.back().push_back(path);
   }
   return found;
 }

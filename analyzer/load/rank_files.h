@@ -5,13 +5,11 @@
 
 namespace gprof::analyzer {
 
-struct RankFiles {
-  std::vector<std::filesystem::path> files;
-  std::vector<std::filesystem::path> earlier_windows;  // of ranks that have a later one
-};
+// One for each window of the profiler.
+using RankFiles = std::vector<std::filesystem::path>;
 
 // The files of torch.profiler and Nsight Systems in a folder, by rank and then by name. Throws
 // format::TraceError if there is none.
-RankFiles rank_files(const std::filesystem::path& folder);
+std::vector<RankFiles> rank_files(const std::filesystem::path& folder);
 
 }  // namespace gprof::analyzer

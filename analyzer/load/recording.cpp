@@ -1,7 +1,6 @@
 #include "analyzer/load/recording.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 
 #include <numeric>
 
@@ -11,10 +10,9 @@
 #include "analyzer/load/labels.h"
 #include "analyzer/load/parts/gathering.h"
 #include "analyzer/load/parts/join_stated.h"
-#include "analyzer/load/rank_files.h"
 #include "analyzer/load/records/other_content.h"
 #include "analyzer/load/side_by_side.h"
-#include "analyzer/text/units.h"
+#include "analyzer/load/windows.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -34,30 +32,35 @@ bool is_foreign(const std::filesystem::path& path) {
              format::File(path, O_RDONLY).read_at(0, kMagicBytes));
 }
 
-Group import_file(const std::filesystem::path& path, bool may_be_text,
-                  const ReadProgress& progress) {
+Group import_files(const RankFiles& files, bool may_be_text, const ReadProgress& progress) {
+  const std::filesystem::path& path = files.front();
   Gathering gathering;
   const RecordSink sink = [&](format::PartId part, format::Payload&& payload) {
     gathering.add(part, payload);
   };
   const ReadProgress reading = within(progress, 0, kReadingShare);
   std::optional<Stated> stated;
-  std::optional<Coverage> coverage = import_records(path, sink, reading);
+  std::vector<std::string> damaged;
+  std::optional<Coverage> coverage = files.size() == 1
+                                         ? import_records(path, sink, reading)
+                                         : import_windows(files, sink, reading, damaged);
   if (!coverage && !may_be_text) {
     throw format::TraceError(path.string() + " is not from torch.profiler or Nsight Systems");
   }
   if (!coverage) coverage = import_text(path, sink, reading, stated.emplace());
   Group group{gathering.assemble(*coverage, within(progress, kReadingShare, 1))};
   group.losses.records = gathering.lost_records();
+  group.losses.damage.files = std::move(damaged);
   if (stated) join_stated(std::move(*stated), group.trace);
   return group;
 }
 
 // One bad file must not cost the other ranks.
-Group import_rank(const std::filesystem::path& path, const ReadProgress& progress) {
+Group import_rank(const RankFiles& files, const ReadProgress& progress) {
+  const std::filesystem::path& path = files.front();
   Group group{.trace = {.texts = {""}}};
   try {
-    group = import_file(path, false, progress);
+    group = import_files(files, false, progress);
   } catch (const OtherContent& error) {
     group.losses.other_files.emplace_back(error.what());
   } catch (const format::TraceError& error) {
@@ -80,11 +83,9 @@ Recording::Recording(const std::filesystem::path& path, const ReadProgress& prog
   std::error_code absent;
   is_folder_ = std::filesystem::is_directory(path, absent);
   if (is_folder_) {
-    RankFiles found = rank_files(path);
-    files_ = std::move(found.files);
-    earlier_windows_ = std::move(found.earlier_windows);
+    files_ = rank_files(path);
   } else if (is_foreign(path)) {
-    files_ = {path};
+    files_ = {RankFiles{path}};
   } else {
     GroupPlanner planner;
     index_.emplace(
@@ -97,7 +98,7 @@ Recording::Recording(const std::filesystem::path& path, const ReadProgress& prog
 Group Recording::load(std::size_t group, const ReadProgress& progress) const {
   Group loaded = index_         ? load_parts(group, progress)
                  : groups() > 1 ? import_rank(files_[group], progress)
-                                : import_file(files_[group], !is_folder_, progress);
+                                : import_files(files_[group], !is_folder_, progress);
   add_labels(loaded.trace);
   return loaded;
 }
@@ -119,9 +120,13 @@ std::uint64_t Recording::memory_for(std::size_t group) const {
   constexpr std::uint64_t kBytesForARecord = 56;
   constexpr std::uint64_t kBytesForAGzippedByte = 4;
   if (!index_) {
-    std::error_code absent;
-    const std::uintmax_t bytes = std::filesystem::file_size(files_[group], absent);
-    return absent ? 0 : bytes * (files_[group].extension() == ".gz" ? kBytesForAGzippedByte : 1);
+    std::uint64_t all = 0;
+    for (const std::filesystem::path& file : files_[group]) {
+      std::error_code absent;
+      const std::uintmax_t bytes = std::filesystem::file_size(file, absent);
+      if (!absent) all += bytes * (file.extension() == ".gz" ? kBytesForAGzippedByte : 1);
+    }
+    return all;
   }
   std::uint64_t records = 0;
   for (const format::PartId part : parts_[group]) {
@@ -162,14 +167,6 @@ void Recording::finish(Trace& trace, Losses losses) const {
   trace.path = std::filesystem::absolute(path_);
   if (groups() > 1) add_labels(trace);
   describe_losses(losses, trace);
-  if (!earlier_windows_.empty()) {
-    trace.notices.push_back(
-        {"other-windows",
-         fmt::format("Of several files of one rank, the last by name is read. Left out: {}, such "
-                     "as {}. Open another window from a folder of its own.",
-                     counted(earlier_windows_.size(), "file"),
-                     earlier_windows_.front().filename().string())});
-  }
 }
 
 }  // namespace gprof::analyzer

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analyzer/load/losses.h"
+#include "analyzer/load/rank_files.h"
 #include "analyzer/load/records/process_records.h"
 #include "collector/format/trace_index.h"
 
@@ -45,8 +46,7 @@ class Recording {
   std::filesystem::path path_;
   std::optional<format::TraceIndex> index_;  // for a trace of ours
   std::vector<std::vector<format::PartId>> parts_;
-  std::vector<std::filesystem::path> files_;  // for others
-  std::vector<std::filesystem::path> earlier_windows_;
+  std::vector<RankFiles> files_;  // for others
   bool is_folder_ = false;
 };
 

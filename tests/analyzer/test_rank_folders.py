@@ -6,22 +6,22 @@ import json
 import pytest
 
 from analyzing import csv_rows
-from torch_traces import launch, trace_text
+from torch_traces import PID, launch, trace_text
 
 STEPS, COMPUTING, TRANSFER, LATE = 10, 2000, 100, 1000  # microseconds
 ELEMENTS = 1 << 20
 
 
-def rank_text(rank, ranks=3, slow=1, late=LATE):
+def rank_text(rank, ranks=3, slow=1, late=LATE, begin=0, layer="layer"):
     """Each rank is on a host of its own, whose clock is `rank` seconds ahead."""
     reduced = {"Collective name": "allreduce", "dtype": "Float", "Process Group Name": "0"}
     reduced |= {"In msg nelems": ELEMENTS, "Out msg nelems": ELEMENTS, "Group size": ranks}
     events = []
     for step in range(STEPS):
-        start = 1_000_000 * (1 + rank) + step * (COMPUTING + late + TRANSFER)
+        start = begin + 1_000_000 * (1 + rank) + step * (COMPUTING + late + TRANSFER)
         computing = COMPUTING + (late if rank == slow else 0)
         rest = COMPUTING + late + TRANSFER - computing
-        events += launch("layer(float*)", start, computing, 2 * step + 1)
+        events += launch(f"{layer}(float*)", start, computing, 2 * step + 1)
         name = "ncclDevKernel_AllReduce_Sum_f32_RING_LL"
         events += launch(name, start + computing, rest, 2 * step + 2, reduced)
     return trace_text(events, distributedInfo={"rank": rank, "world_size": ranks})
@@ -82,12 +82,29 @@ def test_other_files_and_copies_cost_nothing(analyzer, job):
     assert "config.json" in report["notices"][-1]["message"]
 
 
-def test_of_several_windows_the_last_is_read(analyzer, job):
+def test_the_windows_of_a_rank_are_one_process(analyzer, job):
+    one = analyzer.report(job)
+    for rank in range(3):
+        (job / f"0-{rank}.json").write_text(rank_text(rank, begin=60_000_000, layer="later"))
+    report = analyzer.report(job)
+    assert (report["complete"], report["notices"]) == (True, one["notices"])
+    assert [process["rank"] for process in report["processes"]] == [0, 1, 2]
+    assert sorted(each["launches"] for each in report["kernels"]) == [30, 30, 60]
+    assert report["collectives"][0]["waiting_ns"] == 2 * 2 * STEPS * LATE * 1000
+    # Each window begins with a call, 10 us ahead of its first kernel.
+    assert [gpu["idle_ns"] for gpu in report["gpus"]] == [10_000] * 3
+    window = STEPS * (COMPUTING + LATE + TRANSFER) + 10
+    assert report["time"]["not_captured_ns"] == (60_000_000 - window) * 1000
+
+
+def test_a_copy_or_an_earlier_run_of_a_rank_is_left_out(analyzer, job):
     clean = analyzer.report(job)
-    (job / "0-earlier.json").write_text(rank_text(1, late=0))
+    (job / "0-copy.json").write_text(rank_text(1))
+    (job / "0-old.json").write_text(rank_text(2, begin=-900_000).replace(str(PID), "77"))
     report = analyzer.report(job)
     assert (report["gpus"], report["findings"]) == (clean["gpus"], clean["findings"])
-    assert "0-earlier.json" in report["notices"][-1]["message"]
+    said = " ".join(each["message"] for each in report["notices"] if each["code"] == "other-runs")
+    assert "0-copy.json" in said
 
 
 @pytest.mark.parametrize("kept", [0, 0.5])

@@ -1,6 +1,7 @@
 """Kernels compiled by NVRTC, and modules whose source is missing, changed or not recorded."""
 
 import subprocess
+import tempfile
 from pathlib import Path
 
 import cupy
@@ -22,7 +23,8 @@ def run(kernel):
 
 
 def run_from_file(name, spoil):
-    file, cubin = Path(f"{name}.cu").resolve(), f"{name}.cubin"
+    folder = Path(tempfile.mkdtemp(dir=Path.cwd()))  # two runs may go on side by side
+    file, cubin = folder / f"{name}.cu", str(folder / f"{name}.cubin")
     file.write_text(CODE.format(name=name, stride=8))
     subprocess.run(["nvcc", "--cubin", "-arch=native", "-lineinfo", "-o", cubin, file], check=True)
     spoil(file)
