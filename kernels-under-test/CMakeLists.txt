@@ -1,5 +1,5 @@
 # Programs with a known fault, each beside its fix. Line information puts findings at source lines.
-add_compile_options(-lineinfo)
+add_compile_options(-lineinfo -Xcompiler=-g1)
 add_executable(known_answers known_answers.cu)
 add_executable(tour tour.cu)
 

@@ -15,6 +15,9 @@ namespace gprof::analyzer {
 namespace {
 
 constexpr Time kLeastPartOfDelay = 4;  // a quarter
+constexpr const char* kLateHostAdvice =
+    "Its host is what is late. Look at what only this rank does, such as logging or saving, at its "
+    "input, and at whether it shares its cores.";
 
 // One kernel on the late rank and on its peer.
 struct KernelOnBoth {
@@ -103,10 +106,7 @@ RankDifference in_idle_time(const JobFacts& job, const Lateness& late, const Lat
     host = most->host;
     if (host) evidence += (most->is_before_host ? " up to " : " at ") + place_in_words(*host);
   }
-  return {evidence + ".",
-          "Its host is what is late. Look at what only this rank does, such as logging or saving, "
-          "at its input, and at whether it shares its cores.",
-          host};
+  return {evidence + ".", kLateHostAdvice, host};
 }
 
 }  // namespace
@@ -123,6 +123,12 @@ std::string rank_name(const Trace& trace, const Lateness& rank) {
   });
   if (process.info.rank >= 0 && !shares_its_rank) return fmt::format("rank {}", process.info.rank);
   return has_other_gpus && trace.processes.size() == 1 ? trace.gpus[rank.gpu].label : process.label;
+}
+
+bool shares_its_gpu(const Trace& trace, const Lateness& rank) {
+  return std::ranges::any_of(trace.contexts, [&](const Context& context) {
+    return context.gpu == rank.gpu && context.process != rank.process;
+  });
 }
 
 std::string over_all_ranks(std::size_t ranks) {
@@ -142,7 +148,9 @@ RankDifference rank_difference(const JobFacts& job, const Lateness& late, const 
   const GpuUse& own = job.times.gpus[late.gpu];
   const GpuUse& theirs = job.times.gpus[peer.gpu];
   const Time copying = own.in_copies - theirs.in_copies;
-  const Time idle = own.between_work - theirs.between_work;
+  // The idle time of a GPU that they share is that of both together.
+  const Time idle = late.gpu == peer.gpu ? peer.exposed - late.exposed - all.extra()
+                                         : own.between_work - theirs.between_work;
   const Time most = std::max({all.extra(), copying, idle});
   if (most < delay / kLeastPartOfDelay) {
     return {fmt::format("Its kernels, copies and idle time are like those of {}.", peer_name),
@@ -150,6 +158,11 @@ RankDifference rank_difference(const JobFacts& job, const Lateness& late, const 
             "timeline with another rank's."};
   }
   if (most == all.extra()) return in_kernels(job, kernels, all, peer_name);
+  if (most == idle && late.gpu == peer.gpu) {
+    return {fmt::format("It gives their GPU no work for {} longer than {}.", format_duration(idle),
+                        peer_name),
+            kLateHostAdvice};
+  }
   if (most == idle) return in_idle_time(job, late, peer, peer_name);
   return {fmt::format("Its copies take {} while no kernel runs, against {} on {}.",
                       format_duration(own.in_copies), format_duration(theirs.in_copies), peer_name),

@@ -8,7 +8,10 @@
 
 namespace gprof::analyzer {
 
-// All of this is safe text.
+// If so, its GPU's figures are not its own.
+bool shares_its_gpu(const Trace& trace, const Lateness& rank);
+
+// The rest is safe text.
 
 // "rank 3", or what else tells it from the job's others.
 std::string rank_name(const Trace& trace, const Lateness& rank);

@@ -56,16 +56,20 @@ Table rank_table(const Trace& trace, const Analysis& analysis) {
                      info_of(row.trace, row.item.process).rank)},
       {"process", Unit::kInteger, "", "A position in processes.", GPROF_CELL(row.item.process)},
       {"gpu", Unit::kInteger, "", "A position in gpus.", GPROF_CELL(row.item.gpu)},
-      {"computing_ns", kTime, "computing", "Its GPU had work other than its collectives.",
-       GPROF_CELL(row.analysis.times.gpus[row.item.gpu].busy - row.item.exposed)},
+      {"computing_ns", kTime, "computing", "It had GPU work other than its collectives.",
+       GPROF_CELL(shares_its_gpu(row.trace, row.item)
+                      ? row.analysis.processes[row.item.process].computing
+                      : row.analysis.times.gpus[row.item.gpu].busy - row.item.exposed)},
       {"communication_ns", kTime, "collectives", "Any of its collectives ran.",
        GPROF_CELL(row.item.communicating)},
       {"exposed_ns", kTime, "exposed", "The part of that in which nothing computed.",
        GPROF_CELL(row.item.exposed)},
       {"waiting_ns", kTime, "waiting", "In its collectives, for a later rank.",
        GPROF_CELL_IF(row.item.is_matched, row.item.waiting)},
-      {"idle_ns", kTime, "idle", "Between its GPU's first work and its last.",
-       GPROF_CELL(row.analysis.times.gpus[row.item.gpu].between_work)},
+      {"idle_ns", kTime, "idle", "Between its first GPU work and its last.",
+       GPROF_CELL(shares_its_gpu(row.trace, row.item)
+                      ? row.analysis.processes[row.item.process].idle()
+                      : row.analysis.times.gpus[row.item.gpu].between_work)},
       {"times_last", Unit::kCount, "came last", "In how many collectives.",
        GPROF_CELL_IF(row.item.is_matched, row.item.times_last)},
   };

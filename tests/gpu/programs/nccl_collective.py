@@ -1,6 +1,11 @@
-"""An NCCL collective between two ranks on this machine. Run it with torchrun."""
+"""An NCCL collective between two ranks on this machine. Run it with torchrun.
+
+With the argument `late`, rank 1 sleeps before each of 20.
+"""
 
 import os
+import sys
+import time
 
 import torch
 import torch.distributed as distributed
@@ -12,7 +17,11 @@ if torch.cuda.device_count() == 1:
 torch.cuda.set_device(rank % torch.cuda.device_count())
 distributed.init_process_group("nccl")
 values = torch.ones(1 << 16, device="cuda")
-for _ in range(4):
+late = "late" in sys.argv
+for _ in range(20 if late else 4):
+    if late:
+        torch.cuda.synchronize()
+        time.sleep(0.03 * rank)  # fault: straggler
     distributed.all_reduce(values)
     values = values.abs()
 if rank == 0:
