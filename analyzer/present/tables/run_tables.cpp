@@ -181,7 +181,7 @@ Table time_record(const Trace& trace, const Analysis& analysis) {
       {"paused_ns", kTime, "paused", "The profiler held the program up.",
        GPROF_CELL_IF(row.is_whole(), row.times.paused)},
       {"not_captured_ns", kTime, "recording off", "Recording was off.",
-       GPROF_CELL_IF(row.is_whole() || row.times.has_windows, row.times.not_captured)},
+       GPROF_CELL_IF(row.is_whole() || row.times.not_captured > 0, row.times.not_captured)},
       {"busy_ns", kTime, "busy",
        "The GPU had work. With several, this and its like are their means.",
        GPROF_CELL_IF(row.is_timed(), row.times.busy)},
