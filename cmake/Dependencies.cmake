@@ -6,8 +6,8 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_path(GPROF_RAPIDJSON_INCLUDE rapidjson/reader.h REQUIRED)
 
-# The analyzer's. A portable build takes the static ones.
-block(SCOPE_FOR VARIABLES)
+# A portable build takes the static ones.
+block(SCOPE_FOR VARIABLES PROPAGATE GPROF_DW_LIBRARIES)
   if(GPROF_PORTABLE)
     set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
   endif()
@@ -16,6 +16,16 @@ block(SCOPE_FOR VARIABLES)
   find_package(ICU REQUIRED COMPONENTS uc)
   find_library(GPROF_UTF8PROC_LIBRARY utf8proc REQUIRED)
   find_library(GPROF_IBERTY_LIBRARY iberty REQUIRED)
+  # For gprof-collect alone. The archive needs all that debug files may be compressed with.
+  find_path(GPROF_DW_INCLUDE elfutils/libdwfl.h)
+  set(dw_names dw)
+  if(GPROF_PORTABLE)
+    list(APPEND dw_names elf lzma bz2 z zstd)
+  endif()
+  foreach(name IN LISTS dw_names)
+    find_library(GPROF_DW_${name}_LIBRARY ${name})
+    list(APPEND GPROF_DW_LIBRARIES ${GPROF_DW_${name}_LIBRARY})
+  endforeach()
 endblock()
 
 find_path(GPROF_XXHASH_INCLUDE xxhash.h REQUIRED)

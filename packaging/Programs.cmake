@@ -43,7 +43,8 @@ endfunction()
 # These libraries are compiled in, and their licences ask that their notices go with the programs.
 function(gprof_install_notices folder component)
   foreach(package libcli11-dev libfmt-dev libiberty-dev libicu-dev libsqlite3-dev libutf8proc-dev
-          libxxhash-dev libzstd-dev nlohmann-json3-dev rapidjson-dev zlib1g-dev)
+          libxxhash-dev libzstd-dev nlohmann-json3-dev rapidjson-dev zlib1g-dev libdw-dev liblzma-dev
+          libbz2-dev)
     set(notice /usr/share/doc/${package}/copyright)
     if(GPROF_PORTABLE AND NOT EXISTS ${notice})
       message(WARNING "${notice} is missing: add that notice before you pass the packages on.")

@@ -201,6 +201,22 @@ std::string redact_text(std::string_view text) {
   return without_secrets(text, is_secret_value);
 }
 
+std::string redact_code(std::string_view line) {
+  Redacted result(line);
+  for (std::size_t open = first_of(line, "\"'", 0); open < line.size();) {
+    const std::size_t close = first_of(line, line.substr(open, 1), open + 1);
+    // The name before it, as in password = "X", "token": "X" or set_api_key("X").
+    const std::size_t name_end = line.substr(0, open).find_last_not_of(" =:(]\"'") + 1;
+    const std::size_t name = line.substr(0, name_end).find_last_not_of(kWordLetters) + 1;
+    const std::string_view word = line.substr(name, name_end - name);
+    const std::string_view value = line.substr(open + 1, close - open - 1);
+    if (is_named_secret(word, value) || is_hexadecimal_key(word, value))
+      result.hide(open + 1, close);
+    open = first_of(line, "\"'", close + 1);
+  }
+  return redact_label(result.finish());
+}
+
 std::string redact_label(std::string_view text) {
   // A run can have millions of labels.
   if (!may_hold_secret_words(text)) return without_url_credentials(text);

@@ -19,4 +19,7 @@ std::string redact_text(std::string_view text);
 // For NVTX text. Labels must stay distinct, so it takes more to count as a secret there.
 std::string redact_label(std::string_view text);
 
+// For a line of source, where `key = self.key(x)` is no secret, and a text in quotes may be one.
+std::string redact_code(std::string_view line);
+
 }  // namespace gprof::format

@@ -109,6 +109,14 @@ bool is_launch_stub(std::string_view function) {
   return function.find("__device_stub_") != std::string_view::npos;
 }
 
+bool is_stub_of(std::string_view stub, std::string_view function) {
+  const std::string name(function.substr(0, function.find('<')));
+  if (name.empty()) return false;
+  if (stub.substr(0, stub.find('<')).ends_with("__device_stub_" + name)) return true;
+  const std::size_t at = stub.find(std::to_string(name.size()) + name);
+  return at != stub.npos && at > 0 && (stub[at - 1] < '0' || stub[at - 1] > '9');
+}
+
 bool is_users_function(std::string_view binary, std::string_view source,
                        std::string_view function) {
   if (is_launch_stub(function) || !is_users_file(binary)) return false;

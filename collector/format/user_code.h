@@ -22,6 +22,9 @@ bool is_users_function(std::string_view binary, std::string_view source, std::st
 // The part of nvcc's host stub that launches the kernel. Its caller has the kernel's own name.
 bool is_launch_stub(std::string_view function);
 
+// Whether nvcc named that launch stub after a function with this bare name, such as scale<float>.
+bool is_stub_of(std::string_view stub, std::string_view function);
+
 // The start of the path, to the end of the name of the installed Python package that holds it, or
 // nothing.
 std::string_view package_folder(std::string_view path);

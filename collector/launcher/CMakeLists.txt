@@ -37,10 +37,17 @@ add_library(gprof_launcher STATIC
   measure/source_keeper.cpp
   measure/traced_classes.cpp
   measure/verification.cpp
+  symbols/binaries.cpp
+  symbols/host_names.cpp
+  symbols/recorded_stacks.cpp
+  symbols/shown_lines.cpp
+  symbols/symbolizer.cpp
   system/child_process.cpp
   system/installation.cpp
   system/signal_witness.cpp)
-target_include_directories(gprof_launcher SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(gprof_launcher SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated
+  ${GPROF_DW_INCLUDE})
+target_link_libraries(gprof_launcher PRIVATE ${GPROF_DW_LIBRARIES})
 target_link_libraries(gprof_launcher PUBLIC gprof_cubin gprof_replay_protocol gprof_settings)
 
 add_executable(gprof-collect main.cpp nvprof_options.cpp options.cpp)

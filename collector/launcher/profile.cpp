@@ -1,6 +1,10 @@
 #include "collector/launcher/profile.h"
 
+#include <sys/prctl.h>
+
 #include <algorithm>
+#include <csignal>
+#include <functional>
 
 #include "collector/cuda/system.h"
 #include "collector/format/permissions.h"
@@ -11,6 +15,7 @@
 #include "collector/launcher/machine.h"
 #include "collector/launcher/measuring_run.h"
 #include "collector/launcher/metric_names.h"
+#include "collector/launcher/symbols/host_names.h"
 #include "collector/launcher/system/child_process.h"
 #include "collector/launcher/system/failure.h"
 #include "collector/launcher/system/installation.h"
@@ -66,6 +71,23 @@ void explain_empty_trace(TraceOutput& output) {
   const std::size_t space = answer.find(' ');
   if (space != std::string::npos)
     output.add(format::Notice{answer.substr(0, space), answer.substr(space + 1)});
+}
+
+void name_host_code(const Options& options, const inject::Settings& settings,
+                    std::uint64_t run_start, TraceOutput& output) {
+  const std::string answer = in_own_process([&] {
+    // A job's launcher sends this to all ranks once one has failed. Ctrl-C still ends the wait.
+    std::signal(SIGTERM, SIG_IGN);
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    write_host_names(std::bind_front(&TraceOutput::read_processes, &output), settings,
+                     options.measuring.stored_source, run_start);
+    return "done";
+  });
+  if (!answer.empty()) return;
+  output.add(
+      format::Notice{"unnamed-code",
+                     "Reading the program's symbols failed, was stopped or took over a minute, so "
+                     "stacks may lack native names, operators and the text of lines."});
 }
 
 void follow_old_config(const OldLog& log, Options& options) {
@@ -127,6 +149,8 @@ Recording record(const Options& options, Supervisor& supervisor) {
     recording.saw_cuda = traced.saw_cuda();
     if (loss) output.add(format::Loss{0, *loss});
     if (!recording.saw_cuda && !loss) explain_empty_trace(output);
+    if (recording.saw_cuda && settings.takes_stacks && !joined)
+      name_host_code(options, settings, info.start, output);
     output.end_run({ending.time, ending.exit_code, ending.signal, loss.has_value()});
     measuring.after_program(ending);
     recording.packed = output.finish();

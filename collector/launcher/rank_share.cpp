@@ -99,7 +99,8 @@ void RankShare::read_processes(
   };
   if (appended_.file) read(*appended_.file, appended_.begin, appended_.end);
   for (const fs::path& part : own_parts()) {
-    if (format::role_of(part) != format::PartRole::kProcess) continue;
+    const format::PartRole role = format::role_of(part);
+    if (role == format::PartRole::kLauncher || role == format::PartRole::kReplay) continue;
     const std::unique_ptr<format::File> file = open_part(part);
     if (format::read_header(*file).run == run_) read(*file, format::kTraceHeaderBytes, UINT64_MAX);
   }

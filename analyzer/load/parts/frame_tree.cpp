@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "analyzer/load/parts/native_names.h"
 #include "analyzer/model/large_tables.h"
+#include "collector/format/user_code.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -85,7 +85,9 @@ void FrameTree::push(Stack& stack, const NamedFrame& named, Index binary) {
     stack.last_symbol = named.symbol;
   } else if (named.role == NamedFrame::Role::kLibrarys) {
     push_librarys(stack, named.frame, binary);
-  } else if (named.role == NamedFrame::Role::kLaunchStub && is_stub_of(text(named.symbol), last)) {
+  } else if (named.role == NamedFrame::Role::kLaunchStub &&
+             format::is_stub_of(text(named.symbol), last)) {
+    // Debug information has only the bare name of a static kernel, which matches none that ran.
     stack.node = nodes_[stack.node].frame.caller;
   }
 }

@@ -92,14 +92,6 @@ std::string_view backward_node_run_by(std::string_view function) {
   return ending != 0 && function.starts_with(kNodes) ? function.substr(kNodes.size()) : "";
 }
 
-bool is_stub_of(std::string_view stub, std::string_view function) {
-  const std::string name(function.substr(0, function.find('<')));
-  if (name.empty()) return false;
-  if (stub.substr(0, stub.find('<')).ends_with("__device_stub_" + name)) return true;
-  const std::size_t at = stub.find(std::to_string(name.size()) + name);
-  return at != stub.npos && at > 0 && (stub[at - 1] < '0' || stub[at - 1] > '9');
-}
-
 bool is_plumbing(std::string_view binary, std::string_view function) {
   const std::string_view file = binary.substr(binary.rfind('/') + 1);
   if (has_start(file, {"python", "libpython", "libtorch_python", "libffi", "_ctypes", "libcupti",

@@ -1,4 +1,4 @@
-// What the name of a native function says. Unless they say otherwise, these take a short_name().
+// What the name of a native function says. All but short_name() take what that returns.
 #pragma once
 
 #include <string>
@@ -14,10 +14,6 @@ std::string operator_called_by(std::string_view function);
 
 // "AddmmBackward0", from "torch::autograd::generated::AddmmBackward0::apply". Likewise.
 std::string_view backward_node_run_by(std::string_view function);
-
-// Whether nvcc named a launch stub after that function. Debug information has only the bare name of
-// a static kernel, which so can't be matched with the one that ran. Both names are as recorded.
-bool is_stub_of(std::string_view stub, std::string_view function);
 
 // Whether a library's function only passes a call on, as an interpreter or a dispatcher does.
 bool is_plumbing(std::string_view binary, std::string_view function);

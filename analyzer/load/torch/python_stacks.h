@@ -5,8 +5,8 @@
 
 namespace gprof::analyzer::torch {
 
-// Nothing unless it was recorded with_stack. The spans are in order of thread and start, with the
-// outer one first.
+// It also places the tensors, and makes samples of Python's calls. Without with_stack, there are
+// only operators. The spans are in order of thread and start, with the outer one first.
 void write_stacks(Recording& recording);
 
 }  // namespace gprof::analyzer::torch

@@ -9,12 +9,15 @@
 #include "collector/format/error.h"
 #include "collector/format/file.h"
 #include "collector/format/permissions.h"
+#include "collector/format/redaction.h"
 
 namespace gprof::launcher {
 namespace {
 
 constexpr std::uint64_t kMaxSourceBytes = 4 << 20;
 constexpr std::uint64_t kNanosecondsInSecond = 1'000'000'000;
+constexpr const char* kNewerThanProgram =
+    "the file may have changed since it was compiled: it is newer than the program";
 
 bool is_python_file(std::string_view path) {
   return path.ends_with(".py");
@@ -53,7 +56,7 @@ const char* doubt_about(const cubin::CompiledFile& compiled, std::uint64_t modif
   }
   return origin.is_assembled_at_run_time && origin.program_time != 0 &&
                  modified > origin.program_time
-             ? "the file may have changed since it was compiled: it is newer than the program"
+             ? kNewerThanProgram
              : "";
 }
 
@@ -80,10 +83,7 @@ std::optional<format::SourceFile> SourceKeeper::keep(const cubin::CompiledFile& 
   const std::string earlier_problem = file.problem;
   // Each module is checked: one may be older than another that was built from the same file.
   if (!file.is_withheld) check(compiled, lines, origin, file);
-  if (is_new && !file.is_withheld &&
-      !format::narrow_mode(part_, format::mode_for_copy(compiled.path, trace_))) {
-    file.withhold("the file is private, and the trace's file system can't keep it so");
-  }
+  if (is_new) protect(compiled.path, file);
   if (file.is_withheld) return format::SourceFile{.problem = file.problem};
 
   const bool has_news = is_new || file.problem != earlier_problem;
@@ -93,9 +93,38 @@ std::optional<format::SourceFile> SourceKeeper::keep(const cubin::CompiledFile& 
   }
   std::string excerpt = take_excerpt(lines, is_python_file(compiled.path), file);
   if (excerpt.empty() && !has_news) return std::nullopt;
-  return format::SourceFile{.text = std::move(excerpt),
-                            .problem = file.problem,
-                            .excerpt_of = (file.modified + file.text.size()) | 1};
+  return format::SourceFile{
+      .text = std::move(excerpt), .problem = file.problem, .excerpt_of = file.version()};
+}
+
+format::SourceFile SourceKeeper::keep_host_lines(const std::string& path,
+                                                 const std::set<std::uint32_t>& lines,
+                                                 const CodeOrigin& origin) const {
+  // Such as a notebook's cell, or a path from a folder that is not known.
+  if (!path.starts_with('/')) return {.problem = "the program gave no whole path of this file"};
+  Known file;
+  read(path, file);
+  if (!file.is_withheld && file.replaced > origin.run_start)
+    file.withhold("the file was written during the run, so it may not be what ran");
+  if (!file.is_withheld && *lines.rbegin() > file.lines.size())
+    file.withhold("the file has changed since it was compiled, or is not what was compiled");
+  protect(path, file);
+  if (file.is_withheld) return {.problem = file.problem};
+
+  const bool is_whole = extent_ == SourceExtent::kFiles;
+  format::SourceFile kept{.excerpt_of = is_whole ? 0 : file.version()};
+  if (origin.program_time != 0 && file.modified > origin.program_time)
+    kept.problem = kNewerThanProgram;
+  for (std::uint32_t line = 1; line <= (is_whole ? file.lines.size() : *lines.rbegin()); ++line) {
+    if (is_whole || lines.contains(line)) kept.text += format::redact_code(file.lines[line - 1]);
+    kept.text += '\n';
+  }
+  return kept;
+}
+
+void SourceKeeper::protect(const std::string& path, Known& file) const {
+  if (!file.is_withheld && !format::narrow_mode(part_, format::mode_for_copy(path, trace_)))
+    file.withhold("the file is private, and the trace's file system can't keep it so");
 }
 
 void SourceKeeper::read(const std::string& path, Known& file) const {
@@ -111,6 +140,7 @@ void SourceKeeper::read(const std::string& path, Known& file) const {
     struct stat status {};
     ::fstat(source.descriptor(), &status);
     file.modified = status.st_mtim.tv_sec * kNanosecondsInSecond + status.st_mtim.tv_nsec;
+    file.replaced = status.st_ctim.tv_sec * kNanosecondsInSecond + status.st_ctim.tv_nsec;
   } catch (const format::TraceError& error) {
     return file.withhold(error.what());
   }

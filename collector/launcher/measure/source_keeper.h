@@ -35,20 +35,28 @@ class SourceKeeper {
                                          const std::set<std::uint32_t>& lines,
                                          const CodeOrigin& origin);
 
+  // The same for lines of host code, each by itself and with its secrets redacted.
+  [[nodiscard]] format::SourceFile keep_host_lines(const std::string& path,
+                                                   const std::set<std::uint32_t>& lines,
+                                                   const CodeOrigin& origin) const;
+
  private:
   struct Known {
     std::string text;
     std::string problem;
     bool is_withheld = false;
     std::uint64_t modified = 0;
+    std::uint64_t replaced = 0;  // which can't be set back, as the other can
     std::vector<std::string_view> lines;
     std::vector<LineRange> functions;
     std::set<std::uint32_t> stored;
 
     void withhold(std::string reason);
+    [[nodiscard]] std::uint64_t version() const { return (modified + text.size()) | 1; }
   };
 
   void read(const std::string& path, Known& file) const;
+  void protect(const std::string& path, Known& file) const;
   static void check(const cubin::CompiledFile& compiled, const std::set<std::uint32_t>& lines,
                     const CodeOrigin& origin, Known& file);
   static std::string take_excerpt(const std::set<std::uint32_t>& lines, bool is_python,

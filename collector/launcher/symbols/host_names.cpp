@@ -1,0 +1,94 @@
+#include "collector/launcher/symbols/host_names.h"
+
+#include <set>
+#include <utility>
+
+#include "collector/format/part_writer.h"
+#include "collector/launcher/measure/source_keeper.h"
+#include "collector/launcher/symbols/shown_lines.h"
+
+namespace gprof::launcher {
+namespace {
+
+// What goes into one process's part.
+class HostNames {
+ public:
+  HostNames(const NamedBinaries& binaries, std::uint64_t start)
+      : binaries_(binaries), start_(start) {}
+
+  void add(const RecordedStacks& part) {
+    shown_.add(part, binaries_, start_);
+    for (const auto& [frame, ends_a_stack] : part.frames) {
+      if (frame.kind != format::FrameKind::kNative || frame.function != 0) continue;
+      const std::string& path = part.text(frame.file);
+      const NamedBinary& binary = binaries_.at(path);
+      if (!binary.is_as_at(start_) || !named_.emplace(&binary, frame.address).second) continue;
+      for (const Symbol& symbol : binary.symbols.at(frame.address)) {
+        symbols_.push_back({frame.address, intern(path), intern(symbol.function),
+                            intern(symbol.file), symbol.line});
+      }
+    }
+  }
+
+  void write(format::PartWriter& writer, const SourceKeeper& sources, std::uint64_t run_start) {
+    for (const auto& [path, file] : shown_.files) intern(path);
+    writer.write(strings_);
+    format::in_chunks(symbols_, [&](const format::Payload& payload) { writer.write(payload); });
+    for (const auto& [path, file] : shown_.files) {
+      format::SourceFile source = sources.keep_host_lines(
+          path, file.lines, {.program_time = file.built, .run_start = run_start});
+      source.path = intern(path);
+      writer.write(source);
+    }
+    const auto name_of = [](const std::string& path) { return path.substr(path.rfind('/') + 1); };
+    if (!shown_.changed.empty()) {
+      writer.write(format::Notice{"binary-changed",
+                                  name_of(shown_.changed) +
+                                      " was replaced or removed during the run, so its stacks have "
+                                      "offsets in place of names and lines."});
+    } else if (!shown_.without_lines.empty() && shown_.files.empty()) {
+      writer.write(format::Notice{"no-host-lines", "For the lines of its host code, build " +
+                                                       name_of(shown_.without_lines) +
+                                                       " with -g too. That does not slow it."});
+    }
+  }
+
+ private:
+  format::StringId intern(const std::string& text) {
+    if (text.empty()) return 0;
+    const auto [entry, is_new] = ids_.try_emplace(text, ids_.size() + 1);
+    if (is_new) strings_.texts.push_back(text);
+    return entry->second;
+  }
+
+  const NamedBinaries& binaries_;
+  const std::uint64_t start_;
+  ShownLines shown_;
+  std::set<std::pair<const NamedBinary*, std::uint64_t>> named_;
+  std::vector<format::SymbolRecord> symbols_;
+  std::map<std::string, format::StringId> ids_;
+  format::Strings strings_{.first_id = 1};
+};
+
+}  // namespace
+
+void write_host_names(const PartsReader& read, const inject::Settings& settings,
+                      SourceExtent extent, std::uint64_t run_start) {
+  const std::map<format::PartId, RecordedStacks> parts = read_stacks(read);
+  const NamedBinaries binaries = name_addresses(parts);
+  std::map<format::PartId, HostNames> processes;
+  for (const auto& [id, part] : parts) {
+    const auto own = parts.find(part.process);
+    if (own != parts.end() && !part.frames.empty())
+      processes.try_emplace(part.process, binaries, own->second.start).first->second.add(part);
+  }
+  for (auto& [process, names] : processes) {
+    format::PartWriter writer(settings.trace, settings.run, format::PartRole::kProcess,
+                              format::random_id(), settings.rank_folder);
+    writer.write(format::HostInfo{process});
+    names.write(writer, SourceKeeper(extent, settings.trace, writer.open_path()), run_start);
+    writer.finish();
+  }
+}
+
+}  // namespace gprof::launcher
