@@ -7,7 +7,7 @@ endfunction()
 
 gprof_sources(sources model text load stats rules job present report export)
 add_library(gprof_analyzer STATIC analysis.cpp summary.cpp ${sources})
-target_link_libraries(gprof_analyzer PUBLIC gprof_format PRIVATE ${GPROF_FMT} nlohmann_json::nlohmann_json
+target_link_libraries(gprof_analyzer PUBLIC gprof_format PRIVATE gprof_loops ${GPROF_FMT} nlohmann_json::nlohmann_json
   Threads::Threads SQLite::SQLite3 ZLIB::ZLIB ICU::uc
   $<BUILD_INTERFACE:${GPROF_UTF8PROC_LIBRARY}> $<INSTALL_INTERFACE:utf8proc>
   $<BUILD_INTERFACE:${GPROF_IBERTY_LIBRARY}> $<INSTALL_INTERFACE:iberty>)

@@ -15,6 +15,7 @@ format::Notice why_no_gpu_work(const Trace& trace) {
   const auto with = [](const char* cause) {
     return format::Notice{"no-gpu-work", std::string("No GPU work was recorded") + cause};
   };
+  if (trace.chosen) return with(" in the stretch that was chosen.");
   if (trace.complete() && trace.is_untimed()) return with(": the program launched no kernel.");
   if (!trace.complete()) return with(" in what is left of this trace.");
   if (std::ranges::none_of(trace.processes, &Process::has_device)) {

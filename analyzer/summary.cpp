@@ -4,6 +4,7 @@
 
 #include "analyzer/rules/find_problems.h"
 #include "analyzer/stats/host/line_costs.h"
+#include "analyzer/stats/host/step_causes.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -31,13 +32,15 @@ std::vector<SpanSet> steady_times(const Trace& trace, const Steps& steps) {
 
 Summary summarize(const Trace& trace) {
   const SpanSet observed = observed_time(trace);
+  Steps steps = find_steps(trace, observed);
   Summary summary{.counts = {trace.ops.size(),
                              static_cast<std::uint64_t>(std::ranges::count_if(trace.ops, is_timed)),
                              trace.calls.size(),
                              static_cast<std::uint64_t>(
                                  std::ranges::count_if(trace.overheads, &Overhead::is_pause))},
                   .times = gpu_times(trace, observed),
-                  .launches = launch_totals(trace, {}),
+                  .launches = launch_totals(trace, steps),
+                  .steps = std::move(steps),
                   .processes = process_uses(trace),
                   .participants = collective_launches(trace)};
   summary.activity =
@@ -50,7 +53,10 @@ Summary summarize(const Trace& trace) {
     summary.idle = idle_gaps(trace, own_times, slices, steady_times(trace, summary.steps));
   summary.host = host_lines(trace, slices, steady_times(trace, summary.steps));
   summary.idle.by_gpu.resize(trace.gpus.size());
+  summary.steps.slow = slowest_steps(trace, slices, summary.steps.loops);
   summary.findings = find_run_problems(RunFacts(trace, observed, own_times, summary.steps, slices));
+  summary.steps.apart_times = {};
+  summary.steps.apart_ops = std::vector<SetApart>();
   return summary;
 }
 

@@ -1,4 +1,5 @@
 add_subdirectory(format)
+add_subdirectory(loops)
 if(GPROF_HAVE_CUDA)
   add_subdirectory(cubin)
   add_subdirectory(cuda)

@@ -10,7 +10,7 @@ set_target_properties(gprof_library PROPERTIES EXPORT_NAME analyzer)
 target_compile_features(gprof_library INTERFACE $<INSTALL_INTERFACE:cxx_std_17>)
 install(TARGETS gprof_library EXPORT gprof-cuda-targets
         ARCHIVE COMPONENT development INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-foreach(name format analyzer compare)
+foreach(name format loops analyzer compare)
   set_target_properties(gprof_${name} PROPERTIES EXPORT_NAME private-${name})
   install(TARGETS gprof_${name} EXPORT gprof-cuda-targets ARCHIVE COMPONENT development)
 endforeach()

@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 #include <regex.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <iostream>
-#include <memory>
 #include <stdexcept>
 #include <system_error>
+#include <utility>
+#include <vector>
 
 #include "analyzer/compare/compare.h"
 #include "analyzer/compare/write_comparison.h"
@@ -18,29 +21,55 @@
 namespace gprof::analyzer::cli {
 namespace {
 
-// POSIX's matcher, since std::regex recurses for each letter of a name.
-void list_instructions(const std::string& path, const std::string& pattern) {
-  regex_t compiled;
-  if (regcomp(&compiled, pattern.c_str(), REG_EXTENDED | REG_NOSUB) != 0) {
-    throw std::invalid_argument(fmt::format("'{}' is not a valid regular expression", pattern));
-  }
-  const std::unique_ptr<regex_t, void (*)(regex_t*)> regex(&compiled, regfree);
-  const auto matches = [&](const std::string& name) {
-    return regexec(regex.get(), name.c_str(), 0, nullptr, 0) == 0;
+Job open_job(const std::string& path, const StretchArguments& stretch) {
+  if (!stretch.from && !stretch.to) return analyze_job(path);
+  const auto moment = [](double seconds, const char* option) {
+    constexpr double kBeyondAnyRun = 1e9;
+    if (!(seconds >= 0))
+      throw std::invalid_argument(fmt::format("{} takes seconds, from 0 up", option));
+    return static_cast<Time>(std::llround(std::min(seconds, kBeyondAnyRun) * 1e9));
   };
-  const Job job = analyze_job(path);
-  const Trace& trace = job.trace;
-  const Analysis& analysis = job.analysis;
-  std::size_t listed = 0;
-  for (const KernelStats& stats : analysis.kernels) {
-    const Kernel& kernel = trace.kernels[stats.kernel];
-    if (!matches(kernel.label) && !matches(kernel.name)) continue;
-    if (listed++ > 0) std::cout << '\n';
-    write_instructions(trace, analysis, stats, std::cout);
-  }
-  if (listed == 0) throw std::invalid_argument(fmt::format("no kernel matches '{}'", pattern));
-  finish_stdout();
+  const Span span{moment(stretch.from.value_or(0), "--from"),
+                  moment(stretch.to.value_or(INFINITY), "--to")};
+  if (stretch.to && span.end <= span.start)
+    throw std::invalid_argument("--to must be later than --from");
+  return analyze_stretch(path, span);
 }
+
+// POSIX's matcher, since std::regex recurses for each letter of a name.
+class KernelPattern {
+ public:
+  explicit KernelPattern(std::string pattern) : pattern_(std::move(pattern)) {
+    if (regcomp(&compiled_, pattern_.c_str(), REG_EXTENDED | REG_NOSUB) != 0)
+      throw std::invalid_argument(fmt::format("'{}' is not a valid regular expression", pattern_));
+  }
+  KernelPattern(const KernelPattern&) = delete;
+  KernelPattern& operator=(const KernelPattern&) = delete;
+  ~KernelPattern() { regfree(&compiled_); }
+
+  // The run's own figures, and the kernels' shares of them, stay as they are.
+  void keep_matching(const Trace& trace, Analysis& analysis) const {
+    std::vector<bool> is_kept;
+    is_kept.reserve(trace.kernels.size());
+    for (const Kernel& kernel : trace.kernels)
+      is_kept.push_back(matches(kernel.label) || matches(kernel.name));
+    std::erase_if(analysis.kernels, [&](const KernelStats& one) { return !is_kept[one.kernel]; });
+    if (analysis.kernels.empty())
+      throw std::invalid_argument(fmt::format("no kernel matches '{}'", pattern_));
+    std::erase_if(analysis.findings,
+                  [&](const Finding& one) { return one.kernel == kNone || !is_kept[one.kernel]; });
+    std::erase_if(analysis.not_measured,
+                  [&](const NotMeasured& one) { return !is_kept[trace.shapes[one.shape].kernel]; });
+  }
+
+ private:
+  [[nodiscard]] bool matches(const std::string& name) const {
+    return regexec(&compiled_, name.c_str(), 0, nullptr, 0) == 0;
+  }
+
+  std::string pattern_;
+  regex_t compiled_{};
+};
 
 compare::Limits limits_of(const CompareArguments& arguments) {
   compare::Limits limits;
@@ -53,8 +82,8 @@ compare::Limits limits_of(const CompareArguments& arguments) {
   return limits;
 }
 
-compare::Snapshot load_snapshot(const std::string& path) {
-  return compare::take_snapshot(path, analyze_job(path));
+compare::Snapshot load_snapshot(const std::string& path, const StretchArguments& stretch) {
+  return compare::take_snapshot(path, open_job(path, stretch));
 }
 
 // Members are made in this order so that a mistyped option is refused before any trace is read.
@@ -66,8 +95,8 @@ struct ComparedRuns {
         limits(limits_of(arguments)),
         accepted(arguments.accept ? compare::read_accepted(*arguments.accept)
                                   : std::vector<compare::AcceptedEntry>()),
-        before(load_snapshot(arguments.before)),
-        after(load_snapshot(arguments.after)),
+        before(load_snapshot(arguments.before, arguments.stretch)),
+        after(load_snapshot(arguments.after, arguments.stretch)),
         comparison(compare::compare_runs(before, after, limits, accepted)) {}
 
   compare::Form form;
@@ -81,11 +110,19 @@ struct ComparedRuns {
 }  // namespace
 
 void run_report(const ReportArguments& arguments) {
-  if (arguments.instructions) return list_instructions(arguments.trace, *arguments.instructions);
-  const Job job = analyze_job(arguments.trace);
+  std::optional<KernelPattern> pattern;
+  if (const auto& given = arguments.instructions ? arguments.instructions : arguments.kernel)
+    pattern.emplace(*given);
+  Job job = open_job(arguments.trace, arguments.stretch);
+  if (pattern) pattern->keep_matching(job.trace, job.analysis);
   const Trace& trace = job.trace;
   const Analysis& analysis = job.analysis;
-  if (arguments.json) {
+  if (arguments.instructions) {
+    for (const KernelStats& kernel : analysis.kernels) {
+      if (&kernel != analysis.kernels.data()) std::cout << '\n';
+      write_instructions(trace, analysis, kernel, std::cout);
+    }
+  } else if (arguments.json) {
     write_json_report(trace, analysis, std::cout);
   } else if (arguments.summary) {
     write_summary(trace, analysis, arguments.trace, std::cout);
@@ -97,7 +134,8 @@ void run_report(const ReportArguments& arguments) {
 
 void run_export(const ExportArguments& arguments) {
   const ExportFormat& format = export_format(arguments.format);
-  const Job job = load_whole_job(arguments.trace);
+  Job job = open_job(arguments.trace, arguments.stretch);
+  load_every_process(job);
   const Caveats caveats =
       export_trace(job.trace, job.analysis, format, arguments.options, std::cout);
   finish_stdout();

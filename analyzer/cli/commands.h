@@ -10,15 +10,24 @@
 
 namespace gprof::analyzer::cli {
 
+// In seconds from the run's start.
+struct StretchArguments {
+  std::optional<double> from;
+  std::optional<double> to;
+};
+
 struct ReportArguments {
   std::string trace;
+  StretchArguments stretch;
   bool json = false;
   bool summary = false;
-  std::optional<std::string> instructions;  // a regular expression for kernels
+  std::optional<std::string> instructions;  // these two are regular expressions for kernels
+  std::optional<std::string> kernel;
 };
 
 struct ExportArguments {
   std::string trace;
+  StretchArguments stretch;
   std::string format;
   ExportOptions options;
   bool quiet = false;
@@ -27,6 +36,7 @@ struct ExportArguments {
 struct CompareArguments {
   std::string before;
   std::string after;
+  StretchArguments stretch;
   bool json = false;
   bool markdown = false;
   std::map<std::string_view, std::string> limits;  // by the figure's id

@@ -15,6 +15,12 @@ namespace cli = gprof::analyzer::cli;
 constexpr int kRegression = 1;
 constexpr int kBadUsageOrInput = 2;
 
+void add_stretch_options(CLI::App& command, cli::StretchArguments& stretch) {
+  command.add_option("--from", stretch.from, "Leave out what began earlier, from the run's start")
+      ->type_name("SECONDS");
+  command.add_option("--to", stretch.to, "Leave out what began later")->type_name("SECONDS");
+}
+
 CLI::App* add_comparing_command(CLI::App& app, const char* name, const char* description,
                                 cli::CompareArguments& arguments) {
   CLI::App* command = app.add_subcommand(name, description);
@@ -22,6 +28,7 @@ CLI::App* add_comparing_command(CLI::App& app, const char* name, const char* des
   command->add_option("AFTER", arguments.after, "The trace to judge")->required();
   CLI::Option* json = command->add_flag("--json", arguments.json, "Write JSON");
   command->add_flag("--markdown", arguments.markdown, "Write Markdown")->excludes(json);
+  add_stretch_options(*command, arguments.stretch);
   command->add_option("--accept", arguments.accept, "A list of accepted findings and changes")
       ->type_name("FILE");
   command
@@ -54,6 +61,7 @@ CLI::App* add_export_command(CLI::App& app, cli::ExportArguments& arguments) {
                    "The file to write, instead of stdout; with %d or %p in its name, one for each "
                    "context or process")
       ->type_name("FILE");
+  add_stretch_options(*command, arguments.stretch);
   command->add_flag("--append", options.append, "Add to the file, and don't replace it");
   command->add_flag("-q,--quiet", arguments.quiet, "Don't say what is estimated or left out");
   command
@@ -110,6 +118,12 @@ int run(int argc, char** argv) {
                    "List the kernels whose name matches, instruction by instruction")
       ->type_name("REGEX")
       ->excludes(json, summary);
+  report_command
+      ->add_option("--kernel", report.kernel,
+                   "Show only the kernels whose name matches, and their findings")
+      ->type_name("REGEX")
+      ->excludes("--instructions");
+  add_stretch_options(*report_command, report.stretch);
 
   cli::ExportArguments exporting;
   CLI::App* export_command = add_export_command(app, exporting);

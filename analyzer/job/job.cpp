@@ -1,11 +1,15 @@
 #include "analyzer/job/job.h"
 
+#include <algorithm>
 #include <numeric>
+#include <stdexcept>
+#include <utility>
 
 #include "analyzer/job/summary_sum.h"
 #include "analyzer/load/catalog.h"
 #include "analyzer/load/job_events.h"
 #include "analyzer/stats/ranks/matcher.h"
+#include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
 
@@ -21,24 +25,40 @@ namespace {
 
 constexpr double kIndexingShare = 0.03;  // of the time
 
-void analyze_alone(JobSource& source, Job& job, const ReadProgress& progress) {
+Span within_run(const Trace& trace, Span stretch) {
+  if (trace.is_untimed() || !trace.has_true_starts() || trace.has_only_totals())
+    throw std::invalid_argument(
+        "no stretch can be chosen: this file does not say when its work ran");
+  if (stretch.start >= trace.duration)
+    throw std::invalid_argument("the stretch begins after the run, which lasts " +
+                                format_duration(trace.duration));
+  return {stretch.start, std::min(stretch.end, trace.duration)};
+}
+
+void analyze_alone(JobSource& source, Job& job, const ReadProgress& progress,
+                   std::optional<Span> stretch = {}) {
   Group only = source.recording.load(0, progress);
   job.trace = std::move(only.trace);
   source.recording.finish(job.trace, std::move(only.losses));
   source.layout = {{Renumbering::unchanged(job.trace)},
                    std::vector<Time>(job.trace.processes.size())};
+  if (stretch) source.layout.chosen = within_run(job.trace, *stretch);
+  keep_chosen(source.layout, 0, job.trace);
   job.analysis = analyze(job.trace);
   job.loaded.resize(job.trace.processes.size());
   std::iota(job.loaded.begin(), job.loaded.end(), 0);
 }
 
-void analyze_groups(JobSource& source, Job& job, const ReadProgress& progress) {
+// For a stretch, `whole` has the layout and `clocks` the clocks of the whole run.
+void analyze_groups(JobSource& source, Job& job, const ReadProgress& progress,
+                    const JobLayout& whole = {}, const std::vector<Clock>& clocks = {}) {
   Catalog catalog(job.trace);
   SummarySum sum(job.trace, catalog.texts());
   CollectiveMatcher matcher;
   Losses losses;
   source.recording.for_each(
-      [&](std::size_t /*position*/, Group loaded) {
+      [&](std::size_t position, Group loaded) {
+        keep_chosen(whole, position, loaded.trace);
         const auto summary = std::make_shared<Summary>(summarize(loaded.trace));
         drop_events(loaded.trace);
         return [&, summary, group = std::make_shared<Group>(std::move(loaded))] {
@@ -52,6 +72,8 @@ void analyze_groups(JobSource& source, Job& job, const ReadProgress& progress) {
   source.recording.finish(job.trace, std::move(losses));
 
   Collectives collectives = matcher.finish(job.trace);
+  if (clocks.size() == collectives.clocks.size()) collectives.clocks = clocks;
+  job.trace.chosen = source.layout.chosen = whole.chosen;
   std::vector<Time> corrections;
   corrections.reserve(collectives.clock_of_process.size());
   for (const Index clock : collectives.clock_of_process)
@@ -68,8 +90,30 @@ Job analyze_job(const std::filesystem::path& path, const Progress& progress) {
   const auto source = std::make_shared<JobSource>(path, reporting_to(progress, 0, kIndexingShare));
   Job job{.source = source};
   const ReadProgress rest = reporting_to(progress, kIndexingShare, 1);
-  (source->recording.groups() == 1 ? analyze_alone : analyze_groups)(*source, job, rest);
+  if (source->recording.groups() == 1) {
+    analyze_alone(*source, job, rest);
+  } else {
+    analyze_groups(*source, job, rest);
+  }
   rest(1);
+  return job;
+}
+
+Job analyze_stretch(const std::filesystem::path& path, Span stretch, const Progress& progress) {
+  const auto source = std::make_shared<JobSource>(path, reporting_to(progress, 0, kIndexingShare));
+  Job job{.source = source};
+  if (source->recording.groups() == 1) {
+    analyze_alone(*source, job, reporting_to(progress, kIndexingShare, 1), stretch);
+    return job;
+  }
+  // Where each rank lies on the job's time axis is known only once their clocks are aligned.
+  constexpr double kHalf = 0.5;
+  Job whole;
+  analyze_groups(*source, whole, reporting_to(progress, kIndexingShare, kHalf));
+  JobLayout layout = std::exchange(source->layout, {});
+  layout.chosen = within_run(whole.trace, stretch);
+  analyze_groups(*source, job, reporting_to(progress, kHalf, 1), layout,
+                 whole.analysis.collectives.clocks);
   return job;
 }
 
@@ -86,11 +130,15 @@ Trace with_events(const Job& job, const std::vector<Index>& processes, const Pro
 
 Job load_whole_job(const std::filesystem::path& path, const Progress& progress) {
   Job job = analyze_job(path, progress);
+  load_every_process(job, progress);
+  return job;
+}
+
+void load_every_process(Job& job, const Progress& progress) {
   std::vector<Index> all(job.trace.processes.size());
   std::iota(all.begin(), all.end(), 0);
   if (all != job.loaded) job.trace = with_events(job, all, progress);
   job.loaded = std::move(all);
-  return job;
 }
 
 void for_each_group(const Job& job, const GroupVisitor& visit, const Progress& progress) {

@@ -25,6 +25,10 @@ struct Job {
 // if the job is one process, or processes that share a GPU. Throws as load_trace() does.
 Job analyze_job(const std::filesystem::path& path, const Progress& progress = {});
 
+// The same, of a stretch of the run alone; its end may lie beyond the run's. The ranks of a job are
+// read twice. Throws std::invalid_argument if the trace has no such stretch.
+Job analyze_stretch(const std::filesystem::path& path, Span stretch, const Progress& progress = {});
+
 // A job's trace again, with the events of these processes and no others. The job's analysis holds
 // for it too.
 Trace with_events(const Job& job, const std::vector<Index>& processes,
@@ -32,6 +36,7 @@ Trace with_events(const Job& job, const std::vector<Index>& processes,
 
 // As analyze_job(), with every process loaded.
 Job load_whole_job(const std::filesystem::path& path, const Progress& progress = {});
+void load_every_process(Job& job, const Progress& progress = {});
 
 // Gives each group of processes with its events, in order. Only a few are in memory at a time.
 void for_each_group(const Job& job, const GroupVisitor& visit, const Progress& progress = {});

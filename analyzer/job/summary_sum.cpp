@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "analyzer/stats/steps/step_sums.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -69,6 +70,7 @@ void SummarySum::add(const Trace& group, Summary summary, const Renumbering& pla
   add_times(group, summary, places);
   add_activity(group, summary);
   host_.add(summary.host, places.shapes);
+  add_steps(sum_.steps, std::move(summary.steps), places);
   add_launches(std::move(summary.launches), places);
   std::ranges::move(summary.processes, std::back_inserter(sum_.processes));
   add_findings(std::move(summary.findings), places);
@@ -131,9 +133,9 @@ void SummarySum::add_launches(LaunchTotals launches, const Renumbering& places) 
     // Without arguments to go by, a measurement speaks first for its own config.
     if (own.start == kNoTime && (arguments != 0 || !own.is_measured)) {
       const bool vary = (config.launch.flags & format::LaunchShape::kArgumentsVary) != 0;
-      position = classes_.try_emplace({config.shape, arguments, vary}, position).first->second;
+      position = classes_.try_emplace({config.shape, arguments, vary, own.set_apart}, position).first->second;
     }
-    if (position == all.classes.size()) all.classes.push_back({own.config, own.start});
+    if (position == all.classes.size()) all.classes.push_back({own.config, own.start, false, own.set_apart});
     LaunchClass& sum = all.classes[position];
     sum.launches += own.launches;
     sum.graph_launches += own.graph_launches;
@@ -210,6 +212,7 @@ void SummarySum::finish_findings() {
 Summary SummarySum::finish(const std::vector<Time>& shifts) {
   finish_findings();
   sum_.host = host_.finish();
+  finish_steps(sum_.steps, shifts);
   for (const auto list : kListsOfTotals) {
     std::ranges::stable_sort(sum_.activity.*list, std::greater(), &Total::total);
   }

@@ -5,6 +5,7 @@
 
 #include "analyzer/load/parts/early_starts.h"
 #include "analyzer/load/parts/event_order.h"
+#include "analyzer/model/stretch.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -166,6 +167,12 @@ void drop_events(Trace& trace) {
   for (Thread& thread : trace.threads) thread.pauses = {};
 }
 
+void keep_chosen(const JobLayout& layout, std::size_t group, Trace& trace) {
+  if (!layout.chosen || trace.processes.empty()) return;
+  const Time shift = layout.shifts[layout.groups.at(group).first_process];
+  keep_stretch(trace, {layout.chosen->start - shift, layout.chosen->end - shift});
+}
+
 void visit_groups(const Recording& recording, const JobLayout& layout,
                   const std::vector<bool>& wanted, const GroupVisitor& visit,
                   const ReadProgress& progress) {
@@ -178,6 +185,7 @@ void visit_groups(const Recording& recording, const JobLayout& layout,
   recording.for_each(
       groups,
       [&](std::size_t group, Group loaded) {
+        keep_chosen(layout, group, loaded.trace);
         return [&, group, own = std::make_shared<Trace>(std::move(loaded.trace))] {
           const Renumbering& places = layout.groups[group];
           places.require_fit(*own, recording.path());

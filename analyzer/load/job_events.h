@@ -1,6 +1,7 @@
 // Moves events between a job's trace and its groups'.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "analyzer/load/recording.h"
@@ -11,11 +12,15 @@ namespace gprof::analyzer {
 // Where a job's groups lie in its trace.
 struct JobLayout {
   std::vector<Renumbering> groups;
-  std::vector<Time> shifts;  // for each process, from its group's time axis to the job's
+  std::vector<Time> shifts;    // for each process, from its group's time axis to the job's
+  std::optional<Span> chosen;  // on the job's
 };
 
 // Leaves the tables that a job always has.
 void drop_events(Trace& trace);
+
+// Keeps of a group's events those in the layout's chosen stretch, if it has one.
+void keep_chosen(const JobLayout& layout, std::size_t group, Trace& trace);
 
 // Reads the groups that have any of the `wanted` processes again.
 void visit_groups(const Recording& recording, const JobLayout& layout,

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "analyzer/present/step_wording.h"
 #include "analyzer/rules/old_counters.h"
 #include "analyzer/stats/statistics.h"
 #include "analyzer/text/safe_text.h"
@@ -41,6 +42,41 @@ void add_failed_endings(const Trace& trace, std::vector<std::string>& lines) {
   lines.push_back(fmt::format("The program {}{}.",
                               list_some({endings.begin(), endings.end()}, kMostEndings),
                               trace.launchers.size() > 1 ? " on one rank or more" : ""));
+}
+
+std::string describe_run(const Trace& trace, const Analysis& analysis) {
+  const RunTimes& times = analysis.times;
+  if (analysis.counts.gpu_ops == 0 && !trace.coverage.whole_run)
+    return "The file lists no GPU work.";
+  if (analysis.counts.gpu_ops == 0)
+    return fmt::format("No GPU work in {}.", format_duration(times.wall));
+  if (trace.is_untimed()) {
+    return fmt::format("{} of {}; times not measured.",
+                       counted(analysis.counts.gpu_ops, "launch", "launches"),
+                       counted(analysis.kernels.size(), "kernel"));
+  }
+  const bool any_timed = analysis.counts.timed_gpu_ops > 0;
+  std::string text = times.has_idle_times || !any_timed ? "GPU busy time not measured."
+                                                        : "GPU idle time not measured.";
+  if (any_timed && times.busy_share) {
+    const std::string busy =
+        fmt::format("busy {} of {}", format_share(*times.busy_share), format_duration(times.run));
+    text = times.used_gpus > 1
+               ? fmt::format("{} GPUs {} on average.", format_count(times.used_gpus), busy)
+               : "GPU " + busy + ".";
+  }
+  const Activity& activity = analysis.activity;
+  text += analysis.kernels.empty() && trace.coverage.kernels
+              ? " No kernels"
+              : fmt::format(" Kernels {}{}", has_estimates(analysis.kernels) ? "~" : "",
+                            duration_or_unknown(analysis.kernel_time));
+  const bool migrates = std::ranges::any_of(activity.unified_memory, &Total::amount_is_bytes);
+  text += activity.copies.empty() && activity.lists_copies
+              ? (migrates ? ", migrations of managed memory" : ", no copies")
+              : ", copies " + duration_or_unknown(activity.copy_time());
+  if (activity.memsets.count > 0)
+    text += ", memsets " + duration_or_unknown(activity.memsets.total);
+  return text + (times.used_gpus > 1 ? ", on all of them." : ".");
 }
 
 }  // namespace
@@ -79,38 +115,7 @@ bool has_estimates(std::span<const KernelStats> kernels) {
 }
 
 std::string headline(const Trace& trace, const Analysis& analysis) {
-  const RunTimes& times = analysis.times;
-  if (analysis.counts.gpu_ops == 0 && !trace.coverage.whole_run)
-    return "The file lists no GPU work.";
-  if (analysis.counts.gpu_ops == 0)
-    return fmt::format("No GPU work in {}.", format_duration(times.wall));
-  if (trace.is_untimed()) {
-    return fmt::format("{} of {}; times not measured.",
-                       counted(analysis.counts.gpu_ops, "launch", "launches"),
-                       counted(analysis.kernels.size(), "kernel"));
-  }
-  const bool any_timed = analysis.counts.timed_gpu_ops > 0;
-  std::string text = times.has_idle_times || !any_timed ? "GPU busy time not measured."
-                                                        : "GPU idle time not measured.";
-  if (any_timed && times.busy_share) {
-    const std::string busy =
-        fmt::format("busy {} of {}", format_share(*times.busy_share), format_duration(times.run));
-    text = times.used_gpus > 1
-               ? fmt::format("{} GPUs {} on average.", format_count(times.used_gpus), busy)
-               : "GPU " + busy + ".";
-  }
-  const Activity& activity = analysis.activity;
-  text += analysis.kernels.empty() && trace.coverage.kernels
-              ? " No kernels"
-              : fmt::format(" Kernels {}{}", has_estimates(analysis.kernels) ? "~" : "",
-                            duration_or_unknown(analysis.kernel_time));
-  const bool migrates = std::ranges::any_of(activity.unified_memory, &Total::amount_is_bytes);
-  text += activity.copies.empty() && activity.lists_copies
-              ? (migrates ? ", migrations of managed memory" : ", no copies")
-              : ", copies " + duration_or_unknown(activity.copy_time());
-  if (activity.memsets.count > 0)
-    text += ", memsets " + duration_or_unknown(activity.memsets.total);
-  return text + (times.used_gpus > 1 ? ", on all of them." : ".");
+  return leads_with_steps(analysis) ? describe_steps(analysis) : describe_run(trace, analysis);
 }
 
 std::string time_remarks(const Trace& trace, const Analysis& analysis) {
@@ -121,7 +126,7 @@ std::string time_remarks(const Trace& trace, const Analysis& analysis) {
     left_out.push_back(format_duration(times.paused) + " of " + cause_of_pauses(trace, analysis));
   }
   if (trace.replay_time) left_out.push_back(format_duration(*trace.replay_time) + " of replays");
-  if (times.not_captured > 0) {
+  if (times.not_captured > 0 && !trace.chosen) {
     left_out.push_back(format_duration(times.not_captured) + " with recording off");
   }
   std::vector<std::string> idle;
@@ -135,6 +140,11 @@ std::string time_remarks(const Trace& trace, const Analysis& analysis) {
   add_idle(times.between_work, " in gaps");
   add_idle(times.after_last_work, " at the end");
   std::vector<std::string> sentences;
+  if (trace.chosen) {
+    sentences.push_back(fmt::format("Only from {} to {}.", format_duration(trace.chosen->start),
+                                    format_duration(trace.chosen->end)));
+  }
+  if (leads_with_steps(analysis)) sentences.push_back("In all: " + describe_run(trace, analysis));
   if (!idle.empty()) sentences.push_back(fmt::format("Idle {}.", list_all(idle)));
   if (times.loading > 0) {
     sentences.push_back(fmt::format("Loading code {}.", format_duration(times.loading)));

@@ -21,7 +21,7 @@ std::vector<std::string> alerts(const Trace& trace, const Analysis& analysis);
 // Whether their time includes launches that were measured in place.
 bool has_estimates(std::span<const KernelStats> kernels);
 
-// "GPU busy 41% of 212 ms. Kernels 61.0 ms, copies 26.0 ms."
+// "GPU busy 41% of 212 ms. Kernels 61.0 ms, copies 26.0 ms." Of a loop, its steady step instead.
 std::string headline(const Trace& trace, const Analysis& analysis);
 
 // What the headline's idle time holds, and what is left out of it. May be empty.

@@ -15,6 +15,11 @@ void add_finding(Document& page, const Trace& trace, const Finding& finding, std
 
 void add_time_breakdown(Document& page, const Trace& trace, const Analysis& analysis);
 
+// The slow steps and what is set apart, for below the headline.
+void add_step_remarks(Document& page, const Trace& trace, const Analysis& analysis, Length length);
+// Nothing if nothing repeats.
+void add_step_section(Document& page, const Trace& trace, const Analysis& analysis);
+
 // Nothing without collectives.
 void add_communication(Document& page, const Trace& trace, const Analysis& analysis);
 

@@ -7,6 +7,7 @@
 #include "analyzer/present/next_command.h"
 #include "analyzer/present/rank_remarks.h"
 #include "analyzer/report/line_section.h"
+#include "analyzer/present/step_wording.h"
 #include "analyzer/report/report.h"
 #include "analyzer/report/sections.h"
 #include "analyzer/text/safe_text.h"
@@ -44,11 +45,14 @@ Document opening(const Trace& trace, const Analysis& analysis) {
   if (analysis.counts.gpu_ops == 0) return page;
   page.gap();
   page.line(headline(trace, analysis));
-  page.paragraph("", time_remarks(trace, analysis), 2);
+  add_step_remarks(page, trace, analysis, Length::kBrief);
+  page.paragraph("", time_remarks(trace, analysis),
+                 leads_with_steps(analysis) || trace.chosen ? 3 : 2);
   page.paragraph("", communication_remark(analysis), 1);
-  // One gap is worth a line if it is a tenth of the run.
+  // One gap is worth a line if it is a tenth of the run. Of steps, the slow ones say more.
   const std::vector<IdleGap>& gaps = analysis.idle.large;
-  if (!gaps.empty() && gaps.front().idle >= analysis.times.run / 10) {
+  if (!leads_with_steps(analysis) && !gaps.empty() &&
+      gaps.front().idle >= analysis.times.run / 10) {
     const IdleGap& gap = gaps.front();
     const std::string gpu = idle_gpu(trace, analysis, gap);
     const std::string text =

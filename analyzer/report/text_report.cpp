@@ -186,6 +186,7 @@ void write_text_report(const Trace& trace, const Analysis& analysis, std::string
   page.gap();
   if (analysis.counts.gpu_ops > 0) {
     page.line(headline(trace, analysis));
+    add_step_remarks(page, trace, analysis, Length::kFull);
     page.paragraph("", time_remarks(trace, analysis));
     page.gap();
     add_kernel_table(page, trace, analysis, analysis.kernels.size());
@@ -195,6 +196,7 @@ void write_text_report(const Trace& trace, const Analysis& analysis, std::string
     add_all_stalls(page, trace, analysis);
     add_not_measured(page, trace, analysis);
   }
+  add_step_section(page, trace, analysis);
   if (analysis.counts.gpu_ops > 0 && (trace.has_whole_run() || analysis.times.work.valid())) {
     page.section("Where the time went");
     add_time_breakdown(page, trace, analysis);

@@ -108,7 +108,7 @@ class KernelFindings {
   }
 
   void judge_launch(const ShapeStats& shape, Time concurrent) {
-    const Timing& timing = shape.timing;
+    const Timing& timing = shape.judged;
     if (!shape.resources || !shape.verdict.fill || timing.work_median < kShortestJudgedLaunch ||
         timing.work() < kLeastJudgedTotal)
       return;
@@ -120,7 +120,7 @@ class KernelFindings {
                                   config.launch,
                                   shape.verdict,
                                   *shape.verdict.fill,
-                                  waits || concurrent > *timing.work() / 4};
+                                  waits || concurrent > *shape.timing.work() / 4};
     for (const Rule& rule : rules()) {
       if (rule.judge_launch == nullptr || !can_judge(rule, shape)) continue;
       std::optional<Finding> finding = rule.judge_launch(launched);
@@ -133,7 +133,7 @@ class KernelFindings {
 
   void judge_old_counters(const ShapeStats& shape) {
     for (Finding& finding : find_in_old_counters(trace_, shape)) {
-      add(std::move(finding), shape, shape.timing.total);
+      add(std::move(finding), shape, shape.judged.total);
     }
   }
 
@@ -199,7 +199,11 @@ std::vector<Finding> findings_of(const Trace& trace, const KernelStats& kernel,
                                  const RunTimes& times, Time kernel_time) {
   KernelFindings gathered(trace);
   for (const ShapeStats& shape : kernel.shapes) {
-    for (const WeightedSample& sample : shape.source_samples) gathered.judge_lines(shape, sample);
+    if (shape.judged.launches == 0) continue;
+    for (const WeightedSample& sample : shape.source_samples) {
+      const bool is_set_apart = sample.time == 0 && shape.judged.launches < shape.timing.launches;
+      if (!is_set_apart) gathered.judge_lines(shape, sample);
+    }
     gathered.judge_launch(shape, times.concurrent[shape.shape]);
     if (!trace.coverage.measurements) gathered.judge_old_counters(shape);
   }
@@ -208,9 +212,9 @@ std::vector<Finding> findings_of(const Trace& trace, const KernelStats& kernel,
     soften_for_library(findings, kernel_time);
   }
   for (Finding& finding : findings) {
-    finding.kernel_share = kernel.share;
+    finding.kernel_share = kernel.judged_share;
     if (finding.scope == Scope::kLaunch) finding.location = first_line_of(trace, kernel);
-    const double most = finding.scope == Scope::kKernel ? kernel.share.value_or(1) : 1;
+    const double most = finding.scope == Scope::kKernel ? kernel.judged_share.value_or(1) : 1;
     if (share_of(finding.time_at_stake, kernel_time).value_or(most) < kLeastStakeForAWarning) {
       finding.severity = Severity::kNote;
     }
@@ -272,7 +276,7 @@ std::vector<Finding> find_run_problems(const RunFacts& run) {
 
 std::vector<Finding> find_problems(const JobFacts& job, const std::vector<KernelStats>& kernels,
                                    std::vector<Finding> about_the_run) {
-  const Time kernel_time = total_kernel_time(kernels).value_or(0);
+  const Time kernel_time = judged_kernel_time(kernels);
   std::vector<Finding> all;
   for (const KernelStats& kernel : kernels) {
     std::ranges::move(findings_of(job.trace, kernel, job.times, kernel_time),

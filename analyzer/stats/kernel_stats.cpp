@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <iterator>
+#include <tuple>
 
 #include "analyzer/stats/sample_weights.h"
 #include "analyzer/stats/statistics.h"
@@ -16,36 +18,66 @@ constexpr double kMostBusy = 1.1;
 
 struct ShapeLaunches {
   ShapeStats stats;
+  std::vector<const LaunchClass*> classes;
   Spread spread;
-  std::uint64_t instrumented = 0;
+  std::optional<Spread> judged_spread;  // if any launch is set apart
+
+  [[nodiscard]] const Spread& of_judged() const { return judged_spread ? *judged_spread : spread; }
 };
 
-void set_times(ShapeLaunches& shape) {
-  Timing& timing = shape.stats.timing;
-  if (timing.total) return;  // from a summary
-  timing.set_spread(shape.spread);
-  if (!timing.median) return;
-  timing.total = shape.spread.recorded.total();
-  timing.estimated_launches = shape.instrumented;
-  for (std::uint64_t launch = 0; launch < shape.instrumented; ++launch) {
-    add_capped(*timing.total, *timing.median);
-  }
+bool is_judged(const LaunchClass* one) {
+  return one->set_apart == SetApart::kNo;
 }
 
-std::vector<ShapeLaunches> gather_launches(const Trace& trace, const LaunchTotals& launches) {
-  std::vector<ShapeLaunches> shapes;
-  for (Spread& spread : shape_spreads(trace, launches))
-    shapes.push_back({.spread = std::move(spread)});
-  for (const LaunchClass& one : launches.classes) {
-    ShapeLaunches& shape = shapes[trace.configs[one.config].shape];
-    Timing& timing = shape.stats.timing;
-    timing.launches += one.launches;
-    timing.graph_launches += one.graph_launches;
-    timing.add_stated(one.stated);
-    add_capped(timing.waiting, one.waiting);
-    shape.instrumented += one.instrumented;
+// Sets `timing`. Launches that were measured in place count as the median of the others.
+Spread time_classes(const std::vector<const LaunchClass*>& classes, Timing& timing) {
+  std::vector<const Spread*> spreads;
+  std::uint64_t instrumented = 0;
+  for (const LaunchClass* one : classes) {
+    timing.launches += one->launches;
+    timing.graph_launches += one->graph_launches;
+    timing.add_stated(one->stated);
+    add_capped(timing.waiting, one->waiting);
+    instrumented += one->instrumented;
+    spreads.push_back(&one->spread);
   }
+  Spread spread = Spread::of_all(spreads);
+  if (timing.total) return spread;  // from a summary
+  timing.set_spread(spread);
+  if (!timing.median) return spread;
+  timing.total = spread.recorded.total();
+  timing.estimated_launches = instrumented;
+  for (std::uint64_t launch = 0; launch < instrumented; ++launch)
+    add_capped(*timing.total, *timing.median);
+  return spread;
+}
+
+void set_times(ShapeLaunches& shape) {
+  ShapeStats& stats = shape.stats;
+  shape.spread = time_classes(shape.classes, stats.timing);
+  stats.was_slowed = std::ranges::any_of(shape.classes, &LaunchClass::instrumented);
+  if (std::ranges::all_of(shape.classes, is_judged)) {
+    stats.judged = stats.timing;
+    return;
+  }
+  const bool is_start_up = std::ranges::all_of(
+      shape.classes, [](const LaunchClass* one) { return one->set_apart == SetApart::kStartUp; });
+  std::vector<const LaunchClass*> judged;
+  std::ranges::copy_if(shape.classes, std::back_inserter(judged), is_judged);
+  shape.judged_spread = time_classes(judged, stats.judged);
+  stats.is_rejected = judged.empty() && !is_start_up;
+  if (!judged.empty()) shape.classes = std::move(judged);
+}
+
+// Each keeps the classes that its figures go by: the judged ones, if it has any.
+std::vector<ShapeLaunches> gather_launches(const Trace& trace, const LaunchTotals& launches) {
+  std::vector<ShapeLaunches> shapes(trace.shapes.size());
   const std::vector<Tally>& configs = launches.configs;
+  std::vector<bool> has_judged(configs.size());
+  for (const LaunchClass& one : launches.classes) {
+    shapes[trace.configs[one.config].shape].classes.push_back(&one);
+    if (is_judged(&one)) has_judged[one.config] = true;
+  }
   for (Index config = 0; config < configs.size(); ++config) {
     if (configs[config].count == 0) continue;
     shapes[trace.configs[config].shape].stats.configs.push_back(config);
@@ -53,10 +85,10 @@ std::vector<ShapeLaunches> gather_launches(const Trace& trace, const LaunchTotal
   for (Index position = 0; position < shapes.size(); ++position) {
     ShapeLaunches& shape = shapes[position];
     shape.stats.shape = position;
-    shape.stats.was_slowed = shape.instrumented > 0;
-    std::ranges::stable_sort(shape.stats.configs, std::greater(),
-                             [&](Index config) { return configs[config].total; });
     set_times(shape);
+    std::ranges::stable_sort(shape.stats.configs, std::greater(), [&](Index config) {
+      return std::pair(shape.judged_spread && has_judged[config], configs[config].total);
+    });
   }
   return shapes;
 }
@@ -111,8 +143,9 @@ Counters counters_of(const CounterSample& sample) {
           busy(format::kCounterFp64Busy)};
 }
 
-bool is_typical(Time measured, const ShapeStats& shape) {
-  return measured >= shape.timing.work().value_or(0) / 2;
+// The launches that a shape's figures go by.
+const Timing& basis_of(const ShapeStats& shape) {
+  return shape.judged.launches > 0 ? shape.judged : shape.timing;
 }
 
 // Whether two measurements of one class whose arguments vary took as long, and yet disagree.
@@ -139,9 +172,13 @@ class MeasurementAdder {
  public:
   MeasurementAdder(const Trace& trace, const LaunchTotals& totals,
                    std::vector<ShapeLaunches>& shapes)
-      : trace_(trace), totals_(totals), shapes_(shapes) {
+      : trace_(trace), shapes_(shapes) {
+    for (const LaunchClass& one : totals.classes) all_.push_back(&one);
     medians_.reserve(shapes.size());
-    for (const ShapeLaunches& shape : shapes) medians_.push_back(shape.stats.timing.median);
+    for (const ShapeLaunches& shape : shapes) {
+      medians_.push_back(shape.stats.timing.median);
+      judged_.insert(judged_.end(), shape.classes.begin(), shape.classes.end());
+    }
   }
 
   void add_counters() {
@@ -152,7 +189,7 @@ class MeasurementAdder {
       const CounterSample& sample = trace_.counter_samples[weighted.sample];
       ShapeStats& stats = stats_of(sample.launch);
       if (sample.launch.replay) stats.counters_replayed = true;
-      if (!sample.launch.replay || is_typical(stats.counters_time, stats)) stats.add(sample);
+      if (!sample.launch.replay || is_typical(stats)) stats.add(sample);
     }
   }
 
@@ -167,7 +204,7 @@ class MeasurementAdder {
       const SourceSample& sample = trace_.source_samples[weighted.sample];
       ShapeStats& stats = stats_of(sample.launch);
       stats.source_samples.push_back(weighted);
-      if (sample.launch.replay && !is_typical(stats.source_time, stats)) continue;
+      if (sample.launch.replay && !is_typical(stats)) continue;
       std::optional<SourceCounts>& counts =
           sample.launches > 1 ? stats.summed_source : stats.source;
       if (!counts) counts = total_counts(sample);
@@ -182,7 +219,7 @@ class MeasurementAdder {
         (sample.damaged ? stats.has_damaged_stalls : stats.has_empty_stalls) = true;
       launches.push_back(sample.stalls.empty() ? nullptr : &sample.launch);
     }
-    for (const WeightedSample& weighted : weigh_samples(trace_, totals_, launches, medians_)) {
+    for (const WeightedSample& weighted : weigh_samples(trace_, judged_, launches, medians_)) {
       ShapeStats& stats = stats_of(*launches[weighted.sample]);
       if (!stats.stalls) stats.stalls = stall_profile(trace_, weighted.sample);
     }
@@ -193,17 +230,33 @@ class MeasurementAdder {
     return shapes_[trace_.configs[launch.config].shape].stats;
   }
 
+  // `covered` is of all launches, and the result of the judged ones.
   std::vector<WeightedSample> weigh(const std::vector<const MeasuredLaunch*>& launches,
                                     Time ShapeStats::*covered) {
-    std::vector<WeightedSample> weighted = weigh_samples(trace_, totals_, launches, medians_);
+    std::vector<WeightedSample> weighted = weigh_samples(trace_, all_, launches, medians_);
+    std::vector<bool> speaks(launches.size());
     for (const WeightedSample& each : weighted) {
       add_capped(stats_of(*launches[each.sample]).*covered, each.time.value_or(0));
+      speaks[each.sample] = each.time.has_value();
+    }
+    if (judged_.size() < all_.size()) weighted = weigh_samples(trace_, judged_, launches, medians_);
+    judged_covered_.assign(shapes_.size(), 0);
+    for (WeightedSample& each : weighted) {
+      if (!each.time && speaks[each.sample]) each.time = 0;
+      add_capped(judged_covered_[stats_of(*launches[each.sample]).shape], each.time.value_or(0));
     }
     return weighted;
   }
 
+  // Whether the measurements that were weighed last speak for the shape.
+  [[nodiscard]] bool is_typical(const ShapeStats& shape) const {
+    return judged_covered_[shape.shape] >= basis_of(shape).work().value_or(0) / 2;
+  }
+
   const Trace& trace_;
-  const LaunchTotals& totals_;
+  std::vector<const LaunchClass*> all_;
+  std::vector<const LaunchClass*> judged_;
+  std::vector<Time> judged_covered_;  // by shape
   std::vector<ShapeLaunches>& shapes_;
   std::vector<std::optional<Time>> medians_;
 };
@@ -233,25 +286,38 @@ constexpr auto kByTime = [](const auto& stats) {
   return std::pair(stats.timing.work(), stats.timing.launches);
 };
 
+void add_timing(Timing& sum, const Timing& more) {
+  sum.launches += more.launches;
+  sum.estimated_launches += more.estimated_launches;
+  sum.graph_launches += more.graph_launches;
+  if (more.median) {
+    Tally::add_time(sum.total, more.total);
+  } else {
+    sum.add_stated(more);
+  }
+  add_capped(sum.waiting, more.waiting);
+}
+
 KernelStats sum_shapes(Index kernel, const std::vector<ShapeLaunches*>& shapes) {
   KernelStats stats{.kernel = kernel};
   std::vector<const Spread*> spreads;
+  std::vector<const Spread*> judged;
   for (ShapeLaunches* shape : shapes) {
-    const Timing& timing = shape->stats.timing;
-    stats.timing.launches += timing.launches;
-    stats.timing.estimated_launches += timing.estimated_launches;
-    stats.timing.graph_launches += timing.graph_launches;
-    if (timing.median) {
-      Tally::add_time(stats.timing.total, timing.total);
-    } else {
-      stats.timing.add_stated(timing);
-    }
-    add_capped(stats.timing.waiting, timing.waiting);
-    if (timing.median) spreads.push_back(&shape->spread);
+    add_timing(stats.timing, shape->stats.timing);
+    add_timing(stats.judged, shape->stats.judged);
+    if (shape->stats.timing.median) spreads.push_back(&shape->spread);
+    if (shape->stats.judged.median) judged.push_back(&shape->of_judged());
     stats.shapes.push_back(std::move(shape->stats));
   }
   if (!spreads.empty()) stats.timing.set_spread(Spread::of_all(spreads));
-  std::ranges::stable_sort(stats.shapes, std::greater(), kByTime);
+  if (stats.judged.launches == stats.timing.launches) {
+    stats.judged = stats.timing;
+  } else if (!judged.empty()) {
+    stats.judged.set_spread(Spread::of_all(judged));
+  }
+  std::ranges::stable_sort(stats.shapes, std::greater(), [](const ShapeStats& shape) {
+    return std::tuple(shape.judged.work(), shape.judged.launches > 0, !shape.is_rejected, kByTime(shape));
+  });
   return stats;
 }
 
@@ -274,7 +340,7 @@ std::optional<double> ShapeStats::main_sample_share(const Trace& trace) const {
   if (source_samples.empty()) return std::nullopt;
   const WeightedSample& main = source_samples.front();
   if (!trace.source_samples[main.sample].launch.replay) return std::nullopt;
-  return share_of(main.time.value_or(0), timing.work().value_or(0));
+  return share_of(main.time.value_or(0), basis_of(*this).work().value_or(0));
 }
 
 std::optional<double> ShapeStats::achieved_occupancy() const {
@@ -326,7 +392,11 @@ std::vector<KernelStats> kernel_stats(const Trace& trace, const LaunchTotals& la
     kernels.back().slow_first_launch = launches.first_launches[kernel];
   }
   const Time total = total_kernel_time(kernels).value_or(0);
-  for (KernelStats& kernel : kernels) kernel.share = share_of(kernel.timing.work(), total);
+  const Time judged = judged_kernel_time(kernels);
+  for (KernelStats& kernel : kernels) {
+    kernel.share = share_of(kernel.timing.work(), total);
+    kernel.judged_share = share_of(kernel.judged.launches == 0 ? 0 : kernel.judged.work(), judged);
+  }
   std::ranges::stable_sort(kernels, std::greater(), kByTime);
   return kernels;
 }
@@ -341,6 +411,12 @@ std::optional<Time> total_kernel_time(const std::vector<KernelStats>& kernels) {
   if (kernels.empty()) return 0;
   std::optional<Time> total;
   for (const KernelStats& kernel : kernels) Tally::add_time(total, kernel.timing.work());
+  return total;
+}
+
+Time judged_kernel_time(const std::vector<KernelStats>& kernels) {
+  Time total = 0;
+  for (const KernelStats& kernel : kernels) add_capped(total, kernel.judged.work().value_or(0));
   return total;
 }
 

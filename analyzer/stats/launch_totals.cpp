@@ -1,6 +1,7 @@
 #include "analyzer/stats/launch_totals.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 namespace gprof::analyzer {
@@ -22,7 +23,7 @@ std::vector<std::pair<Time, Index>> measured_launches(const Trace& trace) {
 
 }  // namespace
 
-LaunchTotals launch_totals(const Trace& trace, const Steps& /*steps*/) {
+LaunchTotals launch_totals(const Trace& trace, const Steps& steps) {
   LaunchTotals totals{std::vector<LaunchClass>(trace.configs.size()),
                       std::vector<Tally>(trace.configs.size()), slow_first_launches(trace)};
   std::vector<LaunchClass>& classes = totals.classes;
@@ -31,17 +32,23 @@ LaunchTotals launch_totals(const Trace& trace, const Steps& /*steps*/) {
   for (const auto& [start, config] : measured) classes[config].is_measured = true;
 
   std::vector<Durations> durations(classes.size());
+  std::map<std::pair<Index, SetApart>, std::size_t> classes_set_apart;
   auto next = measured.begin();
   for (const GpuOp& op : trace.ops) {
     if (op.kind != OpKind::kKernel) continue;
+    const SetApart apart = steps.set_apart(trace, op);
     std::size_t position = op.detail;
     while (next != measured.end() && next->first < op.span.start) ++next;
     if (next != measured.end() && next->first == op.span.start && op.span.valid() &&
         std::binary_search(next, measured.end(), std::pair(op.span.start, op.detail))) {
       position = classes.size();
-      classes.push_back({op.detail, op.span.start, true});
-      durations.emplace_back();
+      classes.push_back({op.detail, op.span.start, true, apart});
+    } else if (apart != SetApart::kNo) {
+      position = classes_set_apart.try_emplace({op.detail, apart}, classes.size()).first->second;
+      if (position == classes.size())
+        classes.push_back({op.detail, kNoTime, classes[op.detail].is_measured, apart});
     }
+    if (position == durations.size()) durations.emplace_back();
     LaunchClass& own = classes[position];
     own.launches += trace.count_of(op);
     if (op.graph_node != kNone) ++own.graph_launches;

@@ -292,6 +292,7 @@ std::vector<NotMeasured> not_measured(const Trace& trace, const std::vector<Kern
 std::string why_no_verdict(const Trace& trace, const ShapeStats& shape) {
   if (collective_in(trace.kernels[trace.shapes[shape.shape].kernel].name))
     return "a collective is paced by its peers and the links to them";
+  if (shape.is_rejected) return "it ran only in autotuning or warm-up";
   if (!shape.counters) return why_not(trace, shape, Measure::kCounters).text;
   if (shape.counters_atypical)
     return "its counters are of a launch far shorter than those that take most of its time";

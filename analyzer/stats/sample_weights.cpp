@@ -117,13 +117,14 @@ std::vector<Index> speakers_of_launches(const Trace& trace,
   return found;
 }
 
-std::vector<WeightedSample> weigh_samples(const Trace& trace, const LaunchTotals& launches,
+std::vector<WeightedSample> weigh_samples(const Trace& trace, const std::vector<const LaunchClass*>& launches,
                                           const std::vector<const MeasuredLaunch*>& samples,
                                           const std::vector<std::optional<Time>>& medians) {
   std::vector<WeightedSample> weighted(samples.size());
   for (Index sample = 0; sample < samples.size(); ++sample) weighted[sample].sample = sample;
   const Speakers speakers(trace, samples);
-  for (const LaunchClass& one : launches.classes) {
+  for (const LaunchClass* each : launches) {
+    const LaunchClass& one = *each;
     const Speakers::Choice choice = speakers.choice_for(one.config);
     const auto give = [&](Time duration, Time total) {
       const Index sample = speakers.of(choice, one.start, duration);

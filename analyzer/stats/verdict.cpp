@@ -106,7 +106,7 @@ Verdict verdict_of(const Trace& trace, const ShapeStats& shape) {
   Verdict verdict{.peak_bandwidth = peak_bandwidth(device),
                   .fill = grid_fill(device, trace.shapes[shape.shape])};
   // A collective is paced by its peers and the links to them, and keeps to a few SMs on purpose.
-  if (collective_in(trace.kernels[trace.shapes[shape.shape].kernel].name))
+  if (shape.is_rejected || collective_in(trace.kernels[trace.shapes[shape.shape].kernel].name))
     return {.peak_bandwidth = verdict.peak_bandwidth};
   if (shape.launches_work) verdict.fill.reset();  // its own grid is only a part of its work
   if (const std::optional<Counters>& counters = shape.counters;
@@ -128,7 +128,7 @@ Verdict verdict_of(const Trace& trace, const ShapeStats& shape) {
     const auto busiest = std::ranges::max_element(verdict.busy);
     if (*busiest) verdict.busiest = kGpuUnits[busiest - verdict.busy.begin()];
   }
-  verdict.bound = bound_of(verdict, shape.timing.work_median);
+  verdict.bound = bound_of(verdict, (shape.judged.launches > 0 ? shape.judged : shape.timing).work_median);
   if (verdict.bound == Bound::kLatency && shape.stalls &&
       queues_for_arithmetic(trace, *shape.stalls)) {
     verdict.bound = Bound::kCompute;

@@ -18,6 +18,9 @@ struct LaunchesRow {
 
   [[nodiscard]] const Shape& launched() const { return trace.shapes[shape.shape]; }
   [[nodiscard]] const Kernel& kernel() const { return trace.kernels[launched().kernel]; }
+  [[nodiscard]] const Timing& judged() const {
+    return stats != nullptr ? stats->judged : shape.judged;
+  }
   [[nodiscard]] const KnownResources& resources() const { return shape.known_resources; }
   [[nodiscard]] const SourceSample* sample() const { return main_source_sample(trace, shape); }
   [[nodiscard]] bool has_limits() const {
@@ -186,6 +189,10 @@ Columns<LaunchesRow> measured_columns() {
        GPROF_CELL(row.share_with(&ShapeStats::source_time))},
       {"counters_share", Unit::kShare, "with counters", "The time that they speak for.",
        GPROF_CELL(row.share_with(&ShapeStats::counters_time))},
+      {"judged_launches", Unit::kCount, "judged launches",
+       "Without start-up, warm-up and autotuning.", GPROF_CELL(row.judged().launches)},
+      {"judged_ns", Unit::kDuration, "judged", "Their GPU time, as recorded.",
+       GPROF_CELL(row.judged().launches == 0 ? 0 : row.judged().total)},
   };
 }
 

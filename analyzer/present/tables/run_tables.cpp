@@ -3,6 +3,7 @@
 
 #include "analyzer/present/explain.h"
 #include "analyzer/present/tables/host_tables.h"
+#include "analyzer/present/tables/step_tables.h"
 #include "analyzer/present/tables/tables.h"
 #include "analyzer/stats/statistics.h"
 
@@ -75,6 +76,7 @@ Table report_record(const Trace& trace, const Analysis& analysis) {
       nested<process_table>("processes", "Each profiled process."),
       nested<gpu_table>("gpus", "Each GPU."),
       nested<time_record>("time", "Where the run's time went.", Unit::kRecord),
+      nested<steps_record>("steps", "The steady steps of the main loop.", Unit::kRecord),
       nested<idle_cause_table>("idle_causes", "Why the GPU was idle."),
       nested<idle_gap_table>("idle_gaps", "Each large idle gap."),
       nested<host_line_table>("host_lines", "The user's lines, the costliest first."),
@@ -176,6 +178,10 @@ Table time_record(const Trace& trace, const Analysis& analysis) {
   static const Columns<RunRow> columns = {
       {"wall_ns", kTime, "wall time", "From the program's start to its end.",
        GPROF_CELL_IF(row.is_whole(), row.times.wall)},
+      {"from_ns", Unit::kMoment, "from", "Where the stretch that was chosen begins.",
+       GPROF_CELL_IF(row.trace.chosen, row.trace.chosen->start)},
+      {"to_ns", Unit::kMoment, "to", "Where it ends.",
+       GPROF_CELL_IF(row.trace.chosen, row.trace.chosen->end)},
       {"run_ns", kTime, "run", "That, less pauses and the time with recording off.",
        GPROF_CELL_IF(row.times.has_idle_times, row.times.run)},
       {"paused_ns", kTime, "paused", "The profiler held the program up.",

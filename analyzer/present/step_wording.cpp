@@ -1,0 +1,73 @@
+#include "analyzer/present/step_wording.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <vector>
+
+#include "analyzer/stats/host/idle_wording.h"
+#include "analyzer/text/safe_text.h"
+#include "analyzer/text/units.h"
+
+namespace gprof::analyzer {
+
+bool leads_with_steps(const Analysis& analysis) {
+  return analysis.steps.is_most_of_run && !analysis.steps.loops.empty();
+}
+
+std::string describe_steps(const Analysis& analysis) {
+  const Steps& steps = analysis.steps;
+  return fmt::format("A step takes {}, with {} busy {} of the time ({}).",
+                     format_duration(steps.median), analysis.times.used_gpus > 1 && steps.loops.size() > 1 ? "the GPUs" : "the GPU",
+                     format_share(steps.busy_share), counted(steps.count, "steady step"));
+}
+
+std::string set_apart_remark(const Trace& trace, const Analysis& analysis) {
+  const Steps& steps = analysis.steps;
+  std::vector<std::string> parts;
+  if (leads_with_steps(analysis) && steps.start_up > 0 && trace.has_whole_run() && !trace.chosen)
+    parts.push_back(format_duration(steps.start_up) + " of start-up");
+  if (leads_with_steps(analysis) && steps.warm_up_count > 0) {
+    parts.push_back(fmt::format("{} in {}", format_duration(steps.warm_up),
+                                counted(steps.warm_up_count, "warm-up step")));
+  }
+  if (steps.autotuning > 0)
+    parts.push_back(format_duration(steps.autotuning) + " of an autotuner's trials");
+  return parts.empty() ? "" : fmt::format("Set apart: {}.", list_all(parts));
+}
+
+std::string slow_steps_remark(const Trace& trace, const Analysis& analysis) {
+  constexpr std::size_t kCausesNamed = 3;
+  const Steps& steps = analysis.steps;
+  if (!leads_with_steps(analysis) || steps.slow.empty()) return {};
+  std::vector<std::string> causes;
+  for (const SlowStep& step : steps.slow) {
+    std::string cause = describe_slowness(trace, step);
+    if (std::ranges::count(causes, cause) == 0) causes.push_back(std::move(cause));
+  }
+  const SlowStep& worst = steps.slow.front();
+  const std::uint64_t count = std::max<std::uint64_t>(steps.slow_count, steps.slow.size());
+  if (count == 1) {
+    return fmt::format("Step {} is slow, at {}: {}.", worst.number, format_duration(worst.own),
+                       causes.front());
+  }
+  const bool has_more = causes.size() > kCausesNamed;
+  causes.resize(std::min(causes.size(), kCausesNamed));
+  return fmt::format("{} steps are slow, up to {}: {}{}.", format_count(count),
+                     format_duration(worst.own), fmt::join(causes, "; "), has_more ? "; and more" : "");
+}
+
+std::string describe_slowness(const Trace& trace, const SlowStep& step) {
+  std::string text = step.cause            ? cause_in_words(*step.cause)
+                     : step.kernel == kNone ? "more GPU work"
+                                            : "more time in " + trace.kernels[step.kernel].label;
+  if (step.host) {
+    text += fmt::format(" at {}:{}", safe_text(std::filesystem::path(step.host->file).filename().string()),
+                        step.host->line);
+  }
+  return text;
+}
+
+}  // namespace gprof::analyzer

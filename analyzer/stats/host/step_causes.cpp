@@ -1,0 +1,82 @@
+#include "analyzer/stats/host/step_causes.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include "analyzer/model/stacks.h"
+#include "analyzer/stats/steps/step_sums.h"
+
+namespace gprof::analyzer {
+namespace {
+
+// Of the steps around this one, the nearest in length to the median.
+const Step& ordinary_step(const Loop& loop, std::size_t near) {
+  constexpr std::size_t kReach = 8;
+  const auto first = loop.steps.begin() + (near - std::min(near, kReach));
+  const auto last = loop.steps.begin() + std::min(near + kReach, loop.steps.size() - 1);
+  return *std::ranges::min_element(first, last, {}, [&](const Step& step) {
+    return std::pair(step.kind != StepKind::kSteady, std::abs(step.own - loop.median));
+  });
+}
+
+// The kernel whose time grew most; none if it is a copy's.
+void blame_work(const Trace& trace, Span usual, SlowStep& slow) {
+  struct Growth {
+    Time time = 0;
+    const GpuOp* longest = nullptr;
+  };
+  std::map<Index, Growth> by_kernel;
+  const auto add = [&](Span span, Time sign) {
+    const auto start = [](const GpuOp& op) { return op.span.start; };
+    for (auto op = std::ranges::lower_bound(trace.ops, span.start, {}, start);
+         op != trace.ops.end() && op->span.start < span.end; ++op) {
+      if (trace.context_of(*op).gpu != slow.gpu) continue;
+      Growth& growth = by_kernel[op->kind == OpKind::kKernel ? trace.kernel_index_of(*op) : kNone];
+      const Time duration = std::min(op->span.end, span.end) - op->span.start;
+      growth.time += sign * duration;
+      if (sign > 0 && (!growth.longest || duration > growth.longest->span.duration()))
+        growth.longest = &*op;
+    }
+  };
+  add(slow.span, 1);
+  add(usual, -1);
+  const auto most = std::ranges::max_element(by_kernel, {}, [](const auto& one) { return one.second.time; });
+  if (most == by_kernel.end() || most->second.longest == nullptr) return;
+  // Work that is spread over many kernels, as an evaluation is, has no one to blame.
+  if (most->second.time < slow.more_busy / 3) return;
+  slow.kernel = most->first;
+  slow.host = user_place(trace, trace.stack_of(*most->second.longest));
+}
+
+}  // namespace
+
+std::vector<SlowStep> slowest_steps(const Trace& trace, const IdleSlices& slices,
+                                    const std::vector<Loop>& loops) {
+  std::vector<SlowStep> slowest;
+  for (const Loop& loop : loops) {
+    for (std::size_t number = 0; number < loop.steps.size(); ++number) {
+      const Step& step = loop.steps[number];
+      if (step.kind != StepKind::kSlow) continue;
+      const Time excess = step.own - loop.median;
+      const Time more_busy = std::clamp<Time>(step.busy - ordinary_step(loop, number).busy, 0, excess);
+      slowest.push_back({loop.gpu, loop.process, number, step.span, step.own, excess, more_busy});
+    }
+  }
+  keep_slowest(slowest);
+  for (SlowStep& slow : slowest) {
+    const Loop& loop = *std::ranges::find_if(
+        loops, [&](const Loop& one) { return one.gpu == slow.gpu && one.process == slow.process; });
+    const Span usual = ordinary_step(loop, slow.number).span;
+    if (slow.more_busy > slow.excess / 2) {
+      blame_work(trace, usual, slow);
+      continue;
+    }
+    const std::optional<MainCause> main = main_cause(trace, slices, slow.gpu, slow.span, usual);
+    slow.cause = main ? main->cause : IdleCause::kUnexplained;
+    if (main && !main->is_before_frame) slow.host = user_place(trace, main->frame);
+  }
+  return slowest;
+}
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,131 @@
+#include "analyzer/stats/steps/sequences.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <numeric>
+#include <utility>
+
+#include "analyzer/stats/steps/hints.h"
+#include "collector/loops/outline.h"
+
+namespace gprof::analyzer {
+namespace {
+
+// Streams overtake each other, but the host launches in the same order each time. Work whose call
+// is unknown stays behind what started before it.
+void sort_by_call(const Trace& trace, std::vector<Index>& ops) {
+  std::vector<Index> calls;
+  calls.reserve(ops.size());
+  for (const Index op : ops) {
+    const Index call = trace.ops[op].call;
+    calls.push_back(call != kNone ? call : calls.empty() ? 0 : calls.back());
+  }
+  if (std::ranges::is_sorted(calls)) return;
+  const auto [first, last] = std::ranges::minmax(calls);
+  std::vector<Index> places(last - first + 2);
+  for (const Index call : calls) ++places[call - first + 1];
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  std::vector<Index> sorted(ops.size());
+  for (std::size_t at = 0; at < ops.size(); ++at) sorted[places[calls[at] - first]++] = ops[at];
+  ops = std::move(sorted);
+}
+
+// Numbers the forms and names that one sequence has.
+class FormNumbers {
+ public:
+  FormNumbers(const Trace& trace, loops::Sequence& sequence)
+      : trace_(trace), sequence_(sequence), of_config_(trace.configs.size(), kNone) {
+    of_transfer_.fill(kNone);
+  }
+
+  std::uint32_t of(const GpuOp& op) {
+    if (op.kind == OpKind::kKernel) {
+      Index& form = of_config_[op.detail];
+      return form != kNone ? form : form = of_config(trace_.configs[op.detail]);
+    }
+    using format::CopyKind;
+    const CopyKind kind = trace_.transfers[op.detail].kind;
+    const bool is_copy = op.kind == OpKind::kCopy;
+    const bool with_host = is_copy && (kind == CopyKind::kHtoD || kind == CopyKind::kDtoH);
+    Index& form = of_transfer_[with_host ? (kind == CopyKind::kHtoD ? 0 : 1) : (is_copy ? 2 : 3)];
+    if (form != kNone) return form;
+    return form = add({sequence_.names++, 0,
+                       with_host ? loops::Role::kHostCopy : loops::Role::kOtherTransfer});
+  }
+
+ private:
+  Index add(const loops::Form& form) {
+    sequence_.forms.push_back(form);
+    return static_cast<Index>(sequence_.forms.size() - 1);
+  }
+
+  Index of_config(const LaunchConfig& config) {
+    const std::uint64_t code =
+        config.launch.code != 0 ? config.launch.code : config.launch.registers_per_thread;
+    Index& form = of_shape_.try_emplace({config.shape, code}, kNone).first->second;
+    if (form != kNone) return form;
+    const Shape& shape = trace_.shapes[config.shape];
+    const auto [kernel, is_new] = kernels_.try_emplace(shape.kernel);
+    if (is_new) {
+      kernel->second = {.name = sequence_.names++,
+                        .role = loops::role_of_kernel(trace_.kernels[shape.kernel].name)};
+    }
+    loops::Form added = kernel->second;
+    added.build = loops::build_of(code, shape.block);
+    return form = add(added);
+  }
+
+  const Trace& trace_;
+  loops::Sequence& sequence_;
+  std::vector<Index> of_config_;
+  std::array<Index, 4> of_transfer_{};
+  std::map<std::pair<Index, std::uint64_t>, Index> of_shape_;  // with its code
+  std::map<Index, loops::Form> kernels_;
+};
+
+}  // namespace
+
+std::vector<OpSequence> op_sequences(const Trace& trace) {
+  std::vector<OpSequence> sequences;
+  std::map<std::pair<Index, Index>, Index> positions;
+  std::vector<Index> of_stream;
+  for (const Stream& stream : trace.streams) {
+    const Context& context = trace.contexts[stream.context];
+    const auto [entry, is_new] =
+        positions.try_emplace({context.gpu, context.process}, sequences.size());
+    if (is_new) sequences.push_back({context.gpu, context.process});
+    of_stream.push_back(entry->second);
+  }
+  for (Index op = 0; op < trace.ops.size(); ++op) {
+    if (trace.ops[op].span.valid()) sequences[of_stream[trace.ops[op].stream]].ops.push_back(op);
+  }
+  std::erase_if(sequences, [](const OpSequence& one) { return one.ops.empty(); });
+  for (OpSequence& sequence : sequences) sort_by_call(trace, sequence.ops);
+  return sequences;
+}
+
+loops::Sequence launch_sequence(const Trace& trace, const std::vector<Index>& ops) {
+  loops::Sequence sequence;
+  sequence.launches.reserve(ops.size());
+  FormNumbers forms(trace, sequence);
+  const std::vector<bool> is_autotuning = autotuning_frames(trace);
+  auto sync = trace.syncs.begin();
+  Index last_call = kNone;
+  for (const Index position : ops) {
+    const GpuOp& op = trace.ops[position];
+    const Index frame = trace.stack_of(op);
+    loops::Launch launch{.start = op.span.start,
+                         .duration = op.instrumented ? 0 : op.span.duration(),
+                         .form = forms.of(op),
+                         .continues_graph = op.call != kNone && op.call == last_call,
+                         .is_trial = frame != kNone && is_autotuning[frame]};
+    for (; op.call != kNone && sync != trace.syncs.end() && sync->call < op.call; ++sync)
+      launch.follows_wait |= sync->kind != format::SyncKind::kStreamWaitsForEvent;
+    last_call = op.call;
+    sequence.launches.push_back(launch);
+  }
+  return sequence;
+}
+
+}  // namespace gprof::analyzer

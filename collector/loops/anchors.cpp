@@ -1,0 +1,133 @@
+#include "collector/loops/anchors.h"
+
+#include <cmath>
+#include <map>
+
+namespace gprof::loops {
+namespace {
+
+// Calls `visit(launches, form)` for each launch, and once for all the nodes of a graph's.
+template <class Visit>
+void for_each_call(const Sequence& sequence, Stretch stretch, Visit visit) {
+  const Launch* launches = sequence.launches.data();
+  for (Position begin = stretch.begin, end = begin; begin < stretch.end; begin = end) {
+    std::uint32_t form = launches[end++].form;
+    // Parallel branches start in any order.
+    for (; end < stretch.end && launches[end].continues_graph; ++end)
+      form = std::min(form, launches[end].form);
+    visit(Stretch{begin, end}, form);
+  }
+}
+
+// Sums over the launches so far, or the difference of two such.
+struct Running {
+  Position launches = 0;
+  double weight = 0;
+};
+
+// How often the interval between two occurrences of an anchor looks like the one beside it.
+class Recurrence {
+ public:
+  void add(const Running& now) {
+    if (occurrences_++ > 0) {
+      const Running interval = since_last(now);
+      const bool is_repeat = occurrences_ > 2 && are_about_as_many(interval.launches, before_.launches);
+      if (is_repeat && !before_repeats_) count(before_, last_.launches);
+      if (is_repeat) count(interval, now.launches);
+      before_ = interval;
+      before_repeats_ = is_repeat;
+    }
+    last_ = now;
+  }
+
+  // A trace of two or three steps has too few intervals to do without the last one.
+  void finish(const Running& end) {
+    constexpr Position kLongStep = 32;
+    if (occurrences_ < 2 || before_repeats_ || before_.launches < kLongStep) return;
+    if (is_nearly_whole(since_last(end).launches, before_.launches)) count(before_, last_.launches);
+  }
+
+  [[nodiscard]] double quality() const {
+    return 1.0 * launches * repeats / std::max<Position>(occurrences_ - 1, 1);
+  }
+
+  Position repeats = 0;  // these four are of the intervals that repeat
+  Position launches = 0;
+  double weight = 0;
+  Stretch stretch;
+
+ private:
+  [[nodiscard]] Running since_last(const Running& now) const {
+    return {now.launches - last_.launches, now.weight - last_.weight};
+  }
+
+  void count(const Running& interval, Position end) {
+    if (repeats++ == 0) stretch.begin = end - interval.launches;
+    stretch.end = end;
+    launches += interval.launches;
+    weight += interval.weight;
+  }
+
+  Position occurrences_ = 0;
+  Running last_;
+  Running before_;
+  bool before_repeats_ = false;
+};
+
+// Of about equally regular ones, the earliest is nearest to where a step begins.
+bool is_better(const Recurrence& one, const Recurrence& other) {
+  constexpr double kAboutEqual = 0.97;
+  if (one.quality() < kAboutEqual * other.quality()) return false;
+  if (other.quality() < kAboutEqual * one.quality()) return true;
+  if (one.repeats != other.repeats) return one.repeats > other.repeats;
+  return one.stretch.begin < other.stretch.begin;
+}
+
+}  // namespace
+
+Anchors likely_anchors(const Sequence& sequence, Stretch stretch, Position longest_period) {
+  std::vector<Recurrence> all(sequence.names + sequence.forms.size());
+  Running now{stretch.begin};
+  for_each_call(sequence, stretch, [&](Stretch call, std::uint32_t form) {
+    all[sequence.forms[form].name].add(now);
+    all[sequence.names + form].add(now);
+    for (; now.launches < call.end; ++now.launches)
+      now.weight += weight_of(sequence.launches[now.launches]);
+  });
+  for (Recurrence& each : all) {
+    each.finish(now);
+    if (each.repeats > 0 && each.launches / each.repeats > longest_period) each = {};
+  }
+  const Recurrence& top = *std::ranges::max_element(all, {}, &Recurrence::weight);
+  if (top.repeats == 0) return {};
+
+  constexpr double kLeastWeight = 0.2;  // of the top one's
+  constexpr double kLevelsInOctave = 2;
+  std::map<int, std::uint32_t> by_level;
+  for (std::uint32_t id = 0; id < all.size(); ++id) {
+    const Recurrence& each = all[id];
+    if (each.weight < kLeastWeight * top.weight || each.stretch.end <= top.stretch.begin ||
+        each.stretch.begin >= top.stretch.end)
+      continue;
+    const auto level = static_cast<int>(kLevelsInOctave * std::log2(each.repeats));
+    std::uint32_t& best = by_level.try_emplace(level, id).first->second;
+    if (is_better(each, all[best])) best = id;
+  }
+  Anchors found{top.launches / top.repeats};
+  for (const auto& [level, id] : by_level) {
+    const bool is_form = id >= sequence.names;
+    found.anchors.push_back({is_form ? id - sequence.names : id, is_form});
+  }
+  return found;
+}
+
+std::vector<Position> marks_of(const Sequence& sequence, Stretch stretch, Anchor anchor) {
+  std::vector<Position> marks;
+  for_each_call(sequence, stretch, [&](Stretch call, std::uint32_t form) {
+    if ((anchor.is_form ? form : sequence.forms[form].name) == anchor.id)
+      marks.push_back(call.begin);
+  });
+  return marks;
+}
+
+}  // namespace gprof::loops

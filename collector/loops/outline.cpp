@@ -1,0 +1,238 @@
+#include "collector/loops/outline.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <string>
+
+#include "collector/loops/nesting.h"
+#include "collector/loops/trials.h"
+
+namespace gprof::loops {
+namespace {
+
+// A step begins once its first launch, and all before it, have begun: one stream may run far ahead.
+std::vector<TimedLoop> with_times(const Sequence& sequence, std::vector<FoundLoop> found) {
+  std::vector<TimedLoop> loops;
+  for (FoundLoop& each : found) {
+    TimedLoop& loop = loops.emplace_back(TimedLoop{std::move(each)});
+    loop.times.reserve(loop.bounds.size());
+    std::int64_t begun = 0;
+    std::int64_t ended = 0;
+    for (Position at = loop.bounds.front(); at < loop.bounds.back(); ++at) {
+      const Launch& launch = sequence.launches[at];
+      begun = std::max(begun, launch.start);
+      ended = std::max(ended, launch.start + launch.duration);
+      if (at == loop.bounds[loop.times.size()]) loop.times.push_back(begun);
+    }
+    loop.times.push_back(ended);
+  }
+  return loops;
+}
+
+// Adds the long steps that it begins with. Many of them are no warm-up, but other work.
+void find_warm_up(TimedLoop& loop, const Hints& hints) {
+  constexpr Position kAlwaysPlausible = 3;  // as to compile, to run once, and to capture a graph
+  constexpr Position kMostSteps = 32;
+  constexpr Position kCompared = 1000;
+  constexpr std::int64_t kLeastExcess = 20'000;
+  const auto length = [&](Position step) {
+    const std::int64_t start = loop.times[step];
+    const std::int64_t end = loop.times[step + 1];
+    return end - start - (hints.paused ? hints.paused(start, end) : 0);
+  };
+  const Position steps = loop.steps();
+  if (steps < 2) return;
+  std::vector<std::int64_t> lengths;
+  for (Position step = std::max<Position>(loop.warm_up, 1); step + 1 < std::min(steps, kCompared); ++step)
+    lengths.push_back(length(step));
+  if (lengths.empty()) lengths.push_back(length(steps - 1));
+  const std::int64_t ordinary = longest_ordinary(lengths) + kLeastExcess;
+  const Position most = std::min(std::clamp(steps / 5, kAlwaysPlausible, kMostSteps), steps / 2);
+
+  Position count = loop.warm_up;
+  while (count < steps && length(count) > ordinary) ++count;
+  if (count > most) count = std::max<Position>(loop.warm_up, length(0) > 2 * length(1) ? 1 : 0);
+  if (count == 1 && most >= kAlwaysPlausible && length(2) > 2 * ordinary) count = kAlwaysPlausible;
+  loop.warm_up = count;
+}
+
+class Outliner {
+ public:
+  explicit Outliner(const Sequence& sequence)
+      : sequence_(sequence),
+        all_{0, static_cast<Position>(sequence.launches.size())},
+        outline_{.loops = with_times(sequence, find_loops(sequence)),
+                 .purposes = std::vector<Purpose>(sequence.launches.size())} {}
+
+  Outline take(const Hints& hints) {
+    std::erase_if(outline_.loops, [&](const TimedLoop& loop) {
+      return hints.is_within_a_step && may_be_a_layer(contents_of(sequence_, loop.typical)) && hints.is_within_a_step(loop);
+    });
+    for (TimedLoop& loop : outline_.loops) find_warm_up(loop, hints);
+    mark_trials();
+    drop_loops_set_apart();
+    for (const TimedLoop& loop : outline_.loops) mark_warm_up(loop);
+    if (const TimedLoop* main = heaviest()) {
+      mark_start_up(*main);
+      drop_loops_set_apart();
+      choose_main();
+    }
+    return std::move(outline_);
+  }
+
+ private:
+  // These two count only what is not set apart.
+  [[nodiscard]] double weight_in(Stretch stretch) const {
+    double weight = 0;
+    for (Position at = stretch.begin; at < stretch.end; ++at) {
+      if (outline_.purposes[at] == Purpose::kWork) weight += weight_of(sequence_.launches[at]);
+    }
+    return weight;
+  }
+
+  // By name, the time of the forms that the loop's steady steps never launch.
+  [[nodiscard]] std::vector<double> other_times(Stretch stretch, const TimedLoop& loop) const {
+    std::vector<bool> is_steady(sequence_.forms.size());
+    for (Position at = loop.steady().begin; at < loop.steady().end; ++at)
+      is_steady[sequence_.launches[at].form] = sequence_.form_at(at).is_kernel();
+    std::vector<double> times(sequence_.names);
+    for (Position at = stretch.begin; at < stretch.end; ++at) {
+      const Launch& launch = sequence_.launches[at];
+      if (outline_.purposes[at] == Purpose::kWork && !is_steady[launch.form])
+        times[sequence_.form_at(at).name] += static_cast<double>(launch.duration);
+    }
+    return times;
+  }
+
+  void mark(Position at, Purpose purpose) {
+    if (outline_.purposes[at] == Purpose::kWork) outline_.purposes[at] = purpose;
+  }
+
+  void mark_trials() {
+    for (const Stretch trial : find_trials(sequence_)) {
+      for (Position at = trial.begin; at < trial.end; ++at) mark(at, Purpose::kAutotuning);
+    }
+    for (Position at = 0; at < all_.end; ++at) {
+      if (sequence_.launches[at].is_trial) mark(at, Purpose::kAutotuning);
+    }
+  }
+
+  void drop_loops_set_apart() {
+    std::erase_if(outline_.loops, [&](const TimedLoop& loop) {
+      const Stretch steady = loop.steady();
+      const auto first = outline_.purposes.begin() + steady.begin;
+      return loop.steps() - loop.warm_up < 2 ||
+             2 * std::count(first, first + steady.size(), Purpose::kWork) < steady.size();
+    });
+  }
+
+  void mark_warm_up(const TimedLoop& loop) {
+    constexpr double kMuch = 0.25;  // of the loop's time
+    if (loop.warm_up == 0) return;
+    const Stretch warm_up{loop.bounds.front(), loop.steady().begin};
+    const std::vector<double> times = other_times(warm_up, loop);
+    const double much = kMuch * weight_in({warm_up.begin, loop.bounds.back()});
+    for (Position at = warm_up.begin; at < warm_up.end; ++at) {
+      if (times[sequence_.form_at(at).name] < much) mark(at, Purpose::kWarmUp);
+    }
+  }
+
+  // What comes before the main loop is start-up, unless it is a phase of the program in itself.
+  void mark_start_up(const TimedLoop& main) {
+    constexpr double kMuch = 0.05;  // these two are shares of the steady steps' time
+    constexpr double kMuchForALoop = 0.005;
+    constexpr Position kKernelsOfAModel = 32;  // whose weights are loaded, however long that takes
+    const Stretch before{0, main.bounds.front()};
+    const double steady = weight_in(main.steady());
+    const bool is_model = contents_of(sequence_, main.typical).kernels >= kKernelsOfAModel;
+    std::vector<bool> is_phase(before.size());
+    for (const TimedLoop& loop : outline_.loops) {
+      if (loop.bounds.back() > before.end || weight_in(loop.steady()) < kMuchForALoop * steady)
+        continue;
+      std::fill(is_phase.begin() + loop.steady().begin, is_phase.begin() + loop.bounds.back(), true);
+    }
+    const std::vector<double> times = other_times(before, main);
+    std::vector<Position> minor;
+    double kernels = 0;
+    for (Position at = 0; at < before.end; ++at) {
+      const Form& form = sequence_.form_at(at);
+      if (form.is_kernel() && outline_.purposes[at] == Purpose::kWork)
+        kernels += static_cast<double>(sequence_.launches[at].duration);
+      if ((is_model && !form.is_kernel()) || (!is_phase[at] && times[form.name] < kMuch * steady))
+        minor.push_back(at);
+    }
+    if (kernels > steady) return;
+    for (const Position at : minor) mark(at, Purpose::kStartUp);
+  }
+
+  // Loading a model is a loop of copies, so one with kernels comes first.
+  [[nodiscard]] const TimedLoop* heaviest() const {
+    constexpr double kWithoutKernels = 0.05;
+    const TimedLoop* best = nullptr;
+    double most = 0;
+    for (const TimedLoop& loop : outline_.loops) {
+      const bool has_kernels = contents_of(sequence_, loop.typical).kernels > 0;
+      const double weight = weight_in(loop.steady()) * (has_kernels ? 1 : kWithoutKernels);
+      if (weight <= most) continue;
+      best = &loop;
+      most = weight;
+    }
+    return best;
+  }
+
+  void choose_main() {
+    constexpr double kLeastShare = 0.1;
+    constexpr double kMostOfRun = 0.75;
+    const TimedLoop* main = heaviest();
+    if (main == nullptr) return;
+    const double steady = weight_in(main->steady());
+    double kernels = 0;
+    for (Position at = 0; at < all_.end; ++at) {
+      if (sequence_.form_at(at).is_kernel()) kernels += weight_in({at, at + 1});
+    }
+    if (steady < kLeastShare * kernels) return;
+    outline_.main = main - outline_.loops.data();
+    outline_.main_is_most = steady >= kMostOfRun * weight_in(all_);
+  }
+
+  const Sequence& sequence_;
+  Stretch all_;
+  Outline outline_;
+};
+
+}  // namespace
+
+Role role_of_kernel(std::string_view name) {
+  constexpr std::array<std::string_view, 5> kWords = {"multi_tensor_apply", "adam", "sgd",
+                                                      "rmsprop", "optimizer"};
+  std::string lower(name);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const auto has = [&](std::string_view word) { return lower.find(word) != std::string::npos; };
+  // A Hadamard product has "adam" in it.
+  return std::ranges::any_of(kWords, has) && !has("hadamard") ? Role::kOptimizer : Role::kKernel;
+}
+
+std::uint64_t build_of(std::uint64_t code, const std::array<std::uint32_t, 3>& block) {
+  for (const std::uint32_t threads : block) code = scrambled(code) + threads;
+  return code;
+}
+
+std::int64_t longest_ordinary(std::vector<std::int64_t>& lengths) {
+  const auto quartile = [&](std::size_t nth) {
+    const auto at = lengths.begin() + static_cast<std::ptrdiff_t>((lengths.size() - 1) * nth / 4);
+    std::nth_element(lengths.begin(), at, lengths.end());
+    return static_cast<double>(*at);
+  };
+  // Tukey's fence spares steps that alternate, or that vary with their data.
+  const double upper = quartile(3);
+  const double fence = upper + 1.5 * (upper - quartile(1));
+  const double much_longer = quartile(2) * (lengths.size() < 3 ? 2 : 1.25);
+  return static_cast<std::int64_t>(std::min(std::max(fence, much_longer), 0x1p62));
+}
+
+Outline outline_of(const Sequence& sequence, const Hints& hints) {
+  return Outliner(sequence).take(hints);
+}
+
+}  // namespace gprof::loops
