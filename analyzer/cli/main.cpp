@@ -87,8 +87,9 @@ CLI::App* add_export_command(CLI::App& app, cli::ExportArguments& arguments) {
       ->delimiter(',')
       ->allow_extra_args(false);
   command
-      ->add_option("--table", options.table,
-                   "csv: launches, kernels or findings. nvprof-summary: gpu or api")
+      ->add_option(
+          "--table", options.table,
+          "csv: launches, kernels or findings. nvprof-summary: gpu or api. folded: gpu or idle")
       ->type_name("TABLE");
   std::string formats = "Formats:";
   for (const auto& format : gprof::analyzer::export_formats()) {

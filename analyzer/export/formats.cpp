@@ -24,6 +24,7 @@ std::span<const ExportFormat> export_formats() {
       GPROF_FORMAT(kNvprofMetricsFormat), GPROF_FORMAT(kNvprofEventsFormat),
       GPROF_FORMAT(kTidyCsvFormat),
       GPROF_FORMAT(kPerfettoFormat),
+      GPROF_FORMAT(kFoldedFormat),
   };
   // clang-format on
   return formats;

@@ -6,43 +6,17 @@
 #include <map>
 #include <set>
 
+#include "analyzer/export/perfetto_arguments.h"
 #include "analyzer/export/rows.h"
 #include "analyzer/model/ranges.h"
+#include "analyzer/present/stacks/frame_names.h"
+#include "analyzer/present/stacks/stretches.h"
 #include "analyzer/present/wording.h"
 #include "analyzer/text/kind_names.h"
 #include "analyzer/text/safe_text.h"
 
 namespace gprof::analyzer {
 namespace {
-
-// Safe text has no control character and is valid UTF-8, which leaves two letters to escape.
-std::string json_string(std::string_view bytes) {
-  std::string json = "\"";
-  for (const char letter : safe_text(bytes)) {
-    if (letter == '"' || letter == '\\') json += '\\';
-    json += letter;
-  }
-  return json + '"';
-}
-
-class EventArguments {
- public:
-  EventArguments& json(std::string_view key, std::string_view value) {
-    text_ += fmt::format("{}\"{}\":{}", text_.empty() ? "" : ",", key, value);
-    return *this;
-  }
-  EventArguments& text(std::string_view key, std::string_view value) {
-    return value.empty() ? *this : json(key, json_string(value));
-  }
-  template <class T>
-  EventArguments& number(std::string_view key, const std::optional<T>& value) {
-    return value ? json(key, fmt::to_string(*value)) : *this;
-  }
-  [[nodiscard]] const std::string& members() const { return text_; }
-
- private:
-  std::string text_;
-};
 
 constexpr std::size_t kLanesTriedInTurn = 8;
 
@@ -69,6 +43,7 @@ class PerfettoWriter {
       : input_(input),
         trace_(input.trace),
         out_(out),
+        stacks_(trace_),
         run_pid_(static_cast<Index>(trace_.processes.size()) + 1),
         next_tid_(run_pid_ + 1) {}
 
@@ -83,10 +58,13 @@ class PerfettoWriter {
     write_calls();
     Caveats caveats = write_gpu_work();
     write_ranges();
+    write_stretches();
     write_overheads();
     write_memory();
     write_remarks();
-    out_ << "\n]}\n";
+    out_ << "\n]";
+    write_stack_frames(trace_, out_);
+    out_ << "}\n";
     return caveats;
   }
 
@@ -135,11 +113,12 @@ class PerfettoWriter {
 
   // `name` is JSON.
   const EventLane& slice(EventTrack& track, Span span, std::string_view category,
-                         std::string_view name, const EventArguments& arguments = {}) {
+                         std::string_view name, const EventArguments& arguments = {},
+                         Index frame = kNone) {
     const EventLane& lane = lane_for(track, span);
-    event(R"("ph":"X","cat":"{}","name":{},"pid":{},"tid":{},"ts":{},"dur":{},"args":{{{}}})",
+    event(R"("ph":"X","cat":"{}","name":{},"pid":{},"tid":{},"ts":{},"dur":{},{}"args":{{{}}})",
           category, name, lane.pid, lane.tid, thousandths(span.start), thousandths(span.duration()),
-          arguments.members());
+          frame == kNone ? "" : fmt::format(R"("sf":{},)", frame), arguments.members());
     return lane;
   }
 
@@ -169,8 +148,10 @@ class PerfettoWriter {
       EventArguments arguments;
       if (call.correlation != 0) arguments.json("correlation", std::to_string(call.correlation));
       if (call.result != 0) arguments.json("error", std::to_string(call.result));
+      const Index frame = trace_.stack_of(call);
       const EventLane& lane = slice(call_tracks_[call.thread], call.span, "api",
-                                    json_string(trace_.call_name(call.name)), arguments);
+                                    json_string(trace_.call_name(call.name)),
+                                    arguments.add(stacks_.line(frame)), frame);
       const bool displaced = &lane != &call_tracks_[call.thread].lanes.front();
       if (displaced) displaced_calls_[&call] = lane.tid;
     });
@@ -211,24 +192,22 @@ class PerfettoWriter {
       EventTrack& track = tracks[op.stream];
       if (track.name.empty()) name_stream_track(track, op);
       EventArguments arguments;
-      std::string name = "memset";
       if (op.kind == OpKind::kKernel) {
         arguments = of_launches[op.detail];
-        name = trace_.kernel_of(op).label;
         Time& first = first_launches_[trace_.shape_of(op)];
         if (first == kNoTime) first = op.span.start;
-      } else if (op.kind == OpKind::kCopy) {
-        name = fmt::format("copy {}", name_of(trace_.transfers[op.detail].kind));
       }
       arguments.number("bytes", trace_.bytes_of(op))
           .number("correlation", trace_.correlation_of(op));
       if (const Time waiting = trace_.waiting_of(op); waiting > 0)
         arguments.json("waiting_ns", std::to_string(waiting));
       if (op.instrumented) arguments.json("estimated", "true");
+      const Index frame = trace_.stack_of(op);
+      arguments.add(stacks_.whole(frame));
       constexpr std::array kCategories = {"kernel", "copy", "memset"};
-      write_arrow(
-          op, slice(track, {op.span.start, op.span.start + duration},
-                    kCategories[static_cast<std::size_t>(op.kind)], json_string(name), arguments));
+      write_arrow(op, slice(track, {op.span.start, op.span.start + duration},
+                            kCategories[static_cast<std::size_t>(op.kind)],
+                            json_string(op_name(trace_, op)), arguments, frame));
     });
   }
 
@@ -274,6 +253,31 @@ class PerfettoWriter {
       }
       if (range.unclosed) arguments.json("unclosed", "true");
       slice(tracks[range.thread], range.span, "nvtx", json_string(name), arguments);
+    }
+  }
+
+  // A launch's line and operator are among its arguments, so those need no tracks.
+  void write_stretches() {
+    const Stretches stretches = find_stretches(trace_, input_.analysis);
+    const std::vector<EventTrack> of_threads = thread_tracks(title_of(StretchKind::kSample));
+    for (const StretchRun& run : stretches.runs) {
+      if (run.kind == StretchKind::kLine || run.kind == StretchKind::kOperator) continue;
+      const bool is_step = run.kind == StretchKind::kStep;
+      const bool is_sample = run.kind == StretchKind::kSample;
+      EventTrack track = is_sample ? of_threads[run.owner]
+                                   : EventTrack{run.process + 1,
+                                                fmt::format("{}, {}", trace_.gpus[run.owner].label,
+                                                            is_step ? "steps" : "idle")};
+      for (Index row = run.first; row < run.end; ++row) {
+        const Stretch& stretch = stretches.all[row];
+        const Index frame = is_step ? kNone : stretch.subject;
+        slice(track, stretch.span,
+              is_sample ? "sample"
+              : is_step ? "step"
+                        : "idle",
+              json_string(stretch_name(trace_, input_.analysis, stretch)),
+              is_sample ? EventArguments() : stacks_.whole(frame), frame);
+      }
     }
   }
 
@@ -323,6 +327,9 @@ class PerfettoWriter {
                .text("rule", finding.rule)
                .text("severity", name_of(finding.severity))
                .text("place", place_of(trace_, finding, /*whole_path=*/true))
+               .text("host", finding.host
+                                 ? fmt::format("{}:{}", finding.host->file, finding.host->line)
+                                 : "")
                .text("source", lone_quote_of(trace_, finding))
                .text("message", finding.message)
                .text("advice", finding.advice));
@@ -332,6 +339,7 @@ class PerfettoWriter {
   const ExportInput& input_;
   const Trace& trace_;
   std::ostream& out_;
+  StackArguments stacks_;
   // Ids are our own, since real ones can be alike on two hosts.
   Index run_pid_;
   Index next_tid_;

@@ -10,6 +10,8 @@ import pytest
 
 from analyzing import csv_rows, gpu_totals, log_rows, log_sum, nvprof_rows, nvprof_sum
 from profiling import RECORDINGS
+from torch_traces import event as torch_event
+from torch_traces import launch, trace_text
 
 TOUR = RECORDINGS / "tour.gprof"
 PYTORCH = RECORDINGS / "pytorch.gprof"
@@ -196,6 +198,61 @@ def test_perfettos_slices_nest_and_its_arrows_join_them(analyzer, path):
     assert len(starts) > 0.9 * len(work)
 
 
+def folded_rows(text):
+    """As flamegraph.pl reads them."""
+    rows = [re.fullmatch(r"(.*)\s+?(\d+)", line).groups() for line in text.splitlines()]
+    assert not any(re.search(r"\s\d+(\.\d*)?$", stack) for stack, _ in rows)
+    return [(stack.split(";"), int(time)) for stack, time in rows]
+
+
+@pytest.mark.parametrize("path", [TOUR, PYTORCH, RANKS])
+def test_folded_stacks_hold_all_gpu_time_and_all_idle_time(analyzer, path):
+    report = analyzer.report(path)
+    totals = collections.Counter()
+    for stack, time in folded_rows(analyzer.export(path, "folded")):
+        totals[stack[0]] += time
+    idle = sum(gpu["idle_ns"] for gpu in report["gpus"])
+    assert totals == {"GPU busy": gpu_totals(report)[1], "GPU idle": idle}
+
+
+def stacked_launches(function, kernel):
+    """Two launches of 30 us, from line 7 of a function that line 3 calls."""
+    events = [torch_event("python_function", "/src/train.py(3): main", 0, 1000)]
+    for number in (1, 2):
+        start = 300 * number
+        events.append(
+            torch_event("python_function", f"/src/train.py(7): {function}", start - 50, 250)
+        )
+        events.append(torch_event("cpu_op", "aten::add", start - 5, 20))
+        events += launch(kernel, start, 30, number)
+    return trace_text(events)
+
+
+def test_names_do_not_break_folded_stacks(analyzer):
+    path = analyzer.file(stacked_launches("a;b\nc", "tile 32"), "trace.json")
+    frames = ["main (train.py:3)", "a,b\\nc (train.py:7)", "aten::add"]
+    assert folded_rows(analyzer.export(path, "folded", "--table", "gpu")) == [
+        (["GPU busy", *frames, "tile_32"], 60_000)
+    ]
+    idle = folded_rows(analyzer.export(path, "folded", "--table", "idle"))
+    assert {stack[0] for stack, _ in idle} == {"GPU idle"}
+    assert sum(time for _, time in idle) == 270_000
+
+
+def test_perfettos_launches_carry_their_stacks(analyzer):
+    path = analyzer.file(stacked_launches('say "hi"', "add"), "trace.json")
+    exported = json.loads(analyzer.export(path, "perfetto"))
+    kernel = next(event for event in exported["traceEvents"] if event.get("cat") == "kernel")
+    names = ["aten::add", 'say "hi" (train.py:7)', "main (train.py:3)"]
+    assert (kernel["args"]["line"], kernel["args"]["operator"]) == ("train.py:7", "aten::add")
+    assert kernel["args"]["stack"] == " < ".join(names)
+    frame = str(kernel["sf"])
+    for name in names:
+        assert exported["stackFrames"][frame]["name"] == name
+        frame = exported["stackFrames"][frame].get("parent")
+    assert frame is None
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [
@@ -204,6 +261,7 @@ def test_perfettos_slices_nest_and_its_arrows_join_them(analyzer, path):
         (["legacy-csv", "--table", "kernels"], "takes no --table"),
         (["nvprof-trace", "-u", "min"], "got 'min'"),
         (["csv", "--table", "all"], "got 'all'"),
+        (["folded", "--table", "all"], "gpu or idle"),
         (["perfetto", "--context", "1"], "takes no --context"),
     ],
 )

@@ -1,0 +1,19 @@
+// Idle time as the analysis counts it, in a trace that holds the events of several ranks: the
+// profiler's pauses in one rank take nothing from the idle time of another's GPU.
+#pragma once
+
+#include <vector>
+
+#include "analyzer/stats/host/idle_slices.h"
+
+namespace gprof::analyzer {
+
+struct OwnIdleTime {
+  std::vector<SpanSet> observed;  // these two are for each of Trace::gpus
+  std::vector<std::vector<IdleSlice>> slices;
+};
+
+// O(events).
+OwnIdleTime own_idle_time(const Trace& trace);
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,234 @@
+#include "analyzer/present/stacks/stretches.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <span>
+#include <utility>
+
+#include "analyzer/present/stacks/frame_names.h"
+#include "analyzer/present/stacks/own_idle_time.h"
+#include "analyzer/stats/host/idle_wording.h"
+#include "analyzer/text/units.h"
+
+namespace gprof::analyzer {
+namespace {
+
+constexpr Time kLongestGapInALine = 100'000;
+constexpr Time kLongestGapInSamples = 5'000'000;
+constexpr Time kShortestIdleStretch = 50'000;  // a launch-bound run has a shorter one per launch
+constexpr std::size_t kMostCallers = 10;
+
+// For each frame, the innermost of its stack that `is_wanted`, or kNone.
+std::vector<Index> innermost_frames(const Trace& trace, StackRole wanted) {
+  std::vector<Index> found;
+  found.reserve(trace.frames.size());
+  for (const Frame& frame : trace.frames) {
+    const Index outer = frame.caller == kNone ? kNone : found[frame.caller];
+    found.push_back(role_of(frame) == wanted ? static_cast<Index>(found.size()) : outer);
+  }
+  return found;
+}
+
+class StretchFinder {
+ public:
+  StretchFinder(const Trace& trace, const Analysis& analysis)
+      : trace_(trace), analysis_(analysis), users_(innermost_frames(trace, StackRole::kUsers)) {}
+
+  Stretches find() {
+    add_steps();
+    if (!trace_.frames.empty()) {
+      add_work(StretchKind::kLine, users_);
+      add_work(StretchKind::kOperator, innermost_frames(trace_, StackRole::kOperator));
+      add_idle();
+    }
+    add_samples();
+    return std::move(found_);
+  }
+
+ private:
+  using ByOwner = std::map<std::pair<Index, Index>, std::vector<Stretch>>;  // and process, first
+
+  void keep(StretchKind kind, ByOwner& drafts) {
+    for (auto& [key, own] : drafts) {
+      if (own.empty()) continue;
+      const auto first = static_cast<Index>(found_.all.size());
+      found_.all.insert(found_.all.end(), own.begin(), own.end());
+      found_.runs.push_back(
+          {kind, key.first, key.second, first, static_cast<Index>(found_.all.size())});
+      own = std::vector<Stretch>();
+    }
+  }
+
+  [[nodiscard]] Index user_of(Index frame) const { return frame == kNone ? kNone : users_[frame]; }
+
+  void add_steps() {
+    const std::vector<Loop>& loops = analysis_.steps.loops;
+    if (loops.empty()) return;
+    std::vector<bool> loaded(trace_.processes.size());
+    for (const GpuOp& op : trace_.ops) loaded[trace_.context_of(op).process] = true;
+    ByOwner drafts;
+    for (Index loop = 0; loop < loops.size(); ++loop) {
+      if (!loaded[loops[loop].process]) continue;
+      std::vector<Stretch>& own = drafts[{loops[loop].process, loops[loop].gpu}];
+      Index number = 0;
+      for (const Step& step : loops[loop].steps) own.push_back({step.span, loop, number++});
+      std::ranges::stable_sort(own, {}, [](const Stretch& step) { return step.span.start; });
+    }
+    keep(StretchKind::kStep, drafts);
+  }
+
+  void add_work(StretchKind kind, const std::vector<Index>& subjects) {
+    ByOwner drafts;
+    std::vector<std::size_t> open(trace_.streams.size(), SIZE_MAX);  // the last of each stream
+    for (const GpuOp& op : trace_.ops) {
+      const Index stack = trace_.stack_of(op);
+      const Index subject = stack == kNone || !op.span.valid() ? kNone : subjects[stack];
+      std::size_t& last = open[op.stream];
+      if (subject == kNone) {
+        last = SIZE_MAX;
+        continue;
+      }
+      const Context& context = trace_.context_of(op);
+      std::vector<Stretch>& own = drafts[{context.process, context.gpu}];
+      if (last != SIZE_MAX && own[last].subject == subject &&
+          op.span.start - own[last].span.end <= kLongestGapInALine) {
+        own[last].span = own[last].span.joined(op.span);
+        ++own[last].detail;
+      } else {
+        last = own.size();
+        own.push_back({op.span, subject, 1, kind});
+      }
+    }
+    keep(kind, drafts);
+  }
+
+  // Slices in a row with one cause and one line are one stretch, with the stack of the longest.
+  void add_idle() {
+    ByOwner drafts;
+    for (const std::vector<IdleSlice>& slices : own_idle_time(trace_).slices) {
+      for (auto slice = slices.begin(); slice != slices.end();) {
+        const IdleSlice* longest = &*slice;
+        Span span = slice->span;
+        while (++slice != slices.end() && slice->span.start == span.end &&
+               slice->cause == longest->cause &&
+               user_of(slice->blamed()) == user_of(longest->blamed())) {
+          span.end = slice->span.end;
+          if (slice->span.duration() > longest->span.duration()) longest = &*slice;
+        }
+        if (span.duration() < kShortestIdleStretch) continue;
+        const Context& context = trace_.context_of(trace_.ops[longest->next]);
+        drafts[{context.process, context.gpu}].push_back(
+            {span, longest->blamed(), static_cast<Index>(longest->cause), StretchKind::kIdle});
+      }
+    }
+    keep(StretchKind::kIdle, drafts);
+  }
+
+  // The user's frames, outermost first. Of a deep stack, the outer ones and the innermost.
+  const std::vector<Index>& callers_of(Index user) {
+    const auto [entry, is_new] = callers_.try_emplace(user);
+    std::vector<Index>& callers = entry->second;
+    if (!is_new) return callers;
+    for (Index at = user; at != kNone; at = user_of(trace_.frames[at].caller)) {
+      callers.push_back(at);
+    }
+    if (callers.size() > kMostCallers) {
+      callers.erase(callers.begin() + 1, callers.end() - (kMostCallers - 1));
+    }
+    callers = std::vector<Index>(callers.rbegin(), callers.rend());
+    return callers;
+  }
+
+  void add_samples() {
+    ByOwner drafts;
+    std::vector<std::size_t> open;  // the callers of the last sample
+    const HostSample* last = nullptr;
+    for (const HostSample& sample : trace_.samples) {
+      // A thread that waits with no stack is one of a library's idle helpers.
+      if (!sample.span.valid() ||
+          (sample.frame == kNone && sample.state != format::HostState::kRunning)) {
+        continue;
+      }
+      std::vector<Stretch>& own = drafts[{trace_.threads[sample.thread].process, sample.thread}];
+      if (last == nullptr || last->thread != sample.thread ||
+          sample.span.start - last->span.end > kLongestGapInSamples) {
+        open.clear();
+      }
+      last = &sample;
+      const std::vector<Index>& callers = callers_of(user_of(sample.frame));
+      std::size_t same = 0;
+      while (same < std::min(open.size(), callers.size()) &&
+             own[open[same]].subject == callers[same]) {
+        own[open[same++]].span.end = sample.span.end;
+      }
+      open.resize(same);
+      for (const Index caller : std::span(callers).subspan(same)) {
+        open.push_back(own.size());
+        own.push_back({sample.span, caller, 0, StretchKind::kCaller});
+      }
+      if (callers.empty() || callers.back() != sample.frame ||
+          sample.state != format::HostState::kRunning) {
+        own.push_back(
+            {sample.span, sample.frame, static_cast<Index>(sample.state), StretchKind::kSample});
+      }
+    }
+    keep(StretchKind::kSample, drafts);
+  }
+
+  const Trace& trace_;
+  const Analysis& analysis_;
+  std::vector<Index> users_;  // user_frame() of each frame
+  std::map<Index, std::vector<Index>> callers_;
+  Stretches found_;
+};
+
+}  // namespace
+
+Stretches find_stretches(const Trace& trace, const Analysis& analysis) {
+  return StretchFinder(trace, analysis).find();
+}
+
+std::string stretch_name(const Trace& trace, const Analysis& analysis, const Stretch& stretch) {
+  if (stretch.kind == StretchKind::kStep) {
+    const StepKind kind = analysis.steps.loops[stretch.subject].steps[stretch.detail].kind;
+    return std::string(step_in_words(kind)) + " " + format_count(stretch.detail + 1);
+  }
+  if (stretch.kind == StretchKind::kIdle) {
+    return cause_in_words(static_cast<IdleCause>(stretch.detail));
+  }
+  if (stretch.kind == StretchKind::kSample) {
+    const auto state = static_cast<format::HostState>(stretch.detail);
+    const bool runs = state == format::HostState::kRunning || state == format::HostState::kUnknown;
+    if (!runs || stretch.subject == kNone) return std::string(state_in_words(state));
+  }
+  const Frame& frame = trace.frames[stretch.subject];
+  if (role_of(frame) != StackRole::kUsers || frame.line == 0) return frame_name(trace, frame);
+  return file_and_line(trace.texts[frame.file], frame.line) + " " + function_name(trace, frame);
+}
+
+std::string_view title_of(StretchKind kind) {
+  constexpr std::array kTitles = {"Steps", "Lines",      "Operators",
+                                  "Idle",  "Host stack", "Host stack"};
+  return kTitles[static_cast<std::size_t>(kind)];
+}
+
+std::string_view step_in_words(StepKind kind) {
+  if (kind == StepKind::kWarmUp) return "warm-up step";
+  return kind == StepKind::kSlow ? "slow step" : "step";
+}
+
+std::string_view state_in_words(format::HostState state) {
+  constexpr std::array kStates = {"unknown",
+                                  "running",
+                                  "collecting garbage",
+                                  "waiting for the GIL",
+                                  "waiting for a lock",
+                                  "waiting for a file",
+                                  "waiting for a pipe, a socket or a child",
+                                  "sleeping"};
+  const auto position = static_cast<std::size_t>(state);
+  return kStates[position < kStates.size() ? position : 0];
+}
+
+}  // namespace gprof::analyzer
