@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kRoleNames = {".process", ".launcher", ".replay"};
+constexpr std::array kRoleNames = {".process", ".launcher", ".replay", ".samples"};
 
 struct flock whole_file_lock() {
   struct flock lock {};

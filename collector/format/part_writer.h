@@ -16,7 +16,7 @@ namespace gprof::format {
 
 // Its writer holds a lock on a part, by which others on that host can tell that the writer has
 // died.
-enum class PartRole { kProcess, kLauncher, kReplay };
+enum class PartRole { kProcess, kLauncher, kReplay, kSamples };
 
 // Not thread-safe. Every function throws TraceError.
 class PartWriter {

@@ -7,6 +7,8 @@ file(CONFIGURE OUTPUT generated/nvprof_metrics_table.h @ONLY CONTENT
 "inline constexpr char kNvprofMetricsTable[] = R\"(@nvprof_metrics@)\";
 inline constexpr char kNvprofEventsTable[] = R\"(@nvprof_events@)\";\n")
 
+add_subdirectory(sampler)
+
 add_library(gprof_launcher STATIC
   addresses_run.cpp
   doctor.cpp
@@ -48,7 +50,7 @@ add_library(gprof_launcher STATIC
 target_include_directories(gprof_launcher SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated
   ${GPROF_DW_INCLUDE})
 target_link_libraries(gprof_launcher PRIVATE ${GPROF_DW_LIBRARIES})
-target_link_libraries(gprof_launcher PUBLIC gprof_cubin gprof_replay_protocol gprof_settings)
+target_link_libraries(gprof_launcher PUBLIC gprof_cubin gprof_replay_protocol gprof_sampler gprof_settings)
 
 add_executable(gprof-collect main.cpp nvprof_options.cpp options.cpp)
 target_link_libraries(gprof-collect PRIVATE gprof_launcher CLI11::CLI11)

@@ -15,6 +15,7 @@
 #include "collector/launcher/machine.h"
 #include "collector/launcher/measuring_run.h"
 #include "collector/launcher/metric_names.h"
+#include "collector/launcher/sampler/sampler.h"
 #include "collector/launcher/symbols/host_names.h"
 #include "collector/launcher/system/child_process.h"
 #include "collector/launcher/system/failure.h"
@@ -128,26 +129,34 @@ Recording record(const Options& options, Supervisor& supervisor) {
   settings.alarm = alarm.address();
   if (options.delay_ns > 0) settings.not_before = inject::now() + options.delay_ns;
   MeasuringRun measuring(options, settings, traced, output, job, supervisor);
+  Sampler sampler(settings, job ? job->ranks_on_host : 1);
+  const auto start_sampling = [&](pid_t program) {
+    if (settings.takes_stacks && !joined) sampler.start(program);
+  };
 
   Recording recording{.trace = output.name()};
   Ending& ending = recording.ending;
   try {
     const std::string library = collector_library();
-    ending = supervisor.run({options.command,
-                             {{kCudaInjection, library},
-                              {kNvtxInjection, library},
-                              {inject::kSettingsVariable, inject::encode_settings(settings)}}},
-                            [&] { measuring.serve_request(); });
+    ending = supervisor.run(
+        {.arguments = options.command,
+         .environment = {{kCudaInjection, library},
+                         {kNvtxInjection, library},
+                         {inject::kSettingsVariable, inject::encode_settings(settings)}},
+         .on_start = start_sampling},
+        [&] { measuring.serve_request(); });
   } catch (const Failure&) {
     traced.discard();
     if (joined) joined->discard();
     throw;
   }
+  const std::optional<format::Notice> unsampled = sampler.stop();
   // A launcher kills the other ranks of one that fails, so only the last rank reports a loss.
   const std::optional<std::string> loss = alarm.close();
   try {
     recording.saw_cuda = traced.saw_cuda();
     if (loss) output.add(format::Loss{0, *loss});
+    if (unsampled) output.add(*unsampled);
     if (!recording.saw_cuda && !loss) explain_empty_trace(output);
     if (recording.saw_cuda && settings.takes_stacks && !joined)
       name_host_code(options, settings, info.start, output);

@@ -3,6 +3,7 @@ add_library(gprof_python STATIC
   layout.cpp
   line_table.cpp
   memory.cpp
+  other_interpreter.cpp
   own_interpreter.cpp
   reader.cpp)
 target_link_libraries(gprof_python PUBLIC ${CMAKE_DL_LIBS})

@@ -30,6 +30,8 @@ foreach(name libcupti.so.${CUDAToolkit_VERSION_MAJOR} libsanitizer-public.so)
 endforeach()
 
 add_library(no_locks MODULE stand_in/no_locks.cpp)
+add_library(python_probe MODULE python/probe.cpp)
+target_link_libraries(python_probe PRIVATE gprof_python)
 
 gprof_add_gpu_code(kernels.cubin scenarios/kernels.cu --cubin -lineinfo -arch=sm_90)
 gprof_add_gpu_code(kernels.fatbin scenarios/kernels.cu --fatbin -lineinfo
@@ -42,10 +44,12 @@ add_executable(scenarios
   scenarios/floods.cpp
   scenarios/graphs.cpp
   scenarios/measuring.cpp
+  scenarios/phases.cpp
   scenarios/processes.cpp
   scenarios/scenario.cpp)
 # Linked to the stand-in for its name alone: the library path decides which driver runs.
 target_link_libraries(scenarios PRIVATE stand_in gprof_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+set_source_files_properties(scenarios/phases.cpp PROPERTIES COMPILE_OPTIONS -g1)
 set_target_properties(scenarios PROPERTIES SKIP_BUILD_RPATH ON)
 add_dependencies(scenarios kernels.cubin kernels.fatbin no_locks)
 

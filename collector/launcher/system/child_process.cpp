@@ -107,6 +107,7 @@ Supervisor::Supervisor() {
 Ending Supervisor::run(const Command& command, const std::function<void()>& meanwhile) {
   child_ = start(command);
   ending_.reset();
+  if (command.on_start) command.on_start(child_);
   for (std::chrono::nanoseconds pause = 50ms; attend(pause); meanwhile()) {
     if (pause < 500ms) pause += pause / 50;
   }

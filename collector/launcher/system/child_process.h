@@ -26,6 +26,7 @@ struct Command {
   std::vector<std::string> arguments;
   std::vector<std::pair<std::string, std::string>> environment;  // added to ours
   bool output_to_stderr = false;
+  std::function<void(pid_t)> on_start;
 };
 
 // Those of an environment variable such as PATH.

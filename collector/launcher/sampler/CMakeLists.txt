@@ -1,0 +1,21 @@
+# Samples the program's threads from outside.
+add_library(gprof_sampler STATIC
+  binary.cpp
+  code_map.cpp
+  fault_guard.cpp
+  frame_tree.cpp
+  guest_part.cpp
+  pace.cpp
+  perf_samples.cpp
+  proc_file.cpp
+  process_tree.cpp
+  sample_part.cpp
+  sampled_process.cpp
+  sampled_thread.cpp
+  sampler.cpp
+  stack_reader.cpp
+  thread_state.cpp
+  unwinder.cpp)
+target_include_directories(gprof_sampler SYSTEM PRIVATE ${GPROF_DW_INCLUDE})
+target_link_libraries(gprof_sampler PUBLIC gprof_python gprof_settings Threads::Threads
+  PRIVATE ${GPROF_DW_LIBRARIES})

@@ -1,0 +1,81 @@
+#include "collector/launcher/sampler/guest_part.h"
+
+#include <fcntl.h>
+
+#include <optional>
+
+#include "collector/format/chunk.h"
+#include "collector/format/error.h"
+#include "collector/format/part_writer.h"
+#include "collector/launcher/sampler/proc_file.h"
+
+namespace gprof::launcher {
+namespace {
+
+template <class Content>
+std::optional<Content> content_of_chunk(const format::Chunk& chunk) {
+  static const std::size_t kind = format::Payload(Content{}).index();
+  if (chunk.kind != kind) return std::nullopt;
+  return std::get<Content>(format::decode_payload(format::decompress(chunk)).value());
+}
+
+// Its descriptors tell without a look at the trace's folder, which many ranks may share.
+std::vector<std::filesystem::path> parts_open_in(pid_t process, const inject::Settings& settings) {
+  std::vector<std::filesystem::path> files;
+  for (const int descriptor : descriptors_of(process)) {
+    const std::string target = link_target(process_path(process, "fd/" + std::to_string(descriptor)));
+    if (!target.empty()) files.emplace_back(target);
+  }
+  if (files.empty()) {  // it hides them
+    files = format::list_parts_below(format::parts_folder(settings.trace) / settings.rank_folder);
+  }
+  std::erase_if(files, [](const std::filesystem::path& file) {
+    return file.extension() != format::kOpenSuffix ||
+           !file.filename().string().starts_with(format::host_prefix()) ||
+           format::role_of(file) != format::PartRole::kProcess;
+  });
+  return files;
+}
+
+}  // namespace
+
+GuestPart::GuestPart(const std::filesystem::path& path)
+    : file_(path, O_RDONLY | O_NONBLOCK), position_(format::kTraceHeaderBytes) {}
+
+std::unique_ptr<GuestPart> GuestPart::of(pid_t process, const inject::Settings& settings) {
+  for (const std::filesystem::path& path : parts_open_in(process, settings)) {
+    try {
+      std::unique_ptr<GuestPart> part(new GuestPart(path));
+      if (format::read_header(part->file_).run != settings.run) continue;
+      part->read_on();
+      // A forked child also has its parent's open.
+      if (static_cast<pid_t>(part->process_.pid) == process) return part;
+    } catch (const format::TraceError&) {
+      // It has finished meanwhile.
+    }
+  }
+  return nullptr;
+}
+
+void GuestPart::read_on() {
+  std::optional<format::Chunk> calls;
+  format::ChunkScanner scanner(file_, position_);
+  while (std::optional<format::Chunk> chunk = scanner.next()) {
+    position_ = scanner.position();
+    id_ = chunk->part;
+    if (const auto process = content_of_chunk<format::ProcessInfo>(*chunk)) process_ = *process;
+    if (const auto turn = content_of_chunk<format::CaptureSwitch>(*chunk)) switches_.push_back(*turn);
+    has_met_gpu_ = has_met_gpu_ || content_of_chunk<format::DeviceInfo>(*chunk);
+    has_ended_ = has_ended_ || content_of_chunk<format::ProcessEnd>(*chunk);
+    if (chunk->kind == format::Payload(std::vector<format::ApiRecord>{}).index()) calls.swap(chunk);
+  }
+  // The latest calls are enough, and a flood of them then costs little.
+  if (!calls) return;
+  const auto records = content_of_chunk<std::vector<format::ApiRecord>>(*calls);
+  std::uint32_t last = 0;
+  for (const format::ApiRecord& call : *records) {
+    if (call.thread != last) callers_.insert(static_cast<pid_t>(last = call.thread));
+  }
+}
+
+}  // namespace gprof::launcher

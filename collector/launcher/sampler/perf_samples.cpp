@@ -1,0 +1,110 @@
+#include "collector/launcher/sampler/perf_samples.h"
+
+#include <linux/perf_event.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <cstring>
+#include <ctime>
+
+#include "collector/inject/host.h"
+
+namespace gprof::launcher {
+namespace {
+
+constexpr std::size_t kPerfPageBytes = 4096;
+// A user may lock 516 KiB of these for each core.
+constexpr std::size_t kPerfRingBytes = 64 << 10;
+constexpr std::uint32_t kCopiedStackBytes = 12 << 10;
+constexpr std::uint64_t kFrameStackAndInstruction = 0b111 << 6;  // of x86's registers
+
+// What comes between a sample's header and its copy of the stack.
+struct PerfSampleStart {
+  std::uint64_t time;
+  std::uint64_t abi;
+  std::uint64_t frame_pointer;
+  std::uint64_t stack_pointer;
+  std::uint64_t instruction;
+  std::uint64_t stack_room;
+};
+
+int open_perf_clock(pid_t thread, std::uint64_t period, bool also_in_kernel) {
+  perf_event_attr event{};
+  event.size = sizeof event;
+  event.type = PERF_TYPE_SOFTWARE;
+  event.config = PERF_COUNT_SW_TASK_CLOCK;
+  event.sample_period = period;
+  event.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+  event.sample_regs_user = kFrameStackAndInstruction;
+  event.sample_stack_user = kCopiedStackBytes;
+  event.exclude_kernel = also_in_kernel ? 0 : 1;
+  event.exclude_hv = 1;
+  event.use_clockid = 1;
+  event.clockid = CLOCK_MONOTONIC_RAW;
+  event.watermark = 1;  // nobody waits on it, so spare the thread the wake-ups
+  event.wakeup_watermark = kPerfRingBytes;
+  return static_cast<int>(
+      ::syscall(SYS_perf_event_open, &event, thread, -1, -1, PERF_FLAG_FD_CLOEXEC));
+}
+
+}  // namespace
+
+PerfSamples::PerfSamples(pid_t thread, std::uint64_t period) : period_(period) {
+  if (!KeptDescriptor::has_room()) return;
+  // Samples of the time in the kernel, such as that of page faults, take more rights.
+  int event = open_perf_clock(thread, period, /*also_in_kernel=*/true);
+  if (event < 0) event = open_perf_clock(thread, period, /*also_in_kernel=*/false);
+  was_refused_ = event < 0 && errno != ESRCH && errno != EMFILE;
+  if (event < 0) return;
+  event_.reset(event);
+  ring_ = ::mmap(nullptr, kPerfPageBytes + kPerfRingBytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+                 event, 0);
+  if (ring_ == MAP_FAILED) {
+    ring_ = nullptr;
+    event_.reset();
+  }
+}
+
+PerfSamples::~PerfSamples() {
+  if (ring_ != nullptr) ::munmap(ring_, kPerfPageBytes + kPerfRingBytes);
+}
+
+void PerfSamples::copy_out(std::uint64_t position, void* to, std::size_t bytes) const {
+  const char* data = static_cast<const char*>(ring_) + kPerfPageBytes;
+  const std::size_t start = position % kPerfRingBytes;
+  const std::size_t first = std::min(bytes, kPerfRingBytes - start);
+  std::memcpy(to, data + start, first);
+  std::memcpy(static_cast<char*>(to) + first, data, bytes - first);
+}
+
+std::optional<PerfSamples::Sample> PerfSamples::take() {
+  if (ring_ == nullptr) return std::nullopt;
+  auto& control = *static_cast<perf_event_mmap_page*>(ring_);
+  const std::uint64_t head = std::atomic_ref(control.data_head).load(std::memory_order_acquire);
+  std::uint64_t tail = control.data_tail;
+  std::optional<Sample> sample;
+  while (!sample && tail < head) {
+    perf_event_header header{};
+    PerfSampleStart start{};
+    copy_out(tail, &header, sizeof header);
+    if (header.type == PERF_RECORD_SAMPLE) copy_out(tail + sizeof header, &start, sizeof start);
+    if (start.abi == PERF_SAMPLE_REGS_ABI_64 && start.stack_room == kCopiedStackBytes) {
+      const std::uint64_t stack_at = tail + sizeof header + sizeof start;
+      std::uint64_t filled = 0;
+      copy_out(stack_at + kCopiedStackBytes, &filled, sizeof filled);
+      stack_.resize(std::min<std::uint64_t>(filled, kCopiedStackBytes));
+      copy_out(stack_at, stack_.data(), stack_.size());
+      sample = {inject::now() - (inject::raw_clock() - start.time),
+                {start.instruction, start.stack_pointer, start.frame_pointer, stack_}};
+    }
+    tail += std::max<std::size_t>(header.size, sizeof header);
+  }
+  std::atomic_ref(control.data_tail).store(tail, std::memory_order_release);
+  return sample;
+}
+
+}  // namespace gprof::launcher

@@ -1,0 +1,157 @@
+"""Reading Python's stacks, and sampling the host's threads from outside.
+
+GPROF_TEST_PYTHONS may name more interpreters to try, separated by colons.
+"""
+
+import ctypes
+import errno
+import functools
+import json
+import os
+import platform
+import struct
+import subprocess
+import sys
+from collections import Counter, namedtuple
+from pathlib import Path
+
+import pytest
+
+from samples import samples_in
+
+PROGRAMS = Path(__file__).parent / "python"
+PYTHONS = [sys.executable, *filter(None, os.environ.get("GPROF_TEST_PYTHONS", "").split(":"))]
+PROCESS_VM_READV, PERF_EVENT_OPEN = 310, 298
+Phase = namedtuple("Phase", "name line start end thread")
+on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
+
+
+def phases_of(gprof, command, *options, **popen_options):
+    ending = gprof.run(
+        *gprof.collector("--mode", "trace", "-q", *options), *command, **popen_options
+    )
+    assert ending.status == 0, ending.stderr
+    lines = [line for line in ending.stdout.splitlines() if line.startswith("[")]
+    return [Phase(*json.loads(line)) for line in lines]
+
+
+def python_phases(gprof, *options, python=sys.executable, seconds=0.15, **popen_options):
+    return phases_of(gprof, [python, PROGRAMS / "phases.py", seconds], *options, **popen_options)
+
+
+def mostly(samples, phase, describe):
+    """What the phase's thread was found doing for the longest. A lone sample counts for 1 ms."""
+    times = Counter()
+    for sample in samples:
+        if sample.thread == phase.thread and sample.end > phase.start and sample.start < phase.end:
+            within = min(sample.end, phase.end) - max(sample.start, phase.start)
+            times[describe(sample)] += within + 1e6
+    return max(times, key=times.get, default=None)
+
+
+def refusing(system_call):
+    """Installs a seccomp filter, as Docker does."""
+    load_number, jump_if_equal, answer = 0x20, 0x15, 0x06
+    steps = [
+        (load_number, 0, 0, 0),
+        (jump_if_equal, 0, 1, system_call),
+        (answer, 0, 0, 0x50000 | errno.EPERM),
+        (answer, 0, 0, 0x7FFF0000),
+    ]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    no_new_privileges, seccomp, with_filter = 38, 22, 2
+    prctl = ctypes.CDLL(None).prctl
+
+    def install():
+        prctl(no_new_privileges, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+        program = struct.pack("HP", len(steps), ctypes.addressof(code))
+        assert prctl(seccomp, ctypes.c_ulong(with_filter), program) == 0
+
+    return install
+
+
+@pytest.mark.parametrize("python", PYTHONS)
+def test_frames_are_those_that_python_itself_sees(gprof, python):
+    ending = gprof.run(python, PROGRAMS / "frames.py", gprof.test_bin / "libpython_probe.so")
+    assert (ending.stdout, ending.stderr) == ("agreed\n", "")
+
+
+@pytest.mark.parametrize("python", PYTHONS)
+def test_each_phase_of_a_python_program_has_its_state_and_line(gprof, python):
+    phases = python_phases(gprof, python=python)
+    samples = samples_in(gprof.trace)
+    has_gil = "free-threading" not in gprof.run(python, "-VV").stdout
+    assert len(phases) == 7
+    for phase in phases:
+        if phase.name == "gil" and not has_gil:
+            continue
+        is_worker = phase.name == "worker"
+
+        def describe(sample, line=phase.line):
+            places = [(Path(frame.file).name, frame.line) for frame in sample.stack]
+            return sample.state, sample.child, ("phases.py", line) in places
+
+        expected = ("running", phase.thread, True) if is_worker else (phase.name, 0, True)
+        assert mostly(samples, phase, describe) == expected, phase
+
+
+@functools.cache
+def lines_at(binary, address):
+    text = subprocess.check_output(["addr2line", "-i", "-s", "-e", binary, hex(address)], text=True)
+    return [line.split()[0] for line in text.splitlines()]
+
+
+def native_phases(gprof, **popen_options):
+    """Each phase's state, and whether binutils finds its line in the stack."""
+    phases = phases_of(gprof, gprof.program("phases"), **popen_options)
+    samples = samples_in(gprof.trace)
+    found = {}
+    for phase in phases:
+        state, stack = mostly(samples, phase, lambda sample: (sample.state, sample.stack))
+        own = [frame for frame in stack if frame.file.endswith("/scenarios")]
+        lines = [line for frame in own for line in lines_at(frame.file, frame.address)]
+        found[phase.name] = (state, f"phases.cpp:{phase.line}" in lines)
+    return found
+
+
+BLOCKED = {"sleeping": ("sleeping", True), "lock": ("lock", True), "peer": ("peer", True)}
+
+
+def allows_perf_events():
+    software_clock_in_user_code = struct.pack("IIQ24xQ80x", 1, 128, 1, 0b1100000)
+    event = ctypes.CDLL(None).syscall(PERF_EVENT_OPEN, software_clock_in_user_code, 0, -1, -1, 0)
+    return event >= 0 and os.close(event) is None
+
+
+@on_x86
+def test_each_phase_of_a_native_program_has_its_state_and_line(gprof):
+    if not allows_perf_events():
+        pytest.skip("needs perf events")
+    assert native_phases(gprof) == {"running": ("running", True), **BLOCKED}
+
+
+@on_x86
+def test_without_perf_events_only_running_native_code_lacks_its_line(gprof):
+    found = native_phases(gprof, preexec_fn=refusing(PERF_EVENT_OPEN))
+    assert found == {"running": ("running", False), **BLOCKED}
+
+
+@on_x86
+def test_where_memory_cannot_be_read_a_notice_says_so_and_states_remain(gprof):
+    found = native_phases(gprof, preexec_fn=refusing(PROCESS_VM_READV))
+    assert found == {name: (name, False) for name in ("running", *BLOCKED)}
+    assert "sampling-refused" in gprof.report().notices()
+
+
+def test_only_the_recorded_stretch_has_samples(gprof):
+    before, within, after, *_ = python_phases(gprof, "--profile-from-start", "off", seconds=0.1)
+    samples = samples_in(gprof.trace)
+    rounding = 20_000
+    assert mostly(samples, within, lambda sample: sample.state) == "sleeping"
+    assert min(sample.start for sample in samples) > before.end - rounding
+    assert max(sample.end for sample in samples) < after.start + rounding
+
+
+def test_no_stacks_switches_sampling_off(gprof):
+    assert len(phases_of(gprof, gprof.program("phases"), "--no-stacks")) == 4
+    assert samples_in(gprof.trace) == []
