@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analyzer/rules/find_problems.h"
+#include "analyzer/stats/host/memory_holders.h"
 #include "analyzer/stats/kernel_notices.h"
 #include "analyzer/stats/ranks/matcher.h"
 #include "analyzer/text/safe_text.h"
@@ -38,6 +39,21 @@ void add_waiting(const Collectives& collectives, std::vector<ProcessUse>& proces
     Tally::add_time(processes[rank.process].waiting, rank.waiting / gpus[rank.process]);
     Tally::add_time(processes[rank.process].awaited, std::max<Time>(rank.excess, 0));
   }
+}
+
+// Nothing matters more to a program that died of it, least of all how it then left.
+void put_out_of_memory_first(const Trace& trace, Analysis& analysis) {
+  const std::optional<MemoryRefusal>& refusal = analysis.memory.refusal;
+  if (!refusal) return;
+  analysis.notices.insert(analysis.notices.begin(),
+                          out_of_memory_notice(trace, *refusal, analysis.memory.lines));
+  if (refusal->went_on) return;
+  std::erase_if(analysis.findings,
+                [](const Finding& finding) { return finding.rule == "exit-without-wait"; });
+  std::stable_partition(
+      analysis.findings.begin(), analysis.findings.end(), [](const Finding& finding) {
+        return finding.rule == "memory-growth" && finding.severity == Severity::kWarning;
+      });
 }
 
 }  // namespace
@@ -100,6 +116,7 @@ Analysis analyze(const Trace& trace, Summary summary, Collectives collectives) {
   analysis.findings = find_problems({trace, analysis.times, analysis.idle, analysis.collectives,
                                      summary.launches.configs, analysis.host},
                                     analysis.kernels, std::move(summary.findings));
+  put_out_of_memory_first(trace, analysis);
   analysis.kernel_flags.resize(trace.kernels.size());
   for (const Finding& finding : analysis.findings) {
     if (finding.scope == Scope::kRun) continue;

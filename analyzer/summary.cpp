@@ -4,7 +4,9 @@
 
 #include "analyzer/rules/find_problems.h"
 #include "analyzer/stats/host/line_costs.h"
+#include "analyzer/stats/host/memory_holders.h"
 #include "analyzer/stats/host/step_causes.h"
+#include "analyzer/stats/kinds/kernel_kinds.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -43,8 +45,10 @@ Summary summarize(const Trace& trace) {
                   .steps = std::move(steps),
                   .processes = process_uses(trace),
                   .participants = collective_launches(trace)};
-  summary.activity =
-      activity_totals(trace, observed, medians_for_estimates(trace, summary.launches));
+  const std::vector<std::optional<Time>> medians = medians_for_estimates(trace, summary.launches);
+  summary.activity = activity_totals(trace, observed, medians);
+  summary.kinds = kind_totals(trace, medians);
+  summary.memory = held_memory(trace, summary.steps);
 
   RunTimes own_times = summary.times;
   average_times(trace, own_times);

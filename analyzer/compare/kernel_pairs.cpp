@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "analyzer/rules/library_kernels.h"
 #include "analyzer/text/kernel_names.h"
+#include "analyzer/text/library_kernels.h"
 
 namespace gprof::analyzer::compare {
 namespace {
@@ -30,7 +30,7 @@ std::string without_hashes(std::string name) {
 // For a kernel whose parameters or template arguments changed. A library's kernels share a few
 // names among unrelated instances, so theirs say nothing.
 std::string bare_name(const KernelSnapshot& kernel) {
-  return is_library_kernel(kernel.names.name) ? "" : qualified_name(stable_name(kernel.names));
+  return is_library_kernel(kernel.names) ? "" : qualified_name(stable_name(kernel.names));
 }
 
 void pair_counted(const Pair<ShapeSnapshot>& shapes, std::vector<CountedPair>& pairs) {
@@ -104,7 +104,8 @@ std::vector<const Kernel*> retuned_kernels(const std::vector<KernelPair>& kernel
     if (!kernel.matched()) continue;
     const std::string& name = kernel.after->names.name;
     const auto is_in_name = [&](const char* mark) { return name.find(mark) != std::string::npos; };
-    if (std::ranges::none_of(kTunedMarks, is_in_name) || !is_library_kernel(name)) continue;
+    if (std::ranges::none_of(kTunedMarks, is_in_name) || !is_library_kernel(kernel.after->names))
+      continue;
     tuned.push_back(&kernel.after->names);
     gained = gained || kernel.after->timing.launches > kernel.before->timing.launches;
     lost = lost || kernel.after->timing.launches < kernel.before->timing.launches;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "analyzer/stats/host/memory_holders.h"
+#include "analyzer/stats/kinds/kernel_kinds.h"
 #include "analyzer/stats/steps/step_sums.h"
 #include "analyzer/text/units.h"
 
@@ -74,6 +76,12 @@ void SummarySum::add(const Trace& group, Summary summary, const Renumbering& pla
   add_launches(std::move(summary.launches), places);
   std::ranges::move(summary.processes, std::back_inserter(sum_.processes));
   add_findings(std::move(summary.findings), places);
+  add_kind_totals(sum_.kinds, summary.kinds);
+  if (std::optional<MemoryRefusal>& refusal = summary.memory.refusal) {
+    refusal->process += places.first_process;
+    if (refusal->gpu != kNone) refusal->gpu = places.gpus[refusal->gpu];
+  }
+  add_held_memory(sum_.memory, std::move(summary.memory));
 }
 
 void SummarySum::add_times(const Trace& group, const Summary& summary, const Renumbering& places) {
@@ -133,9 +141,11 @@ void SummarySum::add_launches(LaunchTotals launches, const Renumbering& places) 
     // Without arguments to go by, a measurement speaks first for its own config.
     if (own.start == kNoTime && (arguments != 0 || !own.is_measured)) {
       const bool vary = (config.launch.flags & format::LaunchShape::kArgumentsVary) != 0;
-      position = classes_.try_emplace({config.shape, arguments, vary, own.set_apart}, position).first->second;
+      position = classes_.try_emplace({config.shape, arguments, vary, own.set_apart}, position)
+                     .first->second;
     }
-    if (position == all.classes.size()) all.classes.push_back({own.config, own.start, false, own.set_apart});
+    if (position == all.classes.size())
+      all.classes.push_back({own.config, own.start, false, own.set_apart});
     LaunchClass& sum = all.classes[position];
     sum.launches += own.launches;
     sum.graph_launches += own.graph_launches;

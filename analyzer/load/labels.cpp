@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analyzer/load/parts/part.h"
+#include "analyzer/model/operator_ranges.h"
 #include "analyzer/text/kernel_names.h"
 #include "analyzer/text/safe_text.h"
 
@@ -35,13 +36,11 @@ void add_labels(Trace& trace) {
                             on_host(gpu.host));
   }
 
-  std::vector<std::string> names;
-  names.reserve(trace.kernels.size());
-  for (const Kernel& kernel : trace.kernels) names.push_back(kernel.name);
-  std::vector<std::string> labels = short_labels(names);
+  std::vector<std::string> labels = kernel_labels(trace.kernels);
   for (std::size_t kernel = 0; kernel < labels.size(); ++kernel) {
     trace.kernels[kernel].label = std::move(labels[kernel]);
   }
+  add_operator_names(trace);
 }
 
 }  // namespace gprof::analyzer

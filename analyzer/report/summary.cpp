@@ -6,8 +6,9 @@
 #include "analyzer/present/explain.h"
 #include "analyzer/present/next_command.h"
 #include "analyzer/present/rank_remarks.h"
-#include "analyzer/report/line_section.h"
 #include "analyzer/present/step_wording.h"
+#include "analyzer/report/kind_sections.h"
+#include "analyzer/report/line_section.h"
 #include "analyzer/report/report.h"
 #include "analyzer/report/sections.h"
 #include "analyzer/text/safe_text.h"
@@ -98,6 +99,7 @@ Document middle(const Trace& trace, const Analysis& analysis, std::size_t kernel
                 std::size_t findings) {
   Document page;
   add_kernel_table(page, trace, analysis, kernels);
+  add_kinds_in_brief(page, analysis);
   page.gap();
   add_host_lines(page, trace, analysis, std::min(kernels, kMostLines));
   page.gap();

@@ -7,6 +7,7 @@
 #include "analyzer/present/details/run_details.h"
 #include "analyzer/present/explain.h"
 #include "analyzer/present/tables/tables.h"
+#include "analyzer/report/kind_sections.h"
 #include "analyzer/report/line_section.h"
 #include "analyzer/report/report.h"
 #include "analyzer/report/sections.h"
@@ -201,6 +202,8 @@ void write_text_report(const Trace& trace, const Analysis& analysis, std::string
     page.section("Where the time went");
     add_time_breakdown(page, trace, analysis);
   }
+  add_kinds(page, trace, analysis);
+  add_memory_lines(page, trace, analysis);
   add_communication(page, trace, analysis);
   page.section("Run");
   page.details("", run_details(trace, analysis));

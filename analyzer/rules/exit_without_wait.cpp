@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "analyzer/model/stacks.h"
-#include "analyzer/rules/library_kernels.h"
 #include "analyzer/rules/rules.h"
+#include "analyzer/text/library_kernels.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -68,7 +68,7 @@ std::optional<Finding> find_exit_without_wait(const RunFacts& run) {
     // A framework's own kernels print nothing, and a program that ran out of memory could not wait.
     const Index stack = trace.stack_of(trace.ops[ending.last_launch]);
     const Framework framework = run.frames.framework(stack);
-    const bool is_own = !is_library_kernel(trace.kernel_of(trace.ops[ending.last_launch]).name);
+    const bool is_own = !is_library_kernel(trace.kernel_of(trace.ops[ending.last_launch]));
     if (framework != Framework::kCuda && (!is_own || !trace.refused_blocks.empty())) continue;
     const Index shape = trace.shape_of(trace.ops[ending.last_launch]);
     return Finding{

@@ -5,7 +5,7 @@
 #include <map>
 #include <tuple>
 
-#include "analyzer/rules/library_kernels.h"
+#include "analyzer/rules/kernel_language.h"
 #include "analyzer/rules/old_counters.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/rules/symptoms.h"
@@ -13,6 +13,7 @@
 #include "analyzer/stats/host/line_costs.h"
 #include "analyzer/stats/instructions.h"
 #include "analyzer/stats/statistics.h"
+#include "analyzer/text/library_kernels.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -208,12 +209,12 @@ std::vector<Finding> findings_of(const Trace& trace, const KernelStats& kernel,
     if (!trace.coverage.measurements) gathered.judge_old_counters(shape);
   }
   std::vector<Finding> findings = gathered.take();
-  if (!findings.empty() && is_library_kernel(trace.kernels[kernel.kernel].name)) {
-    soften_for_library(findings, kernel_time);
-  }
+  const bool is_library = !findings.empty() && is_library_kernel(trace.kernels[kernel.kernel]);
+  if (is_library) soften_for_library(findings, kernel_time);
   for (Finding& finding : findings) {
     finding.kernel_share = kernel.judged_share;
     if (finding.scope == Scope::kLaunch) finding.location = first_line_of(trace, kernel);
+    if (!is_library) advise_in_its_language(trace, finding);
     const double most = finding.scope == Scope::kKernel ? kernel.judged_share.value_or(1) : 1;
     if (share_of(finding.time_at_stake, kernel_time).value_or(most) < kLeastStakeForAWarning) {
       finding.severity = Severity::kNote;
@@ -260,7 +261,7 @@ std::vector<Finding> find_run_problems(const RunFacts& run) {
     if (rule.judge_host != nullptr) {
       found = rule.judge_host(run);
     } else if (std::optional<Finding> finding = rule.judge_run(run)) {
-      if (finding->kernel != kNone && is_library_kernel(run.trace.kernels[finding->kernel].name))
+      if (finding->kernel != kNone && is_library_kernel(run.trace.kernels[finding->kernel]))
         finding->severity = Severity::kNote;
       found.push_back(std::move(*finding));
     }

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
-#include "analyzer/rules/library_kernels.h"
+#include "analyzer/rules/kernel_language.h"
 #include "analyzer/stats/host/place_wording.h"
 #include "analyzer/text/kernel_names.h"
+#include "analyzer/text/library_kernels.h"
 #include "analyzer/text/safe_text.h"
 
 namespace gprof::analyzer {
@@ -57,7 +58,7 @@ std::string lone_quote_of(const Trace& trace, const Finding& finding) {
 
 bool can_get_lines(const Trace& trace, const Finding& finding) {
   return finding.scope == Scope::kLine && finding.location.source == kNone &&
-         !is_library_kernel(trace.kernels[finding.kernel].name);
+         !is_library_kernel(trace.kernels[finding.kernel]);
 }
 
 std::string source_problem_of(const Trace& trace, const Finding& finding) {
@@ -65,7 +66,8 @@ std::string source_problem_of(const Trace& trace, const Finding& finding) {
     if (finding.scope != Scope::kLine) return {};
     if (!can_get_lines(trace, finding))
       return finding.host ? "" : "the library has no line information";
-    return "no line information: build with -lineinfo to see the source line";
+    return fmt::format("no line information: {} to see the source line",
+                       way_to_get_lines(trace, finding));
   }
   const Source& source = trace.sources[finding.location.source];
   if (!source.problem.empty()) return safe_text(source.problem);

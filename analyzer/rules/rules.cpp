@@ -35,6 +35,11 @@ std::span<const Rule> rules() {
       GPROF_RULE(kHostSyncRule),
       GPROF_RULE(kSlowStepRule),
       GPROF_RULE(kEagerFallbackRule),
+      GPROF_RULE(kNoTensorCoresRule),
+      GPROF_RULE(kUnalignedGemmRule),
+      GPROF_RULE(kCopyKernelRule),
+      GPROF_RULE(kUnfusedKernelsRule),
+      GPROF_RULE(kMemoryGrowthRule),
       GPROF_RULE(kStragglerRule),
       GPROF_RULE(kExposedCommunicationRule),
   };

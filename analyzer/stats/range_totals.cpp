@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "analyzer/model/large_tables.h"
+#include "analyzer/model/operator_ranges.h"
 #include "analyzer/stats/sweep.h"
 
 namespace gprof::analyzer {
@@ -166,8 +167,9 @@ void total_ranges(const Trace& trace, const SpanSet& observed,
     Time reached = 0;  // on that thread
   };
   std::map<std::tuple<Index, Index, bool>, Group> groups;
+  const std::vector<Index> names = names_for_totals(trace);
   for (const Range& range : trace.ranges) {
-    Group& group = groups[{range.domain, range.text, range.is_mark}];
+    Group& group = groups[{range.domain, names[range.text], range.is_mark}];
     RangeTotal& total = group.total;
     if (!range.span.valid()) {
       total.add(std::nullopt);

@@ -25,7 +25,7 @@ constexpr auto kKnownStalls = std::to_array<KnownStall>({
       "Remove bank conflicts, and keep values that are used again in registers."}},
     {"barrier",
      {"waiting at a barrier for the rest of the block",
-      "Give the warps of a block equal work before each __syncthreads(), or use smaller blocks."}},
+      "Give the warps of a block equal work before each barrier, or use smaller blocks."}},
     {"membar", {"waiting at a memory fence", "Use fewer fences, or ones of a narrower scope."}},
     {"wait",
      {"waiting for the previous instruction's result",

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "analyzer/model/trace.h"
 #include "analyzer/text/kernel_names.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
@@ -94,22 +95,46 @@ TEST(KernelNames, LongNamesThatDifferAtTheEndGetShortDistinctLabels) {
   for (const std::string& label : labels) EXPECT_LE(display_width(label), kLabelWidth);
 }
 
-TEST(KernelNames, AMatrixProductIsNamedByItsFamilyAndLayout) {
+TEST(KernelNames, AMatrixProductIsNamedByItsTypeAlignmentTileAndLayout) {
   const auto cublas = [](const std::string& layout, const std::string& ending) {
     return "sm80_xmma_gemm_f32f32_f32f32_f32_" + layout +
            "_n_tilesize32x32x8_stage3_warpsize1x2x1_ffma_aligna4_alignc4_execute_" + ending +
            "__5x_cublas";
   };
-  const auto cutlass = [](const std::string& settings) {
-    const std::string name = "cutlass_80_simt_sgemm_" + settings + "_align1";
-    return "void cutlass::Kernel2<" + name + ">(" + name + "::Params)";
+  const auto cutlass = [](const std::string& name) {
+    return "void cutlass::Kernel2<cutlass_" + name + ">(cutlass_" + name + "::Params)";
   };
-  EXPECT_EQ(
-      short_labels({cublas("nn", "kernel"), cublas("tn", "kernel"), cublas("nn", "split_k_kernel"),
-                    cutlass("64x64_8x5_nt"), cutlass("64x64_8x5_tn"), cutlass("128x32_8x5_tn")}),
-      (Strings{"sm80_xmma_gemm[nn]", "sm80_xmma_gemm[tn]", "sm80_xmma_gemm[nn,split]",
-               "cutlass_80_simt_sgemm[nt]", "cutlass_80_simt_sgemm[tn,64x64]",
-               "cutlass_80_simt_sgemm[tn,128x32]"}));
+  const std::vector<std::pair<std::string, std::string>> expected = {
+      {cublas("nn", "kernel"), "gemm[f32,32x32,nn]"},
+      {cublas("nn", "split_k_kernel"), "gemm[f32,32x32,nn,split]"},
+      {cutlass("75_tensorop_bf16_s1688gemm_bf16_128x128_tn_align1"),
+       "gemm[bf16,align1,128x128,tn]"},
+      {cutlass("80_tensorop_s1688gemm_128x128_16x4_nn_align4"), "gemm[tf32,128x128,nn]"},
+      {cutlass("80_tensorop_d884gemm_64x32_16x4_nn_align2"), "gemm[f64,64x32,nn]"},
+      {"nvjet_sm90_tst_192x128_64x5_1x2_h_bz_coopB_bias_TNT", "gemm[bf16,192x128,tn,bias]"},
+      {"ampere_sgemm_128x64_nt", "gemm[f32,128x64,nt]"},
+      {"turing_fp16_s1688gemm_fp16_128x128_ldg8_f2f_tn", "gemm[f16,128x128,tn]"},
+      {"sm80_xmma_wgrad_implicit_gemm_tf32f32_tf32f32_f32_nhwckrsc_nhwc_tilesize64x128x32",
+       "conv_wgrad[tf32,64x128]"},
+      {"my_sgemm_128x64_nt", "my_sgemm_128x64_nt"}};
+  for (const auto& [name, label] : expected) EXPECT_EQ(short_labels({name}).front(), label);
+}
+
+TEST(KernelNames, ALibrarysNamesakesKeepTheirLabelsInAnyOrder) {
+  const std::string one = "nvjet_tst_128x160_64x5_4x1_v_bz_NTT";
+  const std::string other = "nvjet_tst_128x160_64x5_2x4_h_bz_NTT";
+  const Strings labels = short_labels({one, other});
+  EXPECT_NE(labels[0], labels[1]);
+  EXPECT_EQ(short_labels({other, one}), (Strings{labels[1], labels[0]}));
+}
+
+TEST(KernelNames, OnlyAKernelFromALibraryIsRenamed) {
+  using enum format::CodeOrigin;
+  const std::string name = "ampere_sgemm_128x64_nt";
+  EXPECT_EQ(kernel_labels({{.name = name, .origin = kProgram},
+                           {.name = name, .origin = kLibrary},
+                           {.name = "__main__::rows[abi:v1][abi:cw51cXTL](Array<float, 2>)"}}),
+            (Strings{name, "gemm[f32,128x64,nt]", "rows"}));
 }
 
 TEST(KernelNames, PyTorchsGenericKernelsAreNamedByTheirOperation) {
@@ -122,16 +147,26 @@ TEST(KernelNames, PyTorchsGenericKernelsAreNamedByTheirOperation) {
            functor + ", unsigned int, float, 4, 4> >(int)";
   };
   const std::string of_mul = "<float, at::native::binary_internal::MulFunctor<float> >";
-  EXPECT_EQ(short_labels({elementwise("CUDAFunctor_add<float>"),
-                          elementwise("GeluBackwardCUDAKernelImpl(at::TensorIteratorBase&)::"
-                                      "{lambda()#2}::operator()() const::{lambda(float)#1}"),
-                          elementwise("AUnaryFunctor" + of_mul),
-                          elementwise("BinaryFunctor" + of_mul), reduce("MeanOps<float, float>"),
-                          reduce("func_wrapper_t<float, at::native::sum_functor<float> >"),
-                          "void mine::reduce_kernel<mine::MaxOp>(float*)"}),
-            (Strings{"elementwise[add]", "elementwise[gelu_backward]",
-                     "elementwise[mul,AUnaryFunctor]", "elementwise[mul,BinaryFunctor]",
-                     "reduce[mean]", "reduce[sum]", "reduce_kernel<MaxOp>"}));
+  EXPECT_EQ(
+      short_labels(
+          {elementwise("CUDAFunctor_add<float>"),
+           elementwise("GeluBackwardCUDAKernelImpl(at::TensorIteratorBase&)::"
+                       "{lambda()#2}::operator()() const::{lambda(float)#1}"),
+           elementwise("AUnaryFunctor" + of_mul), elementwise("BinaryFunctor" + of_mul),
+           reduce("MeanOps<float, float>"),
+           reduce("func_wrapper_t<float, at::native::sum_functor<float> >"),
+           elementwise("BinaryFunctor<c10::BFloat16, MulFunctor<float> >"),
+           elementwise("bfloat16_copy_kernel_cuda(at::TensorIteratorBase&)::{lambda(float)#1}"),
+           "void at::native::reduce_kernel<128, 4, at::native::ReduceOp<c10::BFloat16, "
+           "at::native::func_wrapper_t<c10::BFloat16, at::native::sum_functor<float> > > >(int)",
+           "void mine::reduce_kernel<mine::MaxOp>(float*)"}),
+      (Strings{"add[f32]", "gelu_backward[f32]", "mul[f32,scalar]", "mul[f32]", "mean[f32]",
+               "sum[f32]", "mul[bf16]", "to_bf16[f32]", "sum[bf16]", "reduce_kernel<MaxOp>"}));
+
+  const std::string threshold =
+      elementwise("BinaryFunctor<c10::BFloat16, threshold_kernel_impl<c10::BFloat16>(int)>");
+  EXPECT_EQ(kernel_labels({{.name = threshold, .operation = "aten::threshold_backward"}}).front(),
+            "threshold_backward[bf16]");
 }
 
 TEST(KernelNames, ARowOfFlagsIsToldApartByTheFirstThatDiffers) {

@@ -86,7 +86,7 @@ TEST_F(Compare, BarsMarkTotalsThatHoldAnEstimate) {
   open(recording("pytorch.gprof"), gui::View::kCompare);
   choose_file(recording("tour.gprof"));
   const gui::ChartData& bars = chart("Side by side").plot().data;
-  EXPECT_EQ(bars.row_names.at(0), "elementwise[add]");
+  EXPECT_EQ(bars.row_names.at(0), "add[f32]");
   EXPECT_EQ(bars.bars.at(1).text, "~349 us");
 }
 

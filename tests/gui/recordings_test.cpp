@@ -55,7 +55,7 @@ TEST_F(Recording, PyTorchHasALaneForItsStreamEachThreadAndEachDepthOfRanges) {
 TEST_F(Recording, EveryPyTorchKernelIsOneClickAway) {
   open(recording("pytorch.gprof"));
   const std::vector<std::string> kernels = column("Kernel");
-  EXPECT_THAT(kernels, Contains(StartsWith("elementwise[")));
+  EXPECT_THAT(kernels, Contains("add[f32]"));
   for (const std::string& kernel : kernels) {
     click_kernel(kernel);
     EXPECT_EQ(analyzer::event_name(document().trace, selection().event_ref().value()), kernel);

@@ -59,10 +59,10 @@ TEST_F(Selecting, AFindingsShapeComesFirstInEveryView) {
 TEST_F(Selecting, SwitchingViewsLeavesAFindingAboutTheRunSelected) {
   open(recording("pytorch.gprof"), gui::View::kKernels);
   EXPECT_THAT(visible_text(),
-              AllOf(HasSubstr("Top kernel: elementwise[add]"), Not(HasSubstr("Selected launch")),
-                    HasSubstr("All launches of elementwise[add]")));
+              AllOf(HasSubstr("Top kernel: add[f32]"), Not(HasSubstr("Selected launch")),
+                    HasSubstr("All launches of add[f32]")));
   show(gui::View::kPlots);
-  EXPECT_EQ(chart("One kernel's counters").plot().data.title, "Counters of elementwise[add]");
+  EXPECT_EQ(chart("One kernel's counters").plot().data.title, "Counters of add[f32]");
   show(gui::View::kOverview);
   EXPECT_EQ(selection().finding(), 0U);
   EXPECT_THAT(visible_text(), HasSubstr("Launch-bound"));

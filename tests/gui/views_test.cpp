@@ -170,7 +170,7 @@ TEST_F(Views, ALibraryKernelShowsItsInstructionsInPlaceOfSource) {
 
 TEST_F(Views, InstructionsThatNothingTellsApartShareARowWithNoHeat) {
   open(recording("pytorch.gprof"), gui::View::kSource);
-  click_kernel("elementwise[add]");
+  click_kernel("add[f32]");
   const std::size_t instructions =
       analyzer::code_profile(document().trace, *selection().shape()).instructions.size();
   std::size_t listed = 0;

@@ -1,9 +1,17 @@
 // What is wrong and where: findings, stalls, and what could not be measured.
 #include "analyzer/present/tables/host_tables.h"
 #include "analyzer/present/tables/shared_columns.h"
+#include "analyzer/rules/kernel_language.h"
 
 namespace gprof::analyzer {
 namespace {
+
+std::string advice_on_lines(const Trace& trace, const Finding& finding) {
+  if (!can_get_lines(trace, finding)) return {};
+  std::string way(way_to_get_lines(trace, finding));
+  way.front() += 'A' - 'a';
+  return " " + way + " to see the source line.";
+}
 
 struct FindingRow {
   const Trace& trace;
@@ -149,9 +157,7 @@ Columns<FindingRow> finding_columns() {
       {"title", Unit::kText, "finding", "The evidence in brief.", GPROF_CELL(row.finding.title)},
       {"message", Unit::kText, "evidence", "The same in full.", GPROF_CELL(row.finding.message)},
       {"advice", Unit::kText, "advice", "What to try.",
-       GPROF_CELL(row.finding.advice + (can_get_lines(row.trace, row.finding)
-                                            ? " Build with -lineinfo to see the source line."
-                                            : ""))},
+       GPROF_CELL(row.finding.advice + advice_on_lines(row.trace, row.finding))},
       {"fix", Unit::kText, "advice", "The rule's own part of that.", GPROF_CELL(row.finding.advice),
        Reach::kOnRequest},
       {"quote", Unit::kText, "source", "The line's text, and any doubt about it.",

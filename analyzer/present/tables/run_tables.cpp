@@ -3,6 +3,7 @@
 
 #include "analyzer/present/explain.h"
 #include "analyzer/present/tables/host_tables.h"
+#include "analyzer/present/tables/kind_tables.h"
 #include "analyzer/present/tables/step_tables.h"
 #include "analyzer/present/tables/tables.h"
 #include "analyzer/stats/statistics.h"
@@ -84,6 +85,10 @@ Table report_record(const Trace& trace, const Analysis& analysis) {
       nested<rank_table>("ranks", "Each process and GPU that took part in any."),
       nested<clock_table>("clocks", "Each host's clock."),
       nested<kernel_table>("kernels", "Each kernel, with the counts of its costliest shape."),
+      nested<kind_table>("kinds", "Kernel time, by the kind of work."),
+      nested<memory_line_table>("memory_lines", "Device memory, by the line that allocated it."),
+      nested<refusal_record>("out_of_memory", "The request that found the GPU's memory full.",
+                             Unit::kRecord),
       nested<finding_table>("findings", "Warnings, then notes, each by the time at stake."),
       nested<not_measured_table>("not_measured", "What is unknown about each shape, and why."),
       nested<copy_table>("copies", "Copies, by kind."),

@@ -1,10 +1,12 @@
-#include "analyzer/rules/library_kernels.h"
+#include "analyzer/text/library_kernels.h"
 
 #include <algorithm>
 #include <array>
 #include <string>
+#include <string_view>
 
 #include "analyzer/text/kernel_names.h"
+#include "analyzer/text/name_parts.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -27,7 +29,7 @@ constexpr auto kPrefixes = std::to_array<std::string_view>(
      "implicit_convolveNd_sgemm", "convolve_common_engine_", "convolveNd_", "wgrad_alg0_engine",
      "wgrad2d_grouped_direct_kernel", "dgrad2d_grouped_direct_kernel",
      "conv2d_grouped_direct_kernel", "conv2d_c1_k1_nhwc", "dgrad2d_c1_k1_nhwc",
-     "wgrad2d_c1_k1_nhwc", "fft2d_r2c_", "fft2d_c2r_", "DSE::",
+     "wgrad2d_c1_k1_nhwc", "fft2d_r2c_", "fft2d_c2r_", "DSE::", "elementwise_kernel_with_index",
      // Kernels that frameworks generate.
      "cupy_", "triton_poi_", "triton_red_", "triton_per_", "triton_tem_", "triton_for_"});
 
@@ -46,9 +48,7 @@ constexpr auto kPrivateTypes = std::to_array<std::string_view>(
      "cudnnTensor4dStruct", "cudnnConvolutionStruct", "cudnnFilterStruct", "cudnnPoolingStruct",
      "cudnnKernelDataType_t"});
 
-}  // namespace
-
-bool is_library_kernel(std::string_view name) {
+bool has_library_name(std::string_view name) {
   const std::string own = qualified_name(name);
   const auto begins = [&](std::string_view prefix) { return own.starts_with(prefix); };
   const auto within = [](std::string_view text) {
@@ -58,6 +58,20 @@ bool is_library_kernel(std::string_view name) {
          (std::ranges::any_of(kChips, begins) && std::ranges::any_of(kOperations, within(own))) ||
          (std::ranges::any_of(kXlaKinds, begins) && within(own)("_fusion")) ||
          std::ranges::any_of(kPrivateTypes, within(name));
+}
+
+// The toolkit's headers hold these, so they are compiled into whichever program calls them.
+bool is_toolkit_template(std::string_view name) {
+  const NameParts parts = split_name(name);
+  return !parts.arguments.empty() &&
+         (parts.qualified.starts_with("cub::") || parts.qualified.starts_with("thrust::"));
+}
+
+}  // namespace
+
+bool is_library_kernel(const Kernel& kernel) {
+  if (kernel.origin == format::CodeOrigin::kUnknown) return has_library_name(kernel.name);
+  return kernel.origin != format::CodeOrigin::kProgram || is_toolkit_template(kernel.name);
 }
 
 }  // namespace gprof::analyzer

@@ -1,0 +1,110 @@
+#include "analyzer/rules/kernel_language.h"
+
+#include <algorithm>
+#include <array>
+
+#include "analyzer/text/name_parts.h"
+
+namespace gprof::analyzer {
+namespace {
+
+enum class KernelLanguage : std::uint8_t { kCuda, kTriton, kNumba };
+
+KernelLanguage language_of(const Trace& trace, const Finding& finding) {
+  const Kernel& kernel = trace.kernels[finding.kernel];
+  // Numba mangles its compiler's options into the name, as ABI tags that begin with these.
+  if (kernel.mangled_name.starts_with("_ZN6cudapy") ||
+      has_any(kernel.name, {"[abi:cw", "[abi:c8t"}) || has_any(kernel.binary, {"numba"})) {
+    return KernelLanguage::kNumba;
+  }
+  const bool is_python = finding.location.source != kNone &&
+                         trace.sources[finding.location.source].path.ends_with(".py");
+  if (is_python && kernel.mangled_name.starts_with("_ZN")) return KernelLanguage::kNumba;
+  // Triton names a kernel as its function is named. Warp, whose threads are CUDA's, adds to that.
+  const bool is_triton = has_any(kernel.binary, {"triton", "cuda_utils"}) ||
+                         (is_python && !kernel.mangled_name.starts_with("_Z") &&
+                          !has_any(kernel.name, {"_cuda_kernel_"}));
+  return is_triton ? KernelLanguage::kTriton : KernelLanguage::kCuda;
+}
+
+struct Translation {
+  std::string_view rule;
+  const char* triton = nullptr;
+  const char* numba = nullptr;  // null where the rule's own advice holds
+};
+
+constexpr const char* kTritonLanesAdvice =
+    "Triton decides which lanes work. Choose BLOCK sizes that divide the data, with at least 32 "
+    "elements for "
+    "each of num_warps, and use tl.where or a mask in place of a branch.";
+
+constexpr auto kTranslations = std::to_array<Translation>({
+    {"uncoalesced-global",
+     "Let tl.arange run along the dimension whose stride is 1. To go down columns or to transpose, "
+     "take a 2-D "
+     "tile (rows[:, None] * stride + cols[None, :], or tl.make_block_ptr) and use tl.trans.",
+     "Let the x of cuda.grid() run along the last index, as in a[j, i] for thread i. If each "
+     "thread must have "
+     "a row, store the array transposed, as with order=\"F\"."},
+    {"bank-conflict",
+     "Triton lays out shared memory itself, for tl.dot, tl.trans and reductions. Try other BLOCK "
+     "sizes, "
+     "squarer tiles or another num_warps, as triton.autotune does.",
+     "Threads of a warp hit the same bank, and wait their turn. Make the stride between them odd: "
+     "pad each row "
+     "by one element, as in cuda.shared.array((32, 33), float32)."},
+    {"divergent-branch", kTritonLanesAdvice},
+    {"uneven-lanes", kTritonLanesAdvice},
+    {"local-memory",
+     "The tiles don't fit in registers, and spill to memory as slow as global. Use smaller BLOCK "
+     "sizes, or a "
+     "larger num_warps.",
+     "Local memory is as slow as global. Index a cuda.local.array only by constants, or use "
+     "scalars. If "
+     "cuda.jit has max_registers, raise it."},
+    {"too-few-blocks",
+     "Most of the GPU is unused. Launch more programs: use smaller BLOCK sizes, or make a loop in "
+     "the kernel "
+     "another axis of the grid.",
+     "Most of the GPU is unused. Give each thread less, such as one element and not a whole row, "
+     "and size the "
+     "grid from the data: kernel[(n + 255) // 256, 256]."},
+    {"low-occupancy",
+     "More warps would run while these wait. Smaller BLOCK sizes take fewer registers, and a lower "
+     "num_stages "
+     "less shared memory; try another num_warps too.",
+     "More warps would run while these wait. Try blocks of 128 or 256 threads, smaller shared "
+     "arrays, or "
+     "cuda.jit(max_registers=...)."},
+    {"tail-wave",
+     "Use smaller BLOCK sizes, so that there are many more and shorter programs; or launch only as "
+     "many as fit "
+     "at once, and let each loop over its tiles."},
+});
+
+constexpr const char* kTritonGatherAdvice =
+    "The offsets come from data, so no tile coalesces this. Sort the indices, or let each one pick "
+    "a whole row "
+    "that tl.arange runs along.";
+
+}  // namespace
+
+void advise_in_its_language(const Trace& trace, Finding& finding) {
+  const KernelLanguage language = language_of(trace, finding);
+  const auto* translation = std::ranges::find(kTranslations, finding.rule, &Translation::rule);
+  if (language == KernelLanguage::kCuda || translation == kTranslations.end()) return;
+  const bool is_scattered = finding.gather || finding.access == Access::kAtomic;
+  if (language == KernelLanguage::kTriton) {
+    finding.advice = finding.gather ? kTritonGatherAdvice : translation->triton;
+  } else if (translation->numba != nullptr && !is_scattered) {
+    finding.advice = translation->numba;
+  }
+}
+
+std::string_view way_to_get_lines(const Trace& trace, const Finding& finding) {
+  constexpr auto kWays = std::to_array<std::string_view>(
+      {"build with -lineinfo", "unset TRITON_DISABLE_LINE_INFO", "pass lineinfo=True to cuda.jit"});
+  return kWays[static_cast<std::size_t>(language_of(trace, finding))];
+}
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,26 @@
+// Sorts launches by the kind of their work.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/stats/kinds/stack_facts.h"
+
+namespace gprof::analyzer {
+
+std::string_view name_of(WorkKind kind);
+
+// As far as its name tells. What the user calls a kernel of their own tells nothing.
+WorkKind kind_of(const Kernel& kernel);
+
+// Of one launch of such a kernel. An optimizer and a convolution use kernels that others use too.
+WorkKind kind_of(WorkKind by_name, const StackFacts& stack);
+
+// Of all launches, most time first. The medians are as for gpu_time(). O(events).
+std::vector<KindTotal> kind_totals(const Trace& trace,
+                                   const std::vector<std::optional<Time>>& shape_medians);
+
+void add_kind_totals(std::vector<KindTotal>& sum, const std::vector<KindTotal>& more);
+
+}  // namespace gprof::analyzer
