@@ -40,7 +40,9 @@ add_library(gprof_launcher STATIC
   measure/traced_classes.cpp
   measure/verification.cpp
   symbols/binaries.cpp
+  symbols/compiled_lines.cpp
   symbols/host_names.cpp
+  symbols/inductor_cache.cpp
   symbols/recorded_stacks.cpp
   symbols/shown_lines.cpp
   symbols/symbolizer.cpp

@@ -88,7 +88,7 @@ TEST(ImportedRecords, ADecimalKeepsEveryDigit) {
 }
 
 TEST(ImportedRecords, ACallHasItsPythonStackAndABackwardOneThatOfItsForwardOperator) {
-  const std::string forward = "train.py:30 step;<built-in method mm of type object>;aten::mm;";
+  const std::string forward = "train.py:30 step;aten::mm;";
   const std::map<std::uint32_t, std::string> expected = {
       {1, forward},
       {2, forward + "MmBackward0;"},

@@ -2,6 +2,7 @@
 // at the door. Inputs are thus plain traces, which gprof-analyze opens too.
 #include <fcntl.h>
 
+#include <algorithm>
 #include <map>
 #include <vector>
 
@@ -59,7 +60,9 @@ void mutate_payload(Chunk& chunk, Random& random) {
 // Kinds that few recordings hold. Ids in a trace are small, so those here often name something.
 format::Payload rare_payload(format::PartId some_part, Random& random) {
   const auto id = [&] { return static_cast<std::uint32_t>(random() % 8); };
-  switch (random() % 4) {
+  switch (random() % 5) {
+    case 3:
+      return format::HostInfo{some_part};
     case 0:
       return format::KernelFault{"CUDA_ERROR_ASSERT", id(), id(),
                                  static_cast<std::uint32_t>(edge_number(random)), id()};
@@ -70,6 +73,52 @@ format::Payload rare_payload(format::PartId some_part, Random& random) {
     default:
       return format::Skip{{}, format::kWhatSource, "budget", "generated"};
   }
+}
+
+template <class Enum>
+Enum any_value(Random& random) {
+  return static_cast<Enum>(random() % 9);
+}
+
+// Older recordings have none of these, and they mean something only together.
+std::vector<format::Payload> host_payloads(std::uint64_t start, Random& random) {
+  const auto id = [&] { return static_cast<std::uint32_t>(random() % 24); };
+  const auto time = [&] {
+    return random() % 16 == 0 ? edge_number(random) : start + random() % (1 << 30);
+  };
+  std::vector<format::Payload> payloads;
+  const auto add = [&](const auto& make) {
+    std::vector<decltype(make())> records(random() % 64);
+    std::ranges::generate(records, make);
+    payloads.emplace_back(std::move(records));
+  };
+  using namespace format;
+  add([&] {
+    return FrameRecord{id(), id(), id(), id(), id(), any_value<FrameKind>(random), 0, 0, id()};
+  });
+  add([&] { return SymbolRecord{id(), id(), id(), id(), id()}; });
+  add([&] { return StackRecord{id() * id(), id()}; });
+  add([&] { return NodeStackRecord{id(), id(), id()}; });
+  add([&] { return OriginRecord{id(), id(), any_value<CodeOrigin>(random)}; });
+  add([&] {
+    return SampleRecord{time(), time(), id(), id() % 2, id(), any_value<HostState>(random)};
+  });
+  add([&] {
+    return PoolRecord{time(), id(), edge_number(random), id(), 0, static_cast<PoolEvent>(id() % 4)};
+  });
+  return payloads;
+}
+
+void add_host_records(std::vector<Chunk>& chunks, Random& random) {
+  const auto process =
+      std::ranges::find(chunks, format::Payload(format::ProcessInfo{}).index(), &Chunk::kind);
+  if (process == chunks.end()) return;
+  const format::PartId part = process->part;
+  const auto info = std::get<format::ProcessInfo>(
+      decode_payload(decompress(*process)).value_or(format::ProcessInfo{}));
+  // Before the PackIndex.
+  for (const format::Payload& payload : host_payloads(info.start, random))
+    chunks.insert(chunks.end() - 1, compress(part, 0, encode_payload(payload)));
 }
 
 void mutate_chunks(std::vector<Chunk>& chunks, Random& random) {
@@ -107,6 +156,7 @@ std::string mutate_trace(const format::File& file, Random& random) {
   std::vector<Chunk> chunks;
   format::ChunkScanner scanner(file);
   while (std::optional<Chunk> chunk = scanner.next()) chunks.push_back(std::move(*chunk));
+  if (random() % 3 == 0) add_host_records(chunks, random);
   // A run takes far longer than a change, so each run tries many.
   for (auto left = 1 + random() % 24; left > 0 && !chunks.empty(); --left) {
     mutate_chunks(chunks, random);

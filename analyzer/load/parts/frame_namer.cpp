@@ -103,6 +103,13 @@ NamedFrame FrameNamer::other(FrameKind kind, Index function, Index file, std::ui
   named.frame.is_users = is_users(named.frame.file);
   if (calls_a_module(trace_.texts[named.frame.file], trace_.texts[named.frame.function]))
     named.role = Role::kPlumbing;
+  // torch.compile makes a function of what follows each graph break.
+  constexpr std::string_view kResumed = "torch_dynamo_resume_in_";
+  if (const std::string_view name = trace_.texts[named.frame.function];
+      name.starts_with(kResumed)) {
+    const std::string_view rest = name.substr(kResumed.size());
+    named.frame.function = texts_[std::string(rest.substr(0, rest.rfind("_at_")))];
+  }
   return named;
 }
 

@@ -28,11 +28,7 @@ FrameTree::FrameTree(std::span<Part* const> parts, Trace& trace, TextTable& text
       if (record.kind == format::FrameKind::kNative) {
         push_native(own, part, record);
       } else {
-        own.caller = Caller::kUnknown;
-        push(own,
-             namer_.other(record.kind, part.text(record.function), part.text(record.file),
-                          record.line),
-             0);
+        push_other(own, part, record);
       }
       if (record.id != 0) stacks_[at][record.id] = own;
     }
@@ -40,13 +36,21 @@ FrameTree::FrameTree(std::span<Part* const> parts, Trace& trace, TextTable& text
 }
 
 void FrameTree::index_symbols(const Part& part) {
-  for (std::size_t at = 0; at < part.symbols.size(); ++at) {
-    const format::SymbolRecord& symbol = part.symbols[at];
-    Symbols& run =
-        symbols_.try_emplace({part.text(symbol.binary), symbol.address}, Symbols{&part, at, 0})
-            .first->second;
-    if (run.part == &part && run.first + run.count == at) ++run.count;
+  for (const format::SymbolRecord& symbol : part.symbols) {
+    std::span<const format::SymbolRecord>& run =
+        symbols_
+            .try_emplace({part.text(symbol.binary), symbol.address}, Symbols{&part, {&symbol, 1}})
+            .first->second.records;
+    if (run.data() + run.size() == &symbol) run = {run.data(), run.size() + 1};
   }
+}
+
+FrameTree::Symbols FrameTree::symbols_at(Index binary, std::uint64_t address) {
+  const auto known = symbols_.find({binary, address});
+  if (known == symbols_.end()) return {};
+  const auto [part, records] = known->second;
+  inlined_ += records.size() - 1;
+  return {part, inlined_ <= kMostInlinedFrames ? records : records.first(1)};
 }
 
 FrameTree::Stack FrameTree::stack(std::size_t part, std::uint32_t id) const {
@@ -59,23 +63,33 @@ void FrameTree::push_native(Stack& stack, const Part& part, const format::FrameR
   if (text(file).ends_with("libc10_cuda.so")) stack.caller = Caller::kPool;
   if (stack.caller == Caller::kUnknown) stack.caller = Caller::kOther;
 
-  const auto known = symbols_.find({file, record.address});
-  if (known == symbols_.end()) {
-    const Index function = part.text(record.function);
-    return push(stack,
-                function == 0
-                    ? namer_.unnamed(file, record.address)
-                    : namer_.native(file, function, record.line != 0 ? file : 0, record.line),
-                file);
-  }
-  const auto [holder, first, count] = known->second;
-  inlined_ += count - 1;
-  for (const format::SymbolRecord& symbol :
-       std::span(holder->symbols).subspan(first, inlined_ <= kMostInlinedFrames ? count : 1)) {
+  const Symbols known = symbols_at(file, record.address);
+  for (const format::SymbolRecord& symbol : known.records) {
     push(stack,
-         namer_.native(file, holder->text(symbol.function), holder->text(symbol.file), symbol.line),
+         namer_.native(file, known.part->text(symbol.function), known.part->text(symbol.file),
+                       symbol.line),
          file);
   }
+  if (!known.records.empty()) return;
+  const Index function = part.text(record.function);
+  push(stack,
+       function == 0 ? namer_.unnamed(file, record.address)
+                     : namer_.native(file, function, record.line != 0 ? file : 0, record.line),
+       file);
+}
+
+// A line that torch.compile generated has the model's lines as its symbols.
+void FrameTree::push_other(Stack& stack, const Part& part, const format::FrameRecord& record) {
+  const Index file = part.text(record.file);
+  stack.caller = Caller::kUnknown;
+  const Symbols known = symbols_at(file, record.line);
+  for (const format::SymbolRecord& symbol : known.records) {
+    push(stack,
+         namer_.other(record.kind, known.part->text(symbol.function), known.part->text(symbol.file),
+                      symbol.line),
+         0);
+  }
+  push(stack, namer_.other(record.kind, part.text(record.function), file, record.line), 0);
 }
 
 void FrameTree::push(Stack& stack, const NamedFrame& named, Index binary) {

@@ -43,16 +43,17 @@ class FrameTree {
     Index last_symbol = 0;  // of the user's function in `node`, if that was the last frame
   };
 
-  // A position among a part's SymbolRecords, and how many are of that address.
+  // Of one address.
   struct Symbols {
     const Part* part = nullptr;
-    std::size_t first = 0;
-    std::size_t count = 0;
+    std::span<const format::SymbolRecord> records = {};
   };
 
   void index_symbols(const Part& part);
+  Symbols symbols_at(Index binary, std::uint64_t address);
   [[nodiscard]] Stack stack(std::size_t part, std::uint32_t id) const;
   void push_native(Stack& stack, const Part& part, const format::FrameRecord& record);
+  void push_other(Stack& stack, const Part& part, const format::FrameRecord& record);
   void push(Stack& stack, const NamedFrame& named, Index binary);
   void push_shown(Stack& stack, Frame frame);
   void push_librarys(Stack& stack, Frame frame, Index binary);

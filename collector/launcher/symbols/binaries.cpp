@@ -7,41 +7,46 @@
 #include "collector/format/user_code.h"
 
 namespace gprof::launcher {
-namespace {
 
-void examine_binary(const std::string& path, NamedBinary& binary) {
+FileState examine_file(const std::string& path) {
   struct stat status {};
-  binary.is_there =
-      path.starts_with('/') && ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+  if (!path.starts_with('/') || ::stat(path.c_str(), &status) != 0) return {};
   const auto nanoseconds = [](timespec time) -> std::uint64_t {
     return time.tv_sec * 1'000'000'000ULL + time.tv_nsec;
   };
-  binary.modified = nanoseconds(status.st_mtim);
-  binary.replaced = nanoseconds(status.st_ctim);
+  FileState state{S_ISREG(status.st_mode), nanoseconds(status.st_mtim),
+                  nanoseconds(status.st_ctim)};
   // A package manager links an installed file into each new environment, which counts as a change.
-  if (!binary.is_users && status.st_nlink > 1)
-    binary.replaced = std::min(binary.replaced, binary.modified);
+  if (status.st_nlink > 1 && !format::is_users_file(path))
+    state.replaced = std::min(state.replaced, state.modified);
+  return state;
 }
-
-}  // namespace
 
 NamedBinaries name_addresses(const std::map<format::PartId, RecordedStacks>& parts) {
   NamedBinaries binaries;
   for (const auto& [id, part] : parts) {
     for (const auto& [frame, ends_a_stack] : part.frames) {
-      if (frame.kind == format::FrameKind::kNative && frame.function == 0)
+      if (frame.kind == format::FrameKind::kNative)
         binaries[part.text(frame.file)].symbols[frame.address];
     }
   }
   for (auto& [path, binary] : binaries) {
-    binary.is_users = format::is_users_file(path);
-    examine_binary(path, binary);
     // An installed library's lines are never the user's, and may take seconds to read.
-    if (binary.is_there) look_up(path, /*with_lines=*/binary.is_users, binary.symbols);
-    // A build may have replaced it meanwhile.
-    examine_binary(path, binary);
+    if (examine_file(path).is_there)
+      look_up(path, /*with_lines=*/format::is_users_file(path), binary.symbols);
+    // Afterwards, since a build may replace it meanwhile.
+    binary.file = examine_file(path);
   }
   return binaries;
+}
+
+std::span<const Symbol> symbols_of(const format::FrameRecord& frame, const std::string& path,
+                                   const NamedBinaries& binaries, std::uint64_t start) {
+  const auto binary = binaries.find(path);
+  if (binary == binaries.end() || !binary->second.file.is_as_at(start)) return {};
+  const auto symbols = binary->second.symbols.find(address_of(frame));
+  if (symbols == binary->second.symbols.end()) return {};
+  return symbols->second;
 }
 
 }  // namespace gprof::launcher

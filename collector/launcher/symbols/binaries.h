@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 
 #include "collector/launcher/symbols/recorded_stacks.h"
@@ -9,20 +10,34 @@
 
 namespace gprof::launcher {
 
-struct NamedBinary {
+// Times are in nanoseconds since the epoch.
+struct FileState {
   bool is_there = false;
-  bool is_users = false;
-  std::uint64_t modified = 0;  // these two are in nanoseconds since the epoch
+  std::uint64_t modified = 0;
   std::uint64_t replaced = 0;
-  SymbolsByAddress symbols;
 
-  // Whether it is the file that a process ran, which had loaded the collector by then.
   [[nodiscard]] bool is_as_at(std::uint64_t time) const { return is_there && replaced <= time; }
+};
+
+FileState examine_file(const std::string& path);
+
+struct NamedBinary {
+  FileState file;
+  SymbolsByAddress symbols;
 };
 
 using NamedBinaries = std::map<std::string, NamedBinary>;  // by path
 
 // Reads each binary once, for all parts.
 NamedBinaries name_addresses(const std::map<format::PartId, RecordedStacks>& parts);
+
+// What a SymbolRecord has as the address of this frame.
+inline std::uint64_t address_of(const format::FrameRecord& frame) {
+  return frame.kind == format::FrameKind::kPython ? frame.line : frame.address;
+}
+
+// None if its binary has changed since `start`, when the process loaded the collector.
+std::span<const Symbol> symbols_of(const format::FrameRecord& frame, const std::string& path,
+                                   const NamedBinaries& binaries, std::uint64_t start);
 
 }  // namespace gprof::launcher

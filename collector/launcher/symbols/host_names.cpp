@@ -1,10 +1,10 @@
 #include "collector/launcher/symbols/host_names.h"
 
 #include <set>
-#include <utility>
 
 #include "collector/format/part_writer.h"
 #include "collector/launcher/measure/source_keeper.h"
+#include "collector/launcher/symbols/compiled_lines.h"
 #include "collector/launcher/symbols/shown_lines.h"
 
 namespace gprof::launcher {
@@ -19,12 +19,11 @@ class HostNames {
   void add(const RecordedStacks& part) {
     shown_.add(part, binaries_, start_);
     for (const auto& [frame, ends_a_stack] : part.frames) {
-      if (frame.kind != format::FrameKind::kNative || frame.function != 0) continue;
       const std::string& path = part.text(frame.file);
-      const NamedBinary& binary = binaries_.at(path);
-      if (!binary.is_as_at(start_) || !named_.emplace(&binary, frame.address).second) continue;
-      for (const Symbol& symbol : binary.symbols.at(frame.address)) {
-        symbols_.push_back({frame.address, intern(path), intern(symbol.function),
+      const std::span<const Symbol> symbols = symbols_of(frame, path, binaries_, start_);
+      if (!named_.insert(symbols.data()).second) continue;
+      for (const Symbol& symbol : symbols) {
+        symbols_.push_back({address_of(frame), intern(path), intern(symbol.function),
                             intern(symbol.file), symbol.line});
       }
     }
@@ -64,7 +63,7 @@ class HostNames {
   const NamedBinaries& binaries_;
   const std::uint64_t start_;
   ShownLines shown_;
-  std::set<std::pair<const NamedBinary*, std::uint64_t>> named_;
+  std::set<const Symbol*> named_;
   std::vector<format::SymbolRecord> symbols_;
   std::map<std::string, format::StringId> ids_;
   format::Strings strings_{.first_id = 1};
@@ -75,7 +74,8 @@ class HostNames {
 void write_host_names(const PartsReader& read, const inject::Settings& settings,
                       SourceExtent extent, std::uint64_t run_start) {
   const std::map<format::PartId, RecordedStacks> parts = read_stacks(read);
-  const NamedBinaries binaries = name_addresses(parts);
+  NamedBinaries binaries = name_addresses(parts);
+  name_compiled_lines(parts, run_start, binaries);
   std::map<format::PartId, HostNames> processes;
   for (const auto& [id, part] : parts) {
     const auto own = parts.find(part.process);

@@ -32,7 +32,7 @@ struct StackSoFar {
     if (!format::is_users_function(path, symbol.file, symbol.function)) return;
     if (symbol.file.empty()) unlined = &path;
     if (symbol.line == 0) return;
-    before = std::exchange(innermost, {&symbol.file, symbol.line, binary.modified});
+    before = std::exchange(innermost, {&symbol.file, symbol.line, binary.file.modified});
     last = &symbol;
   }
 };
@@ -51,18 +51,14 @@ void ShownLines::add(const RecordedStacks& part, const NamedBinaries& binaries,
     const auto [is_users, is_new] = users_files.try_emplace(frame.file);
     if (is_new) is_users->second = format::is_users_file(path);
 
-    if (is_users->second && frame.kind == format::FrameKind::kPython) {
-      stack = {.innermost = {&path, frame.line}};
-    } else if (is_users->second && frame.kind == format::FrameKind::kNative &&
-               frame.function == 0) {
+    const std::span<const Symbol> symbols = symbols_of(frame, path, binaries, start);
+    if (frame.kind == format::FrameKind::kPython) {
+      if (!symbols.empty()) stack = {.innermost = {&symbols.back().file, symbols.back().line}};
+      if (is_users->second) stack = {.innermost = {&path, frame.line}};
+    } else if (frame.kind == format::FrameKind::kNative && is_users->second) {
       const NamedBinary& binary = binaries.at(path);
-      if (binary.is_as_at(start)) {
-        for (const Symbol& symbol : binary.symbols.at(frame.address))
-          stack.enter(path, binary, symbol);
-        if (binary.symbols.at(frame.address).empty()) stack.unlined = &path;
-      } else {
-        stack.changed = &path;
-      }
+      for (const Symbol& symbol : symbols) stack.enter(path, binary, symbol);
+      if (symbols.empty()) (binary.file.is_as_at(start) ? stack.unlined : stack.changed) = &path;
     }
     stacks.push_back(stack);
     if (!ends_a_stack) continue;

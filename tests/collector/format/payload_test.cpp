@@ -36,7 +36,8 @@ TEST(Payloads, EveryRecordSurvivesBitForBit) {
   expect_round_trips<LaunchShape, KernelRecord, CopyRecord, MemsetRecord, ApiRecord, SyncRecord,
                      AllocationRecord, UnifiedMemoryRecord, OverheadRecord, MarkerRecord,
                      InstructionRecord, StallRecord, WarpAccessRecord, BlockRecord, FrameRecord,
-                     StackRecord, CollectiveRecord>();
+                     StackRecord, CollectiveRecord, SymbolRecord, NodeStackRecord, OriginRecord,
+                     SampleRecord, PoolRecord>();
 }
 
 TEST(Payloads, StringsAreBytes) {
@@ -82,7 +83,7 @@ void expect_stored(std::uint16_t kind, const Metadata& metadata, const std::stri
 }
 
 TEST(Payloads, EveryMetadataFieldIsStoredUnderItsName) {
-  static_assert(std::variant_size_v<Payload> == 39, "a new payload needs a test here");
+  static_assert(std::variant_size_v<Payload> == 45, "a new payload needs a test here");
   expect_stored(29, Disassembly{1, "f", {16}, {"EXIT"}},
                 R"({"function":"f","instructions":["EXIT"],"module":1,"offsets":[16]})");
   expect_stored(12, RunInfo{"v", {"a", "b"}, "f", "h", "m", 1, 2, UINT64_MAX, 3, {"-q"}, 4, 5},
@@ -126,6 +127,7 @@ TEST(Payloads, EveryMetadataFieldIsStoredUnderItsName) {
                 R"({"correlation":1,"dropped_samples":5,"id":2,)" + stored_key + R"(,"module":4,)" +
                     stored_replay + R"(,"stall_records":3})");
   expect_stored(32, ReplayInfo{1}, R"({"process":1})");
+  expect_stored(39, HostInfo{1}, R"({"process":1})");
   expect_stored(33, ReplayTime{1}, R"({"nanoseconds":1})");
   expect_stored(34, TracingCost{key, 1}, "{" + stored_key + R"(,"nanoseconds":1})");
   expect_stored(35, KernelFault{"e", 1, 2, 3, 4},
