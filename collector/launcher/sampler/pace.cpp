@@ -15,7 +15,7 @@ constexpr double kMostPaceStretch = 20;
 constexpr double kCpuForEachProcess = 0.06;
 constexpr double kCpuForEachCore = 0.01;
 constexpr double kMostSamplerCpu = 0.5;
-constexpr double kLeastSamplerCpu = 0.015;
+constexpr double kLeastSamplerCpu = 0.03;
 // After so many records it samples half as often, after twice as many a third, and so on.
 constexpr double kRecordsAtFullPace = 250'000;
 constexpr std::size_t kSideThreadsAtFullPace = 5;
@@ -33,9 +33,8 @@ std::uint64_t Pace::side_interval() const {
 
 void Pace::adapt(const Load& load) {
   const double allowed = std::max(
-      kLeastSamplerCpu,
-      std::min({kCpuForEachProcess * static_cast<double>(load.recorded_processes),
-                kCpuForEachCore * cores_, kMostSamplerCpu}));
+      kLeastSamplerCpu, std::min({kCpuForEachProcess * static_cast<double>(load.recorded_processes),
+                                  kCpuForEachCore * cores_, kMostSamplerCpu}));
   // In small steps, since reading a binary for the first time is dear only once.
   stretch_for_cpu_ *= std::clamp(load.cpu_share / allowed, 0.7, 1.15);
   stretch_for_cpu_ = std::clamp(stretch_for_cpu_, 1.0, kMostPaceStretch);

@@ -79,7 +79,7 @@ void SampledThread::sample(std::uint64_t interval) {
   const std::uint64_t time = inject::now();
   const std::optional<KernelState> seen = state_.read();
   if (!seen) return end_run();
-  if (feeds_gpu_ && (state_.is_coarse() || stacks_.is_refused()) && run_.child == 0) {
+  if (is_first_ && feeds_gpu_ && (state_.is_coarse() || stacks_.is_refused())) {
     part_.tell(sampling_refused());
   }
   HostState state = seen->state;

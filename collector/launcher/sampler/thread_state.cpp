@@ -13,7 +13,7 @@ using format::HostState;
 
 // As /proc/PID/task/TID/syscall has it.
 struct BlockingCall {
-  long number = 0;  // -1 outside any
+  long number = 0;                       // -1 outside any
   std::array<std::uint64_t, 8> words{};  // six arguments, the stack pointer and the instruction
 };
 
@@ -137,11 +137,12 @@ ThreadState::ThreadState(pid_t process, pid_t thread)
 
 std::optional<KernelState> ThreadState::read() {
   const std::string_view line = is_coarse_ ? std::string_view() : system_call_.read();
+  has_seen_call_ = has_seen_call_ || !line.empty();
   if (line.starts_with('r')) return KernelState{HostState::kRunning};
   if (line.empty()) {
     const char letter = state_letter();
     if (letter == 0 || letter == 'Z' || letter == 'X') return std::nullopt;
-    is_coarse_ = is_coarse_ || system_call_.read().empty();
+    is_coarse_ = !has_seen_call_;  // else it is only on its way out
     return KernelState{letter == 'R' ? HostState::kRunning : HostState::kUnknown};
   }
   const BlockingCall call = parse_call(line.data());

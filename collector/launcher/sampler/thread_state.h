@@ -25,7 +25,7 @@ class ThreadState {
 
   // Nothing once the thread has ended.
   std::optional<KernelState> read();
-  // Whether it has had to do without knowing what the thread waits for.
+  // Whether the system has never told what the thread waits for.
   [[nodiscard]] bool is_coarse() const { return is_coarse_; }
   // In nanoseconds, to within a scheduler's tick. Nothing if the kernel does not count it.
   std::optional<std::uint64_t> cpu_time();
@@ -38,6 +38,7 @@ class ThreadState {
   ProcLine system_call_;
   ProcLine status_;
   ProcLine schedule_;
+  bool has_seen_call_ = false;
   bool is_coarse_ = false;
 };
 
