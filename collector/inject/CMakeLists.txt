@@ -28,6 +28,18 @@ add_library(gprof_collector STATIC
   capture/timing_events.cpp
   entry/call_dispatcher.cpp
   entry/collector.cpp
+  stacks/backward_frames.cpp
+  stacks/code_origin.cpp
+  stacks/frame_rule.cpp
+  stacks/frame_tree.cpp
+  stacks/host_stacks.cpp
+  stacks/imports.cpp
+  stacks/loaded_binary.cpp
+  stacks/pool_book.cpp
+  stacks/python_stacks.cpp
+  stacks/stack_taker.cpp
+  stacks/torch_hooks.cpp
+  stacks/unwinder.cpp
   trace/activity_buffers.cpp
   trace/activity_kinds.cpp
   trace/activity_translator.cpp
@@ -44,7 +56,8 @@ add_library(gprof_collector STATIC
   trace/tracer.cpp
   trace/whole_graphs.cpp)
 target_include_directories(gprof_collector SYSTEM PRIVATE ${GPROF_XXHASH_INCLUDE})
-target_link_libraries(gprof_collector PUBLIC gprof_cubin gprof_cuda gprof_settings Threads::Threads)
+target_link_libraries(gprof_collector
+  PUBLIC gprof_cubin gprof_cuda gprof_python gprof_settings Threads::Threads)
 
 # A guest in someone else's process: it brings its own C++ runtime, exports only its entry points,
 # and is never unloaded.

@@ -78,6 +78,10 @@ struct DriverCall {
     return kind == CallKind::kBlockingCopy ||
            (kind >= CallKind::kWaitForContext && kind <= CallKind::kWaitForEvent);
   }
+  [[nodiscard]] bool loads_code() const {
+    return kind == CallKind::kLoadModule || kind == CallKind::kLoadLibrary ||
+           kind == CallKind::kCreateContext;
+  }
   // Whether it takes away what the capture of an earlier launch may need.
   [[nodiscard]] bool releases() const {
     return (kind >= CallKind::kFree && kind <= CallKind::kEndContext) ||

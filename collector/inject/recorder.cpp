@@ -78,6 +78,27 @@ format::StringId Recorder::intern_in(StringIds& ids, std::string_view text, bool
   return id;
 }
 
+bool Recorder::admit(std::size_t records) {
+  if (waiting_ + records > kMaxWaitingRecords) {
+    dropped_ += records;
+    return false;
+  }
+  if (waiting_ < kRecordsWorthWaking && waiting_ + records >= kRecordsWorthWaking) {
+    ::sem_post(&wake_);
+  }
+  waiting_ += records;
+  return true;
+}
+
+void Recorder::add_call(const format::ApiRecord& call, std::uint32_t frame) {
+  const std::lock_guard lock(records_mutex_);
+  if (!admit(1)) return;
+  std::get<std::vector<format::ApiRecord>>(batches_).push_back(call);
+  if (frame != 0) {
+    std::get<std::vector<format::StackRecord>>(batches_).push_back({call.correlation, frame});
+  }
+}
+
 void Recorder::store(format::Payload payload) {
   const std::lock_guard lock(records_mutex_);
   if (!failed_) stored_.push_back(std::move(payload));

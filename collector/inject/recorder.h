@@ -48,14 +48,7 @@ class Recorder {
   template <class Record>
   void add(std::span<const Record> records) {
     const std::lock_guard lock(records_mutex_);
-    if (waiting_ + records.size() > kMaxWaitingRecords) {
-      dropped_ += records.size();
-      return;
-    }
-    if (waiting_ < kRecordsWorthWaking && waiting_ + records.size() >= kRecordsWorthWaking) {
-      ::sem_post(&wake_);
-    }
-    waiting_ += records.size();
+    if (!admit(records.size())) return;
     auto& batch = std::get<std::vector<Record>>(batches_);
     batch.insert(batch.end(), records.begin(), records.end());
   }
@@ -63,6 +56,16 @@ class Recorder {
   template <class Record>
   void add(const Record& record) {
     add(std::span<const Record>(&record, 1));
+  }
+
+  // A call and its stack count as one record. `frame` may be 0.
+  void add_call(const format::ApiRecord& call, std::uint32_t frame);
+
+  // It is never dropped, so the caller must bound how many there are.
+  template <class Record>
+  void keep(const Record& record) {
+    const std::lock_guard lock(records_mutex_);
+    if (!failed_) std::get<std::vector<Record>>(batches_).push_back(record);
   }
 
   // From `start` until now, on this thread.
@@ -97,12 +100,16 @@ class Recorder {
   };
   using StringIds = std::unordered_map<std::string, format::StringId, TextHash, std::equal_to<>>;
   using Batches =
-      std::tuple<std::vector<format::ApiRecord>, std::vector<format::KernelRecord>,
-                 std::vector<format::CopyRecord>, std::vector<format::MemsetRecord>,
-                 std::vector<format::SyncRecord>, std::vector<format::AllocationRecord>,
-                 std::vector<format::UnifiedMemoryRecord>, std::vector<format::OverheadRecord>,
-                 std::vector<format::MarkerRecord>, std::vector<format::CollectiveRecord>>;
+      std::tuple<std::vector<format::FrameRecord>, std::vector<format::StackRecord>,
+                 std::vector<format::NodeStackRecord>, std::vector<format::OriginRecord>,
+                 std::vector<format::PoolRecord>, std::vector<format::ApiRecord>,
+                 std::vector<format::KernelRecord>, std::vector<format::CopyRecord>,
+                 std::vector<format::MemsetRecord>, std::vector<format::SyncRecord>,
+                 std::vector<format::AllocationRecord>, std::vector<format::UnifiedMemoryRecord>,
+                 std::vector<format::OverheadRecord>, std::vector<format::MarkerRecord>,
+                 std::vector<format::CollectiveRecord>>;
 
+  bool admit(std::size_t records);  // needs records_mutex_
   format::StringId intern_in(StringIds& ids, std::string_view text, bool may_hold_secret);
   void ask(Request request);
   void run();

@@ -1,5 +1,7 @@
 #include "collector/inject/entry/call_dispatcher.h"
 
+#include <utility>
+
 #include "collector/inject/kernel_launch.h"
 #include "collector/inject/own_thread.h"
 
@@ -16,6 +18,7 @@ constexpr CUpti_CallbackId kMaxCallbackId = 2048;
 struct CurrentCall {
   std::uint64_t start;
   std::uint32_t capture_epoch;
+  std::uint32_t correlation;  // of the latest that was recorded
   bool captured;
   bool gets_marker;
   bool exiting;
@@ -49,8 +52,8 @@ format::SyncKind sync_kind(CallKind kind) {
 }  // namespace
 
 CallDispatcher::CallDispatcher(Session& session, Tracer& tracer, ProgramState& program,
-                               Capturer* capturer)
-    : session_(session), tracer_(tracer), program_(program), capturer_(capturer) {}
+                               Capturer* capturer, HostStacks* stacks)
+    : session_(session), tracer_(tracer), program_(program), capturer_(capturer), stacks_(stacks) {}
 
 void CallDispatcher::listen(CUpti_SubscriberHandle subscriber) {
   calls_.resize(kMaxCallbackId);
@@ -90,6 +93,7 @@ void CallDispatcher::dispatch(CUpti_CallbackId id, const CUpti_CallbackData& dat
 void CallDispatcher::begin(const DriverCall& call, const CUpti_CallbackData& data) noexcept {
   current.start = now();
   current.capture_epoch = session_.capture().epoch();
+  if (stacks_ != nullptr && call.loads_code()) HostStacks::load_begins(call, data);
   current.captured = program_.capturing() && is_captured(call, data);
   if (capturer_ != nullptr && !current.captured) {
     guarded([&] { capturer_->call_begins(call, data); });
@@ -118,6 +122,7 @@ void CallDispatcher::note_cache_request(const DriverCall& call, const CUpti_Call
 void CallDispatcher::end(const KnownCall& known, const CUpti_CallbackData& data) noexcept {
   const DriverCall& call = known.call;
   const CUresult result = *static_cast<const CUresult*>(data.functionReturnValue);
+  if (stacks_ != nullptr && call.loads_code()) HostStacks::load_ended();
   if (result == CUDA_SUCCESS &&
       (call.kind == kPoll || call.kind == kGraphLaunch || call.launches_kernel())) {
     session_.recorder().set_polled(call.kind == kPoll);
@@ -162,8 +167,15 @@ bool CallDispatcher::is_captured(const DriverCall& call, const CUpti_CallbackDat
 void CallDispatcher::record(const KnownCall& known, const CUpti_CallbackData& data,
                             CUresult result) {
   const std::uint64_t end = now();
-  session_.recorder().add(format::ApiRecord{current.start, end, data.correlationId, known.name,
-                                            thread_id(), static_cast<std::uint32_t>(result)});
+  // One call of the runtime may make several of the driver, and has one stack.
+  const bool is_first =
+      std::exchange(current.correlation, data.correlationId) != data.correlationId;
+  FrameId frame = 0;
+  if (stacks_ != nullptr && is_first)
+    guarded([&] { frame = stacks_->of_call(known.call, data, end); });
+  session_.recorder().add_call({current.start, end, data.correlationId, known.name, thread_id(),
+                                static_cast<std::uint32_t>(result)},
+                               frame);
   if (result != CUDA_SUCCESS) return;
   if (known.call.launches_kernel()) {
     if (!current.captured && current.capture_epoch == session_.capture().epoch()) {

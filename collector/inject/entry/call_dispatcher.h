@@ -4,14 +4,16 @@
 #include <vector>
 
 #include "collector/inject/capture/capturer.h"
+#include "collector/inject/stacks/host_stacks.h"
 #include "collector/inject/trace/tracer.h"
 
 namespace gprof::inject {
 
 class CallDispatcher {
  public:
-  // `capturer` may be null.
-  CallDispatcher(Session& session, Tracer& tracer, ProgramState& program, Capturer* capturer);
+  // `capturer` and `stacks` may be null.
+  CallDispatcher(Session& session, Tracer& tracer, ProgramState& program, Capturer* capturer,
+                 HostStacks* stacks);
 
   // Throws cuda::Error.
   void listen(CUpti_SubscriberHandle subscriber);
@@ -37,6 +39,7 @@ class CallDispatcher {
   Tracer& tracer_;
   ProgramState& program_;
   Capturer* capturer_;
+  HostStacks* stacks_;
   std::vector<KnownCall> calls_;  // by callback id
 };
 

@@ -53,7 +53,8 @@ Collector::Collector(Session& session, const std::string& cupti)
       program_(session.recorder()),
       tracer_(session, program_),
       capturer_(Capturer::if_wanted(session, tracer_, program_, cupti)),
-      dispatcher_(session, tracer_, program_, capturer_.get()) {}
+      stacks_(session.settings().takes_stacks ? new HostStacks(session) : nullptr),
+      dispatcher_(session, tracer_, program_, capturer_.get(), stacks_) {}
 
 void Collector::connect() {
   CUpti_SubscriberHandle subscriber = nullptr;
@@ -67,6 +68,11 @@ void Collector::connect() {
   listen_to(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
   listen_to(CUPTI_CBID_RESOURCE_MODULE_LOADED);
   if (capturer_) listen_to(CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
+  if (stacks_ != nullptr) {
+    listen_to(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED);
+    listen_to(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED);
+    listen_to(CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING);
+  }
   api().cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
   dispatcher_.listen(subscriber);
   session_.attach(*this, program_);
@@ -107,12 +113,18 @@ void Collector::resource_changed(CUpti_CallbackId id, const CUpti_ResourceData& 
     case CUPTI_CBID_RESOURCE_MODULE_LOADED: {
       const std::uint64_t start = now();
       const std::string_view cubin(module()->pCubin, module()->cubinSize);
-      tracer_.translator().code_facts().module_loaded(cubin);
+      tracer_.translator().code_facts().module_loaded(
+          cubin, stacks_ != nullptr ? stacks_->source_of_module() : CodeSource{});
       if (capturer_) capturer_->module_loaded(data.context, module()->moduleId, cubin);
       return session_.recorder().add_overhead(format::OverheadKind::kTracing, start);
     }
     case CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
       return capturer_->module_unloading(module()->moduleId);
+    case CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED:
+    case CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED:
+    case CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING:
+      return stacks_->graph_node_changed(
+          id, *static_cast<const CUpti_GraphData*>(data.resourceDescriptor));
     default:
       return;
   }
@@ -121,6 +133,7 @@ void Collector::resource_changed(CUpti_CallbackId id, const CUpti_ResourceData& 
 void Collector::poll() {
   tracer_.poll();
   if (capturer_) capturer_->poll();
+  if (stacks_ != nullptr) stacks_->poll();
 }
 
 void Collector::flush_for_exit() {
@@ -130,6 +143,7 @@ void Collector::flush_for_exit() {
       program_.may_have_waiting_work() ? kPatienceAtExitWithWaitingWork : kPatienceAtExit;
   if (program_.capturing()) patience = 0s;  // waiting would break the capture
   tracer_.collect_for_exit(patience);
+  if (stacks_ != nullptr) stacks_->program_is_ending();
 }
 
 void Collector::account_for_losses() {

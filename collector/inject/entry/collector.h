@@ -29,6 +29,7 @@ class Collector final : Recorder::Source {
   ProgramState program_;
   Tracer tracer_;
   const std::unique_ptr<Capturer> capturer_;
+  HostStacks* const stacks_;  // or null
   CallDispatcher dispatcher_;
 };
 

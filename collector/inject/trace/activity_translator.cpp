@@ -163,6 +163,7 @@ void ActivityTranslator::commit() {
     }
   }
   if (!new_shapes_.empty()) recorder_.store(std::exchange(new_shapes_, {}));
+  for (const format::OriginRecord& origin : std::exchange(new_origins_, {})) recorder_.keep(origin);
   recorder_.add(std::span<const format::KernelRecord>(kernels_));
   kernels_.clear();
 }
@@ -283,6 +284,9 @@ std::uint32_t ActivityTranslator::intern_shape(format::LaunchShape shape, std::s
     id = shape.id = static_cast<std::uint32_t>(shapes_.size());
     code_facts_.add_to(shape, name);
     new_shapes_.push_back(shape);
+    format::OriginRecord origin = code_facts_.origin_of(name);
+    origin.shape = id;
+    if (origin.origin != format::CodeOrigin::kUnknown) new_origins_.push_back(origin);
   }
   return id;
 }

@@ -77,6 +77,7 @@ class ActivityTranslator {
   std::set<std::uint64_t> hidden_allocations_;
 
   std::vector<format::LaunchShape> new_shapes_;
+  std::vector<format::OriginRecord> new_origins_;
   std::vector<format::KernelRecord> kernels_;
 };
 

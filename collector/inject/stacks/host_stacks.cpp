@@ -1,0 +1,131 @@
+#include "collector/inject/stacks/host_stacks.h"
+
+#include <array>
+
+namespace gprof::inject {
+namespace {
+
+constexpr std::uint64_t kShortestPauseNs = 20'000;
+
+struct LoadUnderWay {
+  const void* image;
+  bool creates_context;
+};
+constinit thread_local LoadUnderWay under_way{};
+
+std::uint64_t id_of_node(CUgraphNode node) {
+  std::uint64_t id = 0;
+  cuda::api().cuptiGetGraphNodeId(node, &id);
+  return id;
+}
+
+}  // namespace
+
+HostStacks::HostStacks(Session& session)
+    : session_(session), pool_(session.recorder()), taker_(session.recorder(), *this) {
+  is_constructed_ = true;
+}
+
+FrameId HostStacks::of_call(const DriverCall& call, const CUpti_CallbackData& data,
+                            std::uint64_t end) {
+  const void* what = call.name.data();
+  if (call.launches_kernel()) what = KernelLaunch(call, data).handle;
+  const std::lock_guard lock(mutex_);
+  const std::size_t frames_before = taker_.frames_so_far();
+  const FrameId frame = taker_.of_call(reinterpret_cast<Address>(what));
+  if (taker_.frames_so_far() != frames_before && now() - end >= kShortestPauseNs) {
+    session_.recorder().add_overhead(format::OverheadKind::kTracing, end);
+  }
+  return frame;
+}
+
+void HostStacks::load_begins(const DriverCall& call, const CUpti_CallbackData& data) {
+  if (call.kind == CallKind::kCreateContext) {
+    under_way.creates_context = true;
+  } else if (call.name != "cuModuleLoad" && call.name != "cuLibraryLoadFromFile") {
+    under_way.image = parameters_of<std::array<const void*, 2>>(data)[1];
+  }
+}
+
+void HostStacks::load_ended() {
+  under_way = {};
+}
+
+CodeSource HostStacks::source_of_module() {
+  // A new context takes in modules of all libraries, whoever asked for it.
+  if (under_way.creates_context) return {};
+  const std::lock_guard lock(mutex_);
+  const ModuleLoad load = taker_.module_load(under_way.image);
+  const ModuleOrigin origin = origin_of(load);
+  return {origin.origin, session_.recorder().intern(origin.file), origin.own_prefix};
+}
+
+// A graph that is instantiated or cloned has clones of the nodes, with ids of their own.
+void HostStacks::graph_node_changed(CUpti_CallbackId event, const CUpti_GraphData& data) {
+  if (session_.capture().has_ended()) return;
+  const bool is_clone = event == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED;
+  const std::uint64_t id = id_of_node(data.node);
+  const std::uint64_t original = is_clone ? id_of_node(data.originalNode) : 0;
+  const std::lock_guard lock(mutex_);
+  if (event == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) {
+    graph_nodes_.set(hash_of(id), taker_.whole());
+  } else if (const FrameId* known = is_clone ? graph_nodes_.find(hash_of(original)) : nullptr) {
+    const FrameId frame = *known;
+    graph_nodes_.set(hash_of(id), frame);
+    if (frame == 0) return;
+    session_.recorder().add(format::NodeStackRecord{static_cast<std::uint32_t>(id >> 32),
+                                                    static_cast<std::uint32_t>(id), frame});
+  } else {
+    graph_nodes_.erase(hash_of(id));
+  }
+}
+
+void HostStacks::poll() {
+  const std::lock_guard lock(mutex_);
+  if (session_.capture().on()) pool_.record_old();
+}
+
+void HostStacks::program_is_ending() {
+  const std::lock_guard lock(mutex_);
+  if (session_.capture().on()) pool_.record_all();
+}
+
+template <class Work>
+void HostStacks::for_torch(const Work& work) noexcept {
+  // A forked child has the hooks, and may have the mutex locked for good.
+  if (!is_constructed_ || Session::if_started() != &session_ || session_.capture().has_ended()) {
+    return;
+  }
+  guarded([&] {
+    const std::lock_guard lock(mutex_);
+    work();
+  });
+}
+
+void HostStacks::node_made(NodeNumber node) noexcept {
+  for_torch([&] { taker_.node_made(node); });
+}
+
+void HostStacks::backward_called(std::uint64_t thread) noexcept {
+  for_torch([&] { taker_.backward_called(thread); });
+}
+
+void HostStacks::block_changed(Address block, std::int64_t bytes, int device) noexcept {
+  for_torch([&] {
+    if (bytes < 0) return pool_.released(block, session_.capture().on());
+    pool_.allocated({now(), block, static_cast<std::uint64_t>(bytes), taker_.of_line(),
+                     static_cast<std::uint16_t>(device)});
+  });
+}
+
+void HostStacks::block_refused(std::int64_t bytes, int device) noexcept {
+  for_torch([&] {
+    if (!session_.capture().on()) return;
+    pool_.record_all();
+    session_.recorder().add(format::PoolRecord{now(), 0, static_cast<std::uint64_t>(bytes),
+                                               taker_.of_line(), static_cast<std::uint16_t>(device),
+                                               format::PoolEvent::kRefuse});
+  });
+}
+
+}  // namespace gprof::inject

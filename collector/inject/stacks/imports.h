@@ -1,0 +1,20 @@
+// Reads a loaded binary's dynamic symbols, and redirects its calls of them.
+#pragma once
+
+#include <string_view>
+
+#include "collector/inject/stacks/loaded_binary.h"
+
+namespace gprof::inject {
+
+bool links_to(const LoadedBinary& binary, std::string_view library);
+
+// 0 unless the binary exports it.
+Address exported_by(const LoadedBinary& binary, std::string_view symbol);
+
+// Makes the calls of `symbol` that go through the binary's GOT reach `replacement`. False if there
+// are none, or they are bound to another function than `original`.
+bool redirect_calls(const LoadedBinary& binary, std::string_view symbol, Address original,
+                    Address replacement);
+
+}  // namespace gprof::inject
