@@ -46,12 +46,34 @@ add_executable(scenarios
   scenarios/measuring.cpp
   scenarios/phases.cpp
   scenarios/processes.cpp
-  scenarios/scenario.cpp)
+  scenarios/scenario.cpp
+  scenarios/stacks.cpp)
+# Optimised, as frames without a frame pointer are the hard ones.
+set_source_files_properties(scenarios/stacks.cpp PROPERTIES COMPILE_OPTIONS "-O2;-g1")
 # Linked to the stand-in for its name alone: the library path decides which driver runs.
 target_link_libraries(scenarios PRIVATE stand_in gprof_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(scenarios/phases.cpp PROPERTIES COMPILE_OPTIONS -g1)
 set_target_properties(scenarios PROPERTIES SKIP_BUILD_RPATH ON)
 add_dependencies(scenarios kernels.cubin kernels.fatbin no_locks)
+
+# Two libraries that take each other's place, with frames of different sizes.
+foreach(bytes 1024 2048)
+  add_library(frame_${bytes} MODULE scenarios/sized_frame.cpp)
+  target_compile_options(frame_${bytes} PRIVATE -O2 -DFRAME_BYTES=${bytes})
+  add_dependencies(scenarios frame_${bytes})
+endforeach()
+
+# PyTorch's libraries by their names. One has a read-only GOT, and the others are bound lazily.
+foreach(name c10 c10_cuda torch_cpu)
+  add_library(${name} SHARED stand_in/torch.cpp)
+  target_compile_options(${name} PRIVATE -O0 -DLIB_${name})
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder}/torch)
+  add_dependencies(scenarios ${name})
+endforeach()
+target_link_libraries(c10_cuda PRIVATE c10)
+target_link_options(c10_cuda PRIVATE LINKER:-z,now,-z,relro)
+target_link_libraries(torch_cpu PRIVATE c10)
+target_link_options(torch_cpu PRIVATE LINKER:--no-as-needed)
 
 foreach(sm IN LISTS GPROF_ARCHITECTURES)
   gprof_add_gpu_code(inspected_${sm}.cubin cubin/inspected_kernels.cu --cubin -lineinfo -arch=sm_${sm})

@@ -26,20 +26,29 @@ def stored_bytes(*files):
     )
 
 
-def collectives_in(trace):
+def chunks_in(trace, *kinds):
+    """The kind, the width of a record, the part and the unpacked bytes of each."""
     if not shutil.which("zstd"):
         pytest.skip("needs zstd")
     data = trace.read_bytes()
-    found = []
     at = 40
     while at < len(data):
-        kind, width, stored = struct.unpack_from("<4xHH16xI", data, at)
+        kind, width, part, stored = struct.unpack_from("<4xHHQ8xI", data, at)
         at += 40 + stored
-        if kind != COLLECTIVES:
-            continue
-        planes = subprocess.check_output(["zstd", "-dcq"], input=data[at - stored : at])
-        count = len(planes) // width
-        for record in (RECORD.unpack_from(planes[each::count]) for each in range(count)):
+        if kind in kinds:
+            plain = subprocess.check_output(["zstd", "-dcq"], input=data[at - stored : at])
+            yield kind, width, part, plain
+
+
+def records_in(planes, width, record):
+    count = len(planes) // width
+    return [record.unpack_from(planes[each::count]) for each in range(count)]
+
+
+def collectives_in(trace):
+    found = []
+    for _, width, _, planes in chunks_in(trace, COLLECTIVES):
+        for record in records_in(planes, width, RECORD):
             _, communicator, size, sequence, _, _, ranks, kind, flags, _ = record
             found.append(Collective(KINDS[kind], communicator, size, ranks, sequence, flags == 1))
     return found

@@ -61,7 +61,7 @@ void StackTaker::tell_of_torch(const char* problem) {
 
 StackTaker::Line StackTaker::line_here() {
   AutogradThread& thread = autograd_thread;
-  const bool is_in_python = python_.walk(thread.node != nullptr ? thread.python_depth : 0) > 0;
+  const bool is_in_python = python_.walk(thread.node_depth) > 0;
   Line line;
   if (thread.node != nullptr) {
     line = {node_frame(thread), Role::kCollector};  // our hook called the node

@@ -85,6 +85,7 @@ void on_evaluate_node(void* engine, void* task, void* node, void* inputs, void* 
   } restorer{thread, thread};
   thread.node = node;
   thread.node_frame = 0;
+  thread.node_depth = thread.python_depth;
   evaluate_node.original.load()(engine, task, node, inputs, queue);
 }
 

@@ -23,7 +23,8 @@ struct NodeNumber {
 struct AutogradThread {
   const void* node = nullptr;      // that it evaluates
   std::uint32_t node_frame = 0;    // for the listener; 0 when a node begins
-  std::uint32_t python_depth = 0;  // at the call of backward() that it is in
+  std::uint32_t python_depth = 0;  // how many frames it had when it called backward()
+  std::uint32_t node_depth = 0;    // that, when the node began
   bool has_called_backward = false;
   bool is_worker = false;  // the engine's, which evaluates nodes for other threads
 };

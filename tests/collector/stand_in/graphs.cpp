@@ -26,6 +26,8 @@ extern "C" {
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
   return driver_call("cuStreamBeginCapture_v2", nullptr, [&](Lock&) {
+    static std::uint32_t graphs = 1 << 20;  // apart from the ids of executable ones
+    stream_of(stream).captured_graph = ++graphs;
     ++machine().captures;
     stream_of(stream).capture = new std::vector<Work>;
     return CUDA_SUCCESS;
@@ -43,7 +45,6 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
     --machine().captures;
     const std::unique_ptr<std::vector<Work>> nodes(stream_of(stream).capture);
     stream_of(stream).capture = nullptr;
-    for (std::uint32_t position = 0; Work & node : *nodes) node.node = ++position;
     *graph = reinterpret_cast<CUgraph>(new Graph{*nodes});
     return machine().capture_broken ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
   });
@@ -95,6 +96,12 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec* made, CUgraph graph, unsigned 
   const cuGraphInstantiateWithFlags_params parameters{made, graph, flags};
   return driver_call("cuGraphInstantiateWithFlags", &parameters, [&](Lock&) {
     auto* executable = new Graph{graph_of(graph).nodes, ++machine().graphs};
+    for (const Work& original : executable->nodes) {
+      // Trap: a clone is announced as a new node first.
+      const Work clone{.graph = executable->id, .node = original.node};
+      announce_later({CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, clone});
+      announce_later({CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, clone, original});
+    }
     return answer(made, reinterpret_cast<CUgraphExec>(executable));
   });
 }

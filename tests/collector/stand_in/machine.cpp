@@ -108,7 +108,12 @@ Stream& stream_of(CUstream handle) {
 }
 
 void submit(Work work, Stream& stream) {
-  if (stream.capture != nullptr) return stream.capture->push_back(std::move(work));
+  if (stream.capture != nullptr) {
+    work.graph = stream.captured_graph;
+    work.node = static_cast<std::uint32_t>(stream.capture->size() + 1);
+    announce_later({CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, work});
+    return stream.capture->push_back(std::move(work));
+  }
   for (const std::uint64_t done = now() + kSubmitNanoseconds; now() < done;) {
   }
   if (work.kernel != nullptr) {

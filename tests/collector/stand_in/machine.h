@@ -71,6 +71,7 @@ struct Work {
   CUpti_Activity* record = nullptr;
 
   [[nodiscard]] unsigned warps() const { return grid * ((block + 31) / 32); }
+  [[nodiscard]] std::uint64_t node_id() const { return std::uint64_t{graph} << 32 | node; }
 };
 
 struct Stream {
@@ -79,6 +80,7 @@ struct Stream {
   std::uint64_t free_at = 0;
   std::uint64_t busy_ns = 0;  // events go by this, so that a busy host can't change their times
   std::vector<Work>* capture = nullptr;
+  std::uint32_t captured_graph = 0;
 };
 
 struct Allocation {
@@ -159,6 +161,14 @@ CUresult driver_call(const char* name, const void* parameters,
 void announce(CUpti_CallbackIdResource event, void* descriptor = nullptr);
 // For one stream, or for all. The driver prints what kernels printed when a call has waited.
 CUresult wait(Lock& lock, const Stream* stream);
+
+// The subscriber hears of it before this thread's call ends. It needs only the nodes' ids.
+struct NodeEvent {
+  CUpti_CallbackIdResource event;
+  Work node;
+  Work original;
+};
+void announce_later(NodeEvent event);
 
 struct CallState {
   std::uint32_t correlation = 0;

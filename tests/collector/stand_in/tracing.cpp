@@ -63,6 +63,7 @@ std::array<bool, CUPTI_CBID_RESOURCE_SIZE> events_enabled{};
 std::atomic<std::uint32_t> next_correlation = 1;
 CUpti_BuffersCallbackCompleteFunc complete_buffer = nullptr;
 thread_local KernelRecord* passed_over = nullptr;
+thread_local std::vector<NodeEvent>* node_events = nullptr;  // of the call that it is in
 
 Buffer* buffer_with_room() {
   Machine& m = machine();
@@ -149,7 +150,7 @@ void begin_record(Work& work, const Stream& stream) {
     store(offsetof(Record, contextId), m.context_id);
     store(offsetof(Record, streamId), stream.id);
     record.graphId = work.graph;
-    record.graphNodeId = work.node;
+    record.graphNodeId = work.node_id();
     if constexpr (requires { record.copyKind; }) record.copyKind = work.copy_kind;
     if constexpr (requires { record.bytes; }) {
       record.bytes = work.bytes;
@@ -189,14 +190,26 @@ CUresult driver_call(const char* name, const void* parameters,
                           .contextUid = machine().context_id,
                           .correlationId = this_call.correlation};
   if (calls_enabled.at(id)) subscriber(subscriber_data, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+  std::vector<NodeEvent> events;
   {
     Lock lock(machine().mutex);
+    auto* outer_events = std::exchange(node_events, &events);
     result = body(lock);
+    node_events = outer_events;
+  }
+  for (NodeEvent& each : events) {
+    CUpti_GraphData graph{.node = reinterpret_cast<CUgraphNode>(&each.node),
+                          .originalNode = reinterpret_cast<CUgraphNode>(&each.original)};
+    announce(each.event, &graph);
   }
   data.callbackSite = CUPTI_API_EXIT;
   if (calls_enabled.at(id)) subscriber(subscriber_data, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
   --this_call.depth;
   return result;
+}
+
+void announce_later(NodeEvent event) {
+  node_events->push_back(std::move(event));
 }
 
 void announce(CUpti_CallbackIdResource event, void* descriptor) {
@@ -257,7 +270,7 @@ CUptiResult cuptiGetDeviceId(CUcontext, std::uint32_t* id) {
 }
 
 CUptiResult cuptiGetGraphNodeId(CUgraphNode node, std::uint64_t* id) {
-  *id = reinterpret_cast<const Work*>(node)->node;
+  *id = reinterpret_cast<const Work*>(node)->node_id();
   return CUPTI_SUCCESS;
 }
 

@@ -1,0 +1,165 @@
+"""The stacks that the injected library takes, against those that others find."""
+
+import json
+import shutil
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from guest_stacks import GuestStacks, marked_lines, names, native_lines, places
+from marks import needs, quick, stand_in
+
+HERE = Path(__file__).parent
+STAND_IN_TORCH = HERE / "programs/stand_in_torch.py"
+ALLOCATE, RELEASE, REFUSE = range(3)
+
+
+def traced(gprof, command, *options):
+    ending = gprof.run(*gprof.collector("--mode", "trace", "-q", *options), *command)
+    assert ending.status == 0, ending.stderr
+    return ending.stdout, GuestStacks(gprof.trace)
+
+
+def in_python(gprof, program, *arguments):
+    return traced(gprof, [sys.executable, "-B", program, gprof.test_bin, *arguments])
+
+
+@quick
+@pytest.mark.parametrize(("scenario", "launches"), [("stacks", 6), ("swaps_libraries", 3)])
+def test_native_frames_are_those_that_libgcc_finds(gprof, scenario, launches):
+    printed, guest = traced(gprof, gprof.program(scenario))
+    expected = {int(grid): rest for grid, *rest in map(str.split, printed.splitlines())}
+    found = guest.by_grid()
+    assert len(expected) == len(found) == launches
+    for grid, (*callers, innermost) in found.items():
+        assert Path(innermost.file) == gprof.test_bin / "scenarios"
+        # The trace has a library's real name, which may have a longer version.
+        assert [(Path(each.file).name.split(".")[0], each.address) for each in callers] == [
+            (name.split(".")[0], int(address))
+            for name, address in (each.rsplit("+", 1) for each in expected[grid])
+        ]
+
+
+@quick
+def test_each_kind_of_call_and_of_node_is_at_its_line(gprof):
+    _, guest = traced(gprof, gprof.program("each_kind_of_call"))
+    stacks = guest.by_call()
+    for name, table in [("kernel", "kernels"), ("copy", "copies"), ("memset", "memsets")]:
+        first, second = (guest.stack_of(each) for each in guest.tables[table] if each.graph)
+        assert first == second
+        stacks[f"{name} node"] = first
+    lines = marked_lines(HERE / "scenarios/stacks.cpp")
+    assert len(lines) == 8
+    for name, line in lines.items():
+        assert line in native_lines(stacks[name][-1]), name
+    assert guest.origins() == {"empty": "program"}
+
+
+def test_a_coroutines_stack_is_not_read(gprof):
+    _, guest = traced(gprof, gprof.program("launches_from_a_coroutine"))
+    assert {grid: bool(stack) for grid, stack in guest.by_grid().items()} == {1: False, 2: True}
+
+
+def test_no_stacks(gprof):
+    _, guest = traced(gprof, gprof.program("each_kind_of_call"), "--no-stacks")
+    assert len(guest.tables["kernels"]) == 2
+    assert not any(guest.tables[name] for name in ("frames", "stacks", "nodes", "origins"))
+
+
+@stand_in
+def test_the_tree_of_stacks_is_bounded(gprof):
+    # Each has some 187 frames of its own, and the tree holds 2 ** 20.
+    run = gprof.scenario("ever_new_stacks 6000", "--mode", "trace", "-q")
+    assert run.report.launches() == {"empty": 6000}
+    assert "too-many-stacks" in run.report.notices()
+
+
+def test_python_frames_are_those_that_python_finds(gprof):
+    printed, guest = in_python(gprof, HERE / "programs/python_calls.py")
+    found = guest.by_grid()
+    assert {str(grid): places(stack)[:-1] for grid, stack in found.items()} == json.loads(printed)
+    modules = [names(found[grid], "module") for grid in range(1, 7)]
+    assert modules == [["Conv"], ["PaddedConv"], []] * 2
+    for stack in found.values():
+        kinds = [each.kind for each in stack]
+        native = kinds.index("native")
+        assert set(kinds[native:]) == {"native"}
+        assert stack[native - 1].function == "launch"
+        assert all("ffi" in each.file or "ctypes" in each.file for each in stack[native:])
+
+
+@stand_in
+@pytest.mark.parametrize("thread", ["worker", "caller"])
+def test_a_backward_launch_goes_on_from_where_its_node_was_made(gprof, thread):
+    printed, guest = in_python(gprof, STAND_IN_TORCH, "backward", thread)
+    assert printed == "failures 1\n"
+    lines = marked_lines(STAND_IN_TORCH)
+    found = guest.by_grid()
+    assert names(found.pop(7), "backward") == []
+    assert sorted(found) == [1, 2, 3, 4, 5, 6]
+    for grid, stack in found.items():
+        node = max(at for at, each in enumerate(stack) if each.kind == "backward")
+        assert stack[node].function == ("AccumulateGrad" if grid == 4 else "MulBackward0")
+        assert stack[node - 2].line == lines[str(grid)]
+        assert len(places(stack[node:])) == 2  # the node's own function, and launch()
+    assert len(names(found[5], "backward")) == 2
+
+
+@stand_in
+def test_an_unknown_pytorch_costs_only_its_detail(gprof, tmp_path):
+    copy = tmp_path / "copy"
+    shutil.copytree(gprof.test_bin / "stand-in/torch", copy / "stand-in/torch")
+    shutil.copy(gprof.test_bin / "kernels.cubin", copy)
+    library = copy / "stand-in/torch/libtorch_cpu.so"
+    library.write_bytes(library.read_bytes().replace(b"AnomalyMetadata", b"AnomalyRenamed_"))
+    run = gprof.profile([sys.executable, "-B", STAND_IN_TORCH, copy, "backward", "worker"], "-q")
+    assert (run.status, run.stdout) == (0, "failures 1\n")
+    assert "unknown-pytorch" in run.report.notices()
+    stack = GuestStacks(gprof.trace).by_grid()[1]
+    assert places(stack)[1][1] == marked_lines(STAND_IN_TORCH)["4"]  # backward()
+
+
+@stand_in
+@pytest.mark.parametrize("ending", ["returns", "refused"])
+def test_the_pools_long_lived_blocks_are_recorded_by_line(gprof, ending):
+    printed, guest = in_python(gprof, STAND_IN_TORCH, "train", ending)
+    assert printed == "held 0\n"
+    blocks = guest.tables["blocks"]
+    counts = Counter((each.event, each.bytes) for each in blocks)
+    for size in (10, 1000, 2000, 3000):
+        assert counts[ALLOCATE, size] == counts[RELEASE, size]
+    assert counts[ALLOCATE, 10] < 200 * 100 / 40
+    assert counts[ALLOCATE, 1000] == 1
+    if ending == "refused":
+        assert (counts[ALLOCATE, 2000], counts[ALLOCATE, 3000], counts[REFUSE, 4000]) == (200, 1, 1)
+    else:
+        assert counts[ALLOCATE, 2000] >= 197  # those of the last steps are young
+    lines = marked_lines(STAND_IN_TORCH)
+    for each in blocks:
+        if each.event != RELEASE and each.bytes != 10:
+            assert places(guest.stack(each.frame))[1][1] == lines[str(each.bytes)]
+
+
+@stand_in
+@needs("torch")
+def test_backward_nodes_have_the_stacks_that_anomaly_detection_keeps(gprof):
+    program = HERE / "programs/torch_backward.py"
+    # Else the CUPTI that comes with a CUDA build of PyTorch would be used.
+    gprof.environment["LD_PRELOAD"] = str(next(gprof.test_bin.glob("stand-in/libcupti.so.*")))
+    printed, guest = in_python(gprof, program)
+    found = guest.by_grid()
+    assert names(found.pop(1000), "backward") == ["DoubleBackward"]
+    nodes = json.loads(printed)
+    assert len(found) == len(nodes) > 20
+    for grid, (name, expected) in nodes.items():
+        stack = found[int(grid)]
+        node = [each.kind for each in stack].index("backward")
+        if name.endswith("AccumulateGrad"):
+            assert places(stack)[0] == [str(program), marked_lines(program)["backward"]]
+        else:
+            assert places(stack[:node]) == expected
+        assert stack[node].function in (name.split("::")[-1], "PyNode")
+        if name == "AddmmBackward0":
+            assert names(stack, "module") == ["Net", "Linear"]
