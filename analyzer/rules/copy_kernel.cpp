@@ -80,7 +80,7 @@ CopyKernel copy_kernel_of(const Kernel& kernel) {
 CopyReasonNumber reason_for_copy(CopyKernel kernel, const StackFacts& stack, CopyOperator called) {
   if (kernel == CopyKernel::kChannels)
     return stack.author == Author::kPackage ? kForPackagesConvolution : kForConvolution;
-  if (stack.author != Author::kUser || called == CopyOperator::kNone) return kInsideOperator;
+  if (stack.author != Author::kUser || called == CopyOperator::kOther) return kInsideOperator;
   if (called == CopyOperator::kRepeat) return kRepeats;
   if (called == CopyOperator::kJoin) return kJoins;
   return kernel == CopyKernel::kCast || called == CopyOperator::kCast ? kCasts : kReorders;

@@ -6,10 +6,10 @@
 
 namespace gprof::analyzer {
 
-enum class CopyOperator : std::uint8_t { kNone, kCopy, kCast, kRepeat, kJoin };
+enum class CopyOperator : std::uint8_t { kOther, kCopy, kCast, kRepeat, kJoin };
 
 inline CopyOperator copy_operator(std::string_view name) {
-  if (!name.starts_with("aten::")) return CopyOperator::kNone;
+  if (!name.starts_with("aten::")) return CopyOperator::kOther;
   name.remove_prefix(name.find(':') + 2);
   if (name == "contiguous" || name == "clone" || name == "copy_" || name == "reshape" ||
       name == "flatten")
@@ -17,7 +17,7 @@ inline CopyOperator copy_operator(std::string_view name) {
   if (name == "to" || name == "_to_copy" || name == "type_as") return CopyOperator::kCast;
   if (name.starts_with("repeat") || name == "tile") return CopyOperator::kRepeat;
   return name == "cat" || name == "stack" || name == "concat" ? CopyOperator::kJoin
-                                                              : CopyOperator::kNone;
+                                                              : CopyOperator::kOther;
 }
 
 }  // namespace gprof::analyzer

@@ -13,7 +13,7 @@ constexpr Time kTinyWork = 25'000;
 constexpr std::uint64_t kLeastLaunchesInAStretch = 20;
 
 // Tiny pieces of work on one GPU, each soon after the last.
-struct Stretch {
+struct LaunchRun {
   std::uint64_t launches = 0;
   Time running = 0;
   Time idle = 0;  // before those launches
@@ -40,10 +40,10 @@ constexpr Advice kFewerLaunchesAdvice = {
         "more work, as by moving the loop into the kernel."};
 
 std::optional<Finding> find_launch_bound(const RunFacts& run) {
-  Stretch all;
-  Stretch worst;
+  LaunchRun all;
+  LaunchRun worst;
   std::uint64_t stretches = 0;
-  const auto close = [&](Stretch& stretch) {
+  const auto close = [&](LaunchRun& stretch) {
     if (stretch.launches >= kLeastLaunchesInAStretch && stretch.idle >= stretch.running / 2) {
       ++stretches;
       all.launches += stretch.launches;
@@ -54,9 +54,9 @@ std::optional<Finding> find_launch_bound(const RunFacts& run) {
     }
     if (stretch.launches > 0) stretch = {};
   };
-  std::vector<Stretch> open(run.trace.gpus.size());
+  std::vector<LaunchRun> open(run.trace.gpus.size());
   run.for_each_op([&](const GpuOp& op, Index row, std::optional<Time> gap) {
-    Stretch& stretch = open[run.trace.context_of(op).gpu];
+    LaunchRun& stretch = open[run.trace.context_of(op).gpu];
     if (op.span.duration() > kTinyWork || gap > kLongestIssueGap || !run.is_judged(op))
       return close(stretch);
     // The other gaps have rules of their own, and a graph is already the cure.
@@ -69,7 +69,7 @@ std::optional<Finding> find_launch_bound(const RunFacts& run) {
     stretch.idle += *gap;
     if (!run.trace.stacks.empty()) stretch.lines.add(run.trace.stack_of(op), *gap);
   });
-  for (Stretch& stretch : open) close(stretch);
+  for (LaunchRun& stretch : open) close(stretch);
   const std::optional<Severity> severity = run.severity_of(all.idle);
   if (!severity) return std::nullopt;
 

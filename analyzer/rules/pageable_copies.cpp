@@ -165,12 +165,11 @@ std::optional<Finding> find_pageable_copies(const RunFacts& run) {
   std::optional<Severity> severity = repeats ? run.severity_of(stake_in_loops) : std::nullopt;
   if (severity) lines = looping_lines;
   if (severity && !run.loops.empty()) std::tie(all, stake) = std::pair(looping, stake_in_loops);
-  if (!severity && stake >= kNotableSetUp && run.severity_of(stake)) severity = Severity::kNote;
-  if (!severity) return std::nullopt;
+  if (!severity && (stake < kNotableSetUp || !run.severity_of(stake))) return std::nullopt;
 
   const std::string achieved = *format_bandwidth(all.bytes, all.time);
   Finding finding{
-      .severity = *severity,
+      .severity = severity.value_or(Severity::kNote),
       .ratio =
           static_cast<double>(all.time) / static_cast<double>(std::max<Time>(1, all.time - stake)),
       .title = fmt::format("{} of pageable memory, at {}", counted(all.count, "copy", "copies"),

@@ -164,7 +164,7 @@ std::optional<RowReasonNumber> reason_for_row(RowPart part, const StackFacts& st
   if (stack.in_optimizer && stack.author != Author::kPackage) return kOptimizersLoop;
   // A loss is one call already, and the user did not ask for autocast's copies.
   if (has_any(called, {"_loss"}) ||
-      (part == RowPart::kCopy && copy_operator(called) == CopyOperator::kNone && !called.empty()))
+      (part == RowPart::kCopy && copy_operator(called) == CopyOperator::kOther && !called.empty()))
     return std::nullopt;
   return stack.author == Author::kUser ? kOwnArithmetic : kModelsArithmetic;
 }

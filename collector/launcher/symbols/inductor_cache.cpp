@@ -86,14 +86,14 @@ LineMap line_map_in(std::string_view pickle) {
   while (scanner.next() && scanner.text != "cache_linemap") {
   }
   LineMap map;
-  std::optional<std::uint32_t> line;
+  std::int64_t line = -1;
   while (scanner.next()) {
     if (scanner.code == 'K' || scanner.code == 'M' || scanner.code == 'J') {
       line = static_cast<std::uint32_t>(scanner.number);
     } else if (scanner.code == 'N' || (scanner.text && scanner.code != '\x95')) {
-      if (!line) break;
-      map[*line] = scanner.text.value_or("");
-      line.reset();
+      if (line < 0) break;
+      map[line] = scanner.text.value_or("");
+      line = -1;
     }
   }
   return map;
