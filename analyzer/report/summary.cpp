@@ -21,7 +21,7 @@ constexpr std::size_t kHeight = 40;
 constexpr std::size_t kAlertLines = 12;
 constexpr std::size_t kMostKernels = 8;
 constexpr std::size_t kFewestKernels = 3;
-constexpr std::size_t kMostLines = 5;
+constexpr std::size_t kMostLines = 5;  // and then as many kernels
 constexpr std::size_t kMostFindings = 5;
 constexpr std::size_t kFindingsBeforeKernels = 3;  // the table shrinks to make room for these
 constexpr std::size_t kMostReasons = 3;
@@ -101,7 +101,7 @@ Document middle(const Trace& trace, const Analysis& analysis, std::size_t kernel
   add_kernel_table(page, trace, analysis, kernels);
   add_kinds_in_brief(page, analysis);
   page.gap();
-  add_host_lines(page, trace, analysis, std::min(kernels, kMostLines));
+  add_host_lines(page, trace, analysis, kernels);
   page.gap();
   for (std::size_t position = 0; position < findings; ++position) {
     add_finding(page, trace, analysis.findings[position], position + 1, Length::kBrief);
@@ -151,6 +151,7 @@ void write_summary(const Trace& trace, const Analysis& analysis, std::string_vie
     // Stalls are what such a run was made for, so they get the room.
     const bool stalls = is_about_stalls(trace);
     std::size_t kernels = stalls ? kFewestKernels + 2 : kMostKernels;
+    if (!analysis.host.lines.empty()) kernels = std::min(kernels, kMostLines);
     // Notes only fill up a short list.
     std::size_t findings =
         std::min(analysis.findings.size(),

@@ -13,6 +13,7 @@ namespace gprof::analyzer {
 namespace {
 
 constexpr std::uint32_t kLongestHotLoop = 3;  // in lines
+constexpr Time kLeastPartOfAWorker = 10;  // a line that explains the wait runs for a tenth of it
 
 // Samples fall on a tight loop's body and on its head. The head names it.
 void prefer_loop_head(const Trace& trace, Finding& finding) {
@@ -112,9 +113,11 @@ Finding finding_at(const RunFacts& run, const Hold& hold) {
   prefer_loop_head(trace, finding);
 
   Finding worker;
-  workers_of(run, hold).blame(trace, run.frames, worker);
+  const LineTally workers = workers_of(run, hold);
+  const std::vector<LineTally::Line> lines = workers.lines(run.frames);
+  if (lines.empty() || lines.front().time < hold.idle / kLeastPartOfAWorker) return finding;
+  workers.blame(trace, run.frames, worker);
   prefer_loop_head(trace, worker);
-  if (!worker.host) return finding;
   finding.message =
       fmt::format("{} at {}.",
                   hold.cause == IdleCause::kDataLoader ? "Loading spends most time"

@@ -53,8 +53,14 @@ HoldKey key_of(const RunFacts& run, const IdleSlice& slice, Index line) {
   const std::optional<std::uint32_t> calling = run.last_calling_line(frame);
   key.line = calling.value_or(0);
   key.makes_calls = calling == frame.line;
-  // One such line, as torch.save, may copy, compute and write by turns.
-  if (key.makes_calls) key.cause.reset();
+  // One line may be a whole training loop, so its waits stay apart from its computing and its
+  // calls.
+  if (run.frames.activity(slice.frame) == IdleCause::kFile) {
+    key.cause = IdleCause::kFile;
+  } else if (key.makes_calls &&
+             (slice.cause <= IdleCause::kHostCode || slice.cause == IdleCause::kUnexplained)) {
+    key.cause.reset();
+  }
   return key;
 }
 

@@ -78,23 +78,24 @@ Time cost_with_staging(const Trace& trace, const GpuOp& op, std::optional<Time> 
   return before + op.span.duration() + after;
 }
 
-// A line that holds up a few steps, as a checkpoint does, is a slow step and no loop of copies.
-std::set<Index> occasional_lines(const RunFacts& run) {
-  std::set<Index> lines;
+// What holds up a few steps, as a checkpoint does, is a slow step and no loop of copies.
+std::set<Index> copies_of_slow_steps(const RunFacts& run) {
+  std::set<Index> ops;
   for (const Hold& hold : run.owners.holds) {
     if (hold.recurs) continue;
-    for (const LineTally::Line& one : hold.lines.lines(run.frames)) {
-      if (one.time > hold.idle / 2) lines.insert(one.line);
+    for (const IdleSlice* slice : hold.slices) {
+      const Index stack = run.trace.stack_of(run.trace.ops[slice->next]);
+      if (run.frames.line(stack) == run.frames.line(slice->frame)) ops.insert(slice->next);
     }
   }
-  return lines;
+  return ops;
 }
 
 std::optional<Finding> find_pageable_copies(const RunFacts& run) {
   const Trace& trace = run.trace;
   if (trace.transfers.empty()) return std::nullopt;
   std::map<Index, GpuCopies> gpus;
-  const std::set<Index> occasional = occasional_lines(run);
+  const std::set<Index> occasional = copies_of_slow_steps(run);
   LineTally lines;
   LineTally looping_lines;
   bool has_loop = false;
@@ -124,7 +125,7 @@ std::optional<Finding> find_pageable_copies(const RunFacts& run) {
       return;
     }
     const Index stack = trace.stack_of(op);
-    if (occasional.contains(run.frames.line(stack))) return;
+    if (occasional.contains(row) || run.frames.activity(stack) == IdleCause::kFile) return;
     const Time cost = cost_with_staging(trace, op, gap);
     lines.add(stack, cost);
     gpu.all.add(*copy, cost);

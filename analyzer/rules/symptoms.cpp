@@ -33,7 +33,9 @@ constexpr auto kSymptoms = std::to_array<std::pair<std::string_view, std::string
 constexpr Time kMostTimesTheFault = 3;
 
 bool is_symptom(const Finding& finding, const Finding& fault) {
-  return finding.host && finding.host == fault.host && finding.host->file.ends_with(".py") &&
+  if (!finding.host || finding.host != fault.host) return false;
+  const std::string& file = finding.host->file;
+  return (file.ends_with(".py") || file.starts_with('<')) &&
          finding.time_at_stake.value_or(0) / kMostTimesTheFault <= fault.time_at_stake &&
          std::ranges::count(kSymptoms, std::pair(fault.rule, finding.rule)) > 0;
 }

@@ -238,7 +238,7 @@ TEST_F(WholeRun, AllocationInALoopCostsOnlyItsIdleTime) {
     call("cuMemFree", 340 * kUs);
   }
   EXPECT_EQ(judge(), "warning allocation-in-loop");
-  EXPECT_EQ(top().time_at_stake, 10 * (100 + 50) * kUs);
+  EXPECT_EQ(top().time_at_stake, (10 * 100 + 11 * 50) * kUs);
 }
 
 TEST_F(WholeRun, GrowingAndPooledMemoryAreNoChurn) {

@@ -31,8 +31,8 @@ class LineTimes {
     for (const auto& [key, line] : lines_) sum += std::max<Time>(line.time, 0);
     return sum;
   }
-  [[nodiscard]] Line hottest() const {
-    Line most{.time = total() / kLeastPartOfALine};
+  [[nodiscard]] Line hottest(Time of) const {
+    Line most{.time = of / kLeastPartOfALine};
     for (const auto& [key, line] : lines_) {
       if (line.frame != kNone && line.time > most.time) most = line;
     }
@@ -64,9 +64,9 @@ std::vector<MainCause> CauseTally::by_cause() const {
   for (std::size_t cause = 0; cause < kIdleCauses; ++cause) {
     const Time time = lines[cause].total();
     if (time == 0) continue;
-    const LineTimes::Line line = lines[cause].hottest();
+    const LineTimes::Line line = lines[cause].hottest(time);
     causes.push_back({static_cast<IdleCause>(cause), time, line.frame,
-                      workers[cause].hottest().frame, line.is_before});
+                      workers[cause].hottest(time).frame, line.is_before});
   }
   std::ranges::stable_sort(causes, std::greater(), &MainCause::time);
   return causes;

@@ -8,6 +8,7 @@ namespace {
 
 // A lone sample has no length, and stands for about so long.
 constexpr Time kSampleLength = 1'000'000;
+constexpr Time kLeastPartOfAWait = 10;           // a line that explains one runs for a tenth of it
 constexpr std::size_t kMostOtherSamples = 4096;  // to look at for one stretch
 
 }  // namespace
@@ -114,7 +115,7 @@ Index ThreadHistory::hottest_other(Index thread, Span span, bool with_children) 
   add_others(thread, span, with_children, stacks);
   std::map<Index, Time> lines;
   Index hottest = kNone;
-  Time most = 0;
+  Time most = span.duration() / kLeastPartOfAWait;
   for (const auto& [stack, time] : stacks) {
     Time& at_line = lines[frames_.line(stack)];
     add_capped(at_line, time);
