@@ -37,8 +37,9 @@ class FindingJudge {
     Pairing pairing(before_.findings, after_.findings);
     const auto match = [&](auto place_key) {
       pairing.match([&](const FindingSnapshot& finding) {
-        // A rule about the run reports once, and one about launches once for a kernel.
-        if (finding.scope == Scope::kRun) return finding.rule;
+        // A rule about the run reports once for a line on the host, whose text it goes by at first,
+        // and one about launches once for a kernel.
+        if (finding.scope == Scope::kRun) return finding.rule + " " + place_key(finding);
         const std::string place = finding.scope == Scope::kLine ? place_key(finding) : "launch";
         if (place.empty()) return std::string();
         return fmt::format("{} {} {} {}", fmt::ptr(owners_.at(&finding).kernel), finding.rule,

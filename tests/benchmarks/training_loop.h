@@ -21,6 +21,9 @@ class TrainingLoop {
     for (int kernel = 0; kernel < kKernels; ++kernel) {
       names_.push_back(fmt::format("kernel_{:02}", kernel));
       shapes_.push_back(process.shape(fmt::format("_Z9{}Pf", names_.back())));
+      stacks_.push_back(process.stack({{"main", "/generated/train.py", 20},
+                                       {"forward", "/generated/train.py", 40U + kernel},
+                                       torch_operator("aten::mul")}));
     }
   }
 
@@ -58,6 +61,7 @@ class TrainingLoop {
     host_ = std::max(start + about(3000), until);
     calls_.push_back(
         {kEpoch + start, kEpoch + host_, ++correlation_, process_.text(name), kMainThread});
+    call_stacks_.push_back({correlation_, stacks_[launches_ % kKernels]});
     note(name, "api", kMainThread, start, host_, correlation_);
     return start;
   }
@@ -137,6 +141,7 @@ class TrainingLoop {
       if (!records.empty()) process_.write(std::exchange(records, {}));
     };
     write(calls_);
+    write(call_stacks_);
     write(kernels_);
     write(copies_);
     write(syncs_);
@@ -148,7 +153,9 @@ class TrainingLoop {
   std::minstd_rand random_;
   std::vector<std::string> names_;
   std::vector<format::LaunchShape> shapes_;
+  std::vector<std::uint32_t> stacks_;  // for each kernel
   std::vector<format::ApiRecord> calls_;
+  std::vector<format::StackRecord> call_stacks_;
   std::vector<format::KernelRecord> kernels_;
   std::vector<format::CopyRecord> copies_;
   std::vector<format::SyncRecord> syncs_;
