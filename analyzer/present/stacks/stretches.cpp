@@ -72,7 +72,7 @@ class StretchFinder {
       if (!loaded[loops[loop].process]) continue;
       std::vector<Stretch>& own = drafts[{loops[loop].process, loops[loop].gpu}];
       Index number = 0;
-      for (const Step& step : loops[loop].steps) own.push_back({step.span, loop, number++});
+      for (const Step& step : loops[loop].steps) own.push_back(Stretch{step.span, loop, number++});
       std::ranges::stable_sort(own, {}, [](const Stretch& step) { return step.span.start; });
     }
     keep(StretchKind::kStep, drafts);
@@ -97,7 +97,7 @@ class StretchFinder {
         ++own[last].detail;
       } else {
         last = own.size();
-        own.push_back({op.span, subject, 1, kind});
+        own.push_back(Stretch{op.span, subject, 1, kind});
       }
     }
     keep(kind, drafts);
@@ -165,7 +165,7 @@ class StretchFinder {
       open.resize(same);
       for (const Index caller : std::span(callers).subspan(same)) {
         open.push_back(own.size());
-        own.push_back({sample.span, caller, 0, StretchKind::kCaller});
+        own.push_back(Stretch{sample.span, caller, 0, StretchKind::kCaller});
       }
       if (callers.empty() || callers.back() != sample.frame ||
           sample.state != format::HostState::kRunning) {
