@@ -55,7 +55,7 @@ class StretchFinder {
       const auto first = static_cast<Index>(found_.all.size());
       found_.all.insert(found_.all.end(), own.begin(), own.end());
       found_.runs.push_back(
-          {kind, key.first, key.second, first, static_cast<Index>(found_.all.size())});
+          Stretch{kind, key.first, key.second, first, static_cast<Index>(found_.all.size())});
       own = std::vector<Stretch>();
     }
   }
@@ -118,8 +118,8 @@ class StretchFinder {
         }
         if (span.duration() < kShortestIdleStretch) continue;
         const Context& context = trace_.context_of(trace_.ops[longest->next]);
-        drafts[{context.process, context.gpu}].push_back(
-            {span, longest->blamed(), static_cast<Index>(longest->cause), StretchKind::kIdle});
+        drafts[{context.process, context.gpu}].push_back(Stretch{
+            span, longest->blamed(), static_cast<Index>(longest->cause), StretchKind::kIdle});
       }
     }
     keep(StretchKind::kIdle, drafts);
@@ -169,8 +169,8 @@ class StretchFinder {
       }
       if (callers.empty() || callers.back() != sample.frame ||
           sample.state != format::HostState::kRunning) {
-        own.push_back(
-            {sample.span, sample.frame, static_cast<Index>(sample.state), StretchKind::kSample});
+        own.push_back(Stretch{sample.span, sample.frame, static_cast<Index>(sample.state),
+                              StretchKind::kSample});
       }
     }
     keep(StretchKind::kSample, drafts);
