@@ -55,7 +55,7 @@ class StretchFinder {
       const auto first = static_cast<Index>(found_.all.size());
       found_.all.insert(found_.all.end(), own.begin(), own.end());
       found_.runs.push_back(
-          Stretch{kind, key.first, key.second, first, static_cast<Index>(found_.all.size())});
+          StretchRun{kind, key.first, key.second, first, static_cast<Index>(found_.all.size())});
       own = std::vector<Stretch>();
     }
   }
