@@ -115,11 +115,10 @@ std::vector<Finding> find_copy_kernels(const RunFacts& run) {
         const std::string& called = trace.texts[lines.stack_of(work).called];
         finding.title = reason.what;
         finding.message = fmt::format(
-            "{} {}, such as {}{}: {} for {}.",
+            "{} {}, such as {}{}: {}.",
             work.reason == kForConvolution ? "This line and others launch" : "This line launches",
             reason.what, trace.kernel_of(lines.example_of(work)).label,
-            called.empty() ? "" : " for " + safe_text(called), lines.describe_launches(work),
-            lines.describe_time(work));
+            called.empty() ? "" : " for " + safe_text(called), lines.describe_cost(work));
         finding.advice = reason.advice;
       });
 }

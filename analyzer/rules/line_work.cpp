@@ -76,17 +76,14 @@ std::uint64_t WorkByLine::steps_of(const LineWork& work) const {
   return is_within && steps.is_most_of_run && work.launches >= count ? count : 0;
 }
 
-std::string WorkByLine::describe_time(const LineWork& work) const {
-  const auto steps = static_cast<Time>(steps_of(work));
-  return fmt::format(
-      "{}{}, {} of kernel time", format_duration(work.time / std::max<Time>(steps, 1)),
-      steps > 0 ? " a step" : "", format_share(share_of(work.time, kernel_time_).value_or(0)));
-}
-
-std::string WorkByLine::describe_launches(const LineWork& work) const {
+std::string WorkByLine::describe_cost(const LineWork& work) const {
   const std::uint64_t steps = steps_of(work);
-  if (steps == 0) return counted(work.launches, "launch", "launches");
-  return counted((work.launches + steps / 2) / steps, "launch", "launches") + " a step";
+  const std::uint64_t parts = std::max<std::uint64_t>(steps, 1);
+  return fmt::format("{} and {} {}, {} of kernel time",
+                     counted((work.launches + parts / 2) / parts, "launch", "launches"),
+                     format_duration(work.time / static_cast<Time>(parts)),
+                     steps > 0 ? "a step" : "in all",
+                     format_share(share_of(work.time, kernel_time_).value_or(0)));
 }
 
 }  // namespace gprof::analyzer

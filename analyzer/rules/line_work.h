@@ -71,10 +71,8 @@ class WorkByLine {
     return stacks.of(example_of(work));
   }
 
-  // "3.20 ms a step, 12% of kernel time"
-  [[nodiscard]] std::string describe_time(const LineWork& work) const;
-  // "24 launches a step"
-  [[nodiscard]] std::string describe_launches(const LineWork& work) const;
+  // "24 launches and 3.20 ms a step, 12% of kernel time"
+  [[nodiscard]] std::string describe_cost(const LineWork& work) const;
 
   const Stacks stacks;
 

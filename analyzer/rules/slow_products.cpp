@@ -14,7 +14,9 @@ namespace {
 // A shorter product is mostly its launch and its loads, which no faster arithmetic shortens.
 constexpr Time kLargeProduct = 25'000;
 constexpr LeastShares kProductShares = {0.01, 0.02};
-constexpr LeastShares kProductSharesInAPackage = {0.02, 2};
+// A ready-made model's sizes are given, and it may keep a few products in FP32 on purpose.
+constexpr LeastShares kUnalignedInAPackage = {0.02, 2};
+constexpr LeastShares kFp32InAPackage = {0.02, 0.25};
 
 bool has_tensor_cores(const format::DeviceInfo& device) {
   // The small Turing chips go without.
@@ -74,6 +76,9 @@ class SlowProducts {
   [[nodiscard]] const MatrixKernel& kernel_of(const LineWork& work) const {
     return *kernels_[trace_.kernel_index_of(lines.example_of(work))];
   }
+  [[nodiscard]] bool is_in_package(const LineWork& work) const {
+    return lines.stack_of(work).author == Author::kPackage;
+  }
   [[nodiscard]] const format::DeviceInfo& device_of(const GpuOp& op) const {
     return trace_.gpus[trace_.context_of(op).gpu].info;
   }
@@ -82,10 +87,9 @@ class SlowProducts {
   [[nodiscard]] std::string evidence(const LineWork& work, std::string_view fault) const {
     const GpuOp& op = lines.example_of(work);
     return fmt::format(
-        "Matrix products {}, as in {}: {} for {}. The time at stake takes them to get {:.2g} times "
+        "Matrix products {}, as in {}: {}. The time at stake takes them to get {:.2g} times "
         "faster.",
-        fault, trace_.kernel_of(op).label, lines.describe_launches(work), lines.describe_time(work),
-        gain_of(op));
+        fault, trace_.kernel_of(op).label, lines.describe_cost(work), gain_of(op));
   }
 
   WorkByLine lines;
@@ -124,7 +128,9 @@ std::vector<Finding> find_no_tensor_cores(const RunFacts& run) {
   const SlowProducts products(run, gain_from_tensor_cores);
   const WorkByLine& lines = products.lines;
   return lines.findings(
-      [](const LineWork& /*work*/) { return kProductShares; },
+      [&](const LineWork& work) {
+        return products.is_in_package(work) ? kFp32InAPackage : kProductShares;
+      },
       [&](const LineWork& work, Finding& finding) {
         const std::string_view type = products.kernel_of(work).type;
         finding.title = fmt::format("matrix products in {}, without tensor cores", type);
@@ -137,19 +143,16 @@ std::vector<Finding> find_no_tensor_cores(const RunFacts& run) {
 std::vector<Finding> find_unaligned_gemms(const RunFacts& run) {
   const SlowProducts products(run, gain_from_alignment);
   const WorkByLine& lines = products.lines;
-  const auto is_in_package = [&](const LineWork& work) {
-    return lines.stack_of(work).author == Author::kPackage;
-  };
   return lines.findings(
       [&](const LineWork& work) {
-        return is_in_package(work) ? kProductSharesInAPackage : kProductShares;
+        return products.is_in_package(work) ? kUnalignedInAPackage : kProductShares;
       },
       [&](const LineWork& work, Finding& finding) {
         const std::uint32_t multiple = 16 / products.kernel_of(work).type_bytes;
         finding.title = fmt::format("a matrix's size is no multiple of {}", multiple);
         finding.message = products.evidence(
             work, "take a slow kernel, since their rows don't start at multiples of 16 bytes");
-        if (is_in_package(work)) {
+        if (products.is_in_package(work)) {
           finding.advice =
               "The sizes are those of an installed package's model. If it lets you, pad its "
               "vocabulary, its "

@@ -200,12 +200,11 @@ std::vector<Finding> find_unfused_kernels(const RunFacts& run) {
                             ? fmt::format("a full sort, in {} kernels", length)
                             : fmt::format("{} simple kernels in a row could be one", length);
         finding.message = fmt::format(
-            "This line{} launches {} kernels in a row, such as {}: {} for {}. At stake are all but "
+            "This line{} launches {} kernels in a row, such as {}: {}. At stake are all but "
             "the longest of "
             "each row, and the gaps between them.",
             work.reason == kOwnArithmetic ? ", with any next to it," : "", length,
-            trace.kernel_of(lines.example_of(work)).label, lines.describe_launches(work),
-            lines.describe_time(work));
+            trace.kernel_of(lines.example_of(work)).label, lines.describe_cost(work));
         finding.advice = kRowReasons[work.reason].advice;
       });
 }
