@@ -13,6 +13,7 @@ namespace {
 
 // A shorter product is mostly its launch and its loads, which no faster arithmetic shortens.
 constexpr Time kLargeProduct = 25'000;
+constexpr double kLeastTiles = 8;
 constexpr LeastShares kProductShares = {0.01, 0.02};
 // A ready-made model's sizes are given, and it may keep a few products in FP32 on purpose.
 constexpr LeastShares kUnalignedInAPackage = {0.02, 2};
@@ -68,7 +69,8 @@ class SlowProducts {
       if (op.kind != OpKind::kKernel || time < kLargeProduct ||
           stack.operator_kind == WorkKind::kConvolution)
         return;
-      if (const double times = gain_of(op); times > 1)
+      if (const double times = gain_of(op);
+          times > 1 && volume(trace_.shapes[trace_.shape_of(op)].grid) >= kLeastTiles)
         lines.add(op, 0, 1, time, rounded_time(static_cast<double>(time) * (1 - 1 / times)));
     });
   }
