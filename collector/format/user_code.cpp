@@ -43,14 +43,24 @@ constexpr std::array kSystemFolders = {"/bin/",         "/lib/",          "/lib6
 // torch.profiler writes a file's path from the folder that Python imported it from, so there only
 // the first name can tell.
 constexpr std::string_view kKnownModules =
-    " abc accelerate apex argparse asyncio bitsandbytes codecs collections concurrent contextlib "
-    "copy copyreg cupy dataclasses deepspeed diffusers einops encodings enum flash_attn functools "
-    "genericpath gzip importlib inspect ipykernel IPython json lightning lightning_fabric "
-    "linecache logging multiprocessing numba numpy os pandas pathlib peft pickle PIL pluggy "
-    "posixpath _pytest pytorch_lightning queue random re reprlib runpy safetensors scipy selectors "
-    "shutil socket subprocess sympy tempfile threading timeit timm tokenize torch torchaudio "
-    "torchvision tornado tqdm traceback traitlets transformers triton typing unittest vllm "
-    "warnings weakref _weakrefset xformers zipfile ";
+    " _collections_abc _strptime _weakrefset abc argparse ast asyncio base64 bisect bz2 calendar "
+    "codecs collections concurrent configparser contextlib contextvars copy copyreg csv ctypes "
+    "dataclasses datetime decimal difflib dis email encodings enum fileinput fnmatch fractions "
+    "functools genericpath getpass gettext glob graphlib gzip hashlib heapq hmac html http "
+    "importlib inspect io ipaddress json linecache locale logging lzma mimetypes multiprocessing "
+    "numbers opcode operator os pathlib pickle pkgutil platform posixpath pprint queue random re "
+    "reprlib runpy secrets selectors shlex shutil signal socket socketserver sqlite3 ssl string "
+    "struct subprocess sysconfig tarfile tempfile textwrap threading timeit tokenize tomllib "
+    "traceback tracemalloc types typing unittest urllib uuid warnings weakref xml zipfile "
+    "zipimport zoneinfo "
+    // Packages.
+    "accelerate apex bitsandbytes cupy deepspeed diffusers einops filelock flash_attn fsspec "
+    "huggingface_hub ipykernel IPython jinja2 lightning lightning_fabric lightning_utilities "
+    "mpmath networkx numba numpy omegaconf packaging pandas peft PIL pluggy psutil pyarrow "
+    "_pytest pytorch_lightning requests rich safetensors scipy sklearn sympy tensorboard timm "
+    "tokenizers torch torchaudio torchmetrics torchvision tornado tqdm traitlets "
+    "transformer_engine transformers triton typing_extensions urllib3 vllm wandb xformers yaml "
+    "zmq ";
 
 constexpr auto kGeneratedLayouts = std::to_array<const char*>({
     "<eval_with_key>",

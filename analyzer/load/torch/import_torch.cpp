@@ -68,7 +68,7 @@ void add_notices(const Recording& recording) {
   if (std::ranges::count(recording.spans, HostSpan::Kind::kPythonCall, &HostSpan::kind) > 0) {
     recording.records.describe(format::Notice{
         "function-lines",
-        "torch.profiler records one line for each Python function, mostly its first. So a line "
+        "torch.profiler records only the first line of each Python function. So a line "
         "shown here stands for its whole function; gprof-collect records the line that ran."});
   }
   if (recording.host_pids.size() > 1) {

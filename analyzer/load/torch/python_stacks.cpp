@@ -44,7 +44,19 @@ class FrameNamer {
       : names_(recording.names.keys()),
         records_(recording.records),
         tree_(recording.records),
-        functions_(names_.size(), kNone) {}
+        functions_(names_.size(), kNone) {
+    // A function that ran already has the line that started the profiler, which would mislead.
+    const auto start = std::ranges::find_if(recording.spans, [&](const HostSpan& span) {
+      return name_of(span).ends_with("): _start_trace");
+    });
+    for (auto span = recording.spans.begin(); start != recording.spans.end() && span != start;
+         ++span) {
+      if (span->kind == HostSpan::Kind::kPythonCall && span->thread == start->thread &&
+          span->end > start->start && functions_[span->name] == kNone) {
+        functions_[span->name] = function_named(name_of(*span), /*has_line=*/false);
+      }
+    }
+  }
 
   std::uint32_t frame_of(const HostSpan& span, std::uint32_t caller) {
     if (span.kind == HostSpan::Kind::kWholeStack) return whole_stack(span.name);
@@ -82,7 +94,7 @@ class FrameNamer {
   }
 
   // train.py(12): step, or nn.Module: Linear_3
-  Index function_named(std::string_view name) {
+  Index function_named(std::string_view name, bool has_line = true) {
     if (name.starts_with(kModuleStart)) {
       name.remove_prefix(kModuleStart.size());
       return function_at(FrameKind::kModule, name.substr(0, name.rfind('_')));
@@ -94,7 +106,7 @@ class FrameNamer {
       const auto line = scaled_decimal(name.substr(opening + 1, closing - opening - 1), 0);
       if (line && *line >= 0 && *line <= UINT32_MAX) {
         return function_at(FrameKind::kPython, name.substr(closing + 3), name.substr(0, opening),
-                           static_cast<std::uint32_t>(*line));
+                           has_line ? static_cast<std::uint32_t>(*line) : 0);
       }
     }
     return function_at(FrameKind::kPython, name);

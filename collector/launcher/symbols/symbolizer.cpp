@@ -87,8 +87,8 @@ class UnitReader {
 
   void place(Symbol& symbol, const char* file, Dwarf_Word line) const {
     if (file == nullptr) return;
-    // As the compiler was given it, which is also how the device code's line table has it.
-    symbol.file = file[0] == '/' ? file : (folder_ / file).lexically_normal().string();
+    // In the form that the device code's line table has, so that both are of one file.
+    symbol.file = ((folder_.is_absolute() ? folder_ : "") / file).lexically_normal();
     symbol.line = static_cast<std::uint32_t>(line);
   }
 
