@@ -8,7 +8,7 @@ import pytest
 
 from analyzing import csv_rows, gpu_totals
 from foreign_samples import foreign_samples
-from torch_traces import call, event, gpu_work, kernel, launch, trace_text, training_step
+from torch_traces import call, event, flow, gpu_work, kernel, launch, trace_text, training_step
 
 GPU_WORK = {"kernel", "gpu_memcpy", "gpu_memset", "memcpy", "memset"}
 STEPS = [row for step in range(3) for row in training_step(step, layers=4)]
@@ -127,6 +127,40 @@ def test_ranges_hold_their_work_and_explain_gaps(analyzer):
     }
     assert report["time"]["busy_ns"] == 150_000
     assert "load batch" in report["idle_gaps"][0]["message"]
+
+
+def test_stacks_and_samples_are_as_the_collectors(analyzer):
+    def python(name, start, duration):
+        return event("python_function", name, start, duration)
+
+    events = [
+        python("train.py(99): main", 1, 9000),
+        python("torch/autograd/profiler.py(400): _start_trace", 2, 1),
+        python("nn.Module: Net_0", 10, 100),
+        python("model.py(7): forward", 11, 90),
+        python("<built-in function linear>", 12, 80),
+        event("cpu_op", "aten::addmm", 13, 70),
+        flow("s", "fwdbwd", 1, 13),
+        *launch("a", 20, 30, 1),
+        python("data.py(3): load", 120, 5000),
+        python("hmac.py(38): new", 121, 4998),
+        python("<built-in function sleep>", 122, 4996),
+        event("cpu_op", "autograd::engine::evaluate_function: AddmmBackward0", 5200, 99, tid=5),
+        event("cpu_op", "AddmmBackward0", 5201, 40, tid=5),
+        flow("f", "fwdbwd", 1, 5201, tid=5),
+        event("cpu_op", "aten::sum", 5250, 40, tid=5),
+        *launch("b", 5260, 50, 2, tid=5),
+    ]
+    path = analyzer.file(trace_text(events))
+    forward = "main (train.py);Net;forward (model.py:7);aten::addmm"
+    folded = analyzer.output("export", path, "--format", "folded").splitlines()
+    assert f"GPU busy;{forward};a 30000" in folded
+    assert f"GPU busy;{forward};AddmmBackward0;aten::sum;b 50000" in folded
+    assert any(
+        line.endswith("load (data.py:3);new (hmac.py:38);sleeping 4996000") for line in folded
+    )
+    lines = {(each["file"], each["gpu_ns"]) for each in analyzer.report(path)["host_lines"]}
+    assert lines == {("model.py", 80_000), ("data.py", 0), ("train.py", 0)}
 
 
 def test_a_copy_has_its_kind_and_its_stream(analyzer):
