@@ -49,10 +49,10 @@ add_executable(scenarios
   scenarios/scenario.cpp
   scenarios/stacks.cpp)
 # Optimised, as frames without a frame pointer are the hard ones.
-set_source_files_properties(scenarios/stacks.cpp PROPERTIES COMPILE_OPTIONS "-O2;-g1")
+set_source_files_properties(scenarios/stacks.cpp PROPERTIES COMPILE_OPTIONS -O2)
 # Linked to the stand-in for its name alone: the library path decides which driver runs.
 target_link_libraries(scenarios PRIVATE stand_in gprof_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
-set_source_files_properties(scenarios/phases.cpp PROPERTIES COMPILE_OPTIONS -g1)
+target_compile_options(scenarios PRIVATE -g1)
 set_target_properties(scenarios PROPERTIES SKIP_BUILD_RPATH ON)
 add_dependencies(scenarios kernels.cubin kernels.fatbin no_locks)
 

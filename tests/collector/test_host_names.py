@@ -14,7 +14,7 @@ import pytest
 from chunks import stored_bytes
 from marks import quick
 from profiling import SOURCE, finish
-from replays import mpirun
+from replays import mpirun, wait_until
 
 NATIVE = """\
 #include <cstdlib>
@@ -177,10 +177,11 @@ def test_a_script_edited_during_the_run_is_not_quoted(gprof, script):
 
 
 def test_names_are_added_after_ctrl_c(gprof, script):
-    script.write_text(SCRIPT + "print(flush=True)\nsys.stdin.read()\n")
+    script.write_text(SCRIPT + "sys.stdin.read()\n")
     command = [*gprof.collector("--mode", "trace", "-q"), *in_python(gprof, script)]
     process = gprof.start(command, stdin=subprocess.PIPE)
-    process.stdout.readline()
+    # Python dies of the signal, so only what has been written by then is kept.
+    wait_until(lambda: b"cuCtxSynchronize" in stored_bytes(*gprof.folder.glob("*.parts/*.open")))
     os.killpg(process.pid, signal.SIGINT)
     process.wait()
     finish(process)

@@ -1,6 +1,7 @@
 # Programs for the tests that need a GPU. Building them needs none.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin/gpu)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-g1>" "$<$<COMPILE_LANGUAGE:CXX>:-g1>")
 
 add_executable(unusual programs/unusual.cu programs/unoptimised.cu)
 target_link_libraries(unusual PRIVATE CUDA::cuda_driver)

@@ -10,6 +10,8 @@
 #include <memory>
 #include <span>
 
+#include "collector/format/user_code.h"
+
 namespace gprof::inject {
 namespace {
 
@@ -96,8 +98,10 @@ std::vector<LoadedBinary> loaded_binaries() {
 std::string path_of(const LoadedBinary& binary) {
   std::error_code error;
   std::string path;
-  if (binary.name[0] == '/') path = std::filesystem::canonical(binary.name, error);
-  // The program may have changed folder since it opened a relative name.
+  if (binary.name[0] == '/' && !format::is_users_file(binary.name))
+    path = std::filesystem::canonical(binary.name, error);
+  // The program may have changed folder since it opened a relative name. And once a build has
+  // replaced the file, this ends in " (deleted)", so that the new one's symbols are not read.
   if (path.empty()) path = file_mapped_at(binary.start);
   return path.empty() ? binary.name : path;
 }

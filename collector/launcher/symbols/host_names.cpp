@@ -83,7 +83,7 @@ void write_host_names(const PartsReader& read, const inject::Settings& settings,
       processes.try_emplace(part.process, binaries, own->second.start).first->second.add(part);
   }
   for (auto& [process, names] : processes) {
-    format::PartWriter writer(settings.trace, settings.run, format::PartRole::kProcess,
+    format::PartWriter writer(settings.trace, settings.run, format::PartRole::kSamples,
                               format::random_id(), settings.rank_folder);
     writer.write(format::HostInfo{process});
     names.write(writer, SourceKeeper(extent, settings.trace, writer.open_path()), run_start);
