@@ -12,19 +12,25 @@ enum class KernelLanguage : std::uint8_t { kCuda, kTriton, kNumba };
 
 KernelLanguage language_of(const Trace& trace, const Finding& finding) {
   const Kernel& kernel = trace.kernels[finding.kernel];
-  // Numba mangles its compiler's options into the name, as ABI tags that begin with these.
+  // Numba mangles a version number into the name as an ABI tag, and its arrays' layout.
   if (kernel.mangled_name.starts_with("_ZN6cudapy") ||
-      has_any(kernel.name, {"[abi:cw", "[abi:c8t"}) || has_any(kernel.binary, {"numba"})) {
+      has_any(kernel.name, {"[abi:v", "7mutable7aligned"})) {
     return KernelLanguage::kNumba;
   }
   const bool is_python = finding.location.source != kNone &&
                          trace.sources[finding.location.source].path.ends_with(".py");
   if (is_python && kernel.mangled_name.starts_with("_ZN")) return KernelLanguage::kNumba;
   // Triton names a kernel as its function is named. Warp, whose threads are CUDA's, adds to that.
-  const bool is_triton = has_any(kernel.binary, {"triton", "cuda_utils"}) ||
-                         (is_python && !kernel.mangled_name.starts_with("_Z") &&
-                          !has_any(kernel.name, {"_cuda_kernel_"}));
-  return is_triton ? KernelLanguage::kTriton : KernelLanguage::kCuda;
+  if (kernel.mangled_name.starts_with("_Z") || has_any(kernel.name, {"_cuda_kernel_"}))
+    return KernelLanguage::kCuda;
+  // Triton gives lines by default. Where none was looked for, the host's stacks must show it.
+  const auto is_tritons = [](const std::string& file) {
+    return has_any(file, {"/triton/runtime/"});
+  };
+  const bool is_unmeasured_triton =
+      finding.scope == Scope::kLaunch && finding.location.source == kNone &&
+      kernel.binary.ends_with(".py") && std::ranges::any_of(trace.texts, is_tritons);
+  return is_python || is_unmeasured_triton ? KernelLanguage::kTriton : KernelLanguage::kCuda;
 }
 
 struct Translation {
@@ -102,9 +108,8 @@ void advise_in_its_language(const Trace& trace, Finding& finding) {
 }
 
 std::string_view way_to_get_lines(const Trace& trace, const Finding& finding) {
-  constexpr auto kWays = std::to_array<std::string_view>(
-      {"build with -lineinfo", "unset TRITON_DISABLE_LINE_INFO", "pass lineinfo=True to cuda.jit"});
-  return kWays[static_cast<std::size_t>(language_of(trace, finding))];
+  return language_of(trace, finding) == KernelLanguage::kNumba ? "pass lineinfo=True to cuda.jit"
+                                                               : "build with -lineinfo";
 }
 
 }  // namespace gprof::analyzer

@@ -286,9 +286,15 @@ TEST(Origins, DecideWhoseKernelItIsWhateverItsName) {
 
 TEST(Advice, IsInTheKernelsLanguage) {
   const auto is_cuda = ::testing::AnyOf(HasSubstr("threadIdx"), HasSubstr("-lineinfo"));
-  EXPECT_THAT(
-      report_on("scale", format::CodeOrigin::kProgram, "/root/.triton/cache/A/cuda_utils.so"),
-      AllOf(HasSubstr("tl.arange"), Not(is_cuda)));
+  Scenario run;
+  const auto shape = run.app.shape("scale");
+  run.app.measure(shape, Code().line(3).load(32, 4), run.app.launch(shape, 0, 1000));
+  run.judge();
+  EXPECT_THAT(run.top().advice, is_cuda);
+  run.loaded.trace.sources.at(0).path = "/src/scale.py";
+  EXPECT_THAT(analyze(run.loaded.trace).findings.at(0).advice,
+              AllOf(HasSubstr("tl.arange"), Not(is_cuda)));
+
   EXPECT_THAT(
       report_on("_ZN8__main__4rowsB2v1B6cw51cXE5ArrayIfLi2EE", format::CodeOrigin::kProgram, ""),
       AllOf(HasSubstr("cuda.grid"), HasSubstr("lineinfo=True"), Not(is_cuda)));
