@@ -186,7 +186,7 @@ std::vector<Finding> find_eager_fallback(const RunFacts& run) {
   if (run.trace.frames.empty()) return findings;
   add_graph_misses(run, findings);
   add_recompiles(run, findings);
-  add_graph_breaks(run, findings);
+  if (run.frames.has_compiled_calls()) add_graph_breaks(run, findings);
   return findings;
 }
 

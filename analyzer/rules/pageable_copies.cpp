@@ -166,6 +166,7 @@ std::optional<Finding> find_pageable_copies(const RunFacts& run) {
   std::optional<Severity> severity = repeats ? run.severity_of(stake_in_loops) : std::nullopt;
   if (severity) lines = looping_lines;
   if (severity && !run.loops.empty()) std::tie(all, stake) = std::pair(looping, stake_in_loops);
+  if (!severity && run.steps.is_most_of_run) return std::nullopt;
   if (!severity && (stake < kNotableSetUp || !run.severity_of(stake))) return std::nullopt;
 
   const std::string achieved = *format_bandwidth(all.bytes, all.time);
@@ -178,7 +179,8 @@ std::optional<Finding> find_pageable_copies(const RunFacts& run) {
       .message = fmt::format(
           "{} moved {} of pageable host memory in {} ({}); {} of them were in a loop. {}",
           counted(all.count, "copy", "copies"), format_bytes(all.bytes), format_duration(all.time),
-          achieved, format_count(looping.count), largest.second),
+          achieved, looping.count == all.count ? "all" : format_count(looping.count),
+          largest.second),
       .advice = kPinningAdvice.in(run.frames.framework(lines.main_stack(run.frames))),
       .example = run.trace.place_of(example),
       .time_at_stake = stake};

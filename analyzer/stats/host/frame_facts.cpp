@@ -131,6 +131,7 @@ FrameFacts::FrameFacts(const Trace& trace) : facts_(trace.frames.size() + 1) {
       if (marks.activity && is_loose && own.activity != IdleCause::kImporting)
         std::tie(own.activity, own.activity_line) = std::tie(marks.activity, own.line);
       if (marks.enters_dynamo && own.compiled_at == kNone) own.compiled_at = own.line;
+      has_compiled_calls_ = has_compiled_calls_ || marks.enters_dynamo;
       own.is_compiled = own.is_compiled || marks.runs_compiled;
       if (marks.framework) usual_ = *(own.framework = marks.framework);
     }

@@ -30,6 +30,7 @@ class FrameFacts {
   [[nodiscard]] Index activity_line(Index frame) const { return at(frame).activity_line; }
   // The user's line that called a function under torch.compile, or kNone.
   [[nodiscard]] Index compiled_at(Index frame) const { return at(frame).compiled_at; }
+  [[nodiscard]] bool has_compiled_calls() const { return has_compiled_calls_; }
   // Whether it runs what such a function was compiled to.
   [[nodiscard]] bool is_compiled(Index frame) const { return at(frame).is_compiled; }
   [[nodiscard]] bool is_backward(Index frame) const { return at(frame).is_backward; }
@@ -55,6 +56,7 @@ class FrameFacts {
 
   std::vector<Facts> facts_;  // and one more, for kNone
   Framework usual_ = Framework::kCuda;
+  bool has_compiled_calls_ = false;
 };
 
 }  // namespace gprof::analyzer

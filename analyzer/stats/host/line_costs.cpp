@@ -54,6 +54,8 @@ class LineGatherer {
 
   void add_gpu_work() {
     std::vector<SpanCursor> in_steady(steady_.begin(), steady_.end());
+    // Most stacks launch one shape, so the entry that each had last saves looking it up.
+    std::vector<std::pair<const std::uint64_t, Time>*> entries(trace_.frames.size());
     Time kernel_time = 0;
     Time placed = 0;
     for (const GpuOp& op : trace_.ops) {
@@ -66,7 +68,11 @@ class LineGatherer {
       add(line, {.launches = is_kernel ? 1U : 0U, .gpu = time},
           in_steady[trace_.context_of(op).gpu].covers({op.span.start, op.span.start + 1}));
       if (is_kernel) add_capped(placed, time);
-      add_capped(work_[std::uint64_t{is_kernel ? trace_.shape_of(op) : kNone} << 32 | stack], time);
+      const std::uint64_t key =
+          std::uint64_t{is_kernel ? trace_.shape_of(op) : kNone} << 32 | stack;
+      auto*& entry = entries[stack];
+      if (entry == nullptr || entry->first != key) entry = &*work_.try_emplace(key).first;
+      add_capped(entry->second, time);
     }
     if (std::ranges::none_of(trace_.processes, &Process::has_stacks)) return;
     host_.kernel_time = kernel_time;
@@ -95,7 +101,7 @@ class LineGatherer {
       for (const IdleSlice& slice : slices.gpus[gpu].slices) {
         const Index line = position_of(slice.blamed());
         if (line == kNone) continue;
-        add(line, {.idle = slice.span.duration()}, false);
+        add_capped(host_.lines[line].all.idle, slice.span.duration());
         add_capped(host_.lines[line].steady.idle, in_steady.overlap(slice.span));
         add_capped(causes_[line][slice.cause], slice.span.duration());
       }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 namespace gprof::analyzer {
 namespace {
@@ -19,12 +20,19 @@ ThreadHistory::ThreadHistory(const Trace& trace, const FrameFacts& frames)
       calls_(trace.threads.size()),
       samples_(trace.threads.size()),
       processes_(trace.processes.size()) {
-  for (Index call = 0; call < trace.calls.size(); ++call) {
-    if (trace.calls[call].span.valid()) calls_[trace.calls[call].thread].push_back(call);
+  std::vector<Time> reached(calls_.size());  // a thread's calls nearly always come in order
+  std::vector<bool> is_unsorted(calls_.size());
+  for (Index index = 0; index < trace.calls.size(); ++index) {
+    const ApiCall& call = trace.calls[index];
+    if (!call.span.valid()) continue;
+    calls_[call.thread].push_back(index);
+    if (std::exchange(reached[call.thread], call.span.start) > call.span.start)
+      is_unsorted[call.thread] = true;
   }
-  const auto start_of = [&](Index call) { return trace.calls[call].span.start; };
-  for (std::vector<Index>& own : calls_) {
-    if (!std::ranges::is_sorted(own, {}, start_of)) std::ranges::sort(own, {}, start_of);
+  for (Index thread = 0; thread < calls_.size(); ++thread) {
+    if (is_unsorted[thread])
+      std::ranges::sort(calls_[thread], {},
+                        [&](Index call) { return trace.calls[call].span.start; });
   }
   for (const HostSample& sample : trace.samples) {
     std::span<const HostSample>& own = samples_[sample.thread];
