@@ -30,7 +30,9 @@ def prefix_for(way, gprof):
         # Else it would take all instances of a template for one kernel.
         first_of_each = ["--kernel-name-base", "mangled", "--kernel-id", ":::1"]
         return ["ncu", "--clock-control", "none", "--set", "full", *first_of_each]
-    return [] if way == "alone" else gprof.collector("--mode", way)
+    if way == "no-stacks":
+        return gprof.collector("--mode", "trace", "--no-stacks")
+    return [] if way in ("alone", "torch.profiler") else gprof.collector("--mode", way)
 
 
 class Contestant:
@@ -40,6 +42,8 @@ class Contestant:
         self.way = way
         folder = Path(tempfile.mkdtemp(dir=gprof.folder))
         self.gprof = Profiler(gprof.bin.parent, folder, gprof.on_gpu)
+        if way == "torch.profiler":
+            command = [*command, "--torch-profiler"]
         if paced:
             self.listener = socket.socket(socket.AF_UNIX)
             self.listener.bind(str(folder / "pace"))
@@ -93,5 +97,5 @@ class Contestant:
             # The copy that comes with Nsight Compute writes no report to count kernels in.
             captured = sum(file.stat().st_size for file in self.gprof.folder.glob("peer.*"))
             assert captured >= LEAST_NSYS_BYTES_A_KERNEL * kernels
-        elif self.way not in ("alone", "ncu"):
+        elif self.way not in ("alone", "ncu", "torch.profiler"):
             assert self.count_kernels() == kernels

@@ -91,20 +91,28 @@ def training(steps):
 
 
 def pytorch_step(gprof, rounds):
-    everyone = ready(gprof, ["alone", "floor", "trace", "auto", "nsys"], rounds, training(6))
+    ways = ["alone", "floor", "no-stacks", "trace", "auto", "nsys", "torch.profiler"]
+    everyone = ready(gprof, ways, rounds, training(6))
     seconds = medians(taking_turns(everyone, warming=8, timed=16))
     print(f"  the discarding client adds {added(seconds, 'floor', 'nsys'):.3f} of that peer's time")
-    yield "added time, over Nsight Systems'", added(seconds, "trace", "nsys"), 0.33
+    yield "added time, over Nsight Systems'", added(seconds, "no-stacks", "nsys"), 0.33
+    yield "stacks and sampling, over --no-stacks", seconds["trace"] / seconds["no-stacks"], 1.03
+    yield "added time, over torch.profiler's", added(seconds, "auto", "torch.profiler"), 0.25
     yield "later steps, over --mode trace", seconds["auto"] / seconds["trace"], 1.02
     finish_all(everyone)
+    for each in everyone[0]:
+        if each.way in ("no-stacks", "trace"):
+            size = each.gprof.trace.stat().st_size / each.count_kernels()
+            print(f"  bytes a launch on disk, {each.way}: {size:.1f}")
 
 
 def empty_launches(gprof, rounds, variant=""):
     command = gprof.program(f"paced_flood 10000 {variant}")
-    everyone = ready(gprof, ["alone", "trace", "nsys", "floor"], rounds, command)
+    everyone = ready(gprof, ["alone", "no-stacks", "trace", "nsys", "floor"], rounds, command)
     seconds = medians(taking_turns(everyone, warming=0, timed=20, summary=sum))
-    yield "added time, over Nsight Systems'", added(seconds, "trace", "nsys"), 1.1
-    yield "added time, over the discarding client's", added(seconds, "trace", "floor"), 1.1
+    print(f"  with stacks, they take {seconds['trace'] / seconds['no-stacks']:.3f} times as long")
+    yield "added time, over Nsight Systems'", added(seconds, "no-stacks", "nsys"), 1.1
+    yield "added time, over the discarding client's", added(seconds, "no-stacks", "floor"), 1.1
     finish_all(everyone)
 
 
@@ -160,7 +168,7 @@ def ten_million_launches(gprof, _rounds):
     runs = run("alone", 100_000), run("auto", 10**6), run("auto", 10**7)
     alone, at_one, at_ten = (each.ending.figures("peak_kb")[0] / 1024 for each in runs)
     print(f"  no record dropped; added memory {at_one - alone:.1f} and {at_ten - alone:.1f} MiB")
-    yield "bytes a launch on disk", runs[2].gprof.trace.stat().st_size / 10**7, 16
+    yield "bytes a launch on disk, with stacks", runs[2].gprof.trace.stat().st_size / 10**7, 8
     yield "added memory, over that at one million", (at_ten - alone) / (at_one - alone), 1.1
 
 

@@ -8,18 +8,21 @@ from pathlib import Path
 
 import pytest
 
-from guest_stacks import GuestStacks, marked_lines, names, native_lines, places
+from guest_stacks import (
+    ALLOCATE,
+    REFUSE,
+    RELEASE,
+    GuestStacks,
+    marked_lines,
+    names,
+    native_lines,
+    places,
+    traced,
+)
 from marks import needs, quick, stand_in
 
 HERE = Path(__file__).parent
 STAND_IN_TORCH = HERE / "programs/stand_in_torch.py"
-ALLOCATE, RELEASE, REFUSE = range(3)
-
-
-def traced(gprof, command, *options):
-    ending = gprof.run(*gprof.collector("--mode", "trace", "-q", *options), *command)
-    assert ending.status == 0, ending.stderr
-    return ending.stdout, GuestStacks(gprof.trace)
 
 
 def in_python(gprof, program, *arguments):

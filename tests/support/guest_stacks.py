@@ -24,6 +24,7 @@ TABLES = {
 }
 KINDS = ["unknown", "python", "native", "operator", "module", "backward"]
 ORIGINS = ["unknown", "program", "library", "generated"]
+ALLOCATE, RELEASE, REFUSE = range(3)
 Frame = namedtuple("Frame", "kind function file line address")
 
 
@@ -105,3 +106,9 @@ class GuestStacks:
         """By kernel's mangled name."""
         known = {each.shape: ORIGINS[each.origin] for each in self.tables["origins"]}
         return {self.texts[s.name]: known.get(s.id, "unknown") for s in self.shapes.values()}
+
+
+def traced(gprof, command, *options):
+    ending = gprof.run(*gprof.collector("--mode", "trace", "-q", *options), *command)
+    assert ending.status == 0, ending.stderr
+    return ending.stdout, GuestStacks(gprof.trace)

@@ -31,7 +31,7 @@ ArgumentClasses::Entry* ArgumentClasses::find(Words words) {
       ++entries_[latest_].launches;
       return &entries_[latest_];
     }
-    latest_ = (latest_ + 1) % entries_.size();
+    if (++latest_ == entries_.size()) latest_ = 0;
   }
   return nullptr;
 }

@@ -1,6 +1,7 @@
 // Chooses the launches to capture, and how much time each may take. CUDA is not here.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <string_view>
@@ -21,6 +22,8 @@ struct LaunchClass : TimedClass {
   std::atomic<std::uint32_t> captures = 0;
   std::atomic<Quality> best = Quality::kNone;
   std::atomic<bool> is_put_off = false;  // a capture of it waits for its memory
+  // What was read to sort the launch that last came after one of these. For the ClassBook.
+  std::array<const void*, 8> next_reads{};
 };
 
 // Launches 1, 2, 3, 4, 6, 8, 12, 16 and so on are looked at. The others cost only their sorting.

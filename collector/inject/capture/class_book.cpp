@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "collector/cuda/device.h"
 #include "collector/format/checksum.h"
@@ -63,7 +64,25 @@ LaunchClass* ClassBook::find(const KernelLaunch& launch, ArgumentWords& argument
   }
   if (!read_arguments(*shape->kernel, launch, arguments)) return nullptr;
   const ArgumentClasses::Entry* entry = shape->classes.find(arguments.words());
-  return entry != nullptr ? entry->launch_class : add_class(*shape, key, arguments.words());
+  if (entry == nullptr) return add_class(*shape, key, arguments.words());
+  prepare_for_next(*shape, *entry);
+  return entry->launch_class;
+}
+
+// A framework's step pushes all of this out of the cache, and fetching it piece by piece is most of
+// what sorting costs. But launches come in the same order in each step.
+void ClassBook::prepare_for_next(const Shape& shape, const ArgumentClasses::Entry& entry) {
+  if (LaunchClass* previous = std::exchange(latest_class_, entry.launch_class)) {
+    previous->next_reads = {&shape,
+                            &shape.kernel->parameters,
+                            shape.kernel->parameters.data(),
+                            &entry,
+                            entry.masks.data(),
+                            entry.values.data(),
+                            &entry.launch_class->launches,
+                            &entry.launch_class->next_reads.back()};
+  }
+  for (const void* address : latest_class_->next_reads) __builtin_prefetch(address);
 }
 
 ClassBook::Shape* ClassBook::find_shape(const ShapeKey& key) {

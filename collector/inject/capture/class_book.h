@@ -33,11 +33,12 @@ struct KernelEntry {
   CUfunction function = nullptr;
   CUmodule module_handle = nullptr;
   std::shared_ptr<const Module> module;  // null if it is unknown
+  // Every launch reads these, which fit in one cache line.
+  alignas(64) std::vector<Parameter> parameters;
+  std::size_t argument_bytes = 0;
   Module::Kernel code;
   bool may_wait_for_others = true;
   bool is_wanted = false;
-  std::vector<Parameter> parameters;
-  std::size_t argument_bytes = 0;
 };
 
 // Whole words, ending in zeros. Only the rare kernel with over 4 KiB of them costs an allocation.
@@ -99,6 +100,7 @@ class ClassBook {
 
   // Null if it is new.
   Shape* find_shape(const ShapeKey& key);
+  void prepare_for_next(const Shape& shape, const ArgumentClasses::Entry& entry);
   const KernelEntry* find_kernel(CUcontext context, CUfunction handle);
   std::optional<KernelEntry> describe_kernel(CUcontext context, CUfunction handle);
   LaunchClass* add_class(Shape& shape, const ShapeKey& key, ArgumentClasses::Words arguments);
@@ -115,6 +117,7 @@ class ClassBook {
   std::deque<LaunchClass> class_store_;
   std::map<std::pair<CUcontext, CUfunction>, Checked> kernels_;
   Shapes shapes_;
+  LaunchClass* latest_class_ = nullptr;
   std::array<Shapes::value_type*, 256> recent_shapes_{};  // by a hash that is cheap, if poor
 };
 

@@ -1,6 +1,9 @@
 #include "collector/inject/stacks/host_stacks.h"
 
 #include <array>
+#include <chrono>
+
+#include "collector/inject/own_thread.h"
 
 namespace gprof::inject {
 namespace {
@@ -80,14 +83,18 @@ void HostStacks::graph_node_changed(CUpti_CallbackId event, const CUpti_GraphDat
   }
 }
 
+// The thread that has the mutex may have been stopped, or be exiting from a signal handler.
+std::unique_lock<std::timed_mutex> HostStacks::lock_if_recording() {
+  if (!session_.capture().on()) return {};
+  return {mutex_, std::chrono::system_clock::now() + std::chrono::milliseconds(100)};
+}
+
 void HostStacks::poll() {
-  const std::lock_guard lock(mutex_);
-  if (session_.capture().on()) pool_.record_old();
+  if (const auto lock = lock_if_recording()) pool_.record_old();
 }
 
 void HostStacks::program_is_ending() {
-  const std::lock_guard lock(mutex_);
-  if (session_.capture().on()) pool_.record_all();
+  if (const auto lock = lock_if_recording()) pool_.record_all();
 }
 
 template <class Work>
@@ -96,6 +103,9 @@ void HostStacks::for_torch(const Work& work) noexcept {
   if (!is_constructed_ || Session::if_started() != &session_ || session_.capture().has_ended()) {
     return;
   }
+  // So may this thread, if a signal handler has interrupted us.
+  if (call_depth > 0) return;
+  const OwnCalls own_calls;
   guarded([&] {
     const std::lock_guard lock(mutex_);
     work();

@@ -38,13 +38,14 @@ class HostStacks final : TorchListener {
   void block_changed(Address block, std::int64_t bytes, int device) noexcept override;
   void block_refused(std::int64_t bytes, int device) noexcept override;
 
+  std::unique_lock<std::timed_mutex> lock_if_recording();
   template <class Work>
   void for_torch(const Work& work) noexcept;
 
   Session& session_;
   std::atomic<bool> is_constructed_ = false;  // the hooks are set before that
   // It is never held over a call of CUDA, Python or PyTorch.
-  std::mutex mutex_;
+  std::timed_mutex mutex_;
   PoolBook pool_;
   HashTable<FrameId> graph_nodes_{1 << 20};  // by CUPTI's id
   StackTaker taker_;

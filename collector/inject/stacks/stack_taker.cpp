@@ -65,7 +65,7 @@ StackTaker::Line StackTaker::line_here() {
   Line line;
   if (thread.node != nullptr) {
     line = {node_frame(thread), Role::kCollector};  // our hook called the node
-  } else if (thread.is_worker) {
+  } else if (thread.role == AutogradThread::Role::kWorker) {
     line.frame = backward_.latest_backward_call();
   }
   if (is_in_python) line = {python_.add_below(line.frame), Role::kInterpreter};

@@ -70,13 +70,13 @@ Word on_next_number() {
 
 void on_start_workers(void* engine) {
   torch_listener.load()->backward_called(torch_thread_id.original.load()());
-  autograd_thread.has_called_backward = true;
+  if (autograd_thread.node == nullptr) autograd_thread.role = AutogradThread::Role::kCaller;
   start_workers.original.load()(engine);
 }
 
 void on_evaluate_node(void* engine, void* task, void* node, void* inputs, void* queue) {
   AutogradThread& thread = autograd_thread;
-  if (!thread.has_called_backward) thread.is_worker = true;
+  if (thread.role == AutogradThread::Role::kNone) thread.role = AutogradThread::Role::kWorker;
   // A node may throw, or run a backward pass of its own.
   const struct Restorer {
     AutogradThread& state;

@@ -21,12 +21,14 @@ struct NodeNumber {
 
 // What the calling thread does for autograd.
 struct AutogradThread {
+  // A worker is the engine's own, and evaluates nodes for those that call backward().
+  enum class Role : std::uint8_t { kNone, kCaller, kWorker };
+
   const void* node = nullptr;      // that it evaluates
   std::uint32_t node_frame = 0;    // for the listener; 0 when a node begins
   std::uint32_t python_depth = 0;  // how many frames it had when it called backward()
   std::uint32_t node_depth = 0;    // that, when the node began
-  bool has_called_backward = false;
-  bool is_worker = false;  // the engine's, which evaluates nodes for other threads
+  Role role = Role::kNone;
 };
 inline constinit thread_local AutogradThread autograd_thread;
 

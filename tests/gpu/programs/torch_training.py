@@ -47,6 +47,7 @@ def main():
     parser.add_argument("--layers", type=int, default=2)
     parser.add_argument("--style", choices=["eager", "compile", "graph"], default="eager")
     parser.add_argument("--paced", metavar="SOCKET")
+    parser.add_argument("--torch-profiler", action="store_true", help="with stacks")
     arguments = parser.parse_args()
     if arguments.paced:
         benchmark = socket.socket(socket.AF_UNIX)
@@ -79,6 +80,9 @@ def main():
             torch.cuda.synchronize()
         return time.perf_counter() - start
 
+    if arguments.torch_profiler:
+        profiler = torch.profiler.profile(with_stack=True)
+        profiler.start()
     while True:
         median = statistics.median(timed_step() for _ in range(arguments.steps))
         if not arguments.paced:
@@ -86,6 +90,10 @@ def main():
         benchmark.send(f"{median}\n".encode())
         if not benchmark.recv(1):
             break
+    if arguments.torch_profiler:
+        profiler.stop()
+        events = profiler.profiler.kineto_results.events()
+        assert any(each.device_type() == torch.autograd.DeviceType.CUDA for each in events)
 
     weights = b"".join(p.detach().cpu().numpy().tobytes() for p in model.parameters())
     print(hashlib.sha256(weights).hexdigest())
