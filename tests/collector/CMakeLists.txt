@@ -30,6 +30,7 @@ foreach(name libcupti.so.${CUDAToolkit_VERSION_MAJOR} libsanitizer-public.so)
 endforeach()
 
 add_library(no_locks MODULE stand_in/no_locks.cpp)
+add_library(faulty_reads MODULE stand_in/faulty_reads.cpp)
 add_library(python_probe MODULE python/probe.cpp)
 target_link_libraries(python_probe PRIVATE gprof_python)
 

@@ -137,6 +137,15 @@ def test_without_perf_events_only_running_native_code_lacks_its_line(gprof):
 
 
 @on_x86
+def test_a_rank_of_a_job_has_its_samples_named_and_packed(gprof):
+    gprof.environment |= {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "2", "SLURM_STEP_ID": "0"}
+    sleeping, *_ = phases_of(gprof, gprof.program("phases"))
+    assert not Path(f"{gprof.trace}.parts").exists()
+    lines = {(Path(line["file"]).name, line["line"]) for line in gprof.report()["host_lines"]}
+    assert ("phases.cpp", sleeping.line) in lines
+
+
+@on_x86
 def test_where_memory_cannot_be_read_a_notice_says_so_and_states_remain(gprof):
     found = native_phases(gprof, preexec_fn=refusing(PROCESS_VM_READV))
     assert found == {name: (name, False) for name in ("running", *BLOCKED)}
@@ -155,3 +164,13 @@ def test_only_the_recorded_stretch_has_samples(gprof):
 def test_no_stacks_switches_sampling_off(gprof):
     assert len(phases_of(gprof, gprof.program("phases"), "--no-stacks")) == 4
     assert samples_in(gprof.trace) == []
+
+
+def test_a_fault_in_the_sampler_costs_only_the_later_samples(gprof):
+    gprof.environment["LD_PRELOAD"] = str(gprof.test_bin / "libfaulty_reads.so")
+    run = gprof.profile(
+        ["sh", "-c", '"$@"; exit 7', "sh", *gprof.program("phases")], "--mode=trace"
+    )
+    assert (run.status, run.report["complete"], run.report.launches()) == (7, True, {"add_one": 2})
+    assert "sampling-stopped" in run.report.notices()
+    assert not Path(f"{gprof.trace}.parts").exists()

@@ -19,11 +19,18 @@ std::optional<Content> content_of_chunk(const format::Chunk& chunk) {
   return std::get<Content>(format::decode_payload(format::decompress(chunk)).value());
 }
 
+pid_t holder_of_lock(const format::File& file) {
+  struct flock lock {};
+  lock.l_type = F_WRLCK;
+  return ::fcntl(file.descriptor(), F_GETLK, &lock) == 0 ? lock.l_pid : 0;
+}
+
 // Its descriptors tell without a look at the trace's folder, which many ranks may share.
 std::vector<std::filesystem::path> parts_open_in(pid_t process, const inject::Settings& settings) {
   std::vector<std::filesystem::path> files;
   for (const int descriptor : descriptors_of(process)) {
-    const std::string target = link_target(process_path(process, "fd/" + std::to_string(descriptor)));
+    const std::string target =
+        link_target(process_path(process, "fd/" + std::to_string(descriptor)));
     if (!target.empty()) files.emplace_back(target);
   }
   if (files.empty()) {  // it hides them
@@ -48,8 +55,10 @@ std::unique_ptr<GuestPart> GuestPart::of(pid_t process, const inject::Settings& 
       std::unique_ptr<GuestPart> part(new GuestPart(path));
       if (format::read_header(part->file_).run != settings.run) continue;
       part->read_on();
-      // A forked child also has its parent's open.
-      if (static_cast<pid_t>(part->process_.pid) == process) return part;
+      // A forked child also has its parent's open. The lock tells sooner than the contents.
+      const pid_t writer =
+          part->has_begun() ? static_cast<pid_t>(part->process_.pid) : holder_of_lock(part->file_);
+      if (writer == process) return part;
     } catch (const format::TraceError&) {
       // It has finished meanwhile.
     }
@@ -64,7 +73,8 @@ void GuestPart::read_on() {
     position_ = scanner.position();
     id_ = chunk->part;
     if (const auto process = content_of_chunk<format::ProcessInfo>(*chunk)) process_ = *process;
-    if (const auto turn = content_of_chunk<format::CaptureSwitch>(*chunk)) switches_.push_back(*turn);
+    if (const auto turn = content_of_chunk<format::CaptureSwitch>(*chunk))
+      switches_.push_back(*turn);
     has_met_gpu_ = has_met_gpu_ || content_of_chunk<format::DeviceInfo>(*chunk);
     has_ended_ = has_ended_ || content_of_chunk<format::ProcessEnd>(*chunk);
     if (chunk->kind == format::Payload(std::vector<format::ApiRecord>{}).index()) calls.swap(chunk);

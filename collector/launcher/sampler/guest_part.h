@@ -17,12 +17,14 @@ namespace gprof::launcher {
 
 class GuestPart {
  public:
-  // Nothing if the process writes none for this run, or has yet to begin.
+  // Nothing if the process writes none for this run, or has yet to open it.
   static std::unique_ptr<GuestPart> of(pid_t process, const inject::Settings& settings);
 
   // Takes in what has been written since. That lags by a fraction of a second.
   void read_on();
 
+  // Until then, the functions below know nothing.
+  [[nodiscard]] bool has_begun() const { return process_.pid != 0; }
   [[nodiscard]] format::PartId id() const { return id_; }
   [[nodiscard]] bool has_met_gpu() const { return has_met_gpu_; }
   [[nodiscard]] bool has_ended() const { return has_ended_; }

@@ -28,7 +28,12 @@ std::uint64_t Pace::interval() const {
 
 // Together they get no more samples than one thread that feeds a GPU.
 std::uint64_t Pace::side_interval() const {
-  return interval() * std::max(busy_side_threads_, kSideThreadsAtFullPace);
+  return interval() * std::max(load_.busy_side_threads, kSideThreadsAtFullPace);
+}
+
+// Together they get no more than 200 samples a second.
+std::uint64_t Pace::idle_interval() const {
+  return kMillisecond * std::max<std::uint64_t>(200, 5 * load_.threads);
 }
 
 void Pace::adapt(const Load& load) {
@@ -40,7 +45,7 @@ void Pace::adapt(const Load& load) {
   stretch_for_cpu_ = std::clamp(stretch_for_cpu_, 1.0, kMostPaceStretch);
   stretch_for_disk_ =
       std::min(1 + static_cast<double>(load.records) / kRecordsAtFullPace, kMostPaceStretch);
-  busy_side_threads_ = load.busy_side_threads;
+  load_ = load;
 }
 
 double usable_cores() {

@@ -18,11 +18,14 @@ class Pace {
   [[nodiscard]] std::uint64_t interval() const;
   // For each of the others that is at work.
   [[nodiscard]] std::uint64_t side_interval() const;
+  // For each of them once it has waited in one place for long.
+  [[nodiscard]] std::uint64_t idle_interval() const;
 
   struct Load {
     double cpu_share = 0;  // of one core, that the sampler has lately taken
     std::size_t recorded_processes = 0;
     std::size_t busy_side_threads = 0;
+    std::size_t threads = 0;
     std::size_t records = 0;  // written so far, for each recorded process
   };
   // Called about ten times a second.
@@ -32,7 +35,7 @@ class Pace {
   double cores_;
   double stretch_for_cpu_ = 1;
   double stretch_for_disk_ = 1;
-  std::size_t busy_side_threads_ = 0;
+  Load load_;
 };
 
 // The cores that this process may use, within its cgroup's quota.

@@ -54,9 +54,7 @@ void ProcessTree::finish() {
 
 Pace::Load ProcessTree::load() const {
   Pace::Load load{.recorded_processes = parts_.size(), .records = records_};
-  for (const auto& [pid, process] : processes_) {
-    load.busy_side_threads += process.busy_side_threads();
-  }
+  for (const auto& [pid, process] : processes_) process.count_threads(load);
   return load;
 }
 

@@ -61,6 +61,7 @@ std::vector<format::SampleRecord> SamplePart::take_recorded(std::uint64_t until)
 
 std::size_t SamplePart::write(std::uint64_t now) {
   guest_->read_on();
+  if (!guest_->has_begun()) return 0;
   std::vector<format::SampleRecord> samples = take_recorded(now - kLagOfSwitches);
   // The launcher would take a notice to explain why there is no GPU.
   const bool has_notices = !new_notices_.empty() && guest_->has_met_gpu();

@@ -118,10 +118,12 @@ void SampledProcess::stop() {
   }
 }
 
-std::size_t SampledProcess::busy_side_threads() const {
-  return std::ranges::count_if(threads_, [](const auto& entry) {
-    return entry.second.sampled && entry.second.sampled->is_busy_at_the_side();
-  });
+void SampledProcess::count_threads(Pace::Load& load) const {
+  for (const auto& [id, thread] : threads_) {
+    if (!thread.sampled) continue;
+    ++load.threads;
+    if (thread.sampled->is_busy_at_the_side()) ++load.busy_side_threads;
+  }
 }
 
 }  // namespace gprof::launcher

@@ -38,7 +38,7 @@ class SampledProcess {
 
   [[nodiscard]] const std::shared_ptr<SamplePart>& part() const { return part_; }
   [[nodiscard]] bool is_recorded() const { return is_recorded_; }
-  [[nodiscard]] std::size_t busy_side_threads() const;
+  void count_threads(Pace::Load& load) const;
 
  private:
   struct Thread {

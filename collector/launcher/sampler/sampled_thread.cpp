@@ -7,7 +7,6 @@
 namespace gprof::launcher {
 namespace {
 
-constexpr std::uint64_t kLongestSampleWait = 200 * kMillisecond;
 constexpr std::uint64_t kTimeToCountAsIdle = 1000 * kMillisecond;
 // If the sampler was held up for longer than this, the thread may have done anything meanwhile.
 constexpr std::uint64_t kLongestHoldUp = 20 * kMillisecond;
@@ -58,13 +57,13 @@ std::uint64_t SampledThread::visit(std::uint64_t now, const Pace& pace) {
 
   // The longer it has waited in one place, the less it matters just when that ends.
   const std::uint64_t idle = now - std::min(now, last_active_);
-  is_busy_ = idle < kTimeToCountAsIdle && run_.end != 0;
+  is_busy_ = idle < kTimeToCountAsIdle;
   if (idle >= kTimeToCountAsIdle && !feeds_gpu_) {
     state_.rest();
     perf_.reset();
   }
   const std::uint64_t relaxed = feeds_gpu_ ? std::min(idle / 512, 8 * interval) : idle / 8;
-  planned_wait_ = std::max(interval, std::min(relaxed, kLongestSampleWait));
+  planned_wait_ = std::max(interval, std::min(relaxed, pace.idle_interval()));
   // Half a tick early, so that it is taken at the nearest one.
   due_ = now + planned_wait_ - pace.interval() / 2;
   return due_;
@@ -83,6 +82,7 @@ void SampledThread::sample(std::uint64_t interval) {
     part_.tell(sampling_refused());
   }
   HostState state = seen->state;
+  if (state == HostState::kRunning) last_active_ = time;
   if (python != nullptr) {
     const std::optional<FrameTree::Node> node = stacks_.python_stack(*python, memory_);
     if (!node) return;
@@ -141,9 +141,7 @@ void SampledThread::note_native(std::uint64_t time, format::HostState state, con
 
 void SampledThread::note(std::uint64_t time, format::HostState state, FrameTree::Node node) {
   const bool is_same = run_.end != 0 && state == run_.state && node == run_.frame;
-  if (!is_same || state == format::HostState::kRunning || state == format::HostState::kCollecting) {
-    last_active_ = time;
-  }
+  if (!is_same) last_active_ = time;
   if (!is_same || time - run_.end > 3 * planned_wait_ + kLongestHoldUp) {
     // A sample of the kernel's may be a little later than our own look.
     if (time < run_.end && run_.end - time < kLongestHoldUp) time = run_.end;

@@ -27,14 +27,13 @@ void phase(const std::string& name, int line, const Work& work) {
 SCENARIO(phases) {
   using std::chrono::steady_clock;
   count_to(1);
-  std::this_thread::sleep_for(kPhaseLength);
-  const auto end = steady_clock::now() + kPhaseLength;
+  const auto end = steady_clock::now() + 2 * kPhaseLength;
   std::promise<void> never;
   std::array<int, 2> ends{};
   pollfd silent{::pipe(ends.data()) == 0 ? ends[0] : -1, POLLIN, 0};
   // clang-format off
-  phase("running", __LINE__, [&] { while (steady_clock::now() < end) {} });
   phase("sleeping", __LINE__, [&] { std::this_thread::sleep_for(kPhaseLength); });
+  phase("running", __LINE__, [&] { while (steady_clock::now() < end) {} });
   phase("lock", __LINE__, [&] { never.get_future().wait_for(kPhaseLength); });
   phase("peer", __LINE__, [&] { if (::poll(&silent, 1, kPhaseLength / 1ms) != 0) ::_exit(5); });
   // clang-format on
