@@ -1,6 +1,7 @@
 #include "collector/launcher/sampler/perf_samples.h"
 
 #include <linux/perf_event.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -20,6 +21,7 @@ constexpr std::size_t kPerfPageBytes = 4096;
 // A user may lock 516 KiB of these for each core.
 constexpr std::size_t kPerfRingBytes = 64 << 10;
 constexpr std::uint32_t kCopiedStackBytes = 12 << 10;
+constexpr std::uint64_t kFaultsInASample = 256;
 constexpr std::uint64_t kFrameStackAndInstruction = 0b111 << 6;  // of x86's registers
 
 // What comes between a sample's header and its copy of the stack.
@@ -32,11 +34,11 @@ struct PerfSampleStart {
   std::uint64_t stack_room;
 };
 
-int open_perf_clock(pid_t thread, std::uint64_t period, bool also_in_kernel) {
+int open_perf_event(pid_t thread, perf_sw_ids counted, std::uint64_t period, bool also_in_kernel) {
   perf_event_attr event{};
   event.size = sizeof event;
   event.type = PERF_TYPE_SOFTWARE;
-  event.config = PERF_COUNT_SW_TASK_CLOCK;
+  event.config = counted;
   event.sample_period = period;
   event.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   event.sample_regs_user = kFrameStackAndInstruction;
@@ -55,17 +57,22 @@ int open_perf_clock(pid_t thread, std::uint64_t period, bool also_in_kernel) {
 
 PerfSamples::PerfSamples(pid_t thread, std::uint64_t period) : period_(period) {
   if (!KeptDescriptor::has_room()) return;
-  // Samples of the time in the kernel, such as that of page faults, take more rights.
-  int event = open_perf_clock(thread, period, /*also_in_kernel=*/true);
-  if (event < 0) event = open_perf_clock(thread, period, /*also_in_kernel=*/false);
-  was_refused_ = event < 0 && errno != ESRCH && errno != EMFILE;
-  if (event < 0) return;
-  event_.reset(event);
+  clock_.reset(open_perf_event(thread, PERF_COUNT_SW_TASK_CLOCK, period, /*also_in_kernel=*/true));
+  const bool sees_kernel = clock_.get() >= 0;
+  if (!sees_kernel) clock_.reset(open_perf_event(thread, PERF_COUNT_SW_TASK_CLOCK, period, false));
+  if (clock_.get() < 0) {
+    was_refused_ = errno != ESRCH && errno != EMFILE;
+    return;
+  }
   ring_ = ::mmap(nullptr, kPerfPageBytes + kPerfRingBytes, PROT_READ | PROT_WRITE, MAP_SHARED,
-                 event, 0);
+                 clock_.get(), 0);
   if (ring_ == MAP_FAILED) {
     ring_ = nullptr;
-    event_.reset();
+    clock_.reset();
+  } else if (!sees_kernel) {
+    // That takes more rights. Code that fills new memory is mostly in there, but its faults show.
+    page_faults_.reset(open_perf_event(thread, PERF_COUNT_SW_PAGE_FAULTS, kFaultsInASample, false));
+    ::ioctl(page_faults_.get(), PERF_EVENT_IOC_SET_OUTPUT, clock_.get());
   }
 }
 

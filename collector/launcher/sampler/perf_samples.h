@@ -37,7 +37,8 @@ class PerfSamples {
   void copy_out(std::uint64_t position, void* to, std::size_t bytes) const;
 
   std::uint64_t period_;
-  KeptDescriptor event_;
+  KeptDescriptor clock_;
+  KeptDescriptor page_faults_;
   void* ring_ = nullptr;
   bool was_refused_ = false;
   std::string stack_;

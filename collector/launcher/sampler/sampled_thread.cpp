@@ -15,8 +15,8 @@ constexpr std::uint64_t kMissablePerfSamples = 5;
 const format::Notice& sampling_refused() {
   static const format::Notice notice{
       "sampling-refused",
-      "This system does not let gprof-collect look into the program's threads, so idle time is "
-      "put down to the line of the next CUDA call. gVisor refuses that, as does "
+      "This system hides the program's threads or their memory from gprof-collect, so idle time "
+      "may lack its cause, or have only the line of the next CUDA call. gVisor does that, as does "
       "kernel.yama.ptrace_scope above 1."};
   return notice;
 }
@@ -39,7 +39,7 @@ SampledThread::SampledThread(pid_t process, pid_t thread, bool is_of_child, Stac
       state_(process, thread),
       memory_(process),
       is_first_(thread == process),
-      last_active_(inject::now()),
+      last_active_(inject::now() - kTimeToCountAsIdle),  // most threads of a pool only wait
       run_{.thread = static_cast<std::uint32_t>(thread),
            .child = is_of_child ? static_cast<std::uint32_t>(process) : 0} {}
 
@@ -47,6 +47,7 @@ void SampledThread::set_feeds_gpu() {
   if (feeds_gpu_) return;
   feeds_gpu_ = true;
   due_ = 0;
+  last_active_ = inject::now();
 }
 
 std::uint64_t SampledThread::visit(std::uint64_t now, const Pace& pace) {
@@ -141,7 +142,7 @@ void SampledThread::note_native(std::uint64_t time, format::HostState state, con
 
 void SampledThread::note(std::uint64_t time, format::HostState state, FrameTree::Node node) {
   const bool is_same = run_.end != 0 && state == run_.state && node == run_.frame;
-  if (!is_same) last_active_ = time;
+  if (!is_same && run_.end != 0) last_active_ = time;
   if (!is_same || time - run_.end > 3 * planned_wait_ + kLongestHoldUp) {
     // A sample of the kernel's may be a little later than our own look.
     if (time < run_.end && run_.end - time < kLongestHoldUp) time = run_.end;

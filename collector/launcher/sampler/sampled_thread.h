@@ -44,7 +44,7 @@ class SampledThread {
   std::optional<PerfSamples> perf_;
   bool is_first_;  // of its process
   bool feeds_gpu_ = false;
-  bool is_busy_ = true;
+  bool is_busy_ = false;
 
   std::uint64_t due_ = 0;
   std::uint64_t planned_wait_ = 0;
