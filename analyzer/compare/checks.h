@@ -43,13 +43,14 @@ inline constexpr Figure kCopyBytes{"copy-bytes", "bytes copied", Unit::kBytes, "
 inline constexpr Figure kCopyTime{"copy-time", "time of copies", Unit::kDuration, "5%"};
 inline constexpr Figure kBusyTime{"busy-time", "busy time of the GPUs", Unit::kDuration, "5%"};
 inline constexpr Figure kSpan{"span", "time from first GPU work to last", Unit::kDuration, "5%"};
+inline constexpr Figure kStepTime{"step-time", "time of a steady step", Unit::kDuration, "off"};
 inline constexpr Figure kPeakMemory{"peak-memory", "peak device memory", Unit::kBytes, "off"};
 inline constexpr Figure kRunTime{"run-time", "time of the run", Unit::kDuration, "off"};
 
 inline constexpr std::array kFigures = {
     &kTime,     &kTotalTime,  &kLaunches,     &kRegisters,    &kLocalBytes, &kLocalAccesses,
     &kSectors,  &kWavefronts, &kInstructions, &kSharedMemory, &kCopies,     &kCopyBytes,
-    &kCopyTime, &kBusyTime,   &kSpan,         &kPeakMemory,   &kRunTime};
+    &kCopyTime, &kBusyTime,   &kSpan,         &kPeakMemory,   &kRunTime,    &kStepTime};
 
 // Shown when it changes, and never judged.
 inline constexpr Figure kOccupancy{"occupancy", "theoretical occupancy", Unit::kShare, "off"};

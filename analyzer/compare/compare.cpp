@@ -8,6 +8,7 @@
 #include "analyzer/compare/finding_changes.h"
 #include "analyzer/compare/kernel_changes.h"
 #include "analyzer/compare/run_changes.h"
+#include "analyzer/compare/steady_runs.h"
 #include "analyzer/text/safe_text.h"
 
 namespace gprof::analyzer::compare {
@@ -105,9 +106,13 @@ std::size_t Comparison::count(Outcome outcome) const {
   return static_cast<std::size_t>(total);
 }
 
-Comparison compare_runs(const Snapshot& before, const Snapshot& after, const Limits& limits,
-                        const std::vector<AcceptedEntry>& accepted) {
+Comparison compare_runs(const Snapshot& whole_before, const Snapshot& whole_after,
+                        const Limits& limits, const std::vector<AcceptedEntry>& accepted) {
+  const std::shared_ptr<const SteadyRuns> steady = steady_runs(whole_before, whole_after);
+  const Snapshot& before = steady ? steady->before : whole_before;
+  const Snapshot& after = steady ? steady->after : whole_after;
   Comparison comparison{.runs = {&before, &after},
+                        .steady_copies = steady,
                         .same_gpus = !before.coverage.devices || !after.coverage.devices
                                          ? before.gpu_names == after.gpu_names
                                          : before.gpu_models == after.gpu_models};
@@ -120,6 +125,11 @@ Comparison compare_runs(const Snapshot& before, const Snapshot& after, const Lim
   }
   for (const Kernel* kernel : retuned_kernels(kernels)) {
     judge.leave_to_totals(kernel, "its library chose other kernels for some calls");
+  }
+  for (const KernelPair& kernel : kernels) {
+    if (kernel.matched() && kernel.before->was_tuned && kernel.after->was_tuned &&
+        (kernel.reshaped || kernel.before->names.label != kernel.after->names.label))
+      judge.leave_to_totals(&kernel.after->names, "its autotuner chose another configuration");
   }
   TimeSums all_kernels;
   for (const KernelPair& kernel : kernels) {

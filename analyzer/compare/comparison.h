@@ -1,6 +1,7 @@
 // Every number and judgement about two runs. Views only lay these out. docs/compare.md explains it.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -69,9 +70,12 @@ struct Gap {
   std::string reason;
 };
 
-// Its pointers are into the two snapshots. Its strings are safe text.
+struct SteadyRuns;
+
+// Its pointers are into the two snapshots, or into its own copies. Its strings are safe text.
 struct Comparison {
   Pair<Snapshot> runs;
+  std::shared_ptr<const SteadyRuns> steady_copies;
   bool same_gpus = true;
   std::vector<std::string> alerts;
   std::vector<Change> totals;

@@ -117,6 +117,7 @@ class TotalsJudge {
         add({figure});
       }
     }
+    add_step_time();
     return std::move(totals_);
   }
 
@@ -124,6 +125,23 @@ class TotalsJudge {
   void add(Change change) {
     judge_.judge(change, nullptr);
     totals_.push_back(std::move(change));
+  }
+
+  void add_step_time() {
+    if (!before_.steps || !after_.steps) {
+      return judge_.cannot_compare(
+          kStepTime, nullptr,
+          fmt::format("no loop is most of the run {}", which_runs(!before_.steps, !after_.steps)));
+    }
+    const StepFigures& faster =
+        before_.steps->median <= after_.steps->median ? *before_.steps : *after_.steps;
+    const auto step = static_cast<double>(faster.median);
+    const double spread =
+        static_cast<double>(faster.p90 - faster.p10) / std::sqrt(static_cast<double>(faster.count));
+    add({&kStepTime, static_cast<double>(before_.steps->median),
+         static_cast<double>(after_.steps->median),
+         step * (kKernelNoise * faster.busy_share + kHostNoise * (1 - faster.busy_share)) +
+             spread});
   }
 
   void note_unrecorded(const Figure& figure, bool before, bool after) {

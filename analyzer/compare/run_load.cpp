@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <queue>
-#include <span>
+#include <utility>
 
 #include "analyzer/stats/call_kinds.h"
 #include "analyzer/stats/first_launch.h"
@@ -104,7 +104,7 @@ void Stretches::add(Time stretch) {
   squares += unsteady * unsteady;
 }
 
-void RunLoad::add(const Trace& group, const Renumbering& places, Time shift) {
+void RunLoad::add(const Trace& group, const Renumbering& places, Time shift, Time from) {
   constexpr std::size_t kMostBins = 1 << 16;
   const std::vector<CallKind> kinds = call_kinds(group);
   std::vector<Time> times;
@@ -116,20 +116,27 @@ void RunLoad::add(const Trace& group, const Renumbering& places, Time shift) {
   launch_calls_.add(Distribution(std::move(times)));
 
   for (const GpuOp& op : group.ops) {
-    if (op.kind != OpKind::kCopy || !op.span.valid()) continue;
+    if (op.kind != OpKind::kCopy || !op.span.valid() || op.span.start < from) continue;
     const Transfer& copy = group.transfers[op.detail];
     CopyLoad& load = copies_[{copy.kind, is_paced_by_host(copy)}];
     load.time.add(op.span.duration());
     load.count += static_cast<double>(group.count_of(op));
     load.bytes += static_cast<double>(copy.bytes);
   }
-  add_work(group, places, shift);
+  add_work(group, places, shift, from);
 }
 
-void RunLoad::add_work(const Trace& group, const Renumbering& places, Time shift) {
+void RunLoad::add_work(const Trace& group, const Renumbering& places, Time shift, Time from) {
   Frontier any_gpu;
+  std::vector<Frontier> each_gpu(group.gpus.size());
   Span work;
   for (const GpuOp& op : group.ops) {
+    if (op.span.start < from) {
+      if (is_timed(op))
+        busy_before_ +=
+            static_cast<double>(each_gpu[group.context_of(op).gpu].advance(op.span).duration());
+      continue;
+    }
     if (op.kind == OpKind::kMemset) ++span_.memsets;
     if (is_timed(op)) {
       timed_ += static_cast<double>(group.work_of(op).duration());
@@ -151,12 +158,19 @@ void RunLoad::add_work(const Trace& group, const Renumbering& places, Time shift
     const auto share_of_group = [&](const CollectiveLaunch& launch) {
       return launch.exposed / std::ssize(ranks);
     };
-    span_.first_collectives += static_cast<double>(share_of_group(rank.launches.front()));
-    for (const CollectiveLaunch& launch : std::span(rank.launches).subspan(1))
-      span_.collectives.add(share_of_group(launch));
+    bool is_first = true;
+    for (const CollectiveLaunch& launch : rank.launches) {
+      if (launch.span.start < from) continue;
+      if (std::exchange(is_first, false)) {
+        span_.first_collectives += static_cast<double>(share_of_group(launch));
+      } else {
+        span_.collectives.add(share_of_group(launch));
+      }
+    }
   }
   // While only other groups worked.
-  if (ranks.empty()) span_.longest_gaps.add(work.start + shift - analysis_.times.work.start);
+  if (ranks.empty() && from == kNoTime)
+    span_.longest_gaps.add(work.start + shift - analysis_.times.work.start);
   span_.longest_gaps.add(analysis_.times.work.end - work.end - shift);
 }
 
@@ -164,7 +178,7 @@ std::optional<WorkSpan> RunLoad::work_span() const {
   const bool is_laid_out = job_.coverage.placement == Placement::kEndToEnd;
   if (is_laid_out || job_.is_untimed() || span_.groups == 0) return std::nullopt;
   WorkSpan span = span_;
-  double busy = 0;
+  double busy = -busy_before_;
   for (const GpuUse& gpu : analysis_.times.gpus) busy += static_cast<double>(gpu.busy);
   span.overlapped = std::max(timed_ - busy, 0.0);
   span.busy_by_gpu += busy;

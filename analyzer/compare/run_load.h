@@ -54,7 +54,8 @@ class RunLoad {
  public:
   RunLoad(const Trace& job, const Analysis& analysis) : job_(job), analysis_(analysis) {}
 
-  void add(const Trace& group, const Renumbering& places, Time shift);
+  // Work that began before `from`, on the group's time axis, is left out.
+  void add(const Trace& group, const Renumbering& places, Time shift, Time from = kNoTime);
 
   // The median time of a launch call, which tells how fast the host was.
   [[nodiscard]] std::optional<Time> typical_launch_call() const { return launch_calls_.median(); }
@@ -63,7 +64,7 @@ class RunLoad {
   [[nodiscard]] std::optional<WorkSpan> work_span() const;
 
  private:
-  void add_work(const Trace& group, const Renumbering& places, Time shift);
+  void add_work(const Trace& group, const Renumbering& places, Time shift, Time from);
 
   const Trace& job_;
   const Analysis& analysis_;
@@ -71,6 +72,7 @@ class RunLoad {
   std::map<CopyClass, CopyLoad> copies_;
   WorkSpan span_;  // summed over the groups
   double timed_ = 0;
+  double busy_before_ = 0;  // with work that is left out, summed over the GPUs
 };
 
 }  // namespace gprof::analyzer::compare

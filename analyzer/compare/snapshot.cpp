@@ -7,6 +7,7 @@
 #include <map>
 
 #include "analyzer/model/nccl_kernels.h"
+#include "analyzer/present/step_wording.h"
 #include "analyzer/present/wording.h"
 #include "analyzer/rules/old_counters.h"
 #include "analyzer/stats/sweep.h"
@@ -81,16 +82,22 @@ std::vector<SpanSet> fault_times(const Trace& trace) {
 // Every launch's duration, and the numbers of those that were counted.
 class LaunchLog {
  public:
-  explicit LaunchLog(const Trace& trace)
+  LaunchLog(const Trace& trace, const Analysis& analysis)
       : by_shape_(trace.shapes.size()),
+        is_judged_(trace.shapes.size()),
+        trials_(trace.shapes.size()),
         faulting_(trace.shapes.size()),
         classes_(trace.configs.size()) {
     for (const SourceSample& sample : trace.source_samples) {
       numbers_[{sample.launch.config, sample.launch.start}];
     }
+    for (const KernelStats& kernel : analysis.kernels) {
+      for (const ShapeStats& shape : kernel.shapes)
+        is_judged_[shape.shape] = shape.judged.launches > 0;
+    }
   }
 
-  void add(const Trace& group, const Renumbering& places, Time shift) {
+  void add(const Trace& group, const Steps& steps, const Renumbering& places, Time shift) {
     const std::vector<SpanSet> faults = fault_times(group);
     for (const GpuOp& op : group.ops) {
       if (op.kind != OpKind::kKernel) continue;
@@ -98,6 +105,13 @@ class LaunchLog {
       const Index config = places.first_config + op.detail;
       const Index shape = places.shapes[own.shape];
       const Index process = places.first_process + own.process;
+      const SetApart apart = steps.set_apart(group, op);
+      if (apart == SetApart::kAutotuning) {
+        ++trials_[shape];
+        continue;
+      }
+      // How many steps it takes to warm up varies, so those launches count, at the median.
+      const bool is_typical = apart == SetApart::kNo || !is_judged_[shape];
       std::vector<Time>& durations = by_shape_[shape][process];
       const auto counted = numbers_.find({config, op.span.start + shift});
       if (counted != numbers_.end() && op.span.valid()) {
@@ -106,8 +120,8 @@ class LaunchLog {
       if (is_timed(op)) add_capped(faulting_[shape], faults[own.process].overlap(op.span));
       Class& launched = classes_[config];
       if (!launched.first) launched.first = LaunchNumber(process, durations.size());
-      if (op.span.valid()) add_capped(launched.time, op.span.duration());
-      durations.push_back(is_timed(op) ? group.work_of(op).duration() : kNoTime);
+      if (op.span.valid() && is_typical) add_capped(launched.time, op.span.duration());
+      durations.push_back(is_timed(op) && is_typical ? group.work_of(op).duration() : kNoTime);
     }
   }
 
@@ -122,6 +136,8 @@ class LaunchLog {
   }
 
   [[nodiscard]] Time faulting(Index shape) const { return faulting_[shape]; }
+
+  [[nodiscard]] std::uint64_t trials(Index shape) const { return trials_[shape]; }
 
   std::vector<Time> take_durations(Index shape) {
     std::vector<Time> all;
@@ -138,8 +154,10 @@ class LaunchLog {
   };
 
   std::vector<std::map<Index, std::vector<Time>>> by_shape_;  // and by process
-  std::vector<Time> faulting_;                                // by shape
-  std::vector<Class> classes_;                                // by config
+  std::vector<bool> is_judged_;                               // these three are by shape
+  std::vector<std::uint64_t> trials_;
+  std::vector<Time> faulting_;
+  std::vector<Class> classes_;  // by config
   std::map<std::pair<Index, Time>, std::optional<LaunchNumber>> numbers_;
 };
 
@@ -221,7 +239,8 @@ ShapeSnapshot snapshot_of(const Trace& trace, const ShapeStats& stats, LaunchLog
       .dynamic_shared_bytes = launched.dynamic_shared_bytes,
       .gpu_model = model_of(trace.gpus[trace.configs[stats.configs.front()].gpu].info),
       .durations = log.take_durations(stats.shape),
-      .launches = stats.timing.launches,
+      .launches = stats.timing.launches - log.trials(stats.shape),
+      .is_set_apart = stats.judged.launches == 0,
       .resources = stats.known_resources};
   describe_spread(shape);
   if (const Timing& timing = stats.timing; timing.total && !timing.median) {
@@ -241,6 +260,7 @@ ShapeSnapshot snapshot_of(const Trace& trace, const ShapeStats& stats, LaunchLog
   }
   if (stats.occupancy) shape.occupancy = stats.occupancy->share;
   for (const WeightedSample& weighted : stats.source_samples) {
+    if (weighted.time == 0 && !shape.counted.empty()) continue;  // it speaks only for a warm-up
     shape.counted.push_back(snapshot_of(trace.source_samples[weighted.sample], weighted.time, log));
   }
   return shape;
@@ -261,17 +281,43 @@ FindingSnapshot snapshot_of(const Trace& trace, const Finding& finding) {
   return copy;
 }
 
+// Where the steady steps begin, unless anything before them is judged.
+std::optional<Time> end_of_set_up(const Trace& group, const Steps& steps) {
+  if (group.ops.empty()) return 0;
+  if (steps.loops.empty()) return std::nullopt;
+  const Time from = std::ranges::min_element(steps.loops, {}, [](const Loop& loop) {
+                      return loop.steady.start;
+                    })->steady.start;
+  Time judged = 0;
+  for (const GpuOp& op : group.ops) {
+    if (op.span.start >= from) break;
+    if (steps.set_apart(group, op) == SetApart::kNo) add_capped(judged, op.span.duration());
+  }
+  constexpr Time kNegligiblePart = 50;  // as where another stream has run a little ahead
+  return judged <= steps.busy / kNegligiblePart ? std::optional(from) : std::nullopt;
+}
+
 Snapshot snapshot_of(std::string path, const Trace& trace, const Analysis& analysis,
                      const std::function<void(const GroupVisitor&)>& for_each) {
   Snapshot run{.path = std::move(path)};
   describe_run(trace, analysis, run);
 
-  LaunchLog log(trace);
+  LaunchLog log(trace, analysis);
   RunLoad load(trace, analysis);
+  RunLoad steady_load(trace, analysis);
+  if (leads_with_steps(analysis)) run.steps = analysis.steps;
+  bool has_steady_load = run.steps && run.steps->launches > 1;
   for_each([&](const Trace& group, const Renumbering& places, Time shift) {
-    log.add(group, places, shift);
+    const Steps steps = find_steps(group, observed_time(group));
+    run.sets_launches_apart |= !steps.apart_ops.empty();
+    log.add(group, steps, places, shift);
     load.add(group, places, shift);
+    const std::optional<Time> from = end_of_set_up(group, steps);
+    has_steady_load = has_steady_load && from;
+    if (has_steady_load) steady_load.add(group, places, shift, *from);
   });
+  if (const std::optional<WorkSpan> span = steady_load.work_span(); span && has_steady_load)
+    run.steady = {steady_load.copies(), *span};
   run.copy_loads = load.copies();
   run.launch_call = load.typical_launch_call();
   run.span = load.work_span();
@@ -281,6 +327,11 @@ Snapshot snapshot_of(std::string path, const Trace& trace, const Analysis& analy
   for (const KernelStats& stats : analysis.kernels) {
     kernel_positions[stats.kernel] = static_cast<Index>(run.kernels.size());
     KernelSnapshot kernel{stats.kernel, trace.kernels[stats.kernel], stats.timing};
+    kernel.was_tuned = std::ranges::any_of(stats.shapes, [&](const ShapeStats& shape) { return log.trials(shape.shape) > 0; });
+    if (stats.judged.median) {
+      kernel.timing.median = stats.judged.median;
+      kernel.timing.work_median = stats.judged.work_median;
+    }
     for (const ShapeStats& shape : stats.shapes) {
       shape_positions[shape.shape] = static_cast<Index>(kernel.shapes.size());
       kernel.shapes.push_back(snapshot_of(trace, shape, log));

@@ -33,7 +33,8 @@ struct ShapeSnapshot {
   std::uint32_t dynamic_shared_bytes = 0;
   std::string gpu_model;
   std::vector<Time> durations;  // by process and start, without waiting; kNoTime if not timed
-  std::uint64_t launches = 0;
+  std::uint64_t launches = 0;   // without an autotuner's trials; a warm-up's count as not timed
+  bool is_set_apart = false;    // all its launches are
   // The median of the true durations, and the range in which it is likely to lie. An imported
   // summary has only the mean, which then stands for it.
   std::optional<Time> median;
@@ -61,6 +62,7 @@ struct KernelSnapshot {
   Index kernel = 0;  // in Trace::kernels
   Kernel names;
   Timing timing;
+  bool was_tuned = false;
   std::vector<ShapeSnapshot> shapes;  // most time first
 };
 
@@ -79,6 +81,12 @@ struct FindingSnapshot {
   std::string place;
   std::string quote;
   std::string title;
+};
+
+// From the first steady step on.
+struct SteadyLoad {
+  std::map<CopyClass, CopyLoad> copy_loads;
+  WorkSpan span;
 };
 
 struct Snapshot {
@@ -106,6 +114,9 @@ struct Snapshot {
   std::optional<Time> copy_time;
   std::map<CopyClass, CopyLoad> copy_loads;
   std::optional<WorkSpan> span;
+  std::optional<StepFigures> steps;  // only if they are most of the run
+  std::optional<SteadyLoad> steady;  // only if, besides, all that came before them is set apart
+  bool sets_launches_apart = false;
   std::optional<Time> launch_call;
   std::optional<std::uint64_t> peak_memory_bytes;
 

@@ -4,10 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <vector>
 
 #include "analyzer/stats/host/idle_wording.h"
+#include "analyzer/stats/host/place_wording.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 
@@ -19,9 +19,10 @@ bool leads_with_steps(const Analysis& analysis) {
 
 std::string describe_steps(const Analysis& analysis) {
   const Steps& steps = analysis.steps;
-  return fmt::format("A step takes {}, with {} busy {} of the time ({}).",
-                     format_duration(steps.median), analysis.times.used_gpus > 1 && steps.loops.size() > 1 ? "the GPUs" : "the GPU",
-                     format_share(steps.busy_share), counted(steps.count, "steady step"));
+  return fmt::format(
+      "A step takes {}, with {} busy {} of the time ({}).", format_duration(steps.median),
+      analysis.times.used_gpus > 1 && steps.loops.size() > 1 ? "the GPUs" : "the GPU",
+      format_share(steps.busy_share), counted(steps.count, "steady step"));
 }
 
 std::string set_apart_remark(const Trace& trace, const Analysis& analysis) {
@@ -56,17 +57,15 @@ std::string slow_steps_remark(const Trace& trace, const Analysis& analysis) {
   const bool has_more = causes.size() > kCausesNamed;
   causes.resize(std::min(causes.size(), kCausesNamed));
   return fmt::format("{} steps are slow, up to {}: {}{}.", format_count(count),
-                     format_duration(worst.own), fmt::join(causes, "; "), has_more ? "; and more" : "");
+                     format_duration(worst.own), fmt::join(causes, "; "),
+                     has_more ? "; and more" : "");
 }
 
 std::string describe_slowness(const Trace& trace, const SlowStep& step) {
-  std::string text = step.cause            ? cause_in_words(*step.cause)
+  std::string text = step.cause             ? cause_in_words(*step.cause)
                      : step.kernel == kNone ? "more GPU work"
                                             : "more time in " + trace.kernels[step.kernel].label;
-  if (step.host) {
-    text += fmt::format(" at {}:{}", safe_text(std::filesystem::path(step.host->file).filename().string()),
-                        step.host->line);
-  }
+  if (step.host) text += " at " + place_in_words(*step.host);
   return text;
 }
 

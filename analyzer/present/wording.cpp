@@ -176,7 +176,7 @@ std::string no_findings_remark(const Analysis& analysis) {
   }
   const Time covered = time_with(analysis.kernels, &ShapeStats::source_time);
   constexpr double kNearlyAll = 0.9;
-  if (const double share = share_of(covered, analysis.kernel_time.value_or(0)).value_or(1);
+  if (const double share = share_of(covered, judged_kernel_time(analysis.kernels)).value_or(1);
       share < kNearlyAll) {
     return fmt::format(
         "No findings in the {} of kernel time that was measured; the rest is unknown.",

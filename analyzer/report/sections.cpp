@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <span>
 
 #include "analyzer/present/explain.h"
 #include "analyzer/present/next_command.h"
+#include "analyzer/present/step_wording.h"
 #include "analyzer/present/tables/tables.h"
 #include "analyzer/stats/addresses/pattern_wording.h"
 #include "analyzer/stats/host/place_wording.h"
@@ -31,18 +33,41 @@ void add_untimed_table(Document& page, const Table& kernels, std::size_t most) {
                         more > 0 ? format_count(more) + " more; " : ""));
 }
 
+// The costliest, with the times of their judged launches alone. Nothing if little is set apart.
+std::optional<std::vector<KernelStats>> judged_kernels(const Analysis& analysis, std::size_t most) {
+  constexpr Time kLittlePart = 20;
+  const Time all = analysis.kernel_time.value_or(0);
+  if (all - judged_kernel_time(analysis.kernels) <= all / kLittlePart) return std::nullopt;
+  if (!leads_with_steps(analysis) && analysis.steps.autotuning == 0) return std::nullopt;
+  std::vector<const KernelStats*> ranked;
+  for (const KernelStats& kernel : analysis.kernels) {
+    if (kernel.judged.launches > 0) ranked.push_back(&kernel);
+  }
+  std::ranges::stable_sort(ranked, std::greater(), &KernelStats::judged_share);
+  std::vector<KernelStats> kernels;
+  for (const KernelStats* each : std::span(ranked).first(std::min(most, ranked.size()))) {
+    KernelStats& kernel = kernels.emplace_back(*each);
+    kernel.timing = kernel.judged;
+    kernel.share = kernel.judged_share;
+  }
+  return kernels;
+}
+
 }  // namespace
 
 void add_kernel_table(Document& page, const Trace& trace, const Analysis& analysis,
-                      std::size_t most) {
+                      std::size_t most, Length length) {
   if (analysis.kernels.empty()) return;
-  const Table table = kernel_table(trace, analysis);
-  if (trace.is_untimed()) return add_untimed_table(page, table, most);
+  if (trace.is_untimed()) return add_untimed_table(page, kernel_table(trace, analysis), most);
+  const std::optional<std::vector<KernelStats>> judged =
+      length == Length::kBrief ? judged_kernels(analysis, most) : std::nullopt;
+  const std::vector<KernelStats>& kernels = judged ? *judged : analysis.kernels;
+  const Table table = kernel_table_of(trace, analysis, kernels);
   Grid grid =
       grid_of(table.only({"label", "launches", "work_ns", "share", "work_median_ns"}), most);
   grid.unknown = kUnknownMark;
   grid.headings.emplace_back("Occupancy");
-  const auto shown = std::span(analysis.kernels).first(grid.rows.size());
+  const auto shown = std::span(kernels).first(grid.rows.size());
   // With no verdict at all, the room is better spent on the names.
   const bool verdicts = std::ranges::any_of(shown, [](const KernelStats& kernel) {
     return kernel.main_shape().verdict.bound.has_value();
@@ -72,8 +97,10 @@ void add_kernel_table(Document& page, const Trace& trace, const Analysis& analys
 
   std::string legend = "occupancy: achieved of theoretical";
   if (verdicts) legend += "; DRAM: of peak";
-  if (shown.size() < table.size()) {
-    legend = fmt::format("{} more; {}", format_count(table.size() - shown.size()), legend);
+  if (judged) legend = "without what is set apart; " + legend;
+  if (shown.size() < analysis.kernels.size()) {
+    legend =
+        fmt::format("{} more; {}", format_count(analysis.kernels.size() - shown.size()), legend);
   }
   if (has_estimates(shown)) legend += "; ~ includes an estimate";
   if (any_unknown) legend += "; ? not measured";

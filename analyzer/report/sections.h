@@ -6,8 +6,9 @@
 
 namespace gprof::analyzer {
 
+// A brief one leaves out start-up, warm-up and autotuning, where those took much time.
 void add_kernel_table(Document& page, const Trace& trace, const Analysis& analysis,
-                      std::size_t most);
+                      std::size_t most, Length length);
 
 // `number` counts from 1.
 void add_finding(Document& page, const Trace& trace, const Finding& finding, std::size_t number,

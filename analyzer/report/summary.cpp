@@ -69,10 +69,22 @@ Document opening(const Trace& trace, const Analysis& analysis) {
   return page;
 }
 
+std::vector<NotMeasured> not_measured_and_judged(const Analysis& analysis) {
+  std::set<Index> set_apart;
+  for (const KernelStats& kernel : analysis.kernels) {
+    for (const ShapeStats& shape : kernel.shapes) {
+      if (shape.judged.launches == 0) set_apart.insert(shape.shape);
+    }
+  }
+  std::vector<NotMeasured> entries = analysis.not_measured;
+  std::erase_if(entries, [&](const NotMeasured& entry) { return set_apart.contains(entry.shape); });
+  return entries;
+}
+
 Document closing(const Trace& trace, const Analysis& analysis, std::string_view path) {
   Document page;
   std::vector<NotMeasuredGroup> groups =
-      group_by_reason(trace, analysis.kernels, analysis.not_measured);
+      group_by_reason(trace, analysis.kernels, not_measured_and_judged(analysis));
   const std::size_t shown = std::min(groups.size(), kMostReasons);
   std::set<std::string> reasons;
   for (std::size_t position = 0; position < shown; ++position) {
@@ -98,7 +110,7 @@ Document closing(const Trace& trace, const Analysis& analysis, std::string_view 
 Document middle(const Trace& trace, const Analysis& analysis, std::size_t kernels,
                 std::size_t findings) {
   Document page;
-  add_kernel_table(page, trace, analysis, kernels);
+  add_kernel_table(page, trace, analysis, kernels, Length::kBrief);
   add_kinds_in_brief(page, analysis);
   page.gap();
   add_host_lines(page, trace, analysis, kernels);

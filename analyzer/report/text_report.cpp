@@ -190,7 +190,7 @@ void write_text_report(const Trace& trace, const Analysis& analysis, std::string
     add_step_remarks(page, trace, analysis, Length::kFull);
     page.paragraph("", time_remarks(trace, analysis));
     page.gap();
-    add_kernel_table(page, trace, analysis, analysis.kernels.size());
+    add_kernel_table(page, trace, analysis, analysis.kernels.size(), Length::kFull);
     page.gap();
     add_host_lines(page, trace, analysis, kLinesListed);
     add_findings(page, trace, analysis);

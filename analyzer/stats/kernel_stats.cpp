@@ -6,6 +6,7 @@
 #include <iterator>
 #include <tuple>
 
+#include "analyzer/stats/judged_time.h"
 #include "analyzer/stats/sample_weights.h"
 #include "analyzer/stats/statistics.h"
 #include "collector/format/likeness.h"
@@ -143,9 +144,8 @@ Counters counters_of(const CounterSample& sample) {
           busy(format::kCounterFp64Busy)};
 }
 
-// The launches that a shape's figures go by.
-const Timing& basis_of(const ShapeStats& shape) {
-  return shape.judged.launches > 0 ? shape.judged : shape.timing;
+bool is_typical(Time measured, const ShapeStats& shape) {
+  return measured >= basis_of(shape).work().value_or(0) / 2;
 }
 
 // Whether two measurements of one class whose arguments vary took as long, and yet disagree.
@@ -173,7 +173,9 @@ class MeasurementAdder {
   MeasurementAdder(const Trace& trace, const LaunchTotals& totals,
                    std::vector<ShapeLaunches>& shapes)
       : trace_(trace), shapes_(shapes) {
-    for (const LaunchClass& one : totals.classes) all_.push_back(&one);
+    for (const LaunchClass& one : totals.classes) {
+      if (!is_judged(&one)) set_apart_.push_back(&one);
+    }
     medians_.reserve(shapes.size());
     for (const ShapeLaunches& shape : shapes) {
       medians_.push_back(shape.stats.timing.median);
@@ -189,7 +191,7 @@ class MeasurementAdder {
       const CounterSample& sample = trace_.counter_samples[weighted.sample];
       ShapeStats& stats = stats_of(sample.launch);
       if (sample.launch.replay) stats.counters_replayed = true;
-      if (!sample.launch.replay || is_typical(stats)) stats.add(sample);
+      if (!sample.launch.replay || is_typical(stats.counters_time, stats)) stats.add(sample);
     }
   }
 
@@ -204,7 +206,7 @@ class MeasurementAdder {
       const SourceSample& sample = trace_.source_samples[weighted.sample];
       ShapeStats& stats = stats_of(sample.launch);
       stats.source_samples.push_back(weighted);
-      if (sample.launch.replay && !is_typical(stats)) continue;
+      if (sample.launch.replay && !is_typical(stats.source_time, stats)) continue;
       std::optional<SourceCounts>& counts =
           sample.launches > 1 ? stats.summed_source : stats.source;
       if (!counts) counts = total_counts(sample);
@@ -230,33 +232,23 @@ class MeasurementAdder {
     return shapes_[trace_.configs[launch.config].shape].stats;
   }
 
-  // `covered` is of all launches, and the result of the judged ones.
+  // One that speaks only for launches that are set apart gets a time of 0.
   std::vector<WeightedSample> weigh(const std::vector<const MeasuredLaunch*>& launches,
                                     Time ShapeStats::*covered) {
-    std::vector<WeightedSample> weighted = weigh_samples(trace_, all_, launches, medians_);
-    std::vector<bool> speaks(launches.size());
-    for (const WeightedSample& each : weighted) {
-      add_capped(stats_of(*launches[each.sample]).*covered, each.time.value_or(0));
-      speaks[each.sample] = each.time.has_value();
-    }
-    if (judged_.size() < all_.size()) weighted = weigh_samples(trace_, judged_, launches, medians_);
-    judged_covered_.assign(shapes_.size(), 0);
+    std::vector<bool> speaks_for_others(launches.size());
+    for (const WeightedSample& each : weigh_samples(trace_, set_apart_, launches, medians_))
+      speaks_for_others[each.sample] = each.time.has_value();
+    std::vector<WeightedSample> weighted = weigh_samples(trace_, judged_, launches, medians_);
     for (WeightedSample& each : weighted) {
-      if (!each.time && speaks[each.sample]) each.time = 0;
-      add_capped(judged_covered_[stats_of(*launches[each.sample]).shape], each.time.value_or(0));
+      if (!each.time && speaks_for_others[each.sample]) each.time = 0;
+      add_capped(stats_of(*launches[each.sample]).*covered, each.time.value_or(0));
     }
     return weighted;
   }
 
-  // Whether the measurements that were weighed last speak for the shape.
-  [[nodiscard]] bool is_typical(const ShapeStats& shape) const {
-    return judged_covered_[shape.shape] >= basis_of(shape).work().value_or(0) / 2;
-  }
-
   const Trace& trace_;
-  std::vector<const LaunchClass*> all_;
+  std::vector<const LaunchClass*> set_apart_;
   std::vector<const LaunchClass*> judged_;
-  std::vector<Time> judged_covered_;  // by shape
   std::vector<ShapeLaunches>& shapes_;
   std::vector<std::optional<Time>> medians_;
 };
@@ -316,7 +308,8 @@ KernelStats sum_shapes(Index kernel, const std::vector<ShapeLaunches*>& shapes) 
     stats.judged.set_spread(Spread::of_all(judged));
   }
   std::ranges::stable_sort(stats.shapes, std::greater(), [](const ShapeStats& shape) {
-    return std::tuple(shape.judged.work(), shape.judged.launches > 0, !shape.is_rejected, kByTime(shape));
+    return std::tuple(shape.judged.work(), shape.judged.launches > 0, !shape.is_rejected,
+                      kByTime(shape));
   });
   return stats;
 }
@@ -364,7 +357,9 @@ std::optional<double> ShapeStats::active_lanes() const {
 
 Time KernelStats::time_with(Time ShapeStats::*measured) const {
   Time time = 0;
-  for (const ShapeStats& shape : shapes) add_capped(time, shape.*measured);
+  for (const ShapeStats& shape : shapes) {
+    if (shape.judged.launches > 0 || judged.launches == 0) add_capped(time, shape.*measured);
+  }
   return time;
 }
 
@@ -403,7 +398,9 @@ std::vector<KernelStats> kernel_stats(const Trace& trace, const LaunchTotals& la
 
 Time time_with(const std::vector<KernelStats>& kernels, Time ShapeStats::*measured) {
   Time time = 0;
-  for (const KernelStats& kernel : kernels) add_capped(time, kernel.time_with(measured));
+  for (const KernelStats& kernel : kernels) {
+    if (kernel.judged.launches > 0) add_capped(time, kernel.time_with(measured));
+  }
   return time;
 }
 

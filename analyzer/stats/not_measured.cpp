@@ -8,6 +8,7 @@
 
 #include "analyzer/model/nccl_kernels.h"
 #include "analyzer/model/numbering.h"
+#include "analyzer/stats/judged_time.h"
 #include "analyzer/stats/statistics.h"
 #include "analyzer/text/safe_text.h"
 
@@ -192,7 +193,7 @@ std::optional<Reason> why_not_all_launches(const Trace& trace, const ShapeStats&
                   "its arguments change from launch to launch, and its counts with them; the "
                   "figures are those of one launch"};
   }
-  const double share = share_of(shape.source_time, shape.timing.work().value_or(0)).value_or(1);
+  const double share = share_of(shape.source_time, basis_of(shape).work().value_or(0)).value_or(1);
   if (share >= kNearlyAll || !shape.main_sample_share(trace)) return std::nullopt;
   return why_not(trace, shape, Measure::kSource);
 }
@@ -322,7 +323,7 @@ std::vector<NotMeasuredGroup> group_by_reason(const Trace& trace,
   for (const KernelStats& kernel : kernels) {
     main_shapes.insert(kernel.main_shape().shape);
     for (const ShapeStats& shape : kernel.shapes) {
-      uncounted[shape.shape] = shape.timing.work().value_or(0) - shape.source_time;
+      uncounted[shape.shape] = basis_of(shape).work().value_or(0) - shape.source_time;
     }
   }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analyzer/model/nccl_kernels.h"
+#include "analyzer/stats/judged_time.h"
 #include "analyzer/stats/kernel_stats.h"
 
 namespace gprof::analyzer {
@@ -128,7 +129,7 @@ Verdict verdict_of(const Trace& trace, const ShapeStats& shape) {
     const auto busiest = std::ranges::max_element(verdict.busy);
     if (*busiest) verdict.busiest = kGpuUnits[busiest - verdict.busy.begin()];
   }
-  verdict.bound = bound_of(verdict, (shape.judged.launches > 0 ? shape.judged : shape.timing).work_median);
+  verdict.bound = bound_of(verdict, basis_of(shape).work_median);
   if (verdict.bound == Bound::kLatency && shape.stalls &&
       queues_for_arithmetic(trace, *shape.stalls)) {
     verdict.bound = Bound::kCompute;

@@ -27,6 +27,7 @@ add_library(gprof_launcher STATIC
   measure/disassembler.cpp
   measure/instruments.cpp
   measure/job_sharing.cpp
+  measure/launch_weights.cpp
   measure/measurer.cpp
   measure/missing_memory.cpp
   measure/passes.cpp
@@ -52,7 +53,7 @@ add_library(gprof_launcher STATIC
 target_include_directories(gprof_launcher SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated
   ${GPROF_DW_INCLUDE})
 target_link_libraries(gprof_launcher PRIVATE ${GPROF_DW_LIBRARIES})
-target_link_libraries(gprof_launcher PUBLIC gprof_cubin gprof_replay_protocol gprof_sampler gprof_settings)
+target_link_libraries(gprof_launcher PUBLIC gprof_cubin gprof_loops gprof_replay_protocol gprof_sampler gprof_settings)
 
 add_executable(gprof-collect main.cpp nvprof_options.cpp options.cpp)
 target_link_libraries(gprof-collect PRIVATE gprof_launcher CLI11::CLI11)

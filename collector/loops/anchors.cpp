@@ -31,7 +31,8 @@ class Recurrence {
   void add(const Running& now) {
     if (occurrences_++ > 0) {
       const Running interval = since_last(now);
-      const bool is_repeat = occurrences_ > 2 && are_about_as_many(interval.launches, before_.launches);
+      const bool is_repeat =
+          occurrences_ > 2 && are_about_as_many(interval.launches, before_.launches);
       if (is_repeat && !before_repeats_) count(before_, last_.launches);
       if (is_repeat) count(interval, now.launches);
       before_ = interval;
@@ -113,7 +114,7 @@ Anchors likely_anchors(const Sequence& sequence, Stretch stretch, Position longe
     std::uint32_t& best = by_level.try_emplace(level, id).first->second;
     if (is_better(each, all[best])) best = id;
   }
-  Anchors found{top.launches / top.repeats};
+  Anchors found{top.stretch, top.launches / top.repeats};
   for (const auto& [level, id] : by_level) {
     const bool is_form = id >= sequence.names;
     found.anchors.push_back({is_form ? id - sequence.names : id, is_form});

@@ -35,7 +35,8 @@ struct Anchor {
 };
 
 struct Anchors {
-  Position period = 0;          // of the one that repeats over most time
+  Stretch stretch;  // these two are of the one that repeats over most time
+  Position period = 0;
   std::vector<Anchor> anchors;  // where that one does: the most regular for each length of period
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <optional>
 
 #include "collector/loops/nesting.h"
 
@@ -18,23 +19,70 @@ struct Search {
   Position longest_period = 0;
 };
 
-// The last step ends where the loop's body does, which shows where in a step the mark is.
+// Finds where a step begins, before its mark. The last step ends where the loop's body does, which
+// shows what comes between the two.
+class Head {
+ public:
+  Head(const Sequence& sequence, const Cut& cut) : sequence_(sequence), cut_(cut) {
+    const Stretch head{cut.typical.begin + std::min(cut.typical.size(), cut.tail), cut.typical.end};
+    size = head.size();
+    if (size > 0) first_form_ = sequence.launches[head.begin].form;
+    for (Position at = head.begin; at < head.end; ++at) {
+      if (sequence.launches[at].form == first_form_) ++first_forms_;
+    }
+  }
+
+  // `earliest` is just after the mark before.
+  [[nodiscard]] Position of_later_step(Position mark, Position earliest) const {
+    if (mark + 1 - earliest != cut_.typical.size()) {
+      if (const std::optional<Position> found = search(mark, earliest)) return *found;
+    }
+    // Steps differ in length, so count from the nearer mark.
+    return size <= cut_.tail ? mark - std::min(size, mark - earliest)
+                             : std::min(mark, earliest - 1 + cut_.tail);
+  }
+
+  // Autotuning can make it many times as long.
+  [[nodiscard]] Position of_first_step(Position mark, Position earliest) const {
+    constexpr std::uint64_t kMostGrowth = 32;
+    const Position room = mark - earliest;
+    const auto reach =
+        static_cast<Position>(std::min<std::uint64_t>(room, kMostGrowth * cut_.typical.size()));
+    return search(mark, mark - reach).value_or(mark - std::min(size, room));
+  }
+
+  Position size = 0;
+
+ private:
+  [[nodiscard]] std::optional<Position> search(Position mark, Position earliest) const {
+    Position left = first_forms_;
+    for (Position at = mark; at > earliest && left > 0; --at) {
+      if (sequence_.launches[at - 1].form != first_form_ || --left > 0) continue;
+      if (mark - at + 1 >= size / 2) return at - 1;
+    }
+    return std::nullopt;
+  }
+
+  const Sequence& sequence_;
+  const Cut& cut_;
+  std::uint32_t first_form_ = 0;
+  Position first_forms_ = 0;  // how often it comes before the mark
+};
+
 FoundLoop loop_of(const Sequence& sequence, Stretch stretch, const Cut& cut) {
-  const Position head = cut.typical.size() - std::min(cut.typical.size(), cut.tail);
+  const Head head(sequence, cut);
   FoundLoop loop{.warm_up = cut.warm_up, .typical = cut.typical};
   loop.bounds.reserve(cut.marks.size() + 1);
   for (std::size_t nth = 0; nth < cut.marks.size(); ++nth) {
     const Position mark = cut.marks[nth];
-    const Position earliest = nth == 0 ? stretch.begin : cut.marks[nth - 1] + 1;
-    // Steps differ in length, so count from the nearer mark.
-    Position bound = nth == 0 || head <= cut.tail ? mark - std::min(head, mark - earliest)
-                                                  : std::min(mark, earliest - 1 + cut.tail);
+    Position bound = nth == 0 ? head.of_first_step(mark, stretch.begin)
+                              : head.of_later_step(mark, cut.marks[nth - 1] + 1);
     while (bound < mark && sequence.launches[bound].continues_graph) ++bound;
     loop.bounds.push_back(bound);
   }
   loop.bounds.push_back(cut.marks.back() + cut.tail);
   // A recording may begin within a step.
-  if (loop.warm_up == 0 && cut.marks.front() - stretch.begin < head &&
+  if (loop.warm_up == 0 && cut.marks.front() - stretch.begin < head.size &&
       !is_nearly_whole(loop.step(0).size(), cut.typical.size()))
     loop.bounds.erase(loop.bounds.begin());
   return loop;
@@ -66,7 +114,9 @@ std::vector<FoundLoop> find_loops(const Sequence& sequence) {
     }
     if (cuts.empty()) {
       // What looked like a period was none, and may have hidden a smaller loop.
-      keep_open(stretch, likely.period / 2);
+      keep_open({stretch.begin, likely.stretch.begin}, longest_period);
+      keep_open(likely.stretch, likely.period / 2);
+      keep_open({likely.stretch.end, stretch.end}, longest_period);
       continue;
     }
     const FoundLoop& loop = loops.emplace_back(

@@ -44,7 +44,8 @@ void find_warm_up(TimedLoop& loop, const Hints& hints) {
   const Position steps = loop.steps();
   if (steps < 2) return;
   std::vector<std::int64_t> lengths;
-  for (Position step = std::max<Position>(loop.warm_up, 1); step + 1 < std::min(steps, kCompared); ++step)
+  for (Position step = std::max<Position>(loop.warm_up, 1); step + 1 < std::min(steps, kCompared);
+       ++step)
     lengths.push_back(length(step));
   if (lengths.empty()) lengths.push_back(length(steps - 1));
   const std::int64_t ordinary = longest_ordinary(lengths) + kLeastExcess;
@@ -67,22 +68,30 @@ class Outliner {
 
   Outline take(const Hints& hints) {
     std::erase_if(outline_.loops, [&](const TimedLoop& loop) {
-      return hints.is_within_a_step && may_be_a_layer(contents_of(sequence_, loop.typical)) && hints.is_within_a_step(loop);
+      return hints.is_within_a_step && may_be_a_layer(contents_of(sequence_, loop.typical)) &&
+             hints.is_within_a_step(loop);
     });
     for (TimedLoop& loop : outline_.loops) find_warm_up(loop, hints);
     mark_trials();
     drop_loops_set_apart();
-    for (const TimedLoop& loop : outline_.loops) mark_warm_up(loop);
-    if (const TimedLoop* main = heaviest()) {
+    for (const TimedLoop& loop : outline_.loops) {
+      if (has_set_up(loop)) mark_warm_up(loop);
+    }
+    if (const TimedLoop* main = heaviest(); main != nullptr && has_set_up(*main)) {
       mark_start_up(*main);
       drop_loops_set_apart();
-      choose_main();
     }
+    choose_main();
     return std::move(outline_);
   }
 
  private:
-  // These two count only what is not set apart.
+  // Launches of one kernel in a row say too little about a program to set any of it apart.
+  [[nodiscard]] bool has_set_up(const TimedLoop& loop) const {
+    return contents_of(sequence_, loop.typical).kernels > 1;
+  }
+
+  // This and the next count only what is not set apart.
   [[nodiscard]] double weight_in(Stretch stretch) const {
     double weight = 0;
     for (Position at = stretch.begin; at < stretch.end; ++at) {
@@ -91,16 +100,11 @@ class Outliner {
     return weight;
   }
 
-  // By name, the time of the forms that the loop's steady steps never launch.
-  [[nodiscard]] std::vector<double> other_times(Stretch stretch, const TimedLoop& loop) const {
-    std::vector<bool> is_steady(sequence_.forms.size());
-    for (Position at = loop.steady().begin; at < loop.steady().end; ++at)
-      is_steady[sequence_.launches[at].form] = sequence_.form_at(at).is_kernel();
+  [[nodiscard]] std::vector<double> times_by_name(Stretch stretch) const {
     std::vector<double> times(sequence_.names);
     for (Position at = stretch.begin; at < stretch.end; ++at) {
-      const Launch& launch = sequence_.launches[at];
-      if (outline_.purposes[at] == Purpose::kWork && !is_steady[launch.form])
-        times[sequence_.form_at(at).name] += static_cast<double>(launch.duration);
+      if (outline_.purposes[at] == Purpose::kWork)
+        times[sequence_.form_at(at).name] += static_cast<double>(sequence_.launches[at].duration);
     }
     return times;
   }
@@ -127,14 +131,18 @@ class Outliner {
     });
   }
 
+  // A kernel that takes much time there, beyond its time in other steps, is real work.
   void mark_warm_up(const TimedLoop& loop) {
     constexpr double kMuch = 0.25;  // of the loop's time
     if (loop.warm_up == 0) return;
     const Stretch warm_up{loop.bounds.front(), loop.steady().begin};
-    const std::vector<double> times = other_times(warm_up, loop);
+    const std::vector<double> times = times_by_name(warm_up);
+    const std::vector<double> steady = times_by_name(loop.steady());
+    const double usual_part = 1.0 * loop.warm_up / (loop.steps() - loop.warm_up);
     const double much = kMuch * weight_in({warm_up.begin, loop.bounds.back()});
     for (Position at = warm_up.begin; at < warm_up.end; ++at) {
-      if (times[sequence_.form_at(at).name] < much) mark(at, Purpose::kWarmUp);
+      const std::uint32_t name = sequence_.form_at(at).name;
+      if (times[name] - usual_part * steady[name] < much) mark(at, Purpose::kWarmUp);
     }
   }
 
@@ -145,14 +153,16 @@ class Outliner {
     constexpr Position kKernelsOfAModel = 32;  // whose weights are loaded, however long that takes
     const Stretch before{0, main.bounds.front()};
     const double steady = weight_in(main.steady());
+    if (steady < weight_in({main.bounds.back(), all_.end})) return;
     const bool is_model = contents_of(sequence_, main.typical).kernels >= kKernelsOfAModel;
     std::vector<bool> is_phase(before.size());
     for (const TimedLoop& loop : outline_.loops) {
       if (loop.bounds.back() > before.end || weight_in(loop.steady()) < kMuchForALoop * steady)
         continue;
-      std::fill(is_phase.begin() + loop.steady().begin, is_phase.begin() + loop.bounds.back(), true);
+      std::fill(is_phase.begin() + loop.steady().begin, is_phase.begin() + loop.bounds.back(),
+                true);
     }
-    const std::vector<double> times = other_times(before, main);
+    const std::vector<double> times = times_by_name(before);
     std::vector<Position> minor;
     double kernels = 0;
     for (Position at = 0; at < before.end; ++at) {
@@ -167,33 +177,49 @@ class Outliner {
   }
 
   // Loading a model is a loop of copies, so one with kernels comes first.
+  [[nodiscard]] double worth_of(const TimedLoop& loop) const {
+    constexpr double kWithoutKernels = 0.01;
+    const bool has_kernels = contents_of(sequence_, loop.typical).kernels > 0;
+    return weight_in(loop.steady()) * (has_kernels ? 1 : kWithoutKernels);
+  }
+
   [[nodiscard]] const TimedLoop* heaviest() const {
-    constexpr double kWithoutKernels = 0.05;
     const TimedLoop* best = nullptr;
     double most = 0;
     for (const TimedLoop& loop : outline_.loops) {
-      const bool has_kernels = contents_of(sequence_, loop.typical).kernels > 0;
-      const double weight = weight_in(loop.steady()) * (has_kernels ? 1 : kWithoutKernels);
-      if (weight <= most) continue;
+      const double worth = worth_of(loop);
+      if (worth <= most) continue;
       best = &loop;
-      most = weight;
+      most = worth;
     }
     return best;
   }
 
   void choose_main() {
+    constexpr double kNegligible = 0.005;
+    constexpr Position kManySteps = 10;
     constexpr double kLeastShare = 0.1;
     constexpr double kMostOfRun = 0.75;
-    const TimedLoop* main = heaviest();
-    if (main == nullptr) return;
-    const double steady = weight_in(main->steady());
+    const double all = weight_in(all_);
     double kernels = 0;
     for (Position at = 0; at < all_.end; ++at) {
-      if (sequence_.form_at(at).is_kernel()) kernels += weight_in({at, at + 1});
+      if (outline_.purposes[at] == Purpose::kWork && sequence_.form_at(at).is_kernel())
+        kernels += weight_of(sequence_.launches[at]);
     }
-    if (steady < kLeastShare * kernels) return;
+    double in_loops = 0;
+    std::erase_if(outline_.loops, [&](const TimedLoop& loop) {
+      const double weight = weight_in(loop.steady());
+      in_loops += weight;
+      return loop.steps() < kManySteps && weight < kNegligible * kernels;
+    });
+    const TimedLoop* main = heaviest();
+    if (main == nullptr || in_loops < kLeastShare * kernels) return;
+    if (worth_of(*main) < kLeastShare * kernels &&
+        contents_of(sequence_, main->typical).kernels == 0)
+      return;
     outline_.main = main - outline_.loops.data();
-    outline_.main_is_most = steady >= kMostOfRun * weight_in(all_);
+    outline_.main_is_most =
+        weight_in({main->bounds.front(), main->bounds.back()}) >= kMostOfRun * all;
   }
 
   const Sequence& sequence_;
@@ -207,7 +233,8 @@ Role role_of_kernel(std::string_view name) {
   constexpr std::array<std::string_view, 5> kWords = {"multi_tensor_apply", "adam", "sgd",
                                                       "rmsprop", "optimizer"};
   std::string lower(name);
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (char& letter : lower)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   const auto has = [&](std::string_view word) { return lower.find(word) != std::string::npos; };
   // A Hadamard product has "adam" in it.
   return std::ranges::any_of(kWords, has) && !has("hadamard") ? Role::kOptimizer : Role::kKernel;

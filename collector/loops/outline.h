@@ -27,7 +27,7 @@ struct TimedLoop : FoundLoop {
 
 struct Outline {
   std::vector<TimedLoop> loops;     // in order; none that is itself set apart
-  std::optional<std::size_t> main;  // none if they are all a small part of the run
+  std::optional<std::size_t> main;  // none if together they are a small part of the run
   bool main_is_most = false;        // of the work that is not set apart
   std::vector<Purpose> purposes;    // for each launch
 };

@@ -15,7 +15,9 @@ struct Stint {
   std::uint32_t form = 0;
   Stretch stretch;
   Position count = 0;
-  Position spacing = 0;  // of the last two
+  Position last_turn = 0;
+  Position spacing = 0;  // of the last two, in turns
+  Position spaced_end = 0;  // of the tight ones with something between them
   double time = 0;
   Position tight_count = 0;  // these three are of those that came close together at its beginning
   Position tight_end = 0;
@@ -31,16 +33,19 @@ class TrialFinder {
 
   void add(Position at) {
     const Launch& launch = sequence_.launches[at];
+    if (launch.form != std::exchange(last_form_, launch.form)) ++turn_;
     Tuning& kernel = kernels_[sequence_.forms[launch.form].name];
     Stint& stint = kernel.current;
     if (stint.count > 0 && stint.form != launch.form) end_stint(kernel);
-    if (stint.count == 0) stint = {launch.form, {at, at}};
-    stint.spacing = at + 1 - std::exchange(stint.stretch.end, at + 1);
+    if (stint.count == 0) stint = {.form = launch.form, .stretch = {at, at}, .last_turn = turn_};
+    stint.spacing = turn_ - std::exchange(stint.last_turn, turn_);
+    stint.stretch.end = at + 1;
     stint.time += static_cast<double>(launch.duration);
     if (stint.count++ == stint.tight_count && stint.spacing <= kMostSpacing) {
       stint.tight_count = stint.count;
       stint.tight_end = at + 1;
       stint.tight_time = stint.time;
+      if (stint.spacing > 0) stint.spaced_end = at + 1;
     }
   }
 
@@ -106,6 +111,8 @@ class TrialFinder {
     if (!round.empty() && is_fastest(last, round) &&
         (std::ranges::all_of(round, is_outlasted) ||
          std::ranges::all_of(round, is_spaced_otherwise))) {
+      const bool were_spaced = round.front().spacing > 0 && last.spacing != round.front().spacing;
+      if (were_spaced && last.spaced_end > 0) round.emplace_back(last).tight_end = last.spaced_end;
       decided_.push_back(round);
     } else {
       for (const Stint& stint : round) is_used_[stint.form] = true;
@@ -114,6 +121,8 @@ class TrialFinder {
   }
 
   const Sequence& sequence_;
+  Position turn_ = 0;  // launches of one form in a row are one turn
+  std::uint32_t last_form_ = 0;
   std::vector<Tuning> kernels_;  // by name
   std::vector<bool> is_used_;    // by form: other than in a trial
   std::vector<std::vector<Stint>> decided_;

@@ -7,6 +7,7 @@
 
 #include "analyzer/present/explain.h"
 #include "analyzer/queries/counter_plots.h"
+#include "analyzer/stats/judged_time.h"
 #include "analyzer/stats/statistics.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
@@ -52,7 +53,7 @@ std::string what_counts_show(const Document& document, const analyzer::ShapeStat
   if (shape.source_samples.empty()) {
     return "Findings are unknown. Its source counts were not measured: " + reason;
   }
-  const auto share = analyzer::share_of(shape.source_time, shape.timing.work().value_or(0));
+  const auto share = analyzer::share_of(shape.source_time, basis_of(shape).work().value_or(0));
   return "No findings in launches that take " + analyzer::format_or(share, analyzer::format_share) +
          " of its time. The others were not measured: " + reason;
 }

@@ -17,7 +17,7 @@ if(GPROF_HAVE_CUDA)
 endif()
 
 gprof_add_test(compare_test
-  SOURCES compare_command_test.cpp compare_test.cpp gate_test.cpp large_tables_test.cpp
+  SOURCES compare_command_test.cpp compare_test.cpp gate_test.cpp steps_test.cpp large_tables_test.cpp
     library_test.cpp open_ranges_test.cpp round_trip_test.cpp
   LIBRARIES gprof_library gprof_compare gprof_generated_trace nlohmann_json::nlohmann_json
   NEEDS gprof-analyze)

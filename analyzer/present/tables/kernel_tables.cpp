@@ -2,6 +2,7 @@
 #include "analyzer/model/counters.h"
 #include "analyzer/present/explain.h"
 #include "analyzer/present/tables/shared_columns.h"
+#include "analyzer/stats/judged_time.h"
 #include "analyzer/stats/statistics.h"
 
 namespace gprof::analyzer {
@@ -36,8 +37,9 @@ struct LaunchesRow {
     return has(access) && traffic(access).actual == 0 ? Value::nothing() : shape.efficiency(access);
   }
   [[nodiscard]] std::optional<double> share_with(Time ShapeStats::*measured) const {
-    return stats != nullptr ? share_of(stats->time_with(measured), stats->timing.work().value_or(0))
-                            : share_of(shape.*measured, timing.work().value_or(0));
+    return stats != nullptr
+               ? share_of(stats->time_with(measured), basis_of(*stats).work().value_or(0))
+               : share_of(shape.*measured, basis_of(shape).work().value_or(0));
   }
 };
 
@@ -229,22 +231,33 @@ Columns<LaunchesRow> kernel_columns() {
   return names + launches_columns(Reach::kOnRequest) + parts;
 }
 
-}  // namespace
-
-Table kernel_table(const Trace& trace, const Analysis& analysis) {
-  return kernel_table_within(trace, analysis, nullptr);
-}
-
-Table kernel_table_within(const Trace& trace, const Analysis& analysis,
-                          const std::function<KernelTimes(Index kernel)>& times) {
+Table kernel_rows(const Trace& trace, const Analysis& analysis,
+                  const std::vector<KernelStats>& kernels,
+                  const std::function<KernelTimes(Index kernel)>& times) {
   static const Columns<LaunchesRow> columns = kernel_columns();
-  return {columns, analysis.kernels.size(), [&trace, &analysis, times](std::size_t row) {
-            const KernelStats& stats = analysis.kernels[row];
+  return {columns, kernels.size(), [&trace, &analysis, &kernels, times](std::size_t row) {
+            const KernelStats& stats = kernels[row];
             const auto [timing, share] =
                 times ? times(stats.kernel) : KernelTimes(&stats.timing, stats.share);
             const Time busy = analysis.times.by_kernel[stats.kernel];
             return LaunchesRow{trace, *timing, stats.main_shape(), &stats, share, busy};
           }};
+}
+
+}  // namespace
+
+Table kernel_table(const Trace& trace, const Analysis& analysis) {
+  return kernel_rows(trace, analysis, analysis.kernels, nullptr);
+}
+
+Table kernel_table_within(const Trace& trace, const Analysis& analysis,
+                          const std::function<KernelTimes(Index kernel)>& times) {
+  return kernel_rows(trace, analysis, analysis.kernels, times);
+}
+
+Table kernel_table_of(const Trace& trace, const Analysis& analysis,
+                      const std::vector<KernelStats>& kernels) {
+  return kernel_rows(trace, analysis, kernels, nullptr);
 }
 
 Table shape_table(const Trace& trace, std::span<const ShapeStats> shapes) {

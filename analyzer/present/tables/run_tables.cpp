@@ -30,7 +30,7 @@ struct RunRow {
     return time;
   }
   [[nodiscard]] std::optional<double> share_with(Time ShapeStats::*measured) const {
-    return share_of(time_with(analysis.kernels, measured), analysis.kernel_time.value_or(0));
+    return share_of(time_with(analysis.kernels, measured), judged_kernel_time(analysis.kernels));
   }
 };
 
@@ -222,9 +222,9 @@ Table time_record(const Trace& trace, const Analysis& analysis) {
        GPROF_CELL(row.analysis.activity.copy_time())},
       {"replay_ns", kTime, "replays", "How long measuring took afterwards.",
        GPROF_CELL(row.trace.replay_time)},
-      {"source_share", Unit::kShare, "with source counts", "Of kernel time.",
+      {"source_share", Unit::kShare, "with source counts", "Of the kernel time that is judged.",
        GPROF_CELL(row.share_with(&ShapeStats::source_time))},
-      {"counters_share", Unit::kShare, "with counters", "Of kernel time.",
+      {"counters_share", Unit::kShare, "with counters", "Of the kernel time that is judged.",
        GPROF_CELL(row.share_with(&ShapeStats::counters_time))},
   };
   return record_of(columns, {trace, analysis});

@@ -1,6 +1,7 @@
 #include "analyzer/present/tables/step_tables.h"
 
 #include "analyzer/present/step_wording.h"
+#include "analyzer/present/tables/host_tables.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -70,6 +71,8 @@ Table slow_step_table(const Trace& trace, const Analysis& analysis) {
        GPROF_CELL(row.item.cause ? name_of(*row.item.cause) : "gpu-work")},
       {"message", Unit::kText, "why", "The cause in words.",
        GPROF_CELL(describe_slowness(row.trace, row.item))},
+      {"host", Unit::kRecord, host_place_columns(), "The user's line behind it.",
+       GPROF_CELL(host_place_record(row.trace, row.item.host))},
       {"gpu", Unit::kInteger, "GPU", "As a position in gpus.", GPROF_CELL(row.item.gpu)},
   };
   return table_of(columns, analysis.steps.slow, trace, analysis);

@@ -37,6 +37,9 @@ Table kernel_table(const Trace& trace, const Analysis& analysis);
 using KernelTimes = std::pair<const Timing*, std::optional<double>>;
 Table kernel_table_within(const Trace& trace, const Analysis& analysis,
                           const std::function<KernelTimes(Index kernel)>& times);
+// Of these, in place of the analysis's own.
+Table kernel_table_of(const Trace& trace, const Analysis& analysis,
+                      const std::vector<KernelStats>& kernels);
 Table shape_table(const Trace& trace, std::span<const ShapeStats> shapes);
 
 Table finding_table(const Trace& trace, const Analysis& analysis);

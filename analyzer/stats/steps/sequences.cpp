@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <numeric>
+#include <string_view>
 #include <utility>
 
 #include "analyzer/stats/steps/hints.h"
@@ -61,12 +62,11 @@ class FormNumbers {
   }
 
   Index of_config(const LaunchConfig& config) {
-    const std::uint64_t code =
-        config.launch.code != 0 ? config.launch.code : config.launch.registers_per_thread;
+    const std::uint64_t code = config.launch.code != 0 ? config.launch.code : config.launch.registers_per_thread;
     Index& form = of_shape_.try_emplace({config.shape, code}, kNone).first->second;
     if (form != kNone) return form;
     const Shape& shape = trace_.shapes[config.shape];
-    const auto [kernel, is_new] = kernels_.try_emplace(shape.kernel);
+    const auto [kernel, is_new] = kernels_.try_emplace(trace_.kernels[shape.kernel].name);
     if (is_new) {
       kernel->second = {.name = sequence_.names++,
                         .role = loops::role_of_kernel(trace_.kernels[shape.kernel].name)};
@@ -81,7 +81,8 @@ class FormNumbers {
   std::vector<Index> of_config_;
   std::array<Index, 4> of_transfer_{};
   std::map<std::pair<Index, std::uint64_t>, Index> of_shape_;  // with its code
-  std::map<Index, loops::Form> kernels_;
+  // By name: each configuration of an autotuned kernel has other code, and so is another Kernel.
+  std::map<std::string_view, loops::Form> kernels_;
 };
 
 }  // namespace

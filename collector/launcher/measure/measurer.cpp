@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "collector/inject/kernel_filter.h"
+#include "collector/launcher/measure/reasons.h"
 #include "collector/store/host_memory.h"
 
 namespace gprof::launcher {
@@ -24,7 +25,8 @@ std::optional<Reason> why_never_captured(const TracedClass& traced, const Reason
   if (inject::is_collective(traced.kernel)) {
     return Reason{"needs-peer", "it is a collective, which can't run without the other ranks"};
   }
-  if (traced.total_ns == 0) return Reason{"no-timed-launch", "no launch of it ended with a time"};
+  if (traced.is_set_apart && traced.measurements == 0) return only_set_up();
+  if (traced.weight_ns == 0) return Reason{"no-timed-launch", "no launch of it ended with a time"};
   if (traced.measurements > 0 && ending.code == "not-captured") {
     return Reason{ending.code, "the launches that were captured took another time than these"};
   }

@@ -307,7 +307,7 @@ void Passes::add_extras(const Candidate& candidate) {
 
 void Passes::add_addresses(const Candidate& candidate) {
   const State& state = states_[&candidate];
-  const double share = plan_.share_of(candidate.traced->total_ns);
+  const double share = plan_.share_of(candidate.traced->weight_ns);
   const bool is_useful = share >= (state.has_waste ? kLeastShareOfNote : kLargeShare);
   if (state.lacks_addresses == 0 || candidate.launch().launches_work ||
       !(is_useful || options_.addresses == Extent::kAll))
@@ -329,7 +329,7 @@ void Passes::add_addresses(const Candidate& candidate) {
 void Passes::add_tracing_cost(const Candidate& candidate) {
   const Nanoseconds duration = duration_of(candidate);
   if (!may_be_slowed_by_tracing(duration, replay::volume(candidate.launch().key.grid)) ||
-      plan_.share_of(candidate.traced->total_ns) < kLeastShareOfNote ||
+      plan_.share_of(candidate.traced->weight_ns) < kLeastShareOfNote ||
       duration * 40 > deadline_.left()) {
     return;
   }

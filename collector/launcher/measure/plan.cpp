@@ -27,7 +27,7 @@ double trust_in(const Candidate& candidate) {
 
 Plan::Plan(std::vector<TracedClass>& classes, const store::Log& log, bool graphs_first)
     : graphs_first_(graphs_first) {
-  for (TracedClass& traced : classes) total_ns_ += traced.total_ns;
+  for (TracedClass& traced : classes) total_ns_ += traced.weight_ns;
   std::multimap<std::pair<format::PartId, std::uint32_t>, TracedClass*> by_launch;
   for (TracedClass& traced : classes) {
     for (const auto& [launch, durations] : traced.captured_ns) by_launch.emplace(launch, &traced);
@@ -74,16 +74,16 @@ std::uint64_t Plan::gain_of(const Candidate& candidate) {
   std::uint64_t gain = 0;
   std::uint64_t open = 0;
   for (const auto& [position, bucket] : candidate.traced->buckets) {
-    open += bucket.total_ns;
+    open += bucket.weight_ns;
     if (format::speaks_for(candidate.replay, bucket.mean_ns(), candidate.traced->arguments_vary)) {
-      gain += bucket.total_ns;
+      gain += bucket.weight_ns;
     }
   }
   // Where the arguments vary, only a second capture shows whether the counts do too.
   if (candidate.traced->arguments_vary && candidate.traced->measurements == 1) {
-    return std::max(gain, candidate.traced->total_ns / 8);
+    return std::max(gain, candidate.traced->weight_ns / 8);
   }
-  return open == candidate.traced->total_ns ? std::max(gain, open / 2) : gain;
+  return open == candidate.traced->weight_ns ? std::max(gain, open / 2) : gain;
 }
 
 std::vector<Candidate*> Plan::ranking() {
@@ -109,7 +109,7 @@ void Plan::note_measured(const Candidate& candidate) {
   std::erase_if(traced.buckets, [&](const auto& entry) {
     const bool is_covered =
         format::speaks_for(candidate.replay, entry.second.mean_ns(), traced.arguments_vary);
-    if (is_covered) measured_ns_ += entry.second.total_ns;
+    if (is_covered) measured_ns_ += entry.second.weight_ns;
     return is_covered;
   });
 }

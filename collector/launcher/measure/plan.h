@@ -1,4 +1,5 @@
 // Chooses which capture to replay next: the one that speaks for the most time that none does yet.
+// Times here are weighed by what the launches were for.
 #pragma once
 
 #include <optional>

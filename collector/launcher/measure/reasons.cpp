@@ -28,6 +28,10 @@ Reason waits_for_peer() {
           "it waits for the host or for another kernel, which a replay does not have"};
 }
 
+Reason only_set_up() {
+  return {"set-apart", "it ran only in start-up, warm-up or autotuning"};
+}
+
 Reason why_plain_run_failed(const Candidate& candidate, const cuda::CounterProblem& problem) {
   if (problem.code == kReplayHung && candidate.launch().may_wait) return waits_for_peer();
   Reason reason = reason_for(problem);

@@ -12,6 +12,7 @@ std::string how_it_was_captured(const Candidate& candidate);
 
 Reason reason_for(const cuda::CounterProblem& problem);
 Reason waits_for_peer();
+Reason only_set_up();
 Reason why_plain_run_failed(const Candidate& candidate, const cuda::CounterProblem& problem);
 
 }  // namespace gprof::launcher

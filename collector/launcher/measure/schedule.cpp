@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "collector/launcher/measure/costs.h"
+#include "collector/launcher/measure/reasons.h"
 
 namespace gprof::launcher {
 namespace {
@@ -67,6 +68,10 @@ void Schedule::measure(const std::function<void(const Candidate&)>& on_measured)
                   [&](const Candidate* each) { return each->traced->gpu.name != gpu_model_; });
     const bool only_minor_are_left = plan.has_little_left(ranking);
     const auto next = std::ranges::find_if(ranking, [&](Candidate* each) {
+      if (only_minor_are_left && each->traced->is_set_apart) {
+        leave_out(*each, only_set_up());
+        return false;
+      }
       if (!only_minor_are_left || !plan.has_measured_kernel_of(*each)) return take(*each);
       leave_out(*each, {"shape-limit",
                         "other launches of this kernel were measured, and these are minor"});
@@ -138,7 +143,7 @@ std::vector<Candidate*> Schedule::choose_for_stalls() {
     const auto has_its_place = [&](const Candidate* other) {
       return for_all ? other->traced == &traced : other->traced->kernel == traced.kernel;
     };
-    const bool is_useful = tools_.plan.share_of(traced.total_ns) >= kLeastShareForStalls &&
+    const bool is_useful = tools_.plan.share_of(traced.weight_ns) >= kLeastShareForStalls &&
                            chosen.size() < kMostKernelsForStalls &&
                            Nanoseconds(candidate->replay.traced_ns) < time / 20;
     if (traced.gpu.name == gpu_model_ && (for_all || is_useful) &&

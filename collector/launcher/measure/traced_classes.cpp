@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "collector/format/likeness.h"
+#include "collector/launcher/measure/launch_weights.h"
 
 namespace gprof::launcher {
 namespace {
@@ -41,7 +42,10 @@ class ClassReader {
   }
 
   [[nodiscard]] bool wants(format::PartId part) const { return parts_.contains(part); }
-  TracedRun take() { return std::move(run_); }
+  TracedRun take() {
+    weigh_launches();
+    return std::move(run_);
+  }
 
   void add(format::PartId part, const format::Strings& strings) {
     format::StringId id = strings.first_id;
@@ -87,7 +91,12 @@ class ClassReader {
         continue;
       TracedClass& traced = run_.classes[position->second];
       const std::uint64_t work = part.work_times.next(launch.stream, launch.start, launch.end);
-      traced.add(work);
+      if (++launches_ > kMostLaunchesWeighed) {
+        traced.add(work);
+      } else {
+        part.launches[traced.devices[id]].push_back(
+            {launch.start, work, launch.correlation, static_cast<std::uint32_t>(position->second)});
+      }
       const bool is_first_in_a_body =
           launch.correlation == 0 && !traced.captured_ns.contains({id, 0});
       if (is_first_in_a_body || part.captured.contains(launch.correlation)) {
@@ -103,21 +112,38 @@ class ClassReader {
     std::unordered_map<std::uint32_t, std::size_t> classes;  // by shape id
     std::set<std::uint32_t> captured;                        // correlation ids
     format::WorkTimes work_times;
+    std::map<std::uint32_t, std::vector<TracedLaunch>> launches;  // by device
   };
+
+  void weigh_launches() {
+    for (auto& [id, part] : parts_) {
+      for (auto& [device, launches] : part.launches) add_weighed(std::move(launches), run_.classes);
+    }
+  }
+
+  // Start-up is over long before so many, and they bound the memory.
+  static constexpr std::uint64_t kMostLaunchesWeighed = 1 << 20;
 
   std::map<format::PartId, Part> parts_;
   std::unordered_map<std::uint64_t, std::size_t> positions_;  // by identity
+  std::uint64_t launches_ = 0;
   TracedRun run_;
 };
 
 }  // namespace
 
-void TracedClass::add(std::uint64_t duration_ns) {
+void TracedClass::add(std::uint64_t duration_ns, loops::Purpose purpose) {
+  constexpr std::uint64_t kSetUpDivisor = 32;
   constexpr double kBucketsInOctave = 8;
+  const bool is_work = purpose == loops::Purpose::kWork;
+  is_set_apart = !is_work && (is_set_apart || buckets.empty());
   Bucket& bucket = buckets[static_cast<int>(kBucketsInOctave * std::log2(duration_ns))];
   ++bucket.launches;
   bucket.total_ns += duration_ns;
-  total_ns += duration_ns;
+  if (purpose == loops::Purpose::kAutotuning) return;
+  const std::uint64_t weight = is_work ? duration_ns : duration_ns / kSetUpDivisor + 1;
+  bucket.weight_ns += weight;
+  weight_ns += weight;
 }
 
 TracedRun read_traced_run(const ReadProcesses& read, const store::Log& log,

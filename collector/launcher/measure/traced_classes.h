@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "collector/format/reader.h"
+#include "collector/loops/outline.h"
 #include "collector/store/log_codec.h"
 
 namespace gprof::launcher {
@@ -15,6 +16,7 @@ namespace gprof::launcher {
 struct Bucket {
   std::uint64_t launches = 0;
   std::uint64_t total_ns = 0;
+  std::uint64_t weight_ns = 0;  // start-up and warm-up count for little, and autotuning for nothing
 
   [[nodiscard]] std::uint64_t mean_ns() const { return total_ns / launches; }
 };
@@ -29,14 +31,15 @@ struct TracedClass {
   int measurements = 0;
   int carveout_percent = -1;
   std::map<format::PartId, std::uint32_t> devices;  // of the processes that launched it
-  std::uint64_t total_ns = 0;
+  std::uint64_t weight_ns = 0;
+  bool is_set_apart = false;      // all its launches are
   std::map<int, Bucket> buckets;  // of the launches that no measurement speaks for yet
   // By process and correlation id, of the launches that were captured. A graph's can have several.
   // Kernels in the bodies of conditional nodes all have the id 0, and here the first stands for
   // them.
   std::map<std::pair<format::PartId, std::uint32_t>, std::vector<std::uint64_t>> captured_ns;
 
-  void add(std::uint64_t duration_ns);
+  void add(std::uint64_t duration_ns, loops::Purpose purpose = loops::Purpose::kWork);
 };
 
 struct TracedRun {

@@ -66,10 +66,10 @@ std::optional<std::uint64_t> matching_duration(const Candidate& candidate,
   std::uint64_t agreeing_ns = 0;
   for (const auto& [position, bucket] : candidate.traced->buckets) {
     if (!agrees(bucket.mean_ns(), plain, 0)) continue;
-    agreeing_ns += bucket.total_ns;
-    if (heaviest == nullptr || bucket.total_ns > heaviest->total_ns) heaviest = &bucket;
+    agreeing_ns += bucket.weight_ns;
+    if (heaviest == nullptr || bucket.weight_ns > heaviest->weight_ns) heaviest = &bucket;
   }
-  if (heaviest == nullptr || agreeing_ns < candidate.traced->total_ns / 2) return std::nullopt;
+  if (heaviest == nullptr || agreeing_ns < candidate.traced->weight_ns / 2) return std::nullopt;
   return heaviest->mean_ns();
 }
 

@@ -1,6 +1,7 @@
 // Which captures are replayed first, and which replays are believed.
 #include <gmock/gmock.h>
 
+#include "collector/launcher/measure/launch_weights.h"
 #include "collector/launcher/measure/plan.h"
 #include "collector/launcher/measure/verification.h"
 
@@ -66,6 +67,32 @@ TEST_F(Planning, AWarmUpComesAfterTheRealLaunchesAndASecondCaptureOfThoseNever) 
     captured({duration});
   EXPECT_THAT(order(), ElementsAre(1, 2));
   EXPECT_DOUBLE_EQ(measured_share, 1);
+}
+
+TEST_F(Planning, GoesByTheSteadyStepsAndNeverMeasuresWhatAnAutotunerRejected) {
+  for (const auto& [kernel, duration] : {std::pair{"tuned", kMs},
+                                         {"tuned", 9 * kMs},
+                                         {"init", 8 * kMs},
+                                         {"long", 9 * kMs},
+                                         {"brief", kMs / 10}}) {
+    classes.push_back(
+        {.kernel = kernel, .key = {.code = static_cast<std::uint32_t>(classes.size())}});
+    captured({duration}).steps[0].launch.key = classes.back().key;
+  }
+  std::vector<TracedLaunch> launches;
+  std::uint64_t now = 0;
+  const auto launch = [&](std::uint32_t traced) {
+    const std::uint64_t duration = classes[traced].captured_ns.begin()->second.front();
+    launches.push_back({now, duration, static_cast<std::uint32_t>(launches.size() + 1), traced});
+    now += duration;
+  };
+  launch(2);
+  for (std::uint32_t trial = 0; trial < 200; ++trial) launch(trial / 100);
+  for (int step = 0; step < 30; ++step) {
+    for (const std::uint32_t traced : {3, 0, 4}) launch(traced);
+  }
+  add_weighed(launches, classes);
+  EXPECT_THAT(order(), ElementsAre(3, 0, 4, 2));
 }
 
 TEST_F(Planning, MemoryTakenBeforehandWinsOverMemoryTakenLaterOrInPart) {
