@@ -34,6 +34,7 @@ add_library(gprof_collector STATIC
   stacks/frame_tree.cpp
   stacks/host_stacks.cpp
   stacks/imports.cpp
+  stacks/known_calls.cpp
   stacks/loaded_binary.cpp
   stacks/pool_book.cpp
   stacks/python_stacks.cpp

@@ -93,6 +93,19 @@ def test_python_frames_are_those_that_python_finds(gprof):
         assert all("ffi" in each.file or "ctypes" in each.file for each in stack[native:])
 
 
+def test_one_line_that_reaches_a_kernel_in_two_ways_has_two_stacks(gprof, tmp_path):
+    (tmp_path / "site-packages").mkdir()
+    library = shutil.copy(gprof.test_bin / "libframe_1024.so", tmp_path / "site-packages")
+    gprof.environment["PYTHONPATH"] = str(HERE / "programs")
+    call = "ctypes.CDLL(sys.argv[2]).launch_two_ways(cuda.cuLaunchKernel, empty)"
+    command = [sys.executable, "-Bc", f"from driver import *; {call}", gprof.test_bin, library]
+    _, guest = traced(gprof, command)
+    ways = {(guest.shapes[k.shape].grid, guest.stack_of(k)[-1]) for k in guest.tables["kernels"]}
+    (first, second) = (frame for _, frame in sorted(ways))
+    assert first.file == second.file == library
+    assert first.address != second.address
+
+
 @stand_in
 @pytest.mark.parametrize("thread", ["worker", "caller"])
 def test_a_backward_launch_goes_on_from_where_its_node_was_made(gprof, thread):

@@ -11,9 +11,6 @@ namespace {
 
 using Role = Binary::Role;
 
-constexpr std::uint32_t kCallsAlwaysChecked = 4;
-constexpr std::uint32_t kCallsBetweenChecks = 251;  // a prime, to keep out of step with any loop
-
 bool holds_address(const Binary& binary, Address address) {
   const std::optional<LoadedBinary> holder = binary_at(address);
   return holder && holder->dynamic == binary.loaded.dynamic;
@@ -98,29 +95,19 @@ FrameId StackTaker::whole() {
   return tree_.add(line.frame, unwinder_.walk(line.native_end));
 }
 
-// A framework reaches one kernel from one line by the same forty frames each time. A different way
-// there nearly always shows in the depth of the stack, and the checks find the rest.
 FrameId StackTaker::of_call(std::uint64_t what) {
   const Line line = line_here();
   if (line.native_end == Role::kOther) return tree_.add(line.frame, unwinder_.walk());
-  const auto depth = reinterpret_cast<Address>(__builtin_frame_address(0));
-  const std::uint64_t key = hash_with(hash_of(line.frame, what), depth);
-  KnownCall* known = calls_.find(key);
-  if (known != nullptr && !known->varies && ++known->times > kCallsAlwaysChecked &&
-      known->times % kCallsBetweenChecks != 0) {
-    return known->frame;
-  }
-  // The rest of the tree is kept for lines.
-  if (tree_.size() > FrameTree::kMostFrames / 2)
-    return known != nullptr ? known->frame : line.frame;
+  const KnownCalls::Site site{hash_of(line.frame, what),
+                              reinterpret_cast<Address>(__builtin_frame_address(0))};
+  if (const std::optional<FrameId> known = calls_.find(site)) return *known;
+  if (tree_.size() > FrameTree::kMostFrames / 2) return line.frame;  // the rest is kept for lines
 
   const std::span<const NativeFrame> frames = unwinder_.walk(line.native_end);
   const FrameId frame = tree_.add(line.frame, frames);
-  if (known != nullptr) {
-    if (known->frame != frame) known->varies = true;
-  } else {
-    const auto is_users = [](const NativeFrame& each) { return each.binary->is_users; };
-    calls_.set(key, {.frame = frame, .varies = std::ranges::any_of(frames, is_users)});
+  // The user's own library may be unloaded, and only unwinding notices that.
+  if (std::ranges::none_of(frames, [](const NativeFrame& each) { return each.binary->is_users; })) {
+    calls_.add(site, frames, frame);
   }
   return frame;
 }

@@ -8,6 +8,7 @@
 
 #include "collector/inject/stacks/backward_frames.h"
 #include "collector/inject/stacks/code_origin.h"
+#include "collector/inject/stacks/known_calls.h"
 #include "collector/inject/stacks/python_stacks.h"
 
 namespace gprof::inject {
@@ -37,11 +38,6 @@ class StackTaker {
     FrameId frame = 0;
     Binary::Role native_end = Binary::Role::kOther;
   };
-  struct KnownCall {
-    FrameId frame = 0;
-    std::uint32_t times = 0;
-    bool varies = false;
-  };
 
   Line line_here();
   FrameId node_frame(AutogradThread& thread);
@@ -54,7 +50,7 @@ class StackTaker {
   BackwardFrames backward_;
   TorchHooks torch_;
   Unwinder unwinder_;
-  HashTable<KnownCall> calls_{1 << 16};
+  KnownCalls calls_;
   Address interpreter_ = 0;  // an address in its binary
   std::vector<const char*> problems_told_;
 };

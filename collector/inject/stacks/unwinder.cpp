@@ -11,6 +11,7 @@ struct Registers {
   Address instruction = 0;  // the next one, as a return address is
   Address stack = 0;
   Address frame = 0;
+  Address instruction_stored_at = 0;
 };
 
 [[gnu::always_inline]] inline Registers registers_here() {
@@ -62,7 +63,8 @@ bool go_to_caller(Registers& at, const FrameRule& rule, Address stack_end) {
   Address cfa = (rule.cfa == Cfa::kFromStackPointer ? at.stack : at.frame) + rule.cfa_offset;
   if (rule.cfa == Cfa::kStoredNearFramePointer) cfa = load(cfa);
   if (rule.cfa == Cfa::kUnknown || cfa <= at.stack) return false;
-  at.instruction = without_signature(load(cfa + rule.return_offset));
+  at.instruction_stored_at = cfa + rule.return_offset;
+  at.instruction = without_signature(load(at.instruction_stored_at));
   if (rule.frame_pointer != Saved::kUnchanged) {
     const Address base = rule.frame_pointer == Saved::kNearCfa ? cfa : at.frame;
     at.frame = rule.frame_pointer == Saved::kLost ? 0 : load(base + rule.frame_pointer_offset);
@@ -122,7 +124,7 @@ std::span<const NativeFrame> Unwinder::walk(Binary::Role end) {
     if (binary->role != kCollector && binary->role != kDriver) has_left_collector = true;
     if (has_left_collector && binary->role == end && end != kOther) break;
     if (binary->role != kCollector && binary->role != kDriver) {
-      frames_.push_back({binary, call - binary->loaded.bias});
+      frames_.push_back({binary, call - binary->loaded.bias, at.instruction_stored_at});
     }
     if (!go_to_caller(at, step->rule, stack.high)) break;
   }

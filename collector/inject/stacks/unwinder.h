@@ -30,7 +30,8 @@ struct Binary {
 
 struct NativeFrame {
   const Binary* binary;
-  Address address;  // within the calling instruction, as the binary's file counts
+  Address address;    // within the calling instruction, as the binary's file counts
+  Address stored_at;  // where on the stack the address after that instruction is
 };
 
 // One thread at a time.
