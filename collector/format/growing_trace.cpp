@@ -69,7 +69,7 @@ void GrowingTrace::add_rank(const RunInfo& info) {
 }
 
 GrowingTrace::Stretch GrowingTrace::append(const std::vector<fs::path>& parts, bool is_last,
-                                           std::unique_ptr<File> finished) {
+                                           OpenParts open) {
   if (!is_last && !has_room_for(parts, *file_)) return {};
   const Index before = index();
   mode_t widest = kAnyMode;
@@ -79,10 +79,8 @@ GrowingTrace::Stretch GrowingTrace::append(const std::vector<fs::path>& parts, b
   try {
     cut_at(before.offset);
     for (const fs::path& part : parts) {
-      const bool is_open = finished && finished->path().filename() == part.stem();
-      const std::unique_ptr<File> in = is_open
-                                           ? std::exchange(finished, nullptr)
-                                           : std::make_unique<File>(part, O_RDONLY | O_NOFOLLOW);
+      std::shared_ptr<const File> in = open.find(part);
+      if (!in) in = std::make_shared<File>(part, O_RDONLY | O_NOFOLLOW);
       if (read_header(*in).run == header_.run) copy(*in);
     }
     write_index();
@@ -94,6 +92,7 @@ GrowingTrace::Stretch GrowingTrace::append(const std::vector<fs::path>& parts, b
     throw;
   }
   set_packed(is_last || roster().have_all_ended());
+  open.clear();  // NFS would only hide a file that is open
   for (const fs::path& part : parts) ::unlink(part.c_str());
   return {file_, before.offset, index().offset};
 }

@@ -8,6 +8,7 @@
 
 #include "collector/format/chunk.h"
 #include "collector/format/job_roster.h"
+#include "collector/format/open_parts.h"
 
 namespace gprof::format {
 
@@ -32,9 +33,8 @@ class GrowingTrace {
   // Moves these finished parts into the trace, which gets no more readable than any of them. They
   // are deleted only once it has them, and stay if it fails. `is_last` if no rank is left at work;
   // until then, they also stay if the disk is nearly full.
-  // `finished` is from PartWriter::finish(), and spares opening that part again.
   Stretch append(const std::vector<std::filesystem::path>& parts, bool is_last,
-                 std::unique_ptr<File> finished = nullptr);
+                 OpenParts open = {});
 
  private:
   // What ends the trace, and is overwritten by the next chunks.

@@ -73,7 +73,7 @@ void MeasuringRun::after_program(const Ending& ending) {
   measure({.time = time,
            .patience = others_will_end ? time / 2 : std::min<inject::Nanoseconds>(time / 2, 1s),
            .may_go_on = [&] { return !supervisor_.was_asked_to_stop(); }});
-  measurer_->finish();
+  output_.keep_open(measurer_->finish());
   answer_request(replay_part_);
   measurer_.reset();
   store_.reset();

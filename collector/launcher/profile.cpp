@@ -150,13 +150,14 @@ Recording record(const Options& options, Supervisor& supervisor) {
     if (joined) joined->discard();
     throw;
   }
-  const std::optional<format::Notice> unsampled = sampler.stop();
+  Sampler::Result sampled = sampler.stop();
+  output.keep_open(std::move(sampled.parts));
   // A launcher kills the other ranks of one that fails, so only the last rank reports a loss.
   const std::optional<std::string> loss = alarm.close();
   try {
     recording.saw_cuda = traced.saw_cuda();
     if (loss) output.add(format::Loss{0, *loss});
-    if (unsampled) output.add(*unsampled);
+    if (sampled.failure) output.add(*sampled.failure);
     if (!recording.saw_cuda && !loss) explain_empty_trace(output);
     if (recording.saw_cuda && settings.takes_stacks && !joined)
       name_host_code(options, settings, info.start, output);

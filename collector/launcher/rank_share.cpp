@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "collector/format/part_writer.h"
 
@@ -81,6 +82,11 @@ std::vector<fs::path> RankShare::own_parts() {
   return parts;
 }
 
+void RankShare::keep_open(format::OpenParts parts) {
+  open_ = std::move(parts);
+  own_parts();  // the folder too, before a forked reader opens it for itself
+}
+
 void RankShare::read_processes(
     const std::function<void(format::PartId, format::Payload&&)>& on_payload,
     const format::ReadOptions& options) {
@@ -101,7 +107,8 @@ void RankShare::read_processes(
   for (const fs::path& part : own_parts()) {
     const format::PartRole role = format::role_of(part);
     if (role == format::PartRole::kLauncher || role == format::PartRole::kReplay) continue;
-    const std::unique_ptr<format::File> file = open_part(part);
+    std::shared_ptr<const format::File> file = open_.find(part);
+    if (!file) file = open_part(part);
     if (format::read_header(*file).run == run_) read(*file, format::kTraceHeaderBytes, UINT64_MAX);
   }
 }
@@ -112,7 +119,8 @@ void RankShare::end_program(format::GrowingTrace& trace, std::unique_ptr<format:
   std::erase_if(parts, [](const fs::path& part) {
     return format::role_of(part) == format::PartRole::kReplay;
   });
-  appended_ = trace.append(finished_among(parts), /*is_last=*/false, std::move(finished));
+  open_.add(std::move(finished));
+  appended_ = trace.append(finished_among(parts), /*is_last=*/false, std::exchange(open_, {}));
 }
 
 bool RankShare::leave(format::GrowingTrace& trace, std::unique_ptr<format::File> finished) {
@@ -120,7 +128,8 @@ bool RankShare::leave(format::GrowingTrace& trace, std::unique_ptr<format::File>
   presence_.reset();  // on NFS, a file that is open keeps its folder from being removed
   const bool is_last = last == JobPresence::Last::kOfJob;
   left_others_at_work_ = !is_last;
-  trace.append(finished_among(own_parts()), is_last, std::move(finished));
+  open_.add(std::move(finished));
+  trace.append(finished_among(own_parts()), is_last, std::exchange(open_, {}));
   ::rmdir(folder_.c_str());
   if (last != JobPresence::Last::kNot) sweep(trace, folder_.parent_path(), is_last);
   if (is_last) {

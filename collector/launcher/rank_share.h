@@ -27,6 +27,8 @@ class RankShare {
   // As of its last turn.
   [[nodiscard]] const format::JobRoster& roster() const { return roster_; }
 
+  // Spares opening them again.
+  void keep_open(format::OpenParts parts);
   // Reads the parts of its own processes, as format::read_trace() reads all.
   void read_processes(const std::function<void(format::PartId, format::Payload&&)>& on_payload,
                       const format::ReadOptions& options);
@@ -48,6 +50,7 @@ class RankShare {
   const std::uint64_t run_;
   const std::filesystem::path folder_;
   std::unique_ptr<DIR, int (*)(DIR*)> listing_;
+  format::OpenParts open_;
   std::optional<JobPresence> presence_;
   format::JobRoster roster_;
   bool left_others_at_work_ = false;

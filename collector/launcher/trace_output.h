@@ -28,6 +28,9 @@ class TraceOutput {
   // As for format::PartWriter.
   [[nodiscard]] std::string subfolder() const { return rank_ ? rank_->subfolder() : ""; }
 
+  void keep_open(format::OpenParts parts) {
+    if (rank_) rank_->keep_open(std::move(parts));
+  }
   // As format::read_trace(), but it may leave out what other launchers' programs have recorded.
   void read_processes(const std::function<void(format::PartId, format::Payload&&)>& on_payload,
                       const format::ReadOptions& options);

@@ -41,7 +41,7 @@ def test_a_rank_of_many_does_no_more_than_one_of_few(gprof, together):
         report = job.report()
         assert (report["complete"], report.launches()) == (True, {"add_one": 20 * ranks})
         most.append([max(cost.opens for cost in costs), max(cost.listed for cost in costs)])
-    assert most[1][0] <= 32
+    assert most[1][0] <= 20
     assert most[1][1] <= most[0][1] + 10
 
 

@@ -29,7 +29,7 @@ class Measurer {
 
   // It may be called again, and then measures what is new. Returns what concerns the whole run.
   std::vector<format::Payload> measure(const Occasion& occasion);
-  void finish() { results_.finish(); }
+  format::OpenParts finish() { return results_.finish(); }
 
  private:
   struct Round;

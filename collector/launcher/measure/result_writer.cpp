@@ -164,12 +164,14 @@ void ResultWriter::write_skip(format::PartId process, const char* what, const Re
   part_of(process).write(format::Skip{{}, what, reason.code, reason.text});
 }
 
-void ResultWriter::finish() {
+format::OpenParts ResultWriter::finish() {
+  format::OpenParts finished;
   for (auto& [process, part] : parts_) {
     if (target_.joined_rank) part.write(format::ProcessEnd{inject::now()});
-    part.writer.finish();
+    finished.add(part.writer.finish());
   }
   parts_.clear();
+  return finished;
 }
 
 ResultWriter::Part& ResultWriter::part_of(format::PartId process) {

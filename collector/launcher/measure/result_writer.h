@@ -6,6 +6,7 @@
 #include <set>
 
 #include "collector/cubin/line_table.h"
+#include "collector/format/open_parts.h"
 #include "collector/format/part_writer.h"
 #include "collector/launcher/measure/deadline.h"
 #include "collector/launcher/measure/disassembler.h"
@@ -50,7 +51,7 @@ class ResultWriter {
   std::vector<format::Disassembly> take_machine_code(inject::Nanoseconds patience) {
     return disassembler_.finish(patience);
   }
-  void finish();
+  format::OpenParts finish();
 
  private:
   class Part {

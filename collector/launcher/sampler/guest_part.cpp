@@ -47,17 +47,18 @@ std::vector<std::filesystem::path> parts_open_in(pid_t process, const inject::Se
 }  // namespace
 
 GuestPart::GuestPart(const std::filesystem::path& path)
-    : file_(path, O_RDONLY | O_NONBLOCK), position_(format::kTraceHeaderBytes) {}
+    : file_(std::make_shared<format::File>(path, O_RDONLY | O_NOFOLLOW)),
+      position_(format::kTraceHeaderBytes) {}
 
 std::unique_ptr<GuestPart> GuestPart::of(pid_t process, const inject::Settings& settings) {
   for (const std::filesystem::path& path : parts_open_in(process, settings)) {
     try {
       std::unique_ptr<GuestPart> part(new GuestPart(path));
-      if (format::read_header(part->file_).run != settings.run) continue;
+      if (format::read_header(*part->file_).run != settings.run) continue;
       part->read_on();
       // A forked child also has its parent's open. The lock tells sooner than the contents.
       const pid_t writer =
-          part->has_begun() ? static_cast<pid_t>(part->process_.pid) : holder_of_lock(part->file_);
+          part->has_begun() ? static_cast<pid_t>(part->process_.pid) : holder_of_lock(*part->file_);
       if (writer == process) return part;
     } catch (const format::TraceError&) {
       // It has finished meanwhile.
@@ -68,7 +69,7 @@ std::unique_ptr<GuestPart> GuestPart::of(pid_t process, const inject::Settings& 
 
 void GuestPart::read_on() {
   std::optional<format::Chunk> calls;
-  format::ChunkScanner scanner(file_, position_);
+  format::ChunkScanner scanner(*file_, position_);
   while (std::optional<format::Chunk> chunk = scanner.next()) {
     position_ = scanner.position();
     id_ = chunk->part;

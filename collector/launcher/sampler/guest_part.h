@@ -23,6 +23,7 @@ class GuestPart {
   // Takes in what has been written since. That lags by a fraction of a second.
   void read_on();
 
+  [[nodiscard]] const std::shared_ptr<const format::File>& file() const { return file_; }
   // Until then, the functions below know nothing.
   [[nodiscard]] bool has_begun() const { return process_.pid != 0; }
   [[nodiscard]] format::PartId id() const { return id_; }
@@ -36,7 +37,7 @@ class GuestPart {
  private:
   explicit GuestPart(const std::filesystem::path& path);
 
-  format::File file_;
+  std::shared_ptr<const format::File> file_;
   std::uint64_t position_;
   format::PartId id_ = 0;
   format::ProcessInfo process_;

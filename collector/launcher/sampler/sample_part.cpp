@@ -1,8 +1,10 @@
 #include "collector/launcher/sampler/sample_part.h"
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
+#include "collector/format/error.h"
 #include "collector/format/redaction.h"
 
 namespace gprof::launcher {
@@ -13,11 +15,29 @@ constexpr std::uint64_t kLagOfSwitches = 600'000'000;
 // Finer times would mean nothing, and take a third of the space.
 constexpr std::uint64_t kSampleTimeStep = 1 << 15;
 
+constexpr std::size_t kMostKeptParts = 16;
+
 std::uint64_t rounded_time(std::uint64_t time) {
   return (time + kSampleTimeStep / 2) / kSampleTimeStep * kSampleTimeStep;
 }
 
 }  // namespace
+
+format::OpenParts SampleFiles::close() {
+  // If the thread has stopped in the middle of a write, its parts stay beside the trace.
+  const std::unique_lock lock(mutex, std::chrono::seconds(1));
+  if (!lock) return {};
+  is_closed = true;
+  for (format::PartWriter& writer : writers) {
+    try {
+      writer.finish();
+    } catch (const format::TraceError&) {
+      // Closing it drops its lock, which tells the packer as much.
+    }
+  }
+  writers.clear();
+  return std::exchange(finished, {});
+}
 
 SamplePart::SamplePart(std::unique_ptr<GuestPart> guest, const inject::Settings& settings,
                        SampleFiles& files)
@@ -96,9 +116,15 @@ std::size_t SamplePart::write(std::uint64_t now) {
 void SamplePart::finish() {
   write(UINT64_MAX);
   const std::lock_guard lock(files_.mutex);
-  if (!writer_ || files_.is_closed) return;
-  (*writer_)->finish();
-  files_.writers.erase(*std::exchange(writer_, std::nullopt));
+  if (files_.is_closed) return;
+  std::shared_ptr<const format::File> own;
+  if (writer_) {
+    own = (*writer_)->finish();
+    files_.writers.erase(*std::exchange(writer_, std::nullopt));
+  }
+  if (files_.finished.size() >= kMostKeptParts) return;
+  files_.finished.add(own);
+  files_.finished.add(guest_->file());
 }
 
 }  // namespace gprof::launcher

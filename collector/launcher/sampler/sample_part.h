@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "collector/format/open_parts.h"
 #include "collector/format/part_writer.h"
 #include "collector/inject/settings.h"
 #include "collector/launcher/sampler/frame_tree.h"
@@ -22,12 +23,17 @@ namespace gprof::launcher {
 struct SampleFiles {
   std::timed_mutex mutex;
   std::list<format::PartWriter> writers;
+  format::OpenParts finished;
   bool is_closed = false;
+
+  // For the launcher. Nothing is written afterwards.
+  format::OpenParts close();
 };
 
 class SamplePart {
  public:
-  SamplePart(std::unique_ptr<GuestPart> guest, const inject::Settings& settings, SampleFiles& files);
+  SamplePart(std::unique_ptr<GuestPart> guest, const inject::Settings& settings,
+             SampleFiles& files);
 
   [[nodiscard]] GuestPart& guest() { return *guest_; }
   [[nodiscard]] FrameTree& frames() { return frames_; }

@@ -6,13 +6,11 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
-#include <chrono>
 #include <cstdlib>
 #include <ctime>
 #include <string>
 #include <utility>
 
-#include "collector/format/error.h"
 #include "collector/inject/host.h"
 #include "collector/inject/own_thread.h"
 #include "collector/launcher/sampler/fault_guard.h"
@@ -126,37 +124,27 @@ void Sampler::run(Shared& shared, pid_t program) {
   ::sem_post(&shared.ended);
 }
 
-std::optional<format::Notice> Sampler::stop() {
+Sampler::Result Sampler::stop() {
+  Result result;
   std::string failure;
   if (thread_.joinable()) {
     ::sem_post(&shared_->stop);
     const bool answered = wait_for_post(shared_->ended, kTimeToFinishSampling);
     if (shared_->has_returned) {
       thread_.join();
-      failure = shared_->failure;
     } else {
       thread_.detach();
       failure = answered ? "the sampler crashed" : "the sampler hung";
     }
-    SampleFiles& files = shared_->files;
-    const std::unique_lock lock(files.mutex, std::chrono::seconds(1));
-    files.is_closed = true;
-    for (format::PartWriter& writer : files.writers) {
-      try {
-        // If its thread stopped in the middle of a write, the part stays beside the trace.
-        if (lock) writer.finish();
-      } catch (const format::TraceError&) {
-        // Likewise.
-      }
-    }
-    if (lock) files.writers.clear();
-  } else {
-    failure = shared_->failure;
+    result.parts = shared_->files.close();
   }
-  if (failure.empty()) return std::nullopt;
-  return format::Notice{"sampling-stopped",
-                        "The host's threads were not sampled to the end (" + failure +
-                            "), so later idle time is put down to the line of the next CUDA call."};
+  if (failure.empty()) failure = shared_->failure;
+  if (!failure.empty()) {
+    result.failure = {"sampling-stopped",
+                      "The host's threads were not sampled to the end (" + failure +
+                          "), so later idle time has at most the line of the next CUDA call."};
+  }
+  return result;
 }
 
 }  // namespace gprof::launcher

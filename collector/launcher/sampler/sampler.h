@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "collector/format/metadata.h"
+#include "collector/format/open_parts.h"
 #include "collector/inject/settings.h"
 
 namespace gprof::launcher {
@@ -18,6 +19,11 @@ namespace gprof::launcher {
 // Nothing that goes wrong in it is thrown.
 class Sampler {
  public:
+  struct Result {
+    std::optional<format::Notice> failure;  // if sampling ended early
+    format::OpenParts parts;                // some that it has read or written
+  };
+
   // `sharers` is how many launchers run on this host.
   Sampler(const inject::Settings& settings, int sharers);
   Sampler(const Sampler&) = delete;
@@ -25,8 +31,8 @@ class Sampler {
   ~Sampler() { stop(); }
 
   void start(pid_t program);
-  // Finishes its parts. Says so if sampling had ended early.
-  std::optional<format::Notice> stop();
+  // Finishes its parts.
+  Result stop();
 
  private:
   struct Shared;
