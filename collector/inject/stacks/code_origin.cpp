@@ -1,6 +1,7 @@
 #include "collector/inject/stacks/code_origin.h"
 
 #include <algorithm>
+#include <array>
 #include <initializer_list>
 
 #include "collector/format/user_code.h"
@@ -17,16 +18,14 @@ bool has_any_part(std::string_view path, std::initializer_list<std::string_view>
 
 // These compile or load whatever their caller gives them.
 bool is_binding(std::string_view path) {
+  constexpr std::array kPackages = {
+      "cuda",   "cupy",     "cupy_backends", "numba",   "numba_cuda", "nvidia_cutlass_dsl",
+      "pycuda", "tilelang", "triton",        "tvm_ffi", "warp"};
   const std::string_view package = format::package_folder(path);
-  const std::string_view name = package.substr(package.rfind('/') + 1);
-  return std::ranges::count(
-             std::initializer_list<std::string_view>{"triton", "numba", "numba_cuda", "cuda",
-                                                     "cupy", "cupy_backends", "pycuda", "warp",
-                                                     "tilelang", "nvidia_cutlass_dsl", "tvm_ffi"},
-             name) > 0 ||
+  return std::ranges::count(kPackages, package.substr(package.rfind('/') + 1)) > 0 ||
          has_any_part(path, {"/cuda_utils.", "/__triton_launcher.", "/libffi", "/_ctypes.",
-                             "/_cffi_backend.", "/libtorch_python.", "/torch/cuda/_utils.py",
-                             "/torch/cuda/__init__.py"});
+                             "/_cffi_backend.", "/libtorch_python.", "/torch/cuda/",
+                             "/torch/_ops.py", "/torch/_library/", "/torch/_higher_order_ops/"});
 }
 
 // An installed binary that loads from memory may be a compiler that we don't know.
