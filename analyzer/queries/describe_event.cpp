@@ -6,6 +6,9 @@
 #include <algorithm>
 
 #include "analyzer/model/nccl_kernels.h"
+#include "analyzer/model/stacks.h"
+#include "analyzer/present/stacks/frame_names.h"
+#include "analyzer/queries/host_code.h"
 #include "analyzer/text/kernel_names.h"
 #include "analyzer/text/kind_names.h"
 #include "analyzer/text/safe_text.h"
@@ -15,12 +18,6 @@ namespace gprof::analyzer {
 namespace {
 
 constexpr std::size_t kLongestName = 300;
-
-std::string op_name(const Trace& trace, const GpuOp& op) {
-  if (op.kind == OpKind::kKernel) return trace.kernel_of(op).label;
-  if (op.kind == OpKind::kMemset) return "memset";
-  return fmt::format("copy {}", name_of(trace.transfers[op.detail].kind));
-}
 
 std::string call_name(const Trace& trace, const ApiCall& call) {
   return call.name == 0 ? "unknown call" : safe_text(trace.texts[call.name]);
@@ -47,6 +44,10 @@ class Describer {
       add("waiting", format_duration(waiting) + " of that, for the kernel before it");
     }
     if (!trace_.has_true_starts()) description_.details.front().value = kNotMeasured;
+    const Index frame = trace_.stack_of(op);
+    const bool was_captured =
+        op.graph_node != kNone && trace_.graph_nodes[op.graph_node].frame != kNone;
+    add_origin(was_captured ? "captured at" : "line", frame);
     if (op.kind == OpKind::kKernel) {
       add_launch(op);
     } else {
@@ -58,18 +59,21 @@ class Describer {
       const GraphNode& node = trace_.graph_nodes[op.graph_node];
       add("graph", fmt::format("{}, node {}", node.graph, node.node));
     }
-    if (op.call == kNone) return;
-    const ApiCall& call = trace_.calls[op.call];
-    add("launched by", trace_.threads[call.thread].id == kUnknownId
-                           ? call_name(trace_, call)
-                           : fmt::format("{} on thread {}", call_name(trace_, call),
-                                         trace_.threads[call.thread].id));
-    add_range_around(call);
-    add_stack(call);
+    if (op.call != kNone) {
+      const ApiCall& call = trace_.calls[op.call];
+      add("launched by", trace_.threads[call.thread].id == kUnknownId
+                             ? call_name(trace_, call)
+                             : fmt::format("{} on thread {}", call_name(trace_, call),
+                                           trace_.threads[call.thread].id));
+      if (was_captured) add_line("launched at", trace_.stack_of(call));
+      add_range_around(call);
+    }
+    add_stack(frame);
   }
 
   void describe(const ApiCall& call) {
     add_host_times(call.span, call.thread);
+    add_origin("line", trace_.stack_of(call));
     if (call.correlation != 0) add("correlation id", std::to_string(call.correlation));
     if (call.result != 0) add("result", fmt::format("CUDA error {}", call.result));
     const auto position = static_cast<Index>(&call - trace_.calls.data());
@@ -82,7 +86,25 @@ class Describer {
           on_stream ? fmt::format("stream {}", sync->stream_id) : std::string(name_of(sync->kind)));
     }
     add_range_around(call);
-    add_stack(call);
+    add_stack(trace_.stack_of(call));
+  }
+
+  void describe(const Stretch& stretch) {
+    if (stretch.kind == StretchKind::kStep) {
+      const Loop& loop = analysis_.steps.loops[stretch.subject];
+      return add_step(loop, loop.steps[stretch.detail]);
+    }
+    const bool is_sampled = stretch.kind >= StretchKind::kCaller;
+    add_times(stretch.span,
+              format_duration(stretch.span.duration()) + (is_sampled ? ", from samples" : ""));
+    add_origin("line", stretch.subject);
+    if (stretch.kind == StretchKind::kLine || stretch.kind == StretchKind::kOperator) {
+      add("launches and copies", format_count(stretch.detail));
+    } else if (stretch.kind == StretchKind::kSample) {
+      add("thread was",
+          std::string(state_in_words(static_cast<format::HostState>(stretch.detail))));
+    }
+    add_stack(stretch.subject);
   }
 
   void describe(const Range& range) {
@@ -124,13 +146,16 @@ class Describer {
     add("duration", span.valid() ? duration : unknown);
   }
 
-  void add_host_times(Span span, Index thread) {
-    const Time own = trace_.own_time(span, thread);
+  void add_own_times(Span span, Time own) {
     std::string duration = format_duration(own);
     if (own < span.duration()) {
       duration += fmt::format(", without {} of pauses", format_duration(span.duration() - own));
     }
     add_times(span, duration);
+  }
+
+  void add_host_times(Span span, Index thread) {
+    add_own_times(span, trace_.own_time(span, thread));
     if (trace_.threads[thread].id != kUnknownId)
       add("thread", std::to_string(trace_.threads[thread].id));
   }
@@ -184,20 +209,46 @@ class Describer {
     add("collective", std::move(text));
   }
 
-  void add_stack(const ApiCall& call) {
-    constexpr std::size_t kLongestFunction = 70;
-    std::size_t count = 0;
-    for (Index at = trace_.stack_of(call); at != kNone; at = trace_.frames[at].caller) {
-      if (++count > most_frames_) continue;
-      const Frame& frame = trace_.frames[at];
-      std::string text = elide_middle(safe_text(trace_.texts[frame.function]), kLongestFunction);
-      if (frame.file != 0) {
-        text += "  " + elide_middle(safe_text(trace_.texts[frame.file]), kLongestName);
-        if (frame.line != 0) text += fmt::format(":{}", frame.line);
-      }
-      add(count == 1 ? "stack" : "", std::move(text));
+  void add_line(const char* name, Index frame) {
+    const std::optional<HostPlace> place = user_place(trace_, frame);
+    if (!place) return;
+    const std::string text = elide_end(host_text(trace_, *place), kLongestName);
+    add(name, file_and_line(place->file, place->line) + (text.empty() ? "" : "  " + text));
+  }
+
+  void add_origin(const char* line_name, Index frame) {
+    using enum format::FrameKind;
+    add_line(line_name, frame);
+    for (const auto& [name, kind] :
+         {std::pair("operator", kOperator), std::pair("backward", kBackward),
+          std::pair("module", kModule)}) {
+      const Index found = innermost(trace_, frame, kind);
+      if (found != kNone) add(name, function_name(trace_, trace_.frames[found]));
     }
-    if (count > most_frames_) add("", "and " + counted(count - most_frames_, "outer frame"));
+  }
+
+  void add_stack(Index frame) {
+    std::vector<const Frame*> frames;
+    for (Index at = frame; at != kNone; at = trace_.frames[at].caller) {
+      frames.push_back(&trace_.frames[at]);
+    }
+    const bool is_folded = frames.size() > most_frames_ && user_frame(trace_, frame) != kNone;
+    if (is_folded) std::erase_if(frames, [](const Frame* one) { return !one->is_users; });
+    for (std::size_t at = 0; at < std::min(frames.size(), most_frames_); ++at) {
+      const Frame& one = *frames[at];
+      std::string text = function_name(trace_, one);
+      if (one.file != 0) text += "  " + file_and_line(trace_.texts[one.file], one.line);
+      add(at > 0 ? "" : is_folded ? "own frames" : "stack", std::move(text));
+    }
+    if (frames.size() > most_frames_) {
+      add("", "and " + counted(frames.size() - most_frames_, "outer frame"));
+    }
+  }
+
+  void add_step(const Loop& loop, const Step& step) {
+    add_own_times(step.span, step.own);
+    add("GPU busy", format_or(share_of(step.busy, step.own), format_share));
+    add("median steady step", format_duration(loop.median));
   }
 
   void add_range_around(const ApiCall& call) {
@@ -215,8 +266,20 @@ class Describer {
 
 }  // namespace
 
-std::string event_name(const Trace& trace, EventRef event) {
+Index stack_of(const EventTables& tables, EventRef event) {
+  const Trace& trace = tables.trace;
+  if (event.kind == TrackKind::kStream) return trace.stack_of(trace.ops[event.row]);
+  if (event.kind == TrackKind::kCalls) return trace.stack_of(trace.calls[event.row]);
+  if (event.kind != TrackKind::kStretches) return kNone;
+  const Stretch& stretch = tables.stretches[event.row];
+  return stretch.kind == StretchKind::kStep ? kNone : stretch.subject;
+}
+
+std::string event_name(const EventTables& tables, EventRef event) {
+  const Trace& trace = tables.trace;
   switch (event.kind) {
+    case TrackKind::kStretches:
+      return stretch_name(trace, tables.analysis, tables.stretches[event.row]);
     case TrackKind::kStream:
       return op_name(trace, trace.ops[event.row]);
     case TrackKind::kCalls:
@@ -232,11 +295,15 @@ std::string event_name(const Trace& trace, EventRef event) {
   return {};
 }
 
-EventDescription describe_event(const Trace& trace, const Analysis& analysis, EventRef event,
+EventDescription describe_event(const EventTables& tables, EventRef event,
                                 std::size_t most_frames) {
-  EventDescription description{.name = event_name(trace, event)};
-  Describer describer(trace, analysis, most_frames, description);
+  const Trace& trace = tables.trace;
+  EventDescription description{.name = event_name(tables, event)};
+  Describer describer(trace, tables.analysis, most_frames, description);
   switch (event.kind) {
+    case TrackKind::kStretches:
+      describer.describe(tables.stretches[event.row]);
+      break;
     case TrackKind::kStream:
       describer.describe(trace.ops[event.row]);
       break;

@@ -1,6 +1,7 @@
 // Words for any event on the timeline. All are safe text.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,8 +18,18 @@ struct EventRef {
   bool operator==(const EventRef&) const = default;
 };
 
+// Where the rows of events are looked up.
+struct EventTables {
+  const Trace& trace;
+  const Analysis& analysis;
+  std::span<const Stretch> stretches;  // only needed for events that are stretches
+};
+
+// The innermost frame of its stack, or kNone.
+Index stack_of(const EventTables& tables, EventRef event);
+
 // Short enough to write on the event's box.
-std::string event_name(const Trace& trace, EventRef event);
+std::string event_name(const EventTables& tables, EventRef event);
 
 struct EventDescription {
   std::string name;
@@ -28,8 +39,9 @@ struct EventDescription {
   std::optional<Index> whole_name;  // in `details`: that of a kernel
 };
 
-// Its stack, if it has one, comes last, innermost first. O(log events + findings + frames).
-EventDescription describe_event(const Trace& trace, const Analysis& analysis, EventRef event,
+// Its stack, if it has one, comes last, innermost first. Where it has more than `most_frames`,
+// those of libraries go first. O(log events + findings + frames).
+EventDescription describe_event(const EventTables& tables, EventRef event,
                                 std::size_t most_frames = 200);
 
 }  // namespace gprof::analyzer

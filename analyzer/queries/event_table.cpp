@@ -172,7 +172,7 @@ std::string event_cell(const Trace& trace, const Analysis& analysis, EventRef ev
   const auto transfer = [&]() -> const Transfer& { return trace.transfers[op().detail]; };
   switch (field) {
     case Field::kName:
-      return event_name(trace, event);
+      return event_name({trace, analysis}, event);
     case Field::kStart:
       return format_moment(static_cast<Time>(*number));
     case Field::kDuration:
@@ -205,7 +205,7 @@ EventRows select_events(const Trace& trace, const Analysis& analysis, const Even
                         const std::atomic<bool>& cancelled) {
   const TrackKind table = track_kind_of(query.kind);
   const std::size_t events = table == TrackKind::kCalls ? trace.calls.size() : trace.ops.size();
-  const NameFilter filter(trace, query.text);
+  const NameFilter filter({trace, analysis}, query.text);
   const std::vector<Index> ranks = alphabetical_ranks(trace, query);
   EventRows result;
   if (trace.has_only_totals()) return result;
@@ -220,7 +220,8 @@ EventRows select_events(const Trace& trace, const Analysis& analysis, const Even
     }
     ++result.of_all;
     const EventRef event{table, row};
-    if (!is_during(span_of(trace, event), query.window) || !filter.matches(event)) continue;
+    if (!is_during(span_of({trace, analysis}, event), query.window) || !filter.matches(event))
+      continue;
     const Number number = number_in(trace, analysis, event, query.sort_by);
     (number ? result.rows : unknown).push_back(row);
     if (!number) continue;

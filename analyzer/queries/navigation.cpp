@@ -174,8 +174,11 @@ Launches few_launches(const Trace& trace, const Track& track, Span window,
   return launches;
 }
 
-Span span_of(const Trace& trace, EventRef event) {
+Span span_of(const EventTables& tables, EventRef event) {
+  const Trace& trace = tables.trace;
   switch (event.kind) {
+    case TrackKind::kStretches:
+      return tables.stretches[event.row].span;
     case TrackKind::kStream:
       return trace.ops[event.row].span;
     case TrackKind::kCalls:
@@ -191,9 +194,9 @@ Span span_of(const Trace& trace, EventRef event) {
   return {};
 }
 
-std::optional<EventPlace> place_of(const Trace& trace, const std::vector<Track>& tracks,
+std::optional<EventPlace> place_of(const EventTables& tables, const std::vector<Track>& tracks,
                                    EventRef event) {
-  const Span span = span_of(trace, event);
+  const Span span = span_of(tables, event);
   if (!span.valid()) return std::nullopt;
   for (std::size_t track = 0; track < tracks.size(); ++track) {
     if (tracks[track].kind != event.kind) continue;
@@ -203,6 +206,18 @@ std::optional<EventPlace> place_of(const Trace& trace, const std::vector<Track>&
       for (std::size_t position = first; position < last; ++position) {
         if (events.row(position) == event.row) return EventPlace{track, lane, position};
       }
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<EventRef> idle_stretch_at(const std::vector<Track>& tracks, Span span) {
+  for (const Track& track : tracks) {
+    if (track.stretches != StretchKind::kIdle) continue;
+    const Lane& lane = track.lanes.front();
+    const std::optional<std::size_t> found = lane.hit(span.start + span.duration() / 2);
+    if (found && lane.span(*found).joined(span) == lane.span(*found)) {
+      return EventRef{track.kind, lane.row(*found)};
     }
   }
   return std::nullopt;

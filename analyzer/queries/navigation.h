@@ -62,7 +62,7 @@ inline bool is_during(Span event, std::optional<Span> window) {
 std::pair<Index, Index> ops_around(const Trace& trace, const LaunchIndex& index,
                                    std::optional<Span> window);
 
-Span span_of(const Trace& trace, EventRef event);
+Span span_of(const EventTables& tables, EventRef event);
 
 struct EventPlace {
   std::size_t track = 0;
@@ -71,8 +71,11 @@ struct EventPlace {
 };
 
 // Nothing for an event with invalid times. O(lanes * log events).
-std::optional<EventPlace> place_of(const Trace& trace, const std::vector<Track>& tracks,
+std::optional<EventPlace> place_of(const EventTables& tables, const std::vector<Track>& tracks,
                                    EventRef event);
+
+// The stretch of a GPU's idle time that holds `span`, if it is long enough to have one.
+std::optional<EventRef> idle_stretch_at(const std::vector<Track>& tracks, Span span);
 
 // The event at a place in `tracks`, among the tracks of the same job with other processes loaded.
 // Nothing if its own is not.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "analyzer/present/stacks/frame_names.h"
 #include "analyzer/text/kind_names.h"
 #include "analyzer/text/plain_lines.h"
 #include "analyzer/text/safe_text.h"
@@ -22,7 +23,8 @@ using SearchPlace = std::tuple<Time, TrackKind, Index>;
 
 }  // namespace
 
-NameFilter::NameFilter(const Trace& trace, std::string_view text) : trace_(&trace) {
+NameFilter::NameFilter(const EventTables& tables, std::string_view text) : tables_(tables) {
+  const Trace& trace = tables.trace;
   const std::string wanted = lower_case(text);
   const auto found_in = [&](std::string_view name) {
     return wanted.empty() || lower_case(safe_text(name)).find(wanted) != std::string::npos;
@@ -38,11 +40,35 @@ NameFilter::NameFilter(const Trace& trace, std::string_view text) : trace_(&trac
     migrations_.push_back(found_in(name_of(static_cast<format::UnifiedMemoryKind>(kind))));
   }
   memsets_ = found_in("memset");
+  if (tables.stretches.empty()) return;
+  for (const Frame& frame : trace.frames) {
+    frames_.push_back(
+        texts_[frame.function] ||
+        (frame.is_users && found_in(file_and_line(trace.texts[frame.file], frame.line))));
+  }
+  for (std::size_t kind = 0; kind < kKindsNamed; ++kind) {
+    steps_.push_back(found_in(step_in_words(static_cast<StepKind>(kind))));
+    states_.push_back(found_in(state_in_words(static_cast<format::HostState>(kind))));
+    causes_.push_back(kind <= static_cast<std::size_t>(IdleCause::kShortGaps) &&
+                      found_in(cause_in_words(static_cast<IdleCause>(kind))));
+  }
+}
+
+bool NameFilter::matches(const Stretch& stretch) const {
+  const Index detail = stretch.detail;
+  if (stretch.kind == StretchKind::kStep) {
+    return has_kind(steps_, tables_.analysis.steps.loops[stretch.subject].steps[detail].kind);
+  }
+  if (stretch.kind == StretchKind::kIdle) return has_kind(causes_, detail);
+  if (stretch.kind == StretchKind::kSample && has_kind(states_, detail)) return true;
+  return stretch.subject != kNone && frames_[stretch.subject];
 }
 
 bool NameFilter::matches(EventRef event) const {
-  const Trace& trace = *trace_;
+  const Trace& trace = tables_.trace;
   switch (event.kind) {
+    case TrackKind::kStretches:
+      return matches(tables_.stretches[event.row]);
     case TrackKind::kStream: {
       const GpuOp& op = trace.ops[event.row];
       if (op.kind == OpKind::kKernel) return kernels_[trace.kernel_index_of(op)];
@@ -62,9 +88,10 @@ bool NameFilter::matches(EventRef event) const {
   return false;
 }
 
-SearchResult find_event(const Trace& trace, const NameFilter& filter, std::optional<EventRef> from,
-                        bool backwards) {
-  const SearchPlace here = from ? SearchPlace(span_of(trace, *from).start, from->kind, from->row)
+SearchResult find_event(const EventTables& tables, const NameFilter& filter,
+                        std::optional<EventRef> from, bool backwards) {
+  const Trace& trace = tables.trace;
+  const SearchPlace here = from ? SearchPlace(span_of(tables, *from).start, from->kind, from->row)
                                 : SearchPlace(kNoTime, {}, 0);
   const auto sooner = [backwards](const SearchPlace& one, const SearchPlace& other) {
     return backwards ? other < one : one < other;
@@ -88,6 +115,7 @@ SearchResult find_event(const Trace& trace, const NameFilter& filter, std::optio
   search(trace.ops, TrackKind::kStream);
   search(trace.calls, TrackKind::kCalls);
   search(trace.ranges, TrackKind::kRanges);
+  search(tables.stretches, TrackKind::kStretches);
   search(trace.unified_memory, TrackKind::kUnifiedMemory);
   for (Index row = 0; row < trace.overheads.size(); ++row) {
     const Overhead& overhead = trace.overheads[row];

@@ -13,15 +13,21 @@ namespace gprof::analyzer {
 class NameFilter {
  public:
   // O(names). Empty text matches everything.
-  NameFilter(const Trace& trace, std::string_view text);
+  NameFilter(const EventTables& tables, std::string_view text);
 
   [[nodiscard]] bool matches(EventRef event) const;  // O(1)
 
  private:
-  const Trace* trace_;
+  [[nodiscard]] bool matches(const Stretch& stretch) const;
+
+  EventTables tables_;
+  std::vector<bool> frames_;
   std::vector<bool> kernels_;
   std::vector<bool> texts_;
-  std::vector<bool> copies_;  // these three are by kind
+  std::vector<bool> copies_;  // these six are by kind
+  std::vector<bool> steps_;
+  std::vector<bool> causes_;
+  std::vector<bool> states_;
   std::vector<bool> overheads_;
   std::vector<bool> migrations_;
   bool memsets_;
@@ -35,7 +41,7 @@ struct SearchResult {
 
 // The next match in time after `from`, or before it. It goes round at the ends, and with no `from`
 // starts at one. Events with invalid times have no place, and are not found. O(events).
-SearchResult find_event(const Trace& trace, const NameFilter& filter, std::optional<EventRef> from,
-                        bool backwards);
+SearchResult find_event(const EventTables& tables, const NameFilter& filter,
+                        std::optional<EventRef> from, bool backwards);
 
 }  // namespace gprof::analyzer

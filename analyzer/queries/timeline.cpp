@@ -19,18 +19,23 @@ struct TrackKey {
   Index process = 0;
   TrackKind kind = TrackKind::kStream;
   Index owner = kNone;
-  Index domain = 0;
+  Index domain = 0;  // or a StretchKind
 
-  // A thread's ranges stay beside its calls.
+  [[nodiscard]] bool is_samples() const {
+    return kind == TrackKind::kStretches && domain == static_cast<Index>(StretchKind::kSample);
+  }
+  // A thread's ranges and samples stay beside its calls.
   [[nodiscard]] auto order() const {
-    return std::tuple(process, kind == TrackKind::kRanges ? TrackKind::kCalls : kind, owner, kind,
-                      domain);
+    return std::tuple(process,
+                      kind == TrackKind::kRanges || is_samples() ? TrackKind::kCalls : kind, owner,
+                      kind, domain);
   }
   bool operator<(const TrackKey& other) const { return order() < other.order(); }
   bool operator==(const TrackKey&) const = default;
 };
 
 std::string thread_label(const Thread& thread) {
+  if (thread.name.empty() && thread.child != 0) return fmt::format("Child {}", thread.id);
   if (thread.name.empty()) return fmt::format("Thread {}", thread.id);
   return fmt::format("{} ({})", safe_text(thread.name), thread.id);
 }
@@ -46,13 +51,16 @@ std::string stream_label(const Trace& trace, const Stream& stream,
   return label;
 }
 
+Index gpu_of_track(const Trace& trace, const TrackKey& key) {
+  if (key.kind == TrackKind::kStream) return trace.contexts[trace.streams[key.owner].context].gpu;
+  return key.kind == TrackKind::kStretches && !key.is_samples() ? key.owner : kNone;
+}
+
 std::string heading_of(const Trace& trace, const TrackKey& key) {
   if (key.owner == kNone) return {};
-  if (key.kind != TrackKind::kStream) {
-    const Thread& thread = trace.threads[key.owner];
-    return thread.id == kUnknownId ? "Host" : thread_label(thread);
-  }
-  return trace.gpus[trace.contexts[trace.streams[key.owner].context].gpu].label;
+  if (const Index gpu = gpu_of_track(trace, key); gpu != kNone) return trace.gpus[gpu].label;
+  const Thread& thread = trace.threads[key.owner];
+  return thread.id == kUnknownId ? "Host" : thread_label(thread);
 }
 
 std::string short_label_of(const Trace& trace, const TrackKey& key,
@@ -73,13 +81,16 @@ std::string short_label_of(const Trace& trace, const TrackKey& key,
       return stream_label(trace, trace.streams[key.owner], contexts_of_process);
     case TrackKind::kUnifiedMemory:
       return "Unified memory";
+    case TrackKind::kStretches:
+      return std::string(title_of(static_cast<StretchKind>(key.domain)));
   }
   return {};
 }
 
 std::string whole_label(const Trace& trace, const Track& track) {
   if (track.heading.empty()) return track.short_label;
-  if (track.kind != TrackKind::kStream) return track.heading + " " + track.short_label;
+  if (track.gpu == kNone && track.stretches) return track.heading;
+  if (track.gpu == kNone) return track.heading + " " + track.short_label;
   return trace.gpus.size() > 1 ? track.short_label + ", " + track.heading : track.short_label;
 }
 
@@ -140,7 +151,7 @@ void add_events(const std::vector<Event>& events, KeyOf key_of, LanesByTrack& tr
 
 }  // namespace
 
-std::vector<Track> build_timeline(const Trace& trace) {
+std::vector<Track> build_timeline(const Trace& trace, const Stretches& stretches) {
   const auto process_of = [&](const auto& event) { return trace.threads[event.thread].process; };
   const auto op_key = [&](const GpuOp& op) {
     return TrackKey{trace.context_of(op).process, TrackKind::kStream, op.stream};
@@ -165,15 +176,22 @@ std::vector<Track> build_timeline(const Trace& trace) {
   add_events(trace.ranges, range_key, lanes);
   add_events(trace.overheads, overhead_key, lanes);
   add_events(trace.unified_memory, memory_key, lanes);
+  for (const StretchRun& run : stretches.runs) {
+    LaneFiller filler(run.end - run.first);
+    for (Index row = run.first; row < run.end; ++row) filler.add(stretches.all[row].span, row);
+    lanes[{run.process, TrackKind::kStretches, run.owner, static_cast<Index>(run.kind)}] =
+        filler.take();
+  }
 
   std::vector<Index> contexts_of_process(trace.processes.size());
   for (const Context& context : trace.contexts) ++contexts_of_process[context.process];
   std::vector<Track> tracks;
   tracks.reserve(lanes.size());
   for (auto& [key, own] : lanes) {
-    Track& track = tracks.emplace_back(Track{key.kind, key.process, key.owner, "", std::move(own),
-                                             heading_of(trace, key),
-                                             short_label_of(trace, key, contexts_of_process)});
+    Track& track = tracks.emplace_back(
+        Track{key.kind, key.process, key.owner, "", std::move(own), heading_of(trace, key),
+              short_label_of(trace, key, contexts_of_process), gpu_of_track(trace, key)});
+    if (key.kind == TrackKind::kStretches) track.stretches = static_cast<StretchKind>(key.domain);
     track.label = whole_label(trace, track);
   }
   return tracks;

@@ -76,7 +76,7 @@ WindowTotals window_totals(const Trace& trace, const Analysis& analysis, const L
     add_kernel(trace, stats.kernel, totals.kernels[stats.kernel].timing, totals.methods);
   }
   for (auto& [kind, method] : transfers) {
-    method.name = event_name(trace, {TrackKind::kStream, *method.example});
+    method.name = event_name({trace, analysis}, {TrackKind::kStream, *method.example});
     method.kind = kind.first;
     method.to_host = kind.second == format::CopyKind::kDtoH;
     totals.methods.push_back(std::move(method));

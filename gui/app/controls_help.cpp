@@ -33,6 +33,10 @@ constexpr auto kTimelineControls = std::to_array<std::pair<const char*, const ch
     {"Heat map: drag", "unfold the rank, and zoom to that stretch of time"},
     {"Heat map: Up and Down, a rank's number", "go to a rank"},
     {"Heat map: wheel, + and -", "show fewer ranks or more"},
+    {"Flame graph: click, the arrow keys", "select a box, and show its line"},
+    {"Flame graph: double click, Enter", "zoom to the box"},
+    {"Flame graph: Backspace, Esc", "zoom out by one box, or all the way"},
+    {"Flame graph: T", "show its longest launch or gap on the timeline"},
 });
 
 }  // namespace

@@ -44,9 +44,14 @@ void add_opening_options(CLI::App& app, Options& options) {
            options.view =
                std::ranges::find(views, name, &std::pair<std::string, View>::first)->second;
          },
-         "Open on overview (the default), timeline, kernels, source, plots or compare")
+         "Open on overview (the default), timeline, kernels, source, plots, compare or flame")
       ->type_name("VIEW")
       ->check(CLI::IsMember(views).description(""));
+  app.add_option("--tab", options.tabs,
+                 "Open on the tab of that view with this title, such as Graphs")
+      ->type_name("TITLE")
+      ->allow_extra_args(false)
+      ->take_all();
   app.add_option("--compare", options.before, "Open on the comparison with this earlier run")
       ->type_name("BEFORE")
       ->needs(traces);

@@ -29,6 +29,7 @@ struct Options {
   std::vector<std::filesystem::path> traces;
   std::optional<std::filesystem::path> screenshot;
   std::optional<View> view;
+  std::vector<std::string> tabs;
   std::optional<WindowSize> size;
   std::optional<int> finding;                   // counting from 1
   std::optional<std::filesystem::path> before;  // to compare with

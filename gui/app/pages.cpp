@@ -4,6 +4,7 @@
 #include "gui/compare/compare_page.h"
 #include "gui/details/details_pane.h"
 #include "gui/findings/finding_list.h"
+#include "gui/flame/run_flames.h"
 #include "gui/kernels/event_table.h"
 #include "gui/kernels/kernel_page.h"
 #include "gui/kernels/kernel_table.h"
@@ -12,6 +13,7 @@
 #include "gui/plots/plots_page.h"
 #include "gui/ranks/heat_map.h"
 #include "gui/ranks/ranks_pane.h"
+#include "gui/source/line_table.h"
 #include "gui/source/source_pane.h"
 #include "gui/timeline/timeline_canvas.h"
 #include "gui/timeline/timeline_pane.h"
@@ -100,6 +102,15 @@ QWidget* source_page(const Document& document, Selection& selection) {
       new Pane("Source", new SourcePane(document, selection, SourcePane::Room::kWide)), 0.22);
 }
 
+QWidget* flame_page(const Document& document, Selection& selection) {
+  auto* lines = new Pane("Costliest lines", line_table(document, selection));
+  lines->add_remark(line_table_remark(document));
+  auto* source = new Pane("Source", new SourcePane(document, selection, SourcePane::Room::kNarrow));
+  auto* lower = new Splitter("flame-lines", Qt::Horizontal, lines, source, 0.45);
+  lower->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+  return new Splitter("flame", Qt::Vertical, new RunFlames(document, selection), lower, 0.52);
+}
+
 QWidget* page_of(View view, const Document& document, Selection& selection, Unfolder& unfolder) {
   switch (view) {
     case View::kOverview:
@@ -112,6 +123,8 @@ QWidget* page_of(View view, const Document& document, Selection& selection, Unfo
       return source_page(document, selection);
     case View::kPlots:
       return new PlotsPage(document, selection);
+    case View::kFlame:
+      return flame_page(document, selection);
     case View::kCompare:
       break;
   }

@@ -81,6 +81,7 @@ std::vector<TraceTab*> open_traces(MainWindow& window, const Options& options) {
       }
       if (options.before) workspace->compare_with(*options.before);
       if (options.view) workspace->show_view(*options.view);
+      for (const std::string& title : options.tabs) workspace->show_tab(title.c_str());
     };
     QObject::connect(tab, &TraceTab::settled, tab, arrange, Qt::SingleShotConnection);
   }
@@ -100,6 +101,10 @@ void take_screenshot(MainWindow& window, const std::vector<TraceTab*>& tabs,
     const std::size_t count = tabs.front()->workspace()->document().analysis.findings.size();
     throw Failure("there is no finding " + std::to_string(*options.finding) + ": " +
                   tabs.front()->path().string() + " has " + analyzer::counted(count, "finding"));
+  }
+  for (const std::string& title : options.tabs) {
+    if (tabs.empty() || tabs.front()->workspace()->show_tab(title.c_str())) continue;
+    throw Failure("this view has no tab '" + title + "'");
   }
   // Each round of layout can ask for another, and the last for a replot.
   for (int round = 0; round < 5; ++round) {

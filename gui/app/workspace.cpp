@@ -12,6 +12,7 @@
 #include "gui/app/pages.h"
 #include "gui/app/unfold_status.h"
 #include "gui/compare/compare_page.h"
+#include "gui/flame/run_flames.h"
 #include "gui/kernels/tables_pane.h"
 #include "gui/timeline/timeline_canvas.h"
 #include "gui/timeline/timeline_pane.h"
@@ -31,7 +32,8 @@ std::string command_and_gpu(const analyzer::Trace& trace) {
 }
 
 bool shows_events(View view) {
-  return view == View::kTimeline || view == View::kKernels || view == View::kPlots;
+  return view == View::kTimeline || view == View::kKernels || view == View::kPlots ||
+         view == View::kFlame;
 }
 
 }  // namespace
@@ -80,8 +82,21 @@ void Workspace::show_view(View view) {
   reveal_wanted_rank();
 }
 
+bool Workspace::show_tab(const QString& title) {
+  bool found = false;
+  for (const TabStrip* strip : page()->findChildren<TabStrip*>()) {
+    for (QAbstractButton* tab : strip->findChildren<QAbstractButton*>()) {
+      if (tab->text().compare(title, Qt::CaseInsensitive) != 0) continue;
+      tab->click();
+      found = true;
+    }
+  }
+  return found;
+}
+
 void Workspace::focus_search() {
   if (view_ == View::kTimeline) return page()->findChild<TimelinePane*>()->focus_search();
+  if (view_ == View::kFlame) return page()->findChild<RunFlames*>()->focus_search();
   show_view(View::kKernels);
   page()->findChild<TablesPane*>()->focus_filter();
 }

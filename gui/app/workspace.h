@@ -35,7 +35,8 @@ class Workspace : public QWidget {
   [[nodiscard]] QWidget* page() const { return pages_[static_cast<std::size_t>(view_)]; }
 
   void show_view(View view);
-  void focus_search();  // the timeline's, or else the tables' filter
+  bool show_tab(const QString& title);  // false if no pane of the view has one with that title
+  void focus_search();  // the timeline's or the flame graph's, or else the tables' filter
   void compare_with(const std::filesystem::path& before);
   void export_as(const analyzer::ExportFormat& format) { exporter_.export_as(format); }
   void save_timeline(PictureFormat format);

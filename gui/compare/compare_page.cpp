@@ -7,11 +7,14 @@
 
 #include "analyzer/compare/compare.h"
 #include "gui/compare/comparison_view.h"
+#include "gui/compare/stack_difference.h"
+#include "gui/flame/flame_pane.h"
 #include "gui/system/files.h"
 #include "gui/system/settings.h"
 #include "gui/widgets/labels.h"
 #include "gui/widgets/message_page.h"
 #include "gui/widgets/plain_text.h"
+#include "gui/widgets/tab_strip.h"
 
 namespace gprof::gui {
 namespace {
@@ -21,6 +24,7 @@ struct ComparedRuns {
   analyzer::compare::Snapshot own;
   analyzer::compare::Snapshot other;
   analyzer::compare::Comparison comparison;
+  StackDifference stacks;
 };
 
 std::unique_ptr<ComparedRuns> compare_documents(const Document& own,
@@ -31,8 +35,13 @@ std::unique_ptr<ComparedRuns> compare_documents(const Document& own,
   using analyzer::compare::take_snapshot;
   auto runs = std::make_unique<ComparedRuns>();
   const auto goes_on = [&](double) { return !cancelled; };
-  runs->other = take_snapshot(other_path, analyzer::analyze_job(other_path, goes_on), goes_on);
-  if (own.job->loaded.empty()) own.job->check_file();
+  {
+    const analyzer::Job other = analyzer::analyze_job(other_path, goes_on);
+    runs->other = take_snapshot(other_path, other, goes_on);
+    if (own.job->loaded.empty()) own.job->check_file();
+    runs->stacks = other_is_before ? compare_stacks(other, *own.job, goes_on)
+                                   : compare_stacks(*own.job, other, goes_on);
+  }
   runs->own = take_snapshot(own.path, *own.job, goes_on);
   runs->comparison =
       other_is_before ? compare_runs(runs->other, runs->own) : compare_runs(runs->own, runs->other);
@@ -49,17 +58,28 @@ ComparePage::ComparePage(const Document& document)
       pages_(new QStackedWidget),
       message_(new MessagePage),
       view_(new ComparisonView),
+      flames_(new FlamePane),
+      results_(new QStackedWidget),
       comparing_(document, this) {
   auto* swap = new QPushButton("Swap before and after");
   auto* choose = new QPushButton("Compare with");
   choose->setMenu(menu_);
   auto* row = new QHBoxLayout(header_);
   row->setContentsMargins(2, 0, 0, 0);
+  auto* titles = new TabStrip(TabStrip::Size::kPane);
+  titles->add_tab("Figures");
+  titles->add_tab("Stacks");
+  titles->set_current(0);
+  connect(titles, &TabStrip::chosen, results_, &QStackedWidget::setCurrentIndex);
+  results_->addWidget(view_);
+  results_->addWidget(flames_);
+  row->addWidget(titles);
+  row->addSpacing(12);
   row->addWidget(runs_, 1);
   row->addWidget(swap);
   row->addWidget(choose);
   pages_->addWidget(message_);
-  pages_->addWidget(view_);
+  pages_->addWidget(results_);
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(0, 8, 0, 0);
   layout->addWidget(header_);
@@ -131,8 +151,11 @@ void ComparePage::start() {
       },
       [this](const std::unique_ptr<ComparedRuns>& runs) {
         header_->show();
-        pages_->setCurrentWidget(view_);
+        pages_->setCurrentWidget(results_);
         view_->show_comparison(runs->comparison);
+        const auto& [times, words] = runs->stacks;
+        flames_->set_remark(times ? shown(words) : QString());
+        flames_->show_times(times, times ? "Neither run has such time." : shown(words));
       });
 }
 

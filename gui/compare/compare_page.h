@@ -13,6 +13,7 @@ class QStackedWidget;
 namespace gprof::gui {
 
 class ComparisonView;
+class FlamePane;
 class MessagePage;
 
 // Chooses another run, and compares this one with it off the UI thread.
@@ -42,6 +43,8 @@ class ComparePage : public QWidget {
   QStackedWidget* pages_;
   MessagePage* message_;
   ComparisonView* view_;
+  FlamePane* flames_;
+  QStackedWidget* results_;  // those two
   Task comparing_;
 };
 

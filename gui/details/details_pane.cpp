@@ -6,6 +6,8 @@
 #include "analyzer/present/details/kernel_details.h"
 #include "analyzer/present/details/run_details.h"
 #include "analyzer/present/explain.h"
+#include "analyzer/present/stacks/frame_names.h"
+#include "analyzer/queries/host_code.h"
 #include "analyzer/text/units.h"
 #include "gui/widgets/plain_text.h"
 #include "gui/widgets/theme.h"
@@ -107,7 +109,7 @@ void DetailsPane::follow_selection() {
   // An event has no place among the figures of a kernel that only stands in.
   if (const std::optional<EventRef> event = selection_.event_ref();
       event && shape == selection_.shape()) {
-    auto about = analyzer::describe_event(document_.trace, document_.analysis, *event);
+    auto about = analyzer::describe_event(document_.tables, *event);
     const bool after_kernel = shape != nullptr && first_ == First::kKernel;
     // Its whole name comes last, where its length pushes nothing aside.
     if (shape != nullptr && about.whole_name) {
@@ -119,6 +121,10 @@ void DetailsPane::follow_selection() {
   if (shape != nullptr) {
     const Index kernel = document_.kernel_with(*shape).kernel;
     sections.push_back({"Whole name", {{"", document_.trace.kernels[kernel].name}}});
+  }
+  if (const auto& line = selection_.host_line(); line && sections.empty()) {
+    sections.push_back({analyzer::file_and_line(line->file, line->line),
+                        {{"", analyzer::describe_line(document_.analysis, *line)}}});
   }
   if (sections.empty()) sections.push_back(run_section(document_));
 

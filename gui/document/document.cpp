@@ -44,7 +44,9 @@ Document::Document(std::shared_ptr<const OpenedJob> opened, std::vector<Index> p
       path(job->path),
       trace(own_trace ? *own_trace : job->trace),
       analysis(job->analysis),
-      tracks(analyzer::build_timeline(trace)),
+      stretches(analyzer::find_stretches(trace, analysis)),
+      tables{trace, analysis, stretches.all},
+      tracks(analyzer::build_timeline(trace, stretches)),
       launches(analyzer::index_launches(trace, analysis)),
       without_pauses(analyzer::fold_pauses(trace)),
       headline(analyzer::headline(trace, analysis)),
@@ -82,7 +84,7 @@ std::optional<Index> Document::kernel_of(EventRef event) const {
 
 QString Document::tooltip_of(EventRef event) const {
   constexpr std::size_t kMostFrames = 4;
-  const auto about = analyzer::describe_event(trace, analysis, event, kMostFrames);
+  const auto about = analyzer::describe_event(tables, event, kMostFrames);
   return tooltip_html(about.name, about.details);
 }
 

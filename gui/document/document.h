@@ -38,6 +38,8 @@ struct Document : std::enable_shared_from_this<Document> {
   const std::filesystem::path& path;
   const analyzer::Trace& trace;
   const analyzer::Analysis& analysis;  // of the whole job
+  analyzer::Stretches stretches;
+  analyzer::EventTables tables;
   std::vector<analyzer::Track> tracks;
   analyzer::LaunchIndex launches;
   analyzer::FoldedTime without_pauses;

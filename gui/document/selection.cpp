@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "analyzer/queries/host_code.h"
+
 namespace gprof::gui {
 
 Selection::Selection(const Document& document, QWidget* owner)
@@ -70,8 +72,19 @@ void Selection::select_shape(const analyzer::ShapeStats& shape) {
 void Selection::select_event(EventRef event, Zoom zoom) {
   set_kernel(document_.kernel_of(event));
   event_ = event;
+  line_ = analyzer::host_line_of(document_.tables, event);
+  if (line_ && !kernel_) finding_.reset();
   set_shape(analyzer::kNone);
   announce(zoom);
+}
+
+void Selection::select_line(const analyzer::HostPlace& line, std::optional<EventRef> example) {
+  finding_.reset();
+  kernel_.reset();
+  shape_ = nullptr;
+  event_ = example;
+  line_ = line;
+  announce(Zoom::kToEvent);
 }
 
 void Selection::select_range(std::optional<Span> range) {
@@ -101,6 +114,7 @@ void Selection::clear() {
   kernel_.reset();
   shape_ = nullptr;
   event_.reset();
+  line_.reset();
   emptied_by_range_ = false;
   awaits_rank_ = false;
   emit changed();
@@ -113,7 +127,7 @@ void Selection::take_over(const Selection& old) {
   shape_ = old.shape_;
   emptied_by_range_ = old.emptied_by_range_;
   if (old.event_ && !old.awaits_rank_) {
-    if (const auto place = analyzer::place_of(before.trace, before.tracks, *old.event_)) {
+    if (const auto place = analyzer::place_of(before.tables, before.tracks, *old.event_)) {
       event_ = analyzer::same_event(before.tracks, *place, document_.tracks);
     }
   }
@@ -128,6 +142,7 @@ void Selection::take_over(const Selection& old) {
   if (!event_ && shape_ != nullptr) {
     set_launch(typical_launch(document_.trace, document_.launches, *shape_, range));
   }
+  if (old.line_) line_ = old.line_;
   select_range(range);
   zoomed_ = old.awaits_rank_ && event_;
 }
@@ -143,6 +158,8 @@ void Selection::set_finding(Index finding) {
   finding_ = finding;
   kernel_ = chosen.kernel == analyzer::kNone ? std::nullopt : std::optional(chosen.kernel);
   set_launch(typical_launch(document_.trace, document_.launches, chosen, range_));
+  // The example of a finding about the run need not come from the line that is to blame.
+  if (chosen.host || !kernel_) line_ = chosen.host;
   set_shape(chosen.shape);
 }
 
@@ -154,6 +171,7 @@ void Selection::set_kernel(std::optional<Index> kernel) {
 void Selection::set_launch(std::optional<Index> launch) {
   event_.reset();
   if (launch) event_ = EventRef{TrackKind::kStream, *launch};
+  line_ = event_ ? analyzer::host_line_of(document_.tables, *event_) : std::nullopt;
 }
 
 void Selection::set_shape(Index shape) {
@@ -185,7 +203,7 @@ void Selection::keep_within_range() {
   if (!kernel_ || !totals_) return;
   if (totals_->kernels[*kernel_].timing.launches == 0) return select_first();
   const auto is_outside = [this] {
-    return event_ && !analyzer::is_during(span_of(document_.trace, *event_), range_);
+    return event_ && !analyzer::is_during(span_of(document_.tables, *event_), range_);
   };
   if (!is_outside()) return;
   // The same shape, if it ran then.

@@ -29,6 +29,8 @@ class Selection : public QObject {
   // range. Null if no kernel ran.
   [[nodiscard]] const analyzer::ShapeStats* shape_or_top() const;
   [[nodiscard]] std::optional<EventRef> event_ref() const { return event_; }
+  // The user's line on the host: the one that was chosen, or the finding's, or else the event's.
+  [[nodiscard]] const std::optional<analyzer::HostPlace>& host_line() const { return line_; }
   [[nodiscard]] bool zoomed() const { return zoomed_; }  // the last choice asked for that
   [[nodiscard]] std::optional<Span> range() const { return range_; }
   // Null with no range, and until they have been counted.
@@ -44,6 +46,7 @@ class Selection : public QObject {
   void select_kernel(Index kernel, Zoom zoom);
   void select_shape(const analyzer::ShapeStats& shape);
   void select_event(EventRef event, Zoom zoom);
+  void select_line(const analyzer::HostPlace& line, std::optional<EventRef> example);
   // What the range leaves out gives way to the first that it lists.
   void select_range(std::optional<Span> range);
   void clear();  // leaves the range
@@ -83,6 +86,7 @@ class Selection : public QObject {
   std::optional<Index> kernel_;
   const analyzer::ShapeStats* shape_ = nullptr;
   std::optional<EventRef> event_;
+  std::optional<analyzer::HostPlace> line_;
   bool emptied_by_range_ = false;
   bool zoomed_ = false;
   bool awaits_rank_ = false;

@@ -6,7 +6,7 @@
 namespace gprof::gui {
 
 // A page of the window.
-enum class View { kOverview, kTimeline, kKernels, kSource, kPlots, kCompare };
+enum class View { kOverview, kTimeline, kKernels, kSource, kPlots, kCompare, kFlame };
 
 struct ViewName {
   std::string_view option;  // for --view
@@ -14,11 +14,12 @@ struct ViewName {
 };
 
 // In the order of View.
-inline constexpr std::array<ViewName, 6> kViews = {{{"overview", "Overview"},
+inline constexpr std::array<ViewName, 7> kViews = {{{"overview", "Overview"},
                                                     {"timeline", "Timeline"},
                                                     {"kernels", "Kernels"},
                                                     {"source", "Source"},
                                                     {"plots", "Plots"},
-                                                    {"compare", "Compare"}}};
+                                                    {"compare", "Compare"},
+                                                    {"flame", "Flame graph"}}};
 
 }  // namespace gprof::gui

@@ -1,5 +1,7 @@
 #include "gui/findings/finding_model.h"
 
+#include "analyzer/present/stacks/frame_names.h"
+#include "analyzer/queries/host_code.h"
 #include "analyzer/text/units.h"
 #include "gui/widgets/plain_text.h"
 
@@ -35,10 +37,13 @@ QVariant FindingModel::data(const QModelIndex& index, int role) const {
   const analyzer::Trace& trace = document_.trace;
   const analyzer::Finding& finding = document_.analysis.findings[index.row()];
   const bool has_kernel = finding.kernel != analyzer::kNone;
-  const std::string subject = has_kernel || finding.process != analyzer::kNone
-                                  ? analyzer::label_of(trace, finding)
-                                  : "The whole run";
+  const bool is_on_host = finding.host && finding.location.source == analyzer::kNone;
+  std::string subject = is_on_host ? analyzer::host_text(trace, *finding.host) : "The whole run";
+  if (subject.empty()) subject = "In " + finding.host->function;
+  if (has_kernel || finding.process != analyzer::kNone)
+    subject = analyzer::label_of(trace, finding);
   const auto place = [&](bool whole_path) {
+    if (is_on_host) return shown(analyzer::file_and_line(finding.host->file, finding.host->line));
     return has_kernel ? shown(analyzer::place_of(trace, finding, whole_path)) : QString();
   };
   const std::string stake = describe_stake(finding, selection_.range().has_value());

@@ -7,6 +7,7 @@
 #include "analyzer/present/document.h"
 #include "analyzer/present/tables/tables.h"
 #include "gui/kernels/event_table.h"
+#include "gui/kernels/graph_table.h"
 #include "gui/kernels/kernel_table.h"
 #include "gui/widgets/labels.h"
 #include "gui/widgets/plain_text.h"
@@ -64,9 +65,11 @@ TablesPane::TablesPane(const Document& document, Selection& selection, QWidget* 
   calls_ =
       events("API calls", EventKind::kCall,
              api_call_table(document.trace, document.analysis).only({"name", "count", "total_ns"}));
-  for (Table* table : std::initializer_list<Table*>{
-           new KernelTable(document, selection),
-           new EventTable("Launches", EventKind::kLaunch, document, selection), copies_, calls_}) {
+  std::vector<Table*> tables = {new KernelTable(document, selection),
+                                new EventTable("Launches", EventKind::kLaunch, document, selection),
+                                copies_, calls_};
+  if (!document.trace.graph_nodes.empty()) tables.push_back(new GraphTable(document, selection));
+  for (Table* table : tables) {
     add_tab(table->accessibleName(), table);
     connect(table, &Table::counted, this, &TablesPane::follow_current_tab);
     connect(filter_, &QLineEdit::textChanged, table,

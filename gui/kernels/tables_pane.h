@@ -10,7 +10,7 @@ namespace gprof::gui {
 
 class Table;
 
-// The tables of kernels, launches, copies and API calls, under one filter.
+// The tables of kernels, launches, copies, API calls and any graphs, under one filter.
 class TablesPane : public TabbedPane {
   Q_OBJECT
 

@@ -2,15 +2,19 @@
 
 #include <QBoxLayout>
 #include <QHeaderView>
+#include <QStackedWidget>
 #include <QToolButton>
 
 #include "analyzer/present/explain.h"
+#include "analyzer/present/stacks/frame_names.h"
 #include "analyzer/present/wording.h"
 #include "analyzer/text/units.h"
 #include "gui/findings/finding_list.h"
 #include "gui/kernels/kernel_table.h"
+#include "gui/overview/step_chart.h"
 #include "gui/overview/time_breakdown.h"
 #include "gui/ranks/ranks_pane.h"
+#include "gui/source/line_table.h"
 #include "gui/source/source_pane.h"
 #include "gui/widgets/labels.h"
 #include "gui/widgets/pane.h"
@@ -33,6 +37,8 @@ void follow_range(QLabel* label, const Selection& selection, const QString& with
 // A click shows the largest gap of that cause on the timeline.
 QWidget* idle_table(const Document& document, Selection& selection) {
   const analyzer::Analysis& analysis = document.analysis;
+  const bool has_lines = std::ranges::any_of(
+      analysis.idle.by_cause, [](const auto& total) { return total.host.has_value(); });
   std::vector<TextRow> rows;
   for (const analyzer::IdleTotal& total : analysis.idle.by_cause) {
     const auto share = analyzer::share_of(total.idle, analysis.times.run);
@@ -40,9 +46,16 @@ QWidget* idle_table(const Document& document, Selection& selection) {
                     {shown(analyzer::format_count(total.gaps))},
                     {shown(analyzer::format_duration(total.idle))},
                     {shown(analyzer::format_or(share, analyzer::format_share))}});
+    if (!has_lines) continue;
+    rows.back().push_back({total.host
+                               ? shown((total.is_before_host ? "before " : "") +
+                                       analyzer::file_and_line(total.host->file, total.host->line))
+                               : ""});
   }
+  std::vector<TextColumn> columns = {{"Cause", true}, {"Gaps"}, {"Time"}, {"Of the run"}};
+  if (has_lines) columns.push_back({"Mostly at", true});
   auto* table = new TextTable("Idle time");
-  table->set({{"Cause", true}, {"Gaps"}, {"Time"}, {"Of the run"}}, std::move(rows));
+  table->set(std::move(columns), std::move(rows));
   table->set_empty_text(analysis.times.work.valid()
                             ? "No gaps between the first GPU work and the last."
                             : "Not measured: no GPU work was timed.");
@@ -75,21 +88,67 @@ QWidget* top_kernels(const Document& document, Selection& selection) {
   return pane;
 }
 
+struct Content {
+  QString title;
+  QWidget* widget;
+  QString remark;
+  QString remark_in_range;
+};
+
+// With several, the first is in front.
+QWidget* pane_of(const std::vector<Content>& contents, const Selection& selection) {
+  if (contents.size() == 1) {
+    const Content& only = contents.front();
+    auto* pane = new Pane(only.title, only.widget);
+    follow_range(pane->add_remark({}), selection, only.remark, only.remark_in_range);
+    return pane;
+  }
+  auto* pane = new TabbedPane;
+  for (const Content& content : contents) pane->add_tab(content.title, content.widget);
+  QLabel* label = pane->add_remark({});
+  label->setAlignment(Qt::AlignRight | Qt::AlignVCenter);  // or it reads as one more tab
+  const auto* tabs = pane->findChild<QStackedWidget*>();
+  const auto show = [=, &selection] {
+    const Content& content = contents[std::max(tabs->currentIndex(), 0)];
+    label->setText(selection.range() ? content.remark_in_range : content.remark);
+  };
+  QObject::connect(&selection, &Selection::range_changed, label, show);
+  QObject::connect(tabs, &QStackedWidget::currentChanged, label, show);
+  show();
+  return pane;
+}
+
+Content step_content(const Document& document, Selection& selection) {
+  const analyzer::Steps& steps = document.analysis.steps;
+  QString remark = "click a step to see it";
+  if (steps.loops.size() > 1) {
+    remark = shown("the columns are of " +
+                   document.trace.processes[analyzer::slowest_loop(steps).process].label);
+  }
+  return {"Steps", framed(new StepChart(document, selection), 10), remark, "in the whole run"};
+}
+
 // These stay the whole run's whatever the range, and then say so.
 QWidget* whole_run_times(const Document& document, Selection& selection) {
-  auto* breakdown =
-      new Pane("Where the time went", framed(new TimeBreakdown(document, selection), 10));
-  auto* idle = new Pane("Why the GPU was idle", idle_table(document, selection));
   const bool estimated = analyzer::has_estimates(document.analysis.kernels);
   const Time gpus = document.analysis.times.used_gpus;
   const QString mean = gpus > 1 ? shown("mean of " + analyzer::counted(gpus, "GPU")) : "";
   const QString hint = QString(estimated ? "the run leaves out launches measured in place; " : "") +
                        (gpus > 1 ? mean + "; " : "") + "overlap counts once";
-  follow_range(breakdown->add_remark({}), selection, hint, "in the whole run; " + hint);
   const QString of_gaps = gpus > 1 ? "all gaps, and their time as the " + mean : "";
-  follow_range(idle->add_remark({}), selection, of_gaps,
-               "in the whole run" + (gpus > 1 ? "; " + of_gaps : ""));
-  auto* times = new Splitter("times", Qt::Horizontal, breakdown, idle, kLeftShare);
+  std::vector<Content> left;
+  std::vector<Content> right;
+  if (!document.analysis.steps.loops.empty()) left.push_back(step_content(document, selection));
+  left.push_back({"Where the time went", framed(new TimeBreakdown(document, selection), 10), hint,
+                  "in the whole run; " + hint});
+  if (!document.analysis.host.lines.empty()) {
+    right.push_back({"Costliest lines", line_table(document, selection),
+                     line_table_remark(document), line_table_remark(document)});
+  }
+  right.push_back({"Why the GPU was idle", idle_table(document, selection), of_gaps,
+                   "in the whole run" + (gpus > 1 ? "; " + of_gaps : "")});
+  auto* times = new Splitter("times", Qt::Horizontal, pane_of(left, selection),
+                             pane_of(right, selection), kLeftShare);
   times->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   return times;
 }

@@ -86,6 +86,8 @@ SourcePane::SourcePane(const Document& document, Selection& selection, Room room
       place_(new LineLabel(LineLabel::Tone::kMuted, {}, Qt::ElideLeft)),
       measure_(new QComboBox),
       with_sass_(new QCheckBox("Machine code")),
+      period_(new QComboBox),
+      on_host_(new QCheckBox("Host line")),
       to_timeline_(new QToolButton),
       caveats_(new ScrolledText),
       caveat_(caveats_->add_paragraph()),
@@ -95,14 +97,16 @@ SourcePane::SourcePane(const Document& document, Selection& selection, Room room
       absence_(paragraph_label()) {
   code_ = new Splitter("code", Qt::Horizontal, view_, instructions_, 0.54);
   lay_out();
+  add_host_controls();
   (new WhenShown(this, [this] { follow_selection(); }))
       ->after(selection, &Selection::changed)
       ->after(selection, &Selection::range_changed);
   connect(view_, &SourceView::flag_clicked, this, [&selection](Index finding) {
     selection.select_finding(finding, Selection::Zoom::kToEvent);
   });
-  connect(view_, &SourceView::line_clicked, this,
-          [this](const analyzer::Location& location) { mark(location, true); });
+  connect(view_, &SourceView::line_clicked, this, [this](const analyzer::Location& location) {
+    shows_host_ ? choose_host_line(location.line) : mark(location, true);
+  });
   connect(instructions_, &Table::chosen, this, [this](const QModelIndex& index) {
     const analyzer::Location& location = instructions_->location_at(index.row());
     if (document_.has_text(location) && view_->isVisible())
@@ -139,7 +143,9 @@ void SourcePane::lay_out() {
   controls->setContentsMargins(0, 0, 0, 0);
   controls->setSpacing(12);
   controls->addWidget(measure_);
+  controls->addWidget(period_);
   controls->addWidget(place_, 1);
+  controls->addWidget(on_host_);
   controls->addWidget(with_sass_);
   controls->addWidget(to_timeline_);
 
@@ -188,7 +194,7 @@ void SourcePane::share_height() {
     if (const int taken = text->fit(width, most - gap); taken > 0) left -= taken + gap;
   };
   const QMargins edge = card_->contentsMargins();
-  give(card_, selection_.finding() || selection_.kernel(),
+  give(card_, selection_.finding() || selection_.kernel() || selection_.host_line(),
        edge.top() + title_->sizeHint().height() + edge.bottom());
   give(controls_, true, controls_->sizeHint().height());
   give_text(caveats_, room.width(), std::max(left / 3, std::min(left, 2 * fontMetrics().height())));
@@ -197,6 +203,11 @@ void SourcePane::share_height() {
 }
 
 void SourcePane::follow_selection() {
+  wants_host_.reset();
+  show_selected();
+}
+
+void SourcePane::show_selected() {
   to_timeline_->setVisible(selection_.event_ref() && room_ != Room::kUnderTimeline);
   if (example_ != nullptr) example_->hide();
   words_->scroll_to_top();
@@ -204,9 +215,12 @@ void SourcePane::follow_selection() {
     show_finding(document_.analysis.findings[*selection_.finding()]);
   } else if (selection_.kernel()) {
     show_kernel(*selection_.shape());
+  } else if (selection_.host_line()) {
+    show_host_card(*selection_.host_line());
   } else {
     show_nothing("Select a finding or a kernel to see its source.");
   }
+  offer_host_code();
   share_height();
 }
 
@@ -265,6 +279,11 @@ void SourcePane::show_nothing(const std::string& why) {
 
 void SourcePane::show_example(const std::string& why_no_line) {
   show_nothing(why_no_line);
+  if (selection_.host_line()) return;  // which takes its place
+  add_example(why_no_line);
+}
+
+void SourcePane::add_example(const std::string& why_no_line) {
   if (!selection_.event_ref() || room_ == Room::kUnderTimeline) return;
   if (example_ == nullptr) {
     example_ = new TimelineCanvas(document_, selection_);
@@ -321,7 +340,7 @@ void SourcePane::show_code(const analyzer::Location& location, std::optional<Sev
   set_or_hide(absence_, has_code ? QString() : capitalised(problem));
   mark(location, false);
   show_measure();
-  if (has_text) view_->show_line(location, severity);
+  if (has_text) view_->show_line(location, severity, !keeps_scroll_);
 }
 
 void SourcePane::mark(const analyzer::Location& location, bool in_instructions) {

@@ -20,7 +20,8 @@ class ScrolledText;
 class SourceView;
 class TimelineCanvas;
 
-// The selected finding's evidence and advice, over its source line and that line's machine code.
+// The selected finding's evidence and advice, over its source line and that line's machine code,
+// or over the line on the host.
 class SourcePane : public QFrame {
   Q_OBJECT
 
@@ -40,10 +41,12 @@ class SourcePane : public QFrame {
   [[nodiscard]] int least_code_height() const;
   void share_height();
   void follow_selection();
+  void show_selected();
   void show_finding(const analyzer::Finding& finding);
   void show_kernel(const analyzer::ShapeStats& shape);
   void show_nothing(const std::string& why);
   void show_example(const std::string& why_no_line);
+  void add_example(const std::string& why_no_line);  // on a timeline, in place of the code
   void load_profile(const analyzer::ShapeStats* shape, Index sample, analyzer::CodeMeasure wanted);
   void show_measure();
   // `problem` says why there is no source, or why it may mislead.
@@ -51,11 +54,21 @@ class SourcePane : public QFrame {
                  const std::string& problem);
   void mark(const analyzer::Location& location, bool in_instructions);
 
+  // These are in source_pane_host.cpp.
+  void add_host_controls();
+  void show_host_card(const analyzer::HostPlace& line);
+  void offer_host_code();  // in place of the kernel's, where that says less
+  void show_host_code(const analyzer::HostPlace& line);
+  void choose_host_line(std::uint32_t number);
+
   const Document& document_;
   Selection& selection_;
   Room room_;
   analyzer::CodeProfile profile_;
   analyzer::Location marked_;
+  std::optional<bool> wants_host_;  // the user's choice, for this selection
+  bool shows_host_ = false;
+  bool keeps_scroll_ = false;
   QVBoxLayout* column_;
   Callout* card_;
   QLabel* title_;
@@ -66,6 +79,8 @@ class SourcePane : public QFrame {
   QLabel* place_;
   QComboBox* measure_;
   QCheckBox* with_sass_;
+  QComboBox* period_;  // of the times beside host code
+  QCheckBox* on_host_;
   QToolButton* to_timeline_;
   ScrolledText* caveats_;
   QLabel* caveat_;

@@ -4,6 +4,7 @@
 #include <QScrollBar>
 #include <QTextBlock>
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "analyzer/text/safe_text.h"
@@ -15,6 +16,10 @@
 
 namespace gprof::gui {
 namespace {
+
+constexpr std::array kCostColumns = {std::pair("GPU work", &analyzer::LineCosts::gpu),
+                                     std::pair("Waiting", &analyzer::LineCosts::wait),
+                                     std::pair("GPU idle", &analyzer::LineCosts::idle)};
 
 // Only the rows' ends are line breaks; Qt would also break at other letters, and so misnumber them.
 QString displayable_source(const std::vector<analyzer::SourceRow>& rows) {
@@ -45,6 +50,7 @@ QTextDocument* hanging_document(QObject* parent) {
 SourceView::SourceView(const Document& document)
     : document_(document),
       margin_(new QWidget(this)),
+      titles_(new QWidget(this)),
       highlighter_(new Highlighter(hanging_document(this), Theme(palette()))) {
   setDocument(highlighter_->document());
   setAccessibleName("Source");
@@ -54,19 +60,22 @@ SourceView::SourceView(const Document& document)
   setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
   setFont(fixed_font(font()));
   margin_->installEventFilter(this);
+  titles_->installEventFilter(this);
   connect(this, &QPlainTextEdit::updateRequest, margin_, qOverload<>(&QWidget::update));
 }
 
-void SourceView::show_line(const analyzer::Location& location, std::optional<Severity> severity) {
+void SourceView::show_line(const analyzer::Location& location, std::optional<Severity> severity,
+                           bool scroll) {
   if (location.source != source_) load(location.source);
   line_ = static_cast<int>(location.line);
   severity_ = severity;
   mark_line();
-  scroll_to_line();
+  if (scroll) scroll_to_line();
 }
 
 void SourceView::show_counts(const analyzer::CodeProfile& profile, analyzer::CodeMeasure measure) {
   profile_ = &profile;
+  costs_.reset();
   measure_ = measure;
   most_on_a_line_ = 0;
   for (const auto& [line, counts] : profile.lines) {
@@ -78,7 +87,26 @@ void SourceView::show_counts(const analyzer::CodeProfile& profile, analyzer::Cod
   margin_->update();
 }
 
-SourceView::LineCount SourceView::count_at(int line) const {
+void SourceView::show_costs(std::map<std::uint32_t, analyzer::LineCosts> costs) {
+  profile_ = nullptr;
+  most_on_a_line_ = 0;
+  for (const auto& [line, own] : costs_.emplace(std::move(costs))) {
+    most_on_a_line_ =
+        std::max<std::uint64_t>(most_on_a_line_, std::max({own.gpu, own.wait, own.idle}));
+  }
+  counts_width_ = fontMetrics().horizontalAdvance("GPU work") + 10;
+  place_margin();
+  margin_->update();
+}
+
+SourceView::LineCount SourceView::count_at(int line, int column) const {
+  if (costs_) {
+    const auto found = costs_->find(line);
+    const Time time = found == costs_->end() ? 0 : found->second.*kCostColumns[column].second;
+    if (time == 0) return {};
+    return {shown(analyzer::format_duration(time)),
+            static_cast<double>(time) / static_cast<double>(most_on_a_line_)};
+  }
   const analyzer::CodeCounts* counts = counts_at(line);
   const std::uint64_t count = counts == nullptr ? 0 : counts->of(measure_);
   if (count == 0) return {};
@@ -107,6 +135,10 @@ void SourceView::mouseReleaseEvent(QMouseEvent* event) {
 }
 
 bool SourceView::eventFilter(QObject* watched, QEvent* event) {
+  if (watched == titles_ && event->type() == QEvent::Paint) {
+    paint_titles();
+    return true;
+  }
   if (watched == margin_ && event->type() == QEvent::Paint) {
     paint_margin();
     return true;
@@ -138,6 +170,11 @@ void SourceView::load(Index source) {
   for (Index finding = 0; finding < findings.size(); ++finding) {
     const analyzer::Location& location = findings[finding].location;
     if (location.source == source) worst_findings_.emplace(location.line, finding);
+    const std::optional<analyzer::HostPlace>& host = findings[finding].host;
+    if (host && location.source == analyzer::kNone &&
+        host->file == document_.trace.sources[source].path) {
+      worst_findings_.emplace(host->line, finding);
+    }
   }
   highlighter_->choose_language(document_.trace.sources[source].path);
   rows_ = analyzer::list_source(document_.trace.sources[source]);
@@ -207,9 +244,33 @@ void SourceView::scroll_to_line() {
 void SourceView::place_margin() {
   const std::uint32_t last_line = rows_.empty() ? 1 : rows_.back().line;
   const int width = fontMetrics().horizontalAdvance(QString::number(last_line)) +
-                    fontMetrics().height() + 16 + counts_width_;
-  if (width != viewportMargins().left()) setViewportMargins(width, 0, 0, 0);
-  margin_->setGeometry(contentsRect().left(), contentsRect().top(), width, contentsRect().height());
+                    fontMetrics().height() + 16 + columns() * counts_width_;
+  const QMargins wanted(width, costs_ ? fontMetrics().height() + 6 : 0, 0, 0);
+  if (wanted != viewportMargins()) setViewportMargins(wanted);
+  const QRect room = contentsRect();
+  margin_->setGeometry(room.left(), room.top() + wanted.top(), width, room.height() - wanted.top());
+  titles_->setGeometry(room.left(), room.top(), width + viewport()->width(), wanted.top());
+}
+
+int SourceView::columns() const {
+  return costs_ ? static_cast<int>(kCostColumns.size()) : 1;
+}
+
+QRect SourceView::cell_area(int column, int top) const {
+  return {margin_->width() - (columns() - column) * counts_width_, top, counts_width_,
+          fontMetrics().height()};
+}
+
+void SourceView::paint_titles() {
+  const Theme theme(palette());
+  QPainter painter(titles_);
+  painter.setFont(font());
+  painter.fillRect(titles_->rect(), blend(theme.base, theme.text, 0.04));
+  painter.fillRect(0, titles_->height() - 1, titles_->width(), 1, theme.rule);
+  for (int column = 0; column < columns(); ++column) {
+    paint_text(painter, cell_area(column, 2).adjusted(0, 0, -6, 0), kCostColumns[column].first,
+               theme.muted, Qt::AlignRight);
+  }
 }
 
 void SourceView::paint_margin() {
@@ -223,10 +284,12 @@ void SourceView::paint_margin() {
     const int line = line_of(block);
     if (line == 0) continue;
     const int side = fontMetrics().height();
-    paint_text(painter, QRect(0, bounds.top(), margin_->width() - counts_width_ - 6, side),
+    paint_text(painter, QRect(0, bounds.top(), cell_area(0, 0).left() - 6, side),
                QString::number(line), line == line_ ? theme.text : theme.muted, Qt::AlignRight);
-    if (const LineCount count = count_at(line); count.heat > 0) {
-      const QRect cell(margin_->width() - counts_width_, bounds.top(), counts_width_, side);
+    for (int column = 0; column < columns(); ++column) {
+      const LineCount count = count_at(line, column);
+      if (count.heat == 0) continue;
+      const QRect cell = cell_area(column, bounds.top());
       painter.fillRect(cell, theme.heat(count.heat));
       paint_text(painter, cell.adjusted(0, 0, -6, 0), count.text, theme.text, Qt::AlignRight);
     }

@@ -6,6 +6,7 @@
 
 #include "analyzer/queries/code_profile.h"
 #include "analyzer/queries/source_listing.h"
+#include "analyzer/stats/host/host_lines.h"
 #include "gui/document/document.h"
 
 namespace gprof::gui {
@@ -20,16 +21,20 @@ class SourceView : public QPlainTextEdit {
   explicit SourceView(const Document& document);
 
   // Scrolls to the line, and marks it in the colour of `severity` or, with none, neutrally.
-  void show_line(const analyzer::Location& location, std::optional<Severity> severity);
+  void show_line(const analyzer::Location& location, std::optional<Severity> severity,
+                 bool scroll = true);
 
   // The profile must last until the next is shown.
   void show_counts(const analyzer::CodeProfile& profile, analyzer::CodeMeasure measure);
+
+  // In place of the counts: a column each for GPU work, waiting and idle time, by line.
+  void show_costs(std::map<std::uint32_t, analyzer::LineCosts> costs);
 
   struct LineCount {
     QString text;  // empty where nothing was counted
     double heat = 0;
   };
-  [[nodiscard]] LineCount count_at(int line) const;
+  [[nodiscard]] LineCount count_at(int line, int column = 0) const;
   // The line of the file that a block shows; 0 for a gap.
   [[nodiscard]] int line_of(const QTextBlock& block) const;
 
@@ -53,17 +58,22 @@ class SourceView : public QPlainTextEdit {
   void scroll_to_line();
   void place_margin();
   void paint_margin();
+  void paint_titles();
+  [[nodiscard]] int columns() const;
+  [[nodiscard]] QRect cell_area(int column, int top) const;
 
   const Document& document_;
   QWidget* margin_;
+  QWidget* titles_;  // of the columns of costs
   Highlighter* highlighter_;
   Index source_ = analyzer::kNone;
   std::vector<analyzer::SourceRow> rows_;  // one for each block
   std::map<int, Index> worst_findings_;    // by line
   const analyzer::CodeProfile* profile_ = nullptr;
   analyzer::CodeMeasure measure_{};
+  std::optional<std::map<std::uint32_t, analyzer::LineCosts>> costs_;
   std::uint64_t most_on_a_line_ = 0;
-  int counts_width_ = 0;
+  int counts_width_ = 0;  // of one column
   QSize last_size_;
   int line_ = 0;
   std::optional<Severity> severity_;

@@ -1,5 +1,7 @@
 #include "gui/timeline/event_colours.h"
 
+#include "gui/widgets/stack_colours.h"
+
 namespace gprof::gui {
 namespace {
 
@@ -20,6 +22,27 @@ QColor range_colour(const analyzer::Range& range, const Theme& theme) {
   return blend(theme.base, own, 0.5);
 }
 
+QColor stretch_colour(const Document& document, Index row, const Theme& theme) {
+  using analyzer::StackRole;
+  const analyzer::Stretch& stretch = document.stretches.all[row];
+  if (stretch.kind == analyzer::StretchKind::kStep) {
+    const auto kind = document.analysis.steps.loops[stretch.subject].steps[stretch.detail].kind;
+    if (kind == analyzer::StepKind::kSlow)
+      return blend(theme.base, theme.of(Severity::kWarning), 0.6);
+    if (kind == analyzer::StepKind::kWarmUp) return theme.grey(0.1);
+    return blend(theme.base, theme.pick(0x5b7290, 0x93a9c6), row % 2 == 0 ? 0.3 : 0.4);
+  }
+  const bool waits = stretch.kind == analyzer::StretchKind::kSample &&
+                     stretch.detail > static_cast<Index>(format::HostState::kRunning);
+  if (waits || stretch.kind == analyzer::StretchKind::kIdle) {
+    return stack_colour(StackRole::kCause, stretch.detail, theme);
+  }
+  if (stretch.subject == analyzer::kNone) return stack_colour(StackRole::kLibrary, 0, theme);
+  const analyzer::Frame& frame = document.trace.frames[stretch.subject];
+  const QColor colour = stack_colour(analyzer::role_of(frame), frame.function + frame.line, theme);
+  return frame.is_users ? blend(colour, theme.base, 0.55) : colour;
+}
+
 }  // namespace
 
 QColor transfer_colour(analyzer::OpKind kind, bool to_host, const Theme& theme) {
@@ -36,6 +59,8 @@ QColor colour_of(const Document& document, EventRef event, const Theme& theme) {
     case TrackKind::kCalls:
       return document.trace.calls[event.row].result != 0 ? theme.pick(0xe59a9a, 0x9c4444)
                                                          : theme.pick(0xadbdd3, 0x4d5d76);
+    case TrackKind::kStretches:
+      return stretch_colour(document, event.row, theme);
     case TrackKind::kOverheads:
       return theme.pick(0xd0c4ad, 0x6b6250);
     case TrackKind::kUnifiedMemory:
@@ -51,6 +76,7 @@ void prefetch_colour(const Document& document, EventRef event) {
   if (event.kind == TrackKind::kStream) __builtin_prefetch(&trace.ops[event.row].detail);
   if (event.kind == TrackKind::kCalls) __builtin_prefetch(&trace.calls[event.row].result);
   if (event.kind == TrackKind::kRanges) __builtin_prefetch(&trace.ranges[event.row].text);
+  if (event.kind == TrackKind::kStretches) __builtin_prefetch(&document.stretches.all[event.row]);
 }
 
 QColor pause_colour(const Theme& theme) {

@@ -12,25 +12,18 @@ constexpr int kRowPadding = 3;
 constexpr std::size_t kMostLanesAtFirst = 12;
 
 // GPU work comes first, so that a program with many threads does not push it out of sight.
-int display_group(TrackKind kind) {
-  switch (kind) {
-    case TrackKind::kStream:
-      return 0;
-    case TrackKind::kUnifiedMemory:
-      return 1;
-    case TrackKind::kRanges:
-    case TrackKind::kCalls:
-      return 2;
-    case TrackKind::kOverheads:
-      return 3;
-    case TrackKind::kPauses:
-      break;
-  }
-  return 4;
+int display_group(const analyzer::Trace& trace, const analyzer::Track& track) {
+  if (track.gpu != analyzer::kNone) return 0;
+  if (track.kind == TrackKind::kUnifiedMemory) return 1;
+  if (track.kind == TrackKind::kOverheads) return 4;
+  if (track.kind == TrackKind::kPauses) return 5;
+  return trace.threads[track.owner].child == 0 ? 2 : 3;
 }
 
-Index gpu_of(const Document& document, const analyzer::Track& stream) {
-  return document.trace.contexts[document.trace.streams[stream.owner].context].gpu;
+// From the coarse to the fine: steps, lines, operators and streams, and then the gaps between.
+int place_on_gpu(const analyzer::Track& track) {
+  if (track.gpu == analyzer::kNone || !track.stretches) return 0;
+  return track.stretches == analyzer::StretchKind::kIdle ? 1 : -1;
 }
 
 std::vector<bool> shared_gpus(const analyzer::Trace& trace) {
@@ -71,9 +64,8 @@ RowLayout::RowLayout(const Document& document, int text_height)
   std::vector<std::size_t> order(tracks.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t track) {
-    const bool on_gpu = tracks[track].kind == TrackKind::kStream;
-    return std::tuple(tracks[track].process, display_group(tracks[track].kind),
-                      on_gpu ? gpu_of(document, tracks[track]) : 0);
+    const analyzer::Track& own = tracks[track];
+    return std::tuple(own.process, display_group(document.trace, own), own.gpu, place_on_gpu(own));
   });
   const bool several =
       document.has_ranks() || (!tracks.empty() && tracks.front().process != tracks.back().process);
@@ -154,13 +146,13 @@ void RowLayout::add_process(Index process, std::span<const std::size_t> tracks, 
 
 void RowLayout::add_group(std::span<const std::size_t> tracks, int depth) {
   const analyzer::Track& first = document_.tracks[tracks.front()];
-  const bool on_gpu = first.kind == TrackKind::kStream;
+  const bool on_gpu = first.gpu != analyzer::kNone;
   const bool has_heading = on_gpu || (!first.heading.empty() && tracks.size() > 1);
   if (has_heading) add_heading(Row::Kind::kGroup, first.heading, depth++, tracks);
   for (const std::size_t track : tracks) add_track(track, depth, has_heading);
   if (!on_gpu) return;
 
-  const Index gpu = gpu_of(document_, first);
+  const Index gpu = first.gpu;
   if (document_.memory[gpu].peak() == 0) return;
   all_.push_back({.kind = Row::Kind::kMemory,
                   .process = first.process,
@@ -192,6 +184,8 @@ void RowLayout::add_track(std::size_t track, int depth, bool under_own_heading) 
           .collapsible = content.lanes.size() > 1,
           .collapsed =
               content.lanes.size() > kMostLanesAtFirst || content.kind == TrackKind::kOverheads};
+  // A thread that has only samples matters when another waits for it.
+  if (content.stretches && !under_own_heading) row.collapsed = row.collapsible;
   if (content.kind == TrackKind::kStream) {
     row.lane_height = text_height_ + 12;
     const analyzer::FlaggedLaunches& flagged = document_.launches.flagged[content.owner];

@@ -17,14 +17,14 @@ std::int64_t Scene::memory_at(const Row& row, double x) const {
 }
 
 std::optional<QRect> Scene::box_of(EventRef event) const {
-  const auto place = analyzer::place_of(document.trace, document.tracks, event);
+  const auto place = analyzer::place_of(document.tables, document.tracks, event);
   const Row* row = place ? rows.row_of(*place) : nullptr;
   if (row == nullptr) return std::nullopt;
   constexpr double kOutside = 20;
   const auto pixel = [&](Time time) {
     return area.left() + qRound(std::clamp(scale.x_of(time), -kOutside, scale.width + kOutside));
   };
-  const Span span = analyzer::span_of(document.trace, event);
+  const Span span = analyzer::span_of(document.tables, event);
   const int left = pixel(span.start);
   return QRect(left, to_widget_y(row->lane_top(place->lane)), std::max(pixel(span.end) - left, 3),
                row->lane_height - 1);

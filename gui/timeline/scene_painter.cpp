@@ -85,10 +85,10 @@ class ScenePainter {
     const int top = scene_.to_widget_y(row.top);
     painter_.fillRect(area_.left(), top, area_.width(), row.height, heading_colour(row, theme_));
     if (!row.collapsed) return;
-    const TrackKind kind = document_.tracks[row.members.front()].kind;
+    const bool on_gpu = document_.tracks[row.members.front()].gpu != analyzer::kNone;
     for (const std::size_t member : row.members) {
       const analyzer::Track& track = document_.tracks[member];
-      if (kind == TrackKind::kStream && track.kind != kind) break;
+      if (on_gpu && track.kind != TrackKind::kStream) continue;
       for (const Piece& piece : lay_out_lane(track.lanes.front(), scene_.scale)) {
         painter_.fillRect(rect_of(piece, top + 5, row.height - 11),
                           colour_in_scene({track.kind, piece.row}));
@@ -344,6 +344,7 @@ class ScenePainter {
   // A flag or a tag names its launch already. One pause's length would be read as that of all the
   // pauses folded into the same seam.
   [[nodiscard]] bool wants_caption(EventRef event) const {
+    if (event.kind == TrackKind::kStretches) return false;
     if (event.kind != TrackKind::kStream) return event.kind != TrackKind::kPauses;
     return !flag_of(event) && !std::ranges::binary_search(tagged_, event.row);
   }
@@ -363,13 +364,13 @@ class ScenePainter {
   }
 
   [[nodiscard]] QString duration_of(EventRef event) const {
-    return shown(analyzer::format_duration(analyzer::span_of(document_.trace, event).duration()));
+    return shown(analyzer::format_duration(analyzer::span_of(document_.tables, event).duration()));
   }
 
   // A pause's row says what it is; its width, once folded, no longer says how long.
   [[nodiscard]] QString name_of(EventRef event) const {
     if (event.kind == TrackKind::kPauses) return duration_of(event);
-    return shown(analyzer::event_name(document_.trace, event));
+    return shown(analyzer::event_name(document_.tables, event));
   }
 
   QPainter& painter_;

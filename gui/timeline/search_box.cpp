@@ -68,13 +68,14 @@ void SearchBox::search(Step step) {
     count_->clear();
     return canvas_.set_search(nullptr);
   }
-  const auto filter = std::make_shared<const analyzer::NameFilter>(document_.trace, text);
+  const auto filter = std::make_shared<const analyzer::NameFilter>(document_.tables, text);
   canvas_.set_search(filter);
   count_->setText("searching...");
   searching_.start(
       document_.events(),
-      [&trace = document_.trace, filter, from = selection_.event_ref(), step](const Cancellation&) {
-        return analyzer::find_event(trace, *filter, from, step == Step::kPrevious);
+      [&tables = document_.tables, filter, from = selection_.event_ref(),
+       step](const Cancellation&) {
+        return analyzer::find_event(tables, *filter, from, step == Step::kPrevious);
       },
       [this, step](const analyzer::SearchResult& result) { show_result(result, step); });
 }
@@ -91,7 +92,7 @@ void SearchBox::show_result(const analyzer::SearchResult& result, Step step) {
   // The zoom is kept for as long as it shows the match well.
   constexpr double kReadableWidth = 4;
   const TimeScale& scale = canvas_.scene().scale;
-  const double width = scale.width_of(analyzer::span_of(document_.trace, *result.event));
+  const double width = scale.width_of(analyzer::span_of(document_.tables, *result.event));
   const bool shows_well = width >= kReadableWidth && width <= scale.width;
   selection_.select_event(*result.event,
                           shows_well ? Selection::Zoom::kStay : Selection::Zoom::kToEvent);

@@ -81,7 +81,7 @@ void TimelineCanvas::show_whole_run() {
 
 void TimelineCanvas::zoom_to_selection() {
   if (!scene_.selected) return;
-  Span span = analyzer::span_of(document_.trace, *scene_.selected);
+  Span span = analyzer::span_of(document_.tables, *scene_.selected);
   if (!span.valid()) return;
   if (span.duration() == 0) span = {span.start - kInstantContext, span.end + kInstantContext};
   jump_to(span, kEventShare);
@@ -90,7 +90,7 @@ void TimelineCanvas::zoom_to_selection() {
 
 void TimelineCanvas::show_neighbours() {
   constexpr Index kOnEachSide = 5;
-  if (!scene_.selected || scene_.selected->kind != TrackKind::kStream) return;
+  if (!scene_.selected || scene_.selected->kind != TrackKind::kStream) return zoom_to_selection();
   const std::vector<analyzer::GpuOp>& ops = document_.trace.ops;
   const Index row = scene_.selected->row;
   const Span first = ops[row - std::min(row, kOnEachSide)].span;
@@ -107,7 +107,7 @@ void TimelineCanvas::zoom_to_range() {
 void TimelineCanvas::zoom(double factor) {
   double anchor = scene_.scale.width / 2;
   if (scene_.selected) {
-    const Span span = analyzer::span_of(document_.trace, *scene_.selected);
+    const Span span = analyzer::span_of(document_.tables, *scene_.selected);
     const double middle = scene_.scale.x_of(span.start) + scene_.scale.width_of(span) / 2;
     if (middle >= 0 && middle <= scene_.scale.width) anchor = middle;
   }
@@ -234,7 +234,7 @@ void TimelineCanvas::go_back() {
 
 void TimelineCanvas::bring_selection_into_view() {
   if (!scene_.selected) return;
-  const auto place = analyzer::place_of(document_.trace, document_.tracks, *scene_.selected);
+  const auto place = analyzer::place_of(document_.tables, document_.tracks, *scene_.selected);
   if (!place) return;
   scene_.rows.expand_to(*place);
   const Row& row = *scene_.rows.row_of(*place);
@@ -243,7 +243,7 @@ void TimelineCanvas::bring_selection_into_view() {
     scene_.scroll = top - scene_.area.height() / 4;
   }
   TimeScale& scale = scene_.scale;
-  const Span span = analyzer::span_of(document_.trace, *scene_.selected);
+  const Span span = analyzer::span_of(document_.tables, *scene_.selected);
   if (scale.x_of(span.start) < 0 || scale.x_of(span.end) > scale.width) {
     scale.pan(scale.x_of(span.start) + (scale.width_of(span) - scale.width) / 2);
   }
@@ -252,7 +252,7 @@ void TimelineCanvas::bring_selection_into_view() {
 
 void TimelineCanvas::step_along_lane(int step) {
   if (!scene_.selected) return;
-  const auto place = analyzer::place_of(document_.trace, document_.tracks, *scene_.selected);
+  const auto place = analyzer::place_of(document_.tables, document_.tracks, *scene_.selected);
   if (!place) return;
   const analyzer::Lane& lane = document_.tracks[place->track].lanes[place->lane];
   const std::size_t next = place->position + step;  // wraps, before the first

@@ -139,7 +139,7 @@ void TimelineCanvas::keyPressEvent(QKeyEvent* event) {
       return zoom_to_range();
     case Qt::Key_R:
       if (!scene_.selected) return;
-      if (const Span span = analyzer::span_of(document_.trace, *scene_.selected); span.valid()) {
+      if (const Span span = analyzer::span_of(document_.tables, *scene_.selected); span.valid()) {
         selection_.select_range(span);
       }
       return;

@@ -60,7 +60,7 @@ void TimelinePane::add_launch_stepper(const Document& document, const Selection&
 
   const auto refresh = [&document, &selection, previous, next, label] {
     const std::optional<EventRef> event = selection.event_ref();
-    std::string text = event ? analyzer::event_name(document.trace, *event) : "";
+    std::string text = event ? analyzer::event_name(document.tables, *event) : "";
     std::size_t number = 0;
     std::size_t count = 0;
     if (event && selection.kernel() && !document.trace.has_only_totals()) {

@@ -260,19 +260,19 @@ TEST_F(Model, TimelineSpillsOverlapsAndDescribesEvents) {
                                     {"Default stream", 2},
                                     {"Stream 9", 1}}));
   EXPECT_EQ(tracks[3].lanes[0].size(), 2);
-  EXPECT_EQ(event_name(trace, {tracks[1].kind, tracks[1].lanes[1].row(0)}), "inner");
+  EXPECT_EQ(event_name({trace, analysis}, {tracks[1].kind, tracks[1].lanes[1].row(0)}), "inner");
 
   const EventDescription launch =
-      describe_event(trace, analysis, {tracks[3].kind, tracks[3].lanes[0].row(0)});
+      describe_event({trace, analysis}, {tracks[3].kind, tracks[3].lanes[0].row(0)});
   std::map<std::string, std::string> details;
   for (const Detail& detail : launch.details) details[detail.name] = detail.value;
   EXPECT_EQ(launch.name, "step");
   EXPECT_EQ(launch.flag, Severity::kWarning);
   EXPECT_EQ(details["duration"], "200 ns");
   EXPECT_EQ(details["NVTX range"], "outer\\n");
-  EXPECT_EQ(describe_event(trace, analysis, {tracks[2].kind, 0}).details.at(1).value,
+  EXPECT_EQ(describe_event({trace, analysis}, {tracks[2].kind, 0}).details.at(1).value,
             "20 ns, without 10 ns of pauses");
-  EXPECT_FALSE(describe_event(trace, analysis, {tracks[4].kind, tracks[4].lanes[0].row(0)}).flag);
+  EXPECT_FALSE(describe_event({trace, analysis}, {tracks[4].kind, tracks[4].lanes[0].row(0)}).flag);
 }
 
 TEST(Lanes, BusyTimeAgreesWithCountingEachNanosecond) {

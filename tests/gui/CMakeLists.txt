@@ -18,6 +18,7 @@ gprof_add_test(gui_test OWN_MAIN
     sample_traces.cpp
     selection_test.cpp
     small_window_test.cpp
+    stacks_test.cpp
     tables_test.cpp
     time_scale_test.cpp
     timeline_test.cpp

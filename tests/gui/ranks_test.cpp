@@ -311,7 +311,7 @@ TEST_F(Ranks, ALaunchShowsItsCollectiveAndItsStack) {
   trace.stacks.assign(trace.calls.size(), 1);
   const auto described = [&](std::size_t frames) {
     std::string lines;
-    for (const auto& detail : describe_event(trace, analysis, launch, frames).details) {
+    for (const auto& detail : describe_event({trace, analysis}, launch, frames).details) {
       lines += detail.name + "=" + detail.value + "\n";
     }
     return lines;

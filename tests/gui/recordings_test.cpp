@@ -31,7 +31,7 @@ class Recording : public AppDriver {
   std::map<std::string, int> ranges_in(const analyzer::Lane& lane) {
     std::map<std::string, int> counts;
     for (std::size_t at = 0; at < lane.size(); ++at) {
-      ++counts[analyzer::event_name(document().trace, {gui::TrackKind::kRanges, lane.row(at)})];
+      ++counts[analyzer::event_name(document().tables, {gui::TrackKind::kRanges, lane.row(at)})];
     }
     return counts;
   }
@@ -58,7 +58,7 @@ TEST_F(Recording, EveryPyTorchKernelIsOneClickAway) {
   EXPECT_THAT(kernels, Contains("add[f32]"));
   for (const std::string& kernel : kernels) {
     click_kernel(kernel);
-    EXPECT_EQ(analyzer::event_name(document().trace, selection().event_ref().value()), kernel);
+    EXPECT_EQ(analyzer::event_name(document().tables, selection().event_ref().value()), kernel);
     EXPECT_TRUE(scene().area.contains(selected_box())) << kernel;
   }
 }

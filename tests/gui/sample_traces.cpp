@@ -123,6 +123,54 @@ std::string write_slow_job(GeneratedTrace& trace, int ranks, int late, std::uint
   return trace.finish((12 + steps) * kMs);
 }
 
+std::string write_training(GeneratedTrace& trace, std::uint64_t gemm_us, int ranks) {
+  const std::string script = "/src/train.py";
+  const std::string torch = "/env/lib/python3.12/site-packages/torch/";
+  const std::uint64_t period = (gemm_us + 400) * kUs;
+  for (int rank = 0; rank < ranks; ++rank) {
+    GeneratedProcess& app = trace.process(
+        {.pid = 41U + rank, .host = "here", .name = "train", .rank = ranks > 1 ? rank : -1},
+        hopper("GPU-" + std::to_string(rank)));
+    app.write(format::SourceFile{app.text(script),
+                                 "def forward(x):\n    return layer(x)\ngraph = capture(<b>)\n"
+                                 "for batch in loader:\n    loss = forward(batch)\n"
+                                 "    graph.replay()\n    print(loss.item())\n"});
+    const auto at_line = [&](std::uint32_t line) {
+      return app.stack({{"<module>", script, line}});
+    };
+    const std::uint32_t captured = at_line(3);
+    const std::uint32_t loading =
+        app.stack({{"__next__", torch + "utils/data/dataloader.py", 700}}, at_line(4));
+    const std::uint32_t forward = app.stack({{"forward", script, 2},
+                                             {"_call_impl", torch + "nn/modules/module.py", 1700},
+                                             torch_operator("aten::addmm")},
+                                            at_line(5));
+    const std::uint32_t replay = at_line(6);
+    const std::uint32_t item = at_line(7);
+    const format::LaunchShape gemm = app.shape("gemm");
+    const format::LaunchShape relu = app.shape("relu");
+    const format::LaunchShape scale = app.shape("scale");
+    app.write(std::vector<format::NodeStackRecord>{{1, 1, captured}, {1, 2, captured}});
+    for (std::uint64_t step = 0; step < 20; ++step) {
+      const std::uint64_t start = 10 * kMs + step * period;
+      const std::uint64_t middle = start + gemm_us * kUs;
+      app.launch(gemm, start, middle,
+                 {.correlation = app.call_from(forward, "cuLaunchKernel", start - 2 * kUs, start)});
+      const std::uint32_t graph =
+          app.call_from(replay, "cuGraphLaunch", start + 10 * kUs, start + 20 * kUs);
+      app.launch(relu, middle, middle + 60 * kUs,
+                 {.correlation = graph, .graph = 1, .graph_node = 1});
+      app.launch(scale, middle + 60 * kUs, middle + 100 * kUs,
+                 {.correlation = graph, .graph = 1, .graph_node = 2});
+      app.call_from(item, "cuStreamSynchronize", start + 30 * kUs, middle + 100 * kUs);
+      app.sample(start + 30 * kUs, middle + 100 * kUs, item);
+      app.sample(middle + 100 * kUs, start + period - 2 * kUs, loading,
+                 format::HostState::kWaitsForPeer);
+    }
+  }
+  return trace.finish(11 * kMs + 20 * period);
+}
+
 std::string write_haystack(GeneratedTrace& trace, std::uint64_t count) {
   GeneratedProcess& app = trace.process();
   const std::uint64_t needle_ns = count * 60;

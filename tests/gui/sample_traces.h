@@ -28,6 +28,11 @@ std::string write_two_ranks(GeneratedTrace& trace);
 // stalls for 1 ms before the middle step's "forward".
 std::string write_slow_job(GeneratedTrace& trace, int ranks, int late, std::uint64_t steps);
 
+// 20 steps of /src/train.py for each rank. In a step, line 4 waits 300 us for its data, line 2 runs
+// "gemm" for `gemm_us` through a library's frame, and line 6 launches a graph: "relu" for 60 us and
+// "scale" for 40 us, both captured at line 3. Line 7 then waits for the GPU.
+std::string write_training(GeneratedTrace& trace, std::uint64_t gemm_us = 600, int ranks = 1);
+
 // `count` launches of "tiny", back to back, and amid them one of "needle", which is flagged.
 std::string write_haystack(GeneratedTrace& trace, std::uint64_t count);
 

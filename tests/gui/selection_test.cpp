@@ -25,8 +25,8 @@ class Selecting : public AppDriver {
   }
 
   void select_from(gui::EventRef first, gui::EventRef last) {
-    selection().select_range(analyzer::Span{span_of(document().trace, first).start,
-                                            span_of(document().trace, last).end});
+    selection().select_range(analyzer::Span{span_of(document().tables, first).start,
+                                            span_of(document().tables, last).end});
     settle();
   }
 };

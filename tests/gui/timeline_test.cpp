@@ -161,7 +161,7 @@ TEST_F(Timeline, OneSlowLaunchWithNoFindingShowsAmongThousands) {
   app.write(launches);
   open(generated_.finish(4000 * kMs));
   const gui::EventRef slow = launch_of("step", 7000);
-  ASSERT_LT(scale().width_of(analyzer::span_of(document().trace, slow)), 0.1);
+  ASSERT_LT(scale().width_of(analyzer::span_of(document().tables, slow)), 0.1);
   const QRect post = handle_of(slow).value();
   EXPECT_NE(canvas().grab().toImage().pixelColor(post.center().x(), post.top() + 1),
             window_.palette().base().color());
@@ -195,8 +195,8 @@ TEST_F(Timeline, SearchStepsThroughMatchesInTimeAndGoesRound) {
   const auto found = [&] {
     const gui::EventRef event = selection().event_ref().value();
     EXPECT_TRUE(scene().area.intersects(selected_box()));
-    return std::pair(analyzer::event_name(document().trace, event),
-                     analyzer::span_of(document().trace, event).start / kUs);
+    return std::pair(analyzer::event_name(document().tables, event),
+                     analyzer::span_of(document().tables, event).start / kUs);
   };
   press(Qt::Key_Return);
   EXPECT_THAT(found(), ::testing::Pair("forward pass", 10'010));

@@ -36,7 +36,7 @@ class Tour : public AppDriver {
            analyzer::quote_of(document().trace, finding(row)).value();
   }
   void expect_zoomed_to(const std::string& kernel) {
-    EXPECT_EQ(analyzer::event_name(document().trace, selection().event_ref().value()), kernel);
+    EXPECT_EQ(analyzer::event_name(document().tables, selection().event_ref().value()), kernel);
     EXPECT_TRUE(scene().area.contains(selected_box()));
     EXPECT_GT(selected_box().width(), scene().area.width() / 5);
   }

@@ -114,7 +114,7 @@ TEST_F(Views, TheHistogramLeadsToTheSlowestLaunchAndShapesCanBeChosen) {
   for (const gui::ChartBar& bar : histogram.plot().data.bars) launches += bar.value;
   EXPECT_EQ(launches, top.timing.timed_launches);
   click_bar(histogram, histogram.plot().data.bars.size() - 1);
-  EXPECT_EQ(span_of(document().trace, selection().event_ref().value()).duration(), top.timing.max);
+  EXPECT_EQ(span_of(document().tables, selection().event_ref().value()).duration(), top.timing.max);
 
   const analyzer::Shape& last = document().trace.shapes[top.shapes.back().shape];
   choose("Shape", QString::fromStdString(analyzer::describe_shape(last)));

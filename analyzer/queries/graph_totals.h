@@ -1,0 +1,29 @@
+// The time of each CUDA graph, and of each of its nodes.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analyzer/analysis.h"
+
+namespace gprof::analyzer {
+
+struct NodeTotal {
+  Index example = 0;  // in Trace::ops: its last launch, which is past any warm-up
+  std::uint64_t launches = 0;
+  Time time = 0;  // without waiting for the node before it
+};
+
+struct GraphTotal {
+  Index process = 0;
+  std::uint32_t id = 0;
+  std::uint64_t launches = 0;
+  Time time = 0;                 // the sum of its nodes'
+  std::vector<NodeTotal> nodes;  // as they first ran; never empty
+};
+
+// Of the work with a known time that overlaps the window, most time first. O(GPU work).
+std::vector<GraphTotal> graph_totals(const Trace& trace, const Analysis& analysis,
+                                     std::optional<Span> window);
+
+}  // namespace gprof::analyzer

@@ -1,0 +1,123 @@
+#include "analyzer/queries/host_code.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/model/stacks.h"
+#include "analyzer/queries/step_parts.h"
+#include "analyzer/text/plain_lines.h"
+#include "analyzer/text/safe_text.h"
+#include "analyzer/text/units.h"
+
+namespace gprof::analyzer {
+namespace {
+
+bool is_free(const LineCosts& costs) {
+  return costs.gpu == 0 && costs.wait == 0 && costs.idle == 0;
+}
+
+std::string costs_in_words(const LineCosts& costs) {
+  std::vector<std::string> parts;
+  if (costs.gpu > 0) parts.push_back("gives the GPU " + format_duration(costs.gpu) + " of work");
+  if (costs.wait > 0) parts.push_back("waits " + format_duration(costs.wait) + " for the GPU");
+  if (costs.idle > 0) parts.push_back("leaves the GPU idle for " + format_duration(costs.idle));
+  return list_all(parts);
+}
+
+}  // namespace
+
+HostSource host_source(const Trace& trace, const HostPlace& place) {
+  if (place.line == 0) return {.problem = "no line information: build with -g to see the line"};
+  HostSource found{{.line = place.line}, "the trace does not hold the text of this line"};
+  for (Index at = 0; at < trace.sources.size(); ++at) {
+    const Source& source = trace.sources[at];
+    if (source.path != place.file) continue;
+    const bool has_line = !source.line(place.line).value_or("").empty();
+    if (has_line || !source.problem.empty()) found.problem = safe_text(source.problem);
+    if (!source.text.empty()) found.location.source = at;
+    if (has_line) break;
+  }
+  return found;
+}
+
+std::string host_text(const Trace& trace, const HostPlace& place) {
+  return quote_of(trace, {.location = host_source(trace, place).location}).value_or("");
+}
+
+std::optional<HostPlace> host_line_of(const EventTables& tables, EventRef event) {
+  return user_place(tables.trace, stack_of(tables, event));
+}
+
+std::optional<EventRef> example_of(const EventTables& tables, const HostPlace& place) {
+  const Trace& trace = tables.trace;
+  std::vector<bool> is_its(trace.frames.size());
+  for (Index at = 0; at < trace.frames.size(); ++at) {
+    const Frame& frame = trace.frames[at];
+    is_its[at] = frame.is_users ? frame.line == place.line && trace.texts[frame.file] == place.file
+                                : frame.caller != kNone && is_its[frame.caller];
+  }
+  Span steady;
+  for (const Loop& loop : tables.analysis.steps.loops) steady = steady.joined(loop.steady);
+  std::optional<EventRef> best;
+  std::pair<bool, Time> most;
+  for (Index row = 0; row < tables.stretches.size(); ++row) {
+    const Stretch& stretch = tables.stretches[row];
+    if (stretch.kind != StretchKind::kLine && stretch.kind != StretchKind::kIdle) continue;
+    if (stretch.subject == kNone || !is_its[stretch.subject]) continue;
+    const std::pair rank(stretch.span.start >= steady.start && stretch.span.start < steady.end,
+                         stretch.span.duration());
+    if (best && rank <= most) continue;
+    best = EventRef{TrackKind::kStretches, row};
+    most = rank;
+  }
+  return best;
+}
+
+LineCosts costs_of(const Analysis& analysis, const HostLine& line, bool in_a_step) {
+  if (!in_a_step) return line.all;
+  const std::uint64_t steps = std::max<std::uint64_t>(steady_steps(analysis.steps), 1);
+  const auto mean = [steps](Time time) { return time / static_cast<Time>(steps); };
+  return {(line.steady.launches + steps / 2) / steps, mean(line.steady.gpu), mean(line.steady.wait),
+          mean(line.steady.idle)};
+}
+
+std::vector<const HostLine*> costly_lines(const Analysis& analysis, bool in_a_step) {
+  std::vector<const HostLine*> lines;
+  for (const HostLine& line : analysis.host.lines) {
+    if (!is_free(in_a_step ? line.steady : line.all)) lines.push_back(&line);
+  }
+  // Where there are steps, the analysis has ranked the lines by those.
+  if (!in_a_step && !analysis.steps.loops.empty()) {
+    std::ranges::stable_sort(lines, std::greater(), [](const HostLine* line) {
+      return static_cast<double>(line->all.gpu) + static_cast<double>(line->all.idle);
+    });
+  }
+  return lines;
+}
+
+std::map<std::uint32_t, LineCosts> costs_in_file(const Analysis& analysis, const std::string& file,
+                                                 bool in_a_step) {
+  std::map<std::uint32_t, LineCosts> by_line;
+  for (const HostLine& line : analysis.host.lines) {
+    if (line.place.file != file) continue;
+    const LineCosts own = costs_of(analysis, line, in_a_step);
+    LineCosts& sum = by_line[line.place.line];  // a lambda shares its line with its caller
+    add_capped(sum.launches, own.launches);
+    add_capped(sum.gpu, own.gpu);
+    add_capped(sum.wait, own.wait);
+    add_capped(sum.idle, own.idle);
+  }
+  return by_line;
+}
+
+std::string describe_line(const Analysis& analysis, const HostPlace& place) {
+  const LineCosts all = costs_in_file(analysis, place.file, false)[place.line];
+  if (is_free(all)) return "It has no time of its own: that goes to the lines that it calls.";
+  const LineCosts step = costs_in_file(analysis, place.file, true)[place.line];
+  if (!is_free(step)) return "In a mean steady step it " + costs_in_words(step) + ".";
+  return (analysis.steps.loops.empty() ? "In the whole run it " : "Outside the steady steps it ") +
+         costs_in_words(all) + ".";
+}
+
+}  // namespace gprof::analyzer
