@@ -256,12 +256,10 @@ class PerfettoWriter {
     }
   }
 
-  // A launch's line and operator are among its arguments, so those need no tracks.
   void write_stretches() {
     const Stretches stretches = find_stretches(trace_, input_.analysis);
     const std::vector<EventTrack> of_threads = thread_tracks(title_of(StretchKind::kSample));
     for (const StretchRun& run : stretches.runs) {
-      if (run.kind == StretchKind::kLine || run.kind == StretchKind::kOperator) continue;
       const bool is_step = run.kind == StretchKind::kStep;
       const bool is_sample = run.kind == StretchKind::kSample;
       EventTrack track = is_sample ? of_threads[run.owner]

@@ -98,9 +98,7 @@ class Describer {
     add_times(stretch.span,
               format_duration(stretch.span.duration()) + (is_sampled ? ", from samples" : ""));
     add_origin("line", stretch.subject);
-    if (stretch.kind == StretchKind::kLine || stretch.kind == StretchKind::kOperator) {
-      add("launches and copies", format_count(stretch.detail));
-    } else if (stretch.kind == StretchKind::kSample) {
+    if (stretch.kind == StretchKind::kSample) {
       add("thread was",
           std::string(state_in_words(static_cast<format::HostState>(stretch.detail))));
     }

@@ -61,15 +61,48 @@ std::optional<EventRef> example_of(const EventTables& tables, const HostPlace& p
   for (const Loop& loop : tables.analysis.steps.loops) steady = steady.joined(loop.steady);
   std::optional<EventRef> best;
   std::pair<bool, Time> most;
-  for (Index row = 0; row < tables.stretches.size(); ++row) {
-    const Stretch& stretch = tables.stretches[row];
-    if (stretch.kind != StretchKind::kLine && stretch.kind != StretchKind::kIdle) continue;
-    if (stretch.subject == kNone || !is_its[stretch.subject]) continue;
-    const std::pair rank(stretch.span.start >= steady.start && stretch.span.start < steady.end,
-                         stretch.span.duration());
-    if (best && rank <= most) continue;
-    best = EventRef{TrackKind::kStretches, row};
-    most = rank;
+  const auto consider = [&](TrackKind kind, std::size_t events, std::size_t most_events) {
+    const std::size_t count = std::min(events, most_events);
+    const auto first = static_cast<Index>((events - count) / 2);
+    for (Index row = first; row < first + count; ++row) {
+      const Index frame = stack_of(tables, {kind, row});
+      if (frame == kNone || !is_its[frame]) continue;
+      if (kind == TrackKind::kStretches && tables.stretches[row].kind != StretchKind::kIdle)
+        continue;
+      const Span span = span_of(tables, {kind, row});
+      const std::pair rank(span.start >= steady.start && span.start < steady.end, span.duration());
+      if (!span.valid() || (best && rank <= most)) continue;
+      best = EventRef{kind, row};
+      most = rank;
+    }
+  };
+  constexpr std::size_t kMostEvents = 1'000'000;
+  consider(TrackKind::kStream, trace.ops.size(), kMostEvents);
+  consider(TrackKind::kStretches, tables.stretches.size(), SIZE_MAX);
+  if (!best) consider(TrackKind::kCalls, trace.calls.size(), kMostEvents);
+  return best;
+}
+
+std::optional<EventRef> gap_before(const EventTables& tables, const std::vector<Track>& tracks,
+                                   Index op, const HostPlace& place) {
+  const Trace& trace = tables.trace;
+  const GpuOp& work = trace.ops[op];
+  const Index gpu = trace.context_of(work).gpu;
+  Index before = op;
+  while (before > 0 && trace.context_of(trace.ops[--before]).gpu != gpu) {
+  }
+  const Span gap{trace.ops[before].span.end, work.span.start};
+  std::optional<EventRef> best;
+  Time longest = work.span.duration();
+  for (const Track& track : tracks) {
+    if (track.stretches != StretchKind::kIdle || track.gpu != gpu) continue;
+    const Lane& lane = track.lanes.front();
+    for (auto [at, end] = lane.touching(gap); at < end; ++at) {
+      const EventRef stretch{track.kind, lane.row(at)};
+      if (lane.span(at).duration() <= longest || host_line_of(tables, stretch) != place) continue;
+      best = stretch;
+      longest = lane.span(at).duration();
+    }
   }
   return best;
 }

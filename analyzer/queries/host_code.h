@@ -23,9 +23,14 @@ std::string host_text(const Trace& trace, const HostPlace& place);
 // The line that asked for an event, or that ran during it.
 std::optional<HostPlace> host_line_of(const EventTables& tables, EventRef event);
 
-// The longest stretch of GPU work or of idle time that is a line's own, in the steady steps if it
-// has any there. O(stretches).
+// The longest launch, wait or stretch of idle time that is a line's own, in the steady steps if it
+// has any there. Of a long run it looks at only a million launches and calls, from its middle.
 std::optional<EventRef> example_of(const EventTables& tables, const HostPlace& place);
+
+// A finding about idle time names the work that ended a gap. This is the longest stretch of that
+// gap that is the line's own, if it outlasts the work.
+std::optional<EventRef> gap_before(const EventTables& tables, const std::vector<Track>& tracks,
+                                   Index op, const HostPlace& place);
 
 // The costs of a line in the whole run, or else in a mean steady step.
 LineCosts costs_of(const Analysis& analysis, const HostLine& line, bool in_a_step);

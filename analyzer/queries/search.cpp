@@ -40,7 +40,6 @@ NameFilter::NameFilter(const EventTables& tables, std::string_view text) : table
     migrations_.push_back(found_in(name_of(static_cast<format::UnifiedMemoryKind>(kind))));
   }
   memsets_ = found_in("memset");
-  if (tables.stretches.empty()) return;
   for (const Frame& frame : trace.frames) {
     frames_.push_back(
         texts_[frame.function] ||

@@ -16,6 +16,7 @@ class NameFilter {
   NameFilter(const EventTables& tables, std::string_view text);
 
   [[nodiscard]] bool matches(EventRef event) const;  // O(1)
+  [[nodiscard]] bool matches_frame(Index frame) const { return frames_[frame]; }
 
  private:
   [[nodiscard]] bool matches(const Stretch& stretch) const;

@@ -136,7 +136,7 @@ void Selection::take_over(const Selection& old) {
   if (!event_ && finding_) {
     const analyzer::Finding& finding = document_.analysis.findings[*finding_];
     if (shape_ == nullptr || finding.shape == analyzer::kNone || finding.shape == shape_->shape) {
-      set_launch(typical_launch(document_.trace, document_.launches, finding, range));
+      set_example(finding, range);
     }
   }
   if (!event_ && shape_ != nullptr) {
@@ -157,7 +157,7 @@ void Selection::set_finding(Index finding) {
   const analyzer::Finding& chosen = document_.analysis.findings[finding];
   finding_ = finding;
   kernel_ = chosen.kernel == analyzer::kNone ? std::nullopt : std::optional(chosen.kernel);
-  set_launch(typical_launch(document_.trace, document_.launches, chosen, range_));
+  set_example(chosen, range_);
   // The example of a finding about the run need not come from the line that is to blame.
   if (chosen.host || !kernel_) line_ = chosen.host;
   set_shape(chosen.shape);
@@ -172,6 +172,13 @@ void Selection::set_launch(std::optional<Index> launch) {
   event_.reset();
   if (launch) event_ = EventRef{TrackKind::kStream, *launch};
   line_ = event_ ? analyzer::host_line_of(document_.tables, *event_) : std::nullopt;
+}
+
+void Selection::set_example(const analyzer::Finding& finding, std::optional<Span> range) {
+  set_launch(typical_launch(document_.trace, document_.launches, finding, range));
+  if (!event_ || kernel_ || !finding.host) return;
+  const auto gap = gap_before(document_.tables, document_.tracks, event_->row, *finding.host);
+  if (gap) event_ = gap;
 }
 
 void Selection::set_shape(Index shape) {

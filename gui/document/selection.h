@@ -75,6 +75,7 @@ class Selection : public QObject {
   void set_finding(Index finding);
   void set_kernel(std::optional<Index> kernel);
   void set_launch(std::optional<Index> launch);
+  void set_example(const analyzer::Finding& finding, std::optional<Span> range);
   void set_shape(Index shape);  // kNone for that of the launch
   void ask_for_rank(Index process);
   void ask_for_rank_with(const analyzer::ShapeStats& shape);

@@ -38,9 +38,7 @@ QColor stretch_colour(const Document& document, Index row, const Theme& theme) {
     return stack_colour(StackRole::kCause, stretch.detail, theme);
   }
   if (stretch.subject == analyzer::kNone) return stack_colour(StackRole::kLibrary, 0, theme);
-  const analyzer::Frame& frame = document.trace.frames[stretch.subject];
-  const QColor colour = stack_colour(analyzer::role_of(frame), frame.function + frame.line, theme);
-  return frame.is_users ? blend(colour, theme.base, 0.55) : colour;
+  return frame_colour(document.trace.frames[stretch.subject], theme);
 }
 
 }  // namespace
@@ -48,6 +46,15 @@ QColor stretch_colour(const Document& document, Index row, const Theme& theme) {
 QColor transfer_colour(analyzer::OpKind kind, bool to_host, const Theme& theme) {
   if (kind == analyzer::OpKind::kMemset) return theme.pick(0xb9c98a, 0x66733f);
   return to_host ? theme.pick(0x8fd0bd, 0x2f7565) : theme.pick(0x97cf95, 0x3d7a45);
+}
+
+QColor frame_colour(const analyzer::Frame& frame, const Theme& theme) {
+  const QColor colour = stack_colour(analyzer::role_of(frame), frame.function + frame.line, theme);
+  return frame.is_users ? blend(colour, theme.base, 0.55) : colour;
+}
+
+QColor faded(const QColor& colour, const Theme& theme) {
+  return blend(colour, theme.grey(0.08), 0.85);
 }
 
 QColor colour_of(const Document& document, EventRef event, const Theme& theme) {

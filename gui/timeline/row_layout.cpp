@@ -20,7 +20,7 @@ int display_group(const analyzer::Trace& trace, const analyzer::Track& track) {
   return trace.threads[track.owner].child == 0 ? 2 : 3;
 }
 
-// From the coarse to the fine: steps, lines, operators and streams, and then the gaps between.
+// Steps, streams, and then the gaps between their work.
 int place_on_gpu(const analyzer::Track& track) {
   if (track.gpu == analyzer::kNone || !track.stretches) return 0;
   return track.stretches == analyzer::StretchKind::kIdle ? 1 : -1;
@@ -61,6 +61,10 @@ std::optional<std::size_t> Row::lane_at(int y) const {
 RowLayout::RowLayout(const Document& document, int text_height)
     : document_(document), text_height_(text_height), shared_gpus_(shared_gpus(document.trace)) {
   const std::vector<analyzer::Track>& tracks = document.tracks;
+  for (const analyzer::Frame& frame : document.trace.frames) {
+    has_lines_ = has_lines_ || frame.is_users;
+    has_operators_ = has_operators_ || frame.kind == format::FrameKind::kOperator;
+  }
   std::vector<std::size_t> order(tracks.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t track) {
@@ -149,7 +153,20 @@ void RowLayout::add_group(std::span<const std::size_t> tracks, int depth) {
   const bool on_gpu = first.gpu != analyzer::kNone;
   const bool has_heading = on_gpu || (!first.heading.empty() && tracks.size() > 1);
   if (has_heading) add_heading(Row::Kind::kGroup, first.heading, depth++, tracks);
-  for (const std::size_t track : tracks) add_track(track, depth, has_heading);
+  // Only the busiest few streams get rows for their lines and operators.
+  constexpr std::size_t kMostWithOrigins = 2;
+  std::vector<std::size_t> busiest;
+  for (const std::size_t track : tracks) {
+    if (document_.tracks[track].kind == TrackKind::kStream) busiest.push_back(track);
+  }
+  std::ranges::stable_sort(busiest, std::greater(), [&](std::size_t track) {
+    return document_.tracks[track].lanes.front().busy({0, document_.trace.duration});
+  });
+  busiest.resize(std::min(busiest.size(), kMostWithOrigins));
+  for (const std::size_t track : tracks) {
+    add_track(track, depth, has_heading);
+    if (std::ranges::count(busiest, track) > 0) add_origins(track, depth + 1);
+  }
   if (!on_gpu) return;
 
   const Index gpu = first.gpu;
@@ -196,6 +213,20 @@ void RowLayout::add_track(std::size_t track, int depth, bool under_own_heading) 
     }
   }
   all_.push_back(std::move(row));
+}
+
+void RowLayout::add_origins(std::size_t track, int depth) {
+  const auto add = [&](Row::Kind kind, const char* label) {
+    all_.push_back({.kind = kind,
+                    .process = document_.tracks[track].process,
+                    .label = label,
+                    .depth = depth,
+                    .origins_of = track,
+                    .lane_height = text_height_ + 4,
+                    .lanes = 1});
+  };
+  if (has_operators_) add(Row::Kind::kOperators, "Operators");
+  if (has_lines_) add(Row::Kind::kLines, "Lines");
 }
 
 void RowLayout::arrange() {

@@ -14,15 +14,16 @@ inline constexpr std::size_t kMostEventsWithTags = 200;
 
 // Each process has a group for each GPU that it uses, and for each thread with several tracks.
 struct Row {
-  enum class Kind { kProcess, kGroup, kTrack, kMemory };
+  enum class Kind { kProcess, kGroup, kTrack, kMemory, kLines, kOperators };
 
   Kind kind = Kind::kTrack;
   Index process = 0;
-  std::string label;                 // safe text
-  int depth = 0;                     // how many headings it is under
-  std::optional<std::size_t> track;  // in Document::tracks
-  std::vector<std::size_t> members;  // of a heading: the tracks under it
-  Index gpu = 0;                     // of a memory row
+  std::string label;                      // safe text
+  int depth = 0;                          // how many headings it is under
+  std::optional<std::size_t> track;       // in Document::tracks
+  std::vector<std::size_t> members;       // of a heading: the tracks under it
+  std::optional<std::size_t> origins_of;  // of lines or operators: their stream's track
+  Index gpu = 0;                          // of a memory row
   int top = 0;
   int height = 0;
   int flags_height = 0;  // of the strip above the lanes; 0 if it has no use for flags or tags
@@ -64,12 +65,15 @@ class RowLayout {
   void add_heading(Row::Kind kind, const std::string& label, int depth,
                    std::span<const std::size_t> tracks);
   void add_track(std::size_t track, int depth, bool under_own_heading);
+  void add_origins(std::size_t track, int depth);
   void arrange();
 
   const Document& document_;
   int text_height_;
   std::vector<bool> shared_gpus_;  // for each of Trace::gpus: whether several processes use it
-  std::vector<Row> all_;           // as if nothing were collapsed; they have no place yet
+  bool has_lines_ = false;
+  bool has_operators_ = false;
+  std::vector<Row> all_;  // as if nothing were collapsed; they have no place yet
   std::vector<Row> rows_;
 };
 

@@ -37,9 +37,11 @@ std::optional<EventRef> Scene::event_at(QPoint point) const {
   }
   const int y = to_row_y(point.y());
   const Row* row = rows.row_at(y);
-  if (const auto lane = row != nullptr && row->track ? row->lane_at(y) : std::nullopt) {
+  if (row == nullptr) return std::nullopt;
+  const std::optional<std::size_t> shown = row->track ? row->track : row->origins_of;
+  if (const auto lane = shown ? row->lane_at(y) : std::nullopt) {
     constexpr double kReach = 4;
-    const analyzer::Track& track = document.tracks[*row->track];
+    const analyzer::Track& track = document.tracks[*shown];
     if (const auto near = event_near(track.lanes[*lane], scale, point.x() - area.left(), kReach)) {
       return EventRef{track.kind, *near};
     }

@@ -11,6 +11,7 @@
 #include "gui/timeline/event_colours.h"
 #include "gui/timeline/lane_layout.h"
 #include "gui/timeline/launch_tags.h"
+#include "gui/timeline/origin_painter.h"
 #include "gui/timeline/overlays.h"
 #include "gui/widgets/plain_text.h"
 #include "gui/widgets/row_delegate.h"
@@ -45,6 +46,7 @@ class ScenePainter {
     paint_pauses(rows);
     for (const Row& row : rows) {
       if (row.track) paint_track(row);
+      if (row.origins_of) paint_origins(painter_, scene_, row, theme_);
       if (row.kind == Row::Kind::kMemory) paint_memory(row);
       if (row.is_heading()) paint_heading(row);
     }
@@ -332,8 +334,7 @@ class ScenePainter {
 
   [[nodiscard]] QColor colour_in_scene(EventRef event) const {
     const QColor colour = colour_of(document_, event, theme_);
-    const bool faded = scene_.search && !scene_.search->matches(event);
-    return faded ? blend(colour, theme_.grey(0.08), 0.85) : colour;
+    return scene_.search && !scene_.search->matches(event) ? faded(colour, theme_) : colour;
   }
 
   [[nodiscard]] std::optional<Severity> flag_of(EventRef event) const {

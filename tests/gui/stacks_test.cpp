@@ -97,13 +97,13 @@ TEST_F(Stacks, ABoxZoomsIsFoundAndLeadsToItsLineAndItsLaunch) {
 
 TEST_F(Stacks, TheTimelineHasStepsOperatorsGapsAndSamples) {
   open(write_training(generated_));
-  EXPECT_THAT(row_names(),
-              ElementsAre(HasSubstr("GPU 0"), "Steps", "Lines", "Operators", "Default stream",
-                          "Idle", "Thread 100", "API", "Host stack"));
+  EXPECT_THAT(row_names(), ElementsAre(HasSubstr("GPU 0"), "Steps", "Default stream", "Operators",
+                                       "Lines", "Idle", "Thread 100", "API", "Host stack"));
   EXPECT_THAT(tooltip_at(scene().box_of(stretch_named("step 10"))->center()),
               AllOf(HasSubstr("1.00 ms"), HasSubstr("70%")));
-  EXPECT_THAT(tooltip_at(scene().box_of(stretch_named("aten::addmm"))->center()),
-              HasSubstr("train.py:2  return layer(x)"));
+  const QPoint under_gemm(scene().box_of(launch_of("gemm"))->center().x(),
+                          scene().to_widget_y(scene().rows.rows().at(3).lane_top(0)) + 2);
+  EXPECT_THAT(tooltip_at(under_gemm), HasSubstr("train.py:2  return layer(x)"));
   click(canvas(), scene().box_of(stretch_named("waiting for the data loader"))->center());
   EXPECT_THAT(visible_text(), AllOf(HasSubstr("train.py:4  for batch in loader:"),
                                     HasSubstr("__next__  dataloader.py:700")));
@@ -148,6 +148,8 @@ TEST_F(Stacks, TheOverviewLeadsWithTheStepAndTheLinesAndAFindingWithItsLine) {
   ASSERT_NE(starved, findings.end());
   click_finding(static_cast<int>(starved - findings.begin()));
   EXPECT_EQ(marked_line(), "4: for batch in loader:");
+  EXPECT_EQ(analyzer::event_name(document().tables, selection().event_ref().value()),
+            "waiting for the data loader");
 
   auto& steps = find<gui::StepChart>();
   click(steps, steps.column_area(10).center());

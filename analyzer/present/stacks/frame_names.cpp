@@ -38,6 +38,11 @@ std::string frame_name(const Trace& trace, const Frame& frame) {
                      file_and_line(trace.texts[frame.file], frame.line));
 }
 
+std::string brief_name(const Trace& trace, const Frame& frame) {
+  if (role_of(frame) != StackRole::kUsers || frame.line == 0) return frame_name(trace, frame);
+  return file_and_line(trace.texts[frame.file], frame.line) + " " + function_name(trace, frame);
+}
+
 std::string op_name(const Trace& trace, const GpuOp& op) {
   if (op.kind == OpKind::kKernel) return trace.kernel_of(op).label;
   if (op.kind == OpKind::kMemset) return "memset";

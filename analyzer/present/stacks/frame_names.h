@@ -28,6 +28,8 @@ std::string function_name(const Trace& trace, const Frame& frame);
 std::string file_and_line(std::string_view path, std::uint32_t line);
 // "step (train.py:12)"
 std::string frame_name(const Trace& trace, const Frame& frame);
+// For a narrow box, with what says most first: "train.py:12 step" if it is the user's.
+std::string brief_name(const Trace& trace, const Frame& frame);
 // A kernel's label, "copy HtoD" or "memset".
 std::string op_name(const Trace& trace, const GpuOp& op);
 

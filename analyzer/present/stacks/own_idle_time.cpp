@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "analyzer/stats/sweep.h"
+
 namespace gprof::analyzer {
 namespace {
 
@@ -48,7 +50,7 @@ std::vector<IdleSlice> cut_to_observed(const std::vector<IdleSlice>& slices,
 
 }  // namespace
 
-OwnIdleTime own_idle_time(const Trace& trace) {
+OwnIdleTime own_idle_time(const Trace& trace, Time shortest_gap) {
   const bool is_one_group = trace.processes.size() == 1 || trace.gpus.size() == 1;
   OwnIdleTime idle{is_one_group ? std::vector(trace.gpus.size(), observed_time(trace))
                                 : observed_by_gpu(trace)};
@@ -56,7 +58,16 @@ OwnIdleTime own_idle_time(const Trace& trace) {
   for (const SpanSet& own : idle.observed) {
     anywhere.insert(anywhere.end(), own.spans().begin(), own.spans().end());
   }
-  IdleSlices all = idle_slices(trace, SpanSet(std::move(anywhere)));
+  SpanSet wanted(std::move(anywhere));
+  if (shortest_gap > 0) {
+    std::vector<Span> gaps;
+    for_each_gpu_gap(trace, [&](Index /*gpu*/, Span gap, Index next) {
+      if (gap.start > 0 && next != kNone && gap.duration() >= shortest_gap) gaps.push_back(gap);
+    });
+    if (gaps.empty()) return idle;
+    wanted = wanted.without(wanted.without(SpanSet(std::move(gaps))));
+  }
+  IdleSlices all = idle_slices(trace, wanted);
   for (std::size_t gpu = 0; gpu < all.gpus.size(); ++gpu) {
     std::vector<IdleSlice> slices = std::move(all.gpus[gpu].slices);
     idle.slices.push_back(is_one_group ? std::move(slices)

@@ -13,7 +13,7 @@ struct OwnIdleTime {
   std::vector<std::vector<IdleSlice>> slices;
 };
 
-// O(events).
-OwnIdleTime own_idle_time(const Trace& trace);
+// It may leave out the slices of gaps under `shortest_gap`, which saves their memory. O(events).
+OwnIdleTime own_idle_time(const Trace& trace, Time shortest_gap = 0);
 
 }  // namespace gprof::analyzer

@@ -14,18 +14,17 @@
 namespace gprof::analyzer {
 namespace {
 
-constexpr Time kLongestGapInALine = 100'000;
 constexpr Time kLongestGapInSamples = 5'000'000;
 constexpr Time kShortestIdleStretch = 50'000;  // a launch-bound run has a shorter one per launch
 constexpr std::size_t kMostCallers = 10;
 
-// For each frame, the innermost of its stack that `is_wanted`, or kNone.
-std::vector<Index> innermost_frames(const Trace& trace, StackRole wanted) {
+// user_frame() of each frame.
+std::vector<Index> user_frames(const Trace& trace) {
   std::vector<Index> found;
   found.reserve(trace.frames.size());
   for (const Frame& frame : trace.frames) {
     const Index outer = frame.caller == kNone ? kNone : found[frame.caller];
-    found.push_back(role_of(frame) == wanted ? static_cast<Index>(found.size()) : outer);
+    found.push_back(frame.is_users ? static_cast<Index>(found.size()) : outer);
   }
   return found;
 }
@@ -33,15 +32,11 @@ std::vector<Index> innermost_frames(const Trace& trace, StackRole wanted) {
 class StretchFinder {
  public:
   StretchFinder(const Trace& trace, const Analysis& analysis)
-      : trace_(trace), analysis_(analysis), users_(innermost_frames(trace, StackRole::kUsers)) {}
+      : trace_(trace), analysis_(analysis), users_(user_frames(trace)) {}
 
   Stretches find() {
     add_steps();
-    if (!trace_.frames.empty()) {
-      add_work(StretchKind::kLine, users_);
-      add_work(StretchKind::kOperator, innermost_frames(trace_, StackRole::kOperator));
-      add_idle();
-    }
+    if (!trace_.frames.empty()) add_idle();
     add_samples();
     return std::move(found_);
   }
@@ -66,7 +61,12 @@ class StretchFinder {
     const std::vector<Loop>& loops = analysis_.steps.loops;
     if (loops.empty()) return;
     std::vector<bool> loaded(trace_.processes.size());
-    for (const GpuOp& op : trace_.ops) loaded[trace_.context_of(op).process] = true;
+    std::size_t missing = loaded.size();
+    for (auto op = trace_.ops.begin(); op != trace_.ops.end() && missing > 0; ++op) {
+      const Index process = trace_.context_of(*op).process;
+      if (!loaded[process]) --missing;
+      loaded[process] = true;
+    }
     ByOwner drafts;
     for (Index loop = 0; loop < loops.size(); ++loop) {
       if (!loaded[loops[loop].process]) continue;
@@ -78,35 +78,12 @@ class StretchFinder {
     keep(StretchKind::kStep, drafts);
   }
 
-  void add_work(StretchKind kind, const std::vector<Index>& subjects) {
-    ByOwner drafts;
-    std::vector<std::size_t> open(trace_.streams.size(), SIZE_MAX);  // the last of each stream
-    for (const GpuOp& op : trace_.ops) {
-      const Index stack = trace_.stack_of(op);
-      const Index subject = stack == kNone || !op.span.valid() ? kNone : subjects[stack];
-      std::size_t& last = open[op.stream];
-      if (subject == kNone) {
-        last = SIZE_MAX;
-        continue;
-      }
-      const Context& context = trace_.context_of(op);
-      std::vector<Stretch>& own = drafts[{context.process, context.gpu}];
-      if (last != SIZE_MAX && own[last].subject == subject &&
-          op.span.start - own[last].span.end <= kLongestGapInALine) {
-        own[last].span = own[last].span.joined(op.span);
-        ++own[last].detail;
-      } else {
-        last = own.size();
-        own.push_back(Stretch{op.span, subject, 1, kind});
-      }
-    }
-    keep(kind, drafts);
-  }
-
   // Slices in a row with one cause and one line are one stretch, with the stack of the longest.
   void add_idle() {
+    constexpr std::size_t kManyOps = 1'000'000;
+    const Time shortest_gap = trace_.ops.size() > kManyOps ? kShortestIdleStretch : 0;
     ByOwner drafts;
-    for (const std::vector<IdleSlice>& slices : own_idle_time(trace_).slices) {
+    for (const std::vector<IdleSlice>& slices : own_idle_time(trace_, shortest_gap).slices) {
       for (auto slice = slices.begin(); slice != slices.end();) {
         const IdleSlice* longest = &*slice;
         Span span = slice->span;
@@ -178,7 +155,7 @@ class StretchFinder {
 
   const Trace& trace_;
   const Analysis& analysis_;
-  std::vector<Index> users_;  // user_frame() of each frame
+  std::vector<Index> users_;
   std::map<Index, std::vector<Index>> callers_;
   Stretches found_;
 };
@@ -202,14 +179,11 @@ std::string stretch_name(const Trace& trace, const Analysis& analysis, const Str
     const bool runs = state == format::HostState::kRunning || state == format::HostState::kUnknown;
     if (!runs || stretch.subject == kNone) return std::string(state_in_words(state));
   }
-  const Frame& frame = trace.frames[stretch.subject];
-  if (role_of(frame) != StackRole::kUsers || frame.line == 0) return frame_name(trace, frame);
-  return file_and_line(trace.texts[frame.file], frame.line) + " " + function_name(trace, frame);
+  return brief_name(trace, trace.frames[stretch.subject]);
 }
 
 std::string_view title_of(StretchKind kind) {
-  constexpr std::array kTitles = {"Steps", "Lines",      "Operators",
-                                  "Idle",  "Host stack", "Host stack"};
+  constexpr std::array kTitles = {"Steps", "Idle", "Host stack", "Host stack"};
   return kTitles[static_cast<std::size_t>(kind)];
 }
 

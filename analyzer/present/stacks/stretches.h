@@ -11,8 +11,6 @@ namespace gprof::analyzer {
 
 enum class StretchKind : std::uint8_t {
   kStep,
-  kLine,      // GPU work in a row that one of the user's lines asked for
-  kOperator,  // likewise, for one operator
   kIdle,
   kCaller,  // one of the user's frames, while samples had it on their stacks
   kSample,  // what ran inside those, or what they waited for
@@ -21,7 +19,7 @@ enum class StretchKind : std::uint8_t {
 struct Stretch {
   Span span;
   Index subject = kNone;  // in Trace::frames; for a step, in Steps::loops
-  Index detail : 29 = 0;  // a place in Loop::steps, an IdleCause, a HostState, or launches
+  Index detail : 29 = 0;  // a place in Loop::steps, an IdleCause or a HostState
   StretchKind kind : 3 = StretchKind::kStep;
 };
 
