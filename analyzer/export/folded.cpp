@@ -57,7 +57,9 @@ Caveats write_folded(const ExportInput& input, std::ostream& out) {
     write_folded_tree(tree, "GPU idle", out);
   }
   Caveats caveats;
-  if (const std::string why = why_no_stacks(trace); !why.empty()) caveats.push_back(why);
+  if (const std::string why = why_no_stacks(trace); !why.empty()) {
+    caveats.push_back(input.options.on_command_line ? why : "the trace holds no host stacks");
+  }
   if (table != "gpu" && !input.analysis.times.has_idle_times) {
     caveats.emplace_back("idle time is left out: the file does not say when its work began");
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/model/stacks.h"
+#include "analyzer/present/step_wording.h"
 #include "analyzer/queries/step_parts.h"
 #include "analyzer/text/plain_lines.h"
 #include "analyzer/text/safe_text.h"
@@ -93,7 +94,7 @@ std::optional<EventRef> gap_before(const EventTables& tables, const std::vector<
   }
   const Span gap{trace.ops[before].span.end, work.span.start};
   std::optional<EventRef> best;
-  Time longest = work.span.duration();
+  Time longest = user_place(trace, trace.stack_of(work)) == place ? work.span.duration() : 0;
   for (const Track& track : tracks) {
     if (track.stretches != StretchKind::kIdle || track.gpu != gpu) continue;
     const Lane& lane = track.lanes.front();
@@ -148,8 +149,9 @@ std::string describe_line(const Analysis& analysis, const HostPlace& place) {
   const LineCosts all = costs_in_file(analysis, place.file, false)[place.line];
   if (is_free(all)) return "It has no time of its own: that goes to the lines that it calls.";
   const LineCosts step = costs_in_file(analysis, place.file, true)[place.line];
-  if (!is_free(step)) return "In a mean steady step it " + costs_in_words(step) + ".";
-  return (analysis.steps.loops.empty() ? "In the whole run it " : "Outside the steady steps it ") +
+  if (leads_with_steps(analysis) && !is_free(step))
+    return "In a mean steady step it " + costs_in_words(step) + ".";
+  return (leads_with_steps(analysis) ? "Outside the steady steps it " : "In the whole run it ") +
          costs_in_words(all) + ".";
 }
 

@@ -28,7 +28,7 @@ std::optional<HostPlace> host_line_of(const EventTables& tables, EventRef event)
 std::optional<EventRef> example_of(const EventTables& tables, const HostPlace& place);
 
 // A finding about idle time names the work that ended a gap. This is the longest stretch of that
-// gap that is the line's own, if it outlasts the work.
+// gap that is the line's own, unless the work is that too, and longer.
 std::optional<EventRef> gap_before(const EventTables& tables, const std::vector<Track>& tracks,
                                    Index op, const HostPlace& place);
 

@@ -11,22 +11,26 @@ std::uint64_t steady_steps(const Steps& steps) {
 }
 
 std::vector<StepPart> step_parts(const Analysis& analysis) {
-  double own = 0;
-  for (const Loop& loop : analysis.steps.loops) own += static_cast<double>(loop.own);
-  const auto count = static_cast<double>(steady_steps(analysis.steps));
-  if (own == 0 || count == 0) return {};
-  const auto part = [&](std::optional<IdleCause> cause, double share) {
-    return StepPart{cause, rounded_time(own / count * share), share};
-  };
-  const double busy = analysis.steps.busy_share;
-  std::vector<StepPart> parts = {part(std::nullopt, busy)};
+  double busy = 0;
   double idle = 0;
-  for (const IdleTotal& total : analysis.idle.by_cause) idle += static_cast<double>(total.steady);
-  for (const IdleTotal& total : analysis.idle.by_cause) {
-    if (total.steady == 0) continue;
-    parts.push_back(part(total.cause, (1 - busy) * static_cast<double>(total.steady) / idle));
+  for (const Loop& loop : analysis.steps.loops) {
+    busy += static_cast<double>(loop.busy);
+    idle += static_cast<double>(loop.own - loop.busy);
   }
-  if (idle == 0 && busy < 1) parts.push_back(part(IdleCause::kShortGaps, 1 - busy));
+  const auto count = static_cast<double>(steady_steps(analysis.steps));
+  if (count == 0) return {};
+  const double busy_share = analysis.steps.busy_share;
+  std::vector<StepPart> parts = {{std::nullopt, rounded_time(busy / count), busy_share}};
+  const auto add_idle = [&](IdleCause cause, double of_idle) {
+    parts.push_back({cause, rounded_time(idle / count * of_idle), (1 - busy_share) * of_idle});
+  };
+  double explained = 0;
+  for (const IdleTotal& total : analysis.idle.by_cause)
+    explained += static_cast<double>(total.steady);
+  for (const IdleTotal& total : analysis.idle.by_cause) {
+    if (total.steady > 0) add_idle(total.cause, static_cast<double>(total.steady) / explained);
+  }
+  if (explained == 0 && idle > 0) add_idle(IdleCause::kShortGaps, 1);
   std::ranges::stable_sort(parts.begin() + 1, parts.end(), std::greater(), &StepPart::share);
   return parts;
 }

@@ -1,5 +1,6 @@
 #include "gui/compare/stack_difference.h"
 
+#include "analyzer/present/step_wording.h"
 #include "analyzer/queries/step_parts.h"
 
 namespace gprof::gui {
@@ -38,7 +39,7 @@ StackDifference compare_stacks(const analyzer::Job& before, const analyzer::Job&
     return {nullptr,
             "Stacks are not compared. " + job->trace.path.filename().string() + ": " + why + "."};
   }
-  const bool steady = !before.analysis.steps.loops.empty() && !after.analysis.steps.loops.empty();
+  const bool steady = leads_with_steps(before.analysis) && leads_with_steps(after.analysis);
   return {std::make_shared<const analyzer::StackTimes>(analyzer::difference(
               times_of_job(before, steady, progress), times_of_job(after, steady, progress))),
           std::string(steady ? "a steady step" : "the whole run") +

@@ -8,7 +8,9 @@
 namespace gprof::gui {
 
 Selection::Selection(const Document& document, QWidget* owner)
-    : document_(document), counting_(document, owner) {}
+    : document_(document), counting_(document, owner) {
+  connect(this, &Selection::span_wanted, this, [this] { zoomed_ = false; });
+}
 
 const analyzer::ShapeStats* Selection::shape_or_top() const {
   if (shape_ != nullptr) return shape_;

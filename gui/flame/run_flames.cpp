@@ -2,6 +2,7 @@
 
 #include <QComboBox>
 
+#include "analyzer/present/step_wording.h"
 #include "analyzer/queries/host_code.h"
 #include "gui/flame/flame_canvas.h"
 #include "gui/widgets/plain_text.h"
@@ -59,6 +60,7 @@ void RunFlames::offer_parts() {
     part_->addItem("A mean steady step", true);
   }
   part_->addItem(selection_.range() ? "The selected range" : "The whole run", false);
+  if (!analyzer::leads_with_steps(document_.analysis)) part_->setCurrentIndex(part_->count() - 1);
   part_->setEnabled(part_->count() > 1);
   count();
 }

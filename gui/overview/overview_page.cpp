@@ -7,6 +7,7 @@
 
 #include "analyzer/present/explain.h"
 #include "analyzer/present/stacks/frame_names.h"
+#include "analyzer/present/step_wording.h"
 #include "analyzer/present/wording.h"
 #include "analyzer/text/units.h"
 #include "gui/findings/finding_list.h"
@@ -141,6 +142,7 @@ QWidget* whole_run_times(const Document& document, Selection& selection) {
   if (!document.analysis.steps.loops.empty()) left.push_back(step_content(document, selection));
   left.push_back({"Where the time went", framed(new TimeBreakdown(document, selection), 10), hint,
                   "in the whole run; " + hint});
+  if (!analyzer::leads_with_steps(document.analysis)) std::swap(left.front(), left.back());
   if (!document.analysis.host.lines.empty()) {
     right.push_back({"Costliest lines", line_table(document, selection),
                      line_table_remark(document), line_table_remark(document)});

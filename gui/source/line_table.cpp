@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/present/stacks/frame_names.h"
+#include "analyzer/present/step_wording.h"
 #include "analyzer/queries/host_code.h"
 #include "analyzer/text/units.h"
 #include "gui/widgets/plain_text.h"
@@ -13,7 +14,7 @@ namespace gprof::gui {
 QWidget* line_table(const Document& document, Selection& selection) {
   constexpr std::size_t kMostLines = 1000;
   const analyzer::Analysis& analysis = document.analysis;
-  const bool in_a_step = !analysis.steps.loops.empty();
+  const bool in_a_step = analyzer::leads_with_steps(analysis);
   std::vector<const analyzer::HostLine*> lines = analyzer::costly_lines(analysis, in_a_step);
   lines.resize(std::min(lines.size(), kMostLines));
   Time most = 1;
@@ -60,7 +61,7 @@ QWidget* line_table(const Document& document, Selection& selection) {
 
 QString line_table_remark(const Document& document) {
   if (document.analysis.host.lines.empty()) return {};
-  if (!document.analysis.steps.loops.empty()) return "in a mean steady step";
+  if (analyzer::leads_with_steps(document.analysis)) return "in a mean steady step";
   return document.analysis.times.used_gpus > 1 ? "in the whole job" : "in the whole run";
 }
 

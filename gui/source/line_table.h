@@ -4,7 +4,8 @@
 
 namespace gprof::gui {
 
-// The user's lines in the whole job, the costliest first: in a steady step, if there are steps.
+// The user's lines in the whole job, the costliest first: in a steady step, if steps are most of
+// it.
 QWidget* line_table(const Document& document, Selection& selection);
 
 // Which part of the run its times are of.

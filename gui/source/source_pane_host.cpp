@@ -4,6 +4,7 @@
 #include <QScopedValueRollback>
 
 #include "analyzer/present/stacks/frame_names.h"
+#include "analyzer/present/step_wording.h"
 #include "analyzer/queries/host_code.h"
 #include "gui/source/source_pane.h"
 #include "gui/source/source_view.h"
@@ -16,6 +17,7 @@ namespace gprof::gui {
 void SourcePane::add_host_controls() {
   period_->setAccessibleName("Times in the margin");
   period_->addItems({"A mean steady step", "The whole run"});
+  period_->setCurrentIndex(analyzer::leads_with_steps(document_.analysis) ? 0 : 1);
   on_host_->setToolTip("Show the line that launched the kernel, and not the kernel's own code");
   connect(period_, &QComboBox::activated, this, &SourcePane::show_selected);
   connect(on_host_, &QCheckBox::clicked, this, [this](bool wanted) {

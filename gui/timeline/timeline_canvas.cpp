@@ -51,8 +51,11 @@ TimelineCanvas::TimelineCanvas(const Document& document, Selection& selection)
     jump_to(kernels, kGpuWorkShare);
   }
   earlier_views_.clear();
-  if (selection.zoomed())
-    QMetaObject::invokeMethod(this, &TimelineCanvas::zoom_to_selection, Qt::QueuedConnection);
+  // Later, when it has its size. By then a stretch of time may have been asked for instead.
+  const auto zoom_if_wanted = [this] {
+    if (selection_.zoomed()) zoom_to_selection();
+  };
+  if (selection.zoomed()) QMetaObject::invokeMethod(this, zoom_if_wanted, Qt::QueuedConnection);
 }
 
 int TimelineCanvas::most_scroll() const {

@@ -39,7 +39,7 @@ class Recording : public AppDriver {
 
 TEST_F(Recording, PyTorchHasALaneForItsStreamEachThreadAndEachDepthOfRanges) {
   open(recording("pytorch.gprof"));
-  EXPECT_EQ(row_names().at(1), "Default stream");
+  EXPECT_EQ(row_names().at(2), "Default stream");
   EXPECT_GE(tracks_of(gui::TrackKind::kCalls).size(), 2U) << "autograd has a thread of its own";
   const std::vector<analyzer::Lane>& depths = tracks_of(gui::TrackKind::kRanges).at(0)->lanes;
   ASSERT_EQ(depths.size(), 2U);

@@ -142,7 +142,7 @@ std::string write_training(GeneratedTrace& trace, std::uint64_t gemm_us, int ran
     const std::uint32_t loading =
         app.stack({{"__next__", torch + "utils/data/dataloader.py", 700}}, at_line(4));
     const std::uint32_t forward = app.stack({{"forward", script, 2},
-                                             {"_call_impl", torch + "nn/modules/module.py", 1700},
+                                             {"linear", torch + "nn/functional.py", 1700},
                                              torch_operator("aten::addmm")},
                                             at_line(5));
     const std::uint32_t replay = at_line(6);

@@ -58,7 +58,7 @@ TEST_F(Stacks, TheFlameGraphHasAStepTheWholeRunOrTheRange) {
                                    "aten::addmm 600 us", "gemm 600 us", "<module>:3 100 us",
                                    "relu 60.0 us", "scale 40.0 us"));
   click_button("Libraries");
-  EXPECT_THAT(boxes(), Contains("_call_impl:1700 600 us"));
+  EXPECT_THAT(boxes(), Contains("linear:1700 600 us"));
   choose("Part of the run", "The whole run");
   EXPECT_EQ(boxes().at(0), "all 14.0 ms");
   click_tab("Idle time");
@@ -113,7 +113,7 @@ TEST_F(Stacks, TheTimelineHasStepsOperatorsGapsAndSamples) {
   selection().select_event(launch_of("gemm"), gui::Selection::Zoom::kStay);
   settle();
   EXPECT_THAT(visible_text(),
-              AllOf(HasSubstr("operator\naten::addmm"), HasSubstr("_call_impl  module.py:1700")));
+              AllOf(HasSubstr("operator\naten::addmm"), HasSubstr("linear  functional.py:1700")));
   press(Qt::Key_F, Qt::ControlModifier);
   type("data loader");
   EXPECT_THAT(visible_text(), HasSubstr("19 matches"));
@@ -141,7 +141,7 @@ TEST_F(Stacks, TheOverviewLeadsWithTheStepAndTheLinesAndAFindingWithItsLine) {
   click_row(table("Lines"),
             static_cast<int>(std::ranges::find(lines, "train.py:2") - lines.begin()));
   EXPECT_EQ(marked_line(), "2: return layer(x)");
-  EXPECT_THAT(visible_text(), HasSubstr("it gives the GPU 600 us of work."));
+  EXPECT_THAT(visible_text(), HasSubstr("it gives the GPU 600 us of work"));
 
   const std::vector<analyzer::Finding>& findings = document().analysis.findings;
   const auto starved = std::ranges::find(findings, "starved-by-host", &analyzer::Finding::rule);
@@ -181,6 +181,7 @@ TEST_F(Stacks, ATraceWithoutStacksSaysWhy) {
   const std::string plain = write_short_run(generated_, sample_source());
   open(plain, gui::View::kFlame);
   EXPECT_THAT(visible_text(), HasSubstr("holds no host stacks: it was recorded with --no-stacks"));
+  choose("Part of the run", "The whole run");
   EXPECT_THAT(boxes(), AllOf(Contains("slow 903 us"), Not(Contains(HasSubstr("no stack")))));
   find<gui::Workspace>().compare_with(plain);
   settle();

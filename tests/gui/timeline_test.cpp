@@ -28,8 +28,8 @@ class Timeline : public AppDriver {
 
 TEST_F(Timeline, FoldsPausesSoThatShortKernelsShow) {
   open(write_short_run(generated_, sample_source()));
-  EXPECT_THAT(row_names(), ElementsAre(StartsWith("GPU 0"), "Default stream", "Thread 100 API",
-                                       "Profiler pauses"));
+  EXPECT_THAT(row_names(), ElementsAre(StartsWith("GPU 0"), "Steps", "Default stream",
+                                       "Thread 100 API", "Profiler pauses"));
   EXPECT_GT(scene().box_of(launch_of("slow"))->width(), 60);
 
   click_button("Fold pauses");
@@ -111,27 +111,27 @@ TEST_F(Timeline, OneFlaggedLaunchInHalfAMillionShowsAndTakesOneClick) {
 TEST_F(Timeline, EachProcessHasItsStreamsThreadsAndRanges) {
   open(write_two_ranks(generated_));
   const std::vector<std::string> names = row_names();
-  ASSERT_EQ(names.size(), 16U);
-  EXPECT_THAT(std::vector(names.begin() + 8, names.end()),
-              ElementsAre(StartsWith("rank 1"), StartsWith("GPU 1"), "Default stream", "Stream 13",
-                          "Thread 100", "NVTX", "API", "loader (101) API"));
-  EXPECT_EQ(scene().rows.rows()[5].lanes, 2U);
+  ASSERT_EQ(names.size(), 18U);
+  EXPECT_THAT(std::vector(names.begin() + 9, names.end()),
+              ElementsAre(StartsWith("rank 1"), StartsWith("GPU 1"), "Steps", "Default stream",
+                          "Stream 13", "Thread 100", "NVTX", "API", "loader (101) API"));
+  EXPECT_EQ(scene().rows.rows()[6].lanes, 2U);
   EXPECT_THAT(tooltip_at(scene().box_of({gui::TrackKind::kRanges, 1})->center()),
               HasSubstr("forward pass"));
 }
 
 TEST_F(Timeline, RowsCollapseAndAFindingOpensThemAgain) {
   open(write_two_ranks(generated_));
-  click(canvas(), name_of_row(5));
-  EXPECT_EQ(scene().rows.rows()[5].lanes, 1U);
-  click(canvas(), name_of_row(9));  // a GPU, with two streams
-  EXPECT_EQ(row_names().size(), 14U);
-  click(canvas(), name_of_row(8));  // its process
-  EXPECT_EQ(row_names().size(), 9U);
-  click(canvas(), name_of_row(4));  // a thread, with its ranges and its calls
-  EXPECT_EQ(row_names().size(), 7U);
+  click(canvas(), name_of_row(6));
+  EXPECT_EQ(scene().rows.rows()[6].lanes, 1U);
+  click(canvas(), name_of_row(10));  // a GPU, with its steps and two streams
+  EXPECT_EQ(row_names().size(), 15U);
+  click(canvas(), name_of_row(9));  // its process
+  EXPECT_EQ(row_names().size(), 10U);
+  click(canvas(), name_of_row(5));  // a thread, with its ranges and its calls
+  EXPECT_EQ(row_names().size(), 8U);
   click_finding(0);
-  EXPECT_EQ(row_names().size(), 14U);
+  EXPECT_EQ(row_names().size(), 16U);
   EXPECT_TRUE(scene().area.contains(selected_box()));
 }
 

@@ -193,6 +193,7 @@ TEST_F(Views, TheBreakdownSaysWhenItLeavesOutLaunches) {
   open(recording("tour.gprof"), gui::View::kOverview);
   EXPECT_THAT(visible_text(), Not(HasSubstr("measured in place")));
   open(recording("pytorch.gprof"), gui::View::kOverview);
+  click_button("Where the time went");
   EXPECT_THAT(visible_text(), HasSubstr("leaves out launches measured in place"));
 }
 

@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "analyzer/stats/sweep.h"
+#include "analyzer/stats/host/gap_examiner.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -61,8 +61,8 @@ OwnIdleTime own_idle_time(const Trace& trace, Time shortest_gap) {
   SpanSet wanted(std::move(anywhere));
   if (shortest_gap > 0) {
     std::vector<Span> gaps;
-    for_each_gpu_gap(trace, [&](Index /*gpu*/, Span gap, Index next) {
-      if (gap.start > 0 && next != kNone && gap.duration() >= shortest_gap) gaps.push_back(gap);
+    for_each_inner_gap(trace, [&](Index /*gpu*/, Span gap, Index /*next*/) {
+      if (gap.duration() >= shortest_gap) gaps.push_back(gap);
     });
     if (gaps.empty()) return idle;
     wanted = wanted.without(wanted.without(SpanSet(std::move(gaps))));

@@ -6,6 +6,7 @@
 #include "analyzer/model/stacks.h"
 #include "analyzer/present/stacks/own_idle_time.h"
 #include "analyzer/stats/activity.h"
+#include "analyzer/stats/host/gap_examiner.h"
 #include "analyzer/stats/host/idle_wording.h"
 #include "analyzer/stats/sweep.h"
 
@@ -76,19 +77,12 @@ std::optional<Span> part_in_scope(const StackScope& scope, const Context& contex
 // The idle time between each GPU's first work and its last.
 Time idle_in_scope(const Trace& trace, const std::vector<SpanSet>& observed,
                    const StackScope& scope) {
-  std::vector<Time> reached(trace.gpus.size(), kNoTime);
   std::vector<SpanCursor> cursors(observed.begin(), observed.end());
   Time idle = 0;
-  for (const GpuOp& op : trace.ops) {
-    if (!is_timed(op)) continue;
-    const Context& context = trace.context_of(op);
-    Time& end = reached[context.gpu];
-    if (end != kNoTime && op.span.start > end) {
-      const std::optional<Span> gap = part_in_scope(scope, context, {end, op.span.start});
-      if (gap) add_capped(idle, cursors[context.gpu].overlap(*gap));
-    }
-    end = std::max(end, op.span.end);
-  }
+  for_each_inner_gap(trace, [&](Index gpu, Span gap, Index next) {
+    const std::optional<Span> part = part_in_scope(scope, trace.context_of(trace.ops[next]), gap);
+    if (part) add_capped(idle, cursors[gpu].overlap(*part));
+  });
   return idle;
 }
 
