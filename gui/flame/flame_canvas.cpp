@@ -16,7 +16,6 @@ namespace gprof::gui {
 
 using analyzer::FlameBox;
 using analyzer::Index;
-using analyzer::kNone;
 using analyzer::StackRole;
 
 constexpr int kFlameMargin = 4;
@@ -127,7 +126,7 @@ void FlameCanvas::keyPressEvent(QKeyEvent* event) {
     case Qt::Key_Down:
     case Qt::Key_Left:
     case Qt::Key_Right:
-      if (const Index next = neighbour(event->key()); next != kNone) choose(next);
+      if (const Index next = neighbour(event->key()); next != analyzer::kNone) choose(next);
       return;
     default:
       QAbstractScrollArea::keyPressEvent(event);
@@ -164,10 +163,11 @@ QColor FlameCanvas::colour_of(const FlameBox& box, const Theme& theme) const {
 Index FlameCanvas::neighbour(int key) const {
   if (!selected_) return zoomed_;
   const FlameBox& box = flame_.boxes[*selected_];
-  if (key == Qt::Key_Down) return *selected_ + 1 < box.end ? *selected_ + 1 : kNone;
-  if (key == Qt::Key_Up || box.parent == kNone) return box.parent;
-  if (key == Qt::Key_Right) return box.end < flame_.boxes[box.parent].end ? box.end : kNone;
-  Index before = kNone;
+  if (key == Qt::Key_Down) return *selected_ + 1 < box.end ? *selected_ + 1 : analyzer::kNone;
+  if (key == Qt::Key_Up || box.parent == analyzer::kNone) return box.parent;
+  if (key == Qt::Key_Right)
+    return box.end < flame_.boxes[box.parent].end ? box.end : analyzer::kNone;
+  Index before = analyzer::kNone;
   for (Index at = box.parent + 1; at < *selected_; at = flame_.boxes[at].end) before = at;
   return before;
 }
