@@ -1,21 +1,26 @@
 #include "collector/loops/anchors.h"
 
+#include <bit>
 #include <cmath>
 #include <map>
+#include <utility>
 
 namespace gprof::loops {
 namespace {
 
-// Calls `visit(launches, form)` for each launch, and once for all the nodes of a graph's.
+// Calls `visit(launches, form, is_first_in_a_row)` for each launch, and once for all the nodes of a
+// graph's.
 template <class Visit>
 void for_each_call(const Sequence& sequence, Stretch stretch, Visit visit) {
   const Launch* launches = sequence.launches.data();
+  std::uint32_t name = sequence.names;
   for (Position begin = stretch.begin, end = begin; begin < stretch.end; begin = end) {
     std::uint32_t form = launches[end++].form;
     // Parallel branches start in any order.
     for (; end < stretch.end && launches[end].continues_graph; ++end)
       form = std::min(form, launches[end].form);
-    visit(Stretch{begin, end}, form);
+    const std::uint32_t name_before = std::exchange(name, sequence.forms[form].name);
+    visit(Stretch{begin, end}, form, name != name_before);
   }
 }
 
@@ -48,6 +53,7 @@ class Recurrence {
     if (is_nearly_whole(since_last(end).launches, before_.launches)) count(before_, last_.launches);
   }
 
+  [[nodiscard]] Periods period() const { return std::bit_floor(launches / repeats); }
   [[nodiscard]] double quality() const {
     return 1.0 * launches * repeats / std::max<Position>(occurrences_ - 1, 1);
   }
@@ -86,46 +92,62 @@ bool is_better(const Recurrence& one, const Recurrence& other) {
 
 }  // namespace
 
-Anchors likely_anchors(const Sequence& sequence, Stretch stretch, Position longest_period) {
-  std::vector<Recurrence> all(sequence.names + sequence.forms.size());
+Anchors likely_anchors(const Sequence& sequence, Stretch stretch, Periods ruled_out) {
+  const std::uint32_t names = sequence.names;
+  std::vector<Recurrence> all(2 * std::size_t{names} +
+                              sequence.forms.size());  // by Anchor::Kind, and id
   Running now{stretch.begin};
-  for_each_call(sequence, stretch, [&](Stretch call, std::uint32_t form) {
+  for_each_call(sequence, stretch, [&](Stretch call, std::uint32_t form, bool is_first_in_a_row) {
     all[sequence.forms[form].name].add(now);
-    all[sequence.names + form].add(now);
+    if (is_first_in_a_row) all[names + sequence.forms[form].name].add(now);
+    all[2 * names + form].add(now);
     for (; now.launches < call.end; ++now.launches)
       now.weight += weight_of(sequence.launches[now.launches]);
   });
   for (Recurrence& each : all) {
     each.finish(now);
-    if (each.repeats > 0 && each.launches / each.repeats > longest_period) each = {};
+    if (each.repeats > 0 && (each.period() & ruled_out) != 0) each = {};
   }
   const Recurrence& top = *std::ranges::max_element(all, {}, &Recurrence::weight);
   if (top.repeats == 0) return {};
 
   constexpr double kLeastWeight = 0.2;  // of the top one's
   constexpr double kLevelsInOctave = 2;
-  std::map<int, std::uint32_t> by_level;
+  const auto anchor_of = [&](std::uint32_t id) {
+    const std::uint32_t kind = std::min(id / names, 2U);
+    return Anchor{id - kind * names, static_cast<Anchor::Kind>(kind)};
+  };
+  std::vector<bool> is_kernel(names);
+  for (const Form& form : sequence.forms) is_kernel[form.name] = form.is_kernel();
+  // Copies and rows move about where streams overlap, so they never displace a kernel.
+  std::map<std::pair<int, bool>, std::uint32_t> by_level;
   for (std::uint32_t id = 0; id < all.size(); ++id) {
     const Recurrence& each = all[id];
     if (each.weight < kLeastWeight * top.weight || each.stretch.end <= top.stretch.begin ||
         each.stretch.begin >= top.stretch.end)
       continue;
     const auto level = static_cast<int>(kLevelsInOctave * std::log2(each.repeats));
-    std::uint32_t& best = by_level.try_emplace(level, id).first->second;
+    const Anchor anchor = anchor_of(id);
+    const bool is_plain =
+        anchor.kind != Anchor::Kind::kFirstInARow &&
+        is_kernel[anchor.kind == Anchor::Kind::kForm ? sequence.forms[anchor.id].name : anchor.id];
+    std::uint32_t& best = by_level.try_emplace({level, is_plain}, id).first->second;
     if (is_better(each, all[best])) best = id;
   }
-  Anchors found{top.stretch, top.launches / top.repeats};
+  Anchors found{top.period()};
   for (const auto& [level, id] : by_level) {
-    const bool is_form = id >= sequence.names;
-    found.anchors.push_back({is_form ? id - sequence.names : id, is_form});
+    const auto plain = by_level.find({level.first, true});
+    if (level.second || plain == by_level.end() || is_better(all[id], all[plain->second]))
+      found.anchors.push_back(anchor_of(id));
   }
   return found;
 }
 
 std::vector<Position> marks_of(const Sequence& sequence, Stretch stretch, Anchor anchor) {
   std::vector<Position> marks;
-  for_each_call(sequence, stretch, [&](Stretch call, std::uint32_t form) {
-    if ((anchor.is_form ? form : sequence.forms[form].name) == anchor.id)
+  for_each_call(sequence, stretch, [&](Stretch call, std::uint32_t form, bool is_first_in_a_row) {
+    const std::uint32_t id = anchor.kind == Anchor::Kind::kForm ? form : sequence.forms[form].name;
+    if (id == anchor.id && (is_first_in_a_row || anchor.kind != Anchor::Kind::kFirstInARow))
       marks.push_back(call.begin);
   });
   return marks;

@@ -9,9 +9,10 @@
 namespace gprof::loops {
 
 // Roughly what a launch costs, in nanoseconds: many brief ones count for something too.
+// An autotuner's trials hardly count.
 inline double weight_of(const Launch& launch) {
   constexpr double kLaunching = 5'000;
-  return static_cast<double>(launch.duration) + kLaunching;
+  return launch.is_trial ? 1 : static_cast<double>(launch.duration) + kLaunching;
 }
 
 // The sum of these over some launches tells which they are, in whatever order.
@@ -30,18 +31,26 @@ inline bool is_nearly_whole(Position part, Position whole) {
 }
 
 struct Anchor {
-  std::uint32_t id = 0;  // of a form, or else of a name
-  bool is_form = false;
+  enum class Kind : std::uint8_t {
+    kName,
+    kFirstInARow,  // of a name, as of an optimizer's kernel that runs for each chunk of weights
+    kForm,
+  };
+
+  std::uint32_t id = 0;  // of the name or the form
+  Kind kind = Kind::kName;
 };
 
+// A set of lengths of period, with a bit for each power of two.
+using Periods = std::uint32_t;
+
 struct Anchors {
-  Stretch stretch;  // these two are of the one that repeats over most time
-  Position period = 0;
+  Periods period = 0;           // of the one that repeats over most time
   std::vector<Anchor> anchors;  // where that one does: the most regular for each length of period
 };
 
 // One pass over the stretch.
-Anchors likely_anchors(const Sequence& sequence, Stretch stretch, Position longest_period);
+Anchors likely_anchors(const Sequence& sequence, Stretch stretch, Periods ruled_out);
 
 // Where it occurs. A launch of a graph is one occurrence of one of its nodes, at its beginning.
 std::vector<Position> marks_of(const Sequence& sequence, Stretch stretch, Anchor anchor);

@@ -1,5 +1,6 @@
 #include "collector/loops/cut.h"
 
+#include <iterator>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -148,14 +149,27 @@ Stretch heaviest_run(const std::vector<Likeness::Match>& matches) {
   return best;
 }
 
-// Autotuning makes a first step unlike the rest. A brief step would be found in too much else.
+// Autotuning makes a first step unlike the rest.
 Position unlike_first_steps(const std::vector<Likeness::Match>& matches, Position first_alike,
                             const Contents& typical) {
-  constexpr Position kLeastKernels = 8;
   constexpr Position kMostSteps = 3;
   Position count = 0;
   while (count < first_alike && matches[first_alike - count - 1].holds_typical) ++count;
-  return typical.kernels >= kLeastKernels && count <= kMostSteps ? count : 0;
+  return typical.is_distinctive() && count <= kMostSteps ? count : 0;
+}
+
+// Long stretches of unordered work hold much the same kernels, but not after the same ones.
+bool are_in_like_order(const Sequence& sequence, Stretch one, Stretch other, double least) {
+  const auto pairs_in = [&](Stretch stretch) {
+    std::vector<std::uint64_t> pairs;
+    for (Position at = stretch.begin + 1; at < stretch.end; ++at)
+      pairs.push_back(scrambled(sequence.form_at(at - 1).name) + sequence.form_at(at).name);
+    std::ranges::sort(pairs);
+    return pairs;
+  };
+  std::vector<std::uint64_t> shared;
+  std::ranges::set_intersection(pairs_in(one), pairs_in(other), std::back_inserter(shared));
+  return static_cast<double>(shared.size() + 1) >= least * std::min(one.size(), other.size());
 }
 
 }  // namespace
@@ -166,8 +180,10 @@ Contents contents_of(const Sequence& sequence, Stretch stretch) {
     const Launch& launch = sequence.launches[at];
     const Form& form = sequence.forms[launch.form];
     if (form.is_kernel()) ++contents.kernels;
-    if (form.role == Role::kHostCopy) ++contents.host_copies;
+    if (form.role == Role::kUpload) ++contents.uploads;
+    if (form.role == Role::kDownload) ++contents.downloads;
     contents.has_optimizer |= form.role == Role::kOptimizer;
+    contents.has_trials |= launch.is_trial;
     contents.has_wait |= launch.follows_wait;
     contents.weight += weight_of(launch);
     contents.names += scrambled(form.name);
@@ -180,6 +196,7 @@ std::optional<Cut> cut_at(const Sequence& sequence, Stretch stretch, Anchor anch
   const std::vector<Position> marks = marks_of(sequence, stretch, anchor);
   const std::vector<Interval> intervals = some_intervals(sequence, marks);
   const Interval* typical = &most_typical(intervals, &Contents::names);
+  if (typical->contents.has_trials) return std::nullopt;
   const bool by_form = goes_by_form(sequence, intervals, typical->stretch);
   if (by_form) typical = &most_typical(intervals, &Contents::forms);
 
@@ -203,15 +220,47 @@ std::optional<Cut> cut_at(const Sequence& sequence, Stretch stretch, Anchor anch
   cut.marks.assign(marks.begin() + (run.begin - cut.warm_up), marks.begin() + run.end + 1);
   const Likeness::Match last = likeness.match({cut.marks.back(), cut.marks.back() + cut.tail});
   cut.weight = last.weight;
+  Stretch another{cut.marks.back(), cut.marks.back() + cut.tail};
   for (Position at = run.begin; at < run.end; ++at) {
+    if (matches[at].is_alike && marks[at] != cut.typical.begin)
+      another = {marks[at], marks[at + 1]};
     (matches[at].is_alike ? cut.weight : cut.other_weight) += matches[at].weight;
     if (matches[at].is_alike) ++cut.alike;
   }
-  // Any interval is like itself, so two steps are believed only if the second is whole.
-  constexpr Position kLeastStepsOfCopies = 10;  // fewer are a program's inputs or results
-  const Position least = cut.contents.kernels == 0 ? kLeastStepsOfCopies : is_nearly_whole(cut.tail, cut.typical.size()) ? 2 : 3;
+  // Any interval is like itself, so two steps are believed only if the second is whole. A few
+  // copies in a row are a program's inputs or results.
+  const Position least = cut.contents.kernels == 0                       ? kManySteps
+                         : is_nearly_whole(cut.tail, cut.typical.size()) ? 2
+                                                                         : 3;
   if (cut.alike < least || 2 * cut.alike <= run.size()) return std::nullopt;
+  const bool is_doubtful = cut.alike < kManySteps || 4 * cut.alike < 3 * run.size();
+  if (is_doubtful &&
+      !are_in_like_order(sequence, cut.typical, another,
+                         cut.contents.has_optimizer ? kLeastLikeness / 2 : kLeastLikeness))
+    return std::nullopt;
   return cut;
+}
+
+std::optional<Cut> purer_cut(const Sequence& sequence, Stretch stretch, const Cut& cut) {
+  const auto steps = static_cast<Position>(cut.marks.size() - cut.warm_up);
+  if (cut.alike + 1 >= steps) return std::nullopt;
+  const auto counts_in = [&](Stretch part) {
+    std::vector<Position> counts(sequence.names);
+    for (Position at = part.begin; at < part.end; ++at) {
+      if (!sequence.launches[at].continues_graph) ++counts[sequence.form_at(at).name];
+    }
+    return counts;
+  };
+  const std::vector<Position> in_a_step = counts_in(cut.typical);
+  const std::vector<Position> in_all = counts_in(cut.stretch());
+  std::optional<std::uint32_t> rarest;
+  for (Position at = cut.typical.begin; at < cut.typical.end; ++at) {
+    const std::uint32_t name = sequence.form_at(at).name;
+    if (in_a_step[name] == 1 && in_all[name] + 1 >= cut.alike &&
+        in_all[name] < (rarest ? in_all[*rarest] : steps - 1))
+      rarest = name;
+  }
+  return rarest ? cut_at(sequence, stretch, {*rarest}) : std::nullopt;
 }
 
 }  // namespace gprof::loops

@@ -11,15 +11,22 @@ namespace gprof::loops {
 // What a stretch of launches holds.
 struct Contents {
   Position kernels = 0;
-  Position host_copies = 0;
+  Position uploads = 0;
+  Position downloads = 0;
+  bool has_trials = false;
   bool has_optimizer = false;
   bool has_wait = false;
   double weight = 0;
   std::uint64_t names = 0;  // these two are sums of scrambled()
   std::uint64_t forms = 0;
+
+  // A briefer step would be found in too much else.
+  [[nodiscard]] bool is_distinctive() const { return kernels >= 8; }
 };
 
 Contents contents_of(const Sequence& sequence, Stretch stretch);
+
+inline constexpr Position kManySteps = 10;
 
 struct Cut {
   std::vector<Position> marks;  // one in each step
@@ -36,5 +43,9 @@ struct Cut {
 
 // The heaviest run of steps that are mostly alike; nothing if there is none. O(the stretch).
 std::optional<Cut> cut_at(const Sequence& sequence, Stretch stretch, Anchor anchor);
+
+// Where its anchor also runs between the steps, as in an evaluation: a cut at one that does so
+// less.
+std::optional<Cut> purer_cut(const Sequence& sequence, Stretch stretch, const Cut& cut);
 
 }  // namespace gprof::loops

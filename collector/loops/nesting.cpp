@@ -8,7 +8,7 @@ namespace {
 
 constexpr Position kMostLayers = 128;
 constexpr Position kMostKernelsInALayer = 128;
-constexpr Position kMostMicroBatches = 8;
+constexpr Position kMostMicroBatches = 16;
 constexpr Position kMostPasses = 32;  // of one kernel, as in a reduction or an FFT
 
 // An inner loop, and one that may be around it.
@@ -33,20 +33,29 @@ class Nest {
     const Contents& out = outer_.contents;
     if (in.has_optimizer || turns_ < 2 || 2 * outer_.weight < inner_.weight) return false;
     if (out.has_optimizer) return true;
-    if (!has_constant_turns()) return false;
-    const bool stands_alone = !may_be_a_layer(in);
+    const bool is_constant = has_constant_turns();
+    const bool is_like_a_layer = may_be_a_layer(in);
     if (!has_outers(outer_.typical)) {
       // Only shapes tell the turns apart. In a longer turn, they follow the data.
-      return in.kernels <= 1 && !stands_alone && turns_ <= kMostPasses && outer_.alike > 2;
+      return is_constant && in.kernels <= 1 && is_like_a_layer && turns_ <= kMostPasses &&
+             outer_.alike > 2;
     }
-    // Logging brings something back to the host, and an update of the weights doesn't.
-    const bool logs = out.host_copies > turns_ * in.host_copies;
-    if (turns_ == 2 || (turns_ <= kMostMicroBatches && !logs && out.kernels > turns_ * in.kernels))
-      return outer_.alike > 2;
-    return turns_ <= kMostLayers && (!stands_alone || outer_.alike >= turns_) && is_wrapped();
+    if (is_constant && outer_.alike > 2 && (turns_ == 2 || adds_a_part_of_a_step())) return true;
+    return turns_ <= kMostLayers && (is_like_a_layer || (is_constant && outer_.alike >= turns_)) &&
+           is_wrapped();
   }
 
  private:
+  // Such as an input, a loss or an update of the weights. Logging and evaluation bring something
+  // back to the host, or come at round numbers of steps.
+  [[nodiscard]] bool adds_a_part_of_a_step() const {
+    const Contents& in = inner_.contents;
+    const Contents& out = outer_.contents;
+    if (out.downloads > turns_ * in.downloads || turns_ % 5 == 0) return false;
+    return (out.kernels > turns_ * in.kernels || out.uploads > turns_ * in.uploads) &&
+           turns_ <= (may_be_a_layer(in) ? kMostLayers : kMostMicroBatches);
+  }
+
   [[nodiscard]] Position turns_in(Stretch stretch) const {
     return std::ranges::lower_bound(inner_.marks, stretch.end) -
            std::ranges::lower_bound(inner_.marks, stretch.begin);
@@ -88,10 +97,9 @@ class Nest {
     const Position leading = unbroken_turns(marks.begin() + inner_.warm_up, marks.end());
     const bool opens = has_outers({first - std::min(reach, first - stretch_.begin), first}) ||
                        (leading > 1 && leading < turns_ && first <= turn);
-    const bool closes =
-        has_outers({marks.back(), std::min(marks.back() + reach, stretch_.end)}) ||
-        (unbroken_turns(marks.rbegin(), marks.rend()) + 1 < turns_ &&
-         marks.back() + turn >= sequence_.launches.size());
+    const bool closes = has_outers({marks.back(), std::min(marks.back() + reach, stretch_.end)}) ||
+                        (unbroken_turns(marks.rbegin(), marks.rend()) + 1 < turns_ &&
+                         marks.back() + turn >= sequence_.launches.size());
     return opens && closes;
   }
 
@@ -120,10 +128,21 @@ std::vector<Cut> one_for_each_level(std::vector<Cut> cuts) {
   return levels;
 }
 
+// How much of an outer loop's weight an inner one must have, to be the one with the steps.
+double least_share(const Cut& inner, const Cut& outer) {
+  // A program may go through all its phases a few times, as for several sizes.
+  if (outer.alike < kManySteps / 2 && !outer.contents.has_optimizer &&
+      inner.alike >= 2 * kManySteps && !may_be_a_layer(inner.contents))
+    return 0.1;
+  // Evaluation can take much of an epoch.
+  return inner.contents.has_optimizer ? 0.3 : 0.6;
+}
+
 }  // namespace
 
 bool may_be_a_layer(const Contents& turn) {
-  return !turn.has_optimizer && turn.host_copies == 0 && !turn.has_wait && turn.kernels <= kMostKernelsInALayer;
+  return !turn.has_optimizer && turn.uploads + turn.downloads == 0 && !turn.has_wait &&
+         turn.kernels <= kMostKernelsInALayer;
 }
 
 Cut choose_steps(const Sequence& sequence, Stretch stretch, std::vector<Cut> cuts) {
@@ -132,10 +151,9 @@ Cut choose_steps(const Sequence& sequence, Stretch stretch, std::vector<Cut> cut
     return cut.stretch().end <= busiest.begin || cut.stretch().begin >= busiest.end;
   });
   cuts = one_for_each_level(std::move(cuts));
-  const double most = std::ranges::max_element(cuts, {}, &Cut::weight)->weight;
+  const Cut& heaviest = *std::ranges::max_element(cuts, {}, &Cut::weight);
   for (auto inner = cuts.begin(); inner != cuts.end(); ++inner) {
-    // Evaluation can take much of an epoch.
-    if (inner->weight < (inner->contents.has_optimizer ? 0.3 : 0.6) * most) continue;
+    if (inner->weight < least_share(*inner, heaviest) * heaviest.weight) continue;
     const auto has_steps = [&](const Cut& outer) {
       return Nest(sequence, stretch, *inner, outer).has_outer_steps();
     };

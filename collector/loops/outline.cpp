@@ -114,9 +114,6 @@ class Outliner {
   }
 
   void mark_trials() {
-    for (const Stretch trial : find_trials(sequence_)) {
-      for (Position at = trial.begin; at < trial.end; ++at) mark(at, Purpose::kAutotuning);
-    }
     for (Position at = 0; at < all_.end; ++at) {
       if (sequence_.launches[at].is_trial) mark(at, Purpose::kAutotuning);
     }
@@ -176,11 +173,15 @@ class Outliner {
     for (const Position at : minor) mark(at, Purpose::kStartUp);
   }
 
-  // Loading a model is a loop of copies, so one with kernels comes first.
+  // Loading a model is a loop of copies, so one with kernels comes first; and training before
+  // evaluation.
   [[nodiscard]] double worth_of(const TimedLoop& loop) const {
     constexpr double kWithoutKernels = 0.01;
-    const bool has_kernels = contents_of(sequence_, loop.typical).kernels > 0;
-    return weight_in(loop.steady()) * (has_kernels ? 1 : kWithoutKernels);
+    constexpr double kWithOptimizer = 4;
+    const Contents step = contents_of(sequence_, loop.typical);
+    return weight_in(loop.steady()) * (step.has_optimizer ? kWithOptimizer
+                                       : step.kernels > 0 ? 1
+                                                          : kWithoutKernels);
   }
 
   [[nodiscard]] const TimedLoop* heaviest() const {
@@ -197,7 +198,6 @@ class Outliner {
 
   void choose_main() {
     constexpr double kNegligible = 0.005;
-    constexpr Position kManySteps = 10;
     constexpr double kLeastShare = 0.1;
     constexpr double kMostOfRun = 0.75;
     const double all = weight_in(all_);
@@ -258,7 +258,10 @@ std::int64_t longest_ordinary(std::vector<std::int64_t>& lengths) {
   return static_cast<std::int64_t>(std::min(std::max(fence, much_longer), 0x1p62));
 }
 
-Outline outline_of(const Sequence& sequence, const Hints& hints) {
+Outline outline_of(Sequence& sequence, const Hints& hints) {
+  for (const Stretch trial : find_trials(sequence)) {
+    for (Position at = trial.begin; at < trial.end; ++at) sequence.launches[at].is_trial = true;
+  }
   return Outliner(sequence).take(hints);
 }
 

@@ -40,8 +40,8 @@ struct Hints {
   std::function<bool(const FoundLoop&)> is_within_a_step;
 };
 
-// O(launches).
-Outline outline_of(const Sequence& sequence, const Hints& hints = {});
+// It sets `is_trial` of the trials that it finds. O(launches).
+Outline outline_of(Sequence& sequence, const Hints& hints = {});
 
 // Above this, a step is much longer than most of these. Reorders them; there must be one.
 std::int64_t longest_ordinary(std::vector<std::int64_t>& lengths);

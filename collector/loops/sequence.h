@@ -8,7 +8,7 @@ namespace gprof::loops {
 
 using Position = std::uint32_t;  // in Sequence::launches
 
-enum class Role : std::uint8_t { kKernel, kOptimizer, kHostCopy, kOtherTransfer };
+enum class Role : std::uint8_t { kKernel, kOptimizer, kUpload, kDownload, kOtherTransfer };
 
 // A kernel with one shape and machine code, or a kind of copy.
 struct Form {
@@ -25,7 +25,7 @@ struct Launch {
   std::uint32_t form = 0;
   bool continues_graph = false;  // it is of the same launch of a graph as the one before
   bool follows_wait = false;     // the host has waited for the GPU since the one before
-  bool is_trial = false;         // known to come from an autotuner
+  bool is_trial = false;         // of an autotuner
 };
 
 struct Stretch {

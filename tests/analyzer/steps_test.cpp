@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <nlohmann/json.hpp>
+#include <random>
 
 #include "analyzer/job/job.h"
 #include "tests/analyzer/generated_trace.h"
@@ -155,6 +156,37 @@ TEST(Steps, HoldAllTheirMicroBatches) {
   }
 }
 
+TEST(Steps, NeedNoKernelThatRunsOnlyOnce) {
+  const Steps steps = steps_of(64, [](Program& run, int batch) {
+    run.copy(format::CopyKind::kHtoD).forward().backward();
+    for (int chunk = 0; batch % 16 == 15 && chunk < 5; ++chunk) run.run("multi_tensor_apply");
+  });
+  EXPECT_EQ(steps.count, 4);
+}
+
+TEST(Steps, EndWhereAnEvaluationBegins) {
+  const Steps steps = steps_of(50, [](Program& run, int step) {
+    step < 30 ? run.train() : run.forward().run("accuracy").copy();
+  });
+  EXPECT_EQ(steps.count, 30);
+  EXPECT_EQ(steps.own, 30 * 900'000);
+  ASSERT_EQ(steps.phases.size(), 1);
+  EXPECT_EQ(steps.phases[0].count, 20);
+}
+
+TEST(Steps, AreNotTheExpertsOfALayer) {
+  const Steps steps = steps_of(30, [](Program& run, int step) {
+    run.run("embed");
+    for (int layer = 0; layer < 6; ++layer) {
+      run.run("attend").run("route").copy();
+      for (int expert = 0; expert < 4 + (step + layer * layer) % 3; ++expert)
+        run.run("gather").run("mlp").run("scatter");
+    }
+    run.run("head").copy();
+  });
+  EXPECT_EQ(steps.count, 30);
+}
+
 TEST(Steps, MayVaryInShape) {
   EXPECT_EQ(steps_of(70, [](Program& run, int step) { run.forward(100 + step % 7); }).count, 70);
   EXPECT_EQ(steps_of(70, [](Program& run, int step) { run.forward(step < 50 ? 8 : 4); }).count, 70);
@@ -221,8 +253,10 @@ TEST(Steps, ThatAlternateAreNotSlow) {
 
 TEST(Steps, AreNullIfNothingRepeats) {
   GeneratedTrace trace;
-  const std::string path =
-      record(trace, [](Program& run) { run.run("a").run("b").run("c").run("d").copy(); });
+  const std::string path = record(trace, [](Program& run) {
+    std::mt19937 random(1);
+    for (int launch = 0; launch < 500; ++launch) run.run("kernel" + std::to_string(random() % 50));
+  });
   EXPECT_TRUE(
       nlohmann::json::parse(run_analyzer({"report", "--json", path}).out).at("steps").is_null());
 }

@@ -46,13 +46,14 @@ class FormNumbers {
       return form != kNone ? form : form = of_config(trace_.configs[op.detail]);
     }
     using format::CopyKind;
+    using loops::Role;
     const CopyKind kind = trace_.transfers[op.detail].kind;
-    const bool is_copy = op.kind == OpKind::kCopy;
-    const bool with_host = is_copy && (kind == CopyKind::kHtoD || kind == CopyKind::kDtoH);
-    Index& form = of_transfer_[with_host ? (kind == CopyKind::kHtoD ? 0 : 1) : (is_copy ? 2 : 3)];
-    if (form != kNone) return form;
-    return form = add({sequence_.names++, 0,
-                       with_host ? loops::Role::kHostCopy : loops::Role::kOtherTransfer});
+    const Role role = op.kind != OpKind::kCopy  ? Role::kOtherTransfer
+                      : kind == CopyKind::kHtoD ? Role::kUpload
+                      : kind == CopyKind::kDtoH ? Role::kDownload
+                                                : Role::kOtherTransfer;
+    Index& form = of_transfer_[op.kind == OpKind::kMemset ? 0 : static_cast<std::size_t>(role)];
+    return form != kNone ? form : form = add({sequence_.names++, 0, role});
   }
 
  private:
@@ -62,7 +63,8 @@ class FormNumbers {
   }
 
   Index of_config(const LaunchConfig& config) {
-    const std::uint64_t code = config.launch.code != 0 ? config.launch.code : config.launch.registers_per_thread;
+    const std::uint64_t code =
+        config.launch.code != 0 ? config.launch.code : config.launch.registers_per_thread;
     Index& form = of_shape_.try_emplace({config.shape, code}, kNone).first->second;
     if (form != kNone) return form;
     const Shape& shape = trace_.shapes[config.shape];
@@ -79,7 +81,7 @@ class FormNumbers {
   const Trace& trace_;
   loops::Sequence& sequence_;
   std::vector<Index> of_config_;
-  std::array<Index, 4> of_transfer_{};
+  std::array<Index, 5> of_transfer_{};  // memsets, and then copies by their role
   std::map<std::pair<Index, std::uint64_t>, Index> of_shape_;  // with its code
   // By name: each configuration of an autotuned kernel has other code, and so is another Kernel.
   std::map<std::string_view, loops::Form> kernels_;

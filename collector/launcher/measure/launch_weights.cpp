@@ -51,7 +51,8 @@ void add_weighed(std::vector<TracedLaunch> launches, std::vector<TracedClass>& c
     if (launches[at].correlation == 0) launches[at].correlation = launches[at - 1].correlation;
   }
   std::ranges::stable_sort(launches, {}, &TracedLaunch::correlation);
-  const loops::Outline outline = loops::outline_of(sequence_of(launches, classes));
+  loops::Sequence sequence = sequence_of(launches, classes);
+  const loops::Outline outline = loops::outline_of(sequence);
   for (std::size_t at = 0; at < launches.size(); ++at)
     classes[launches[at].traced].add(launches[at].work_ns, outline.purposes[at]);
 }
