@@ -59,7 +59,6 @@ Summary summarize(const Trace& trace) {
   summary.idle.by_gpu.resize(trace.gpus.size());
   summary.steps.slow = slowest_steps(trace, slices, summary.steps.loops);
   summary.findings = find_run_problems(RunFacts(trace, observed, own_times, summary.steps, slices));
-  summary.steps.apart_times = {};
   summary.steps.apart_ops = std::vector<SetApart>();
   return summary;
 }

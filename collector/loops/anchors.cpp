@@ -8,8 +8,8 @@
 namespace gprof::loops {
 namespace {
 
-// Calls `visit(launches, form, is_first_in_a_row)` for each launch, and once for all the nodes of a
-// graph's.
+// Calls `visit(launches, form, is_first_in_a_row)` for each launch but trials, and once for all the
+// nodes of a graph's.
 template <class Visit>
 void for_each_call(const Sequence& sequence, Stretch stretch, Visit visit) {
   const Launch* launches = sequence.launches.data();
@@ -18,9 +18,9 @@ void for_each_call(const Sequence& sequence, Stretch stretch, Visit visit) {
     std::uint32_t form = launches[end++].form;
     // Parallel branches start in any order.
     for (; end < stretch.end && launches[end].continues_graph; ++end)
-      form = std::min(form, launches[end].form);
+      form = std::min<std::uint32_t>(form, launches[end].form);
     const std::uint32_t name_before = std::exchange(name, sequence.forms[form].name);
-    visit(Stretch{begin, end}, form, name != name_before);
+    if (!launches[begin].is_trial) visit(Stretch{begin, end}, form, name != name_before);
   }
 }
 
@@ -97,13 +97,17 @@ Anchors likely_anchors(const Sequence& sequence, Stretch stretch, Periods ruled_
   std::vector<Recurrence> all(2 * std::size_t{names} +
                               sequence.forms.size());  // by Anchor::Kind, and id
   Running now{stretch.begin};
+  const auto advance = [&](Position until) {
+    for (; now.launches < until; ++now.launches)
+      now.weight += weight_of(sequence.launches[now.launches]);
+  };
   for_each_call(sequence, stretch, [&](Stretch call, std::uint32_t form, bool is_first_in_a_row) {
+    advance(call.begin);
     all[sequence.forms[form].name].add(now);
     if (is_first_in_a_row) all[names + sequence.forms[form].name].add(now);
     all[2 * names + form].add(now);
-    for (; now.launches < call.end; ++now.launches)
-      now.weight += weight_of(sequence.launches[now.launches]);
   });
+  advance(stretch.end);
   for (Recurrence& each : all) {
     each.finish(now);
     if (each.repeats > 0 && (each.period() & ruled_out) != 0) each = {};

@@ -12,7 +12,7 @@ namespace gprof::loops {
 // An autotuner's trials hardly count.
 inline double weight_of(const Launch& launch) {
   constexpr double kLaunching = 5'000;
-  return launch.is_trial ? 1 : static_cast<double>(launch.duration) + kLaunching;
+  return launch.is_trial ? 1 : launch.duration + kLaunching;
 }
 
 // The sum of these over some launches tells which they are, in whatever order.

@@ -52,7 +52,7 @@ class Nest {
     const Contents& in = inner_.contents;
     const Contents& out = outer_.contents;
     if (out.downloads > turns_ * in.downloads || turns_ % 5 == 0) return false;
-    return (out.kernels > turns_ * in.kernels || out.uploads > turns_ * in.uploads) &&
+    return (has_own_kernel() || out.uploads > turns_ * in.uploads) &&
            turns_ <= (may_be_a_layer(in) ? kMostLayers : kMostMicroBatches);
   }
 
@@ -67,6 +67,12 @@ class Nest {
       if (turns_in({outer_.marks[at - 1], outer_.marks[at]}) == turns_) ++same;
     }
     return 4 * same >= 3 * (outer_.alike - std::size_t{1});
+  }
+
+  [[nodiscard]] bool has_own_kernel() const {
+    return std::ranges::any_of(sequence_.forms, [&](const Form& form) {
+      return form.is_kernel() && is_outers_[form.name];
+    });
   }
 
   [[nodiscard]] bool has_outers(Stretch stretch) const {

@@ -22,7 +22,7 @@ std::vector<TimedLoop> with_times(const Sequence& sequence, std::vector<FoundLoo
     for (Position at = loop.bounds.front(); at < loop.bounds.back(); ++at) {
       const Launch& launch = sequence.launches[at];
       begun = std::max(begun, launch.start);
-      ended = std::max(ended, launch.start + launch.duration);
+      ended = std::max(ended, launch.start + static_cast<std::int64_t>(launch.duration));
       if (at == loop.bounds[loop.times.size()]) loop.times.push_back(begun);
     }
     loop.times.push_back(ended);
@@ -74,7 +74,8 @@ class Outliner {
     for (TimedLoop& loop : outline_.loops) find_warm_up(loop, hints);
     mark_trials();
     drop_loops_set_apart();
-    for (const TimedLoop& loop : outline_.loops) {
+    for (TimedLoop& loop : outline_.loops) {
+      loop.weight = weight_in(loop.steady());
       if (has_set_up(loop)) mark_warm_up(loop);
     }
     if (const TimedLoop* main = heaviest(); main != nullptr && has_set_up(*main)) {
@@ -104,7 +105,7 @@ class Outliner {
     std::vector<double> times(sequence_.names);
     for (Position at = stretch.begin; at < stretch.end; ++at) {
       if (outline_.purposes[at] == Purpose::kWork)
-        times[sequence_.form_at(at).name] += static_cast<double>(sequence_.launches[at].duration);
+        times[sequence_.form_at(at).name] += sequence_.launches[at].duration;
     }
     return times;
   }
@@ -136,7 +137,7 @@ class Outliner {
     const std::vector<double> times = times_by_name(warm_up);
     const std::vector<double> steady = times_by_name(loop.steady());
     const double usual_part = 1.0 * loop.warm_up / (loop.steps() - loop.warm_up);
-    const double much = kMuch * weight_in({warm_up.begin, loop.bounds.back()});
+    const double much = kMuch * (weight_in(warm_up) + loop.weight);
     for (Position at = warm_up.begin; at < warm_up.end; ++at) {
       const std::uint32_t name = sequence_.form_at(at).name;
       if (times[name] - usual_part * steady[name] < much) mark(at, Purpose::kWarmUp);
@@ -149,13 +150,12 @@ class Outliner {
     constexpr double kMuchForALoop = 0.005;
     constexpr Position kKernelsOfAModel = 32;  // whose weights are loaded, however long that takes
     const Stretch before{0, main.bounds.front()};
-    const double steady = weight_in(main.steady());
+    const double steady = main.weight;
     if (steady < weight_in({main.bounds.back(), all_.end})) return;
     const bool is_model = contents_of(sequence_, main.typical).kernels >= kKernelsOfAModel;
     std::vector<bool> is_phase(before.size());
     for (const TimedLoop& loop : outline_.loops) {
-      if (loop.bounds.back() > before.end || weight_in(loop.steady()) < kMuchForALoop * steady)
-        continue;
+      if (loop.bounds.back() > before.end || loop.weight < kMuchForALoop * steady) continue;
       std::fill(is_phase.begin() + loop.steady().begin, is_phase.begin() + loop.bounds.back(),
                 true);
     }
@@ -165,7 +165,7 @@ class Outliner {
     for (Position at = 0; at < before.end; ++at) {
       const Form& form = sequence_.form_at(at);
       if (form.is_kernel() && outline_.purposes[at] == Purpose::kWork)
-        kernels += static_cast<double>(sequence_.launches[at].duration);
+        kernels += sequence_.launches[at].duration;
       if ((is_model && !form.is_kernel()) || (!is_phase[at] && times[form.name] < kMuch * steady))
         minor.push_back(at);
     }
@@ -179,9 +179,9 @@ class Outliner {
     constexpr double kWithoutKernels = 0.01;
     constexpr double kWithOptimizer = 4;
     const Contents step = contents_of(sequence_, loop.typical);
-    return weight_in(loop.steady()) * (step.has_optimizer ? kWithOptimizer
-                                       : step.kernels > 0 ? 1
-                                                          : kWithoutKernels);
+    return loop.weight * (step.has_optimizer ? kWithOptimizer
+                          : step.kernels > 0 ? 1
+                                             : kWithoutKernels);
   }
 
   [[nodiscard]] const TimedLoop* heaviest() const {
@@ -200,26 +200,25 @@ class Outliner {
     constexpr double kNegligible = 0.005;
     constexpr double kLeastShare = 0.1;
     constexpr double kMostOfRun = 0.75;
-    const double all = weight_in(all_);
+    double all = 0;
     double kernels = 0;
     for (Position at = 0; at < all_.end; ++at) {
-      if (outline_.purposes[at] == Purpose::kWork && sequence_.form_at(at).is_kernel())
-        kernels += weight_of(sequence_.launches[at]);
+      if (outline_.purposes[at] != Purpose::kWork) continue;
+      const double weight = weight_of(sequence_.launches[at]);
+      all += weight;
+      if (sequence_.form_at(at).is_kernel()) kernels += weight;
     }
-    double in_loops = 0;
     std::erase_if(outline_.loops, [&](const TimedLoop& loop) {
-      const double weight = weight_in(loop.steady());
-      in_loops += weight;
-      return loop.steps() < kManySteps && weight < kNegligible * kernels;
+      return loop.steps() < kManySteps && loop.weight < kNegligible * kernels;
     });
     const TimedLoop* main = heaviest();
-    if (main == nullptr || in_loops < kLeastShare * kernels) return;
-    if (worth_of(*main) < kLeastShare * kernels &&
-        contents_of(sequence_, main->typical).kernels == 0)
-      return;
+    if (main == nullptr) return;
+    double in_loops = 0;
+    for (const TimedLoop& loop : outline_.loops) in_loops += worth_of(loop);
+    if (in_loops < kLeastShare * kernels && main->steps() < kManySteps * kManySteps) return;
     outline_.main = main - outline_.loops.data();
     outline_.main_is_most =
-        weight_in({main->bounds.front(), main->bounds.back()}) >= kMostOfRun * all;
+        main->weight + weight_in({main->bounds.front(), main->steady().begin}) >= kMostOfRun * all;
   }
 
   const Sequence& sequence_;

@@ -23,6 +23,7 @@ std::uint64_t build_of(std::uint64_t code, const std::array<std::uint32_t, 3>& b
 
 struct TimedLoop : FoundLoop {
   std::vector<std::int64_t> times;  // one for each of `bounds`
+  double weight = 0;                // of its steady steps
 };
 
 struct Outline {

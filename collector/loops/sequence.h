@@ -19,13 +19,14 @@ struct Form {
   [[nodiscard]] bool is_kernel() const { return role <= Role::kOptimizer; }
 };
 
+// There is one for each launch of a trace, so it is small.
 struct Launch {
   std::int64_t start = 0;
-  std::int64_t duration = 0;
-  std::uint32_t form = 0;
-  bool continues_graph = false;  // it is of the same launch of a graph as the one before
-  bool follows_wait = false;     // the host has waited for the GPU since the one before
-  bool is_trial = false;         // of an autotuner
+  float duration = 0;
+  std::uint32_t form : 29 = 0;
+  bool continues_graph : 1 = false;  // it is of the same launch of a graph as the one before
+  bool follows_wait : 1 = false;     // the host has waited for the GPU since the one before
+  bool is_trial : 1 = false;         // of an autotuner
 };
 
 struct Stretch {

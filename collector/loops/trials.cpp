@@ -16,7 +16,7 @@ struct Stint {
   Stretch stretch;
   Position count = 0;
   Position last_turn = 0;
-  Position spacing = 0;  // of the last two, in turns
+  Position spacing = 0;     // of the last two, in turns
   Position spaced_end = 0;  // of the tight ones with something between them
   double time = 0;
   Position tight_count = 0;  // these three are of those that came close together at its beginning
@@ -33,14 +33,14 @@ class TrialFinder {
 
   void add(Position at) {
     const Launch& launch = sequence_.launches[at];
-    if (launch.form != std::exchange(last_form_, launch.form)) ++turn_;
+    if (launch.form != std::exchange(last_form_, std::uint32_t{launch.form})) ++turn_;
     Tuning& kernel = kernels_[sequence_.forms[launch.form].name];
     Stint& stint = kernel.current;
     if (stint.count > 0 && stint.form != launch.form) end_stint(kernel);
     if (stint.count == 0) stint = {.form = launch.form, .stretch = {at, at}, .last_turn = turn_};
     stint.spacing = turn_ - std::exchange(stint.last_turn, turn_);
     stint.stretch.end = at + 1;
-    stint.time += static_cast<double>(launch.duration);
+    stint.time += launch.duration;
     if (stint.count++ == stint.tight_count && stint.spacing <= kMostSpacing) {
       stint.tight_count = stint.count;
       stint.tight_end = at + 1;
@@ -80,9 +80,9 @@ class TrialFinder {
     constexpr std::size_t kMostBuilds = 1024;
     const Stint stint = std::exchange(kernel.current, {});
     std::vector<Stint>& round = kernel.round;
-    const auto same = std::ranges::find(
-        round, sequence_.forms[stint.form].build,
-        [&](const Stint& tried) { return sequence_.forms[tried.form].build; });
+    const auto same =
+        std::ranges::find(round, sequence_.forms[stint.form].build,
+                          [&](const Stint& tried) { return sequence_.forms[tried.form].build; });
     if (same != round.end() && same->form == stint.form && is_fastest(*same, round)) {
       decided_.push_back(std::exchange(round, {}));
       is_used_[stint.form] = true;
@@ -131,6 +131,13 @@ class TrialFinder {
 }  // namespace
 
 std::vector<Stretch> find_trials(const Sequence& sequence) {
+  std::vector<const Form*> first(sequence.names);
+  bool has_several_builds = false;
+  for (const Form& form : sequence.forms) {
+    if (first[form.name] == nullptr) first[form.name] = &form;
+    has_several_builds |= first[form.name]->build != form.build;
+  }
+  if (!has_several_builds) return {};
   TrialFinder finder(sequence);
   for (Position at = 0; at < sequence.launches.size(); ++at) {
     if (sequence.form_at(at).is_kernel()) finder.add(at);

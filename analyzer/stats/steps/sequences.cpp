@@ -119,12 +119,13 @@ loops::Sequence launch_sequence(const Trace& trace, const std::vector<Index>& op
     const GpuOp& op = trace.ops[position];
     const Index frame = trace.stack_of(op);
     loops::Launch launch{.start = op.span.start,
-                         .duration = op.instrumented ? 0 : op.span.duration(),
+                         .duration = static_cast<float>(op.instrumented ? 0 : op.span.duration()),
                          .form = forms.of(op),
                          .continues_graph = op.call != kNone && op.call == last_call,
                          .is_trial = frame != kNone && is_autotuning[frame]};
     for (; op.call != kNone && sync != trace.syncs.end() && sync->call < op.call; ++sync)
-      launch.follows_wait |= sync->kind != format::SyncKind::kStreamWaitsForEvent;
+      launch.follows_wait =
+          launch.follows_wait || sync->kind != format::SyncKind::kStreamWaitsForEvent;
     last_call = op.call;
     sequence.launches.push_back(launch);
   }

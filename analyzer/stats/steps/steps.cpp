@@ -79,32 +79,23 @@ class StepFinder {
     GpuClock clock(trace_, observed_, own_.gpu);
     for (std::size_t nth = 0; nth < outline_.loops.size(); ++nth) {
       Loop loop = loop_of(outline_.loops[nth], clock);
-      if (loop.own > 0) (nth == outline_.main ? steps.loops : steps.phases).push_back(std::move(loop));
+      if (loop.own > 0)
+        (nth == outline_.main ? steps.loops : steps.phases).push_back(std::move(loop));
     }
   }
 
   [[nodiscard]] bool main_is_most() const { return outline_.main_is_most; }
 
-  // Each run of launches that are set apart takes the idle time on both sides with it.
-  void add_apart(Steps& steps, std::vector<Span>& apart, std::vector<Span>& judged) const {
+  void add_apart(Steps& steps) const {
     static_assert(static_cast<int>(SetApart::kAutotuning) ==
                   static_cast<int>(loops::Purpose::kAutotuning));
-    Time judged_until = 0;
-    bool is_apart = outline_.main_is_most;
     for (std::size_t at = 0; at < own_.ops.size(); ++at) {
-      const GpuOp& op = trace_.ops[own_.ops[at]];
       const auto why = static_cast<SetApart>(outline_.purposes[at]);
-      if (why != SetApart::kNo) {
-        steps.apart_ops.resize(trace_.ops.size());
-        steps.apart_ops[own_.ops[at]] = why;
-        if (why == SetApart::kAutotuning) add_capped(steps.autotuning, op.span.duration());
-        is_apart = true;
-        continue;
-      }
-      if (is_apart && judged_until < op.span.start) apart.push_back({judged_until, op.span.start});
-      if (std::exchange(is_apart, false) || at == 0) judged.push_back(op.span);
-      judged.back() = judged.back().joined(op.span);
-      judged_until = std::max(judged_until, op.span.end);
+      if (why == SetApart::kNo) continue;
+      steps.apart_ops.resize(trace_.ops.size());
+      steps.apart_ops[own_.ops[at]] = why;
+      if (why == SetApart::kAutotuning)
+        add_capped(steps.autotuning, trace_.ops[own_.ops[at]].span.duration());
     }
   }
 
@@ -171,9 +162,11 @@ class StepFinder {
     std::map<Index, Time> times;
     for (loops::Position at = stretch.begin; at < stretch.end; ++at) {
       const GpuOp& op = trace_.ops[own_.ops[at]];
-      if (op.kind == OpKind::kKernel) add_capped(times[trace_.kernel_index_of(op)], op.span.duration());
+      if (op.kind == OpKind::kKernel)
+        add_capped(times[trace_.kernel_index_of(op)], op.span.duration());
     }
-    const auto most = std::ranges::max_element(times, {}, [](const auto& one) { return one.second; });
+    const auto most =
+        std::ranges::max_element(times, {}, [](const auto& one) { return one.second; });
     return most == times.end() ? kNone : most->first;
   }
 
@@ -188,20 +181,14 @@ class StepFinder {
 
 Steps find_steps(const Trace& trace, const SpanSet& observed) {
   Steps steps;
-  steps.apart_times.resize(trace.gpus.size());
   if (trace.is_untimed() || !trace.has_true_starts() || trace.has_only_totals()) return steps;
-  std::vector<std::vector<Span>> apart(trace.gpus.size());
-  std::vector<std::vector<Span>> judged(trace.gpus.size());
   for (const OpSequence& sequence : op_sequences(trace)) {
     const StepFinder finder(trace, observed, sequence);
     finder.add_loops(steps);
-    finder.add_apart(steps, apart[sequence.gpu], judged[sequence.gpu]);
+    finder.add_apart(steps);
     steps.is_most_of_run |= finder.main_is_most();
   }
   steps.is_most_of_run &= !steps.loops.empty();
-  // One process may start up while another works on the same GPU.
-  for (Index gpu = 0; gpu < trace.gpus.size(); ++gpu)
-    steps.apart_times[gpu] = SpanSet(std::move(apart[gpu])).without(SpanSet(std::move(judged[gpu])));
   combine_loops(steps);
   return steps;
 }

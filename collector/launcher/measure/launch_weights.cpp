@@ -34,9 +34,9 @@ loops::Sequence sequence_of(const std::vector<TracedLaunch>& launches,
       if (form == sequence.forms.size())
         sequence.forms.push_back({name, build, loops::role_of_kernel(traced.kernel)});
     }
-    sequence.launches.push_back({static_cast<std::int64_t>(launch.start),
-                                 static_cast<std::int64_t>(launch.work_ns), form,
-                                 launch.correlation != 0 && launch.correlation == last_call});
+    sequence.launches.push_back(
+        loops::Launch{static_cast<std::int64_t>(launch.start), static_cast<float>(launch.work_ns),
+                      form, launch.correlation != 0 && launch.correlation == last_call});
     last_call = launch.correlation;
   }
   sequence.names = static_cast<std::uint32_t>(names.size());
