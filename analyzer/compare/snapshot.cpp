@@ -327,7 +327,8 @@ Snapshot snapshot_of(std::string path, const Trace& trace, const Analysis& analy
   for (const KernelStats& stats : analysis.kernels) {
     kernel_positions[stats.kernel] = static_cast<Index>(run.kernels.size());
     KernelSnapshot kernel{stats.kernel, trace.kernels[stats.kernel], stats.timing};
-    kernel.was_tuned = std::ranges::any_of(stats.shapes, [&](const ShapeStats& shape) { return log.trials(shape.shape) > 0; });
+    kernel.was_tuned = std::ranges::any_of(
+        stats.shapes, [&](const ShapeStats& shape) { return log.trials(shape.shape) > 0; });
     if (stats.judged.median) {
       kernel.timing.median = stats.judged.median;
       kernel.timing.work_median = stats.judged.work_median;

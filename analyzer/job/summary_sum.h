@@ -40,8 +40,9 @@ class SummarySum {
   const Trace& job_;
   TextTable& texts_;
   Summary sum_;
-  Index groups_ = 0;                                                       // with GPU work
-  std::map<std::tuple<Index, std::uint64_t, bool, SetApart>, std::size_t> classes_;  // by shape and arguments
+  Index groups_ = 0;  // with GPU work
+  std::map<std::tuple<Index, std::uint64_t, bool, SetApart>, std::size_t>
+      classes_;  // by shape and arguments
   std::map<std::tuple<Index, Index, bool>, RangeTotal> ranges_;
   OutsideRanges outside_;
   HostLinesSum host_;

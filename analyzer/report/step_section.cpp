@@ -23,11 +23,14 @@ void add_slow_steps(Document& page, const Trace& trace, const Analysis& analysis
   const std::size_t shown = std::min(steps.slow.size(), kStepsListed);
   for (std::size_t position = 0; position < shown; ++position) {
     const SlowStep& step = steps.slow[position];
-    const std::string where = trace.processes.size() > 1 ? trace.processes[step.process].label + ": " : "";
-    page.paragraph(fmt::format("{:>9} at {}  ", format_duration(step.own), format_moment(step.span.start)),
-                   fmt::format("step {}: {}{}", step.number, where, describe_slowness(trace, step)));
+    const std::string where =
+        trace.processes.size() > 1 ? trace.processes[step.process].label + ": " : "";
+    page.paragraph(
+        fmt::format("{:>9} at {}  ", format_duration(step.own), format_moment(step.span.start)),
+        fmt::format("step {}: {}{}", step.number, where, describe_slowness(trace, step)));
   }
-  if (steps.slow_count > shown) page.line(fmt::format("  and {} more", format_count(steps.slow_count - shown)));
+  if (steps.slow_count > shown)
+    page.line(fmt::format("  and {} more", format_count(steps.slow_count - shown)));
 }
 
 // The ranks of a job have the same ones.
@@ -45,7 +48,8 @@ void add_loops(Document& page, const Trace& trace, const Analysis& analysis) {
   const std::size_t more = loops.size() - std::min(loops.size(), kLoopsListed);
   loops.resize(loops.size() - more);
   std::ranges::sort(loops, {}, [](const auto& one) { return one.first->steady.start; });
-  const Grid all = grid_of(loop_table(trace, analysis).only({"kernel", "start_ns", "count", "median_ns", "busy_share"}));
+  const Grid all = grid_of(
+      loop_table(trace, analysis).only({"kernel", "start_ns", "count", "median_ns", "busy_share"}));
   Grid grid{all.headings};
   for (const auto& [loop, row] : loops) {
     grid.rows.push_back(all.rows[row]);
@@ -69,10 +73,11 @@ void add_step_section(Document& page, const Trace& trace, const Analysis& analys
   if (steps.loops.empty()) return;
   page.section(leads_with_steps(analysis) ? "Steps" : "Steps of the main loop");
   page.line(describe_steps(analysis));
-  page.paragraph("", fmt::format("Each launches {}. They take from {} to {}, and 80% of them {} to {}.",
-                                 counted(steps.launches, "kernel"), format_duration(steps.shortest),
-                                 format_duration(steps.longest), format_duration(steps.p10),
-                                 format_duration(steps.p90)));
+  page.paragraph("",
+                 fmt::format("Each launches {}. They take from {} to {}, and 80% of them {} to {}.",
+                             counted(steps.launches, "kernel"), format_duration(steps.shortest),
+                             format_duration(steps.longest), format_duration(steps.p10),
+                             format_duration(steps.p90)));
   add_slow_steps(page, trace, analysis);
   add_loops(page, trace, analysis);
 }

@@ -117,7 +117,8 @@ std::vector<Index> speakers_of_launches(const Trace& trace,
   return found;
 }
 
-std::vector<WeightedSample> weigh_samples(const Trace& trace, const std::vector<const LaunchClass*>& launches,
+std::vector<WeightedSample> weigh_samples(const Trace& trace,
+                                          const std::vector<const LaunchClass*>& launches,
                                           const std::vector<const MeasuredLaunch*>& samples,
                                           const std::vector<std::optional<Time>>& medians) {
   std::vector<WeightedSample> weighted(samples.size());

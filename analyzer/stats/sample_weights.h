@@ -17,7 +17,8 @@ std::vector<Index> speakers_of_launches(const Trace& trace,
 //
 // `samples` may hold nulls, which are left out. `medians` is by shape. The result has positions in
 // `samples`, most time first.
-std::vector<WeightedSample> weigh_samples(const Trace& trace, const std::vector<const LaunchClass*>& launches,
+std::vector<WeightedSample> weigh_samples(const Trace& trace,
+                                          const std::vector<const LaunchClass*>& launches,
                                           const std::vector<const MeasuredLaunch*>& samples,
                                           const std::vector<std::optional<Time>>& medians);
 

@@ -41,7 +41,8 @@ void blame_work(const Trace& trace, Span usual, SlowStep& slow) {
   };
   add(slow.span, 1);
   add(usual, -1);
-  const auto most = std::ranges::max_element(by_kernel, {}, [](const auto& one) { return one.second.time; });
+  const auto most =
+      std::ranges::max_element(by_kernel, {}, [](const auto& one) { return one.second.time; });
   if (most == by_kernel.end() || most->second.longest == nullptr) return;
   // Work that is spread over many kernels, as an evaluation is, has no one to blame.
   if (most->second.time < slow.more_busy / 3) return;
@@ -59,7 +60,8 @@ std::vector<SlowStep> slowest_steps(const Trace& trace, const IdleSlices& slices
       const Step& step = loop.steps[number];
       if (step.kind != StepKind::kSlow) continue;
       const Time excess = step.own - loop.median;
-      const Time more_busy = std::clamp<Time>(step.busy - ordinary_step(loop, number).busy, 0, excess);
+      const Time more_busy =
+          std::clamp<Time>(step.busy - ordinary_step(loop, number).busy, 0, excess);
       slowest.push_back({loop.gpu, loop.process, number, step.span, step.own, excess, more_busy});
     }
   }

@@ -85,7 +85,9 @@ std::vector<bool> autotuning_frames(const Trace& trace) {
 }
 
 loops::Hints hints_for(const Trace& trace, const SpanSet& observed, const std::vector<Index>& ops) {
-  return {[&](Time start, Time end) { return end - start - observed.overlap({start, end}); },
+  return {[&](Time start, Time end) {
+            return end - start - observed.overlap({start, end});
+          },
           [&, steps = profiler_steps_of(trace)](const loops::FoundLoop& loop) {
             return is_in_a_module(trace, ops, loop) ||
                    is_in_a_profiler_step(trace, steps, trace.ops[ops[loop.bounds.front()]],

@@ -48,8 +48,8 @@ Elf* open_vdso() {
 // From the sorted table in .eh_frame_hdr, in the one encoding that linkers use.
 std::vector<std::uint64_t> function_starts_in(Elf* elf, const GElf_Phdr& index) {
   constexpr std::string_view kEncoding = "\x01\x1b\x03\x3b";
-  const Elf_Data* data =
-      elf_getdata_rawchunk(elf, static_cast<std::int64_t>(index.p_offset), index.p_filesz, ELF_T_BYTE);
+  const Elf_Data* data = elf_getdata_rawchunk(elf, static_cast<std::int64_t>(index.p_offset),
+                                              index.p_filesz, ELF_T_BYTE);
   std::vector<std::uint64_t> starts;
   if (data == nullptr) return starts;
   const std::string_view bytes(static_cast<const char*>(data->d_buf), data->d_size);
@@ -98,8 +98,7 @@ UnwindRule rule_of_frame(Dwarf_Frame* frame) {
 }  // namespace
 
 Binary::Binary(std::string path)
-    : path_(std::move(path)),
-      is_users_(path_.starts_with('/') && format::is_users_file(path_)) {}
+    : path_(std::move(path)), is_users_(path_.starts_with('/') && format::is_users_file(path_)) {}
 
 Binary::~Binary() {
   if (tables_ != nullptr) dwarf_cfi_end(tables_);
@@ -128,7 +127,8 @@ std::optional<std::uint64_t> Binary::address_of(std::uint64_t offset) {
       for (const GElf_Phdr& segment : segments_in(elf)) {
         if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
         const std::uint64_t lead = segment.p_offset % ::getpagesize();  // mapped with it
-        code_->push_back({segment.p_offset - lead, segment.p_filesz + lead, segment.p_vaddr - lead});
+        code_->push_back(
+            {segment.p_offset - lead, segment.p_filesz + lead, segment.p_vaddr - lead});
       }
     }));
   }

@@ -37,7 +37,8 @@ const std::vector<CodeMap::Mapping>& CodeMap::read() {
   }
   // The program's own calls of mmap wait meanwhile.
   const auto end = std::chrono::steady_clock::now();
-  may_read_at_ = end + std::min<std::chrono::nanoseconds>(100 * (end - start), std::chrono::seconds(1));
+  may_read_at_ =
+      end + std::min<std::chrono::nanoseconds>(100 * (end - start), std::chrono::seconds(1));
   must_read_at_ = end + std::chrono::seconds(2);
   return mappings_;
 }

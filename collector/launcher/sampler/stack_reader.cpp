@@ -26,7 +26,8 @@ StackReader::StackReader(pid_t process, bool is_child, Binaries& binaries, Frame
   // Where reading is allowed, it fails for the address.
   char byte = 0;
   is_refused_ = python::read_process(process, 0, &byte, 1) < 0 && errno != EFAULT && errno != ESRCH;
-  wants_native_ = kCanUnwind && !is_refused_ && !name_of_binary(executable_).starts_with("python") &&
+  wants_native_ = kCanUnwind && !is_refused_ &&
+                  !name_of_binary(executable_).starts_with("python") &&
                   (!is_child || Binary(executable_).is_users());
 }
 
@@ -106,10 +107,11 @@ StackReader::NativeStack StackReader::native_stack(const StackTop& top,
   memory.refresh();
   const std::vector<CodeAddress> frames = unwind(top, code_, memory);
   // Of the libraries below the user's code, the function that it called is enough.
-  const auto users =
-      std::ranges::find_if(frames, [](const CodeAddress& frame) { return frame.binary->is_users(); });
+  const auto users = std::ranges::find_if(
+      frames, [](const CodeAddress& frame) { return frame.binary->is_users(); });
   NativeStack stack{.has_users_code = users != frames.end()};
-  const auto innermost = stack.has_users_code && users != frames.begin() ? users - 1 : frames.begin();
+  const auto innermost =
+      stack.has_users_code && users != frames.begin() ? users - 1 : frames.begin();
   for (auto frame = frames.end(); frame != innermost;) {
     --frame;
     stack.node = tree_.add(stack.node, {.file = tree_.intern(frame->binary->path()),

@@ -17,7 +17,7 @@ std::uint64_t bytes_of_locals(std::string_view code) {
   std::uint64_t bytes = 0;
   for (std::size_t at = 0; at + 7 <= code.size(); ++at) {
     const std::string_view rest = code.substr(at);
-    if (rest.starts_with("\x48\x83\xc4\x80")) return bytes + 128;  // add $-128, %rsp
+    if (rest.starts_with("\x48\x83\xc4\x80")) return bytes + 128;           // add $-128, %rsp
     if (rest.starts_with("\x48\x83\xec")) return bytes + (rest[3] & 0x7f);  // sub $imm8, %rsp
     if (rest.starts_with("\x48\x81\xec")) {                                 // sub $imm32, %rsp
       std::uint32_t amount = 0;

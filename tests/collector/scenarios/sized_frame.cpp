@@ -11,7 +11,8 @@ extern "C" int launch_two_ways(int (*launch)(void*, unsigned, unsigned, unsigned
                                              unsigned, unsigned, unsigned, void*, void**, void**),
                                void* kernel) {
   int failures = 0;
-  for (volatile int round = 0; round < 90; round = round + 1) {  // so that it is not unrolled
+  const volatile int rounds = 90;  // so that it is not unrolled
+  for (int round = 0; round < rounds; ++round) {
     failures += launch(kernel, 1, 1, 1, 1, 1, 1, 0, {}, {}, {});
     if (round % 30 == 29) failures += launch(kernel, 2, 1, 1, 1, 1, 1, 0, {}, {}, {});
   }
