@@ -85,18 +85,19 @@ bool is_known_module(std::string_view path) {
 
 // Names such as cudaMalloc and cublasSgemm, or a namespace of the compiler's or of CCCL.
 bool is_toolkit_function(std::string_view name) {
+  if (name.starts_with("_Z")) {
+    name.remove_prefix(std::min(name.size(), name.find_first_not_of("ZNKL", 1)));
+    if (starts_with_any(name, std::array{"St", "9__gnu_cxx", "6thrust", "3cub", "4cuda", "6cudart",
+                                         "7cutlass"})) {
+      return true;
+    }
+    name.remove_prefix(std::min(name.size(), name.find_first_not_of("0123456789")));
+  }
   for (const std::string_view library : {"cuda", "cublas", "cufft", "curand", "cusparse", "nccl"}) {
     const bool goes_on = name.starts_with(library) && name.size() > library.size();
     if (goes_on && name[library.size()] >= 'A' && name[library.size()] <= 'Z') return true;
   }
-  if (!name.starts_with("_Z"))
-    return starts_with_any(name, std::array{"libcudart_static", "__cuda", "__libc_", "__nv"});
-  name.remove_prefix(std::min(name.size(), name.find_first_not_of("ZNKL", 1)));
-  return starts_with_any(
-      name,
-      std::array{"St", "9__gnu_cxx", "6thrust", "3cub", "4cuda", "6cudart", "7cutlass",
-                 "16cudaLaunchKernel", "10cudaMallocI", "17cudaMallocManagedI", "14cudaMallocHost",
-                 "15cudaMallocAsync", "18cudaMemcpyToSymbol", "20cudaMemcpyFromSymbol"});
+  return starts_with_any(name, std::array{"libcudart_static", "__cuda", "__libc_", "__nv"});
 }
 
 }  // namespace

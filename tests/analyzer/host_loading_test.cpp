@@ -141,6 +141,12 @@ TEST_F(HostLoading, AnInstalledProgramIsTheUsersIfNothingElseIs) {
   EXPECT_THAT(stacks(), ElementsAre("*<module>:8;invoke:700;*step:31;relu:5;"));
 }
 
+TEST_F(HostLoading, WhatFollowsAGraphBreakGoesByItsFunctionsName) {
+  launch_from(app.stack({{"Net.torch_dynamo_resume_in_forward_at_9", "/src/model.py", 9},
+                         {"wrapper", kTorch + "_functorch/_aot_autograd/runtime_wrappers.py", 5}}));
+  EXPECT_THAT(stacks(), ElementsAre("*Net.forward:9;"));
+}
+
 TEST_F(HostLoading, ACommandIsTheUsers) {
   launch_from(app.stack({{"<module>", "<string>", 2}, {"f", "/v/site-packages/a/b.py", 3}}));
   EXPECT_THAT(stacks(), ElementsAre("*<module>:2;f:3;"));

@@ -33,7 +33,11 @@ bool may_be_program(std::string_view package) {
          std::ranges::none_of(kOthers, [&](auto other) { return package.ends_with(other); });
 }
 
-bool calls_a_module(std::string_view file, std::string_view function) {
+// The wrappers around a module's forward(), and around a compiled graph.
+bool is_torch_wrapper(std::string_view file, std::string_view function) {
+  if (file.ends_with("/_aot_autograd/runtime_wrappers.py") ||
+      file.ends_with("/_aot_autograd/utils.py"))
+    return true;
   function.remove_prefix(function.rfind('.') + 1);
   return file.ends_with("torch/nn/modules/module.py") &&
          (function == "_wrapped_call_impl" || function == "_call_impl" || function == "inner");
@@ -101,14 +105,14 @@ NamedFrame FrameNamer::other(FrameKind kind, Index function, Index file, std::ui
       {.function = clipped(function), .file = clipped(file), .line = line, .kind = kind}};
   if (kind != FrameKind::kPython && kind != FrameKind::kUnknown) return named;
   named.frame.is_users = is_users(named.frame.file);
-  if (calls_a_module(trace_.texts[named.frame.file], trace_.texts[named.frame.function]))
+  if (is_torch_wrapper(trace_.texts[named.frame.file], trace_.texts[named.frame.function]))
     named.role = Role::kPlumbing;
   // torch.compile makes a function of what follows each graph break.
   constexpr std::string_view kResumed = "torch_dynamo_resume_in_";
-  if (const std::string_view name = trace_.texts[named.frame.function];
-      name.starts_with(kResumed)) {
-    const std::string_view rest = name.substr(kResumed.size());
-    named.frame.function = texts_[std::string(rest.substr(0, rest.rfind("_at_")))];
+  const std::string_view name = trace_.texts[named.frame.function];
+  if (const std::size_t at = name.find(kResumed); at != name.npos) {
+    std::string resumed(name.substr(0, name.rfind("_at_")));
+    named.frame.function = texts_[resumed.erase(std::min(at, resumed.size()), kResumed.size())];
   }
   return named;
 }

@@ -143,8 +143,9 @@ void name_compiled_lines(const std::map<format::PartId, RecordedStacks>& parts,
       const auto fits = [&](const auto& caller) {
         return checker.is_in(frames.front(), get<0>(caller), get<1>(caller), get<2>(caller));
       };
-      if (!frames.empty() && std::ranges::all_of(file.callers, fits))
-        named.symbols[line] = std::move(frames);
+      if (frames.empty() || !std::ranges::all_of(file.callers, fits)) continue;
+      frames.front().function = get<1>(*file.callers.begin());  // with its class
+      named.symbols[line] = std::move(frames);
     }
   }
 }

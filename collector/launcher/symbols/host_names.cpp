@@ -46,9 +46,10 @@ class HostNames {
                                       " was replaced or removed during the run, so its stacks have "
                                       "offsets in place of names and lines."});
     } else if (!shown_.without_lines.empty() && shown_.files.empty()) {
-      writer.write(format::Notice{"no-host-lines", "For the lines of its host code, build " +
-                                                       name_of(shown_.without_lines) +
-                                                       " with -g too. That does not slow it."});
+      writer.write(format::Notice{
+          "no-host-lines",
+          name_of(shown_.without_lines) +
+              " has no lines for its host code. Build it with -g too, which does not slow it."});
     }
   }
 

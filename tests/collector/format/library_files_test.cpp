@@ -113,7 +113,8 @@ TEST(UserCode, OfABinaryGoesByItsSourceOrElseByTheFunction) {
   for (const char* own : {"main", "Step", "_Z4stepPf", "_ZN3Sim4stepEv", "cuda_step"})
     EXPECT_TRUE(is_users_function("/home/ann/sim", "", own)) << own;
   for (const char* linked :
-       {"", "_start", "cudaMemcpy", "libcudart_static_4d8b", "_ZNSt6thread3runEv",
+       {"", "_start", "cudaMemcpy", "_ZL25__cudaLaunchKernel_helperPv",
+        "_ZL10cudaMallocIfE9cudaErrorPPT_m", "libcudart_static_4d8b", "_ZNSt6thread3runEv",
         "_Z26__device_stub__Z5scalePffPff", "_ZN6thrust4sortEv"})
     EXPECT_FALSE(is_users_function("/home/ann/sim", "", linked)) << linked;
 }
