@@ -148,7 +148,8 @@ def test_a_launch_is_at_its_chevrons(gprof, option):
     (gprof.folder / "app.cu").write_text(STUBS)
     build(gprof.folder, "nvcc", "-g", option, "-arch=native", "app.cu", "-o", "app")
     assert lines_that_launch(traced(gprof, ["./app"])) == [("main", at, 1) for at in (5, 6, 7)]
-    assert b"__global__" not in stored_bytes(gprof.trace)
+    stored = stored_bytes(gprof.trace)
+    assert (stored.count(b"<<<1, 1>>>"), b"__global__" in stored) == (3, False)
 
 
 def test_only_the_lines_that_are_shown_are_stored_and_without_secrets(gprof, script):

@@ -26,7 +26,7 @@ struct StackSoFar {
   void enter(const std::string& path, const NamedBinary& binary, const Symbol& symbol) {
     const Symbol* caller = std::exchange(last, nullptr);
     if (caller != nullptr && format::is_launch_stub(symbol.function) &&
-        format::is_stub_of(symbol.function, caller->bare_name)) {
+        format::is_stub_of(symbol.bare_name, caller->bare_name)) {
       innermost = before;
     }
     if (!format::is_users_function(path, symbol.file, symbol.function)) return;
