@@ -67,10 +67,7 @@ class Outliner {
                  .purposes = std::vector<Purpose>(sequence.launches.size())} {}
 
   Outline take(const Hints& hints) {
-    std::erase_if(outline_.loops, [&](const TimedLoop& loop) {
-      return hints.is_within_a_step && may_be_a_layer(contents_of(sequence_, loop.typical)) &&
-             hints.is_within_a_step(loop);
-    });
+    drop_layers(hints);
     for (TimedLoop& loop : outline_.loops) find_warm_up(loop, hints);
     mark_trials();
     drop_loops_set_apart();
@@ -87,6 +84,31 @@ class Outliner {
   }
 
  private:
+  // A recording of only a step or two has no loops but those within them.
+  void drop_layers(const Hints& hints) {
+    constexpr double kNearlyAll = 0.9;
+    const auto step_of = [&](const TimedLoop& loop) {
+      return contents_of(sequence_, loop.typical);
+    };
+    const bool trains = std::ranges::count(sequence_.forms, Role::kOptimizer, &Form::role) > 0;
+    const double all = trains ? weight_in(all_) : 0;
+    const auto is_training = [&](const TimedLoop& loop) {
+      return step_of(loop).has_optimizer && step_of(loop).kernels > 1 &&
+             weight_in(loop.steady()) > (1 - kNearlyAll) * all;
+    };
+    const bool lacks_training_loop = trains && std::ranges::none_of(outline_.loops, is_training);
+    std::erase_if(outline_.loops, [&](const TimedLoop& loop) {
+      const bool is_like_a_layer = may_be_a_layer(step_of(loop));
+      if (lacks_training_loop &&
+          (is_like_a_layer || step_of(loop).has_optimizer || loop.steps() < kManySteps)) {
+        const Contents steady = contents_of(sequence_, loop.steady());
+        if (steady.weight < kNearlyAll * all || steady.has_optimizer != step_of(loop).has_optimizer)
+          return true;
+      }
+      return is_like_a_layer && hints.is_within_a_step && hints.is_within_a_step(loop);
+    });
+  }
+
   // Launches of one kernel in a row say too little about a program to set any of it apart.
   [[nodiscard]] bool has_set_up(const TimedLoop& loop) const {
     return contents_of(sequence_, loop.typical).kernels > 1;
@@ -217,8 +239,14 @@ class Outliner {
     for (const TimedLoop& loop : outline_.loops) in_loops += worth_of(loop);
     if (in_loops < kLeastShare * kernels && main->steps() < kManySteps * kManySteps) return;
     outline_.main = main - outline_.loops.data();
-    outline_.main_is_most =
-        main->weight + weight_in({main->bounds.front(), main->steady().begin}) >= kMostOfRun * all;
+    // A recording may begin and end within a step.
+    const Position part =
+        contents_of(sequence_, main->typical).is_distinctive() ? main->typical.size() : 0;
+    const Position first = main->bounds.front();
+    const Position last = main->bounds.back();
+    const double edges = weight_in({first < part ? 0 : first, main->steady().begin}) +
+                         weight_in({last, all_.end - last < part ? all_.end : last});
+    outline_.main_is_most = main->weight + edges >= kMostOfRun * all;
   }
 
   const Sequence& sequence_;

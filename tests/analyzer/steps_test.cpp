@@ -118,6 +118,10 @@ TEST(Steps, AreThoseOfTrainingAndNotItsLayers) {
   }
 }
 
+TEST(Steps, AreNotTheLayersOfTheOnlyStep) {
+  EXPECT_THAT(steps_of(1, [](Program& run, int) { run.train(); }).loops, IsEmpty());
+}
+
 TEST(Steps, AreThoseOfInferenceAndNotItsLayers) {
   for (const int count : {4, 100})
     EXPECT_EQ(steps_of(count, [](Program& run, int) { run.forward(); }).count, count);

@@ -23,18 +23,18 @@ const Step& ordinary_step(const Loop& loop, std::size_t near) {
 // The kernel whose time grew most; none if it is a copy's.
 void blame_work(const Trace& trace, Span usual, SlowStep& slow) {
   struct Growth {
-    Time time = 0;
+    double time = 0;
     const GpuOp* longest = nullptr;
   };
   std::map<Index, Growth> by_kernel;
-  const auto add = [&](Span span, Time sign) {
+  const auto add = [&](Span span, double sign) {
     const auto start = [](const GpuOp& op) { return op.span.start; };
     for (auto op = std::ranges::lower_bound(trace.ops, span.start, {}, start);
          op != trace.ops.end() && op->span.start < span.end; ++op) {
       if (trace.context_of(*op).gpu != slow.gpu) continue;
       Growth& growth = by_kernel[op->kind == OpKind::kKernel ? trace.kernel_index_of(*op) : kNone];
       const Time duration = std::min(op->span.end, span.end) - op->span.start;
-      growth.time += sign * duration;
+      growth.time += sign * static_cast<double>(duration);
       if (sign > 0 && (!growth.longest || duration > growth.longest->span.duration()))
         growth.longest = &*op;
     }
@@ -45,7 +45,7 @@ void blame_work(const Trace& trace, Span usual, SlowStep& slow) {
       std::ranges::max_element(by_kernel, {}, [](const auto& one) { return one.second.time; });
   if (most == by_kernel.end() || most->second.longest == nullptr) return;
   // Work that is spread over many kernels, as an evaluation is, has no one to blame.
-  if (most->second.time < slow.more_busy / 3) return;
+  if (most->second.time < static_cast<double>(slow.more_busy) / 3) return;
   slow.kernel = most->first;
   slow.host = user_place(trace, trace.stack_of(*most->second.longest));
 }
