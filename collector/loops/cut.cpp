@@ -194,6 +194,7 @@ Contents contents_of(const Sequence& sequence, Stretch stretch) {
 
 std::optional<Cut> cut_at(const Sequence& sequence, Stretch stretch, Anchor anchor) {
   const std::vector<Position> marks = marks_of(sequence, stretch, anchor);
+  if (marks.size() < 2) return std::nullopt;
   const std::vector<Interval> intervals = some_intervals(sequence, marks);
   const Interval* typical = &most_typical(intervals, &Contents::names);
   if (typical->contents.has_trials) return std::nullopt;
@@ -217,6 +218,7 @@ std::optional<Cut> cut_at(const Sequence& sequence, Stretch stretch, Anchor anch
           .alike = 1};
   // The last mark may belong to what follows the loop, as to the next size of a sweep.
   if (cut.tail == 0) cut.tail = likeness.length_of_last(rest_from(--run.end));
+  if (cut.tail == 0) return std::nullopt;
   cut.marks.assign(marks.begin() + (run.begin - cut.warm_up), marks.begin() + run.end + 1);
   const Likeness::Match last = likeness.match({cut.marks.back(), cut.marks.back() + cut.tail});
   cut.weight = last.weight;
