@@ -122,15 +122,20 @@ TEST_F(HostLoading, TheLineOfALaunchIsNotThatOfTheKernelsStub) {
 }
 
 TEST_F(HostLoading, AnAddressHasItsInlinedCallsOrElseItsOffset) {
-  for (const std::uint32_t id : {1001, 1002}) {
-    app.record(format::FrameRecord{
-        .id = id, .file = app.text("/src/app"), .kind = FrameKind::kNative, .address = id + 3095});
-    launch_from(id);
-  }
+  const auto frame = [&](std::uint32_t id, std::uint32_t caller, const char* binary) {
+    app.record(format::FrameRecord{.id = id,
+                                   .caller = caller,
+                                   .file = app.text(binary),
+                                   .kind = FrameKind::kNative,
+                                   .address = id});
+    return id;
+  };
+  launch_from(frame(4098, frame(4096, 0, "/src/app"), "/src/app"));
+  launch_from(frame(4097, 0, "/src/stripped"));
   app.write_from_outside(format::Strings{1, {"/src/app", "/src/app.cu", "main", "_Z4stepv"}});
   app.write_from_outside(
       std::vector<format::SymbolRecord>{{4096, 1, 3, 2, 40}, {4096, 1, 4, 2, 9}});
-  EXPECT_THAT(stacks(), ElementsAre("*main:40;*step:9;", "app+0x1001;"));
+  EXPECT_THAT(stacks(), ElementsAre("*main:40;*step:9;", "stripped+0x1001;"));
 }
 
 TEST_F(HostLoading, AnInstalledProgramIsTheUsersIfNothingElseIs) {

@@ -36,11 +36,11 @@ class FrameNamer {
   NamedFrame native(Index binary, Index function, Index source, std::uint32_t line);
   NamedFrame unnamed(Index binary, std::uint64_t address);
   NamedFrame other(format::FrameKind kind, Index function, Index file, std::uint32_t line);
+  bool is_users(Index file);
 
  private:
   void find_program(std::span<Part* const> parts);
   NamedFrame describe_native(Index binary, Index function, Index source);
-  bool is_users(Index file);
   Index clipped(Index text);
 
   const Trace& trace_;

@@ -72,6 +72,10 @@ void FrameTree::push_native(Stack& stack, const Part& part, const format::FrameR
   }
   if (!known.records.empty()) return;
   const Index function = part.text(record.function);
+  // In a program with names, what has none was linked in, as the runtime's own functions are.
+  const auto next = symbols_.lower_bound({file, 0});
+  const bool has_names = next != symbols_.end() && next->first.first == file;
+  if (function == 0 && has_names && namer_.is_users(file)) return;
   push(stack,
        function == 0 ? namer_.unnamed(file, record.address)
                      : namer_.native(file, function, record.line != 0 ? file : 0, record.line),

@@ -19,7 +19,7 @@ void name_functions(Dwfl_Module* module, SymbolsByAddress& addresses) {
     GElf_Addr start = 0;
     const char* name =
         ::dwfl_module_getsym_info(module, index, &symbol, &start, nullptr, nullptr, nullptr);
-    if (name == nullptr || GELF_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
+    if (name == nullptr || *name == 0 || GELF_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
     for (auto entry = addresses.lower_bound(start);
          entry != addresses.end() && entry->first - start < symbol.st_size; ++entry) {
       // Without the ending of a copy or a version, as in "step.cold" and "read@GLIBC_2.2.5".
