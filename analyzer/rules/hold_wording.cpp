@@ -15,18 +15,25 @@ namespace {
 constexpr std::uint32_t kLongestHotLoop = 3;  // in lines
 constexpr Time kLeastPartOfAWorker = 10;  // a line that explains the wait runs for a tenth of it
 
-// Samples fall on a tight loop's body and on its head. The head names it.
-void prefer_loop_head(const Trace& trace, Finding& finding) {
+// Samples fall on a tight loop's body and, less often, on its head. The head names it.
+void blame_loop(const RunFacts& run, const LineTally& lines, Finding& finding) {
+  lines.blame(run.trace, run.frames, finding);
   if (!finding.host) return;
-  for (HostPlace& other : finding.related) {
-    if (other.file != finding.host->file || other.line >= finding.host->line ||
-        finding.host->line - other.line > kLongestHotLoop) {
+  const HostPlace body = *finding.host;
+  std::optional<HostPlace> head;
+  for (const LineTally::Line& line : lines.lines(run.frames)) {
+    const HostPlace other = place_of(run.trace, run.trace.frames[line.line]);
+    if (other.file != body.file || other.line >= body.line ||
+        body.line - other.line > kLongestHotLoop || (head && head->line > other.line)) {
       continue;
     }
-    const std::string quote = quote_of(trace, other).value_or("");
-    if (quote.starts_with("for ") || quote.starts_with("while "))
-      return std::swap(other, *finding.host);
+    const std::string quote = quote_of(run.trace, other).value_or("");
+    if (quote.starts_with("for ") || quote.starts_with("while ")) head = other;
   }
+  if (!head) return;
+  std::erase(finding.related, *head);
+  finding.related.insert(finding.related.begin(), body);
+  finding.host = head;
 }
 
 // What the threads that it waited for ran meanwhile or, for a loader without workers, what it ran.
@@ -108,16 +115,14 @@ Advice advice_by_cause(const Hold& hold) {
 Finding finding_at(const RunFacts& run, const Hold& hold) {
   const Trace& trace = run.trace;
   Finding finding{.example = trace.place_of(hold.example), .time_at_stake = hold.idle};
-  hold.lines.blame(trace, run.frames, finding);
+  blame_loop(run, hold.lines, finding);
   finding.operation.clear();
-  prefer_loop_head(trace, finding);
 
   Finding worker;
   const LineTally workers = workers_of(run, hold);
   const std::vector<LineTally::Line> lines = workers.lines(run.frames);
   if (lines.empty() || lines.front().time < hold.idle / kLeastPartOfAWorker) return finding;
-  workers.blame(trace, run.frames, worker);
-  prefer_loop_head(trace, worker);
+  blame_loop(run, workers, worker);
   finding.message =
       fmt::format("{} at {}.",
                   hold.cause == IdleCause::kDataLoader ? "Loading spends most time"

@@ -102,6 +102,7 @@ struct Candidate {
     hold.recurs =
         hold.steps >= kLeastRecurrences &&
         (hold.cause == kDataLoader || spread * kStepsForARecurrence >= loop.count * 4 / 5);
+    if (!hold.recurs && hold.cause == kUnexplained) return false;
     if (!hold.recurs) return usual >= std::max(kLeastHoldUp, loop.median / kLeastPartOfAStep);
     // The time inside CUDA's calls has rules of its own.
     if (hold.cause < kHostCode && hold.cause != kHostRange) return false;

@@ -12,7 +12,7 @@
 namespace gprof::analyzer {
 namespace {
 
-// Any machine has a hiccup now and then.
+// Any machine has a hiccup now and then, and Python a long collection. A file is no such chance.
 constexpr std::uint64_t kLeastStepsForAWarning = 2;
 
 void add_held_steps(const RunFacts& run, std::vector<Finding>& findings) {
@@ -22,7 +22,9 @@ void add_held_steps(const RunFacts& run, std::vector<Finding>& findings) {
     Finding& finding = findings.emplace_back(finding_at(run, hold));
     const std::string awaited = awaited_in_words(hold);
     const std::string each = format_duration(hold.idle / static_cast<Time>(hold.steps));
-    finding.severity = hold.steps >= kLeastStepsForAWarning ? *severity : Severity::kNote;
+    finding.severity = hold.steps >= kLeastStepsForAWarning || hold.cause == IdleCause::kFile
+                           ? *severity
+                           : Severity::kNote;
     finding.title =
         fmt::format("in {} the GPU waits {} for {}", counted(hold.steps, "step"), each, awaited);
     finding.advice = finding.message + (finding.message.empty() ? "" : " ") + advice_on(run, hold);

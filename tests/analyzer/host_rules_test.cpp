@@ -254,6 +254,21 @@ TEST_F(HostRun, SlowCodeAfterAWaitIsOneFindingOverItsLines) {
   EXPECT_EQ(top().time_at_stake, steady_gaps() * (3 * kMs + 5 * kUs));
 }
 
+TEST_F(HostRun, CodeThatFewSamplesFindGetsItsWholeTime) {
+  for (int round = 0; round < kSteps; ++round) {
+    step();
+    wait(item);
+    // The samples between two of these find the wait each time, and are stored as one.
+    if (round % 8 == 0) {
+      app.sample(host + kMs, host + kMs, at(21));
+      app.sample(host + 5 * kMs, host + 100 * kMs, item);
+    }
+    host += 3 * kMs;
+  }
+  EXPECT_EQ(judge_lines(), "warning starved-by-host 21; note host-sync 20");
+  EXPECT_EQ(top().time_at_stake, steady_gaps() * (3 * kMs + 5 * kUs));
+}
+
 TEST_F(HostRun, ACheckpointIsASlowStepAndCollectionsAreAnother) {
   const std::uint32_t save = at(30, {in_torch("serialization.py", "save")});
   for (int round = 0; round < kSteps; ++round) {
@@ -265,7 +280,7 @@ TEST_F(HostRun, ACheckpointIsASlowStepAndCollectionsAreAnother) {
       spend(save, 10 * kMs, HostState::kWaitsForFile);
     }
   }
-  EXPECT_EQ(judge_lines(), "warning slow-step 21; note slow-step 30");
+  EXPECT_EQ(judge_lines(), "warning slow-step 21; warning slow-step 30");
   EXPECT_THAT(top().title, HasSubstr("garbage collection"));
   EXPECT_EQ(loaded.analysis.findings[1].time_at_stake, 80 * kMs + 5 * kUs);
 }

@@ -1,6 +1,9 @@
 #include "analyzer/stats/host/idle_slices.h"
 
 #include <algorithm>
+#include <bit>
+#include <map>
+#include <tuple>
 
 #include "analyzer/stats/first_launch.h"
 #include "analyzer/stats/host/gap_examiner.h"
@@ -169,11 +172,17 @@ class GapCutter {
                            .cause = frames_.activity(upcoming) == IdleCause::kCompiling
                                         ? IdleCause::kCompiling
                                         : IdleCause::kHostCode};
-    const std::span<const HostSample> samples = history_.samples_in(thread, span);
-    if (samples.empty() && master != kNone &&
-        history_.last_call(master, span.end) > history_.last_call(thread, span.start)) {
-      return follow(master, span, kNone);
+    const ApiCall* last = history_.last_call(thread, span.start);
+    const Index previous = last == nullptr ? kNone : trace_.stack_of(*last);
+    std::span<const HostSample> samples = history_.samples_in(thread, span);
+    if (samples.size() == 1 && passes_over(samples.front(), span, previous, upcoming)) samples = {};
+    if (samples.empty() && master != kNone) {
+      const ApiCall* masters = history_.last_call(master, span.end);
+      if (masters != nullptr && (last == nullptr || masters->span.start > last->span.start))
+        return follow(master, span, kNone);
     }
+    if (const HostSample* like = stand_in(samples, span, previous, upcoming))
+      return put_sampled(*like, span, unseen, span.duration(), kNone);
     Time reached = span.start;
     for (std::size_t at = 0; at < samples.size(); ++at) {
       const Span seen = samples[at].span;
@@ -188,6 +197,37 @@ class GapCutter {
       reached = own.end;
     }
     put_unseen(unseen, {reached, span.end}, span.duration());
+  }
+
+  // Samples that find a thread in the same call, step after step, are stored as one. It says
+  // nothing of the code between those calls, which they all missed.
+  [[nodiscard]] bool passes_over(const HostSample& sample, Span span, Index previous,
+                                 Index upcoming) const {
+    const Index line = frames_.line(sample.frame);
+    return sample.span.start < span.start && sample.span.end > span.end && line != kNone &&
+           line == frames_.line(previous) && line != frames_.line(upcoming);
+  }
+
+  // For a stretch without samples, the last one from a stretch of about its length between the same
+  // two calls. So code that runs in every step gets its whole time, however seldom it is sampled.
+  const HostSample* stand_in(std::span<const HostSample> samples, Span span, Index previous,
+                             Index upcoming) {
+    const Time length = span.duration();
+    if (trace_.samples.empty() || length < kShortestExaminedGap || length > 2 * kSampleReach)
+      return nullptr;
+    const auto scale = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(length)));
+    if (!samples.empty()) {
+      const auto middle = std::find_if(
+          samples.begin(), samples.end() - 1,
+          [&](const HostSample& one) { return one.span.end >= span.start + length / 2; });
+      if (frames_.line(middle->frame) != kNone) recent_[{previous, upcoming, scale}] = &*middle;
+      return nullptr;
+    }
+    for (const int near : {scale, scale + 1, scale - 1}) {
+      if (const auto found = recent_.find({previous, upcoming, near}); found != recent_.end())
+        return found->second;
+    }
+    return nullptr;
   }
 
   // `stretch` is the whole time between the two calls.
@@ -228,6 +268,7 @@ class GapCutter {
   std::vector<SpanSet> loading_;  // by thread
   FrameFacts frames_;
   ThreadHistory history_;
+  std::map<std::tuple<Index, Index, int>, const HostSample*> recent_;  // for stand_in()
 
   // Of the gap being cut.
   SliceWriter* out_ = nullptr;

@@ -81,10 +81,10 @@ std::span<const Index> ThreadHistory::calls_from(Index thread, Time time) const 
   return {first, own.end()};
 }
 
-Time ThreadHistory::last_call(Index thread, Time time) const {
+const ApiCall* ThreadHistory::last_call(Index thread, Time time) const {
   const std::vector<Index>& own = calls_[thread];
   const std::size_t before = own.size() - calls_from(thread, time).size();
-  return before == 0 ? kNoTime : trace_.calls[own[before - 1]].span.start;
+  return before == 0 ? nullptr : &trace_.calls[own[before - 1]];
 }
 
 std::span<const HostSample> ThreadHistory::samples_in(Index thread, Span span) const {

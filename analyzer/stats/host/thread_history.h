@@ -16,8 +16,8 @@ class ThreadHistory {
 
   // Positions in Trace::calls, from the first call that ends after `time`. O(log n).
   [[nodiscard]] std::span<const Index> calls_from(Index thread, Time time) const;
-  // The start of its last call before `time`, or kNoTime.
-  [[nodiscard]] Time last_call(Index thread, Time time) const;
+  // Its last call that had ended by then, or null.
+  [[nodiscard]] const ApiCall* last_call(Index thread, Time time) const;
   // Those that were taken within `span`. O(log n).
   [[nodiscard]] std::span<const HostSample> samples_in(Index thread, Span span) const;
   // The thread that the process began with, or else the one with most calls.
