@@ -67,8 +67,8 @@ Advice advice_by_cause(const Hold& hold) {
                                        "persistent_workers=True; else raise its prefetch_factor."};
     case IdleCause::kGarbageCollection:
       return {
-          "Leave gc.collect() out of the loop, and call gc.freeze() after set-up, so that "
-          "Python's own collections have less to visit."};
+          "Call gc.freeze() after set-up, so that Python's collector has less to visit, and leave "
+          "any gc.collect() out of the loop."};
     case IdleCause::kCompiling:
       return {.cuda = "Compile every kernel once, before the loop, and keep the result.",
               .python =

@@ -45,14 +45,17 @@ Index stack_to_blame(const FrameFacts& frames, const IdleSlice& slice) {
 }
 
 HoldKey key_of(const RunFacts& run, const IdleSlice& slice, Index line) {
-  // The collector runs at whichever line happens to allocate.
-  if (slice.cause == IdleCause::kGarbageCollection) return {.cause = slice.cause};
+  // The collector runs at whichever line happens to allocate, and any line may lose the GIL.
+  if (slice.cause == IdleCause::kGarbageCollection || slice.cause == IdleCause::kGil)
+    return {.cause = slice.cause};
   const Frame& frame = run.trace.frames[line];
   HoldKey key{frame.file, frame.function, frame.line, slice.cause, false, slice.is_before_frame};
   if (slice.cause == IdleCause::kDataLoader || slice.cause == IdleCause::kCompiling) return key;
   const std::optional<std::uint32_t> calling = run.last_calling_line(frame);
   key.line = calling.value_or(0);
-  key.makes_calls = calling == frame.line;
+  // The calls of backward() are made by another thread.
+  key.makes_calls =
+      calling == frame.line || run.frames.activity(slice.frame) == IdleCause::kHostCode;
   // One line may be a whole training loop, so its waits stay apart from its computing and its
   // calls.
   if (run.frames.activity(slice.frame) == IdleCause::kFile) {

@@ -4,7 +4,6 @@
 #include <array>
 #include <functional>
 #include <string_view>
-#include <tuple>
 #include <utility>
 
 #include "analyzer/stats/statistics.h"
@@ -40,6 +39,12 @@ bool is_symptom(const Finding& finding, const Finding& fault) {
          std::ranges::count(kSymptoms, std::pair(fault.rule, finding.rule)) > 0;
 }
 
+// One line may run in several loops, feed several GPUs, or wait for one worker in two ways.
+bool is_same_fault(const Finding& one, const Finding& other) {
+  if (!one.host || one.host != other.host || one.rule != other.rule) return false;
+  return one.advice == other.advice || (!one.related.empty() && one.related == other.related);
+}
+
 }  // namespace
 
 void drop_symptoms(std::vector<Finding>& findings) {
@@ -50,11 +55,8 @@ void drop_symptoms(std::vector<Finding>& findings) {
   for (const Finding& finding : findings) {
     if (std::ranges::any_of(findings, [&](const Finding& one) { return is_symptom(finding, one); }))
       continue;
-    // One line may run in several loops, or feed several GPUs.
-    const auto same = std::ranges::find_if(kept, [&](const Finding& one) {
-      return finding.host && std::tie(one.rule, one.host, one.advice) ==
-                                 std::tie(finding.rule, finding.host, finding.advice);
-    });
+    const auto same =
+        std::ranges::find_if(kept, [&](const Finding& one) { return is_same_fault(finding, one); });
     if (same == kept.end()) {
       kept.push_back(finding);
     } else {

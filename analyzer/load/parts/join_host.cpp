@@ -68,7 +68,8 @@ std::unordered_map<std::uint32_t, std::uint32_t> HostJoiner::join_samples() {
         ++trace_.invalid_times;
         continue;
       }
-      const Span span{on_axis(record.start), on_axis(record.end)};
+      // A lone sample is an instant, and code that moves from line to line has no others.
+      const Span span{on_axis(record.start), on_axis(std::max(record.end, record.start + 1))};
       if (span.duration() <= 0) continue;
       if (record.child != 0) children[record.thread] = record.child;
       const bool is_known = record.state <= format::HostState::kSleeping;

@@ -16,6 +16,8 @@ namespace {
 constexpr Time kLongestLeadUp = 2'000'000;
 // How far before and after it a sample speaks for its thread.
 constexpr Time kSampleReach = 25'000'000;
+// A busy machine holds the sampler up. Samples that agree speak for longer between them.
+constexpr Time kReachInAgreement = 250'000'000;
 
 IdleCause cause_of_state(format::HostState state, std::optional<IdleCause> activity) {
   using enum format::HostState;
@@ -184,19 +186,26 @@ class GapCutter {
     if (const HostSample* like = stand_in(samples, span, previous, upcoming))
       return put_sampled(*like, span, unseen, span.duration(), kNone);
     Time reached = span.start;
+    Time reach = kSampleReach;
     for (std::size_t at = 0; at < samples.size(); ++at) {
       const Span seen = samples[at].span;
-      const Time limit = at + 1 == samples.size()
-                             ? span.end
-                             : seen.end + (samples[at + 1].span.start - seen.end) / 2;
-      const Time start = std::max(reached, seen.start - kSampleReach);
-      const Span own{start,
-                     std::max(start, limit - std::max<Time>(0, limit - seen.end - kSampleReach))};
+      const bool is_last = at + 1 == samples.size();
+      const Time limit =
+          is_last ? span.end : seen.end + (samples[at + 1].span.start - seen.end) / 2;
+      const Time start = std::max(reached, seen.start - reach);
+      reach = !is_last && agree(samples[at], samples[at + 1]) ? kReachInAgreement : kSampleReach;
+      const Span own{start, std::max(start, limit - std::max<Time>(0, limit - seen.end - reach))};
       put_unseen(unseen, {reached, start}, span.duration());
       put_sampled(samples[at], own, unseen, span.duration(), master);
       reached = own.end;
     }
     put_unseen(unseen, {reached, span.end}, span.duration());
+  }
+
+  [[nodiscard]] bool agree(const HostSample& one, const HostSample& other) const {
+    return frames_.line(one.frame) == frames_.line(other.frame) &&
+           cause_of_state(one.state, frames_.activity(one.frame)) ==
+               cause_of_state(other.state, frames_.activity(other.frame));
   }
 
   // Samples that find a thread in the same call, step after step, are stored as one. It says

@@ -7,8 +7,8 @@
 namespace gprof::analyzer {
 namespace {
 
-// A lone sample has no length, and stands for about so long.
-constexpr Time kSampleLength = 1'000'000;
+// A worker's samples are about so far apart, and a lone one stands for as long.
+constexpr Time kSampleLength = 5'000'000;
 constexpr Time kLeastPartOfAWait = 10;           // a line that explains one runs for a tenth of it
 constexpr std::size_t kMostOtherSamples = 4096;  // to look at for one stretch
 
