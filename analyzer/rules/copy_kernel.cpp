@@ -3,6 +3,9 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <tuple>
+#include <utility>
 
 #include "analyzer/rules/copy_operators.h"
 #include "analyzer/rules/line_work.h"
@@ -86,6 +89,26 @@ CopyReasonNumber reason_for_copy(CopyKernel kernel, const StackFacts& stack, Cop
   return kernel == CopyKernel::kCast || called == CopyOperator::kCast ? kCasts : kReorders;
 }
 
+// A backward pass undoes a line's own copies with others like them. Its stack need not say which
+// operator each is for, and autocast's casts have theirs too, so they are matched by their length.
+class ForwardCopies {
+ public:
+  CopyReasonNumber reason_for(CopyKernel kernel, const StackFacts& stack, CopyOperator called,
+                              Time time) {
+    const CopyReasonNumber reason = reason_for_copy(kernel, stack, called);
+    if (stack.author != Author::kUser) return reason;
+    auto& [longest, its_reason] = longest_[{stack.user, kernel}];
+    if (stack.is_backward)
+      return reason == kInsideOperator && time / 3 < longest ? its_reason : reason;
+    if (reason != kInsideOperator && time > longest)
+      std::tie(longest, its_reason) = std::tie(time, reason);
+    return reason;
+  }
+
+ private:
+  std::map<std::pair<Index, CopyKernel>, std::pair<Time, CopyReasonNumber>> longest_;
+};
+
 std::vector<Finding> find_copy_kernels(const RunFacts& run) {
   const Trace& trace = run.trace;
   if (trace.frames.empty()) return {};
@@ -95,17 +118,18 @@ std::vector<Finding> find_copy_kernels(const RunFacts& run) {
   if (std::ranges::count(kernels, CopyKernel::kNone) == std::ssize(kernels)) return {};
 
   WorkByLine lines(run);
+  ForwardCopies forward;
   const GpuOp* first_for_convolution = nullptr;
   lines.for_each_op([&](const GpuOp& op, const StackFacts& stack) {
     if (op.kind != OpKind::kKernel || stack.user == kNone || !lines.stacks.is_pytorch(stack))
       return;
     const CopyKernel kernel = kernels[trace.kernel_index_of(op)];
     if (kernel == CopyKernel::kNone) return;
+    const Time time = trace.work_of(op).duration();
     const CopyReasonNumber reason =
-        reason_for_copy(kernel, stack, copy_operator(trace.texts[stack.called]));
+        forward.reason_for(kernel, stack, copy_operator(trace.texts[stack.called]), time);
     // One change mends all the convolutions, so the first stands for them.
     if (reason == kForConvolution && first_for_convolution == nullptr) first_for_convolution = &op;
-    const Time time = trace.work_of(op).duration();
     lines.add(reason == kForConvolution ? *first_for_convolution : op, reason, 1, time, time);
   });
   return lines.findings(

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "analyzer/rules/copy_operators.h"
 #include "analyzer/rules/line_work.h"
@@ -51,13 +52,14 @@ constexpr auto kRowReasons = std::to_array<RowReason>(
       "them with torch.topk."}});
 
 // What a kernel can be part of.
-enum class RowPart : std::uint8_t { kNone, kArithmetic, kCopy, kSort };
+enum class RowPart : std::uint8_t { kNone, kArithmetic, kCopy };
 
 RowPart row_part_of(const Kernel& kernel) {
   // What a compiler generated is fused already.
   if (!is_library_kernel(kernel) || kernel.name.starts_with("triton_")) return RowPart::kNone;
   const std::string name = in_small_letters(split_name(kernel.name).qualified);
-  if (has_any(name, {"sort"})) return RowPart::kSort;
+  // These move data between tensors, as into a cache, and are no step of a formula.
+  if (has_any(name, {"index_elementwise", "scatter"})) return RowPart::kNone;
   const WorkKind kind = kind_of(kernel);
   if (kind == WorkKind::kCopy) return RowPart::kCopy;
   const bool is_simple =
@@ -68,20 +70,22 @@ RowPart row_part_of(const Kernel& kernel) {
 // Kernels that follow each other on one stream, from one call of one function of the user's.
 class KernelRow {
  public:
-  KernelRow(const Trace& trace, WorkByLine& lines) : trace_(&trace), lines_(&lines) {}
+  // `blamed` gathers the frames of the user's that have a row in their forward pass.
+  KernelRow(const Trace& trace, WorkByLine& lines, std::set<Index>& blamed)
+      : trace_(&trace), lines_(&lines), blamed_(&blamed) {}
 
   void add(const GpuOp& op, const StackFacts& stack, RowReasonNumber reason) {
     const Frame& frame = trace_->frames[stack.user];
     // A function's own arithmetic may take several lines.
     const Source source{frame.caller, frame.function, reason == kOwnArithmetic ? 0 : frame.line,
-                        reason};
+                        reason, stack.is_backward};
     if (source != source_ || ops_.size() == kLongestRow) close();
     source_ = source;
     ops_.push_back(&op);
   }
 
   void close() {
-    if (ops_.size() >= kShortestRow) {
+    if (const GpuOp* line = ops_.size() >= kShortestRow ? line_to_blame() : nullptr) {
       Time time = 0;
       Time gaps = 0;
       for (std::size_t at = 0; at < ops_.size(); ++at) {
@@ -92,7 +96,7 @@ class KernelRow {
       }
       Time stake = time - fused_time();
       add_capped(stake, gaps);
-      lines_->add(busiest_line(), source_.reason, ops_.size(), time, stake);
+      lines_->add(*line, source_.reason, ops_.size(), time, stake);
     }
     ops_.clear();
   }
@@ -103,6 +107,7 @@ class KernelRow {
     Index function = 0;
     std::uint32_t line = 0;
     RowReasonNumber reason = kOwnArithmetic;
+    bool is_backward = false;
 
     bool operator==(const Source&) const = default;
   };
@@ -150,8 +155,21 @@ class KernelRow {
             })->second.second;
   }
 
+  // Null for the backward pass of two or three operators, which is a row however they are written.
+  const GpuOp* line_to_blame() {
+    if (!source_.is_backward) {
+      const GpuOp& busiest = busiest_line();
+      blamed_->insert(lines_->stacks.of(busiest).user);
+      return &busiest;
+    }
+    const auto forward = std::ranges::find_if(
+        ops_, [&](const GpuOp* op) { return blamed_->contains(lines_->stacks.of(*op).user); });
+    return forward == ops_.end() ? nullptr : *forward;
+  }
+
   const Trace* trace_;
   WorkByLine* lines_;
+  std::set<Index>* blamed_;
   Source source_;
   std::vector<const GpuOp*> ops_;
 };
@@ -160,11 +178,14 @@ std::optional<RowReasonNumber> reason_for_row(RowPart part, const StackFacts& st
                                               std::string_view called) {
   if (stack.author == Author::kUser && (called == "aten::sort" || called == "aten::argsort"))
     return kSorting;
-  if (part == RowPart::kNone || part == RowPart::kSort) return std::nullopt;
+  if (part == RowPart::kNone) return std::nullopt;
   if (stack.in_optimizer && stack.author != Author::kPackage) return kOptimizersLoop;
-  // A loss is one call already, and the user did not ask for autocast's copies.
-  if (has_any(called, {"_loss"}) ||
-      (part == RowPart::kCopy && copy_operator(called) == CopyOperator::kOther && !called.empty()))
+  // A loss or attention is one call already.
+  if (has_any(called, {"_loss", "Loss"}) || stack.operator_kind != WorkKind::kOther)
+    return std::nullopt;
+  // A change of layout is for copy-kernel, and the user did not ask for autocast's casts.
+  const CopyOperator copy = copy_operator(called);
+  if (part == RowPart::kCopy && copy != CopyOperator::kCast && copy != CopyOperator::kJoin)
     return std::nullopt;
   return stack.author == Author::kUser ? kOwnArithmetic : kModelsArithmetic;
 }
@@ -178,7 +199,8 @@ std::vector<Finding> find_unfused_kernels(const RunFacts& run) {
   if (std::ranges::count(parts, RowPart::kNone) == std::ssize(parts)) return {};
 
   WorkByLine lines(run);
-  std::vector<KernelRow> rows(trace.streams.size(), KernelRow(trace, lines));
+  std::set<Index> blamed;
+  std::vector<KernelRow> rows(trace.streams.size(), KernelRow(trace, lines, blamed));
   lines.for_each_op([&](const GpuOp& op, const StackFacts& stack) {
     if (op.kind == OpKind::kMemset) return;  // a reduction or a sort clears its counters
     std::optional<RowReasonNumber> reason;

@@ -93,7 +93,7 @@ struct Draft {
     if (is_library && parts.qualified.ends_with("gemvx::kernel")) base = "gemv";
     if (is_library && parts.qualified.starts_with("at::")) {
       // An integer type may be merely that of its indices.
-      if (std::string type = torch_type(parts); has_any(type, {"f"}))
+      if (std::string type = torch_type(parts); has_any(type, {"f", "B"}))
         hints.push_back(std::move(type));
     }
     words = std::move(parts.words);

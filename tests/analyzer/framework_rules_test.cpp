@@ -35,6 +35,10 @@ StackEntry own_line(std::uint32_t line) {
   return {"forward", "/src/model.py", line};
 }
 
+StackEntry backward_node(const std::string& name) {
+  return {.function = name, .kind = format::FrameKind::kBackward};
+}
+
 StackEntry installed(const std::string& file) {
   return {"forward", "/env/lib/python3.12/site-packages/" + file, 1};
 }
@@ -47,7 +51,11 @@ struct Training {
   }
 
   void add(const std::string& kernel, std::uint64_t microseconds, const Entries& stack) {
-    work.emplace_back(app.shape(kernel), microseconds * kUs, app.stack(stack));
+    auto& [line, frame] = last_line;
+    if (std::exchange(line, stack.front().line) != stack.front().line)
+      frame = app.stack({stack.front()});
+    work.emplace_back(app.shape(kernel), microseconds * kUs,
+                      app.stack({stack.begin() + 1, stack.end()}, frame));
   }
 
   // In each step, for as many steps as `lifetime` says; 0 is for good.
@@ -97,6 +105,7 @@ struct Training {
 
   GeneratedTrace generated;
   GeneratedProcess& app;
+  std::pair<std::uint32_t, std::uint32_t> last_line;  // and its frame, which its launches share
   std::vector<std::tuple<format::LaunchShape, std::uint64_t, std::uint32_t>> work;
   Loaded loaded;
 };
@@ -106,7 +115,7 @@ TEST(NoTensorCores, BlamesTheForwardLineForBothPasses) {
   const Entries forward = {own_line(7), installed("torch/nn/modules/linear.py"),
                            torch_operator("aten::linear")};
   Entries backward = forward;
-  backward.push_back({.function = "MmBackward0", .kind = format::FrameKind::kBackward});
+  backward.push_back(backward_node("MmBackward0"));
   job.add(kSgemm, 400, forward);
   job.add(kSgemm, 800, backward);
   job.add(kSgemm, 10, {own_line(8), torch_operator("aten::mm")});
@@ -161,6 +170,31 @@ TEST(CopyKernel, WarnsOfTheCopiesThatTheLineAskedFor) {
   EXPECT_NEAR(job.microseconds_at_stake(), 100, 1);
 }
 
+TEST(CopyKernel, ABackwardCopyCountsIfItUndoesTheLinesOwn) {
+  Training job;
+  const std::string cast = elementwise("bfloat16_copy_kernel_cuda");
+  job.add(cast, 200, {own_line(7), torch_operator("aten::to")});
+  job.add(cast, 150, {own_line(7), backward_node("ToCopyBackward0")});
+  job.add(cast, 2, {own_line(8), torch_operator("aten::to")});
+  job.add(cast, 300, {own_line(8), backward_node("ToCopyBackward0")});
+  ASSERT_EQ(job.judge(), "warning copy-kernel 7; note copy-kernel 8");
+  EXPECT_NEAR(job.microseconds_at_stake(), 200 + 150, 1);
+}
+
+TEST(UnfusedKernels, ABackwardRowCountsOnlyForALineWithAForwardOne) {
+  Training job;
+  for (const std::uint32_t line : {7, 8}) {
+    for (const std::string functor : {"pow_kernel", "add_kernel", "MulFunctor", "tanh_kernel"}) {
+      if (line == 7 || functor == "MulFunctor")
+        job.add(elementwise(functor), 20, {own_line(line), torch_operator("aten::any")});
+    }
+    for (const char* functor : {"tanh_kernel", "MulFunctor", "add_kernel", "pow_kernel"})
+      job.add(elementwise(functor), 30, {own_line(line), backward_node("AnyBackward0")});
+  }
+  ASSERT_EQ(job.judge(), "warning unfused-kernels 7");
+  EXPECT_NEAR(job.microseconds_at_stake(), 3 * 20 + 3 * 30, 1);
+}
+
 TEST(UnfusedKernels, ARowMayTakeSeveralLinesOfOneFunction) {
   Training job;
   job.add(elementwise("pow_kernel"), 30, {own_line(7), torch_operator("aten::pow")});
@@ -169,6 +203,29 @@ TEST(UnfusedKernels, ARowMayTakeSeveralLinesOfOneFunction) {
   job.add(elementwise("MulFunctor"), 40, {own_line(9), torch_operator("aten::mul")});
   ASSERT_EQ(job.judge(), "warning unfused-kernels 8");
   EXPECT_NEAR(job.microseconds_at_stake(), 30 + 3 * 20, 1);
+}
+
+TEST(UnfusedKernels, CopiesOfSeveralTensorsAreNoRow) {
+  Training job;
+  for (const std::uint32_t line : {7, 8})
+    job.add(
+        "void at::native::index_elementwise_kernel<4, at::native::index_copy_kernel_impl<float> "
+        ">(long)",
+        3, {own_line(line), torch_operator("aten::index_copy_")});
+  for (const std::uint32_t line : {9, 10})
+    job.add(elementwise("direct_copy_kernel_cuda"), 60 - line,
+            {own_line(line), torch_operator("aten::repeat_interleave")});
+  EXPECT_EQ(job.judge(), "warning copy-kernel 9; warning copy-kernel 10");
+}
+
+TEST(UnfusedKernels, ASortIsToldOfTopk) {
+  Training job;
+  for (const char* pass : {"Histogram", "ExclusiveSum", "Onesweep", "Onesweep"})
+    job.add(std::string("at_cuda_detail::cub::DeviceRadixSort") + pass, 20,
+            {own_line(7), torch_operator("aten::sort")});
+  job.add(elementwise("MulFunctor"), 2, {own_line(8), torch_operator("aten::mul")});
+  ASSERT_EQ(job.judge(), "note unfused-kernels 7");
+  EXPECT_THAT(job.top().advice, HasSubstr("topk"));
 }
 
 TEST(UnfusedKernels, ALoopOverLargeTensorsHasNothingToGain) {
@@ -250,14 +307,15 @@ TEST(OutOfMemory, IsSaidFirstWithWhoHeldWhat) {
 }
 
 TEST(OutOfMemory, AWorkspaceThatCudnnDidWithoutIsNone) {
-  for (const std::string called : {"aten::conv2d", "aten::empty"}) {
+  // The product at line 1 follows at once.
+  for (const std::uint32_t line : {1, 2}) {
     Training job;
     job.app.refuse(kStepTime / 2, 1024 * kMiB,
-                   job.app.stack({own_line(2), torch_operator(called)}));
+                   line == 1 ? std::get<2>(job.work.front()) : job.app.stack({own_line(line)}));
     job.judge();
     const std::optional<MemoryRefusal>& refusal = job.loaded.analysis.memory.refusal;
-    EXPECT_EQ(refusal && refusal->went_on, called == "aten::empty");
-    EXPECT_EQ(refusal.has_value(), called == "aten::empty");
+    EXPECT_EQ(refusal.has_value(), line == 2);
+    EXPECT_EQ(refusal && refusal->went_on, line == 2);
   }
 }
 

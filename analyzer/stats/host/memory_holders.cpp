@@ -13,7 +13,6 @@
 #include "analyzer/stats/host/frame_facts.h"
 #include "analyzer/stats/host/memory_growth.h"
 #include "analyzer/stats/host/place_wording.h"
-#include "analyzer/stats/kinds/stack_facts.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 
@@ -51,30 +50,41 @@ std::vector<RefusedBlock> refused_calls(const Trace& trace) {
   return refused;
 }
 
+// A library may ask for more than it needs and make do with less, as cuDNN does for its workspace.
+// The same call of Python then goes on to launch its work.
+bool is_seen_by_user(const Trace& trace, const RefusedBlock& block) {
+  const Index user = user_frame(trace, block.frame);
+  if (user == kNone) return false;
+  if (!block.is_pooled) return trace.frames[user].kind == format::FrameKind::kNative;
+  const auto next =
+      std::find_if(std::ranges::lower_bound(trace.ops, block.time, {},
+                                            [](const GpuOp& op) { return op.span.start; }),
+                   trace.ops.end(), [&](const GpuOp& op) {
+                     return op.call != kNone && trace.context_of(op).process == block.process &&
+                            trace.calls[op.call].span.start > block.time;
+                   });
+  return next == trace.ops.end() ||
+         innermost(trace, trace.stack_of(*next), format::FrameKind::kPython) !=
+             innermost(trace, block.frame, format::FrameKind::kPython);
+}
+
 struct ChosenRefusal {
   RefusedBlock block;
   bool went_on = false;
 };
 
-// The one that ended a process, or else the first that the user's code saw. A library asks for more
-// than it needs and makes do with less, as cuDNN does for its workspace.
+// The one that ended a process, or else the first that the user's code saw.
 std::optional<ChosenRefusal> choose_refusal(const Trace& trace,
                                             const std::vector<std::vector<Time>>& launches) {
   std::vector<RefusedBlock> refused = refused_calls(trace);
   refused.insert(refused.begin(), trace.refused_blocks.begin(), trace.refused_blocks.end());
-  if (refused.empty()) return std::nullopt;
-  const Stacks stacks(trace);
   std::optional<ChosenRefusal> chosen;
   for (const RefusedBlock& block : refused) {
     const std::vector<Time>& last = launches[block.process];
     const bool went_on = last.size() == kLaunchesOfGoingOn && last.back() > block.time;
-    const StackFacts& stack = stacks.of(block.frame);
-    const bool is_seen =
-        stack.user != kNone && stack.operator_kind != WorkKind::kConvolution &&
-        (block.is_pooled || trace.frames[stack.user].kind == format::FrameKind::kNative);
     if (!went_on && (!chosen || chosen->went_on || chosen->block.process == block.process)) {
       chosen = {block, false};
-    } else if (!chosen && is_seen) {
+    } else if (!chosen && is_seen_by_user(trace, block)) {
       chosen = {block, true};
     }
   }

@@ -53,12 +53,13 @@ Stacks::Stacks(const Trace& trace) : trace_(trace) {
       facts = {.user = static_cast<Index>(facts_.size()), .in_optimizer = facts.in_optimizer};
     } else if (frame.kind == FrameKind::kOperator) {
       uses_pytorch_ = true;
-      if (facts.called == 0 && !facts.is_backward) facts.called = frame.function;
+      if (facts.called == 0) facts.called = frame.function;
       if (has_any(function, {"convolution", "conv1d", "conv2d", "conv3d"}))
         facts.operator_kind = WorkKind::kConvolution;
       if (has_any(function, {"scaled_dot_product", "_attention_"}))
         facts.operator_kind = WorkKind::kAttention;
     } else if (frame.kind == FrameKind::kBackward) {
+      if (facts.called == 0) facts.called = frame.function;
       facts.is_backward = true;
       facts.in_optimizer = false;
     } else if (frame.kind == FrameKind::kPython) {

@@ -19,7 +19,7 @@ enum class Author : std::uint8_t {
 struct StackFacts {
   Index user = kNone;  // in Trace::frames
   // The rest, but for `in_optimizer`, is about the frames inside that one.
-  Index called = 0;  // the outermost operator, in Trace::texts; 0 if unknown
+  Index called = 0;  // the outermost operator or node of autograd, in Trace::texts
   WorkKind operator_kind = WorkKind::kOther;  // a convolution or attention
   Author author = Author::kUser;
   bool is_backward = false;
