@@ -82,7 +82,7 @@ void RunFlames::count() {
         return stack_times(document, range, steady);
       },
       [this](std::shared_ptr<const analyzer::StackTimes> times) {
-        QString absence = "There is no such time in this part of the run.";
+        QString absence = "This part of the run has none.";
         if (!document_.analysis.times.has_idle_times) {
           absence = "Not measured: the file does not have these times.";
         }

@@ -14,7 +14,7 @@
 namespace gprof::analyzer {
 namespace {
 
-constexpr Time kLongestGapInSamples = 5'000'000;
+constexpr Time kLongestGapInSamples = 50'000'000;
 constexpr Time kShortestIdleStretch = 50'000;  // a launch-bound run has a shorter one per launch
 constexpr std::size_t kMostCallers = 10;
 
@@ -117,37 +117,56 @@ class StretchFinder {
     return callers;
   }
 
+  // A sample speaks for its thread up to halfway to the next, unless that is far off.
+  [[nodiscard]] Span reach_of(std::size_t at) const {
+    const std::vector<HostSample>& samples = trace_.samples;
+    const auto border = [&](std::size_t next, Time otherwise) {
+      if (next == 0 || next == samples.size()) return otherwise;
+      const HostSample& last = samples[next - 1];
+      const Time gap = samples[next].span.start - last.span.end;
+      const bool joins =
+          last.thread == samples[next].thread && last.span.valid() && gap <= kLongestGapInSamples;
+      return joins ? last.span.end + gap / 2 : otherwise;
+    };
+    return {border(at, samples[at].span.start), border(at + 1, samples[at].span.end)};
+  }
+
+  // A library's helper, which makes no CUDA call and runs none of the user's code, is left out. Any
+  // other thread without calls, such as a data loader's, gets only the innermost of its callers.
   void add_samples() {
-    ByOwner drafts;
-    std::vector<std::size_t> open;  // the callers of the last sample
-    const HostSample* last = nullptr;
+    if (trace_.samples.empty()) return;
+    std::vector<bool> has_calls(trace_.threads.size());
+    for (const ApiCall& call : trace_.calls) has_calls[call.thread] = true;
+    std::vector<bool> matters = has_calls;
     for (const HostSample& sample : trace_.samples) {
-      // A thread that waits with no stack is one of a library's idle helpers.
-      if (!sample.span.valid() ||
-          (sample.frame == kNone && sample.state != format::HostState::kRunning)) {
-        continue;
-      }
+      if (user_of(sample.frame) != kNone) matters[sample.thread] = true;
+    }
+    ByOwner drafts;
+    std::vector<std::size_t> open;   // the callers of the last sample
+    std::pair<Index, Time> reached;  // its thread and its end
+    for (std::size_t at = 0; at < trace_.samples.size(); ++at) {
+      const HostSample& sample = trace_.samples[at];
+      if (!sample.span.valid() || !matters[sample.thread]) continue;
       std::vector<Stretch>& own = drafts[{trace_.threads[sample.thread].process, sample.thread}];
-      if (last == nullptr || last->thread != sample.thread ||
-          sample.span.start - last->span.end > kLongestGapInSamples) {
-        open.clear();
-      }
-      last = &sample;
-      const std::vector<Index>& callers = callers_of(user_of(sample.frame));
+      const Span span = reach_of(at);
+      if (reached != std::pair(sample.thread, span.start)) open.clear();
+      reached = {sample.thread, span.end};
+      std::span<const Index> callers = callers_of(user_of(sample.frame));
+      if (!has_calls[sample.thread] && !callers.empty()) callers = callers.last(1);
       std::size_t same = 0;
       while (same < std::min(open.size(), callers.size()) &&
              own[open[same]].subject == callers[same]) {
-        own[open[same++]].span.end = sample.span.end;
+        own[open[same++]].span.end = span.end;
       }
       open.resize(same);
-      for (const Index caller : std::span(callers).subspan(same)) {
+      for (const Index caller : callers.subspan(same)) {
         open.push_back(own.size());
-        own.push_back(Stretch{sample.span, caller, 0, StretchKind::kCaller});
+        own.push_back(Stretch{span, caller, 0, StretchKind::kCaller});
       }
       if (callers.empty() || callers.back() != sample.frame ||
           sample.state != format::HostState::kRunning) {
-        own.push_back(Stretch{sample.span, sample.frame, static_cast<Index>(sample.state),
-                              StretchKind::kSample});
+        own.push_back(
+            Stretch{span, sample.frame, static_cast<Index>(sample.state), StretchKind::kSample});
       }
     }
     keep(StretchKind::kSample, drafts);
