@@ -4,6 +4,7 @@
 
 #include "analyzer/model/stacks.h"
 #include "analyzer/present/stacks/frame_names.h"
+#include "analyzer/stats/host/place_wording.h"
 #include "analyzer/text/safe_text.h"
 
 namespace gprof::analyzer {
@@ -39,7 +40,7 @@ const StackArguments::Worded& StackArguments::worded(Index frame) {
   Worded& words = entry->second;
   if (!is_new) return words;
   if (const std::optional<HostPlace> place = user_place(trace_, frame)) {
-    words.line.text("line", file_and_line(place->file, place->line));
+    words.line.text("line", place_in_words(*place));
   }
   words.whole = words.line;
   if (const Index op = innermost(trace_, frame, format::FrameKind::kOperator); op != kNone) {

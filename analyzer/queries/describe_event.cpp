@@ -9,6 +9,7 @@
 #include "analyzer/model/stacks.h"
 #include "analyzer/present/stacks/frame_names.h"
 #include "analyzer/queries/host_code.h"
+#include "analyzer/stats/host/place_wording.h"
 #include "analyzer/text/kernel_names.h"
 #include "analyzer/text/kind_names.h"
 #include "analyzer/text/safe_text.h"
@@ -98,6 +99,7 @@ class Describer {
     add_times(stretch.span,
               format_duration(stretch.span.duration()) + (is_sampled ? ", from samples" : ""));
     add_origin("line", stretch.subject);
+    add_line("waited for", stretch.worker);
     if (stretch.kind == StretchKind::kSample) {
       add("thread was",
           std::string(state_in_words(static_cast<format::HostState>(stretch.detail))));
@@ -211,7 +213,7 @@ class Describer {
     const std::optional<HostPlace> place = user_place(trace_, frame);
     if (!place) return;
     const std::string text = elide_end(host_text(trace_, *place), kLongestName);
-    add(name, file_and_line(place->file, place->line) + (text.empty() ? "" : "  " + text));
+    add(name, place_in_words(*place) + (text.empty() ? "" : "  " + text));
   }
 
   void add_origin(const char* line_name, Index frame) {

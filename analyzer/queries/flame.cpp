@@ -156,7 +156,8 @@ Index users_box(const Flame& flame, Index box) {
 
 std::string describe_time(const Flame& flame, const FlameBox& box) {
   const Time time = per_step(box.total.time - box.total.before, flame.steps);
-  const char* sign = !flame.is_difference || time == 0 ? "" : time > 0 ? "+" : "-";
+  if (flame.is_difference && time == 0) return "same";
+  const char* sign = !flame.is_difference ? "" : time > 0 ? "+" : "-";
   return sign + format_duration(std::abs(time));
 }
 
@@ -168,7 +169,7 @@ std::vector<Detail> box_details(const Flame& flame, const FlameBox& box) {
     const auto time = [&](Time own) { return own == 0 ? "none" : format_duration(own) + unit; };
     return {{"before", time(total.before)},
             {"after", time(total.time)},
-            {"change", describe_time(flame, box) + unit}};
+            {"change", describe_time(flame, box)}};
   }
   std::vector<Detail> details;
   if (!label.place.file.empty()) {

@@ -7,7 +7,7 @@
 #include "analyzer/model/stacks.h"
 #include "analyzer/present/step_wording.h"
 #include "analyzer/queries/step_parts.h"
-#include "analyzer/text/plain_lines.h"
+#include "analyzer/stats/host/place_wording.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 
@@ -43,7 +43,7 @@ HostSource host_source(const Trace& trace, const HostPlace& place) {
 }
 
 std::string host_text(const Trace& trace, const HostPlace& place) {
-  return quote_of(trace, {.location = host_source(trace, place).location}).value_or("");
+  return quote_of(trace, place).value_or("");
 }
 
 std::optional<HostPlace> host_line_of(const EventTables& tables, EventRef event) {

@@ -2,6 +2,7 @@
 
 #include "analyzer/present/step_wording.h"
 #include "analyzer/queries/step_parts.h"
+#include "analyzer/text/units.h"
 
 namespace gprof::gui {
 namespace {
@@ -40,10 +41,13 @@ StackDifference compare_stacks(const analyzer::Job& before, const analyzer::Job&
             "Stacks are not compared. " + job->trace.path.filename().string() + ": " + why + "."};
   }
   const bool steady = leads_with_steps(before.analysis) && leads_with_steps(after.analysis);
+  const std::string part =
+      steady ? "the means of " + analyzer::format_count(before.analysis.steps.count) + " and " +
+                   analyzer::counted(after.analysis.steps.count, "steady step")
+             : "the whole runs";
   return {std::make_shared<const analyzer::StackTimes>(analyzer::difference(
               times_of_job(before, steady, progress), times_of_job(after, steady, progress))),
-          std::string(steady ? "a steady step" : "the whole run") +
-              "; red took longer after, blue less; a box is as wide as both runs' time"};
+          part + "; red took longer after, blue less; a box is as wide as both runs' time"};
 }
 
 }  // namespace gprof::gui

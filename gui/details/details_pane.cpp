@@ -6,8 +6,8 @@
 #include "analyzer/present/details/kernel_details.h"
 #include "analyzer/present/details/run_details.h"
 #include "analyzer/present/explain.h"
-#include "analyzer/present/stacks/frame_names.h"
 #include "analyzer/queries/host_code.h"
+#include "analyzer/stats/host/place_wording.h"
 #include "analyzer/text/units.h"
 #include "gui/widgets/plain_text.h"
 #include "gui/widgets/theme.h"
@@ -123,7 +123,7 @@ void DetailsPane::follow_selection() {
     sections.push_back({"Whole name", {{"", document_.trace.kernels[kernel].name}}});
   }
   if (const auto& line = selection_.host_line(); line && sections.empty()) {
-    sections.push_back({analyzer::file_and_line(line->file, line->line),
+    sections.push_back({analyzer::place_in_words(*line),
                         {{"", analyzer::describe_line(document_.analysis, *line)}}});
   }
   if (sections.empty()) sections.push_back(run_section(document_));

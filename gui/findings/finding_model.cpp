@@ -1,7 +1,7 @@
 #include "gui/findings/finding_model.h"
 
-#include "analyzer/present/stacks/frame_names.h"
 #include "analyzer/queries/host_code.h"
+#include "analyzer/stats/host/place_wording.h"
 #include "analyzer/text/units.h"
 #include "gui/widgets/plain_text.h"
 
@@ -43,7 +43,7 @@ QVariant FindingModel::data(const QModelIndex& index, int role) const {
   if (has_kernel || finding.process != analyzer::kNone)
     subject = analyzer::label_of(trace, finding);
   const auto place = [&](bool whole_path) {
-    if (is_on_host) return shown(analyzer::file_and_line(finding.host->file, finding.host->line));
+    if (is_on_host) return shown(analyzer::place_in_words(*finding.host, whole_path));
     return has_kernel ? shown(analyzer::place_of(trace, finding, whole_path)) : QString();
   };
   const std::string stake = describe_stake(finding, selection_.range().has_value());

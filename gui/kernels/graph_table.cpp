@@ -4,6 +4,7 @@
 
 #include "analyzer/present/stacks/frame_names.h"
 #include "analyzer/queries/host_code.h"
+#include "analyzer/stats/host/place_wording.h"
 #include "analyzer/text/units.h"
 #include "gui/kernels/kernel_table.h"
 #include "gui/widgets/plain_text.h"
@@ -20,7 +21,7 @@ TextRow graph_row(const Document& document, const QString& name, std::uint64_t l
           {shown(analyzer::format_duration(time / static_cast<Time>(launches)))},
           {shown(analyzer::format_duration(time))},
           {part ? shown(analyzer::format_share(*part)) : "", CellTone::kNormal, part.value_or(0)},
-          {place ? shown(analyzer::file_and_line(place->file, place->line)) : "not measured",
+          {place ? shown(analyzer::place_in_words(*place)) : "not measured",
            place ? CellTone::kNormal : CellTone::kMuted},
           {place ? shown(analyzer::host_text(document.trace, *place)) : "", CellTone::kMuted}};
 }

@@ -6,9 +6,9 @@
 #include <QToolButton>
 
 #include "analyzer/present/explain.h"
-#include "analyzer/present/stacks/frame_names.h"
 #include "analyzer/present/step_wording.h"
 #include "analyzer/present/wording.h"
+#include "analyzer/stats/host/place_wording.h"
 #include "analyzer/text/units.h"
 #include "gui/findings/finding_list.h"
 #include "gui/kernels/kernel_table.h"
@@ -48,10 +48,9 @@ QWidget* idle_table(const Document& document, Selection& selection) {
                     {shown(analyzer::format_duration(total.idle))},
                     {shown(analyzer::format_or(share, analyzer::format_share))}});
     if (!has_lines) continue;
-    rows.back().push_back({total.host
-                               ? shown((total.is_before_host ? "before " : "") +
-                                       analyzer::file_and_line(total.host->file, total.host->line))
-                               : ""});
+    rows.back().push_back({total.host ? shown((total.is_before_host ? "before " : "") +
+                                              analyzer::place_in_words(*total.host))
+                                      : ""});
   }
   std::vector<TextColumn> columns = {{"Cause", true}, {"Gaps"}, {"Time"}, {"Of the run"}};
   if (has_lines) columns.push_back({"Mostly at", true});
@@ -108,6 +107,7 @@ QWidget* pane_of(const std::vector<Content>& contents, const Selection& selectio
   for (const Content& content : contents) pane->add_tab(content.title, content.widget);
   QLabel* label = pane->add_remark({});
   label->setAlignment(Qt::AlignRight | Qt::AlignVCenter);  // or it reads as one more tab
+  label->setContentsMargins(0, 0, 12, 0);
   const auto* tabs = pane->findChild<QStackedWidget*>();
   const auto show = [=, &selection] {
     const Content& content = contents[std::max(tabs->currentIndex(), 0)];
@@ -217,6 +217,7 @@ QLayout* overview_heading(const Document& document, const Selection& selection,
   heading->addLayout(first_line);
   for (const std::string& remark :
        {analyzer::time_remarks(document.trace, document.analysis),
+        analyzer::slow_steps_remark(document.trace, document.analysis),
         analyzer::waiting_remark(document.trace, document.analysis.kernels),
         analyzer::untraced_remark(document.trace, document.analysis.kernels)}) {
     if (!remark.empty()) heading->addWidget(new LineLabel(LineLabel::Tone::kMuted, shown(remark)));

@@ -5,6 +5,7 @@
 #include "analyzer/present/stacks/frame_names.h"
 #include "analyzer/present/step_wording.h"
 #include "analyzer/queries/host_code.h"
+#include "analyzer/stats/host/place_wording.h"
 #include "analyzer/text/units.h"
 #include "gui/widgets/plain_text.h"
 #include "gui/widgets/text_model.h"
@@ -30,7 +31,7 @@ QWidget* line_table(const Document& document, Selection& selection) {
   for (const analyzer::HostLine* line : lines) {
     const analyzer::LineCosts costs = analyzer::costs_of(analysis, *line, in_a_step);
     const std::string text = analyzer::host_text(document.trace, line->place);
-    rows.push_back({{shown(analyzer::file_and_line(line->place.file, line->place.line))},
+    rows.push_back({{shown(analyzer::place_in_words(line->place))},
                     {shown(text.empty() ? "in " + line->place.function : text), CellTone::kMuted},
                     cell(costs.gpu),
                     cell(costs.wait),

@@ -3,9 +3,9 @@
 #include <QComboBox>
 #include <QScopedValueRollback>
 
-#include "analyzer/present/stacks/frame_names.h"
 #include "analyzer/present/step_wording.h"
 #include "analyzer/queries/host_code.h"
+#include "analyzer/stats/host/place_wording.h"
 #include "gui/source/source_pane.h"
 #include "gui/source/source_view.h"
 #include "gui/widgets/callout.h"
@@ -28,7 +28,8 @@ void SourcePane::add_host_controls() {
 
 void SourcePane::show_host_card(const analyzer::HostPlace& line) {
   card_->set_severity(std::nullopt);
-  title_->setText(shown(analyzer::file_and_line(line.file, line.line) + " in " + line.function));
+  title_->setText(
+      shown(analyzer::place_in_words(line) + (line.line == 0 ? "" : " in " + line.function)));
   evidence_->setText(shown(analyzer::describe_line(document_.analysis, line)));
   advice_->hide();
   show_nothing({});
@@ -63,10 +64,10 @@ void SourcePane::show_host_code(const analyzer::HostPlace& line) {
   show_code(source.location, severity, problem);
   view_->show_costs(analyzer::costs_in_file(document_.analysis, line.file,
                                             !period_->isHidden() && period_->currentIndex() == 0));
-  place_->setText(shown(line.line == 0 ? line.file : line.file + ":" + std::to_string(line.line)));
+  place_->setText(shown(analyzer::place_in_words(line, /*whole_path=*/true)));
   if (!view_->isHidden()) return;
   period_->hide();
-  add_example(analyzer::file_and_line(line.file, line.line) + ": " + problem + ".");
+  add_example(analyzer::place_in_words(line) + ": " + problem + ".");
 }
 
 void SourcePane::choose_host_line(std::uint32_t number) {

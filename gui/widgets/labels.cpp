@@ -35,8 +35,9 @@ void LineLabel::paintEvent(QPaintEvent* /*event*/) {
   painter.setPen(tone_ == Tone::kMuted ? Theme(palette()).muted
                                        : palette().color(QPalette::WindowText));
   const bool fits = sizeHint().width() <= width();
-  painter.drawText(rect(), static_cast<int>(alignment()),
-                   fits ? text() : fontMetrics().elidedText(text(), elide_, width()));
+  painter.drawText(
+      contentsRect(), static_cast<int>(alignment()),
+      fits ? text() : fontMetrics().elidedText(text(), elide_, contentsRect().width()));
 }
 
 LineLabel* heading_label(const QString& text, double scale) {

@@ -162,7 +162,7 @@ TEST_F(Stacks, TwoRunsDifferByTheirSteadySteps) {
   find<gui::Workspace>().compare_with(write_training(earlier, 600, /*ranks=*/2));
   settle();
   click_tab("Stacks");
-  EXPECT_THAT(boxes(), IsSupersetOf({"all -400 us", "gemm -400 us", "relu 0 ns"}));
+  EXPECT_THAT(boxes(), IsSupersetOf({"all -400 us", "gemm -400 us", "relu same"}));
   click_button("Swap");
   EXPECT_THAT(boxes(), Contains("forward +400 us"));
 }

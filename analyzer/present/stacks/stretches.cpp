@@ -95,8 +95,9 @@ class StretchFinder {
         }
         if (span.duration() < kShortestIdleStretch) continue;
         const Context& context = trace_.context_of(trace_.ops[longest->next]);
-        drafts[{context.process, context.gpu}].push_back(Stretch{
-            span, longest->blamed(), static_cast<Index>(longest->cause), StretchKind::kIdle});
+        drafts[{context.process, context.gpu}].push_back(
+            Stretch{span, longest->blamed(), static_cast<Index>(longest->cause), StretchKind::kIdle,
+                    longest->worker});
       }
     }
     keep(StretchKind::kIdle, drafts);
@@ -188,7 +189,7 @@ Stretches find_stretches(const Trace& trace, const Analysis& analysis) {
 std::string stretch_name(const Trace& trace, const Analysis& analysis, const Stretch& stretch) {
   if (stretch.kind == StretchKind::kStep) {
     const StepKind kind = analysis.steps.loops[stretch.subject].steps[stretch.detail].kind;
-    return std::string(step_in_words(kind)) + " " + format_count(stretch.detail + 1);
+    return std::string(step_in_words(kind)) + " " + format_count(stretch.detail);
   }
   if (stretch.kind == StretchKind::kIdle) {
     return cause_in_words(static_cast<IdleCause>(stretch.detail));

@@ -21,6 +21,7 @@ struct Stretch {
   Index subject = kNone;  // in Trace::frames; for a step, in Steps::loops
   Index detail : 29 = 0;  // a place in Loop::steps, an IdleCause or a HostState
   StretchKind kind : 3 = StretchKind::kStep;
+  Index worker = kNone;  // of idle time: as in IdleSlice
 };
 
 // Those of one GPU as one process used it, or of one thread.
