@@ -26,3 +26,7 @@ gprof_add_test(gui_test OWN_MAIN
     views_test.cpp
   LIBRARIES gprof_gui gprof_generated_trace Qt6::Test
   NEEDS gprof-analyze gprof-gui)
+
+add_executable(write_samples EXCLUDE_FROM_ALL write_samples.cpp sample_traces.cpp)
+target_link_libraries(write_samples PRIVATE gprof_generated_trace)
+set_target_properties(write_samples PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/test-bin)

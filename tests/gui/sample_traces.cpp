@@ -132,7 +132,7 @@ std::string write_training(GeneratedTrace& trace, std::uint64_t gemm_us, int ran
         {.pid = 41U + rank, .host = "here", .name = "train", .rank = ranks > 1 ? rank : -1},
         hopper("GPU-" + std::to_string(rank)));
     app.write(format::SourceFile{app.text(script),
-                                 "def forward(x):\n    return layer(x)\ngraph = capture(<b>)\n"
+                                 "def forward(x):\n    return layer(x)\ngraph = capture(tail)\n"
                                  "for batch in loader:\n    loss = forward(batch)\n"
                                  "    graph.replay()\n    print(loss.item())\n"});
     const auto at_line = [&](std::uint32_t line) {

@@ -79,7 +79,7 @@ TEST_F(Stacks, ABoxZoomsIsFoundAndLeadsToItsLineAndItsLaunch) {
 
   double_click(*flame().viewport(), box_named("<module>:3").center());
   EXPECT_NEAR(box_named("relu").width(), 0.6 * box_named("all").width(), 2);
-  EXPECT_EQ(marked_line(), "3: graph = capture(<b>)");
+  EXPECT_EQ(marked_line(), "3: graph = capture(tail)");
   press(Qt::Key_Escape);
   click(*flame().viewport(), box_named("aten::addmm").center());
   EXPECT_EQ(marked_line(), "2: return layer(x)");
