@@ -8,7 +8,7 @@
 namespace gprof::analyzer {
 namespace {
 
-using Words = std::span<const std::string>;
+using NameWords = std::span<const std::string>;
 using Renaming = std::pair<std::string_view, std::string_view>;
 
 // The first that a name has is its type: the later ones also serve for sums, scalars and indices.
@@ -46,7 +46,7 @@ const Renaming* renaming_of(const std::array<Renaming, N>& table, std::string_vi
   return found == table.end() ? nullptr : &*found;
 }
 
-bool has_word(Words words, std::string_view word) {
+bool has_word(NameWords words, std::string_view word) {
   return std::ranges::find(words, word) != words.end();
 }
 
@@ -66,7 +66,7 @@ std::string operation_named(std::string_view functor) {
 }
 
 // That of the first functor that does not merely wrap another.
-std::string first_operation(Words words) {
+std::string first_operation(NameWords words) {
   constexpr auto kWrappers = std::to_array<std::string_view>(
       {"AUnaryFunctor", "BUnaryFunctor", "BinaryFunctor", "ReduceOp", "func_wrapper_t",
        "gpu_kernel", "gpu_index_kernel", "binary_internal", "TensorIterator", "TensorList",
@@ -83,7 +83,7 @@ std::string first_operation(Words words) {
 }
 
 // One kernel for a list of tensors: BinaryOpScalarFunctor<float, 1, 1, 0>, std::multiplies<float>.
-void describe_foreach(Words words, TorchKernel& kernel) {
+void describe_foreach(NameWords words, TorchKernel& kernel) {
   const std::string functor = kernel.operation;
   const auto applied = std::ranges::find_if(
       words, [](const std::string& word) { return renaming_of(kOperationNames, word) != nullptr; });
@@ -105,7 +105,7 @@ void describe_foreach(Words words, TorchKernel& kernel) {
     kernel.traits.emplace_back(functor.ends_with("list") ? "scalars" : "scalar");
 }
 
-void describe_elementwise(std::string_view generic, Words words, TorchKernel& kernel) {
+void describe_elementwise(std::string_view generic, NameWords words, TorchKernel& kernel) {
   if (has_word(words, "AUnaryFunctor") || has_word(words, "CUDAFunctorOnSelf_add"))
     kernel.traits.emplace_back("scalar");
   if (has_word(words, "BUnaryFunctor") || has_word(words, "CUDAFunctorOnOther_add"))
@@ -149,7 +149,7 @@ std::optional<TorchKernel> torch_kernel(const NameParts& parts, std::string_view
       (!is_elementwise && !is_foreach && generic != "reduce_kernel")) {
     return std::nullopt;
   }
-  const Words words(own + 1, parts.words.end());
+  const NameWords words(own + 1, parts.words.end());
   TorchKernel kernel{.operation = first_operation(words)};
   // ReLU is a clamp, and its backward pass a threshold.
   const bool misleads =

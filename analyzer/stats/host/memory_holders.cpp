@@ -27,11 +27,13 @@ constexpr std::size_t kHoldersInANotice = 3;
 // When each process made its last launches, the latest first.
 std::vector<std::vector<Time>> last_launches(const Trace& trace) {
   std::vector<std::vector<Time>> all(trace.processes.size());
-  for (auto op = trace.ops.rbegin(); op != trace.ops.rend(); ++op) {
+  std::size_t missing = all.size() * kLaunchesOfGoingOn;
+  for (auto op = trace.ops.rbegin(); op != trace.ops.rend() && missing > 0; ++op) {
     if (op->kind != OpKind::kKernel) continue;
     std::vector<Time>& own = all[trace.context_of(*op).process];
-    if (own.size() < kLaunchesOfGoingOn)
-      own.push_back(op->call == kNone ? op->span.start : trace.calls[op->call].span.start);
+    if (own.size() == kLaunchesOfGoingOn) continue;
+    --missing;
+    own.push_back(op->call == kNone ? op->span.start : trace.calls[op->call].span.start);
   }
   return all;
 }
@@ -81,7 +83,7 @@ std::optional<ChosenRefusal> choose_refusal(const Trace& trace,
   std::optional<ChosenRefusal> chosen;
   for (const RefusedBlock& block : refused) {
     const std::vector<Time>& last = launches[block.process];
-    const bool went_on = last.size() == kLaunchesOfGoingOn && last.back() > block.time;
+    const bool went_on = !last.empty() && last.back() > block.time;
     if (!went_on && (!chosen || chosen->went_on || chosen->block.process == block.process)) {
       chosen = {block, false};
     } else if (!chosen && is_seen_by_user(trace, block)) {
