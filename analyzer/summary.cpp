@@ -34,17 +34,16 @@ std::vector<SpanSet> steady_times(const Trace& trace, const Steps& steps) {
 
 Summary summarize(const Trace& trace) {
   const SpanSet observed = observed_time(trace);
-  Steps steps = find_steps(trace, observed);
   Summary summary{.counts = {trace.ops.size(),
                              static_cast<std::uint64_t>(std::ranges::count_if(trace.ops, is_timed)),
                              trace.calls.size(),
                              static_cast<std::uint64_t>(
                                  std::ranges::count_if(trace.overheads, &Overhead::is_pause))},
                   .times = gpu_times(trace, observed),
-                  .launches = launch_totals(trace, steps),
-                  .steps = std::move(steps),
+                  .steps = find_steps(trace, observed),
                   .processes = process_uses(trace),
                   .participants = collective_launches(trace)};
+  summary.launches = launch_totals(trace, summary.steps);
   const std::vector<std::optional<Time>> medians = medians_for_estimates(trace, summary.launches);
   summary.activity = activity_totals(trace, observed, medians);
   summary.kinds = kind_totals(trace, medians);

@@ -10,7 +10,7 @@
 namespace gprof::analyzer {
 namespace {
 
-constexpr Time kClockSlack = 10'000;  // between the host's clock and the GPU's
+constexpr Time kSampleSlack = 10'000;  // between the host's clock and the GPU's
 constexpr std::uint64_t kLeastDrains = 3;
 
 // A host that had not waited would be ahead by the time that it waited, and the GPU would have work
@@ -37,7 +37,7 @@ class DrainFinder {
     for (; !waits_.empty() && waits_.front().span.end <= gap.back().span.end;
          waits_ = waits_.subspan(1)) {
       const HostWait& wait = waits_.front();
-      if (wait.span.end >= gap.front().span.start - kClockSlack && wait.span.end <= launched)
+      if (wait.span.end >= gap.front().span.start - kSampleSlack && wait.span.end <= launched)
         add_wait(wait, row);
     }
     if (last_ == nullptr || owned_[row]) return;

@@ -157,8 +157,8 @@ TEST(KernelNames, PyTorchsGenericKernelsAreNamedByTheirOperation) {
            reduce("func_wrapper_t<float, at::native::sum_functor<float> >"),
            elementwise("BinaryFunctor<c10::BFloat16, MulFunctor<float> >"),
            elementwise("bfloat16_copy_kernel_cuda(at::TensorIteratorBase&)::{lambda(float)#1}"),
-           "void at::native::reduce_kernel<128, 4, at::native::ReduceOp<c10::BFloat16, "
-           "at::native::func_wrapper_t<c10::BFloat16, at::native::sum_functor<float> > > >(int)",
+           ("void at::native::reduce_kernel<128, 4, at::native::ReduceOp<c10::BFloat16, "
+            "at::native::func_wrapper_t<c10::BFloat16, at::native::sum_functor<float> > > >(int)"),
            "void mine::reduce_kernel<mine::MaxOp>(float*)"}),
       (Strings{"add[f32]", "gelu_backward[f32]", "mul[f32,scalar]", "mul[f32]", "mean[f32]",
                "sum[f32]", "mul[bf16]", "to_bf16[f32]", "sum[bf16]", "reduce_kernel<MaxOp>"}));
