@@ -18,6 +18,19 @@ bool is_free(const LineCosts& costs) {
   return costs.gpu == 0 && costs.wait == 0 && costs.idle == 0;
 }
 
+// A lambda shares its line with its caller. Without lines, each function stands for itself.
+bool is_same_line(const HostPlace& one, const HostPlace& other) {
+  return one.line == other.line && one.file == other.file &&
+         (one.line != 0 || one.function == other.function);
+}
+
+void add_costs(LineCosts& sum, const LineCosts& more) {
+  add_capped(sum.launches, more.launches);
+  add_capped(sum.gpu, more.gpu);
+  add_capped(sum.wait, more.wait);
+  add_capped(sum.idle, more.idle);
+}
+
 std::string costs_in_words(const LineCosts& costs) {
   std::vector<std::string> parts;
   if (costs.gpu > 0) parts.push_back("gives the GPU " + format_duration(costs.gpu) + " of work");
@@ -29,7 +42,11 @@ std::string costs_in_words(const LineCosts& costs) {
 }  // namespace
 
 HostSource host_source(const Trace& trace, const HostPlace& place) {
-  if (place.line == 0) return {.problem = "no line information: build with -g to see the line"};
+  if (place.line == 0) {
+    return {.problem = trace.coverage.source.empty()
+                           ? "no line information: native code has it if it is built with -g"
+                           : "the imported file names only the function"};
+  }
   HostSource found{{.line = place.line}, "the trace does not hold the text of this line"};
   for (Index at = 0; at < trace.sources.size(); ++at) {
     const Source& source = trace.sources[at];
@@ -55,7 +72,7 @@ std::optional<EventRef> example_of(const EventTables& tables, const HostPlace& p
   std::vector<bool> is_its(trace.frames.size());
   for (Index at = 0; at < trace.frames.size(); ++at) {
     const Frame& frame = trace.frames[at];
-    is_its[at] = frame.is_users ? frame.line == place.line && trace.texts[frame.file] == place.file
+    is_its[at] = frame.is_users ? is_same_line(place_of(trace, frame), place)
                                 : frame.caller != kNone && is_its[frame.caller];
   }
   Span steady;
@@ -134,21 +151,21 @@ std::map<std::uint32_t, LineCosts> costs_in_file(const Analysis& analysis, const
                                                  bool in_a_step) {
   std::map<std::uint32_t, LineCosts> by_line;
   for (const HostLine& line : analysis.host.lines) {
-    if (line.place.file != file) continue;
-    const LineCosts own = costs_of(analysis, line, in_a_step);
-    LineCosts& sum = by_line[line.place.line];  // a lambda shares its line with its caller
-    add_capped(sum.launches, own.launches);
-    add_capped(sum.gpu, own.gpu);
-    add_capped(sum.wait, own.wait);
-    add_capped(sum.idle, own.idle);
+    if (line.place.file == file)
+      add_costs(by_line[line.place.line], costs_of(analysis, line, in_a_step));
   }
   return by_line;
 }
 
 std::string describe_line(const Analysis& analysis, const HostPlace& place) {
-  const LineCosts all = costs_in_file(analysis, place.file, false)[place.line];
+  LineCosts all;
+  LineCosts step;
+  for (const HostLine& line : analysis.host.lines) {
+    if (!is_same_line(line.place, place)) continue;
+    add_costs(all, line.all);
+    add_costs(step, costs_of(analysis, line, /*in_a_step=*/true));
+  }
   if (is_free(all)) return "It has no time of its own: that goes to the lines that it calls.";
-  const LineCosts step = costs_in_file(analysis, place.file, true)[place.line];
   if (leads_with_steps(analysis) && !is_free(step))
     return "In a mean steady step it " + costs_in_words(step) + ".";
   return (leads_with_steps(analysis) ? "Outside the steady steps it " : "In the whole run it ") +

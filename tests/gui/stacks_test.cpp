@@ -177,6 +177,20 @@ TEST_F(Stacks, AJobShowsTheStacksOfItsUnfoldedRanks) {
   EXPECT_THAT(row_names(), IsSupersetOf({"Steps", "Operators", "Idle", "Host stack"}));
 }
 
+TEST_F(Stacks, FunctionsWithoutLinesKeepTheirOwnTimes) {
+  GeneratedProcess& app = generated_.process();
+  for (const std::uint64_t time : {100 * kUs, 300 * kUs}) {
+    const std::string name = time == 100 * kUs ? "first" : "second";
+    const std::uint32_t frame = app.stack({{name, "/src/app.py"}});
+    app.launch(app.shape(name), time, 2 * time,
+               {.correlation = app.call_from(frame, "cuLaunchKernel", kUs, 2 * kUs)});
+  }
+  open(generated_.finish(), gui::View::kFlame);
+  click(*flame().viewport(), box_named("first").center());
+  EXPECT_THAT(visible_text(), AllOf(HasSubstr("it gives the GPU 100 us of work."),
+                                    HasSubstr("no line information")));
+}
+
 TEST_F(Stacks, ATraceWithoutStacksSaysWhy) {
   const std::string plain = write_short_run(generated_, sample_source());
   open(plain, gui::View::kFlame);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "analyzer/text/kernel_names.h"
 #include "analyzer/text/kind_names.h"
 #include "analyzer/text/safe_text.h"
 
@@ -20,10 +19,8 @@ StackRole role_of(const Frame& frame) {
 }
 
 std::string function_name(const Trace& trace, const Frame& frame) {
-  const std::string& whole = trace.texts[frame.function];
-  std::string name = frame.kind == format::FrameKind::kNative ? qualified_name(whole) : whole;
-  if (name.empty()) name = whole.empty() ? "unknown function" : whole;
-  return elide_middle(safe_text(name), kLongestFrameName);
+  const std::string& name = trace.texts[frame.function];
+  return name.empty() ? "unknown function" : elide_middle(safe_text(name), kLongestFrameName);
 }
 
 std::string file_and_line(std::string_view path, std::uint32_t line) {

@@ -22,7 +22,6 @@ enum class StackRole : std::uint8_t {
 
 StackRole role_of(const Frame& frame);
 
-// Without a native function's parameters and template arguments.
 std::string function_name(const Trace& trace, const Frame& frame);
 // "train.py:12", or the file alone where the line is unknown.
 std::string file_and_line(std::string_view path, std::uint32_t line);
