@@ -10,15 +10,14 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 # For tests, compiling takes longer than running, so nothing is optimised.
 asan=build/asan
-optimisation=-O0
+tuning=(-O0)
 export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
 
 configure_asan() {
   # UBSan's checks of pointers, which are most of its code, are left to ASan.
-  local flags=("$optimisation" -gline-tables-only -D_GLIBCXX_ASSERTIONS
-    "-fsanitize=address,undefined,fuzzer-no-link"
+  local flags=("${tuning[@]}" -gline-tables-only -D_GLIBCXX_ASSERTIONS
+    "-fsanitize=address,undefined"
     "-fno-sanitize=vptr,function,null,alignment,pointer-overflow,nonnull-attribute,object-size"
-    "-fno-sanitize-coverage=stack-depth,indirect-calls,trace-cmp"
     -fno-sanitize-address-use-after-scope)
   if [[ ! -f $(clang++ -print-file-name="libclang_rt.fuzzer-$(uname -m).a") ]]; then
     echo "This needs clang and its runtime: apt-get install clang libclang-rt-dev" >&2
