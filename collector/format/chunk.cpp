@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <memory>
 #include <string_view>
@@ -17,6 +18,8 @@ namespace {
 constexpr std::string_view kMagicText = "GCHK";
 constexpr std::uint32_t kMagic = 0x4B484347;
 constexpr int kCompressionLevel = 1;
+constexpr std::size_t kLeastRecordsForBlocks = 256;
+constexpr std::array<std::size_t, 6> kEndsOfBlocks = {1, 2, 8, 9, 10, 16};  // in a record
 constexpr std::size_t kSearchWindowBytes = 1 << 16;
 constexpr std::uint64_t kMostOverlap = 16;
 
@@ -53,12 +56,30 @@ Chunk compress(PartId part, std::uint32_t sequence, const EncodedPayload& payloa
               .kind = payload.kind,
               .record_bytes = payload.record_bytes,
               .plain_bytes = static_cast<std::uint32_t>(payload.bytes.size())};
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                     ZSTD_freeCCtx);
+  if (!context) throw std::bad_alloc();
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, kCompressionLevel);
+  ZSTD_CCtx_setPledgedSrcSize(context.get(), payload.bytes.size());
   chunk.compressed.resize(ZSTD_compressBound(payload.bytes.size()));
-  const std::size_t size =
-      ZSTD_compress(chunk.compressed.data(), chunk.compressed.size(), payload.bytes.data(),
-                    payload.bytes.size(), kCompressionLevel);
-  if (ZSTD_isError(size) != 0) throw TraceError(ZSTD_getErrorName(size));
-  chunk.compressed.resize(size);
+  ZSTD_outBuffer out{chunk.compressed.data(), chunk.compressed.size(), 0};
+  ZSTD_inBuffer in{payload.bytes.data(), 0, 0};
+  const auto compress_to = [&](std::size_t end, ZSTD_EndDirective directive) {
+    in.size = end;
+    const std::size_t left = ZSTD_compressStream2(context.get(), &out, &in, directive);
+    if (left != 0) throw TraceError(std::string("cannot compress: ") + ZSTD_getErrorName(left));
+  };
+  // Times are most of a trace. Each of their bytes has other odds, so it gets a block, and with it
+  // a code, of its own.
+  const std::size_t records =
+      payload.record_bytes == 0 ? 0 : payload.bytes.size() / payload.record_bytes;
+  if (records >= kLeastRecordsForBlocks) {
+    for (const std::size_t byte : kEndsOfBlocks) {
+      if (byte < payload.record_bytes) compress_to(byte * records, ZSTD_e_flush);
+    }
+  }
+  compress_to(payload.bytes.size(), ZSTD_e_end);
+  chunk.compressed.resize(out.pos);
   return chunk;
 }
 
