@@ -152,9 +152,17 @@ TEST_F(HostLoading, WhatFollowsAGraphBreakGoesByItsFunctionsName) {
   EXPECT_THAT(stacks(), ElementsAre("*Net.forward:9;"));
 }
 
-TEST_F(HostLoading, ACommandIsTheUsers) {
-  launch_from(app.stack({{"<module>", "<string>", 2}, {"f", "/v/site-packages/a/b.py", 3}}));
-  EXPECT_THAT(stacks(), ElementsAre("*<module>:2;f:3;"));
+TEST_F(HostLoading, ACommandIsTheUsersAndGeneratedCodeOfThatNameIsNot) {
+  launch_from(app.stack({{"<module>", "<string>", 9},
+                         {"step", "<string>", 2},
+                         {"f", "/v/site-packages/a/b.py", 3},
+                         {"launcher", "<string>", 5}}));
+  EXPECT_THAT(stacks(), ElementsAre("*<module>:9;*step:2;f:3;launcher:5;"));
+}
+
+TEST_F(HostLoading, GeneratedCodeAtTheStartOfAStackIsNoCommand) {
+  launch_from(app.stack({{"dynamic_func", "<string>", 4}}));
+  EXPECT_THAT(stacks(), ElementsAre("dynamic_func:4;"));
 }
 
 TEST_F(HostLoading, SamplesFromOutsideJoinTheProcessInAJobOfRanks) {

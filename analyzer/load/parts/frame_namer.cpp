@@ -57,12 +57,13 @@ FrameNamer::FrameNamer(std::span<Part* const> parts, Trace& trace, TextTable& te
 // A program may be given by `python -c`, or lie wholly among the installed packages.
 void FrameNamer::find_program(std::span<Part* const> parts) {
   Numbering<Index> files;
-  bool has_command = false;
   for (const Part* part : parts) {
     for (const format::FrameRecord& frame : part->frames) {
       if (frame.kind != FrameKind::kPython) continue;
       files[part->text(frame.file)];
-      has_command |= frame.caller == 0 && trace_.texts[part->text(frame.file)] == kCommandFile;
+      has_command_ = has_command_ || (part == parts[0] && frame.caller == 0 &&
+                                      trace_.texts[part->text(frame.file)] == kCommandFile &&
+                                      trace_.texts[part->text(frame.function)] == "<module>");
     }
   }
   std::string_view package;
@@ -70,25 +71,24 @@ void FrameNamer::find_program(std::span<Part* const> parts) {
   for (const Index position : files.keys()) {
     const std::string& file = trace_.texts[position];
     // That is how a child is started.
-    has_command = has_command && !file.ends_with("multiprocessing/spawn.py");
+    has_command_ = has_command_ && !file.ends_with("multiprocessing/spawn.py");
     has_own = has_own || (format::is_users_file(file) && !is_entry_script(file));
     if (package.empty() && may_be_program(format::package_folder(file)))
       package = format::package_folder(file);
   }
-  if (has_command) {
-    program_ = kCommandFile;
-  } else if (!has_own) {
-    program_ = package;
-  }
+  if (!has_command_ && !has_own) program_ = package;
+}
+
+bool FrameNamer::may_be_command(Index file) const {
+  return has_command_ && trace_.texts[file] == kCommandFile;
 }
 
 bool FrameNamer::is_users(Index file) {
   const auto [known, is_new] = users_files_.try_emplace(file);
   if (is_new) {
     const std::string& path = trace_.texts[file];
-    known->second =
-        format::is_users_file(path) ||
-        (!program_.empty() && (path == program_ || format::package_folder(path) == program_));
+    known->second = format::is_users_file(path) ||
+                    (!program_.empty() && format::package_folder(path) == program_);
   }
   return known->second;
 }

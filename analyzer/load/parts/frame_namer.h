@@ -37,6 +37,8 @@ class FrameNamer {
   NamedFrame unnamed(Index binary, std::uint64_t address);
   NamedFrame other(format::FrameKind kind, Index function, Index file, std::uint32_t line);
   bool is_users(Index file);
+  // Whether the process ran `python -c`, whose file has the name that generated code has too.
+  [[nodiscard]] bool may_be_command(Index file) const;
 
  private:
   void find_program(std::span<Part* const> parts);
@@ -46,7 +48,8 @@ class FrameNamer {
   const Trace& trace_;
   TextTable& texts_;
   std::set<std::string> kernels_;  // demangled
-  std::string program_;            // a folder or a name that is the user's, whatever it looks like
+  std::string program_;  // the installed package that stands for the user's code, if one does
+  bool has_command_ = false;
   std::unordered_map<Index, bool> users_files_;
   std::map<std::tuple<Index, Index, Index>, NamedFrame> natives_;
 };

@@ -93,7 +93,12 @@ void FrameTree::push_other(Stack& stack, const Part& part, const format::FrameRe
                       symbol.line),
          0);
   }
-  push(stack, namer_.other(record.kind, part.text(record.function), file, record.line), 0);
+  NamedFrame named = namer_.other(record.kind, part.text(record.function), file, record.line);
+  if (record.kind == format::FrameKind::kPython && named.role == NamedFrame::Role::kShown) {
+    stack.has_left_command = stack.has_left_command || !namer_.may_be_command(file);
+    named.frame.is_users = named.frame.is_users || !stack.has_left_command;
+  }
+  push(stack, named, 0);
 }
 
 void FrameTree::push(Stack& stack, const NamedFrame& named, Index binary) {

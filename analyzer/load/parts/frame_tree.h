@@ -40,7 +40,8 @@ class FrameTree {
   struct Stack {
     Index node = kNone;
     Caller caller = Caller::kUnknown;
-    Index last_symbol = 0;  // of the user's function in `node`, if that was the last frame
+    bool has_left_command = false;  // for Python code other than that of `python -c`
+    Index last_symbol = 0;          // of the user's function in `node`, if that was the last frame
   };
 
   // Of one address.
