@@ -95,6 +95,25 @@ def test_each_phase_of_a_python_program_has_its_state_and_line(gprof, python):
         assert mostly(samples, phase, describe) == expected, phase
 
 
+IMPORTS = """import ctypes, sys
+ctypes.CDLL("libcuda.so.1").cuInit(0)
+sys.path.append("site-packages")
+import own
+"""
+
+
+def test_a_stack_goes_into_the_users_imports_but_not_into_a_librarys(gprof):
+    (gprof.folder / "site-packages").mkdir()
+    (gprof.folder / "site-packages/installed.py").write_text("import time; time.sleep(0.4)")
+    (gprof.folder / "own.py").write_text("import installed")
+    (gprof.folder / "main.py").write_text(IMPORTS)
+    phases_of(gprof, [sys.executable, "main.py"])
+    longest = max(samples_in(gprof.trace), key=lambda sample: sample.end - sample.start)
+    files = [Path(frame.file).name for frame in longest.stack]
+    assert files[:2] == ["<frozen importlib._bootstrap>", "own.py"]
+    assert (longest.state, files[-1]) == ("sleeping", "main.py")
+
+
 @functools.cache
 def lines_at(binary, address):
     text = subprocess.check_output(["addr2line", "-i", "-s", "-e", binary, hex(address)], text=True)

@@ -57,6 +57,7 @@ int open_perf_event(pid_t thread, perf_sw_ids counted, std::uint64_t period, boo
 
 PerfSamples::PerfSamples(pid_t thread, std::uint64_t period) : period_(period) {
   if (!KeptDescriptor::has_room()) return;
+  period += period / 73;  // not a round time, with which a loop might keep step
   clock_.reset(open_perf_event(thread, PERF_COUNT_SW_TASK_CLOCK, period, /*also_in_kernel=*/true));
   const bool sees_kernel = clock_.get() >= 0;
   if (!sees_kernel) clock_.reset(open_perf_event(thread, PERF_COUNT_SW_TASK_CLOCK, period, false));

@@ -73,8 +73,9 @@ std::uint64_t SampledThread::visit(std::uint64_t now, const Pace& pace) {
 void SampledThread::sample(std::uint64_t interval) {
   using format::HostState;
   const python::Thread* python = stacks_.python_thread(static_cast<pid_t>(run_.thread));
-  const bool matters = feeds_gpu_ || is_first_;
-  if (!matters && python == nullptr && !stacks_.wants_native()) return end_run();
+  // Autograd's threads are Python's, have no frames, and work before we have read of their calls.
+  const bool matters = feeds_gpu_ || is_first_ || python != nullptr;
+  if (!matters && !stacks_.wants_native()) return end_run();
 
   const std::uint64_t time = inject::now();
   const std::optional<KernelState> seen = state_.read();

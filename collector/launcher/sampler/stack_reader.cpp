@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "collector/format/user_code.h"
 #include "collector/launcher/sampler/proc_file.h"
 
 namespace gprof::launcher {
@@ -84,20 +85,35 @@ std::optional<FrameTree::Node> StackReader::python_stack(const python::Thread& t
 std::optional<FrameTree::Node> StackReader::node_of_frames(
     const python::Reader<python::OtherMemory>& reader) {
   if (places_.size() > kMostPythonPlaces) places_.clear();
-  FrameTree::Node node = 0;
+  std::vector<KnownPlace*> stack;  // the outermost first
+  std::size_t kept = SIZE_MAX;
   for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) {
     const std::pair key(frame->identity, frame->instruction);
     auto known = places_.find(key);
     if (known == places_.end()) {
       const std::optional<python::Place> place = reader.place(*frame);
       if (!place) return std::nullopt;
-      const format::FrameRecord record{.function = tree_.intern(place->function),
-                                       .file = tree_.intern(place->file),
-                                       .line = place->line,
-                                       .kind = format::FrameKind::kPython};
-      known = places_.emplace(key, record).first;
+      const bool is_users =
+          format::is_users_file(place->file) || format::is_generated_file(place->file);
+      const bool imports = place->file.starts_with("<frozen importlib.");
+      known = places_.emplace(key, KnownPlace{*place, is_users, imports}).first;
     }
-    node = tree_.add(node, known->second);
+    stack.push_back(&known->second);
+    // What libraries do while they are imported would take most of the room, and tell nothing.
+    if (known->second.is_users) kept = SIZE_MAX;
+    if (known->second.imports) kept = std::min(kept, stack.size());
+  }
+  stack.resize(std::min(kept, stack.size()));
+
+  FrameTree::Node node = 0;
+  for (KnownPlace* known : stack) {
+    if (!known->record) {
+      known->record = format::FrameRecord{.function = tree_.intern(known->place.function),
+                                          .file = tree_.intern(known->place.file),
+                                          .line = known->place.line,
+                                          .kind = format::FrameKind::kPython};
+    }
+    node = tree_.add(node, *known->record);
   }
   return node;
 }

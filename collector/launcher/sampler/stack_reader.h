@@ -43,6 +43,13 @@ class StackReader {
   NativeStack native_stack(const StackTop& top, python::OtherMemory& memory);
 
  private:
+  struct KnownPlace {
+    python::Place place;
+    bool is_users = false;  // or generated from the user's
+    bool imports = false;
+    std::optional<format::FrameRecord> record;  // once a stored stack has it
+  };
+
   void look_for_python();
   std::optional<FrameTree::Node> node_of_frames(const python::Reader<python::OtherMemory>& reader);
 
@@ -57,7 +64,7 @@ class StackReader {
   std::optional<python::OtherInterpreter> interpreter_;
   std::map<pid_t, python::Thread> python_threads_;
   std::vector<python::Frame> frames_;
-  std::map<std::pair<std::uint64_t, std::uint32_t>, format::FrameRecord> places_;
+  std::map<std::pair<std::uint64_t, std::uint32_t>, KnownPlace> places_;
 };
 
 }  // namespace gprof::launcher

@@ -38,7 +38,6 @@ def work(pipe):
 
 
 def hold_gil():
-    time.sleep(0.01)
     ctypes.PyDLL(None).usleep(int(SECONDS * 1e6))
 
 
@@ -67,9 +66,11 @@ with phase("collecting"):
     collect(SECONDS)
 with phase("peer"):
     subprocess.run(["sleep", str(SECONDS)])
-threading.Thread(target=hold_gil).start()
+sys.setswitchinterval(60)  # so a new thread keeps the GIL, though start() waits for it
+holder = threading.Thread(target=hold_gil)
 with phase("gil"):
-    time.sleep(0.02)
+    holder.start()
+holder.join()
 ours, theirs = multiprocessing.Pipe()
 worker = multiprocessing.get_context("fork").Process(target=work, args=[theirs])
 worker.start()
