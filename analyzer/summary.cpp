@@ -46,7 +46,7 @@ Summary summarize(const Trace& trace) {
   summary.launches = launch_totals(trace, summary.steps);
   const std::vector<std::optional<Time>> medians = medians_for_estimates(trace, summary.launches);
   summary.activity = activity_totals(trace, observed, medians);
-  summary.kinds = kind_totals(trace, medians);
+  summary.kinds = kind_totals(trace, summary.steps, medians);
   summary.memory = held_memory(trace, summary.steps);
 
   RunTimes own_times = summary.times;

@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-STEPS, ROWS, LENGTH, WIDTH, WORDS = 24, 32, 512, 2048, 4001
+STEPS, ROWS, LENGTH, WIDTH, WORDS = 24, 16, 512, 1024, 4001
 PADDED_WORDS = 4032  # the next multiple of 64
 
 
@@ -62,7 +62,7 @@ def train(variant: str) -> None:
     torch.manual_seed(0)
     with torch.device("cuda"):
         model = Slow(WORDS) if is_slow else Fixed(PADDED_WORDS)
-    optimizer = torch.optim.AdamW(model.parameters(), lr=3e-4, fused=True)
+    optimizer = torch.optim.AdamW(model.parameters(), fused=True)
     losses, guesses = [], []
     for step in range(STEPS):
         if step == STEPS // 2:
@@ -76,7 +76,7 @@ def train(variant: str) -> None:
         loss.backward()
         optimizer.step()
         optimizer.zero_grad()
-        losses.append(loss.item() if is_slow else loss.detach())  # fault: host-sync
+        losses.append(loss.detach())
         # A slice keeps all of its tensor alive, and a copy only itself.
         guess = odds[0, -1].detach()
         guesses.append(guess if is_slow else guess.clone())

@@ -12,12 +12,12 @@
 namespace gprof::analyzer {
 
 void add_kinds_in_brief(Document& page, const Analysis& analysis) {
-  if (!kinds_tell_something(analysis) || !analysis.kernel_time) return;
+  if (!kinds_tell_something(analysis)) return;
   std::string text = "By kind:";
   for (const KindTotal& total : analysis.kinds) {
     const std::string more =
         fmt::format("{} {} {}", &total == &analysis.kinds.front() ? "" : ",", name_of(total.kind),
-                    format_share(share_of(total.time, *analysis.kernel_time).value_or(0)));
+                    format_share(share_of(total.time, time_of_all_kinds(analysis)).value_or(0)));
     if (text.size() + more.size() > kTerminalWidth) break;
     text += more;
   }

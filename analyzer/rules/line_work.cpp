@@ -47,7 +47,8 @@ std::vector<const LineWork*> WorkByLine::costliest_first() const {
 
 std::optional<Finding> WorkByLine::judge(const LineWork& work, LeastShares least,
                                          const std::vector<Finding>& found) const {
-  const double share = share_of(work.stake, kernel_time_).value_or(0);
+  // Gaps that outweigh the kernels are those of a slow host, which has rules of its own.
+  const double share = share_of(std::min(work.stake, work.time), kernel_time_).value_or(0);
   if (found.size() == kMostLinesOfARule || share < least.for_note ||
       work.stake < (work.occasions < kLeastOccasions ? kStakeOfOneOccasion : kLeastStakeOfALine)) {
     return std::nullopt;

@@ -3,15 +3,11 @@
 #include "analyzer/stats/kinds/kernel_kinds.h"
 
 namespace gprof::analyzer {
-namespace {
-
 Time time_of_all_kinds(const Analysis& analysis) {
   Time all = 0;
   for (const KindTotal& total : analysis.kinds) add_capped(all, total.time);
   return all;
 }
-
-}  // namespace
 
 Table kind_table(const Trace& trace, const Analysis& analysis) {
   static const Columns<RowOf<KindTotal>> columns = {
@@ -20,7 +16,7 @@ Table kind_table(const Trace& trace, const Analysis& analysis) {
       {"launches", Unit::kCount, "launches", "Of such kernels.", GPROF_CELL(row.item.launches)},
       {"work_ns", Unit::kDuration, "time", "Their time, less any waiting for the kernel before.",
        GPROF_CELL_IF(row.analysis.kernel_time, row.item.time)},
-      {"share", Unit::kShare, "share", "Of all kernel time.",
+      {"share", Unit::kShare, "share", "Of all kinds' time.",
        GPROF_CELL(share_of(row.item.time, time_of_all_kinds(row.analysis)))},
   };
   return table_of(columns, analysis.kinds, trace, analysis);
@@ -46,7 +42,8 @@ Table memory_line_table(const Trace& /*trace*/, const Analysis& analysis) {
       {"line", Unit::kInteger, "line", "In that file.",
        GPROF_CELL_IF(row.place.line != 0, row.place.line)},
       {"function", Unit::kText, "function", "That holds the line.", GPROF_CELL(row.place.function)},
-      {"held_bytes", Unit::kBytes, "at the end", "At the last launch.", GPROF_CELL(row.at_end)},
+      {"held_bytes", Unit::kBytes, "at the end, at least",
+       "At the last launch, but for a pool's newest blocks.", GPROF_CELL(row.at_end)},
       {"growth_bytes_per_step", Unit::kBytes, "growth a step",
        "If it was still growing at the last step.", GPROF_CELL(row.growth_per_step)},
       {"out_of_memory_bytes", Unit::kBytes, "when it ran out", "Held when memory ran out.",

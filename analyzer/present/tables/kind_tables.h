@@ -6,6 +6,7 @@
 namespace gprof::analyzer {
 
 Table kind_table(const Trace& trace, const Analysis& analysis);
+Time time_of_all_kinds(const Analysis& analysis);
 // Whether most of the time is of known kinds, and of more than one.
 bool kinds_tell_something(const Analysis& analysis);
 

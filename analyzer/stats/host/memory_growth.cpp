@@ -65,7 +65,7 @@ std::optional<MemoryGrowth> growth_of(const LineLevels& line, std::size_t stride
     kept += line.kept[rises[rise]];
   }
   // A pool's blocks are recorded only once they are old, so the last steps' may be missing.
-  const bool has_stopped = levels.size() - 1 - last > 2 * longest_pause + 2 + levels.size() / 16;
+  const bool has_stopped = levels.size() - 1 - last > 2 * longest_pause + 4 + levels.size() / 16;
   const bool is_new_high =
       levels[last] >
       *std::max_element(levels.begin(), levels.begin() + static_cast<std::ptrdiff_t>(last));

@@ -72,7 +72,7 @@ WorkKind kind_of(WorkKind by_name, const StackFacts& stack) {
   return is_vague && stack.operator_kind != kOther ? stack.operator_kind : by_name;
 }
 
-std::vector<KindTotal> kind_totals(const Trace& trace,
+std::vector<KindTotal> kind_totals(const Trace& trace, const Steps& steps,
                                    const std::vector<std::optional<Time>>& shape_medians) {
   if (trace.is_untimed()) return {};
   std::vector<WorkKind> by_name;
@@ -81,7 +81,7 @@ std::vector<KindTotal> kind_totals(const Trace& trace,
   const Stacks stacks(trace);
   std::vector<KindTotal> all(kWorkKindNames.size());
   for (const GpuOp& op : trace.ops) {
-    if (op.kind != OpKind::kKernel) continue;
+    if (op.kind != OpKind::kKernel || steps.set_apart(trace, op) != SetApart::kNo) continue;
     const WorkKind kind = kind_of(by_name[trace.kernel_index_of(op)], stacks.of(op));
     KindTotal& total = all[static_cast<std::size_t>(kind)];
     total.kind = kind;

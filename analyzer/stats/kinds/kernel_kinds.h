@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analyzer/stats/kinds/stack_facts.h"
+#include "analyzer/stats/steps/steps.h"
 
 namespace gprof::analyzer {
 
@@ -17,8 +18,8 @@ WorkKind kind_of(const Kernel& kernel);
 // Of one launch of such a kernel. An optimizer and a convolution use kernels that others use too.
 WorkKind kind_of(WorkKind by_name, const StackFacts& stack);
 
-// Of all launches, most time first. The medians are as for gpu_time(). O(events).
-std::vector<KindTotal> kind_totals(const Trace& trace,
+// Of the launches that are not set apart, most time first. The medians are as for gpu_time().
+std::vector<KindTotal> kind_totals(const Trace& trace, const Steps& steps,
                                    const std::vector<std::optional<Time>>& shape_medians);
 
 void add_kind_totals(std::vector<KindTotal>& sum, const std::vector<KindTotal>& more);
