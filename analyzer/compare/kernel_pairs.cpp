@@ -96,7 +96,8 @@ bool KernelPair::has_counts_for(const ShapeSnapshot& shape) const {
 }
 
 std::vector<const Kernel*> retuned_kernels(const std::vector<KernelPair>& kernels) {
-  constexpr std::array kTunedMarks = {"gemm", "xmma", "cudnn", "nvjet", "cutlass", "convolve"};
+  constexpr std::array kTunedMarks = {"gemm",    "xmma",     "cudnn",       "nvjet",
+                                      "cutlass", "convolve", "splitKreduce"};
   std::vector<const Kernel*> tuned;
   bool gained = false;
   bool lost = false;

@@ -24,7 +24,7 @@ void add_slow_steps(Document& page, const Trace& trace, const Analysis& analysis
   for (std::size_t position = 0; position < shown; ++position) {
     const SlowStep& step = steps.slow[position];
     const std::string where =
-        trace.processes.size() > 1 ? trace.processes[step.process].label + ": " : "";
+        steps.loops.size() > 1 ? trace.processes[step.process].label + ": " : "";
     page.paragraph(
         fmt::format("{:>9} at {}  ", format_duration(step.own), format_moment(step.span.start)),
         fmt::format("step {}: {}{}", step.number, where, describe_slowness(trace, step)));

@@ -144,10 +144,10 @@ class Outliner {
 
   void drop_loops_set_apart() {
     std::erase_if(outline_.loops, [&](const TimedLoop& loop) {
-      const Stretch steady = loop.steady();
-      const auto first = outline_.purposes.begin() + steady.begin;
+      const auto first = outline_.purposes.begin() + loop.typical.begin;
       return loop.steps() - loop.warm_up < 2 ||
-             2 * std::count(first, first + steady.size(), Purpose::kWork) < steady.size();
+             2 * std::count(first, first + loop.typical.size(), Purpose::kStartUp) >
+                 loop.typical.size();
     });
   }
 
