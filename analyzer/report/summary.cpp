@@ -11,6 +11,7 @@
 #include "analyzer/report/line_section.h"
 #include "analyzer/report/report.h"
 #include "analyzer/report/sections.h"
+#include "analyzer/stats/host/place_wording.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 
@@ -23,6 +24,7 @@ constexpr std::size_t kMostKernels = 8;
 constexpr std::size_t kFewestKernels = 3;
 constexpr std::size_t kMostLines = 5;  // and then as many kernels
 constexpr std::size_t kMostFindings = 5;
+constexpr std::size_t kMostBareWarnings = 4;       // after those
 constexpr std::size_t kFindingsBeforeKernels = 3;  // the table shrinks to make room for these
 constexpr std::size_t kMostReasons = 3;
 constexpr std::size_t kReasonLines = 6;
@@ -85,7 +87,9 @@ Document closing(const Trace& trace, const Analysis& analysis, std::string_view 
   Document page;
   std::vector<NotMeasuredGroup> groups =
       group_by_reason(trace, analysis.kernels, not_measured_and_judged(analysis));
-  const std::size_t shown = std::min(groups.size(), kMostReasons);
+  // The user's lines need the room more.
+  const std::size_t parts = analysis.host.lines.empty() ? 1 : 2;
+  const std::size_t shown = std::min(groups.size(), (kMostReasons + parts - 1) / parts);
   std::set<std::string> reasons;
   for (std::size_t position = 0; position < shown; ++position) {
     NotMeasuredGroup& group = groups[position];
@@ -96,7 +100,7 @@ Document closing(const Trace& trace, const Analysis& analysis, std::string_view 
     if (is_repeated || std::ranges::any_of(analysis.notices, says_it)) group.reason = "see above";
     page.paragraph(
         "Not measured: ", describe(trace, analysis, group, group.kernels.size() == 1 ? 1 : 0),
-        kReasonLines - height_of(page) - (shown - position - 1));
+        kReasonLines / parts - height_of(page) - (shown - position - 1));
   }
   if (shown < groups.size()) {
     page.line(
@@ -105,6 +109,20 @@ Document closing(const Trace& trace, const Analysis& analysis, std::string_view 
   page.paragraph("Full report: ", "gprof-analyze report " + as_shell_word(path), 2);
   add_addresses_command(page, trace, analysis, path);
   return page;
+}
+
+// One line for each, as far as they have one of the user's to name. Returns how many.
+std::size_t add_more_warnings(Document& page, const Trace& trace, const Analysis& analysis,
+                              std::size_t first) {
+  std::size_t position = first;
+  for (; position < std::min(analysis.findings.size(), first + kMostBareWarnings); ++position) {
+    const Finding& finding = analysis.findings[position];
+    if (finding.severity != Severity::kWarning || !finding.host) break;
+    const std::string place =
+        finding.location.source != kNone ? place_of(trace, finding) : place_in_words(*finding.host);
+    page.line(fmt::format("{}. {}  {}", position + 1, place, title_with_share(finding)));
+  }
+  return position - first;
 }
 
 Document middle(const Trace& trace, const Analysis& analysis, std::size_t kernels,
@@ -119,6 +137,7 @@ Document middle(const Trace& trace, const Analysis& analysis, std::size_t kernel
     add_finding(page, trace, analysis.findings[position], position + 1, Length::kBrief);
   }
   if (analysis.findings.empty() && !is_about_stalls(trace)) page.line(no_findings_remark(analysis));
+  findings += add_more_warnings(page, trace, analysis, findings);
   if (const std::size_t rest = analysis.findings.size() - findings; rest > 0) {
     const auto warnings =
         std::ranges::count(analysis.findings.begin() + findings, analysis.findings.end(),

@@ -50,28 +50,35 @@ std::string inside_package(const Trace& trace, Index stack) {
   return {};
 }
 
+std::string title_of(const Drain& drain, std::uint64_t per_step, Time stake) {
+  if (drain.loop == nullptr)
+    return fmt::format("{} waits leave the GPU idle", format_count(drain.waits));
+  const std::string cost = cost_in(*drain.loop, stake);
+  if (per_step <= 1) return "this wait leaves the GPU idle, " + cost;
+  return fmt::format("{} waits a step leave the GPU idle, {}", format_count(per_step), cost);
+}
+
 std::vector<Finding> find_host_sync(const RunFacts& run) {
   const Trace& trace = run.trace;
   std::vector<Finding> findings;
   for (const Drain& drain : run.owners.drains) {
-    const Loop& loop = *drain.loop;
+    const Loop* loop = drain.loop;
     const Time stake = drain.idle + drain.shared;
-    if (!run.severity_in(loop, stake)) continue;
-    const std::uint64_t per_step = drain.waits / std::max<std::uint64_t>(loop.count, 1);
+    const Time work = loop != nullptr ? loop->own : drain.waited;
+    if (!run.severity_beside(work, stake)) continue;
+    const std::uint64_t per_step =
+        loop == nullptr ? 0 : drain.waits / std::max<std::uint64_t>(loop->count, 1);
     const bool is_compiled = run.frames.compiled_at(drain.stack) != kNone &&
                              run.frames.compiled_at(drain.stack) != run.frames.line(drain.stack);
     Finding& finding = findings.emplace_back(Finding{
         // What it shares with slow host code has a warning of its own.
-        .severity = run.severity_in(loop, drain.idle).value_or(Severity::kNote),
-        .title = fmt::format(
-            "{} the GPU, {}",
-            per_step > 1 ? format_count(per_step) + " waits a step idle" : "this wait idles",
-            cost_in(loop, stake)),
+        .severity = run.severity_beside(work, drain.idle).value_or(Severity::kNote),
+        .title = title_of(drain, per_step, stake),
         .message = fmt::format(
             "In {} this line waited {} for all the GPU's work, for {} in all. That is no loss, but "
             "the GPU then had nothing queued, and was idle for {} while the host caught up.{}",
-            counted(loop.count, "steady step"), counted(drain.waits, "time"),
-            format_duration(drain.waited), format_duration(stake),
+            loop != nullptr ? counted(loop->count, "steady step") : "this run",
+            counted(drain.waits, "time"), format_duration(drain.waited), format_duration(stake),
             inside_package(trace, drain.stack)),
         .advice =
             is_compiled

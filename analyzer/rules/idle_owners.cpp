@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "analyzer/rules/run_facts.h"
@@ -12,6 +13,8 @@ namespace {
 
 constexpr Time kSampleSlack = 10'000;  // between the host's clock and the GPU's
 constexpr std::uint64_t kLeastDrains = 3;
+constexpr std::uint64_t kLeastDrainsOutsideLoops = 20;
+constexpr Time kLongestLeadOutsideLoops = 10'000'000;
 
 // A host that had not waited would be ahead by the time that it waited, and the GPU would have work
 // for that long. So a wait costs the idle time after it, up to its own length.
@@ -47,6 +50,11 @@ class DrainFinder {
       if (slice.cause != IdleCause::kQueued && !(stages && slice.cause == IdleCause::kCopyCall))
         charge(slice);
     }
+  }
+
+  void forget() {
+    last_ = nullptr;
+    lead_ = 0;
   }
 
   void finish(std::vector<Drain>& all) const {
@@ -101,6 +109,45 @@ class DrainFinder {
   Time lead_ = 0;
 };
 
+// Work need not repeat in steps for a line to wait again and again. Setting up copies and waits by
+// turns, so only a wait that a kernel follows counts here.
+void add_drains_outside_loops(const RunFacts& run, std::span<const HostWait> waits,
+                              IdleOwners& owners) {
+  const Trace& trace = run.trace;
+  std::set<std::pair<Index, Index>> users;
+  for (const Context& context : trace.contexts) users.emplace(context.gpu, context.process);
+  for (const auto& [gpu, process] : users) {
+    Loop whole;
+    whole.gpu = gpu;
+    whole.process = process;
+    whole.steady = run.times.gpus[gpu].work;
+    whole.median = kLongestLeadOutsideLoops;
+    std::vector<Span> steady;
+    for (const Loop* loop : run.loops) {
+      if (loop->gpu == gpu && loop->process == process) steady.push_back(loop->steady);
+    }
+    DrainFinder drains(run, whole, waits, {}, owners.owned_gaps);
+    const SpanSet outside = SpanSet({whole.steady}).without(SpanSet(std::move(steady)));
+    for (const Span part : outside.spans()) {
+      whole.steady = part;
+      drains.forget();
+      for_each_gap_of(trace, run.idle, whole, [&](std::span<const IdleSlice> gap) {
+        const GpuOp& next = trace.ops[gap.front().next];
+        if (!run.is_judged(next) ||
+            gap.back().span.end - gap.front().span.start > kLongestLeadOutsideLoops)
+          return drains.forget();
+        if (next.kind == OpKind::kKernel) drains.add_gap(gap);
+      });
+    }
+    std::vector<Drain> found;
+    drains.finish(found);
+    for (Drain& drain : found) {
+      drain.loop = nullptr;
+      if (drain.waits >= kLeastDrainsOutsideLoops) owners.drains.push_back(drain);
+    }
+  }
+}
+
 }  // namespace
 
 IdleOwners idle_owners(const RunFacts& run) {
@@ -122,6 +169,7 @@ IdleOwners idle_owners(const RunFacts& run) {
       owners.holds.push_back(std::move(hold));
     }
   }
+  add_drains_outside_loops(run, waits, owners);
   return owners;
 }
 

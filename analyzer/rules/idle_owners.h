@@ -12,7 +12,7 @@ namespace gprof::analyzer {
 
 // A line of Python whose waits leave the GPU with nothing queued.
 struct Drain {
-  const Loop* loop = nullptr;
+  const Loop* loop = nullptr;  // null for the waits outside all loops
   Index stack = kNone;
   std::uint64_t waits = 0;
   Time waited = 0;

@@ -57,7 +57,7 @@ bool RunFacts::has_call(CallKind kind) const {
 }
 
 std::optional<Severity> RunFacts::severity_of(Time at_stake) const {
-  if (!loops.empty() && !trace.frames.empty() && frames.framework(kNone) != Framework::kCuda)
+  if (!trace.frames.empty() && frames.framework(kNone) != Framework::kCuda)
     return severity_beside(looping_, at_stake);
   double busy = 0;
   for (const GpuUse& gpu : times.gpus) busy += static_cast<double>(gpu.busy);

@@ -14,11 +14,12 @@ namespace {
 
 // Any machine has a hiccup now and then, and Python a long collection. A file is no such chance.
 constexpr std::uint64_t kLeastStepsForAWarning = 2;
+constexpr Time kLeastHeldTime = 10'000'000;
 
 void add_held_steps(const RunFacts& run, std::vector<Finding>& findings) {
   for (const Hold& hold : run.owners.holds) {
     const std::optional<Severity> severity = run.severity_in(*hold.loop, hold.idle);
-    if (hold.recurs || !severity) continue;
+    if (hold.recurs || !severity || hold.idle < kLeastHeldTime) continue;
     Finding& finding = findings.emplace_back(finding_at(run, hold));
     const std::string awaited = awaited_in_words(hold);
     const std::string each = format_duration(hold.idle / static_cast<Time>(hold.steps));
@@ -67,7 +68,7 @@ void add_busier_steps(const RunFacts& run, std::vector<Finding>& findings) {
 std::vector<Finding> find_slow_steps(const RunFacts& run) {
   std::vector<Finding> findings;
   add_held_steps(run, findings);
-  add_busier_steps(run, findings);
+  if (run.steps.is_most_of_run) add_busier_steps(run, findings);
   return findings;
 }
 

@@ -195,11 +195,11 @@ class GapCutter {
       const Time start = std::max(reached, seen.start - reach);
       reach = !is_last && agree(samples[at], samples[at + 1]) ? kReachInAgreement : kSampleReach;
       const Span own{start, std::max(start, limit - std::max<Time>(0, limit - seen.end - reach))};
-      put_unseen(unseen, {reached, start}, span.duration());
+      put_unseen(unseen, {reached, start}, span.duration(), master);
       put_sampled(samples[at], own, unseen, span.duration(), master);
       reached = own.end;
     }
-    put_unseen(unseen, {reached, span.end}, span.duration());
+    put_unseen(unseen, {reached, span.end}, span.duration(), master);
   }
 
   [[nodiscard]] bool agree(const HostSample& one, const HostSample& other) const {
@@ -240,7 +240,10 @@ class GapCutter {
   }
 
   // `stretch` is the whole time between the two calls.
-  void put_unseen(IdleSlice slice, Span span, Time stretch) {
+  void put_unseen(IdleSlice slice, Span span, Time stretch, Index master) {
+    if (span.duration() <= 0) return;
+    // A thread is sampled only once it is known to make calls.
+    if (stretch > kLongestLeadUp && master != kNone) return follow(master, span, kNone);
     slice.span = span;
     if (stretch > kLongestLeadUp) {
       slice.cause = IdleCause::kUnexplained;
@@ -255,7 +258,7 @@ class GapCutter {
     const bool has_line = frames_.line(sample.frame) != kNone;
     const bool waits = sample.state != kRunning && sample.state != kCollecting &&
                        sample.state != kUnknown && sample.state != kWaitsForFile;
-    if (!has_line && sample.state == kUnknown) return put_unseen(slice, span, stretch);
+    if (!has_line && sample.state == kUnknown) return put_unseen(slice, span, stretch, master);
     if (!has_line && waits && sample.state != kWaitsForGil && master != kNone)
       return follow(master, span, kNone);
     slice.span = span;
