@@ -56,6 +56,8 @@ add_library(gprof_collector STATIC
   trace/submissions.cpp
   trace/tracer.cpp
   trace/whole_graphs.cpp)
+# Nothing of it is exported, so the compiler may inline all of it.
+target_compile_options(gprof_collector PRIVATE -fno-semantic-interposition)
 target_include_directories(gprof_collector SYSTEM PRIVATE ${GPROF_XXHASH_INCLUDE})
 target_link_libraries(gprof_collector
   PUBLIC gprof_cubin gprof_cuda gprof_python gprof_settings Threads::Threads)

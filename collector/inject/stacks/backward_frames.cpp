@@ -12,7 +12,9 @@ namespace {
 
 constexpr std::size_t kRememberedNodes = 1 << 18;
 
-std::string unqualified_name(const std::type_info* type) {
+[[gnu::cold]] std::string name_of_class(Address vtable) {
+  const auto* type =
+      reinterpret_cast<const std::type_info*>(value_at<Address>(vtable - sizeof vtable));
   const std::unique_ptr<char, void (*)(void*)> demangled(
       type != nullptr ? abi::__cxa_demangle(type->name(), nullptr, nullptr, nullptr) : nullptr,
       std::free);
@@ -45,12 +47,15 @@ FrameId BackwardFrames::caller_of(std::optional<NodeNumber> node) {
   return own_call != nullptr ? *own_call : latest_call_;
 }
 
-format::StringId BackwardFrames::name_of(const void* node) {
+FrameId BackwardFrames::frame_of(const void* node, std::optional<NodeNumber> number,
+                                 format::StringId name) {
   const auto table = value_at<Address>(reinterpret_cast<Address>(node));
-  if (const format::StringId* known = names_.find(hash_of(table))) return *known;
-  const auto* type =
-      reinterpret_cast<const std::type_info*>(value_at<Address>(table - sizeof table));
-  return names_.set(hash_of(table), tree_.intern(unqualified_name(type)));
+  const FrameId caller = caller_of(number);
+  const std::uint64_t key = hash_of(table, std::uint64_t{caller} << 32 | name);
+  if (const FrameId* known = frames_.find(key)) return *known;
+  if (name == 0) name = tree_.intern(name_of_class(table));
+  return frames_.set(
+      key, tree_.add({.caller = caller, .function = name, .kind = format::FrameKind::kBackward}));
 }
 
 }  // namespace gprof::inject

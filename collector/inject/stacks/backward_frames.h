@@ -18,13 +18,11 @@ class BackwardFrames {
   void node_made(NodeNumber node, FrameId frame);
   void backward_called(std::uint64_t thread, FrameId frame);
 
-  // Where the node was made. One that no line makes, such as AccumulateGrad, or that has been
-  // forgotten, belongs to the call of backward().
-  FrameId caller_of(std::optional<NodeNumber> node);
+  // Its caller is where the node was made. One that no line makes, such as AccumulateGrad, or that
+  // has been forgotten, belongs to the call of backward(). Without `name`, it has that of its C++
+  // class, such as AddmmBackward0: its own name() may take the GIL.
+  FrameId frame_of(const void* node, std::optional<NodeNumber> number, format::StringId name);
   [[nodiscard]] FrameId latest_backward_call() const { return latest_call_; }
-
-  // That of its C++ class, such as AddmmBackward0. Its own name() may take the GIL.
-  format::StringId name_of(const void* node);
 
  private:
   struct Made {
@@ -33,12 +31,13 @@ class BackwardFrames {
   };
 
   Made& slot_of(NodeNumber node);
+  FrameId caller_of(std::optional<NodeNumber> node);
 
   FrameTree& tree_;
   std::vector<Made> latest_nodes_;
   HashTable<FrameId> calls_{1 << 10};  // the latest of each thread
   FrameId latest_call_ = 0;
-  HashTable<format::StringId> names_{1 << 12};  // by vtable
+  HashTable<FrameId> frames_{1 << 16};  // by the caller, the vtable and the name
 };
 
 }  // namespace gprof::inject

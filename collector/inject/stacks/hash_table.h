@@ -33,13 +33,15 @@ class HashTable {
     return slot.key != 0 ? &slot.value : nullptr;
   }
 
+  void prefetch(std::uint64_t key) const {
+    const char* slot = reinterpret_cast<const char*>(&slots_[wrap(key)]);
+    __builtin_prefetch(slot);
+    __builtin_prefetch(slot + sizeof(Slot) - 1);
+  }
+
   Value& set(std::uint64_t key, const Value& value) {
     if (is_full()) clear();
-    if (2 * size_ == slots_.size()) {
-      for (const Slot& old : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
-        if (old.key != 0) slot_for(old.key) = old;
-      }
-    }
+    if (2 * size_ == slots_.size()) grow();
     Slot& slot = slot_for(key);
     if (slot.key == 0) ++size_;
     slot = {key, value};
@@ -59,7 +61,7 @@ class HashTable {
     --size_;
   }
 
-  void clear() {
+  [[gnu::cold]] void clear() {
     slots_ = std::vector<Slot>(kFirstSlots);
     size_ = 0;
   }
@@ -80,6 +82,12 @@ class HashTable {
   };
 
   [[nodiscard]] std::size_t wrap(std::uint64_t index) const { return index & (slots_.size() - 1); }
+
+  [[gnu::cold]] void grow() {
+    for (const Slot& old : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+      if (old.key != 0) slot_for(old.key) = old;
+    }
+  }
 
   Slot& slot_for(std::uint64_t key) {
     std::size_t index = wrap(key);

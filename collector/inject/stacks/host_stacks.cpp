@@ -84,9 +84,9 @@ void HostStacks::graph_node_changed(CUpti_CallbackId event, const CUpti_GraphDat
 }
 
 // The thread that has the mutex may have been stopped, or be exiting from a signal handler.
-std::unique_lock<std::timed_mutex> HostStacks::lock_if_recording() {
+std::unique_lock<BriefLock> HostStacks::lock_if_recording() {
   if (!session_.capture().on()) return {};
-  return {mutex_, std::chrono::system_clock::now() + std::chrono::milliseconds(100)};
+  return {mutex_, std::chrono::milliseconds(100)};
 }
 
 void HostStacks::poll() {
@@ -123,6 +123,7 @@ void HostStacks::backward_called(std::uint64_t thread) noexcept {
 void HostStacks::block_changed(Address block, std::int64_t bytes, int device) noexcept {
   for_torch([&] {
     if (bytes < 0) return pool_.released(block, session_.capture().on());
+    pool_.expect(block);
     pool_.allocated({now(), block, static_cast<std::uint64_t>(bytes), taker_.of_line(),
                      static_cast<std::uint16_t>(device)});
   });

@@ -6,6 +6,7 @@
 
 #include "collector/inject/kernel_launch.h"
 #include "collector/inject/session.h"
+#include "collector/inject/stacks/brief_lock.h"
 #include "collector/inject/stacks/pool_book.h"
 #include "collector/inject/stacks/stack_taker.h"
 #include "collector/inject/trace/code_facts.h"
@@ -38,14 +39,14 @@ class HostStacks final : TorchListener {
   void block_changed(Address block, std::int64_t bytes, int device) noexcept override;
   void block_refused(std::int64_t bytes, int device) noexcept override;
 
-  std::unique_lock<std::timed_mutex> lock_if_recording();
+  std::unique_lock<BriefLock> lock_if_recording();
   template <class Work>
   void for_torch(const Work& work) noexcept;
 
   Session& session_;
   std::atomic<bool> is_constructed_ = false;  // the hooks are set before that
   // It is never held over a call of CUDA, Python or PyTorch.
-  std::timed_mutex mutex_;
+  BriefLock mutex_;
   PoolBook pool_;
   HashTable<FrameId> graph_nodes_{1 << 20};  // by CUPTI's id
   StackTaker taker_;

@@ -24,11 +24,24 @@ std::uint64_t KnownCalls::addresses_at(const Way& way, Address depth) const {
 
 std::optional<FrameId> KnownCalls::find(Site site) {
   for (int number = 0; number < kMostWaysToSite; ++number) {
-    const Way* way = ways_.find(key_of_way(site, number));
+    const std::uint64_t key = key_of_way(site, number);
+    Way* way = ways_.find(key);
     if (way == nullptr) break;
-    if (addresses_at(*way, site.depth) == way->addresses) return way->frame;
+    if (addresses_at(*way, site.depth) != way->addresses) continue;
+    prepare_for_next(*way, key);
+    return way->frame;
   }
   return std::nullopt;
+}
+
+void KnownCalls::prepare_for_next(Way& way, std::uint64_t key) {
+  if (latest_ != nullptr) {
+    latest_->next_first = way.first;
+    latest_->next_key = key;
+  }
+  latest_ = &way;
+  ways_.prefetch(way.next_key);
+  __builtin_prefetch(places_.data() + way.next_first);
 }
 
 void KnownCalls::add(Site site, std::span<const NativeFrame> frames, FrameId frame) {
@@ -36,6 +49,7 @@ void KnownCalls::add(Site site, std::span<const NativeFrame> frames, FrameId fra
     return (each.stored_at - site.depth) / sizeof(Address);
   };
   if (!frames.empty() && place_of(frames.back()) > UINT16_MAX) return;
+  latest_ = nullptr;  // it may move
   if (ways_.is_full()) *this = {};
   for (int number = 0; number < kMostWaysToSite; ++number) {
     if (ways_.find(key_of_way(site, number)) != nullptr) continue;

@@ -22,7 +22,7 @@ class KnownCalls {
   };
 
   std::optional<FrameId> find(Site site);
-  void add(Site site, std::span<const NativeFrame> frames, FrameId frame);
+  [[gnu::cold]] void add(Site site, std::span<const NativeFrame> frames, FrameId frame);
 
  private:
   static constexpr int kMostWaysToSite = 8;
@@ -32,10 +32,15 @@ class KnownCalls {
     std::uint32_t first = 0;      // in places_
     std::uint32_t count = 0;
     FrameId frame = 0;
+    // Of the way that came next, the last time. A step's other work pushes it out of the cache.
+    std::uint32_t next_first = 0;
+    std::uint64_t next_key = 0;
   };
 
+  void prepare_for_next(Way& way, std::uint64_t key);
   [[nodiscard]] std::uint64_t addresses_at(const Way& way, Address depth) const;
 
+  Way* latest_ = nullptr;
   HashTable<Way> ways_{1 << 16};
   std::vector<std::uint16_t> places_;  // of return addresses, in words above the depth
 };

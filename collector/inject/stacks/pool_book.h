@@ -15,6 +15,8 @@ class PoolBook {
  public:
   explicit PoolBook(Recorder& recorder) : recorder_(recorder) {}
 
+  // Fetches its place while its stack is being taken.
+  void expect(std::uint64_t address) const { blocks_.prefetch(hash_of(address)); }
   void allocated(const format::PoolRecord& block);
   // Unless `is_recording`, this only ends a block that is already on record.
   void released(std::uint64_t address, bool is_recording);

@@ -53,7 +53,7 @@ class PythonStacks {
   Place place_of(const python::Frame& frame);
   Class class_of(const python::Frame& frame);
   [[nodiscard]] std::uint64_t classes_in(std::uint64_t forwards) const;
-  Stack add_each_below(FrameId caller);
+  [[gnu::cold]] Stack add_each_below(FrameId caller);
 
   FrameTree& tree_;
   python::OwnInterpreter interpreter_;

@@ -61,23 +61,16 @@ StackTaker::Line StackTaker::line_here() {
   const bool is_in_python = python_.walk(thread.node_depth) > 0;
   Line line;
   if (thread.node != nullptr) {
-    line = {node_frame(thread), Role::kCollector};  // our hook called the node
+    const format::StringId name = is_in_python ? python_.backward_name() : 0;
+    if (thread.node_frame == 0 || name != 0) {
+      thread.node_frame = backward_.frame_of(thread.node, torch_.number_of(thread.node), name);
+    }
+    line = {thread.node_frame, Role::kCollector};  // our hook called the node
   } else if (thread.role == AutogradThread::Role::kWorker) {
     line.frame = backward_.latest_backward_call();
   }
   if (is_in_python) line = {python_.add_below(line.frame), Role::kInterpreter};
   return line;
-}
-
-FrameId StackTaker::node_frame(AutogradThread& thread) {
-  const format::StringId python_name = python_.backward_name();
-  if (thread.node_frame == 0 || python_name != 0) {
-    thread.node_frame =
-        tree_.add({.caller = backward_.caller_of(torch_.number_of(thread.node)),
-                   .function = python_name != 0 ? python_name : backward_.name_of(thread.node),
-                   .kind = format::FrameKind::kBackward});
-  }
-  return thread.node_frame;
 }
 
 void StackTaker::backward_called(std::uint64_t thread) {

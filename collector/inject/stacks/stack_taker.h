@@ -40,7 +40,6 @@ class StackTaker {
   };
 
   Line line_here();
-  FrameId node_frame(AutogradThread& thread);
   void meet(Binary& binary);
   void tell_of_torch(const char* problem);
 
