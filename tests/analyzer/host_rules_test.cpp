@@ -219,6 +219,16 @@ TEST_F(HostRun, WaitsForEachValueAreOneFindingAndNoSymptoms) {
   EXPECT_THAT(top().advice, HasSubstr("torch.stack"));
 }
 
+TEST_F(HostRun, WaitsAreJudgedWhereNothingRepeats) {
+  for (int round = 0; round < 30; ++round) {
+    run(forward, kMs, app.shape("kernel" + std::to_string(round)));
+    wait(item);
+    host += 50 * kUs;
+  }
+  EXPECT_EQ(judge_lines(), "note host-sync 20");
+  EXPECT_EQ(top().time_at_stake, 29 * 60 * kUs);
+}
+
 TEST_F(HostRun, ALoaderStarvesTheGpuAndItsWorkersLineIsNamed) {
   const std::uint32_t preprocess = app.stack({{"__getitem__", kScript, 3}});
   for (int round = 0; round < kSteps; ++round) {

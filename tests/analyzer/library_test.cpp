@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "analyzer/library/profile.h"
+#include "tests/analyzer/generated_trace.h"
 #include "tests/support/analyzer_command.h"
 #include "tests/support/scratch_folder.h"
 
@@ -49,6 +50,26 @@ TEST(Library, GivesTheToursFindings) {
 
   const Profile with_addresses(recording_path("addresses/tour_joined"));
   EXPECT_EQ(first_of(with_addresses, "bank-conflict").stride_bytes, 32 * sizeof(float));
+}
+
+TEST(Library, GivesTheHostLinesOfAGeneratedRun) {
+  gprof::testing::GeneratedTrace generated;
+  gprof::testing::GeneratedProcess& app = generated.process();
+  const std::uint32_t frame = app.stack({{"main", "/src/train.py", 12}});
+  app.launch(app.shape("lone", {.grid = {1, 1, 1}, .block = {32, 1, 1}}), 2000, 502'000,
+             {.correlation = app.call_from(frame, "cuLaunchKernel", 1000, 2000)});
+  const Profile profile(generated.finish());
+  const HostLine& line = profile.host_lines().at(0);
+  EXPECT_EQ(line.file, "/src/train.py");
+  EXPECT_EQ(line.function, "main");
+  EXPECT_EQ(line.source, std::nullopt);
+  EXPECT_EQ(line.launches, 1U);
+  EXPECT_EQ(line.gpu_ns, 500'000);
+  EXPECT_EQ(line.wait_ns, 0);
+  EXPECT_EQ(line.idle_ns, 0);
+  const Finding finding = first_of(profile, "too-few-blocks");
+  EXPECT_EQ(finding.host.value_or(HostPlace{}).line, 12U);
+  EXPECT_EQ(finding.rank, std::nullopt);
 }
 
 TEST(Library, GivesAKernelsFigures) {
