@@ -17,7 +17,8 @@ struct SourceRow {
   bool operator==(const SourceRow&) const = default;
 };
 
-// In order. In an excerpt, each run of several empty lines is one row.
+// In order. In an excerpt, each run of several empty lines is one row. Of Python only single lines
+// are stored, so there one empty line is a gap too.
 std::vector<SourceRow> list_source(const Source& source);
 
 }  // namespace gprof::analyzer

@@ -1,5 +1,8 @@
 #include "gui/kernels/graph_table.h"
 
+#include <QHeaderView>
+#include <QKeyEvent>
+#include <algorithm>
 #include <utility>
 
 #include "analyzer/present/stacks/frame_names.h"
@@ -26,6 +29,13 @@ TextRow graph_row(const Document& document, const QString& name, std::uint64_t l
           {place ? shown(analyzer::host_text(document.trace, *place)) : "", CellTone::kMuted}};
 }
 
+QString graph_title(const analyzer::Trace& trace, const analyzer::GraphTotal& graph) {
+  std::string title =
+      "Graph " + std::to_string(graph.id) + ", " + analyzer::counted(graph.nodes.size(), "node");
+  if (trace.processes.size() > 1) title += ", of " + trace.processes[graph.process].label;
+  return shown(title);
+}
+
 }  // namespace
 
 GraphTable::GraphTable(const Document& document, Selection& selection)
@@ -38,6 +48,30 @@ GraphTable::GraphTable(const Document& document, Selection& selection)
   connect(this, &Table::chosen, this, [this, &selection](const QModelIndex& index) {
     selection.select_event(examples_[index.row()], Selection::Zoom::kToEvent);
   });
+  connect(this, &Table::clicked, this,
+          [this](const QModelIndex& index) { fold_or_unfold(index.row()); });
+  horizontalHeader()->setSectionsClickable(true);
+  connect(horizontalHeader(), &QHeaderView::sectionClicked, this, [this](int column) {
+    constexpr int kMeanColumn = 2;
+    constexpr int kShareColumn = 4;
+    by_time_ = column >= kMeanColumn && column <= kShareColumn;
+    list_rows();
+  });
+}
+
+void GraphTable::keyPressEvent(QKeyEvent* event) {
+  if (event->key() != Qt::Key_Return || !headings_.contains(currentIndex().row())) {
+    return TextTable::keyPressEvent(event);
+  }
+  fold_or_unfold(currentIndex().row());
+}
+
+void GraphTable::fold_or_unfold(int row) {
+  const auto heading = headings_.find(row);
+  if (heading == headings_.end()) return;
+  is_unfolded_[heading->second].flip();
+  list_rows();
+  show_row(row);
 }
 
 void GraphTable::set_filter(const QString& text) {
@@ -52,6 +86,7 @@ void GraphTable::count() {
       },
       [this](std::vector<analyzer::GraphTotal> graphs) {
         graphs_ = std::move(graphs);
+        is_unfolded_.assign(graphs_.size(), graphs_.size() == 1);
         list_rows();
       });
 }
@@ -69,30 +104,39 @@ void GraphTable::list_rows() {
     examples_.push_back(example);
   };
   std::uint64_t all = 0;
-  std::uint64_t listed = 0;
-  for (const analyzer::GraphTotal& graph : graphs_) {
+  std::uint64_t matching = 0;
+  headings_.clear();
+  for (std::size_t at = 0; at < graphs_.size(); ++at) {
+    const analyzer::GraphTotal& graph = graphs_[at];
+    const auto name_of = [&](const analyzer::NodeTotal& node) {
+      return shown(analyzer::op_name(trace, trace.ops[node.example]));
+    };
+    std::vector<analyzer::NodeTotal> nodes = graph.nodes;
+    std::erase_if(nodes, [&](const analyzer::NodeTotal& node) {
+      return !filter_.isEmpty() && !name_of(node).contains(filter_, Qt::CaseInsensitive);
+    });
     all += graph.nodes.size();
-    const std::uint64_t listed_before = listed;
-    for (const analyzer::NodeTotal& node : graph.nodes) {
-      if (rows.size() >= kMostRows) break;
-      const analyzer::GpuOp& op = trace.ops[node.example];
-      const EventRef launch{TrackKind::kStream, node.example};
-      const QString name = shown(analyzer::op_name(trace, op));
-      if (!name.contains(filter_, Qt::CaseInsensitive)) continue;
-      if (listed++ == listed_before) {
-        std::string title = "Graph " + std::to_string(graph.id) + ", " +
-                            analyzer::counted(graph.nodes.size(), "node");
-        if (trace.processes.size() > 1) title += ", of " + trace.processes[graph.process].label;
-        const bool has_call = op.call != analyzer::kNone;
-        add(shown(title), graph.launches, graph.time, std::nullopt,
-            has_call ? EventRef{TrackKind::kCalls, op.call} : launch, has_call);
-      }
-      add("      " + name, node.launches, node.time, analyzer::share_of(node.time, graph.time),
-          launch, trace.graph_nodes[op.graph_node].frame != analyzer::kNone);
+    matching += nodes.size();
+    if (nodes.empty() || rows.size() >= kMostRows) continue;
+    const bool is_open = is_unfolded_[at] || !filter_.isEmpty();
+    const Index call = trace.ops[nodes.front().example].call;
+    headings_[static_cast<int>(rows.size())] = at;
+    add((is_open ? "▾ " : "▸ ") + graph_title(trace, graph), graph.launches, graph.time,
+        std::nullopt,
+        call != analyzer::kNone ? EventRef{TrackKind::kCalls, call}
+                                : EventRef{TrackKind::kStream, nodes.front().example},
+        call != analyzer::kNone);
+    if (!is_open) continue;
+    if (by_time_) std::ranges::stable_sort(nodes, std::greater(), &analyzer::NodeTotal::time);
+    nodes.resize(std::min(nodes.size(), kMostRows - rows.size()));
+    for (const analyzer::NodeTotal& node : nodes) {
+      add("      " + name_of(node), node.launches, node.time,
+          analyzer::share_of(node.time, graph.time), {TrackKind::kStream, node.example},
+          trace.graph_nodes[trace.ops[node.example].graph_node].frame != analyzer::kNone);
     }
   }
-  set_count_text((rows.size() >= kMostRows ? "the first " : "") + count_of_all(listed, all) +
-                 (all == 1 ? " node" : " nodes"));
+  set_count_text(count_of_all(matching, all) + (all == 1 ? " node" : " nodes") +
+                 (rows.size() >= kMostRows ? ", not all listed" : ""));
   set_empty_text(why_empty("nodes of graphs", trace.graph_nodes.size(), !filter_.isEmpty(),
                            selection_.range().has_value()));
   set({{"Graph and node", true},
@@ -103,6 +147,7 @@ void GraphTable::list_rows() {
        {"Launched or captured at", true},
        {"Code", true}},
       std::move(rows));
+  horizontalHeader()->setSortIndicator(by_time_ ? 3 : -1, Qt::DescendingOrder);
 }
 
 }  // namespace gprof::gui

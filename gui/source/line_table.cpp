@@ -56,7 +56,8 @@ QWidget* line_table(const Document& document, Selection& selection) {
                                          : std::optional(static_cast<int>(found - lines.begin())));
   };
   QObject::connect(&selection, &Selection::changed, table, follow);
-  follow();
+  // It opens at its top, wherever the selected line is.
+  if (!lines.empty() && lines.front()->place == selection.host_line()) follow();
   return table;
 }
 

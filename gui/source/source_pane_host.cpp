@@ -41,8 +41,9 @@ void SourcePane::offer_host_code() {
   const bool is_about_run =
       selection_.finding() &&
       document_.analysis.findings[*selection_.finding()].scope == analyzer::Scope::kRun;
-  shows_host_ =
-      line && (!has_device_code || wants_host_.value_or(view_->isHidden() || is_about_run));
+  const bool says_more = line && (view_->isHidden() || is_about_run) &&
+                         document_.has_text(analyzer::host_source(document_.trace, *line).location);
+  shows_host_ = line && (!has_device_code || wants_host_.value_or(says_more));
   on_host_->setVisible(line && has_device_code);
   on_host_->setChecked(shows_host_);
   period_->setVisible(shows_host_ && !document_.analysis.steps.loops.empty());

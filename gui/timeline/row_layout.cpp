@@ -26,6 +26,22 @@ int place_on_gpu(const analyzer::Track& track) {
   return track.stretches == analyzer::StretchKind::kIdle ? 1 : -1;
 }
 
+// Those that get rows for their lines and operators: the first two, but no minor one.
+std::vector<std::size_t> busiest_streams(const Document& document,
+                                         std::span<const std::size_t> tracks) {
+  constexpr Time kMinorPart = 10;
+  const auto busy = [&](std::size_t track) {
+    return document.tracks[track].lanes.front().busy({0, document.trace.duration});
+  };
+  std::vector<std::size_t> streams;
+  for (const std::size_t track : tracks) {
+    if (document.tracks[track].kind == TrackKind::kStream) streams.push_back(track);
+  }
+  std::ranges::stable_sort(streams, std::greater(), busy);
+  if (streams.size() > 1) streams.resize(busy(streams[1]) < busy(streams[0]) / kMinorPart ? 1 : 2);
+  return streams;
+}
+
 std::vector<bool> shared_gpus(const analyzer::Trace& trace) {
   std::vector<bool> shared(trace.gpus.size());
   std::vector<Index> users(trace.gpus.size(), analyzer::kNone);
@@ -153,16 +169,7 @@ void RowLayout::add_group(std::span<const std::size_t> tracks, int depth) {
   const bool on_gpu = first.gpu != analyzer::kNone;
   const bool has_heading = on_gpu || (!first.heading.empty() && tracks.size() > 1);
   if (has_heading) add_heading(Row::Kind::kGroup, first.heading, depth++, tracks);
-  // Only the busiest few streams get rows for their lines and operators.
-  constexpr std::size_t kMostWithOrigins = 2;
-  std::vector<std::size_t> busiest;
-  for (const std::size_t track : tracks) {
-    if (document_.tracks[track].kind == TrackKind::kStream) busiest.push_back(track);
-  }
-  std::ranges::stable_sort(busiest, std::greater(), [&](std::size_t track) {
-    return document_.tracks[track].lanes.front().busy({0, document_.trace.duration});
-  });
-  busiest.resize(std::min(busiest.size(), kMostWithOrigins));
+  const std::vector<std::size_t> busiest = busiest_streams(document_, tracks);
   for (const std::size_t track : tracks) {
     add_track(track, depth, has_heading);
     if (std::ranges::count(busiest, track) > 0) add_origins(track, depth + 1);

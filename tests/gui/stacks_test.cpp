@@ -123,13 +123,18 @@ TEST_F(Stacks, AGraphsNodesHaveTheirTimesAndTheLineThatCapturedThem) {
   open(write_training(generated_), gui::View::kKernels);
   click_tab("Graphs");
   EXPECT_THAT(column("Graph and node", "Graphs"),
-              ElementsAre("Graph 1, 2 nodes", HasSubstr("relu"), HasSubstr("scale")));
+              ElementsAre("▾ Graph 1, 2 nodes", HasSubstr("relu"), HasSubstr("scale")));
   EXPECT_THAT(column("Launches", "Graphs"), ElementsAre("20", "20", "20"));
   EXPECT_THAT(column("Mean", "Graphs"), ElementsAre("100 us", "60.0 us", "40.0 us"));
   EXPECT_THAT(column("Launched or captured at", "Graphs"),
               ElementsAre("train.py:6", "train.py:3", "train.py:3"));
   click_row(table("Graphs"), 2);
   EXPECT_EQ(analyzer::event_name(document().tables, selection().event_ref().value()), "scale");
+  click_row(table("Graphs"), 0);
+  EXPECT_THAT(column("Graph and node", "Graphs"), ElementsAre("▸ Graph 1, 2 nodes"));
+  press(Qt::Key_Return);
+  click_heading("Total", "Graphs");
+  EXPECT_THAT(column("Total", "Graphs"), ElementsAre("2.00 ms", "1.20 ms", "800 us"));
 }
 
 TEST_F(Stacks, TheOverviewLeadsWithTheStepAndTheLinesAndAFindingWithItsLine) {

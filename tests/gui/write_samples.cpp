@@ -1,4 +1,4 @@
-// Writes the generated runs that scripts/draw-pictures shows. Usage: write_samples FOLDER
+// Writes the generated job that scripts/draw-pictures shows. Usage: write_samples FOLDER
 #include <filesystem>
 
 #include "tests/gui/sample_traces.h"
@@ -9,7 +9,5 @@ int main(int argc, char** argv) {
   const std::filesystem::path folder = argv[1];
   GeneratedTrace job;
   std::filesystem::copy_file(write_slow_job(job, 8, 5, 30), folder / "ranks.gprof");
-  GeneratedTrace training;
-  std::filesystem::copy_file(write_training(training), folder / "training.gprof");
   return 0;
 }
