@@ -151,3 +151,12 @@ def test_where_kernels_came_from(gprof, command, origins):
     found = traced(gprof, [gprof.test_bin / command[0], *command[1:]])[1].origins()
     for part, origin in origins.items():
         assert {found[name] for name in found if part in name} == {origin}, part
+
+
+@pytest.mark.parametrize("case", ["while_node", "changed_node"])
+def test_nodes_that_are_added_or_in_a_loops_body_have_stacks(gprof, case):
+    _, guest = traced(gprof, [gprof.test_bin / "gpu/kinds", case])
+    nodes = {(each.graph, each.node): guest.stack_of(each) for each in guest.tables["kernels"]}
+    stacks = [tuple(stack) for (graph, _), stack in nodes.items() if graph]
+    assert all(stacks)
+    assert len(set(stacks)) == (2 if case == "while_node" else 1)

@@ -104,8 +104,10 @@ void CallDispatcher::begin(const DriverCall& call, const CUpti_CallbackData& dat
   guarded([&] {
     note_cache_request(call, data);
     // Each of these has the graph second.
-    if (call.kind == kInstantiateGraph)
+    if (call.kind == kInstantiateGraph) {
+      if (stacks_ != nullptr) HostStacks::instantiation_begins();
       tracer_.instantiating(parameters_of<std::array<CUgraph, 2>>(data)[1]);
+    }
     current.gets_marker = is_on_record() && tracer_.end_markers().awaits(call, data);
   });
 }
@@ -137,6 +139,9 @@ void CallDispatcher::end(const KnownCall& known, const CUpti_CallbackData& data)
     }
     if (call.kind == kAllocateManaged) tracer_.managed_memory_allocated();
   });
+  if (stacks_ != nullptr && call.kind == kInstantiateGraph) {
+    guarded([&] { stacks_->instantiation_ended(result == CUDA_SUCCESS); });
+  }
   guarded([&] { tracer_.held_work().call_ended(call, data, result); });
   if (capturer_ != nullptr && !current.captured) {
     guarded([&] { capturer_->call_ended(call, data, result); });

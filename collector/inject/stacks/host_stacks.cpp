@@ -1,7 +1,12 @@
 #include "collector/inject/stacks/host_stacks.h"
 
+#include <algorithm>
 #include <array>
 #include <chrono>
+#include <memory>
+#include <unordered_map>
+#include <utility>
+#include <vector>
 
 #include "collector/inject/own_thread.h"
 
@@ -15,6 +20,14 @@ struct LoadUnderWay {
   bool creates_context;
 };
 constinit thread_local LoadUnderWay under_way{};
+
+struct ClonedNode {
+  std::uint64_t first_id;
+  FrameId frame;  // 0 once it is destroyed
+};
+// Those of the graph that this thread is instantiating. Null at other times.
+using ClonedNodes = std::unordered_map<CUgraphNode, ClonedNode>;
+constinit thread_local ClonedNodes* cloned_nodes = nullptr;
 
 std::uint64_t id_of_node(CUgraphNode node) {
   std::uint64_t id = 0;
@@ -65,6 +78,8 @@ CodeSource HostStacks::source_of_module() {
 
 // A graph that is instantiated or cloned has clones of the nodes, with ids of their own.
 void HostStacks::graph_node_changed(CUpti_CallbackId event, const CUpti_GraphData& data) {
+  if (cloned_nodes != nullptr && cloned_nodes->contains(data.node))
+    cloned_nodes->at(data.node).frame = 0;
   if (session_.capture().has_ended()) return;
   const bool is_clone = event == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED;
   const std::uint64_t id = id_of_node(data.node);
@@ -75,12 +90,32 @@ void HostStacks::graph_node_changed(CUpti_CallbackId event, const CUpti_GraphDat
   } else if (const FrameId* known = is_clone ? graph_nodes_.find(hash_of(original)) : nullptr) {
     const FrameId frame = *known;
     graph_nodes_.set(hash_of(id), frame);
-    if (frame == 0) return;
-    session_.recorder().add(format::NodeStackRecord{static_cast<std::uint32_t>(id >> 32),
-                                                    static_cast<std::uint32_t>(id), frame});
+    if (frame != 0 && cloned_nodes != nullptr) (*cloned_nodes)[data.node] = {id, frame};
   } else {
     graph_nodes_.erase(hash_of(id));
   }
+}
+
+void HostStacks::instantiation_begins() {
+  cloned_nodes = new ClonedNodes;
+}
+
+// The nodes of child graphs and of conditional bodies have by now got ids in the outer graph.
+void HostStacks::instantiation_ended(bool has_succeeded) {
+  const std::unique_ptr<ClonedNodes> nodes(std::exchange(cloned_nodes, nullptr));
+  if (!nodes || nodes->empty() || !has_succeeded) return;
+  const bool is_flat = std::ranges::all_of(*nodes, [&](const auto& entry) {
+    return entry.second.first_id >> 32 == nodes->begin()->second.first_id >> 32;
+  });
+  std::vector<format::NodeStackRecord> records;
+  for (const auto& [node, clone] : *nodes) {
+    if (clone.frame == 0) continue;
+    const std::uint64_t id = is_flat ? clone.first_id : id_of_node(node);
+    records.push_back(
+        {static_cast<std::uint32_t>(id >> 32), static_cast<std::uint32_t>(id), clone.frame});
+  }
+  std::ranges::sort(records, {}, &format::NodeStackRecord::graph_node);  // they pack better
+  session_.recorder().add(std::span<const format::NodeStackRecord>(records));
 }
 
 // The thread that has the mutex may have been stopped, or be exiting from a signal handler.

@@ -28,6 +28,9 @@ class HostStacks final : TorchListener {
   CodeSource source_of_module();
 
   void graph_node_changed(CUpti_CallbackId event, const CUpti_GraphData& data);
+  // Around each call that instantiates a graph.
+  static void instantiation_begins();
+  void instantiation_ended(bool has_succeeded);
 
   // These are for the recorder's thread.
   void poll();
