@@ -69,8 +69,7 @@ struct SlowStep {
 // Why GPU work is not judged.
 enum class SetApart : std::uint8_t { kNo, kStartUp, kWarmUp, kAutotuning };
 
-// The figures are of `loops` together, and only set if there is one. Counts and sums are for one
-// GPU, on average.
+// The figures are those of the middle one of `loops`, and only set if there is one.
 struct Steps : StepFigures {
   std::vector<Loop> loops;     // the main one of each process and GPU; none if nothing repeats
   std::vector<Loop> phases;    // the other loops, but for those that are set apart
@@ -79,10 +78,8 @@ struct Steps : StepFigures {
   bool is_most_of_run = false;
   Time autotuning = 0;  // of the kernels that an autotuner tried, on all GPUs
 
-  // These two are only for the trace that find_steps() was given: a Summary has neither.
-  // For each of Trace::gpus, the time of start-up, warm-up and autotuning. All else is judged.
-  std::vector<SpanSet> apart_times;
-  std::vector<SetApart> apart_ops;  // for each of Trace::ops; empty if none is
+  // For each of Trace::ops; empty if none is. A Summary does not keep it.
+  std::vector<SetApart> apart_ops;
 
   [[nodiscard]] SetApart set_apart(const Trace& trace, const GpuOp& op) const {
     return apart_ops.empty() ? SetApart::kNo : apart_ops[&op - trace.ops.data()];
