@@ -27,9 +27,11 @@ def slow(shared_gprof):
     return report_of(shared_gprof, "slow")
 
 
-def test_each_fault_is_found_at_its_line(slow):
+def test_each_fault_is_found_at_its_line(slow, shared_gprof):
     found = {(each["rule"], each["host"]["line"]) for each in slow["findings"] if each["host"]}
-    assert planted_faults(LESSON) <= found
+    missed = {rule for rule, _line in planted_faults(LESSON) - found}
+    # A fast host builds its batch while the GPU still works on the last one.
+    assert missed <= ({"starved-by-host"} if shared_gprof.on_gpu else set())
 
 
 def test_memory_grows_by_one_output_a_step(slow):
