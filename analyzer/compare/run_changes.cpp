@@ -25,6 +25,7 @@ constexpr double kHostOverCalls = 1.5;
 constexpr double kMostHostNoise = 2;
 // Pinning or mapping the same memory takes several times as long where huge pages have run out.
 constexpr double kAllocationNoise = 5;
+constexpr double kSameAllocationNoise = 20;  // where no more is held or copied either
 // Streams overlap more or less by when their threads get to run.
 constexpr double kOverlapNoise = 0.25;
 
@@ -235,10 +236,13 @@ class TotalsJudge {
     }
     const bool allocates_more = new_span.allocations > old_span.allocations;
     if (new_span.allocating + old_span.allocating > 0) {
+      const bool is_same_memory = before_.copy_bytes && after_.copy_bytes <= before_.copy_bytes &&
+                                  after_.peak_memory_bytes <= before_.peak_memory_bytes;
+      const double share = allocates_more   ? kHostNoise
+                           : is_same_memory ? kSameAllocationNoise
+                                            : kAllocationNoise;
       parts.push_back({new_span.allocating - old_span.allocating,
-                       (allocates_more ? kHostNoise : kAllocationNoise) *
-                               std::min(old_span.allocating, new_span.allocating) +
-                           kHostDelay});
+                       share * std::min(old_span.allocating, new_span.allocating) + kHostDelay});
     }
     if (loads_more) {
       parts.push_back({new_span.loading - old_span.loading, old_span.loading + kHostDelay});

@@ -109,7 +109,7 @@ TEST_F(Gate, AFewSlowLaunchesFail) {
 
 TEST_F(Gate, PinningMayTakeSeveralTimesAsLongButMayNotComeMoreOften) {
   EXPECT_THAT(check([](Schedule& run, bool later) {
-                run.launch(100).pin(later ? 38'000 : 9000).launch(100, 50);
+                run.launch(100).pin(later ? 60'000 : 9000).launch(100, 50);
               }),
               IsEmpty());
   EXPECT_THAT(check([](Schedule& run, bool later) {

@@ -62,3 +62,25 @@ def test_start_up_is_a_bound_once_the_programs_start_is_cut_off(analyzer):
     whole = recording("tour").read_bytes()
     assert "or more before" in analyzer.output("report", analyzer.file(whole[: len(whole) // 2]))
     assert "or more before" not in analyzer.output("report", recording("tour"))
+
+
+def test_a_rank_that_sleeps_is_the_straggler(analyzer):
+    """Two ranks of NCCL's on one GPU. Rank 1 sleeps for 30 ms before each of 20 collectives."""
+    report = analyzer.report(recording("straggler"))
+    assert [(each["rule"], each["rank"]) for each in report["findings"]] == [("straggler", 1)]
+    (reduced,) = report["collectives"]
+    assert (reduced["ranks"], reduced["bytes"], reduced["launches"]) == (2, 4 << 16, 2 * 20)
+    punctual, late = report["ranks"]
+    assert 19 * 30e6 < punctual["waiting_ns"] < 20 * 32e6
+    # The other's waiting keeps their GPU busy, and is no work of this one's.
+    assert late["computing_ns"] < 1e6
+    assert late["idle_ns"] > 19 * 30e6
+
+
+def test_the_tours_gaps_and_findings_have_lines_of_the_host(analyzer):
+    report = analyzer.report(recording("tour_with_stacks"))
+    causes = {each["cause"]: each["total_ns"] for each in report["idle_causes"]}
+    assert causes.get("unexplained", 0) < 0.05 * sum(causes.values())
+    assert len(report["findings"]) == 3
+    for finding in report["findings"]:
+        assert f"{finding['kernel_label']}<<<" in finding["host"]["source"]

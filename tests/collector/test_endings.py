@@ -189,9 +189,10 @@ def test_with_a_slow_writer_every_record_is_written_or_counted(gprof):
         tables = ("api_calls", "syncs", "overheads")
         return report.launches()["empty"] + sum(sum(report.totals(t).values()) for t in tables)
 
-    without_launches = written(gprof.scenario("floods 8 0", "--mode", "trace").report)
+    options = ("--mode", "trace", "--no-stacks")  # a stack that is slow to take adds a record
+    without_launches = written(gprof.scenario("floods 8 0", *options).report)
     gprof.environment["STAND_IN_FAULT"] = "slow-writer"
-    run = gprof.scenario("floods 8 250000", "--mode", "trace")
+    run = gprof.scenario("floods 8 250000", *options)
     losses = run.report["losses"]
     dropped = sum(int(re.search(r"[\d,]+", loss)[0].replace(",", "")) for loss in losses)
     assert dropped > 0

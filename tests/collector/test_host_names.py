@@ -182,7 +182,8 @@ def test_names_are_added_after_ctrl_c(gprof, script):
     command = [*gprof.collector("--mode", "trace", "-q"), *in_python(gprof, script)]
     process = gprof.start(command, stdin=subprocess.PIPE)
     # Python dies of the signal, so only what has been written by then is kept.
-    wait_until(lambda: b"cuCtxSynchronize" in stored_bytes(*gprof.folder.glob("*.parts/*.open")))
+    wait_until(lambda: any(gprof.folder.glob("*.parts/*.open")))
+    wait_until(lambda: "cuCtxSynchronize" in gprof.report().totals("api_calls"))
     os.killpg(process.pid, signal.SIGINT)
     process.wait()
     finish(process)
