@@ -6,7 +6,6 @@
 #include <memory>
 #include <unordered_map>
 #include <utility>
-#include <vector>
 
 #include "collector/inject/own_thread.h"
 
@@ -33,6 +32,11 @@ std::uint64_t id_of_node(CUgraphNode node) {
   std::uint64_t id = 0;
   cuda::api().cuptiGetGraphNodeId(node, &id);
   return id;
+}
+
+void record_node(Recorder& recorder, std::uint64_t id, FrameId frame) {
+  recorder.add(format::NodeStackRecord{static_cast<std::uint32_t>(id >> 32),
+                                       static_cast<std::uint32_t>(id), frame});
 }
 
 }  // namespace
@@ -90,7 +94,10 @@ void HostStacks::graph_node_changed(CUpti_CallbackId event, const CUpti_GraphDat
   } else if (const FrameId* known = is_clone ? graph_nodes_.find(hash_of(original)) : nullptr) {
     const FrameId frame = *known;
     graph_nodes_.set(hash_of(id), frame);
-    if (frame != 0 && cloned_nodes != nullptr) (*cloned_nodes)[data.node] = {id, frame};
+    if (frame == 0 || cloned_nodes == nullptr) return;
+    // At once: a copy's records have this id, whatever the driver goes on to do with its node.
+    record_node(session_.recorder(), id, frame);
+    (*cloned_nodes)[data.node] = {id, frame};
   } else {
     graph_nodes_.erase(hash_of(id));
   }
@@ -107,15 +114,10 @@ void HostStacks::instantiation_ended(bool has_succeeded) {
   const bool is_flat = std::ranges::all_of(*nodes, [&](const auto& entry) {
     return entry.second.first_id >> 32 == nodes->begin()->second.first_id >> 32;
   });
-  std::vector<format::NodeStackRecord> records;
+  if (is_flat) return;
   for (const auto& [node, clone] : *nodes) {
-    if (clone.frame == 0) continue;
-    const std::uint64_t id = is_flat ? clone.first_id : id_of_node(node);
-    records.push_back(
-        {static_cast<std::uint32_t>(id >> 32), static_cast<std::uint32_t>(id), clone.frame});
+    if (clone.frame != 0) record_node(session_.recorder(), id_of_node(node), clone.frame);
   }
-  std::ranges::sort(records, {}, &format::NodeStackRecord::graph_node);  // they pack better
-  session_.recorder().add(std::span<const format::NodeStackRecord>(records));
 }
 
 // The thread that has the mutex may have been stopped, or be exiting from a signal handler.
