@@ -25,7 +25,8 @@ std::uint64_t rounded_time(std::uint64_t time) {
 
 format::OpenParts SampleFiles::close() {
   // If the thread has stopped in the middle of a write, its parts stay beside the trace.
-  const std::unique_lock lock(mutex, std::chrono::seconds(1));
+  // By the system's clock, since GCC 12's TSan does not see a lock that waits by the steady one.
+  const std::unique_lock lock(mutex, std::chrono::system_clock::now() + std::chrono::seconds(1));
   if (!lock) return {};
   is_closed = true;
   for (format::PartWriter& writer : writers) {
