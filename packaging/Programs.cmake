@@ -86,6 +86,7 @@ install(FILES ../README.md ../CHANGELOG.md ../LICENSE licences/tools/copyright
 install(DIRECTORY ../docs TYPE DOC COMPONENT tools)
 # What the manual links to.
 install(FILES ../kernels-under-test/tour.cu ../kernels-under-test/transpose.cu
+              ../kernels-under-test/training_step.py
               ../kernels-under-test/example.cuh ../kernels-under-test/gallery.cuh
         DESTINATION ${CMAKE_INSTALL_DOCDIR}/kernels-under-test COMPONENT tools)
 gprof_install_notices(${CMAKE_INSTALL_DOCDIR} tools)

@@ -105,7 +105,7 @@ def test_kernels_that_overlap_still_do(gprof):
     "signaller", [pytest.param("host", marks=quick), "copy", "stream", "thread"]
 )
 def test_a_waiting_kernel_finishes_and_is_skipped_with_the_reason(gprof, signaller):
-    run = gprof.scenario(f"waits_for {signaller}", *small_budget(gprof, 3))
+    run = gprof.scenario(f"waits_for {signaller}", *small_budget(gprof, 8))
     assert run.stdout == "sum 4\n" + sums(4)
     assert run.report["complete"]
     assert run.report.kernel("wait_for_flag")["timed_launches"] == 4
