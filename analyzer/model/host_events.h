@@ -56,6 +56,7 @@ struct RefusedBlock {
   Index gpu = 0;
   Index frame = kNone;
   bool is_pooled = false;
+  std::uint64_t reserved = 0;  // by that pool, in use or not; 0 if unknown
 };
 
 }  // namespace gprof::analyzer

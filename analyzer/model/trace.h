@@ -45,6 +45,7 @@ struct Process {
   bool polled = false;              // with success, after its last launch
   bool has_stacks = false;
   bool has_samples = false;
+  std::optional<Time> all_blocks_at;  // a pool's blocks are all on record for the launch before it
 };
 
 struct Gpu {

@@ -45,12 +45,13 @@ struct StackRecord {
   std::uint64_t reserved = 0;
 };
 
-// Where a graph's node was captured or added. The ids are those of its KernelRecord or CopyRecord.
+// Where a graph's node was captured, added or last set. The ids are those of its KernelRecord or
+// CopyRecord.
 struct NodeStackRecord {
   std::uint32_t graph = 0;
   std::uint32_t graph_node = 0;
-  std::uint32_t frame = 0;
-  std::uint32_t reserved = 0;
+  std::uint32_t frame = 0;       // 0 if unknown
+  std::uint32_t changed_by = 0;  // the correlation id of a call; it holds for launches after that
 };
 
 // Where the device code of a LaunchShape came from.
@@ -73,13 +74,19 @@ struct SampleRecord {
   std::uint16_t reserved = 0;
 };
 
-enum class PoolEvent : std::uint8_t { kAllocate, kRelease, kRefuse };
+enum class PoolEvent : std::uint8_t {
+  kAllocate,
+  kRelease,
+  kRefuse,
+  kLastLaunch,  // all blocks that were held at the launch before this time are stored
+};
 
 // A block of a framework's own allocator. Only blocks that live long are stored, and all that are
-// held when a request is refused. So an allocation may come later than records that it precedes.
+// held at a refusal or at the last launch. So an allocation may come after records that it
+// precedes.
 struct PoolRecord {
   std::uint64_t time = 0;
-  std::uint64_t address = 0;  // 0 for kRefuse
+  std::uint64_t address = 0;  // for kRefuse, the bytes that the allocator had reserved, or 0
   std::uint64_t bytes = 0;
   std::uint32_t frame = 0;  // 0 for kRelease
   std::uint16_t device = 0;

@@ -12,7 +12,8 @@ namespace gprof::analyzer {
 struct MemoryLine {
   HostPlace place;
   std::optional<std::uint64_t> growth_per_step;  // unknown without steps
-  std::uint64_t at_end = 0;                      // of the last step, or of the GPU's work
+  std::uint64_t at_end = 0;                      // at its process's last launch
+  bool may_be_more = false;                      // since a pool's young blocks are missing then
   std::optional<std::uint64_t> at_refusal;       // when memory ran out
 };
 
@@ -20,7 +21,9 @@ struct MemoryLine {
 struct MemoryRefusal {
   std::optional<HostPlace> place;
   std::optional<std::uint64_t> bytes;
-  std::optional<std::uint64_t> held;  // by its process on that GPU, with or without a line
+  std::optional<std::uint64_t> held;          // by its process on that GPU, with or without a line
+  std::optional<std::uint64_t> unattributed;  // the part of that without one
+  std::optional<std::uint64_t> cached;        // reserved by a pool, and not handed out
   Index process = 0;
   Index gpu = 0;
   bool went_on = false;  // the program caught the error, and launched more work
