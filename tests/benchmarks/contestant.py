@@ -56,6 +56,8 @@ class Contestant:
     def wait_until_ready(self):
         self.program = self.listener.accept()[0]
         self.program.settimeout(HANG_SECONDS)
+        credentials = self.program.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+        self.pid = struct.unpack("3i", credentials)[0]
 
     def release(self):
         self.start = time.perf_counter()
@@ -70,14 +72,20 @@ class Contestant:
 
     def pin(self):
         """Puts the launching threads, and none of a tool's, on the same cores in every process."""
-        credentials = self.program.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
-        process = struct.unpack("3i", credentials)[0]
         cores = sorted(os.sched_getaffinity(0))
-        os.sched_setaffinity(process, cores[-1:])
-        for thread in Path(f"/proc/{process}/task").iterdir():
+        os.sched_setaffinity(self.pid, cores[-1:])
+        for thread in Path(f"/proc/{self.pid}/task").iterdir():
             with contextlib.suppress(OSError):
                 if (thread / "comm").read_text().startswith("pt_autograd"):
                     os.sched_setaffinity(int(thread.name), cores[-2:-1] or cores)
+
+    def skip_replays(self):
+        """They take longer than all the turns. A signal once the program has ended stops them."""
+        if self.way == "auto":
+            deadline = time.monotonic() + HANG_SECONDS
+            while Path(f"/proc/{self.pid}").exists() and time.monotonic() < deadline:
+                time.sleep(0.01)
+            self.process.terminate()
 
     def finish(self):
         self.ending = finish(self.process)

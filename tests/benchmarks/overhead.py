@@ -1,21 +1,28 @@
 #!/usr/bin/env python3
 """What gprof-collect costs, as ratios against its peers in the same run. Needs a GPU.
 
-Each round runs the program alone, under us and under each peer, in an order that rotates.
+Each round runs the program alone, under us and under each peer. Where those processes take turns,
+a ratio is of turns side by side, and comes with its 95% interval over the rounds.
 measuring.py has the cost of measuring whole programs. Exits 1 if a target is missed.
 """
 
 import argparse
+import math
 import statistics
 import sys
 import tempfile
 import time
+from collections import namedtuple
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 from contestant import Contestant  # noqa: E402
 
 from profiling import SOURCE, Profiler, python  # noqa: E402
+
+# Student's t for 95%, by degrees of freedom from 1. The last serves for more.
+T_VALUES = [12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26]
+Estimate = namedtuple("Estimate", "value margin", defaults=[None])
 
 
 def rotated(items, number):
@@ -60,17 +67,50 @@ def ready(gprof, ways, rounds, command):
     return everyone
 
 
-def taking_turns(everyone, warming, timed, summary=statistics.median):
-    """A round's processes take short turns, so that all meet the same machine."""
+def taking_turns(everyone, warming, timed):
+    """For each round, the seconds by way in each of its turns.
+
+    A round's processes take short turns, so that all meet the same machine. The order turns round
+    each time, so that none always follows the same one.
+    """
+    for each in sum(everyone, []):
+        each.release()
+    for each in sum(everyone, []):
+        each.answer()
+        each.pin()
+    rounds = []
     for contestants in everyone:
-        for each in contestants:
-            each.release()
-        for each in contestants:
-            each.answer()
-            each.pin()
-        turns = [[each.take_turn() for each in contestants] for _ in range(warming + timed)]
-        for each, seconds in zip(contestants, zip(*turns[warming:], strict=True), strict=True):
-            yield each.way, summary(seconds)
+        orders = (rotated(contestants, n // 2)[:: (-1) ** n] for n in range(warming + timed))
+        rounds.append(
+            [{each.way: each.take_turn() for each in order} for order in orders][warming:]
+        )
+    medians(
+        (way, statistics.median(turn[way] for turn in turns))
+        for turns in rounds
+        for way in sorted(turns[0])
+    )
+    return rounds
+
+
+def paired(rounds, figure):
+    """Two processes of one kind differ for good, so only whole rounds are independent."""
+    values = [statistics.median(map(figure, turns)) for turns in rounds]
+    if len(values) == 1:
+        return Estimate(values[0])
+    t = T_VALUES[min(len(values) - 1, len(T_VALUES)) - 1]
+    return Estimate(statistics.mean(values), t * statistics.stdev(values) / math.sqrt(len(values)))
+
+
+def paired_ratio(rounds, ours, peer):
+    return paired(rounds, lambda turn: turn[ours] / turn[peer])
+
+
+def paired_added(rounds, ours, peer):
+    return paired(rounds, lambda turn: added(turn, ours, peer))
+
+
+def in_words(estimate):
+    return f"{estimate.value:.3f}" + (f" +- {estimate.margin:.3f}" if estimate.margin else "")
 
 
 def finish_all(everyone):
@@ -79,40 +119,61 @@ def finish_all(everyone):
     for each in contestants:
         each.program.close()
     for each in contestants:
+        each.skip_replays()
+    for each in contestants:
         each.finish()
-    kernels = next(each for each in contestants if each.way == "floor").count_kernels()
+    counter = next((each for each in contestants if each.way == "floor"), contestants[0])
+    kernels = counter.count_kernels()
     for each in contestants:
         each.check_holds(kernels)
     print(f"  every capture holds {kernels:.0f} kernels")
+    return kernels
 
 
 def training(steps):
     return python("torch_training.py", "--steps", steps)
 
 
-def pytorch_step(gprof, rounds):
-    ways = ["alone", "floor", "no-stacks", "trace", "auto", "nsys", "torch.profiler"]
-    everyone = ready(gprof, ways, rounds, training(6))
-    seconds = medians(taking_turns(everyone, warming=8, timed=16))
-    print(f"  the discarding client adds {added(seconds, 'floor', 'nsys'):.3f} of that peer's time")
-    yield "added time, over Nsight Systems'", added(seconds, "no-stacks", "nsys"), 0.33
-    yield "stacks and sampling, over --no-stacks", seconds["trace"] / seconds["no-stacks"], 1.03
-    yield "added time, over torch.profiler's", added(seconds, "auto", "torch.profiler"), 0.25
-    yield "later steps, over --mode trace", seconds["auto"] / seconds["trace"], 1.02
-    finish_all(everyone)
-    for each in everyone[0]:
-        if each.way in ("no-stacks", "trace"):
-            size = each.gprof.trace.stat().st_size / each.count_kernels()
-            print(f"  bytes a launch on disk, {each.way}: {size:.1f}")
+def pytorch_step(gprof, rounds, peers=("alone", "floor", "nsys", "torch.profiler")):
+    everyone = ready(gprof, ["no-stacks", "trace", "auto", *peers], rounds, training(5))
+    turns = taking_turns(everyone, warming=5, timed=24)
+    if peers:
+        floor = in_words(paired_added(turns, "floor", "nsys"))
+        print(f"  the discarding client adds {floor} of Nsight Systems' time")
+        yield "added time, over Nsight Systems'", paired_added(turns, "no-stacks", "nsys"), 0.33
+        yield (
+            "added time, over torch.profiler's",
+            paired_added(turns, "auto", "torch.profiler"),
+            0.25,
+        )
+    yield "stacks and sampling, over --no-stacks", paired_ratio(turns, "trace", "no-stacks"), 1.03
+    yield "later steps, over --mode trace", paired_ratio(turns, "auto", "trace"), 1.02
+    kernels = finish_all(everyone)
+    size = {
+        way: statistics.mean(
+            each.gprof.trace.stat().st_size / kernels
+            for each in sum(everyone, [])
+            if each.way == way
+        )
+        for way in ("no-stacks", "trace")
+    }
+    print(f"  bytes a launch on disk, with --no-stacks: {size['no-stacks']:.2f}")
+    yield "bytes a launch on disk, with stacks", size["trace"], 8
+
+
+def pytorch_modes(gprof, rounds):
+    """Without the peers, so that more rounds take the same time."""
+    return pytorch_step(gprof, rounds, peers=())
 
 
 def empty_launches(gprof, rounds, variant=""):
     command = gprof.program(f"paced_flood 10000 {variant}")
     everyone = ready(gprof, ["alone", "no-stacks", "trace", "nsys", "floor"], rounds, command)
-    seconds = medians(taking_turns(everyone, warming=0, timed=20, summary=sum))
-    print(f"  with stacks, they take {seconds['trace'] / seconds['no-stacks']:.3f} times as long")
-    yield "added time, over Nsight Systems'", added(seconds, "no-stacks", "nsys"), 1.1
-    yield "added time, over the discarding client's", added(seconds, "no-stacks", "floor"), 1.1
+    turns = taking_turns(everyone, warming=0, timed=20)
+    with_stacks = in_words(paired_ratio(turns, "trace", "no-stacks"))
+    print(f"  with stacks, they take {with_stacks} times as long")
+    yield "added time, over Nsight Systems'", paired_added(turns, "no-stacks", "nsys"), 1.1
+    yield "added time, over the discarding client's", paired_added(turns, "no-stacks", "floor"), 1.1
     finish_all(everyone)
 
 
@@ -176,6 +237,7 @@ WORKS = {
     work.__name__: work
     for work in (
         pytorch_step,
+        pytorch_modes,
         empty_launches,
         launches_after_graph,
         long_kernels,
@@ -200,10 +262,13 @@ def main():
         print(gprof.run("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv").stdout)
         for name in arguments.only:
             print(name)
-            for what, value, target in WORKS[name](gprof, arguments.rounds):
-                missed |= value > target
-                verdict = "MISSED" if value > target else "met"
-                print(f"  {what}: {value:.3f} (at most {target}: {verdict})")
+            for what, figure, target in WORKS[name](gprof, arguments.rounds):
+                estimate = figure if isinstance(figure, Estimate) else Estimate(figure)
+                missed |= estimate.value > target
+                verdict = "MISSED" if estimate.value > target else "met"
+                if abs(estimate.value - target) < (estimate.margin or 0):
+                    verdict += ", but within the noise"
+                print(f"  {what}: {in_words(estimate)} (at most {target}: {verdict})")
     return int(missed)
 
 
