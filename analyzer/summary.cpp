@@ -52,9 +52,9 @@ Summary summarize(const Trace& trace) {
   RunTimes own_times = summary.times;
   average_times(trace, own_times);
   const IdleSlices slices = idle_slices(trace, observed);
-  if (own_times.has_idle_times)
-    summary.idle = idle_gaps(trace, own_times, slices, steady_times(trace, summary.steps));
-  summary.host = host_lines(trace, slices, steady_times(trace, summary.steps));
+  const std::vector<SpanSet> steady = steady_times(trace, summary.steps);
+  if (own_times.has_idle_times) summary.idle = idle_gaps(trace, own_times, slices, steady);
+  summary.host = host_lines(trace, slices, steady);
   summary.idle.by_gpu.resize(trace.gpus.size());
   summary.steps.slow = slowest_steps(trace, slices, summary.steps.loops);
   summary.findings = find_run_problems(RunFacts(trace, observed, own_times, summary.steps, slices));
