@@ -58,6 +58,8 @@ struct Finding {
   Index process = kNone;               // the one that it blames, if not all alike
   std::optional<Time> time_at_stake;   // a bound on what a fix can save
   std::optional<double> kernel_share;  // the kernel's share of all kernel time
+  bool may_rise = false;  // a note only for its size, which beside a cheaper warning is one too
+  bool is_fatal = false;  // the program died of it
 };
 
 // The nearest time that the type can hold.
