@@ -175,6 +175,7 @@ void Catalog::add_measurements(const Trace& group, const Renumbering& places) {
     renumber(copy.instructions);
     renumber(copy.accesses);
     renumber(copy.blocks);
+    renumber(copy.calls);
   }
   job_.disassemblies.insert(group.disassemblies.begin(), group.disassemblies.end());
 }

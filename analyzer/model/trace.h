@@ -148,6 +148,7 @@ struct SourceSample {
   // These two come from the Sanitizer API, and `function` and `file` in them are as above.
   std::vector<format::WarpAccessRecord> accesses;  // an instruction's most typical comes first
   std::vector<format::BlockRecord> blocks;         // by offset
+  std::vector<format::InlinedCall> calls;          // `file` is as above
 
   // If so, only barriers and memory accesses have records, and branches were not counted.
   [[nodiscard]] bool is_memory_only() const { return launch.method == format::kMethodAddresses; }

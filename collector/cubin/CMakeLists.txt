@@ -3,6 +3,7 @@ add_library(gprof_cubin STATIC
   basic_blocks.cpp
   cubin_inspector.cpp
   elf_image.cpp
+  instruction_traits.cpp
   kernel_resources.cpp
   line_table.cpp
   probes.cpp

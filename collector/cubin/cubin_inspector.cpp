@@ -161,19 +161,4 @@ bool accumulates_in_fp32(std::string_view image, std::string_view kernel) {
   }
 }
 
-std::set<std::uint32_t> async_copies_in(std::string_view image, std::string_view function) {
-  std::set<std::uint32_t> offsets;
-  try {
-    const std::string_view code =
-        ElfImage(image).find(".text." + std::string(function)).value_or("");
-    for (std::size_t i = 0; i < code.size() / kInstructionBytes; ++i) {
-      if (element<SassInstruction>(code, i).opcode() == kAsyncCopy)
-        offsets.insert(i * kInstructionBytes);
-    }
-  } catch (const std::out_of_range&) {
-    // Such a module is never counted.
-  }
-  return offsets;
-}
-
 }  // namespace gprof::cubin

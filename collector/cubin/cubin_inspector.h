@@ -47,7 +47,4 @@ inline bool is_launch_function(std::string_view name) {
 // Whether most of that kernel's floating-point products on the tensor cores accumulate in FP32.
 bool accumulates_in_fp32(std::string_view image, std::string_view kernel);
 
-// The offsets of that function's cp.async instructions.
-std::set<std::uint32_t> async_copies_in(std::string_view image, std::string_view function);
-
 }  // namespace gprof::cubin

@@ -181,8 +181,13 @@ class LineTable::Parser {
     row.place.line = state_.line;
     // Rows are stored resolved, so one step outward covers any depth of inlining.
     const bool inlined = state_.caller_row >= 1 && state_.caller_row <= rows_.size();
-    if (row.in_library && inlined && !rows_[state_.caller_row - 1].in_library) {
-      row = rows_[state_.caller_row - 1];
+    if (inlined && !rows_[state_.caller_row - 1].in_library) {
+      const Row& caller = rows_[state_.caller_row - 1];
+      if (row.in_library) {
+        row = caller;
+      } else if (caller.place.file != nullptr && caller.place.line != 0) {
+        row.place.inlined_at = &*table_.calls_.insert(caller.place).first;
+      }
     }
     rows_.push_back(row);
     table_.functions_[std::string(state_.function)][state_.address] = row.place;

@@ -4,10 +4,12 @@
 // toolkit header, and it does not tell what size a file had when it was compiled.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +25,9 @@ struct CompiledFile {
 struct SourceLine {
   const CompiledFile* file = nullptr;  // lives as long as its table
   std::uint32_t line = 0;
+  const SourceLine* inlined_at = nullptr;  // likewise; the next call outward that is no library's
+
+  auto operator<=>(const SourceLine&) const = default;
 };
 
 class LineTable {
@@ -40,6 +45,7 @@ class LineTable {
   class Parser;
 
   std::deque<CompiledFile> files_;
+  std::set<SourceLine> calls_;
   std::map<std::string, std::map<std::uint64_t, SourceLine>, std::less<>> functions_;
 };
 

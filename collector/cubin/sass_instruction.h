@@ -10,7 +10,12 @@ inline constexpr std::int64_t kInstructionBytes = 16;
 // The low nine bits of an instruction, the same from Turing to Blackwell.
 enum Opcode : std::uint32_t {
   kReadCounter = 0x005,
+  kFloatMultiplyAdd = 0x023,
+  kDoubleMultiplyAdd = 0x02b,
+  kHalfMultiplyAdd = 0x031,
+  kLoadMatrix = 0x03b,
   kHalfMatrixProduct = 0x03c,
+  kStoreMatrix = 0x044,
   kQuarterMatrixProduct = 0x07a,
   kReadCounterUniform = 0x0cb,
   kReadSpecial = 0x119,
@@ -26,17 +31,27 @@ enum Opcode : std::uint32_t {
   kLastTextureAccess = 0x170,
   kGenericLoad = 0x180,
   kGlobalLoad = 0x181,
+  kConstantLoad = 0x182,
   kGenericAtomic = 0x18a,
   kGenericCompareAndSwap = 0x18b,
+  kSharedAtomic = 0x18c,
+  kSharedCompareAndSwap = 0x18d,
+  kGlobalReduction = 0x18e,
   kCacheControl = 0x18f,
   kFirstSurfaceAccess = 0x193,
   kLastSurfaceAccess = 0x1a0,
   kGenericFloatAtomic = 0x1a2,
   kGlobalFloatAtomic = 0x1a3,
+  kGlobalFloatReduction = 0x1a6,
+  kMemoryBarrierObject = 0x1a7,
   kGlobalAtomic = 0x1a8,
   kGlobalCompareAndSwap = 0x1a9,
   kAsyncCopy = 0x1ae,  // from global to shared memory
+  kLinearBulkCopy = 0x1ba,
   kReadSpecialUniform = 0x1c3,
+  kWarpGroupSync = 0x1c5,
+  kFirstGroupProduct = 0x1f0,
+  kLastGroupProduct = 0x1f3,
 };
 
 struct SassInstruction {
@@ -77,6 +92,14 @@ struct SassInstruction {
     return (opcode() >= kFirstTextureAccess && opcode() <= kLastTextureAccess) ||
            (opcode() >= kFirstSurfaceAccess && opcode() <= kLastSurfaceAccess);
   }
+
+  // Bits 24 to 31 name it, and 255 is the register that always holds zero.
+  [[nodiscard]] bool has_address_register() const { return (low >> 24 & 0xff) != 0xff; }
+
+  // A bit for each of the six scoreboards. Bits 110 to 112 number the one that it holds until its
+  // result has come, and bits 116 to 121 are those that it waits for.
+  [[nodiscard]] std::uint8_t result_scoreboard() const { return 1U << (high >> 46 & 7) & 0x3f; }
+  [[nodiscard]] std::uint8_t awaited_scoreboards() const { return high >> 52 & 0x3f; }
 
   // Bits 72 to 79 name the register: the SM's clock or the global timer, low or high half.
   [[nodiscard]] bool reads_clock() const {

@@ -1,5 +1,6 @@
 #include "collector/cuda/source_session.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -24,6 +25,7 @@ constexpr std::array<std::pair<const char*, SourceSession::Field>, 11> kMetrics 
 
 // Copies from global to shared memory are loads too.
 constexpr const char* kAsyncLoads = "smsp__sass_inst_executed_op_ldgsts";
+constexpr const char* kPredicatedOn = "smsp__sass_thread_inst_executed_pred_on";
 
 std::uint64_t id_of_metric(const std::string& chip, const char* name) {
   GPROF_PARAMS(CUpti_SassMetrics_GetProperties_Params, properties);
@@ -58,6 +60,8 @@ SourceSession::SourceSession(std::uint32_t device, const std::string& chip) {
 std::map<std::uint64_t, SourceSession::Field> SourceSession::find_metrics(const std::string& chip) {
   std::map<std::uint64_t, Field> fields;
   for (const auto& [name, field] : kMetrics) fields[id_of_metric(chip, name)] = field;
+  // Until the counts are read, this field holds the other lanes.
+  fields[id_of_metric(chip, kPredicatedOn)] = &InstructionRecord::predicated_off;
   try {
     fields[id_of_metric(chip, kAsyncLoads)] = &InstructionRecord::global_loads;
   } catch (const Error&) {
@@ -121,7 +125,11 @@ std::vector<FunctionCounts> SourceSession::read(CUcontext context) const {
   for (const auto& [name, instructions] : by_function) {
     FunctionCounts& function = functions.emplace_back();
     function.name = name;
-    for (const auto& [offset, counts] : instructions) function.instructions.push_back(counts);
+    for (auto [offset, counts] : instructions) {
+      counts.predicated_off =
+          counts.thread_executed - std::min(counts.predicated_off, counts.thread_executed);
+      function.instructions.push_back(counts);
+    }
   }
   return functions;
 }

@@ -172,6 +172,13 @@ struct CounterMeasurement {
   Replay replay;
 };
 
+// A line of the user's that calls a function which the compiler inlined.
+struct InlinedCall {
+  StringId file = 0;
+  std::uint32_t line = 0;
+  std::uint32_t inlined_at = 0;  // as in InstructionRecord: an earlier call, or 0
+};
+
 // Per-instruction counts of one launch. Its InstructionRecords come before it.
 //
 // Its WarpAccessRecords may follow. One key has several where its launches differ in duration.
@@ -188,6 +195,7 @@ struct SourceMeasurement {
   std::uint32_t block_records = 0;
   Replay replay;
   std::uint64_t counted_blocks = 0;  // unless 0, only so many ran, and the counts are scaled up
+  std::vector<InlinedCall> calls;
 };
 
 // Samples of where one launch's warps were. Its StallRecords come before it.

@@ -103,9 +103,10 @@ GPROF_METADATA(ReplayInfo, process)
 GPROF_METADATA(HostInfo, process)
 GPROF_METADATA(ReplayTime, nanoseconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Replay, memory, traced_ns, own_ns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(InlinedCall, file, line, inlined_at)
 GPROF_METADATA(CounterMeasurement, key, correlation, method, counters, metrics, replay)
 GPROF_METADATA(SourceMeasurement, key, correlation, method, id, instruction_records, module,
-               launches, block_records, replay, counted_blocks)
+               launches, block_records, replay, counted_blocks, calls)
 GPROF_METADATA(StallMeasurement, key, correlation, id, stall_records, module, dropped_samples,
                replay)
 GPROF_METADATA(TracingCost, key, nanoseconds)

@@ -287,6 +287,30 @@ struct CollectiveRecord {
   static constexpr std::uint32_t kBytesOfOneRank = 1;
 };
 
+enum class InstructionKind : std::uint8_t {
+  kUnknown,
+  kOther,
+  kIndexedConstant,  // a load from constant memory, at an address that each lane has for itself
+  kTextureLoad,
+  kAtomic,
+  kCompareAndSwap,
+  kMatrixMove,    // ldmatrix, stmatrix
+  kCopyToShared,  // cp.async
+  kBulkCopy,      // cp.async.bulk, without a tensor map
+  kMbarrier,
+  kMultiplyAdd,    // of floating-point numbers
+  kMatrixProduct,  // mma, of floating-point numbers
+  kGroupProduct,   // wgmma, with its fences and waits
+};
+
+struct InstructionTraits {
+  InstructionKind kind = InstructionKind::kUnknown;
+  // A load holds a scoreboard until its result has come, and the first use waits for that one.
+  std::uint8_t signals = 0;  // a bit for each scoreboard
+  std::uint8_t awaits = 0;
+  std::uint8_t reserved = 0;
+};
+
 // The counts of one executed machine instruction in one SourceMeasurement.
 struct InstructionRecord {
   // A cp.async under the Sanitizer API: it writes shared memory, and `wavefronts` lacks that.
@@ -309,6 +333,9 @@ struct InstructionRecord {
   std::uint64_t branches = 0;
   std::uint64_t divergent_branches = 0;
   std::uint64_t local_accesses = 0;  // executions, by warps, as a load or store of local memory
+  std::uint64_t predicated_off = 0;  // the part of thread_executed; only CUPTI counts it
+  InstructionTraits traits;
+  std::uint32_t inlined_at = 0;  // in SourceMeasurement::calls, counting from 1
 };
 
 enum class AccessKind : std::uint8_t {
@@ -364,6 +391,8 @@ struct StallRecord {
   std::uint32_t line = 0;
   StringId reason = 0;  // NVIDIA's name, such as long_scoreboard; selected means not stalled
   std::uint64_t samples = 0;
+  InstructionTraits traits;
+  std::uint32_t reserved = 0;
 };
 
 }  // namespace gprof::format

@@ -225,6 +225,12 @@ SourceSample take_source_sample(Part& part, const format::SourceMeasurement& mea
   for (format::InstructionRecord& record : sample.instructions) {
     record.function = part.text(record.function);
     resolve_file(record, part, sources);
+    if (record.inlined_at > measurement.calls.size()) record.inlined_at = 0;
+  }
+  for (format::InlinedCall call : measurement.calls) {
+    resolve_file(call, part, sources);
+    if (call.inlined_at > sample.calls.size()) call.inlined_at = 0;
+    sample.calls.push_back(call);
   }
   const Index kernel = part.text(measurement.key.kernel);
   std::ranges::sort(sample.instructions, {}, [kernel](const format::InstructionRecord& record) {

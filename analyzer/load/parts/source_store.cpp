@@ -69,7 +69,8 @@ bool SourceStore::may_copy(const SourceSample& sample) {
   constexpr std::size_t kMostCopiedBytes = 256 << 20;
   copied_bytes_ += sizeof sample + sample.launch.method.size() +
                    std::span(sample.instructions).size_bytes() +
-                   std::span(sample.accesses).size_bytes() + std::span(sample.blocks).size_bytes();
+                   std::span(sample.accesses).size_bytes() + std::span(sample.blocks).size_bytes() +
+                   std::span(sample.calls).size_bytes();
   return copied_bytes_ <= kMostCopiedBytes;
 }
 

@@ -4,6 +4,7 @@
 
 #include "collector/cubin/cubin_inspector.h"
 #include "collector/cubin/elf_image.h"
+#include "collector/cubin/instruction_traits.h"
 #include "collector/cuda/standard_counters.h"
 
 namespace gprof::launcher {
@@ -82,19 +83,19 @@ std::uint32_t ResultWriter::write_source(const Candidate& candidate, const repla
   const std::uint32_t id = ++measurements_;
   std::vector<format::InstructionRecord> records;
   const bool is_patched = std::string_view(method) == format::kMethodPatched;
-  const std::string image = is_patched ? store_.read(candidate.launch().cubin) : "";
+  Part& part = part_of(capture.process);
+  NumberedCalls calls;
   for (const cuda::FunctionCounts& function : counted.functions) {
-    const auto copies =
-        is_patched ? cubin::async_copies_in(image, function.name) : std::set<std::uint32_t>();
     for (format::InstructionRecord record : function.instructions) {
       record.measurement = id;
-      if (copies.contains(record.offset)) record.flags |= record.kUncountedCopy;
-      locate(record, candidate, function.name);
+      const cubin::SourceLine* call = locate(record, candidate, function.name);
+      record.inlined_at = number_call(call, part, calls);
+      if (is_patched && record.traits.kind == format::InstructionKind::kCopyToShared)
+        record.flags |= record.kUncountedCopy;
       records.push_back(record);
     }
   }
   write_sources(candidate);
-  Part& part = part_of(capture.process);
   format::in_chunks(records, [&](const format::Payload& chunk) { part.write(chunk); });
   write_accesses(candidate, id, counted);
   part.write(
@@ -105,7 +106,8 @@ std::uint32_t ResultWriter::write_source(const Candidate& candidate, const repla
                                 .instruction_records = static_cast<std::uint32_t>(records.size()),
                                 .module = candidate.launch().module,
                                 .replay = candidate.replay,
-                                .counted_blocks = counted.blocks});
+                                .counted_blocks = counted.blocks,
+                                .calls = std::move(calls.all)});
   return id;
 }
 
@@ -198,17 +200,41 @@ const cubin::LineTable* ResultWriter::lines_of(const store::Launch& launch) {
   return entry->second.get();
 }
 
+std::string_view ResultWriter::code_of(const store::Launch& launch, const std::string& function) {
+  const auto [entry, is_new] = code_.try_emplace({launch.module, function});
+  if (is_new) entry->second = cubin::code_of(store_.read(launch.cubin), function);
+  return entry->second;
+}
+
 template <class Record>
-void ResultWriter::locate(Record& record, const Candidate& candidate, const std::string& function) {
+const cubin::SourceLine* ResultWriter::locate(Record& record, const Candidate& candidate,
+                                              const std::string& function) {
   Part& part = part_of(candidate.capture->process);
   record.function = part.intern(function);
+  record.traits = cubin::traits_at(code_of(candidate.launch(), function), record.offset);
   const cubin::LineTable* lines = lines_of(candidate.launch());
   const auto place = lines != nullptr ? lines->find(function, record.offset) : std::nullopt;
-  if (!place) return;
+  if (!place) return nullptr;
   disassembler_.add_function(candidate.launch().module, function);
   record.file = part.intern(place->file->path);
   record.line = place->line;
   located_[place->file].insert(place->line);
+  return place->inlined_at;
+}
+
+std::uint32_t ResultWriter::number_call(const cubin::SourceLine* call, Part& part,
+                                        NumberedCalls& calls) {
+  std::vector<const cubin::SourceLine*> unnumbered;
+  for (; call != nullptr && !calls.numbers.contains(call); call = call->inlined_at)
+    unnumbered.push_back(call);
+  std::uint32_t number = call == nullptr ? 0 : calls.numbers[call];
+  for (; !unnumbered.empty(); unnumbered.pop_back()) {
+    call = unnumbered.back();
+    calls.all.push_back({part.intern(call->file->path), call->line, number});
+    located_[call->file].insert(call->line);
+    number = calls.numbers[call] = static_cast<std::uint32_t>(calls.all.size());
+  }
+  return number;
 }
 
 void ResultWriter::write_sources(const Candidate& candidate) {

@@ -70,12 +70,22 @@ class ResultWriter {
     format::Strings unwritten_;
   };
 
+  struct NumberedCalls {
+    std::map<const cubin::SourceLine*, std::uint32_t> numbers;
+    std::vector<format::InlinedCall> all;
+  };
+
   Part& part_of(format::PartId process);
   format::LaunchKey key_of(const TracedClass& traced, format::PartId process);
   const cubin::LineTable* lines_of(const store::Launch& launch);
-  // Fills in the function, file and line of a record that has its offset.
+  std::string_view code_of(const store::Launch& launch, const std::string& function);
+  // Fills in the function, traits, file and line of a record that has its offset. Returns the call
+  // that it was inlined at, or null.
   template <class Record>
-  void locate(Record& record, const Candidate& candidate, const std::string& function);
+  const cubin::SourceLine* locate(Record& record, const Candidate& candidate,
+                                  const std::string& function);
+  // Adds a call, and those around it, to `calls`. Returns its number there.
+  std::uint32_t number_call(const cubin::SourceLine* call, Part& part, NumberedCalls& calls);
   // Stores the source of the lines that have been located since the last call.
   void write_sources(const Candidate& candidate);
 
@@ -84,8 +94,9 @@ class ResultWriter {
   store::OpenStore& store_;
   Disassembler disassembler_;
   std::map<format::PartId, Part> parts_;
-  std::map<std::uint64_t, std::unique_ptr<cubin::LineTable>> lines_;  // null without any
-  std::set<std::uint64_t> assembled_at_run_time_;                     // modules
+  std::map<std::uint64_t, std::unique_ptr<cubin::LineTable>> lines_;   // null without any
+  std::set<std::uint64_t> assembled_at_run_time_;                      // modules
+  std::map<std::pair<std::uint64_t, std::string>, std::string> code_;  // by module and function
   std::map<const cubin::CompiledFile*, std::set<std::uint32_t>> located_;
   std::map<format::PartId, std::uint64_t> program_times_;
   const std::uint64_t run_start_ = inject::now();

@@ -10,13 +10,13 @@ namespace {
 using format::InstructionRecord;
 using Count = std::uint64_t InstructionRecord::*;
 
-constexpr std::array<Count, 11> kCounts = {
-    &InstructionRecord::executed,      &InstructionRecord::thread_executed,
-    &InstructionRecord::global_loads,  &InstructionRecord::global_stores,
-    &InstructionRecord::sectors,       &InstructionRecord::ideal_sectors,
-    &InstructionRecord::wavefronts,    &InstructionRecord::ideal_wavefronts,
-    &InstructionRecord::branches,      &InstructionRecord::divergent_branches,
-    &InstructionRecord::local_accesses};
+constexpr std::array<Count, 12> kCounts = {
+    &InstructionRecord::executed,       &InstructionRecord::thread_executed,
+    &InstructionRecord::global_loads,   &InstructionRecord::global_stores,
+    &InstructionRecord::sectors,        &InstructionRecord::ideal_sectors,
+    &InstructionRecord::wavefronts,     &InstructionRecord::ideal_wavefronts,
+    &InstructionRecord::branches,       &InstructionRecord::divergent_branches,
+    &InstructionRecord::local_accesses, &InstructionRecord::predicated_off};
 
 double total(const replay::Reply& counted, Count count) {
   double sum = 0;

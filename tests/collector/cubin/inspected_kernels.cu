@@ -167,4 +167,16 @@ __global__ void copies_twice([[maybe_unused]] unsigned to, [[maybe_unused]] cons
 #endif
 }
 
+__device__ __forceinline__ float inner(const float* from) {
+  return __ldg(from) * from[64];
+}
+
+__device__ __forceinline__ float outer(const float* from) {
+  return inner(from + threadIdx.x) + 1;
+}
+
+__global__ void calls_inlined(const float* in, float* out) {
+  *out = outer(in);
+}
+
 }  // extern "C"

@@ -9,6 +9,7 @@
 #include "collector/cubin/basic_blocks.h"
 #include "collector/cubin/cubin_inspector.h"
 #include "collector/cubin/elf_image.h"
+#include "collector/cubin/instruction_traits.h"
 #include "collector/cubin/kernel_resources.h"
 #include "collector/cubin/line_table.h"
 #include "collector/cubin/probes.h"
@@ -19,10 +20,6 @@ namespace {
 
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
-
-std::string_view code_of(const std::string& cubin, const std::string& function) {
-  return ElfImage(cubin).find(".text." + function).value();
-}
 
 // The offsets of the blocks that no path from the first leads to.
 std::set<std::uint32_t> unreached_in(const std::vector<BasicBlock>& blocks) {
@@ -176,9 +173,53 @@ TEST_P(MachineCode, BarriersGoUpToTheHighestId) {
   EXPECT_EQ(functions.at("plain_loop"), 0);
 }
 
-TEST_P(MachineCode, AsynchronousCopiesAreFoundAndNoOtherAccess) {
-  EXPECT_EQ(async_copies_in(cubin, "copies_twice").size(), GetParam() >= 80 ? 2 : 0);
-  EXPECT_THAT(async_copies_in(cubin, "histogram"), IsEmpty());
+TEST_P(MachineCode, InstructionsAreKnownByTheirKind) {
+  using enum format::InstructionKind;
+  const auto count = [&](const char* function, format::InstructionKind kind) {
+    const std::string code = code_of(cubin, function);
+    int found = 0;
+    for (std::uint32_t offset = 0; offset < code.size(); offset += 16)
+      found += traits_at(code, offset).kind == kind ? 1 : 0;
+    return found;
+  };
+  EXPECT_EQ(count("copies_twice", kCopyToShared), GetParam() >= 80 ? 2 : 0);
+  EXPECT_EQ(count("histogram", kCopyToShared), 0);
+  EXPECT_GE(count("histogram", kAtomic), 1);
+  EXPECT_EQ(count("histogram", kIndexedConstant), 0);
+  EXPECT_EQ(count("uses_variables", kIndexedConstant), 1);
+  EXPECT_EQ(count("reads_texture", kTextureLoad), 1);
+  EXPECT_EQ(count("calls_inlined", kMultiplyAdd), 1);
+  EXPECT_EQ(traits_at(code_of(cubin, "absent"), 0).kind, kUnknown);
+}
+
+TEST_P(MachineCode, ALoadIsAwaitedByALaterInstruction) {
+  const std::string code = code_of(cubin, "reads_texture");
+  std::uint8_t pending = 0;
+  bool was_awaited = false;
+  for (std::uint32_t offset = 0; offset < code.size(); offset += 16) {
+    const format::InstructionTraits traits = traits_at(code, offset);
+    was_awaited = was_awaited || (traits.awaits & pending) != 0;
+    if (traits.kind == format::InstructionKind::kTextureLoad) pending = traits.signals;
+  }
+  EXPECT_TRUE(was_awaited);
+}
+
+TEST_P(MachineCode, AnInlinedLineHasEachCallThatItCameThrough) {
+  const LineTable table(cubin);
+  std::set<std::vector<std::string>> paths;
+  for (std::uint64_t offset = 0; offset < code_of(cubin, "calls_inlined").size(); offset += 16) {
+    const SourceLine innermost = table.find("calls_inlined", offset).value();
+    std::vector<std::string> path;
+    for (const SourceLine* place = &innermost; place != nullptr; place = place->inlined_at) {
+      std::istringstream source(testing::read_file(place->file->path));
+      path.emplace_back();
+      for (std::uint32_t line = 0; line < place->line; ++line) std::getline(source, path.back());
+    }
+    paths.insert(path);
+  }
+  EXPECT_THAT(paths, ::testing::Contains(ElementsAre("  return __ldg(from) * from[64];",
+                                                     "  return inner(from + threadIdx.x) + 1;",
+                                                     "  *out = outer(in);")));
 }
 
 TEST_P(MachineCode, CodeInlinedFromTheToolkitIsAtTheCallersLine) {

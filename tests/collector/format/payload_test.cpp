@@ -119,10 +119,10 @@ TEST(Payloads, EveryMetadataFieldIsStoredUnderItsName) {
   expect_stored(20, CounterMeasurement{key, 1, "m", {{"c", 0.5}}, {{"d", 2.5}}, replay},
                 R"({"correlation":1,"counters":{"c":0.5},)" + stored_key +
                     R"(,"method":"m","metrics":{"d":2.5},)" + stored_replay + "}");
-  expect_stored(
-      21, SourceMeasurement{key, 1, "m", 2, 3, 4, 5, 6, replay, 7},
-      R"({"block_records":6,"correlation":1,"counted_blocks":7,"id":2,"instruction_records":3,)" +
-          stored_key + R"(,"launches":5,"method":"m","module":4,)" + stored_replay + "}");
+  expect_stored(21, SourceMeasurement{key, 1, "m", 2, 3, 4, 5, 6, replay, 7, {{8, 9, 10}}},
+                R"({"block_records":6,"calls":[{"file":8,"inlined_at":10,"line":9}],)"
+                R"("correlation":1,"counted_blocks":7,"id":2,"instruction_records":3,)" +
+                    stored_key + R"(,"launches":5,"method":"m","module":4,)" + stored_replay + "}");
   expect_stored(28, StallMeasurement{key, 1, 2, 3, 4, 5, replay},
                 R"({"correlation":1,"dropped_samples":5,"id":2,)" + stored_key + R"(,"module":4,)" +
                     stored_replay + R"(,"stall_records":3})");

@@ -25,10 +25,13 @@ Counted* counter_image = nullptr;
 Names& configured_metrics = *new Names;
 
 // A source metric's id is its position.
-constexpr std::array<std::string_view, 5> kSourceMetrics = {
-    "smsp__sass_inst_executed", "smsp__sass_thread_inst_executed",
-    "smsp__sass_inst_executed_op_global_ld", "smsp__sass_sectors_mem_global",
-    "smsp__sass_sectors_mem_global_ideal"};
+constexpr std::array<std::string_view, 6> kSourceMetrics = {
+    "smsp__sass_inst_executed",
+    "smsp__sass_thread_inst_executed",
+    "smsp__sass_inst_executed_op_global_ld",
+    "smsp__sass_sectors_mem_global",
+    "smsp__sass_sectors_mem_global_ideal",
+    "smsp__sass_thread_inst_executed_pred_on"};
 
 CUptiResult counter_access() {
   if (!machine().profiler_started) return CUPTI_ERROR_NOT_INITIALIZED;
@@ -207,8 +210,8 @@ CUptiResult cuptiSassMetricsFlushData(CUpti_SassMetricsFlushData_Params* call) {
   const Lock lock(machine().mutex);
   CUpti_SassMetrics_Data* record = call->pMetricsData;
   for (const auto& [name, counts] : machine().source_counts) {
-    const std::array values = {counts.warps, counts.warps * 32, counts.warps, counts.sectors,
-                               counts.warps * 4};
+    const std::array values = {counts.warps,   counts.warps * 32, counts.warps,
+                               counts.sectors, counts.warps * 4,  counts.warps * 32};
     for (std::size_t metric = 0; metric < values.size(); ++metric, ++record) {
       record->functionName = find_kernel(name)->name;
       record->pInstanceValues[0] = {metric, values[metric]};

@@ -1,0 +1,18 @@
+// Reads from an instruction's bits what its counts don't tell. Needs no disassembler.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "collector/format/records.h"
+
+namespace gprof::cubin {
+
+// Empty if the module is malformed, lacks that function, or is for an unknown architecture.
+std::string code_of(std::string_view image, std::string_view function);
+
+// Of the instruction `offset` bytes into a function's code. All zeros if there is none.
+format::InstructionTraits traits_at(std::string_view code, std::uint32_t offset);
+
+}  // namespace gprof::cubin
