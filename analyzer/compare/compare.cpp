@@ -34,7 +34,8 @@ void add_alerts(const Snapshot& before, const Snapshot& after, Comparison& compa
                                 unnamed ? "may " : "", listed(before.gpu_models),
                                 listed(after.gpu_models)));
   } else if (whole_runs && before.gpu_uuids != after.gpu_uuids) {
-    lines.emplace_back("The runs used different cards of one model. Times are judged.");
+    lines.emplace_back(
+        "The runs used different cards of one model. Times are judged, with more noise.");
   }
   if (!whole_runs) return;  // one names no driver, mode or arguments
   if (comparison.same_gpus && before.drivers != after.drivers) {

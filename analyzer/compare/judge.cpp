@@ -34,6 +34,11 @@ bool Judge::mixes_untimed() const {
   return comparison_.runs.before->untimed != comparison_.runs.after->untimed;
 }
 
+bool Judge::cards_differ() const {
+  return !either_lacks(&Coverage::whole_run) &&
+         comparison_.runs.before->gpu_uuids != comparison_.runs.after->gpu_uuids;
+}
+
 bool Judge::either_lacks(bool Coverage::*what) const {
   return !(comparison_.runs.before->coverage.*what) || !(comparison_.runs.after->coverage.*what);
 }

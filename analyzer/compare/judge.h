@@ -28,6 +28,7 @@ class Judge {
   // Whether any change of that figure has been held to a limit.
   [[nodiscard]] bool has_judged(const Figure& figure) const { return judged_.contains(&figure); }
   [[nodiscard]] bool either_lacks(bool Coverage::*what) const;
+  [[nodiscard]] bool cards_differ() const;
   // Whether just one of the two is an addresses run by itself.
   [[nodiscard]] bool mixes_untimed() const;
   [[nodiscard]] std::vector<std::size_t> unused_lines() const {

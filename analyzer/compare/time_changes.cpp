@@ -22,6 +22,11 @@ constexpr double kLaunchShare = 0.06;
 constexpr double kLaunchCeiling = 3500;
 // Now and then one launch among many, or one that shares its GPU, is held up by as much.
 constexpr double kHoldUp = 100'000;
+// Cards of one model have other SMs and L2 slices switched off, which suits some kernels and not
+// others: 1 us at 7 us, 3.5 us at 48, and 4.2 us at 122.
+constexpr double kCardShare = 0.08;
+constexpr double kCardFloor = 1100;
+constexpr double kCardCeiling = 4000;
 
 constexpr double kStandardErrors = 3;
 // However launches vary, a larger growth of their sum is taken for real.
@@ -132,6 +137,13 @@ TimeSums by_itself(const Pair<ShapeSnapshot>& shapes) {
   return sums;
 }
 
+void add_card_noise(TimeSums& sums) {
+  if (sums.launches == 0) return;
+  const double duration = std::min(sums.before, sums.after) / sums.launches;
+  sums.own_variance +=
+      squared(sums.launches * std::clamp(kCardShare * duration, kCardFloor, kCardCeiling));
+}
+
 Change time_change(const TimeSums& sums, Basis basis) {
   const double each = basis == Basis::kTotal ? 1 : sums.launches;
   return {&kTime, sums.before / each, sums.after / each, sums.noise() / each, basis};
@@ -213,7 +225,10 @@ double TimeSums::noise() const {
 Change compare_time(const KernelPair& kernel, Judge& judge, TimeSums& all_kernels) {
   if (!kernel.matched()) return one_sided_time(kernel, judge, all_kernels);
   const Kernel* names = &kernel.after->names;
-  const KernelSums sums = sum_shapes(kernel);
+  KernelSums sums = sum_shapes(kernel);
+  if (judge.cards_differ()) {
+    for (TimeSums* way : {&sums.medians, &sums.means, &sums.totals}) add_card_noise(*way);
+  }
 
   const bool of_summary =
       kernel.before->shapes.front().median_is_mean || kernel.after->shapes.front().median_is_mean;

@@ -354,6 +354,22 @@ TEST_F(Compare, OnAnotherGpuOnlyWhatIsSteadyIsJudged) {
   EXPECT_THAT(result.alerts, ElementsAre(HasSubstr("different cards")));
 }
 
+// The times are those of one kernel of a ResNet on two H200s.
+TEST_F(Compare, AnotherCardOfTheModelMayAddAMicrosecond) {
+  const auto steady = [](int duration, const char* card) {
+    MadeRun run{.kernels = {{}, {"other"}}, .device = hopper(card)};
+    run.kernels[0].durations.assign(40, duration);
+    run.kernels[1].durations.assign(40, 100'000);
+    return run;
+  };
+  runs(steady(6560, "GPU-a"), steady(7520, "GPU-a"));
+  EXPECT_THAT(regressed(), ElementsAre("time"));
+  runs(steady(6560, "GPU-a"), steady(7520, "GPU-b"));
+  EXPECT_THAT(regressed(), IsEmpty());
+  runs(steady(6560, "GPU-a"), steady(8000, "GPU-b"));
+  EXPECT_THAT(regressed(), ElementsAre("time"));
+}
+
 TEST_F(Compare, AWarningThatOnlyTimesBroughtOnIsNotGatedByDefault) {
   // Beside a kernel of a second, the fault is too cheap for a warning.
   const MadeRun dwarfed{{loading(32), {"other", {1'000'000'000}}}};
