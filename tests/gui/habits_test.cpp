@@ -52,7 +52,7 @@ class Habits : public AppDriver {
 TEST_F(Habits, TheFirstScreenOpensTheExample) {
   click_button("See the example");
   wait_for_tab();
-  EXPECT_EQ(read_file(document().path), read_file(tour_));
+  EXPECT_EQ(read_file(document().path), read_file(tour_.parent_path() / "tour_with_stacks.gprof"));
   EXPECT_THAT(marked_line(), HasSubstr("// fault: "));
   EXPECT_TRUE(gui::recent_files().empty());
 }
