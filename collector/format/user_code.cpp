@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <string>
 
 #include "collector/format/library_files.h"
@@ -86,18 +87,22 @@ bool is_known_module(std::string_view path) {
 // Names such as cudaMalloc and cublasSgemm, or a namespace of the compiler's or of CCCL.
 bool is_toolkit_function(std::string_view name) {
   if (name.starts_with("_Z")) {
+    const bool is_static = name.starts_with("_ZL");
     name.remove_prefix(std::min(name.size(), name.find_first_not_of("ZNKL", 1)));
     if (starts_with_any(name, std::array{"St", "9__gnu_cxx", "6thrust", "3cub", "4cuda", "6cudart",
                                          "7cutlass"})) {
       return true;
     }
-    name.remove_prefix(std::min(name.size(), name.find_first_not_of("0123456789")));
+    // The C++ wrappers in the toolkit's headers are static or templates; cudaSolve(int) is neither.
+    std::size_t length = 0;
+    name.remove_prefix(std::from_chars(name.begin(), name.end(), length).ptr - name.begin());
+    if (!is_static && (length >= name.size() || name[length] != 'I')) return false;
   }
   for (const std::string_view library : {"cuda", "cublas", "cufft", "curand", "cusparse", "nccl"}) {
     const bool goes_on = name.starts_with(library) && name.size() > library.size();
     if (goes_on && name[library.size()] >= 'A' && name[library.size()] <= 'Z') return true;
   }
-  return starts_with_any(name, std::array{"libcudart_static", "__cuda", "__libc_", "__nv"});
+  return starts_with_any(name, std::array{"libcublas", "libcudart", "__cuda", "__libc_", "__nv"});
 }
 
 }  // namespace
@@ -131,7 +136,7 @@ bool is_stub_of(std::string_view stub, std::string_view function) {
 bool is_users_function(std::string_view binary, std::string_view source,
                        std::string_view function) {
   if (is_launch_stub(function) || !is_users_file(binary)) return false;
-  if (!source.empty()) return is_users_file(source);
+  if (!source.empty()) return !is_linked_archive(source) && is_users_file(source);
   return !function.empty() && function != "_start" && !is_toolkit_function(function);
 }
 

@@ -14,6 +14,12 @@ bool is_users_file(std::string_view path);
 // Written by torch.compile, torch.fx, Triton or nvcc.
 bool is_generated_file(std::string_view path);
 
+// What stands as the source of a function by which a statically linked library is entered, such as
+// libcufft_static.a. All that this function calls is the library's too, whatever its name or lines.
+inline bool is_linked_archive(std::string_view source) {
+  return source.ends_with("_static.a");
+}
+
 // An installed library's debug information names the folders of the machine that built it, so the
 // binary counts too. `source` is empty where there is no line table; then the function's name shows
 // what was linked in from the toolkit. That name may be mangled.

@@ -44,6 +44,7 @@ add_library(gprof_launcher STATIC
   symbols/compiled_lines.cpp
   symbols/host_names.cpp
   symbols/inductor_cache.cpp
+  symbols/linked_libraries.cpp
   symbols/recorded_stacks.cpp
   symbols/shown_lines.cpp
   symbols/symbolizer.cpp

@@ -138,6 +138,29 @@ TEST_F(HostLoading, AnAddressHasItsInlinedCallsOrElseItsOffset) {
   EXPECT_THAT(stacks(), ElementsAre("*main:40;*step:9;", "stripped+0x1001;"));
 }
 
+TEST_F(HostLoading, AKernelBelowTheEntryOfALinkedLibraryIsTheLibrarys) {
+  using enum format::CodeOrigin;
+  const auto launch_of = [&](std::uint32_t frame, const char* kernel, const char* binary) {
+    launch_from(frame, kernel);
+    app.record(format::OriginRecord{app.shape(kernel).id, app.text(binary), kProgram});
+  };
+  launch_of(app.stack({own_function("main"), own_function("cufftExecC2C", "libcufft_static.a"),
+                       own_function("_Z7executev"), own_function("cudaLaunchKernel")}),
+            "_Z4packv", "/src/app");
+  launch_of(app.stack({own_function("main"), own_function("_Z12cufftForwardv")}), "vector_fft",
+            "/src/app");
+  app.record(format::FrameRecord{
+      .id = 4096, .file = app.text("/src/stripped"), .kind = FrameKind::kNative, .address = 16});
+  launch_of(4096, "regular_fft", "/src/stripped");
+  launch_of(4096, "scale", "/src/stripped");
+  EXPECT_THAT(stacks(), ElementsAre("*main;cufftExecC2C;", "*main;*cufftForward;", "stripped+0x10;",
+                                    "stripped+0x10;"));
+  std::vector<format::CodeOrigin> origins;
+  for (const analyzer::GpuOp& op : trace.ops) origins.push_back(trace.kernel_of(op).origin);
+  EXPECT_THAT(origins, ElementsAre(kLibrary, kProgram, kLibrary, kProgram));
+  EXPECT_EQ(trace.kernel_of(trace.ops[0]).binary, "libcufft_static.a");
+}
+
 TEST_F(HostLoading, AnInstalledProgramIsTheUsersIfNothingElseIs) {
   launch_from(app.stack({{"<module>", "/v/bin/serve", 8},
                          {"invoke", "/v/site-packages/click/core.py", 700},

@@ -129,6 +129,40 @@ def test_native_frames_get_inlined_calls_and_lines_or_else_names(gprof, app):
     assert stacks(gprof) == [["main (app)", "sim::step (app)"]]
 
 
+# Stands in for a library of the toolkit's. Without its way to set up, it is the user's own code.
+LINKED = """\
+__attribute__((noinline)) void enqueue(void (*launch)(void*), void* kernel) {
+  launch(kernel);  // inside
+}
+extern "C" void ENTRY(void (*launch)(void*), void* kernel) { enqueue(launch, kernel); }
+extern "C" void SET_UP() {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("entry", "set_up", "lines", "below_main"),
+    [
+        ("cufftExecC2C", "cufftCreate", "-g0", ["cufftExecC2C (libcufft_static.a)"]),
+        ("ncclAllReduce", "ncclCommInitAll", "-g", ["ncclAllReduce (libnccl_static.a)"]),
+        ("cufftForward", "cufftSetUp", "-g0", ["cufftForward (app)", "enqueue (app)"]),
+    ],
+)
+def test_a_library_that_was_linked_in_is_not_the_users(gprof, entry, set_up, lines, below_main):
+    (gprof.folder / "linked.cpp").write_text(LINKED)
+    call = f"{entry}(sim::step, kernel);"
+    declared = f'extern "C" void {entry}(void (*)(void*), void*); int main'
+    source = NATIVE.replace("sim::step(kernel);", call).replace("int main", declared)
+    (gprof.folder / "app.cpp").write_text(source)
+    build(gprof.folder, "g++", "-c", lines, f"-DENTRY={entry}", f"-DSET_UP={set_up}", "linked.cpp")
+    for option, main in [("-g0", "main (app)"), ("-g", "main (app.cpp:20)")]:
+        build(gprof.folder, "g++", option, "app.cpp", "linked.o", "-o", "app", "-ldl")
+        traced(gprof, ["./app", gprof.test_bin / "kernels.fatbin"])
+        (stack,) = stacks(gprof)
+        is_own = len(below_main) > 1
+        assert (stack[:3] if is_own else stack) == [main, *below_main]
+        assert b"// inside" not in stored_bytes(gprof.trace)
+
+
 def test_a_binary_that_was_replaced_is_not_read(gprof, app):
     report = traced(gprof, ["sh", "-c", '"$@" && cp app new && mv new app', "sh", *app])
     assert "binary-changed" in report.notices()

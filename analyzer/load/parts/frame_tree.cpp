@@ -63,19 +63,25 @@ void FrameTree::push_native(Stack& stack, const Part& part, const format::FrameR
   if (text(file).ends_with("libc10_cuda.so")) stack.caller = Caller::kPool;
   if (stack.caller == Caller::kUnknown) stack.caller = Caller::kOther;
 
+  if (stack.is_in_archive && namer_.is_users(file)) return;
+
   const Symbols known = symbols_at(file, record.address);
   for (const format::SymbolRecord& symbol : known.records) {
-    push(stack,
-         namer_.native(file, known.part->text(symbol.function), known.part->text(symbol.file),
-                       symbol.line),
-         file);
+    const Index source = known.part->text(symbol.file);
+    const bool enters_archive = format::is_linked_archive(text(source));
+    stack.is_in_archive = stack.is_in_archive || enters_archive;
+    push(stack, namer_.native(file, known.part->text(symbol.function), source, symbol.line),
+         enters_archive ? source : file);
   }
   if (!known.records.empty()) return;
   const Index function = part.text(record.function);
   // In a program with names, what has none was linked in, as the runtime's own functions are.
   const auto next = symbols_.lower_bound({file, 0});
   const bool has_names = next != symbols_.end() && next->first.first == file;
-  if (function == 0 && has_names && namer_.is_users(file)) return;
+  if (function == 0 && namer_.is_users(file)) {
+    if (has_names) return;
+    unnamed_.insert(file);
+  }
   push(stack,
        function == 0 ? namer_.unnamed(file, record.address)
                      : namer_.native(file, function, record.line != 0 ? file : 0, record.line),
@@ -86,6 +92,7 @@ void FrameTree::push_native(Stack& stack, const Part& part, const format::FrameR
 void FrameTree::push_other(Stack& stack, const Part& part, const format::FrameRecord& record) {
   const Index file = part.text(record.file);
   stack.caller = Caller::kUnknown;
+  stack.is_in_archive = false;
   const Symbols known = symbols_at(file, record.line);
   for (const format::SymbolRecord& symbol : known.records) {
     push(stack,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <tuple>
 #include <unordered_map>
@@ -25,6 +26,8 @@ class FrameTree {
   Index frame(std::size_t part, std::uint32_t id);
   // Of a frame of the process's own part.
   [[nodiscard]] Caller caller(std::uint32_t id) const { return stack(0, id).caller; }
+  // Whether the stacks have only offsets in that binary of the user's.
+  [[nodiscard]] bool lacks_names(Index binary) const { return unnamed_.contains(binary); }
 
  private:
   struct Node {
@@ -41,6 +44,7 @@ class FrameTree {
     Index node = kNone;
     Caller caller = Caller::kUnknown;
     bool has_left_command = false;  // for Python code other than that of `python -c`
+    bool is_in_archive = false;     // below the entry point of a library that was linked in
     Index last_symbol = 0;          // of the user's function in `node`, if that was the last frame
   };
 
@@ -66,6 +70,7 @@ class FrameTree {
   Trace& trace_;
   FrameNamer namer_;
   std::map<std::pair<Index, std::uint64_t>, Symbols> symbols_;  // by binary and address
+  std::set<Index> unnamed_;
   std::size_t inlined_ = 0;
   std::vector<Node> nodes_;
   std::vector<std::unordered_map<std::uint32_t, Stack>> stacks_;  // by part and id

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "analyzer/model/large_tables.h"
+#include "analyzer/text/library_kernels.h"
+#include "collector/format/user_code.h"
 
 namespace gprof::analyzer {
 
@@ -18,7 +20,11 @@ void HostJoiner::join_origins() {
       continue;
     Kernel& kernel = trace_.kernels[trace_.shapes[configs[shape->second].shape].kernel];
     if (kernel.origin != format::CodeOrigin::kUnknown) continue;
-    kernel.origin = record.origin;
+    // Without symbols, only its name tells a kernel that was linked in from the program's own.
+    const bool is_linked_in = record.origin == format::CodeOrigin::kProgram &&
+                              tree_.lacks_names(part_.text(record.binary)) &&
+                              is_library_kernel(kernel);
+    kernel.origin = is_linked_in ? format::CodeOrigin::kLibrary : record.origin;
     kernel.binary = trace_.texts[part_.text(record.binary)].substr(0, kLongestSystemName);
   }
 }
@@ -87,6 +93,24 @@ std::unordered_map<std::uint32_t, std::uint32_t> HostJoiner::join_samples() {
     if (sample.span.duration() > 0) trace_.samples.push_back(sample);
   }
   return children;
+}
+
+void find_linked_kernels(Trace& trace) {
+  std::vector<Index> archives(trace.frames.size());
+  for (Index at = 0; at < trace.frames.size(); ++at) {
+    const Frame& frame = trace.frames[at];
+    if (frame.kind != format::FrameKind::kNative) continue;
+    if (frame.caller != kNone) archives[at] = archives[frame.caller];
+    if (format::is_linked_archive(trace.texts[frame.file])) archives[at] = frame.file;
+  }
+  if (std::ranges::count(archives, 0) == std::ssize(archives)) return;
+  for (const GpuOp& op : trace.ops) {
+    const Index frame = op.kind == OpKind::kKernel ? trace.stack_of(op) : kNone;
+    if (frame == kNone || archives[frame] == 0) continue;
+    Kernel& kernel = trace.kernels[trace.kernel_index_of(op)];
+    if (std::exchange(kernel.origin, format::CodeOrigin::kLibrary) != format::CodeOrigin::kLibrary)
+      kernel.binary = trace.texts[archives[frame]];
+  }
 }
 
 void name_operations(Trace& trace) {

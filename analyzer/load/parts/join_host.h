@@ -37,4 +37,8 @@ class HostJoiner {
 // After all processes: sets Kernel::operation.
 void name_operations(Trace& trace);
 
+// The collector takes the kernels of a statically linked library for the program's, since one
+// binary holds both. They are those that were launched below one of its entry points.
+void find_linked_kernels(Trace& trace);
+
 }  // namespace gprof::analyzer

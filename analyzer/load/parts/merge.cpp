@@ -102,6 +102,7 @@ class Merger {
     mark_kernels_kept_waiting(trace_);
     find_early_starts(trace_);
     name_operations(trace_);
+    find_linked_kernels(trace_);
     for (Gpu& gpu : trace_.gpus) {
       std::ranges::stable_sort(gpu.memory, {}, &MemoryLevel::time);
       std::uint64_t level = 0;

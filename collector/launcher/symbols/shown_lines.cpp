@@ -22,6 +22,7 @@ struct StackSoFar {
   const Symbol* last = nullptr;          // if `innermost` is of the very last function
   const std::string* unlined = nullptr;  // these two are binaries
   const std::string* changed = nullptr;
+  bool is_in_archive = false;
 
   void enter(const std::string& path, const NamedBinary& binary, const Symbol& symbol) {
     const Symbol* caller = std::exchange(last, nullptr);
@@ -29,7 +30,8 @@ struct StackSoFar {
         format::is_stub_of(symbol.bare_name, caller->bare_name)) {
       innermost = before;
     }
-    if (!format::is_users_function(path, symbol.file, symbol.function)) return;
+    is_in_archive = is_in_archive || format::is_linked_archive(symbol.file);
+    if (is_in_archive || !format::is_users_function(path, symbol.file, symbol.function)) return;
     if (symbol.file.empty()) unlined = &path;
     if (symbol.line == 0) return;
     before = std::exchange(innermost, {&symbol.file, symbol.line, binary.file.modified});
@@ -58,7 +60,8 @@ void ShownLines::add(const RecordedStacks& part, const NamedBinaries& binaries,
     } else if (frame.kind == format::FrameKind::kNative && is_users->second) {
       const NamedBinary& binary = binaries.at(path);
       for (const Symbol& symbol : symbols) stack.enter(path, binary, symbol);
-      if (symbols.empty()) (binary.file.is_as_at(start) ? stack.unlined : stack.changed) = &path;
+      if (symbols.empty() && !stack.is_in_archive)
+        (binary.file.is_as_at(start) ? stack.unlined : stack.changed) = &path;
     }
     stacks.push_back(stack);
     if (!ends_a_stack) continue;

@@ -8,11 +8,13 @@
 #include <filesystem>
 #include <memory>
 
+#include "collector/launcher/symbols/linked_libraries.h"
+
 namespace gprof::launcher {
 namespace {
 
 // libdw's own look-up reads the whole table for each address.
-void name_functions(Dwfl_Module* module, SymbolsByAddress& addresses) {
+void name_functions(Dwfl_Module* module, SymbolsByAddress& addresses, LinkedLibraries& linked) {
   const int count = ::dwfl_module_getsymtab(module);
   for (int index = 1; index < count; ++index) {
     GElf_Sym symbol{};
@@ -20,6 +22,7 @@ void name_functions(Dwfl_Module* module, SymbolsByAddress& addresses) {
     const char* name =
         ::dwfl_module_getsym_info(module, index, &symbol, &start, nullptr, nullptr, nullptr);
     if (name == nullptr || *name == 0 || GELF_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
+    if (symbol.st_shndx != SHN_UNDEF) linked.note(name);
     for (auto entry = addresses.lower_bound(start);
          entry != addresses.end() && entry->first - start < symbol.st_size; ++entry) {
       // Without the ending of a copy or a version, as in "step.cold" and "read@GLIBC_2.2.5".
@@ -152,8 +155,15 @@ void look_up(const std::string& binary, bool with_lines, SymbolsByAddress& addre
   Dwfl_Module* module = ::dwfl_report_elf(session.get(), binary.c_str(), binary.c_str(), /*fd=*/-1,
                                           /*base=*/0, /*add_p_vaddr=*/true);
   if (module == nullptr) return;
-  name_functions(module, addresses);
-  if (with_lines) add_lines(module, addresses);
+  LinkedLibraries linked;
+  name_functions(module, addresses, linked);
+  if (!with_lines) return;
+  add_lines(module, addresses);
+  for (auto& [address, chain] : addresses) {
+    if (chain.empty()) continue;
+    std::string archive = linked.archive_of(chain[0].function, !chain[0].file.empty());
+    if (!archive.empty()) chain = {{.function = chain[0].function, .file = std::move(archive)}};
+  }
 }
 
 }  // namespace gprof::launcher

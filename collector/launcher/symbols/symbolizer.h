@@ -19,7 +19,8 @@ struct Symbol {
 using SymbolsByAddress = std::map<std::uint64_t, std::vector<Symbol>>;
 
 // Fills in the addresses that it can, with one pass over the binary's tables. `with_lines` reads
-// its debug information too, which may be in a separate file on this machine.
+// its debug information too, which may be in a separate file on this machine, and gives the entry
+// points of libraries that were linked in their archive's name as their file.
 void look_up(const std::string& binary, bool with_lines, SymbolsByAddress& addresses);
 
 }  // namespace gprof::launcher
