@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analyzer/model/trace.h"
+#include "analyzer/stats/ranks/collectives.h"
 
 namespace gprof::analyzer {
 
@@ -26,6 +27,7 @@ struct Participant {
   Index process = 0;
   Index gpu = 0;
   std::vector<CollectiveLaunch> launches;  // the timed ones, by start
+  Pace pace;                               // only if it sends
 };
 
 // None unless the trace says when its work ran. O(launches).

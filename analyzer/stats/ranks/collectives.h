@@ -36,6 +36,16 @@ struct CollectiveTotal {
   [[nodiscard]] std::optional<double> bus_bandwidth() const;  // in bytes a second
 };
 
+// How a rank went from its first collective to its last, which needs no matching. A turn is the
+// time between two of them, less what collectives took while nothing computed.
+struct Pace {
+  std::uint64_t sends = 0;  // and receives
+  Time turns = 0;
+  Time longest_turns = 0;  // the sum of a few
+  Time idle = 0;           // in the turns
+  Time pressing_idle = 0;  // in those after which it had no need to wait
+};
+
 // How one process on one GPU stood to the others, in the collectives that were matched.
 struct Lateness {
   Index process = 0;
@@ -53,7 +63,8 @@ struct Lateness {
   std::uint64_t times_last = 0;
   std::uint64_t collectives = 0;
   std::uint64_t most_peers = 0;
-  OpPlace example;  // its launch in the worst
+  OpPlace example;  // its launch in the worst, or else any
+  Pace pace;
 };
 
 // That of one host or, where a file names no host, of one file.
