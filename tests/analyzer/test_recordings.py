@@ -77,6 +77,15 @@ def test_a_rank_that_sleeps_is_the_straggler(analyzer):
     assert late["idle_ns"] > 19 * 30e6
 
 
+def test_threads_that_feed_their_own_streams_have_no_steps_and_their_gap_has_its_cause(analyzer):
+    """The main thread pins the memory, and then starts four threads."""
+    report = analyzer.report(recording("gallery/pipeline-overlapped"))
+    assert report["steps"] is None
+    longest = report["idle_causes"][0]
+    assert longest["cause"] == "allocation"
+    assert longest["total_ns"] >= report.totals("api_calls", "total_ns")["cuMemHostRegister"]
+
+
 def test_the_tours_gaps_and_findings_have_lines_of_the_host(analyzer):
     report = analyzer.report(recording("tour_with_stacks"))
     causes = {each["cause"]: each["total_ns"] for each in report["idle_causes"]}

@@ -106,7 +106,9 @@ class GapCutter {
     }
     const Time returned = std::min(call.span.end, gap.end);
     const Index main = history_.main_thread(trace_.threads[call.thread].process);
-    const bool serves = frames_.is_backward(launch_frame_) || frames_.line(launch_frame_) == kNone;
+    const bool is_new = history_.last_call(call.thread, gap.start) == nullptr;
+    const bool serves =
+        is_new || frames_.is_backward(launch_frame_) || frames_.line(launch_frame_) == kNone;
     follow(call.thread, {gap.start, returned}, serves && main != call.thread ? main : kNone);
     // Work takes a moment to reach the GPU. If it takes longer, it waits for something there.
     IdleSlice rest = gap.end - returned < kShortestExaminedGap ? launching : queued;
@@ -133,7 +135,8 @@ class GapCutter {
     out_->add(slice);
   }
 
-  // Unless `master` is kNone, the thread only does what that one hands it, as autograd's does.
+  // Unless `master` is kNone, the thread only does what that one hands it, as autograd's does,
+  // or may not even have been started yet.
   void follow(Index thread, Span span, Index master) {
     Time reached = span.start;
     for (const Index index : history_.calls_from(thread, span.start)) {

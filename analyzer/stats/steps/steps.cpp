@@ -79,7 +79,8 @@ class StepFinder {
     GpuClock clock(trace_, observed_, own_.gpu);
     for (std::size_t nth = 0; nth < outline_.loops.size(); ++nth) {
       Loop loop = loop_of(outline_.loops[nth], clock);
-      if (loop.own > 0)
+      // Turns that overtake each other, as those of several threads do, have no time of their own.
+      if (loop.p10 > 0)
         (nth == outline_.main ? steps.loops : steps.phases).push_back(std::move(loop));
     }
   }
