@@ -148,7 +148,7 @@ void add_ranges(Document& page, const Trace& trace, const Analysis& analysis) {
   page.table(std::move(grid));
   if (outside.from_other_threads > 0) {
     page.paragraph("", fmt::format("A range holds only what its own thread launched. Threads with "
-                                   "no range launched {}; PyTorch runs its backward pass on one.",
+                                   "no range launched {}.",
                                    format_count(outside.from_other_threads)));
   }
   if (activity.unclosed_ranges > 0) {

@@ -9,6 +9,7 @@
 
 #include "analyzer/model/large_tables.h"
 #include "analyzer/model/operator_ranges.h"
+#include "analyzer/model/stacks.h"
 #include "analyzer/stats/sweep.h"
 
 namespace gprof::analyzer {
@@ -105,19 +106,58 @@ class IdleClock {
   Seeker seeker_;
 };
 
+// PyTorch runs the backward pass on a thread of its own, while the one that asked for it waits.
+class Askers {
+ public:
+  explicit Askers(const Trace& trace)
+      : trace_(trace), is_autograd_(trace.threads.size()), latest_(trace.processes.size(), kNone) {}
+
+  // The thread on whose behalf this launch was made, or kNone if that is its own. Call in order.
+  Index of(const ApiCall& call) {
+    std::optional<bool>& is_autograd = is_autograd_[call.thread];
+    if (!is_autograd)
+      is_autograd = innermost(trace_, trace_.stack_of(call), format::FrameKind::kBackward) != kNone;
+    Index& latest = latest_[trace_.threads[call.thread].process];
+    if (*is_autograd) return latest;
+    latest = call.thread;
+    return kNone;
+  }
+
+ private:
+  const Trace& trace_;
+  std::vector<std::optional<bool>> is_autograd_;
+  std::vector<Index> latest_;  // by process: the last other thread that launched
+};
+
 // Gives each launch to its thread's edges, and returns what no range holds.
 OutsideRanges share_out_work(const Trace& trace,
                              const std::vector<std::optional<Time>>& shape_medians,
                              std::vector<RangeEdges>& edges) {
   OutsideRanges outside{.gpu_ops = trace.ops.size()};
+  Askers askers(trace);
   for (const GpuOp& op : trace.ops) {
     const Time duration = gpu_time(trace, op, shape_medians).value_or(0);
-    add_capped(outside.gpu_time, duration);
-    if (op.kind == OpKind::kKernel) add_capped(outside.kernel_time, duration);
+    const bool is_kernel = op.kind == OpKind::kKernel;
+    const auto add_outside = [&] {
+      add_capped(outside.gpu_time, duration);
+      if (is_kernel) add_capped(outside.kernel_time, duration);
+    };
+    add_outside();
     if (op.call == kNone || !trace.calls[op.call].span.valid()) continue;
     const ApiCall& call = trace.calls[op.call];
-    if (edges[call.thread].empty()) ++outside.from_other_threads;
-    edges[call.thread].add_launch(call.span.start, duration, op.kind == OpKind::kKernel);
+    edges[call.thread].add_launch(call.span.start, duration, is_kernel);
+    ApiCall asked = call;
+    asked.thread = askers.of(call);
+    if (asked.thread == kNone) {
+      if (edges[call.thread].empty()) ++outside.from_other_threads;
+      continue;
+    }
+    edges[asked.thread].add_launch(call.span.start, duration, is_kernel);
+    // The ranges of both threads will take it away below.
+    if (trace.range_of(call) != kNone && trace.range_of(asked) != kNone) {
+      ++outside.gpu_ops;
+      add_outside();
+    }
   }
   for (RangeEdges& own : edges) own.accumulate();
 

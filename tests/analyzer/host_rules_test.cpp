@@ -148,6 +148,24 @@ TEST_F(HostRun, AutogradsIdleThreadPassesTheBlameToTheMainOne) {
   EXPECT_EQ(loaded.analysis.idle.large.at(0).host.value().line, 21);
 }
 
+TEST_F(HostRun, ARangeAroundBackwardHoldsWhatAutogradsThreadLaunches) {
+  const auto backward = at(10, {{.function = "AddmmBackward0", .kind = FrameKind::kBackward}});
+  run(forward, kMs, first);
+  app.marker(format::MarkerKind::kPush, host, "backward");
+  run(backward, 2 * kMs, second, kOtherThread);
+  app.marker(format::MarkerKind::kPush, host, "gemm", {.thread = kOtherThread});
+  run(backward, 4 * kMs, second, kOtherThread);
+  app.marker(format::MarkerKind::kPop, host, "", {.thread = kOtherThread});
+  app.marker(format::MarkerKind::kPop, host);
+  run(update, 8 * kMs, first);
+  judge_lines();
+  const nlohmann::json report = json();
+  std::map<std::string, Time> times;
+  for (const nlohmann::json& range : report["nvtx"]) times[range["name"]] = range["gpu_ns"];
+  EXPECT_EQ(times, (std::map<std::string, Time>{{"backward", 6 * kMs}, {"gemm", 4 * kMs}}));
+  EXPECT_EQ(loaded.analysis.activity.outside_ranges.value().gpu_time, 9 * kMs);
+}
+
 TEST_F(HostRun, LinesHaveTheirLaunchesWaitsAndText) {
   app.write(format::SourceFile{.path = app.text(kScript),
                                .text = std::string(9, '\n') + "  y = model(x)\n"});

@@ -23,6 +23,9 @@ def test_pytorch(gprof):
     run = gprof.profile_unchanged(python("torch_training.py"))
     assert run.report["complete"]
     assert run.report.totals("nvtx")["step"] == 8
+    launched = run.report.totals("nvtx", "gpu_ops")
+    assert launched["backward"] > launched["forward"]
+    assert launched["step"] == launched["forward"] + launched["backward"] + launched["optimizer"]
     assert run.report.line_warnings() == []
     assert measured_share(run.report) >= 0.95
 
