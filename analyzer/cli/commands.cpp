@@ -86,22 +86,36 @@ compare::Snapshot load_snapshot(const std::string& path, const StretchArguments&
   return compare::take_snapshot(path, open_job(path, stretch));
 }
 
+compare::Renames renames_of(const CompareArguments& arguments, bool finds_obvious) {
+  if (!arguments.after && arguments.pairs.empty())
+    throw compare::CompareError("AFTER is required, unless --pair names two kernels of one trace");
+  compare::Renames renames{
+      .finds_obvious = finds_obvious,
+      .in_one_run =
+          !arguments.after || (*arguments.after == arguments.before && !arguments.pairs.empty())};
+  for (const std::string& pair : arguments.pairs)
+    renames.named.push_back(compare::parse_rename(pair));
+  return renames;
+}
+
 // Members are made in this order so that a mistyped option is refused before any trace is read.
 struct ComparedRuns {
-  explicit ComparedRuns(const CompareArguments& arguments)
+  ComparedRuns(const CompareArguments& arguments, bool finds_renames)
       : form(arguments.json       ? compare::Form::kJson
              : arguments.markdown ? compare::Form::kMarkdown
                                   : compare::Form::kText),
         limits(limits_of(arguments)),
         accepted(arguments.accept ? compare::read_accepted(*arguments.accept)
                                   : std::vector<compare::AcceptedEntry>()),
+        renames(renames_of(arguments, finds_renames)),
         before(load_snapshot(arguments.before, arguments.stretch)),
-        after(load_snapshot(arguments.after, arguments.stretch)),
-        comparison(compare::compare_runs(before, after, limits, accepted)) {}
+        after(arguments.after ? load_snapshot(*arguments.after, arguments.stretch) : before),
+        comparison(compare::compare_runs(before, after, limits, accepted, renames)) {}
 
   compare::Form form;
   compare::Limits limits;
   std::vector<compare::AcceptedEntry> accepted;
+  compare::Renames renames;
   compare::Snapshot before;
   compare::Snapshot after;
   compare::Comparison comparison;
@@ -144,13 +158,14 @@ void run_export(const ExportArguments& arguments) {
 }
 
 void run_diff(const CompareArguments& arguments) {
-  const ComparedRuns runs(arguments);
+  const ComparedRuns runs(arguments, /*finds_renames=*/true);
   compare::write_diff(runs.comparison, runs.form, std::cout);
   finish_stdout();
 }
 
 bool passes_check(const CompareArguments& arguments) {
-  const ComparedRuns runs(arguments);
+  // A guess would hold a new kernel to the limits of one that it may have nothing to do with.
+  const ComparedRuns runs(arguments, /*finds_renames=*/false);
   compare::require_whole_runs(runs.before, runs.after);
   compare::write_check(runs.comparison, runs.form, std::cout);
   finish_stdout();

@@ -35,7 +35,8 @@ struct ExportArguments {
 
 struct CompareArguments {
   std::string before;
-  std::string after;
+  std::optional<std::string> after;  // without it, kernels of one run are compared
+  std::vector<std::string> pairs;
   StretchArguments stretch;
   bool json = false;
   bool markdown = false;

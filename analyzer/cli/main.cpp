@@ -25,7 +25,13 @@ CLI::App* add_comparing_command(CLI::App& app, const char* name, const char* des
                                 cli::CompareArguments& arguments) {
   CLI::App* command = app.add_subcommand(name, description);
   command->add_option("BEFORE", arguments.before, "The trace to compare with")->required();
-  command->add_option("AFTER", arguments.after, "The trace to judge")->required();
+  command->add_option("AFTER", arguments.after,
+                      "The trace to judge; with --pair, BEFORE by default");
+  command
+      ->add_option("--pair", arguments.pairs,
+                   "Compare two kernels of different names; may be repeated")
+      ->type_name("OLD=NEW")
+      ->allow_extra_args(false);
   CLI::Option* json = command->add_flag("--json", arguments.json, "Write JSON");
   command->add_flag("--markdown", arguments.markdown, "Write Markdown")->excludes(json);
   add_stretch_options(*command, arguments.stretch);

@@ -91,14 +91,9 @@ bool AcceptedEntry::covers(std::string_view id, const Kernel* names, std::string
   if (id != what || without_blanks(quote).find(source) == std::string::npos) return false;
   if (kernel.empty() || kernel == "*") return true;
   if (names == nullptr) return false;
-  const std::string whole = stable_name(*names);
-  const std::string scoped = qualified_name(whole);
-  const std::string bare = scoped.substr(scoped.rfind(':') + 1);
-  return std::ranges::any_of(
-      std::array{&whole, &scoped, &bare, &names->label, &names->mangled_name},
-      [&](const std::string* name) {
-        return glob_matches(kernel, without_blanks(safe_text(*name)));
-      });
+  return std::ranges::any_of(name_forms(*names), [&](const std::string& name) {
+    return glob_matches(kernel, without_blanks(safe_text(name)));
+  });
 }
 
 std::vector<AcceptedEntry> parse_accepted(std::string_view text, std::string_view file_name) {

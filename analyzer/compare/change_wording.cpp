@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "analyzer/compare/renames.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 
@@ -82,6 +83,11 @@ std::vector<Cell> row_of(const Change& total) {
           total.limit ? show_outcome(total) : ""};
 }
 
+std::string label_of(const KernelChange& kernel) {
+  const std::string& label = kernel.latest().names.label;
+  return is_renamed(kernel) ? fmt::format("{} to {}", kernel.before->names.label, label) : label;
+}
+
 std::vector<Cell> row_of(const KernelChange& kernel) {
   const Change& time = kernel.time;
   std::string launches = format_count(kernel.latest().timing.launches);
@@ -92,7 +98,7 @@ std::vector<Cell> row_of(const KernelChange& kernel) {
   if (time.basis && time.basis != Basis::kMedian) {
     before.lead = fmt::format("{} ", name_of(*time.basis));
   }
-  return {kernel.latest().names.label,
+  return {label_of(kernel),
           launches,
           kernel.before != nullptr ? before : Cell(),
           kernel.after != nullptr ? cell_of(time, time.after) : Cell(),

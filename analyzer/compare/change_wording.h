@@ -25,5 +25,7 @@ std::vector<Cell> row_of(const KernelChange& kernel);
 
 // Empty for the whole run.
 std::string label_of(const Kernel* kernel);
+// With both names, if it was renamed.
+std::string label_of(const KernelChange& kernel);
 
 }  // namespace gprof::analyzer::compare

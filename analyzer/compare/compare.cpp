@@ -95,6 +95,32 @@ std::string why_nothing_compared(const Comparison& comparison, Judge& judge) {
                      comparison.same_gpus ? "no time is known on both sides" : "the GPUs differ");
 }
 
+// A kernel that the user names is compared even if it ran only in start-up.
+bool keeps_named(const SteadyRuns& steady, const Snapshot& before, const Snapshot& after,
+                 const Renames& renames) {
+  const auto keeps = [](const Snapshot& part, const KernelSnapshot& kernel) {
+    return std::ranges::count(part.kernels, kernel.kernel, &KernelSnapshot::kernel) > 0;
+  };
+  return std::ranges::all_of(renames.named, [&](const Rename& rename) {
+    return keeps(steady.before, kernel_called(before, rename.before)) &&
+           keeps(steady.after, kernel_called(after, rename.after));
+  });
+}
+
+void keep_only_named(const Renames& renames, Comparison& comparison) {
+  std::set<const Kernel*> named;
+  for (const Rename& rename : renames.named) {
+    named.insert(&kernel_called(*comparison.runs.before, rename.before).names);
+    named.insert(&kernel_called(*comparison.runs.after, rename.after).names);
+  }
+  std::erase_if(comparison.kernels,
+                [&](const KernelChange& one) { return !named.contains(&one.latest().names); });
+  std::erase_if(comparison.findings,
+                [&](const FindingChange& one) { return !named.contains(one.kernel); });
+  std::erase_if(comparison.gaps, [&](const Gap& one) { return !named.contains(one.kernel); });
+  comparison.totals.clear();
+}
+
 }  // namespace
 
 std::size_t Comparison::count(Outcome outcome) const {
@@ -108,8 +134,10 @@ std::size_t Comparison::count(Outcome outcome) const {
 }
 
 Comparison compare_runs(const Snapshot& whole_before, const Snapshot& whole_after,
-                        const Limits& limits, const std::vector<AcceptedEntry>& accepted) {
-  const std::shared_ptr<const SteadyRuns> steady = steady_runs(whole_before, whole_after);
+                        const Limits& limits, const std::vector<AcceptedEntry>& accepted,
+                        const Renames& renames) {
+  std::shared_ptr<const SteadyRuns> steady = steady_runs(whole_before, whole_after);
+  if (steady && !keeps_named(*steady, whole_before, whole_after, renames)) steady.reset();
   const Snapshot& before = steady ? steady->before : whole_before;
   const Snapshot& after = steady ? steady->after : whole_after;
   Comparison comparison{.runs = {&before, &after},
@@ -120,7 +148,7 @@ Comparison compare_runs(const Snapshot& whole_before, const Snapshot& whole_afte
   add_alerts(before, after, comparison);
   Judge judge(limits, accepted, comparison);
 
-  const std::vector<KernelPair> kernels = pair_kernels(before, after);
+  const std::vector<KernelPair> kernels = pair_kernels(before, after, renames);
   if (!kernels.empty() && std::ranges::none_of(kernels, &KernelPair::matched)) {
     judge.add_gap({nullptr, "kernels", "the runs have none in common"});
   }
@@ -136,11 +164,20 @@ Comparison compare_runs(const Snapshot& whole_before, const Snapshot& whole_afte
   for (const KernelPair& kernel : kernels) {
     KernelChange change{kernel, compare_time(kernel, judge, all_kernels)};
     if (kernel.matched()) change.counts = compare_counts(kernel, judge);
+    // Another algorithm needs other registers, and only its time tells if they were well spent.
+    for (Change& count : change.counts) {
+      if (count.figure == &kRegisters && is_renamed(kernel))
+        count = {.figure = &kRegisters,
+                 .before = count.before,
+                 .after = count.after,
+                 .outcome = Outcome::kNotJudged};
+    }
     if (kernel.before == nullptr) note_new_kernel(*kernel.after, judge);
     comparison.kernels.push_back(std::move(change));
   }
   comparison.totals = compare_totals(before, after, all_kernels, judge);
   comparison.findings = compare_findings(before, after, kernels, judge);
+  if (renames.in_one_run) keep_only_named(renames, comparison);
   comparison.why_nothing_compared = why_nothing_compared(comparison, judge);
   comparison.unused_accepted_lines = judge.unused_lines();
   return comparison;

@@ -72,7 +72,10 @@ class FindingJudge {
     const FindingSnapshot& finding = pair.latest();
     const Owner& owner = owners_.at(&finding);
     FindingChange change{pair};
-    if (owner.kernel != nullptr) change.kernel = &owner.kernel->latest().names;
+    if (owner.kernel != nullptr) {
+      const bool is_of_old_name = pair.after == nullptr && is_renamed(*owner.kernel);
+      change.kernel = is_of_old_name ? &owner.kernel->before->names : &owner.kernel->latest().names;
+    }
     // Asked even of a finding that was kept, so that its line is not called unused.
     const bool accepted =
         pair.after != nullptr && judge_.accepts(finding.rule, change.kernel, finding.quote);

@@ -53,6 +53,7 @@ const Columns<Change>& change_columns() {
 
 const Columns<KernelChange>& kernel_change_columns() {
   static const Columns<KernelSnapshot> side = {
+      {"label", Unit::kText, "", "Its short name.", GPROF_CELL(row.names.label)},
       {"mangled_name", Unit::kText, "", "Its symbol.", GPROF_CELL(row.names.mangled_name)},
       {"launches", Unit::kCount, "", "All of them.", GPROF_CELL(row.timing.launches)},
       {"timed_launches", Unit::kCount, "", "Those timed.", GPROF_CELL(row.timing.timed_launches)},

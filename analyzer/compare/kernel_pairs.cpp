@@ -129,8 +129,16 @@ std::string stable_name(const Kernel& kernel) {
   return without_hashes(name);
 }
 
-std::vector<KernelPair> pair_kernels(const Snapshot& before, const Snapshot& after) {
+std::vector<std::string> name_forms(const Kernel& kernel) {
+  const std::string whole = stable_name(kernel);
+  const std::string scoped = qualified_name(whole);
+  return {whole, scoped, scoped.substr(scoped.rfind(':') + 1), kernel.label, kernel.mangled_name};
+}
+
+std::vector<KernelPair> pair_kernels(const Snapshot& before, const Snapshot& after,
+                                     const Renames& renames) {
   Pairing pairing(before.kernels, after.kernels);
+  pair_named(pairing, before, after, renames.named);
   // The labels of namesakes number them as they came, which holds where their times change places.
   pairing.match([](const KernelSnapshot& kernel) {
     return kernel.names.mangled_name.empty() ? "" : kernel.names.mangled_name + kernel.names.label;
@@ -140,6 +148,7 @@ std::vector<KernelPair> pair_kernels(const Snapshot& before, const Snapshot& aft
       [](const KernelSnapshot& kernel) { return without_hashes(kernel.names.mangled_name); });
   pairing.match([](const KernelSnapshot& kernel) { return stable_name(kernel.names); });
   pairing.match(bare_name, Pairing<KernelSnapshot>::Ties::kLeaveAlone);
+  if (renames.finds_obvious) pair_obvious(pairing, before, after);
 
   std::vector<KernelPair> kernels;
   for (const Pair<KernelSnapshot>& pair : pairing.pairs()) {

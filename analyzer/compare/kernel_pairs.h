@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analyzer/compare/pairing.h"
+#include "analyzer/compare/renames.h"
 #include "analyzer/compare/snapshot.h"
 
 namespace gprof::analyzer::compare {
@@ -29,7 +30,8 @@ struct KernelPair : Pair<KernelSnapshot> {
 };
 
 // Points into the snapshots.
-std::vector<KernelPair> pair_kernels(const Snapshot& before, const Snapshot& after);
+std::vector<KernelPair> pair_kernels(const Snapshot& before, const Snapshot& after,
+                                     const Renames& renames = {});
 
 // cuDNN and cuBLAS choose among their kernels by timing them, and not alike in every run. If
 // launches have moved from some of those to others, these are all of them, as the later run has
@@ -38,5 +40,8 @@ std::vector<const Kernel*> retuned_kernels(const std::vector<KernelPair>& kernel
 
 // The demangled name, less the scopes and prefixes that nvcc makes up anew for each build.
 std::string stable_name(const Kernel& kernel);
+
+// Each way in which a user may write its name.
+std::vector<std::string> name_forms(const Kernel& kernel);
 
 }  // namespace gprof::analyzer::compare

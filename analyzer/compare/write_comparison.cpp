@@ -46,7 +46,8 @@ class ComparisonWriter {
     }
     if (!grid.rows.empty()) document_.gap();
     document_.table(std::move(grid));
-    if (comparison_.runs.before->steady && comparison_.runs.after->steady)
+    if (!comparison_.totals.empty() && comparison_.runs.before->steady &&
+        comparison_.runs.after->steady)
       document_.line("(the GPU's times are without start-up and warm-up)");
   }
 

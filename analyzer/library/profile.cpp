@@ -205,7 +205,8 @@ void Profile::write_diff(const Profile& before, std::ostream& out) const {
   throwing_error([&] {
     const compare::Snapshot earlier = before.state_->snapshot();
     const compare::Snapshot later = state_->snapshot();
-    compare::write_diff(compare::compare_runs(earlier, later), compare::Form::kText, out);
+    compare::write_diff(compare::compare_runs(earlier, later, {}, {}, {.finds_obvious = true}),
+                        compare::Form::kText, out);
     finish(out);
   });
 }

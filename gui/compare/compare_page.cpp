@@ -44,7 +44,8 @@ std::unique_ptr<ComparedRuns> compare_documents(const Document& own,
   }
   runs->own = take_snapshot(own.path, *own.job, goes_on);
   runs->comparison =
-      other_is_before ? compare_runs(runs->other, runs->own) : compare_runs(runs->own, runs->other);
+      compare_runs(other_is_before ? runs->other : runs->own,
+                   other_is_before ? runs->own : runs->other, {}, {}, {.finds_obvious = true});
   return runs;
 }
 

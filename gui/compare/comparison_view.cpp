@@ -173,7 +173,7 @@ void ComparisonView::show_changes(const compare::Comparison& comparison) {
 void ComparisonView::show_chart(const compare::Comparison& comparison) {
   std::vector<TimePair> pairs;
   for (const compare::KernelChange& kernel : comparison.kernels) {
-    TimePair& pair = pairs.emplace_back(TimePair{kernel.latest().names.label});
+    TimePair& pair = pairs.emplace_back(TimePair{compare::label_of(kernel)});
     if (kernel.before != nullptr) pair.runs[0] = kernel.before->timing;
     if (kernel.after != nullptr) pair.runs[1] = kernel.after->timing;
   }

@@ -123,7 +123,7 @@ TEST_F(CompareCommand, UsersTextStaysText) {
   odd.name = "a|`b`@all\x1b[2J\n\xFF";
   const std::string path = made({.kernels = {odd}, .source = "\n``` <img src=x> | \x1b\n"});
   const std::string markdown = run_analyzer({"diff", clean, path, "--markdown"}).out;
-  EXPECT_THAT(markdown, HasSubstr(R"(| `` a\|`b`@all\x1b[2J\n\xff `` |)"));
+  EXPECT_THAT(markdown, HasSubstr(R"(| `` step to a\|`b`@all\x1b[2J\n\xff `` |)"));
   EXPECT_THAT(markdown, HasSubstr(R"(```` ``` <img src=x> | \x1b ````)"));
   for (const char* command : {"diff", "check"}) {
     EXPECT_THAT(run_analyzer({command, clean, path}).out, Not(HasSubstr("\x1b")));

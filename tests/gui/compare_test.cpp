@@ -54,9 +54,8 @@ TEST_F(Compare, ShowsWhatDiffDoesInBothDirections) {
   EXPECT_EQ(column("Outcome", "Totals").at(0), "better");
   EXPECT_THAT(column("What", "Changes").at(0), HasSubstr("Lost warning [uncoalesced-global]"));
   const gui::ChartData& bars = chart("Side by side").plot().data;
-  EXPECT_THAT(bars.row_names, ElementsAre("transpose_naive", "transpose_tiled<1>"));
-  EXPECT_EQ(bars.bars.at(1).text, "not launched");
-  EXPECT_EQ(bars.bars.at(3).value, document().analysis.kernel_time);
+  EXPECT_THAT(bars.row_names, ElementsAre("transpose_naive to transpose_tiled<1>"));
+  EXPECT_EQ(bars.bars.at(1).value, document().analysis.kernel_time);
 
   click_button("Swap");
   expect_as_diff(fixed_, slow_);
@@ -87,6 +86,7 @@ TEST_F(Compare, BarsMarkTotalsThatHoldAnEstimate) {
   choose_file(recording("tour.gprof"));
   const gui::ChartData& bars = chart("Side by side").plot().data;
   EXPECT_EQ(bars.row_names.at(0), "add[f32]");
+  EXPECT_EQ(bars.bars.at(0).text, "not launched");
   EXPECT_EQ(bars.bars.at(1).text, "~349 us");
 }
 
