@@ -15,6 +15,7 @@
 #include "analyzer/compare/compare.h"
 #include "analyzer/compare/write_comparison.h"
 #include "analyzer/job/job.h"
+#include "analyzer/report/layout.h"
 #include "analyzer/report/report.h"
 #include "analyzer/text/safe_text.h"
 
@@ -140,6 +141,8 @@ void run_report(const ReportArguments& arguments) {
     write_json_report(trace, analysis, std::cout);
   } else if (arguments.summary) {
     write_summary(trace, analysis, arguments.trace, std::cout);
+  } else if (arguments.kernel) {
+    (arguments.markdown ? write_markdown : write_text)(kernel_report(trace, analysis), std::cout);
   } else {
     write_text_report(trace, analysis, arguments.trace, std::cout);
   }

@@ -21,6 +21,7 @@ struct ReportArguments {
   StretchArguments stretch;
   bool json = false;
   bool summary = false;
+  bool markdown = false;
   std::optional<std::string> instructions;  // these two are regular expressions for kernels
   std::optional<std::string> kernel;
 };

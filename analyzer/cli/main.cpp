@@ -127,9 +127,12 @@ int run(int argc, char** argv) {
       ->excludes(json, summary);
   report_command
       ->add_option("--kernel", report.kernel,
-                   "Show only the kernels whose name matches, and their findings")
+                   "Show the kernels whose name matches in depth, and their findings")
       ->type_name("REGEX")
       ->excludes("--instructions");
+  report_command->add_flag("--markdown", report.markdown, "With --kernel, write Markdown")
+      ->needs("--kernel")
+      ->excludes(json, summary);
   add_stretch_options(*report_command, report.stretch);
 
   cli::ExportArguments exporting;

@@ -26,13 +26,14 @@ struct Launcher {
 };
 
 // What the collector can measure about a launch.
-enum class Measure : std::uint8_t { kCounters, kSource, kMetrics, kStalls };
+enum class Measure : std::uint8_t { kCounters, kSource, kMetrics, kStalls, kFurther };
 inline constexpr std::array kMeasureNames = {format::kWhatCounters, format::kWhatSource,
-                                             format::kWhatMetrics, format::kWhatStalls};
+                                             format::kWhatMetrics, format::kWhatStalls,
+                                             format::kWhatFurther};
 
 // For each Measure, why it was not taken: a position in Trace::skips.
 using SkipsByMeasure = std::array<Index, kMeasureNames.size()>;
-inline constexpr SkipsByMeasure kNoSkips = {kNone, kNone, kNone, kNone};
+inline constexpr SkipsByMeasure kNoSkips = {kNone, kNone, kNone, kNone, kNone};
 
 struct Process {
   format::ProcessInfo info;

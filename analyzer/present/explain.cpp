@@ -11,18 +11,11 @@
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
-namespace {
 
-std::string_view unit_in_words(GpuUnit unit) {
-  constexpr std::array kNames = {"DRAM",         "L2",  "L1 and shared memory", "instruction issue",
-                                 "tensor cores", "FP64"};
-  return kNames[static_cast<std::size_t>(unit)];
-}
-
-}  // namespace
-
-std::string bound_in_words(Bound bound) {
-  return bound == Bound::kTooLittleWork ? "too little work" : std::string(name_of(bound));
+std::string bound_in_words(const Verdict& verdict) {
+  if (verdict.limit) return std::string(limit_in_words(verdict));
+  if (verdict.is_from_stalls) return "arithmetic";
+  return verdict.bound == Bound::kLatency ? "latency" : "too little work";
 }
 
 std::string describe_verdict(const Trace& trace, const ShapeStats& shape) {
@@ -40,14 +33,24 @@ std::string describe_verdict(const Trace& trace, const ShapeStats& shape) {
   }
   if (verdict.is_from_stalls)
     return "bound by compute: warps mostly queue for a full arithmetic pipe";
-  const std::string busiest = fmt::format("{} at {} of peak", unit_in_words(*verdict.busiest),
-                                          format_share(*verdict.busy_share(*verdict.busiest)));
+  const auto at_peak = [&](std::string_view words, GpuUnit unit) {
+    return fmt::format("{} at {} of peak", words, format_share(*verdict.busy_share(unit)));
+  };
+  const std::string busiest = at_peak(unit_in_words(*verdict.busiest), *verdict.busiest);
   if (verdict.bound == Bound::kLatency) {
     return fmt::format(
-        "bound by latency: warps mostly wait, and the busiest unit is {}; {} for what", busiest,
-        shape.stalls ? "its stalls show" : "gprof-collect --mode stalls shows");
+        "bound by latency: warps mostly wait, and the busiest unit is {}; {} for what{}", busiest,
+        shape.stalls ? "its stalls show" : "gprof-collect --mode stalls shows",
+        shape.counters->could_have_further()
+            ? ""
+            : ". This file lacks the SFU, atomics, textures, constants and the link to L2");
   }
-  return fmt::format("bound by {}: {}", name_of(*verdict.bound), busiest);
+  std::string text = fmt::format("bound by {}: {}", name_of(*verdict.bound),
+                                 at_peak(limit_in_words(verdict), *verdict.limit));
+  if (verdict.limit != verdict.busiest) {
+    text += fmt::format(", so little is gained by easing {}", busiest);
+  }
+  return text;
 }
 
 std::string describe_bandwidth(const Verdict& verdict, Length length) {
@@ -63,8 +66,12 @@ std::string describe_units(const Verdict& verdict) {
   std::string text;
   for (const GpuUnit unit : kGpuUnits) {
     const std::optional<double> busy = verdict.busy_share(unit);
-    // Most kernels never touch the last two.
-    if (!busy || (unit >= GpuUnit::kTensor && *busy == 0)) continue;
+    // Most kernels hardly touch those after the first four.
+    constexpr double kWorthNaming = 0.05;
+    if (!busy || (unit >= GpuUnit::kTensor && *busy == 0) ||
+        (unit >= GpuUnit::kLink && *busy < kWorthNaming)) {
+      continue;
+    }
     text +=
         fmt::format("{}{} {}", text.empty() ? "" : ", ", unit_in_words(unit), format_share(*busy));
   }

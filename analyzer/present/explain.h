@@ -11,8 +11,8 @@ namespace gprof::analyzer {
 
 enum class Length : std::uint8_t { kBrief, kFull };
 
-// "memory", "too little work".
-std::string bound_in_words(Bound bound);
+// "shared memory", "latency", "too little work". It must have a bound.
+std::string bound_in_words(const Verdict& verdict);
 
 // "bound by memory: DRAM is 91% busy", or "not measured: REASON".
 std::string describe_verdict(const Trace& trace, const ShapeStats& shape);

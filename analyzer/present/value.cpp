@@ -42,6 +42,8 @@ std::string known_to_words(const Value& value, Unit unit) {
       return format_ratio(*value.number());
     case Unit::kBytesPerSecond:
       return *format_bandwidth(whole_number(value), kSecond);
+    case Unit::kFlopsPerSecond:
+      return format_flop_rate(*value.number());
     case Unit::kReal:
       return format_metric(*value.number());
     case Unit::kDims:

@@ -25,9 +25,10 @@ enum class Unit : std::uint8_t {
   kBytes,
   kDuration,  // whole nanoseconds
   kMoment,    // whole nanoseconds since the trace's time 0
-  kShare,     // from 0 to 1; this and the next three are real numbers
+  kShare,     // from 0 to 1; this and the next four are real numbers
   kRatio,
   kBytesPerSecond,
+  kFlopsPerSecond,
   kReal,
   kDims,  // x, y and z
   kTexts,

@@ -124,13 +124,14 @@ std::size_t keep_highest(std::vector<CounterReading>& readings, std::size_t most
 
 std::vector<UnitUse> unit_uses(const Verdict& verdict) {
   if (!verdict.busiest) return {};
-  constexpr std::array kNames = {"DRAM", "L2", "L1, shared", "Issue", "Tensor", "FP64"};
   std::vector<UnitUse> uses;
-  uses.reserve(kGpuUnits.size());
   for (const GpuUnit unit : kGpuUnits) {
-    uses.push_back({kNames[static_cast<std::size_t>(unit)], verdict.busy_share(unit),
-                    unit == verdict.busiest});
+    const std::optional<double> busy = verdict.busy_share(unit);
+    if (!busy && unit >= GpuUnit::kLink) continue;
+    uses.push_back(
+        {std::string(unit_in_words(unit)), busy, unit == verdict.limit.value_or(*verdict.busiest)});
   }
+  std::ranges::stable_sort(uses, std::greater(), &UnitUse::busy);
   return uses;
 }
 

@@ -47,7 +47,7 @@ struct UnitUse {
   bool busiest = false;
 };
 
-// Empty if none was measured.
+// The busiest first. Empty if none was measured.
 std::vector<UnitUse> unit_uses(const Verdict& verdict);
 
 }  // namespace gprof::analyzer

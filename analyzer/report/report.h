@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "analyzer/analysis.h"
+#include "analyzer/present/document.h"
 
 namespace gprof::analyzer {
 
@@ -14,6 +15,9 @@ void write_summary(const Trace& trace, const Analysis& analysis, std::string_vie
 
 void write_text_report(const Trace& trace, const Analysis& analysis, std::string_view path,
                        std::ostream& out);
+
+// Each of the analysis's kernels in depth, with their findings and nothing about the run.
+Document kernel_report(const Trace& trace, const Analysis& analysis);
 
 // One of the analysis's kernels by instruction, for its costliest measured shape; else why not.
 void write_instructions(const Trace& trace, const Analysis& analysis, const KernelStats& kernel,

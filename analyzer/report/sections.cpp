@@ -74,6 +74,7 @@ void add_kernel_table(Document& page, const Trace& trace, const Analysis& analys
   });
   if (verdicts) grid.headings.insert(grid.headings.end(), {"DRAM", "Bound by"});
   bool any_unknown = false;
+  bool any_of_one_shape = false;
   const auto noted = [&](Value value) {
     any_unknown = any_unknown || !value.is_known();
     return value;
@@ -84,10 +85,19 @@ void add_kernel_table(Document& page, const Trace& trace, const Analysis& analys
     };
     noted(table.cell(row, "median_ns"));
     std::vector<Cell>& cells = grid.rows[row];
+    // The median of all shapes may be that of launches which the verdict says nothing about.
+    const ShapeStats& shape = shown[row].main_shape();
+    const Timing& of_shape = judged ? shape.judged : shape.timing;
+    if (shape.verdict.bound && of_shape.work_median &&
+        of_shape.launches < shown[row].timing.launches) {
+      cells.back() = Cell(of_shape.work_median, Unit::kDuration);
+      cells.back().lead = "*";
+      any_of_one_shape = true;
+    }
     cells.emplace_back(
         fmt::format("{} of {:>4}", share("achieved_occupancy"), share("theoretical_occupancy")));
     if (!verdicts) continue;
-    const Verdict& verdict = shown[row].main_shape().verdict;
+    const Verdict& verdict = shape.verdict;
     cells.emplace_back(noted(verdict.busy_share(GpuUnit::kDram)), Unit::kShare);
     cells.emplace_back(
         verdict.bound == Bound::kTooLittleWork ? "little work" : noted(table.cell(row, "bound_by")),
@@ -102,6 +112,7 @@ void add_kernel_table(Document& page, const Trace& trace, const Analysis& analys
     legend =
         fmt::format("{} more; {}", format_count(analysis.kernels.size() - shown.size()), legend);
   }
+  if (any_of_one_shape) legend += "; * its top shape";
   if (has_estimates(shown)) legend += "; ~ includes an estimate";
   if (any_unknown) legend += "; ? not measured";
   page.paragraph("", fmt::format("({})", legend));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analyzer/present/details/kernel_depth.h"
 #include "analyzer/present/details/kernel_details.h"
 #include "analyzer/present/details/run_details.h"
 #include "analyzer/present/explain.h"
@@ -52,12 +53,17 @@ void add_all_stalls(Document& page, const Trace& trace, const Analysis& analysis
 }
 
 // Why there is no verdict is said once, under "Not measured".
-void add_shape(Document& page, std::string_view indent, const Trace& trace,
-               const ShapeStats& shape) {
+void add_shape(Document& page, std::string_view indent, const Trace& trace, const ShapeStats& shape,
+               bool in_depth) {
   const bool said = !shape.verdict.bound && !shape.counters;
   page.details(indent,
                {{"verdict", said ? std::string(kNotMeasured) : describe_verdict(trace, shape)}});
   page.details(indent, shape_details(trace, shape));
+  if (!in_depth) return;
+  add_depth(page, trace, shape);
+  page.gap();
+  if (shape.stalls) add_stalls(page, trace, shape, Length::kFull);
+  page.gap();
 }
 
 void add_not_measured(Document& page, const Trace& trace, const Analysis& analysis) {
@@ -69,10 +75,15 @@ void add_not_measured(Document& page, const Trace& trace, const Analysis& analys
   }
 }
 
-void add_kernel(Document& page, const Trace& trace, const KernelStats& stats) {
+void add_kernel(Document& page, const Trace& trace, const KernelStats& stats,
+                bool in_depth = false) {
   const Kernel& kernel = trace.kernels[stats.kernel];
   page.gap();
-  page.line(kernel.label);
+  if (in_depth) {
+    page.section(kernel.label);
+  } else {
+    page.line(kernel.label);
+  }
   if (const std::string name = safe_text(kernel.name); name != kernel.label) {
     page.paragraph(std::string(kIndent), name, kNameLines);
   }
@@ -80,7 +91,7 @@ void add_kernel(Document& page, const Trace& trace, const KernelStats& stats) {
   page.details(kIndent, first_launch_details(stats));
   if (stats.shapes.size() == 1) {
     page.details(kIndent, {{"shape", describe_shape(trace.shapes[stats.main_shape().shape])}});
-    add_shape(page, kIndent, trace, stats.main_shape());
+    add_shape(page, kIndent, trace, stats.main_shape(), in_depth);
     return;
   }
 
@@ -97,7 +108,7 @@ void add_kernel(Document& page, const Trace& trace, const KernelStats& stats) {
     if (row == 0 || measured) {
       page.line(name);
       page.details("    ", timing_details(shape.timing));
-      add_shape(page, "    ", trace, shape);
+      add_shape(page, "    ", trace, shape, in_depth);
     } else {
       others.rows.emplace_back(std::move(rows[row])).front() = name;
     }
@@ -179,6 +190,18 @@ void add_activity(Document& page, const Trace& trace, const Analysis& analysis) 
 }
 
 }  // namespace
+
+Document kernel_report(const Trace& trace, const Analysis& analysis) {
+  Document page;
+  for (const std::string& alert : alerts(trace, analysis)) page.alert(alert);
+  page.gap();
+  add_kernel_table(page, trace, analysis, analysis.kernels.size(), Length::kFull);
+  for (const KernelStats& kernel : analysis.kernels)
+    add_kernel(page, trace, kernel, /*in_depth=*/true);
+  add_findings(page, trace, analysis);
+  add_not_measured(page, trace, analysis);
+  return page;
+}
 
 void write_text_report(const Trace& trace, const Analysis& analysis, std::string_view path,
                        std::ostream& out) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "analyzer/model/counters.h"
 #include "analyzer/stats/kernel_stats.h"
 
 namespace gprof::analyzer {
@@ -31,16 +32,25 @@ Counters counters_of(const CounterSample& sample) {
     return share ? std::optional(std::min(*share, 1.0)) : std::nullopt;
   };
   const std::optional<double> duration = value(format::kCounterDurationNs, kLargestCount / 10);
-  return {value(format::kCounterAchievedOccupancy, 1),
-          count(format::kCounterInstructions),
-          count(format::kCounterDramReadBytes),
-          count(format::kCounterDramWriteBytes),
-          duration ? std::optional<Time>(std::llround(*duration)) : std::nullopt,
-          busy(format::kCounterIssueBusy),
-          busy(format::kCounterL1Busy),
-          busy(format::kCounterL2Busy),
-          busy(format::kCounterTensorBusy),
-          busy(format::kCounterFp64Busy)};
+  Counters counters{value(format::kCounterAchievedOccupancy, 1),
+                    count(format::kCounterInstructions),
+                    count(format::kCounterDramReadBytes),
+                    count(format::kCounterDramWriteBytes),
+                    duration ? std::optional<Time>(std::llround(*duration)) : std::nullopt,
+                    busy(format::kCounterIssueBusy),
+                    busy(format::kCounterL1Busy),
+                    busy(format::kCounterL2Busy),
+                    busy(format::kCounterTensorBusy),
+                    busy(format::kCounterFp64Busy),
+                    sample.launch.duration};
+  for (const auto& entry : sample.counters) {
+    if (std::ranges::count(kHardwareCounters, entry.first, &HardwareCounter::key) > 0) continue;
+    const char* name = entry.first.c_str();
+    const bool is_share = entry.first.ends_with("_busy") || entry.first.ends_with("_rate");
+    if (const std::optional<double> possible = is_share ? busy(name) : value(name, kLargestCount))
+      counters.others.emplace(name, *possible);
+  }
+  return counters;
 }
 
 }  // namespace
@@ -48,6 +58,15 @@ Counters counters_of(const CounterSample& sample) {
 std::optional<double> Counters::dram_bytes() const {
   if (!dram_read_bytes || !dram_write_bytes) return std::nullopt;
   return static_cast<double>(*dram_read_bytes) + static_cast<double>(*dram_write_bytes);
+}
+
+std::optional<double> Counters::further(std::string_view name) const {
+  const auto found = others.find(name);
+  return found == others.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool Counters::could_have_further() const {
+  return !others.empty();
 }
 
 void CounterFigures::add(const CounterSample& sample) {

@@ -1,9 +1,11 @@
 // Times and counts for each kernel and each of its shapes. docs/metrics.md defines them.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analyzer/model/trace.h"
@@ -34,8 +36,15 @@ struct Counters {
   std::optional<double> l2_busy;
   std::optional<double> tensor_busy;
   std::optional<double> fp64_busy;
+  std::optional<Time> traced;  // how long that launch took in the program
+  std::map<std::string, double, std::less<>> others;
 
   [[nodiscard]] std::optional<double> dram_bytes() const;
+  // One of those in collector/format/further_counters.h.
+  [[nodiscard]] std::optional<double> further(std::string_view name) const;
+  // Whether they come from a collector that has the further passes, which it may not have had time
+  // for. An older trace, or another profiler's file, is judged by the units that it could hold.
+  [[nodiscard]] bool could_have_further() const;
 };
 
 // A measurement, and the time of the launches that it stands for.

@@ -38,6 +38,7 @@ constexpr auto kMissingNames = std::to_array<MissingNames>({
 });
 
 constexpr const char* kCountsVary = "counts-vary";
+constexpr const char* kOlderCollector = "an older gprof-collect made this trace; record it anew";
 
 struct Reason {
   std::string code;
@@ -308,7 +309,28 @@ std::string why_no_verdict(const Trace& trace, const ShapeStats& shape) {
     if (!shape.counters->tensor_busy) missing.emplace_back("how busy the tensor cores were");
     if (!shape.counters->fp64_busy) missing.emplace_back("how busy the FP64 pipe was");
   }
-  return "the trace does not hold " + list_all(missing);
+  if (!missing.empty()) return "the trace does not hold " + list_all(missing);
+  return "no unit that was read is near its peak, and the others were not read: " +
+         why_no_further_counters(trace, shape);
+}
+
+std::string why_no_further_counters(const Trace& trace, const ShapeStats& shape) {
+  if (!shape.counters) return why_not(trace, shape, Measure::kCounters).text;
+  if (!trace.coverage.measurements) return not_in_file(trace).text;
+  if (!shape.counters->could_have_further()) return kOlderCollector;
+  return why_not(trace, shape, Measure::kFurther).text;
+}
+
+std::string why_no_operations(const Trace& trace, const ShapeStats& shape) {
+  const SourceSample* sample = main_source_sample(trace, shape);
+  if (sample == nullptr) return why_not(trace, shape, Measure::kSource).text;
+  if (sample->counted_blocks != 0)
+    return "it was too long to count instruction by instruction; raise --budget";
+  if (sample->launch.method == format::kMethodPatched || sample->is_memory_only())
+    return "it was counted through the Sanitizer API, which sees no arithmetic";
+  if (shape.counters && shape.counters->could_have_further())
+    return "some of its machine code could not be read";
+  return kOlderCollector;
 }
 
 bool samples_stalls(const Trace& trace) {

@@ -43,6 +43,10 @@ std::vector<NotMeasured> not_measured(const Trace& trace, const std::vector<Kern
 // Why the shape's verdict has no bound, in plain words.
 std::string why_no_verdict(const Trace& trace, const ShapeStats& shape);
 
+// Likewise, why it lacks a counter of the further passes, and why it has no instruction mix.
+std::string why_no_further_counters(const Trace& trace, const ShapeStats& shape);
+std::string why_no_operations(const Trace& trace, const ShapeStats& shape);
+
 // Whether the run used --mode stalls.
 bool samples_stalls(const Trace& trace);
 

@@ -6,42 +6,123 @@
 #include "analyzer/model/nccl_kernels.h"
 #include "analyzer/stats/judged_time.h"
 #include "analyzer/stats/kernel_stats.h"
+#include "collector/format/further_counters.h"
 
 namespace gprof::analyzer {
 namespace {
 
 constexpr double kBusyUnit = 0.6;
-constexpr double kSaturatedUnit = 0.8;
+constexpr double kNearlyAsBusy = 0.93;  // of the busiest unit's share
+constexpr double kMostOfL1 = 2.0 / 3;
 constexpr double kFewWarps = 0.125;      // of those that the GPU can hold
 constexpr double kReachableDram = 0.93;  // refresh and turnarounds take the rest of the peak
 
-Bound bound_by(GpuUnit unit) {
-  return unit <= GpuUnit::kL1 ? Bound::kMemory : Bound::kCompute;
+struct UnitFacts {
+  GpuUnit unit;
+  Bound bound;
+  std::string_view name;
+  std::string_view words;
+  const char* further_counter = nullptr;
+};
+
+// Those whose work is hardest to avoid come first: the arithmetic that the kernel is for, then its
+// data, then the paths that the data takes, and last the instructions that drive all of these.
+constexpr auto kUnitFacts = std::to_array<UnitFacts>({
+    {GpuUnit::kTensor, Bound::kCompute, "tensor", "tensor cores"},
+    {GpuUnit::kFp64, Bound::kCompute, "fp64", "FP64"},
+    {GpuUnit::kFma, Bound::kCompute, "fma", "FMA pipe", format::kCounterFmaBusy},
+    {GpuUnit::kSfu, Bound::kCompute, "sfu", "SFU", format::kCounterSfuBusy},
+    {GpuUnit::kAlu, Bound::kCompute, "alu", "integer pipe", format::kCounterAluBusy},
+    {GpuUnit::kDram, Bound::kMemory, "dram", "DRAM"},
+    {GpuUnit::kAtomic, Bound::kMemory, "atomic", "atomics", format::kCounterAtomicBusy},
+    {GpuUnit::kConstant, Bound::kMemory, "constant", "constant cache",
+     format::kCounterConstantBusy},
+    {GpuUnit::kTexture, Bound::kMemory, "texture", "texture unit", format::kCounterTextureBusy},
+    {GpuUnit::kL1, Bound::kMemory, "l1", "L1 and shared memory"},
+    {GpuUnit::kL2, Bound::kMemory, "l2", "L2"},
+    {GpuUnit::kLink, Bound::kMemory, "link", "link to L2", format::kCounterLinkBusy},
+    {GpuUnit::kIssue, Bound::kCompute, "issue", "instruction issue"},
+    {GpuUnit::kLoadStore, Bound::kMemory, "load_store", "load/store pipe",
+     format::kCounterLoadStoreBusy},
+});
+static_assert(kUnitFacts.size() == kGpuUnits.size());
+
+const UnitFacts& facts_of(GpuUnit unit) {
+  return *std::ranges::find(kUnitFacts, unit, &UnitFacts::unit);
 }
 
+bool is_unread(const Verdict& verdict, const UnitFacts& unit, bool could_have_further) {
+  return !verdict.busy_share(unit.unit) && (could_have_further || unit.further_counter == nullptr);
+}
+
+// Easing a unit gains only until the next one is at its peak. So of units that are nearly as busy
+// as each other, the limit is the one that is hardest to ease.
+//
 // A unit that was not read may be busier, and give the other verdict. That leaves no doubt only
 // about a unit near its peak, or DRAM, which many old files hold alone.
-bool is_limit(const Verdict& verdict, GpuUnit busiest) {
-  const bool has_rival = std::ranges::any_of(kGpuUnits, [&](GpuUnit other) {
-    return !verdict.busy_share(other) && bound_by(other) != bound_by(busiest);
+std::optional<GpuUnit> limit_of(const Verdict& verdict, bool could_have_further) {
+  if (!verdict.busiest) return std::nullopt;
+  const bool has_rival = std::ranges::any_of(kUnitFacts, [&](const UnitFacts& other) {
+    return is_unread(verdict, other, could_have_further) &&
+           other.bound != facts_of(*verdict.busiest).bound;
   });
-  return *verdict.busy_share(busiest) >=
-         (has_rival && busiest != GpuUnit::kDram ? kSaturatedUnit : kBusyUnit);
-}
-
-std::optional<Bound> bound_of(const Verdict& verdict, std::optional<Time> median) {
-  if (verdict.busiest && is_limit(verdict, *verdict.busiest)) return bound_by(*verdict.busiest);
-  // That it is latency takes proof that no unit is the limit.
-  if (std::ranges::count(verdict.busy, std::optional<double>()) > 0) {
-    const bool most_sms_idle = verdict.fill && verdict.fill->sm_share <= 0.5;
-    return most_sms_idle ? std::optional(Bound::kTooLittleWork) : std::nullopt;
+  const bool is_old_dram = verdict.busiest == GpuUnit::kDram && !could_have_further;
+  const double least = has_rival && !is_old_dram ? format::kSaturatedUnit : kBusyUnit;
+  const double most = *verdict.busy_share(*verdict.busiest);
+  for (const UnitFacts& each : kUnitFacts) {
+    if (verdict.busy_share(each.unit) >= std::max(least, kNearlyAsBusy * most)) return each.unit;
   }
-  const bool little =
-      (verdict.fill && verdict.fill->is_small()) || (median && *median < kBriefLaunch);
-  return little ? Bound::kTooLittleWork : Bound::kLatency;
+  return std::nullopt;
 }
 
-// The integer and FP32 pipes have no counter in the pass, but warps queue for one that is full.
+std::optional<Bound> bound_of(const Verdict& verdict, std::optional<Time> median,
+                              bool could_have_further) {
+  if (verdict.limit) return facts_of(*verdict.limit).bound;
+  const auto any_unread = [&](bool with_further) {
+    return std::ranges::any_of(
+        kUnitFacts, [&](const UnitFacts& each) { return is_unread(verdict, each, with_further); });
+  };
+  if (verdict.fill && verdict.fill->sm_share <= 0.5) return Bound::kTooLittleWork;
+  if (median && *median < kBriefLaunch && !any_unread(false)) return Bound::kTooLittleWork;
+  // Anything else takes proof that no unit is the limit.
+  if (any_unread(could_have_further)) return std::nullopt;
+  return verdict.fill && verdict.fill->is_small() ? Bound::kTooLittleWork : Bound::kLatency;
+}
+
+void add_further_units(const Counters& counters, Verdict& verdict) {
+  const auto raise = [&](GpuUnit unit, std::optional<double> share) {
+    std::optional<double>& busy = verdict.busy[static_cast<std::size_t>(unit)];
+    busy = std::max(busy, share);
+  };
+  for (const UnitFacts& each : kUnitFacts) {
+    if (each.further_counter != nullptr) raise(each.unit, counters.further(each.further_counter));
+  }
+  raise(GpuUnit::kL2, counters.further(format::kCounterL2SliceBusy));
+  // What one slice has beyond the mean goes to a few addresses, and each must wait for the last.
+  constexpr double kCyclesOnOneAddress = 3;
+  const std::optional<double> most = counters.further(format::kCounterAtomicBusy);
+  if (const auto mean = counters.further(format::kCounterMeanAtomicBusy); mean && most)
+    raise(GpuUnit::kAtomic, std::min(1.0, kCyclesOnOneAddress * (*most - *mean)));
+}
+
+std::optional<double> shared_part_of(const ShapeStats& shape, const format::DeviceInfo& device) {
+  const Counters& counters = *shape.counters;
+  std::optional<double> shared = counters.further(format::kCounterSharedWavefronts);
+  // The source counts lack what Hopper's tensor cores read there by themselves.
+  if (!shared && shape.source && shape.source->is_whole(Access::kShared) &&
+      (device.compute_major < 9 || counters.tensor_busy < 0.05)) {
+    shared = static_cast<double>(shape.source->traffic(Access::kShared).actual);
+  }
+  // An SM takes one wavefront a cycle. Its clock may have been slower than this.
+  const double cycles =
+      1e-6 * device.clock_khz * static_cast<double>(counters.duration.value_or(0));
+  const double all = counters.further(format::kCounterL1Wavefronts)
+                         .value_or(counters.l1_busy.value_or(0) * cycles * device.sm_count);
+  if (!shared || all <= 0) return std::nullopt;
+  return std::min(1.0, *shared / all);
+}
+
+// Older traces have no counter for the integer and FP32 pipes, but warps queue for a full one.
 bool queues_for_arithmetic(const Trace& trace, const StallProfile& stalls) {
   constexpr double kLeastQueueing = 0.25;
   const auto top = std::ranges::find_if(stalls.reasons, [&](const StallShare& each) {
@@ -55,8 +136,24 @@ bool queues_for_arithmetic(const Trace& trace, const StallProfile& stalls) {
 }  // namespace
 
 std::string_view name_of(GpuUnit unit) {
-  constexpr std::array kNames = {"dram", "l2", "l1", "issue", "tensor", "fp64"};
-  return kNames[static_cast<std::size_t>(unit)];
+  return facts_of(unit).name;
+}
+
+std::string_view unit_in_words(GpuUnit unit) {
+  return facts_of(unit).words;
+}
+
+std::string_view name_of_limit(const Verdict& verdict) {
+  const bool is_shared = verdict.limit == GpuUnit::kL1 && verdict.shared_part >= kMostOfL1;
+  return is_shared ? "shared" : name_of(*verdict.limit);
+}
+
+std::string_view limit_in_words(const Verdict& verdict) {
+  if (verdict.limit == GpuUnit::kL1 && verdict.shared_part) {
+    if (verdict.shared_part >= kMostOfL1) return "shared memory";
+    if (verdict.shared_part <= 1 - kMostOfL1) return "L1";
+  }
+  return unit_in_words(*verdict.limit);
 }
 
 std::string_view name_of(Bound bound) {
@@ -126,11 +223,15 @@ Verdict verdict_of(const Trace& trace, const ShapeStats& shape) {
                     counters->issue_busy,
                     counters->tensor_busy,
                     counters->fp64_busy};
+    add_further_units(*counters, verdict);
+    verdict.shared_part = shared_part_of(shape, device);
     const auto busiest = std::ranges::max_element(verdict.busy);
     if (*busiest) verdict.busiest = kGpuUnits[busiest - verdict.busy.begin()];
   }
-  verdict.bound = bound_of(verdict, basis_of(shape).work_median);
-  if (verdict.bound == Bound::kLatency && shape.stalls &&
+  const bool could_have_further = shape.counters && shape.counters->could_have_further();
+  verdict.limit = limit_of(verdict, could_have_further);
+  verdict.bound = bound_of(verdict, basis_of(shape).work_median, could_have_further);
+  if (verdict.bound == Bound::kLatency && !could_have_further && shape.stalls &&
       queues_for_arithmetic(trace, *shape.stalls)) {
     verdict.bound = Bound::kCompute;
     verdict.is_from_stalls = true;

@@ -12,14 +12,34 @@ namespace gprof::analyzer {
 
 struct ShapeStats;
 
-enum class GpuUnit : std::uint8_t { kDram, kL2, kL1, kIssue, kTensor, kFp64 };
-inline constexpr std::array kGpuUnits = {GpuUnit::kDram,  GpuUnit::kL2,     GpuUnit::kL1,
-                                         GpuUnit::kIssue, GpuUnit::kTensor, GpuUnit::kFp64};
+// Those from kLink on are read in the further passes.
+enum class GpuUnit : std::uint8_t {
+  kDram,
+  kL2,
+  kL1,  // with shared memory
+  kIssue,
+  kTensor,
+  kFp64,
+  kLink,  // between the SMs and L2
+  kAtomic,
+  kTexture,
+  kConstant,
+  kLoadStore,
+  kSfu,
+  kFma,
+  kAlu,
+};
+inline constexpr auto kGpuUnits = [] {
+  std::array<GpuUnit, static_cast<std::size_t>(GpuUnit::kAlu) + 1> units{};
+  for (std::size_t i = 0; i < units.size(); ++i) units[i] = static_cast<GpuUnit>(i);
+  return units;
+}();
 
 enum class Bound : std::uint8_t { kMemory, kCompute, kLatency, kTooLittleWork };
 
-std::string_view name_of(GpuUnit unit);  // "dram", "l2", ...
-std::string_view name_of(Bound bound);   // "memory", "too-little-work", ...
+std::string_view name_of(GpuUnit unit);        // "dram", "l2", ...
+std::string_view name_of(Bound bound);         // "memory", "too-little-work", ...
+std::string_view unit_in_words(GpuUnit unit);  // "DRAM", "tensor cores", ...
 
 // A launch this short is mostly the cost of starting and ending it.
 inline constexpr Time kBriefLaunch = 5'000;
@@ -45,9 +65,12 @@ struct Verdict {
   std::optional<Bound> bound;                                // nothing: not measured
   std::array<std::optional<double>, kGpuUnits.size()> busy;  // by GpuUnit, as a share of its peak
   std::optional<GpuUnit> busiest;
-  bool is_from_stalls = false;       // then the limit is none of these units
-  std::optional<double> dram_bytes;  // read and written
-  std::optional<double> bandwidth;   // of DRAM, in bytes a second
+  // For kMemory and kCompute: the busiest, or one nearly as busy whose work is harder to avoid.
+  std::optional<GpuUnit> limit;
+  std::optional<double> shared_part;  // of L1's work, that is shared memory's
+  bool is_from_stalls = false;        // then the limit is none of these units
+  std::optional<double> dram_bytes;   // read and written
+  std::optional<double> bandwidth;    // of DRAM, in bytes a second
   std::optional<double> peak_bandwidth;
   std::optional<GridFill> fill;
 
@@ -62,6 +85,10 @@ struct Verdict {
   [[nodiscard]] double headroom(std::initializer_list<GpuUnit> unchanged) const;
   [[nodiscard]] double headroom() const;
 };
+
+// Of its limit, which it must have: "dram", "shared", ...; and "DRAM", "shared memory", ...
+std::string_view name_of_limit(const Verdict& verdict);
+std::string_view limit_in_words(const Verdict& verdict);
 
 Verdict verdict_of(const Trace& trace, const ShapeStats& shape);
 

@@ -63,6 +63,15 @@ std::string format_metric(double value) {
   return large ? format_count(std::llround(value)) : fmt::format("{:.6g}", value);
 }
 
+std::string format_flop_rate(double flops_per_second) {
+  return scaled(flops_per_second, 1000,
+                {"FLOP/s", "kFLOP/s", "MFLOP/s", "GFLOP/s", "TFLOP/s", "PFLOP/s"});
+}
+
+std::string format_intensity(double flops_a_byte) {
+  return flops_a_byte < 1 ? fmt::format("{:.3g}", flops_a_byte) : three_digits(flops_a_byte);
+}
+
 std::string format_metric_in(double value, MetricUnit unit) {
   if (unit == MetricUnit::kShare) return format_share(value);
   if (unit == MetricUnit::kBytes) {

@@ -23,6 +23,9 @@ std::string format_ratio(double ratio);         // 1.25x, 8.0x
 std::string format_metric(double value);        // 1,048,576 or 0.123457
 std::string format_dims(const format::Dim3& dims);  // 256, 32x8, 4x4x4
 
+std::string format_flop_rate(double flops_per_second);  // 41.2 TFLOP/s
+std::string format_intensity(double flops_a_byte);      // 0.25, 683
+
 // 12.5%, 1.50 MiB/s, 4 of 10
 std::string format_metric_in(double value, MetricUnit unit);
 

@@ -237,6 +237,7 @@ inline constexpr const char* kWhatCounters = "counters";
 inline constexpr const char* kWhatSource = "source";
 inline constexpr const char* kWhatMetrics = "metrics";
 inline constexpr const char* kWhatStalls = "stalls";
+inline constexpr const char* kWhatFurther = "further-counters";  // see further_counters.h
 // What a launch lacks if it is not replayed at all.
 inline constexpr std::array kWhatsOfReplay = {kWhatCounters, kWhatSource, kWhatStalls};
 

@@ -31,7 +31,8 @@ struct Busy {
   double l1 = 0.1;
   double tensor = 0;
   double fp64 = 0;
-  const char* unread = "";  // a counter that the GPU did not give
+  const char* unread = "";                     // a counter that the GPU did not give
+  std::map<std::string, double> further = {};  // none, as in an older trace
 };
 
 struct Scenario {
@@ -51,6 +52,7 @@ struct Scenario {
                      {format::kCounterL2Busy, 0.1},
                      {format::kCounterTensorBusy, busy.tensor},
                      {format::kCounterFp64Busy, busy.fp64}}};
+    measured.counters.merge(busy.further);
     measured.counters.erase(busy.unread);
     app.write(measured);
   }

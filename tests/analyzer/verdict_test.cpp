@@ -3,6 +3,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analyzer/report/layout.h"
+#include "collector/format/further_counters.h"
+#include "collector/format/operation.h"
 #include "tests/analyzer/advice_fixture.h"
 
 namespace gprof::testing::verdict_test {
@@ -23,8 +26,35 @@ struct OneLaunch : Scenario {
     found = judge();
   }
   [[nodiscard]] std::optional<Bound> bound() const { return main_shape().verdict.bound; }
+  [[nodiscard]] nlohmann::json kernel() const {
+    return nlohmann::json::parse(written_by(write_json_report))["kernels"][0];
+  }
+  [[nodiscard]] std::string in_depth() const {
+    std::ostringstream out;
+    write_text(kernel_report(loaded.trace, loaded.analysis), out);
+    return out.str();
+  }
   std::string found;
 };
+
+using Further = std::map<std::string, double>;
+
+// Those that are not given are idle.
+Further with_all_units(Further given = {}) {
+  for (const char* unit :
+       {"link", "atomic", "texture", "constant", "load_store", "sfu", "fma", "alu"}) {
+    given.try_emplace(std::string(unit) + "_busy", 0);
+  }
+  return given;
+}
+
+// One more instruction, which 1,000 full warps run.
+Code doing(Code code, format::OperationKind kind, std::uint8_t flops, std::uint64_t lanes_off = 0) {
+  code.warps(1000).plain(1);
+  code.records.back().flags |= as_flags(format::Operation{kind, flops});
+  code.records.back().predicated_off = 1000 * lanes_off;
+  return code;
+}
 
 format::LaunchShape grid(std::uint32_t blocks, std::uint32_t threads,
                          std::uint32_t registers = 32) {
@@ -55,6 +85,129 @@ TEST(Verdict, NeverRestsOnAUnitThatWasNotRead) {
             Bound::kMemory);
   EXPECT_EQ(OneLaunch({}, Busy{.issue = 0.9, .unread = kCounterDramReadBytes}).bound(),
             Bound::kCompute);
+}
+
+TEST(Verdict, NamesEachFurtherUnit) {
+  for (const auto& [unit, verdict, words] : {std::tuple("link", "memory", "link to L2"),
+                                             {"atomic", "memory", "atomics"},
+                                             {"texture", "memory", "texture unit"},
+                                             {"constant", "memory", "constant cache"},
+                                             {"load_store", "memory", "load/store pipe"},
+                                             {"sfu", "compute", "SFU"},
+                                             {"fma", "compute", "FMA pipe"},
+                                             {"alu", "compute", "integer pipe"}}) {
+    const OneLaunch run({}, Busy{.further = with_all_units({{std::string(unit) + "_busy", 0.7}})});
+    const nlohmann::json kernel = run.kernel();
+    EXPECT_EQ(kernel["verdict"], verdict);
+    EXPECT_EQ(kernel["limit"], unit);
+    EXPECT_EQ(kernel["busy"][unit], 0.7);
+    EXPECT_THAT(run.summary(), HasSubstr(std::string("  ") + words + "\n"));
+  }
+  EXPECT_EQ(OneLaunch({}, Busy{.further = with_all_units()}).bound(), Bound::kLatency);
+}
+
+// The readings are an H200's, for a sum into one float.
+TEST(Verdict, AtomicsOnOneAddressAreAtTheirPeakInEveryThirdCycle) {
+  const auto with_mean = [](double mean) {
+    return OneLaunch({}, Busy{.further = with_all_units(
+                                  {{"atomic_busy", 0.3333}, {"mean_atomic_busy", mean}})})
+        .kernel();
+  };
+  EXPECT_EQ(with_mean(0.0035)["limit"], "atomic");
+  EXPECT_NEAR(with_mean(0.0035)["busy"]["atomic"], 1, 0.02);
+  EXPECT_EQ(with_mean(0.3)["verdict"], "latency");
+}
+
+TEST(Verdict, WithoutTheFurtherPassesTakesAUnitNearItsPeak) {
+  const Further first_pass = {{format::kCounterL1Wavefronts, 1}};
+  EXPECT_EQ(OneLaunch({}, Busy{.dram = 0.85, .further = first_pass}).bound(), Bound::kMemory);
+  EXPECT_FALSE(OneLaunch({}, Busy{.dram = 0.7, .further = first_pass}).bound());
+  const OneLaunch idle({}, Busy{.further = first_pass});
+  EXPECT_FALSE(idle.bound());
+  EXPECT_THAT(idle.kernel()["verdict_reason"], HasSubstr("the others were not read"));
+  EXPECT_THAT(OneLaunch({}, Busy{}).kernel()["verdict_reason"], HasSubstr("lacks the SFU"));
+}
+
+TEST(Verdict, TellsSharedMemoryFromL1) {
+  const auto limit = [](double shared) {
+    return OneLaunch({}, Busy{.l1 = 0.9,
+                              .further = with_all_units({{format::kCounterL1Wavefronts, 100},
+                                                         {"shared_wavefronts", shared}})})
+        .kernel();
+  };
+  EXPECT_EQ(limit(90)["limit"], "shared");
+  EXPECT_EQ(limit(90)["verdict_reason"], "bound by memory: shared memory at 90% of peak");
+  EXPECT_EQ(limit(50)["verdict_reason"], "bound by memory: L1 and shared memory at 90% of peak");
+  EXPECT_EQ(limit(0)["verdict_reason"], "bound by memory: L1 at 90% of peak");
+  EXPECT_EQ(limit(0)["limit"], "l1");
+}
+
+TEST(Verdict, OfUnitsNearTheirPeakNamesTheOneThatIsHardestToEase) {
+  const nlohmann::json product = OneLaunch({}, Busy{.l1 = 0.94, .tensor = 0.93}).kernel();
+  EXPECT_EQ(product["verdict"], "compute");
+  EXPECT_EQ(product["limit"], "tensor");
+  EXPECT_EQ(OneLaunch({}, Busy{.l1 = 0.94, .tensor = 0.7}).kernel()["limit"], "l1");
+  EXPECT_EQ(OneLaunch({}, Busy{.dram = 0.88, .issue = 0.9}).kernel()["limit"], "dram");
+}
+
+TEST(Verdict, IsShownBesideTheMedianOfItsOwnShape) {
+  Scenario sweep;
+  const auto small = sweep.app.shape("swept", grid(1000, 256));
+  const auto large = sweep.app.shape("swept", grid(9000, 256));
+  for (std::uint64_t at = 0; at < 3; ++at) sweep.app.launch(small, at * kMs, at * kMs + 7 * kUs);
+  sweep.app.launch(large, 5 * kMs, 5 * kMs + 100 * kUs);
+  sweep.count(large, {.dram = 0.9});
+  sweep.judge();
+  EXPECT_THAT(sweep.summary(), ::testing::ContainsRegex("swept .* \\*100 us .* DRAM\n"));
+}
+
+TEST(Arithmetic, CountsTheLanesThatRunByPrecision) {
+  using enum format::OperationKind;
+  const Code code = doing(doing(doing(Code(), kFp32, 2), kFp64, 1, /*lanes_off=*/24), kInteger, 0);
+  const OneLaunch run({},
+                      Busy{.dram = 0.5,
+                           .further = with_all_units({{"l2_read_sectors", 200},
+                                                      {"l2_write_sectors", 40},
+                                                      {"atomic_sectors", 10},
+                                                      {"l2_cycles_per_second", 5e12 / 64}})},
+                      code);
+  const nlohmann::json kernel = run.kernel();
+  EXPECT_EQ(kernel["flops_by_precision"]["fp32"], 1000 * 32 * 2);
+  EXPECT_EQ(kernel["flops_by_precision"]["fp64"], 1000 * 8);
+  EXPECT_EQ(kernel["flops_by_precision"]["tensor_bf16"], 0);
+  EXPECT_EQ(kernel["flops"], 72'000);
+  EXPECT_EQ(kernel["shapes"][0]["flops"], 72'000);
+  EXPECT_EQ(kernel["flops_per_second"], 72'000 * 10'000);
+  EXPECT_EQ(kernel["precision"], "fp32");
+  EXPECT_EQ(kernel["peak_flops_per_second"], 2 * 128 * 100 * 1e3 * round_gpu().clock_khz);
+  EXPECT_EQ(kernel["arithmetic_intensity"], 72'000 / 50e6);
+  EXPECT_EQ(kernel["roofline"][1]["intensity"], 72'000 / (250 * 32));
+  EXPECT_EQ(kernel["roofline"][1]["roof_flops_per_second"], 9 * 5e12);
+  EXPECT_EQ(kernel["roofline"][2]["intensity"], nullptr);
+  EXPECT_EQ(kernel["instruction_mix"]["integer"], 1000);
+  EXPECT_EQ(kernel["predicated_off_lanes"], 24 / 3);
+  EXPECT_THAT(run.in_depth(),
+              ::testing::ContainsRegex("L2 +7.81 KiB +5000 GB/s +9.00 +45.0 TFLOP"));
+}
+
+TEST(Arithmetic, NeedsTheCountersOfTheTensorCoresIfTheyRan) {
+  const Code code = doing(Code(), format::OperationKind::kTensor, 0);
+  const OneLaunch uncounted({}, Busy{.tensor = 0.5, .further = with_all_units()}, code);
+  EXPECT_EQ(uncounted.kernel()["flops"], nullptr);
+  EXPECT_THAT(uncounted.kernel()["flops_reason"], HasSubstr("tensor cores"));
+  const Further counts = with_all_units({{"tensor_fp16_flops", 0}, {"tensor_bf16_flops", 4e10}});
+  const nlohmann::json kernel =
+      OneLaunch({}, Busy{.tensor = 0.5, .further = counts}, code).kernel();
+  EXPECT_EQ(kernel["flops_per_second"], 4e14);
+  EXPECT_EQ(kernel["precision"], "tensor_bf16");
+  EXPECT_DOUBLE_EQ(kernel["peak_flops_per_second"], 8e14);
+}
+
+TEST(Arithmetic, IsUnknownInAnOlderTrace) {
+  const OneLaunch old({}, Busy{}, Code().plain(3));
+  for (const char* key : {"flops", "flops_per_second", "memory", "instruction_mix"})
+    EXPECT_EQ(old.kernel().at(key), nullptr) << key;
+  EXPECT_THAT(old.in_depth(), HasSubstr("FLOPs are not measured: an older gprof-collect"));
 }
 
 TEST(Verdict, BandwidthGoesByTheCountersOwnDuration) {

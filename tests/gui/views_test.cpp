@@ -92,17 +92,19 @@ TEST_F(Views, DeviceMemoryFollowsTheProgramsArrays) {
 TEST_F(Views, TheKernelPageHasTheVerdictAndTheCurves) {
   open(recording("tour.gprof"), gui::View::kKernels);
   click_kernel("transpose_conflicting");
-  EXPECT_THAT(visible_text(), AllOf(HasSubstr("Bound by memory: L1 and shared memory at "),
+  EXPECT_THAT(visible_text(), AllOf(HasSubstr("Bound by memory: shared memory at "),
                                     HasSubstr("16,252,928"),  // 31 * 4096 * 4096 / 32 conflicts
                                     HasSubstr("100% at 256 threads"), HasSubstr("at 4.00 KiB"),
                                     HasSubstr("--mode stalls samples them")));
   const gui::ChartData& peak = chart("Against the peak").plot().data;
+  const auto busy = [&](const char* unit) {
+    return peak.bars.at(row_named("Against the peak", unit)).text.toStdString();
+  };
   EXPECT_THAT(
       report_on("tour.gprof"),
       AllOf(HasSubstr("bandwidth " +
                       peak.subtitle.mid(5).replace(" of ", " of the peak of ").toStdString()),
-            HasSubstr("DRAM " + peak.bars.at(0).text.toStdString() + ", L2 " +
-                      peak.bars.at(1).text.toStdString())));
+            HasSubstr("DRAM " + busy("DRAM") + ", L2 " + busy("L2"))));
   EXPECT_THAT(chart("Occupancy by block size").plot().data.curve, Contains(QPointF(768, 0.75)));
 }
 

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <bit>
 #include <functional>
+#include <map>
 #include <set>
 #include <span>
 #include <tuple>
 #include <utility>
+
+#include "collector/format/further_counters.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -56,10 +59,19 @@ class Joiner {
   }
 
   void join_counters() {
+    std::map<std::tuple<Index, std::uint32_t, std::uint64_t, std::uint64_t>, std::size_t>
+        first_passes;
     for (format::CounterMeasurement& measurement : part_.counter_measurements) {
-      if (std::optional<MeasuredLaunch> launch = launch_of(measurement, measurement.method)) {
+      std::optional<MeasuredLaunch> launch = launch_of(measurement, measurement.method);
+      if (!launch) continue;
+      const std::tuple replay(launch->config, measurement.correlation, measurement.replay.traced_ns,
+                              measurement.replay.own_ns);
+      if (measurement.method != format::kMethodFurther) {
+        first_passes[replay] = trace_.counter_samples.size();
         trace_.counter_samples.push_back(
             {std::move(*launch), std::move(measurement.counters), std::move(measurement.metrics)});
+      } else if (const auto first = first_passes.find(replay); first != first_passes.end()) {
+        trace_.counter_samples[first->second].counters.merge(measurement.counters);
       }
     }
   }

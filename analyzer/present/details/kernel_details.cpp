@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analyzer/present/details/kernel_depth.h"
 #include "analyzer/present/explain.h"
 #include "analyzer/present/tables/tables.h"
 #include "analyzer/text/safe_text.h"
@@ -164,6 +165,7 @@ std::vector<Detail> shape_details(const Trace& trace, const ShapeStats& shape) {
                                                            "dram_write_bytes", "instructions"});
   const auto add_figures = [&](std::span<const Column* const> columns) {
     for (const Column* column : columns) {
+      if (column->unit == Unit::kFlopsPerSecond) continue;  // it comes below, with its peak
       details.push_back(
           {std::string(column->label), to_words(figures.cell(0, *column), column->unit)});
     }
@@ -188,6 +190,7 @@ std::vector<Detail> shape_details(const Trace& trace, const ShapeStats& shape) {
   if (const std::optional<double> lanes = shape.active_lanes()) {
     details.push_back({"active lanes", fmt::format("{:.1f} of 32", *lanes)});
   }
+  for (Detail& detail : arithmetic_details(trace, shape)) details.push_back(std::move(detail));
   for (const auto& [name, value] : shape.metrics) {
     const MetricUnit unit = trace.unit_of(name);
     details.push_back(

@@ -1,9 +1,12 @@
 // Kernels and their shapes. docs/metrics.md defines each figure.
 #include "analyzer/model/counters.h"
 #include "analyzer/present/explain.h"
+#include "analyzer/present/tables/roofline_tables.h"
 #include "analyzer/present/tables/shared_columns.h"
 #include "analyzer/stats/judged_time.h"
+#include "analyzer/stats/not_measured.h"
 #include "analyzer/stats/statistics.h"
+#include "collector/format/further_counters.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -16,7 +19,12 @@ struct LaunchesRow {
   const KernelStats* stats = nullptr;  // these three are only for a kernel
   std::optional<double> share;
   Time busy = 0;
+  mutable std::optional<Arithmetic> known_arithmetic;
 
+  [[nodiscard]] const Arithmetic& arithmetic() const {
+    if (!known_arithmetic) known_arithmetic = arithmetic_of(trace, shape);
+    return *known_arithmetic;
+  }
   [[nodiscard]] const Shape& launched() const { return trace.shapes[shape.shape]; }
   [[nodiscard]] const Kernel& kernel() const { return trace.kernels[launched().kernel]; }
   [[nodiscard]] const Timing& judged() const {
@@ -166,8 +174,8 @@ Columns<LaunchesRow> measured_columns() {
       {"verdict", Unit::kWord, "verdict", "memory, compute, latency or too-little-work.",
        GPROF_CELL_IF(row.shape.verdict.bound, name_of(*row.shape.verdict.bound))},
       {"bound_by", Unit::kText, "bound by",
-       "What limits it: memory, compute, latency or too little work.",
-       GPROF_CELL_IF(row.shape.verdict.bound, bound_in_words(*row.shape.verdict.bound)),
+       "What limits it: a unit of the GPU, latency or too little work.",
+       GPROF_CELL_IF(row.shape.verdict.bound, bound_in_words(row.shape.verdict)),
        Reach::kOnRequest},
       {"verdict_reason", Unit::kText, "why", "The verdict's grounds, or why there is none.",
        GPROF_CELL(describe_verdict(row.trace, row.shape))},
@@ -195,12 +203,68 @@ Columns<LaunchesRow> measured_columns() {
        "Without start-up, warm-up and autotuning.", GPROF_CELL(row.judged().launches)},
       {"judged_ns", Unit::kDuration, "judged", "Their GPU time, as recorded.",
        GPROF_CELL(row.judged().launches == 0 ? 0 : row.judged().total)},
+      {"limit", Unit::kWord, "limit", "The unit behind a verdict of memory or compute.",
+       GPROF_CELL_IF(row.shape.verdict.limit, name_of_limit(row.shape.verdict))},
+  };
+}
+
+std::vector<NamedNumber> flops_by_precision(const Arithmetic& arithmetic) {
+  std::vector<NamedNumber> all;
+  all.reserve(arithmetic.precisions.size());
+  for (const PrecisionUse& use : arithmetic.precisions) all.emplace_back(use.name, use.flops);
+  return all;
+}
+
+Value mix_map(const Columns<NamedNumber>& columns, const std::optional<InstructionMix>& mix) {
+  if (!mix) return {};
+  std::vector<NamedNumber> all;
+  all.reserve(mix->kinds.size());
+  for (const InstructionShare& kind : mix->kinds) all.emplace_back(kind.name, kind.executed);
+  return map_of(columns, all);
+}
+
+Value predicated_off_lanes(const std::optional<InstructionMix>& mix) {
+  return mix ? Value(mix->predicated_off_lanes) : Value();
+}
+
+// docs/roofline.md defines these.
+Columns<LaunchesRow> arithmetic_columns() {
+  static const Columns<NamedNumber> amounts = map_columns(Unit::kReal);
+  return {
+      {"flops", Unit::kCount, "FLOPs", "In one launch. A fused multiply-add counts two.",
+       GPROF_CELL_IF(row.arithmetic().flops, capped_count(*row.arithmetic().flops))},
+      {"flops_per_second", Unit::kFlopsPerSecond, "FLOP/s", "Over that shape's median time.",
+       GPROF_CELL(row.arithmetic().flops_per_second), Reach::kEverywhere},
+      {"flops_reason", Unit::kText, "why no FLOPs", "Why they are not measured.",
+       GPROF_CELL_IF(!row.arithmetic().flops, why_no_flops(row.trace, row.shape))},
+      {"flops_by_precision", Unit::kMap, list_of(amounts), "The parts of flops.",
+       GPROF_CELL(map_of(amounts, flops_by_precision(row.arithmetic())))},
+      {"precision", Unit::kWord, "precision", "The one with the most FLOPs.",
+       GPROF_CELL_IF(row.arithmetic().main, row.arithmetic().main->name)},
+      {"peak_flops_per_second", Unit::kFlopsPerSecond, "peak", "The GPU's, in that precision.",
+       GPROF_CELL_IF(row.arithmetic().main, row.arithmetic().main->peak)},
+      {"arithmetic_intensity", Unit::kReal, "intensity", "FLOPs for each byte of DRAM.",
+       GPROF_CELL(roofline_of(row.trace, row.shape, row.arithmetic())[0].intensity)},
+      {"roofline", Unit::kTable, roofline_table({}).columns(), "DRAM, L2 and L1.",
+       GPROF_CELL_IF(row.arithmetic().flops,
+                     roofline_table(roofline_of(row.trace, row.shape, row.arithmetic())))},
+      {"memory", Unit::kRecord, memory_record({}).columns(), "The traffic above DRAM.",
+       GPROF_CELL_IF(row.shape.counters && row.shape.counters->could_have_further(),
+                     memory_record(memory_traffic(row.shape)))},
+      {"further_counters_reason", Unit::kText, "why not",
+       "Why most of memory and some of busy are not measured.",
+       GPROF_CELL_IF(!row.shape.counters || !row.shape.counters->further(format::kCounterLinkBusy),
+                     why_no_further_counters(row.trace, row.shape))},
+      {"instruction_mix", Unit::kMap, list_of(amounts), "Executed by warps, by kind.",
+       GPROF_CELL(mix_map(amounts, instruction_mix(row.trace, row.shape)))},
+      {"predicated_off_lanes", Unit::kReal, "predicated off", "Of the active lanes, on average.",
+       GPROF_CELL(predicated_off_lanes(instruction_mix(row.trace, row.shape)))},
   };
 }
 
 Columns<LaunchesRow> launches_columns(Reach dims) {
   return dims_columns<LaunchesRow>(dims) + timing_columns() + resource_columns<LaunchesRow>() +
-         count_columns() + measured_columns();
+         count_columns() + measured_columns() + arithmetic_columns();
 }
 
 Columns<LaunchesRow> kernel_columns() {
