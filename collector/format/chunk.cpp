@@ -17,9 +17,12 @@ namespace {
 
 constexpr std::string_view kMagicText = "GCHK";
 constexpr std::uint32_t kMagic = 0x4B484347;
-constexpr int kCompressionLevel = 1;
+// Small chunks are most of a short run's trace, and take little time at any level.
+constexpr int kQuickLevel = 1;
+constexpr int kThoroughLevel = 9;
+constexpr std::size_t kLargestThoroughChunk = 96 << 10;
 constexpr std::size_t kLeastRecordsForBlocks = 256;
-constexpr std::array<std::size_t, 6> kEndsOfBlocks = {1, 2, 8, 9, 10, 16};  // in a record
+constexpr std::array<std::size_t, 8> kEndsOfBlocks = {1, 2, 7, 8, 9, 10, 15, 16};  // in a record
 constexpr std::size_t kSearchWindowBytes = 1 << 16;
 constexpr std::uint64_t kMostOverlap = 16;
 
@@ -59,7 +62,9 @@ Chunk compress(PartId part, std::uint32_t sequence, const EncodedPayload& payloa
   const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
                                                                      ZSTD_freeCCtx);
   if (!context) throw std::bad_alloc();
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, kCompressionLevel);
+  ZSTD_CCtx_setParameter(
+      context.get(), ZSTD_c_compressionLevel,
+      payload.bytes.size() <= kLargestThoroughChunk ? kThoroughLevel : kQuickLevel);
   ZSTD_CCtx_setPledgedSrcSize(context.get(), payload.bytes.size());
   chunk.compressed.resize(ZSTD_compressBound(payload.bytes.size()));
   ZSTD_outBuffer out{chunk.compressed.data(), chunk.compressed.size(), 0};

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <span>
 #include <type_traits>
 
 #include "collector/format/error.h"
 #include "collector/format/metadata_json.h"
+#include "collector/format/span_coding.h"
 
 namespace gprof::format {
 namespace {
@@ -15,6 +17,14 @@ namespace {
 constexpr std::size_t kMaxStringsInChunk = 1 << 20;
 constexpr std::size_t kLongestString = 4 << 20;
 constexpr std::size_t kMinRecordBytes = 16;
+constexpr std::size_t kLeastRecordsForSpanCoding = 128;
+
+// The kinds that a loop makes in each step.
+template <class Record>
+constexpr bool kHasSpanCoding =
+    std::is_same_v<Record, KernelRecord> || std::is_same_v<Record, CopyRecord> ||
+    std::is_same_v<Record, MemsetRecord> || std::is_same_v<Record, ApiRecord> ||
+    std::is_same_v<Record, SyncRecord>;
 
 // Zigzag keeps the high bytes of small negative steps zero.
 template <class T>
@@ -135,29 +145,72 @@ void gather_records(const char* from, std::size_t planes, std::size_t count, cha
             count - block_records);
 }
 
+// As Deltas does, but for the spans.
+template <class Record>
+SpanCoding apply_span_coding(std::span<const Record> original, std::span<Record> records) {
+  const SpanCoding coding = choose_span_coding(original);
+  std::uint32_t correlation = 0;
+  for (std::size_t at = 0; at < records.size(); ++at) {
+    Record& record = records[at];
+    const SpanGuess guess = guess_span(original, at, coding);
+    record.end = coding.encode(record.end - record.start, guess.duration);
+    record.start = coding.encode(gap_before(original, at), guess.gap);
+    record.correlation = step_from(correlation, record.correlation);
+  }
+  return coding;
+}
+
+template <class Record>
+void undo_span_coding(std::span<Record> records, SpanCoding coding) {
+  if (coding.tick_bits > 32) throw TraceError("a chunk's times have an unknown coding");
+  std::uint64_t end = 0;
+  std::uint32_t correlation = 0;
+  for (std::size_t at = 0; at < records.size(); ++at) {
+    Record& record = records[at];
+    const SpanGuess guess = guess_span<Record>(records, at, coding);
+    record.start = end + coding.decode(record.start, guess.gap);
+    record.end = end = record.start + coding.decode(record.end, guess.duration);
+    record.correlation = value_from(correlation, record.correlation);
+  }
+}
+
 template <class Record>
 void encode(const std::vector<Record>& original, EncodedPayload& out) {
   static_assert(std::has_unique_object_representations_v<Record>, "records have no padding");
   std::vector<Record> records = original;
-  Deltas deltas;
-  for (Record& record : records) deltas.apply(record);
+  std::optional<SpanCoding> coding;
+  if constexpr (kHasSpanCoding<Record>) {
+    if (records.size() >= kLeastRecordsForSpanCoding)
+      coding = apply_span_coding<Record>(original, records);
+  }
+  if (Deltas deltas; !coding) {
+    for (Record& record : records) deltas.apply(record);
+  }
   out.record_bytes = sizeof(Record);
-  out.bytes.resize(records.size() * sizeof(Record));
+  out.bytes.resize(records.size() * sizeof(Record) + (coding ? sizeof *coding : 0));
   transpose(reinterpret_cast<const char*>(records.data()), sizeof(Record), out.bytes.data(),
             records.size(), records.size(), sizeof(Record));
+  if (coding) std::memcpy(&out.bytes[records.size() * sizeof(Record)], &*coding, sizeof *coding);
 }
 
 template <class Record>
 void decode(const EncodedPayload& in, std::vector<Record>& records) {
-  if (in.record_bytes < kMinRecordBytes || in.bytes.size() % in.record_bytes != 0) {
+  const std::size_t left_over =
+      in.record_bytes < kMinRecordBytes ? SIZE_MAX : in.bytes.size() % in.record_bytes;
+  if (left_over != 0 && !(kHasSpanCoding<Record> && left_over == sizeof(SpanCoding))) {
     throw TraceError("a chunk does not hold whole records");
   }
   records.resize(in.bytes.size() / in.record_bytes);
   const std::size_t shared_bytes = std::min<std::size_t>(in.record_bytes, sizeof(Record));
   gather_records(in.bytes.data(), shared_bytes, records.size(),
                  reinterpret_cast<char*>(records.data()), sizeof(Record));
-  Deltas deltas;
-  for (Record& record : records) deltas.undo(record);
+  if (Deltas deltas; left_over == 0) {
+    for (Record& record : records) deltas.undo(record);
+  } else if constexpr (kHasSpanCoding<Record>) {
+    SpanCoding coding;
+    std::memcpy(static_cast<void*>(&coding), &in.bytes[in.bytes.size() - left_over], sizeof coding);
+    undo_span_coding<Record>(records, coding);
+  }
 }
 
 void append_number(std::string& bytes, std::uint32_t number) {

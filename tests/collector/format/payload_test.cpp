@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <random>
 
@@ -38,6 +39,27 @@ TEST(Payloads, EveryRecordSurvivesBitForBit) {
                      InstructionRecord, StallRecord, WarpAccessRecord, BlockRecord, FrameRecord,
                      StackRecord, CollectiveRecord, SymbolRecord, NodeStackRecord, OriginRecord,
                      SampleRecord, PoolRecord>();
+}
+
+// A generated loop of 50 launches, on a clock that ticks in 32 ns and is read within 1 ns.
+TEST(Payloads, ALoopsTimesSurviveAndTakeLittleRoom) {
+  std::mt19937 random(1);
+  std::array<std::uint64_t, 100> ticks{};
+  for (std::uint64_t& each : ticks) each = 10 + random() % 5000;
+  std::vector<KernelRecord> records(20'000);
+  std::uint64_t clock = 1'700'000'000'000'000'000;
+  std::size_t read = 0;
+  const auto next = [&] { return (clock += 32 * ticks[read++ % ticks.size()]) + random() % 2; };
+  for (KernelRecord& record : records) record = {next(), next()};
+  records[777].start = records[777].end = 0;
+  records[888].end = UINT64_MAX;
+
+  const Chunk chunk = compress(1, 0, encode_payload(records));
+  const auto back = std::get<std::vector<KernelRecord>>(decode_payload(decompress(chunk)).value());
+  const auto times = [](const KernelRecord& one) { return std::pair(one.start, one.end); };
+  EXPECT_TRUE(std::ranges::equal(records, back, {}, times, times));
+  // Without the period, each of the two times would take over 12 bits.
+  EXPECT_LT(chunk.compressed.size(), records.size());
 }
 
 TEST(Payloads, StringsAreBytes) {
