@@ -6,4 +6,6 @@ add_library(gprof_python STATIC
   other_interpreter.cpp
   own_interpreter.cpp
   reader.cpp)
+# Nothing of it is exported, so the compiler may inline all of it.
+target_compile_options(gprof_python PRIVATE -fno-semantic-interposition)
 target_link_libraries(gprof_python PUBLIC ${CMAKE_DL_LIBS})

@@ -1,6 +1,7 @@
 #include "collector/python/reader.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "collector/python/line_table.h"
@@ -14,6 +15,7 @@ constexpr Address kTagBits = 3;  // from 3.14, of a reference in a frame; all se
 constexpr std::uint64_t kLongestText = 4096;
 constexpr std::uint64_t kLongestLineTable = 1 << 24;
 constexpr std::uint64_t kMostItems = 256;
+constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
 
 // Offsets from the end of an object's head.
 constexpr Address kBytesContent = 16;
@@ -23,7 +25,7 @@ constexpr Address kTypeName = 8;
 constexpr Address kTypeBases = 328;  // tp_mro
 
 std::uint64_t mixed(std::uint64_t hash, std::uint64_t value) {
-  hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+  hash = (hash ^ value) * kGoldenRatio;
   return hash ^ hash >> 32;
 }
 
@@ -41,58 +43,98 @@ void append_utf8(std::string& text, std::uint32_t point) {
 }  // namespace
 
 template <class Memory>
-bool Reader<Memory>::walk(Address thread, std::vector<Frame>& frames) const {
-  const auto& at = layout_.frame;
-  frames.clear();
+Address Reader<Memory>::innermost_frame(Address thread) const {
   const Address holder = layout_.thread.cframe != 0 ? word(thread + layout_.thread.cframe) : thread;
-  if (holder == 0) return true;
-  Address frame = word(holder + layout_.thread.frame);
-  for (std::size_t seen = 0; frame != 0; frame = word(frame + at.previous)) {
-    if (++seen > kMostFrames) return false;
-    const auto owner = at.owner != 0 ? value_at<std::uint8_t>(memory_, frame + at.owner) : 0;
-    if (owner >= kFirstShimOwner) continue;
+  return holder != 0 ? word(holder + layout_.thread.frame) : 0;
+}
+
+template <class Memory>
+bool Reader<Memory>::walk(Address thread, std::vector<Frame>& frames) const {
+  frames.clear();
+  const Address frame = innermost_frame(thread);
+  return layout_.minor <= 10 ? walk_objects(frame, frames) : walk_inline(frame, frames);
+}
+
+// PyTorch passes this loop some twenty times for each launch.
+template <class Memory>
+bool Reader<Memory>::glance(Address thread, Glance& seen) const {
+  const auto at = layout_.frame;  // a copy, which no store can change
+  const Address version_at = layout_.code.version;
+  if (version_at == 0) return false;
+  std::uint64_t hash = 0;
+  std::size_t count = 0;
+  for (Address frame = innermost_frame(thread); frame != 0; frame = word(frame + at.previous)) {
+    if (value_at<std::uint8_t>(memory_, frame + at.owner) >= kFirstShimOwner) continue;
     const Address code = word(frame + at.code) & ~kTagBits;
-    if (code == 0 || type_of(code) != layout_.code_type) return false;
-    const std::int64_t instruction = instruction_of(frame, code);
-    if (layout_.minor >= 11) {
-      if (instruction < -2 || instruction > 2 * static_cast<std::int64_t>(size_of(code))) {
-        return false;
-      }
-      // It has yet to begin, or is the shim below an __init__.
-      const std::int64_t first = integer(code + layout_.code.first_traceable);
-      if (owner != kOwnedByGenerator && instruction < 2 * first) continue;
-    }
-    frames.push_back({identity_of(code),
-                      static_cast<std::uint32_t>(std::max<std::int64_t>(instruction, 0)), code,
+    const std::uint64_t version = value_at<std::uint32_t>(memory_, code + version_at);
+    if (version == 0 || count == seen.locals.size()) return false;
+    hash = (std::rotl(hash, 31) + word(frame + at.instruction) + version * kGoldenRatio) *
+           kGoldenRatio;
+    seen.locals[count++] = frame + at.locals;
+  }
+  seen.hash = hash;
+  seen.count = count;
+  return true;
+}
+
+// Up to 3.10, each frame is an object.
+template <class Memory>
+bool Reader<Memory>::walk_objects(Address frame, std::vector<Frame>& frames) const {
+  const auto& at = layout_.frame;
+  for (; frame != 0; frame = word(frame + at.previous)) {
+    const Address code = word(frame + at.code);
+    if (frames.size() == kMostFrames || code == 0 || type_of(code) != layout_.code_type)
+      return false;
+    const auto instruction =
+        static_cast<std::uint32_t>(std::max(integer(frame + at.instruction), 0));
+    frames.push_back({identity_by_content(code), instruction * (layout_.minor == 10 ? 2 : 1), code,
                       frame + at.locals});
   }
   return true;
 }
 
-// In bytes; negative before the first.
 template <class Memory>
-std::int64_t Reader<Memory>::instruction_of(Address frame, Address code) const {
-  const auto& at = layout_.frame;
-  if (layout_.minor <= 10) {
-    return std::int64_t{integer(frame + at.instruction)} * (layout_.minor == 10 ? 2 : 1);
-  }
-  Address bytecode = code + layout_.code.bytecode;
-  if (at.bytecode_index != 0) {
-    if (const Address copy = static_cast<std::uint32_t>(integer(frame + at.bytecode_index))) {
-      bytecode = word(word(code + layout_.code.thread_bytecode) + 8 + 8 * copy);
+bool Reader<Memory>::walk_inline(Address frame, std::vector<Frame>& frames) const {
+  // Copies, which no store can change.
+  const auto at = layout_.frame;
+  const auto in_code = layout_.code;
+  const Address head = layout_.object.head;
+  const Address code_type = layout_.code_type;
+  for (std::size_t left = kMostFrames; frame != 0; frame = word(frame + at.previous)) {
+    if (left-- == 0) return false;
+    const auto owner = value_at<std::uint8_t>(memory_, frame + at.owner);
+    if (owner >= kFirstShimOwner) continue;
+    const Address code = word(frame + at.code) & ~kTagBits;
+    if (code == 0 || word(code + head - 8) != code_type) return false;
+
+    Address bytecode = code + in_code.bytecode;
+    if (at.bytecode_index != 0) [[unlikely]] {
+      if (const Address copy = static_cast<std::uint32_t>(integer(frame + at.bytecode_index)))
+        bytecode = word(word(code + in_code.thread_bytecode) + 8 + 8 * copy);
     }
+    auto offset = static_cast<std::int64_t>(word(frame + at.instruction) - bytecode);
+    if (offset > 2 * static_cast<std::int64_t>(word(code + head))) return false;
+    if (offset < 2 * std::max<std::int64_t>(integer(code + in_code.first_traceable), 0))
+        [[unlikely]] {
+      // It has yet to begin, or is the shim below an __init__.
+      if (offset < -2) return false;
+      if (owner != kOwnedByGenerator) continue;
+      offset = std::max<std::int64_t>(offset, 0);
+    }
+
+    // From 3.12 code objects are numbered, until the numbers run out.
+    const std::uint64_t version =
+        in_code.version != 0 ? static_cast<std::uint32_t>(integer(code + in_code.version)) : 0;
+    const std::uint64_t identity =
+        version != 0 ? mixed(mixed(0, code), version) : identity_by_content(code);
+    frames.push_back({identity, static_cast<std::uint32_t>(offset), code, frame + at.locals});
   }
-  return static_cast<std::int64_t>(word(frame + at.instruction) - bytecode);
+  return true;
 }
 
 template <class Memory>
-std::uint64_t Reader<Memory>::identity_of(Address code) const {
+std::uint64_t Reader<Memory>::identity_by_content(Address code) const {
   const auto& at = layout_.code;
-  if (at.version != 0) {
-    // Code objects are numbered, until the numbers run out.
-    const auto version = static_cast<std::uint32_t>(integer(code + at.version));
-    if (version != 0) return mixed(mixed(0, code), version);
-  }
   // The objects that it points to may be reused with it, so take a little of what they hold.
   const Address head = layout_.object.head;
   const Address name = word(code + at.name);

@@ -1,6 +1,7 @@
 // Reads CPython's frames with no GIL and no call of Python's.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -19,6 +20,13 @@ struct Frame {
   std::uint32_t instruction = 0;
   Address code = 0;
   Address locals = 0;
+};
+
+// Enough to recognise a stack that has been walked before.
+struct Glance {
+  std::uint64_t hash = 0;
+  std::size_t count = 0;              // unlike a walk's, with frames that have yet to begin
+  std::array<Address, 256> locals{};  // the innermost frame's first
 };
 
 struct Place {
@@ -40,6 +48,10 @@ class Reader {
   // False if they made no sense, which happens when they change meanwhile.
   bool walk(Address thread, std::vector<Frame>& frames) const;
 
+  // Several times quicker, and only for a thread that stands still. False before 3.12, and for a
+  // very deep stack.
+  bool glance(Address thread, Glance& seen) const;
+
   // Slow: keep what it returns. Nothing if the code made no sense.
   [[nodiscard]] std::optional<Place> place(const Frame& frame) const;
 
@@ -59,8 +71,10 @@ class Reader {
   [[nodiscard]] std::uint64_t size_of(Address object) const {
     return word(object + layout_.object.head);
   }
-  [[nodiscard]] std::int64_t instruction_of(Address frame, Address code) const;
-  [[nodiscard]] std::uint64_t identity_of(Address code) const;
+  [[nodiscard]] Address innermost_frame(Address thread) const;
+  bool walk_objects(Address frame, std::vector<Frame>& frames) const;
+  bool walk_inline(Address frame, std::vector<Frame>& frames) const;
+  [[nodiscard]] std::uint64_t identity_by_content(Address code) const;
   [[nodiscard]] std::optional<std::string> text(Address object) const;
 
   const Layout& layout_;

@@ -77,6 +77,18 @@ def test_frames_are_those_that_python_itself_sees(gprof, python):
 
 
 @pytest.mark.parametrize("python", PYTHONS)
+def test_python_frees_a_daemon_threads_state_only_once_we_have_read_it(gprof, python):
+    program = """import ctypes, os, sys, threading
+started, tell = os.pipe()
+read = ctypes.CDLL(sys.argv[1]).read_while_python_ends
+threading.Thread(target=read, args=[tell], daemon=True).start()
+os.read(started, 1)"""
+    gprof.environment["PYTHONMALLOC"] = "debug"  # it overwrites what it frees
+    ending = gprof.run(python, "-c", program, gprof.test_bin / "libpython_probe.so")
+    assert (ending.status, ending.stdout) == (0, "whole, then 0 frames\n")
+
+
+@pytest.mark.parametrize("python", PYTHONS)
 def test_each_phase_of_a_python_program_has_its_state_and_line(gprof, python):
     phases = python_phases(gprof, python=python)
     samples = samples_in(gprof.trace)

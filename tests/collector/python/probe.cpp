@@ -2,7 +2,11 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
 #include <string>
+#include <thread>
 
 #include "collector/python/other_interpreter.h"
 #include "collector/python/own_interpreter.h"
@@ -35,6 +39,32 @@ extern "C" const char* from_inside() {
   std::vector<Frame> frames;
   python.walk(frames);
   return describe(python.reader(), frames);
+}
+
+// The thread is kept from running, just after it has found its state, until Python is about to free
+// that. Then it prints whether it still finds the same frames.
+extern "C" void read_while_python_ends(int tell_of_start) {
+  static const OwnInterpreter python;
+  static std::atomic<bool> may_go_on = false;
+  static std::atomic<bool> has_read = false;
+  const auto let_it_read = [] {
+    may_go_on = true;
+    while (!has_read) std::this_thread::yield();
+  };
+  python.before_freeing_threads(let_it_read);
+  std::atexit(let_it_read);  // if Python did not wait
+  std::vector<Frame> before;
+  std::vector<Frame> after;
+  python.walk(before);
+  const Address state =
+      reinterpret_cast<Address (*)()>(::dlsym(RTLD_DEFAULT, "PyGILState_GetThisThreadState"))();
+  ::dprintf(tell_of_start, "!");
+  while (!may_go_on) std::this_thread::yield();
+  const bool is_whole = python.reader().walk(state, after) && after.size() == before.size();
+  python.walk(after);
+  ::dprintf(STDOUT_FILENO, "%s, then %zu frames\n", is_whole ? "whole" : "freed", after.size());
+  has_read = true;
+  ::pause();
 }
 
 extern "C" const char* from_outside() {
