@@ -217,6 +217,7 @@ std::vector<Time> Catalog::set_time_axis(const std::vector<Time>& corrections) {
     Process& process = job_.processes[position];
     process.life = process.life.shifted(shifts[position]);
     if (process.captured) process.captured = process.captured->shifted(shifts[position]);
+    if (process.all_blocks_at) *process.all_blocks_at += shifts[position];
   }
   const auto shift_starts = [&](auto& samples) {
     for (auto& sample : samples) {

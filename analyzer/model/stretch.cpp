@@ -109,6 +109,10 @@ void keep_stretch(Trace& trace, Span stretch) {
   for (Process& process : trace.processes)
     process.captured = process.captured.value_or(SpanSet({{0, trace.duration}})).without(outside);
 
+  for (Process& process : trace.processes) {
+    if (process.all_blocks_at > stretch.end) process.all_blocks_at.reset();
+  }
+
   keep_calls(trace, stretch);
   cut_to(trace.overheads, stretch);
   cut_to(trace.samples, stretch);

@@ -29,9 +29,17 @@ std::vector<GraphTotal> graph_totals(const Trace& trace, const Analysis& analysi
     NodeTotal& node = graphs[graph].nodes[place];
     const Time time = std::max<Time>(*recorded - trace.waiting_of(op), 0);
     node.example = row;
-    graphs[graph].launches = std::max(graphs[graph].launches, ++node.launches);
+    ++node.launches;
     add_capped(node.time, time);
     add_capped(graphs[graph].time, time);
+  }
+  for (GraphTotal& graph : graphs) {
+    // A node has a row for each stack that it had.
+    std::map<std::uint32_t, std::uint64_t> launches;
+    for (const NodeTotal& node : graph.nodes) {
+      std::uint64_t& own = launches[trace.graph_nodes[trace.ops[node.example].graph_node].node];
+      graph.launches = std::max(graph.launches, own += node.launches);
+    }
   }
   std::ranges::stable_sort(graphs, std::greater(), &GraphTotal::time);
   return graphs;

@@ -41,6 +41,7 @@ void add_memory_lines(Document& page, const Trace& trace, const Analysis& analys
   if (analysis.memory.refusal) keys.emplace_back("out_of_memory_bytes");
   Grid grid = grid_of(memory_line_table(trace, analysis).only(keys), kMostMemoryLines);
   grid.headings.front() = "Allocated by";
+  if (std::ranges::any_of(lines, &MemoryLine::may_be_more)) grid.headings[1] += ", at least";
   for (std::size_t row = 0; row < grid.rows.size(); ++row)
     grid.rows[row].front() = place_in_words(lines[row].place);
   page.section("Device memory held");

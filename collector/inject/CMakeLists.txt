@@ -36,6 +36,7 @@ add_library(gprof_collector STATIC
   stacks/imports.cpp
   stacks/known_calls.cpp
   stacks/loaded_binary.cpp
+  stacks/node_stacks.cpp
   stacks/pool_book.cpp
   stacks/python_stacks.cpp
   stacks/stack_taker.cpp

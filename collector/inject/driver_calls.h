@@ -82,6 +82,9 @@ struct DriverCall {
     return kind == CallKind::kLoadModule || kind == CallKind::kLoadLibrary ||
            kind == CallKind::kCreateContext;
   }
+  [[nodiscard]] bool sets_node_before_instantiation() const {
+    return name.ends_with("NodeSetParams") && !name.starts_with("cuGraphExec");
+  }
   // Whether it takes away what the capture of an earlier launch may need.
   [[nodiscard]] bool releases() const {
     return (kind >= CallKind::kFree && kind <= CallKind::kEndContext) ||

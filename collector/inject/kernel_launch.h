@@ -18,6 +18,11 @@ struct KernelLaunch {
   // For a graph's node. `node` has the attributes, and may be null.
   KernelLaunch(CUcontext current, const CUDA_KERNEL_NODE_PARAMS& parameters, CUgraphNode node);
 
+  static CUfunction handle_in(const DriverCall& call, const CUpti_CallbackData& data) {
+    return static_cast<const CUfunction*>(
+        data.functionParams)[call.kind == CallKind::kLaunchEx ? 1 : 0];
+  }
+
   // The arguments, if the program gave them in one piece and not as `arguments`.
   [[nodiscard]] std::span<const std::byte> argument_buffer() const;
 

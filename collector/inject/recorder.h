@@ -45,17 +45,19 @@ class Recorder {
   // For texts that may never repeat. One text can get several ids over time.
   format::StringId intern_passing(std::string_view text);
 
+  // False if they are dropped, which is all or none.
   template <class Record>
-  void add(std::span<const Record> records) {
+  bool add(std::span<const Record> records) {
     const std::lock_guard lock(records_mutex_);
-    if (!admit(records.size())) return;
+    if (!admit(records.size())) return false;
     auto& batch = std::get<std::vector<Record>>(batches_);
     batch.insert(batch.end(), records.begin(), records.end());
+    return true;
   }
 
   template <class Record>
-  void add(const Record& record) {
-    add(std::span<const Record>(&record, 1));
+  bool add(const Record& record) {
+    return add(std::span<const Record>(&record, 1));
   }
 
   // A call and its stack count as one record. `frame` may be 0.

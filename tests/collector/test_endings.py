@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from chunks import CALLS, STACKS, count_records
 from profiling import finish, sums
 from replays import ADD_ONE_SECTORS, children_of, skipped, wait_until, wait_until_signals_are_taken
 
@@ -186,15 +187,15 @@ def test_eight_threads_lose_no_record(gprof):
 @pytest.mark.stand_in
 def test_with_a_slow_writer_every_record_is_written_or_counted(gprof):
     def written(report):
-        tables = ("api_calls", "syncs", "overheads")
+        tables = ("api_calls", "syncs")
         return report.launches()["empty"] + sum(sum(report.totals(t).values()) for t in tables)
 
-    options = ("--mode", "trace", "--no-stacks")  # a stack that is slow to take adds a record
-    without_launches = written(gprof.scenario("floods 8 0", *options).report)
+    without_launches = written(gprof.scenario("floods 8 0", "--mode", "trace").report)
     gprof.environment["STAND_IN_FAULT"] = "slow-writer"
-    run = gprof.scenario("floods 8 250000", *options)
+    run = gprof.scenario("floods 8 250000", "--mode", "trace")
     losses = run.report["losses"]
     dropped = sum(int(re.search(r"[\d,]+", loss)[0].replace(",", "")) for loss in losses)
     assert dropped > 0
     assert written(run.report) + dropped == without_launches + 2 * 8 * 250_000
+    assert count_records(gprof.trace, STACKS) == count_records(gprof.trace, CALLS)
     assert run.figures("peak_kb")[0] < 400_000

@@ -1,6 +1,7 @@
 """The stacks that the injected library takes, against those that others find."""
 
 import json
+import re
 import shutil
 import sys
 from collections import Counter
@@ -60,6 +61,25 @@ def test_each_kind_of_call_and_of_node_is_at_its_line(gprof):
     assert guest.origins() == {"empty": "program"}
 
 
+@quick
+def test_a_changed_node_is_at_the_line_that_last_set_it(gprof):
+    assert traced(gprof, gprof.program("changes_nodes"))[0] == ""
+    export = ("export", "--format", "folded", "--table", "gpu", gprof.trace)
+    folded = gprof.run(gprof.bin / "gprof-analyze", *export).stdout
+    found = re.findall(r"\(stacks.cpp:(\d+)\);(empty|memset) \d+$", folded, re.MULTILINE)
+    lines = marked_lines(HERE / "scenarios/stacks.cpp", "node")
+    assert sorted(found) == sorted(
+        (str(line), "memset" if len(size) == 3 else "empty") for size, line in lines.items()
+    )
+    guest = GuestStacks(gprof.trace)
+    grids = [(guest.shapes[k.shape].grid, guest.stack_of(k)) for k in guest.tables["kernels"]]
+    assert [grid for grid, _ in grids] == [1, 2, 2, 3, 4]
+    for grid, stack in grids:
+        assert lines[str(grid)] in native_lines(stack[-1])
+    for memset, size in zip(guest.tables["memsets"][-5:], [100, 200, 200, 200, 100], strict=True):
+        assert lines[str(size)] in native_lines(guest.stack_of(memset)[-1])
+
+
 def test_a_coroutines_stack_is_not_read(gprof):
     _, guest = traced(gprof, gprof.program("launches_from_a_coroutine"))
     assert {grid: bool(stack) for grid, stack in guest.by_grid().items()} == {1: False, 2: True}
@@ -91,6 +111,14 @@ def test_python_frames_are_those_that_python_finds(gprof):
         assert set(kinds[native:]) == {"native"}
         assert stack[native - 1].function == "launch"
         assert all("ffi" in each.file or "ctypes" in each.file for each in stack[native:])
+
+
+@stand_in
+def test_python_ends_as_usual_while_daemon_threads_launch(gprof):
+    gprof.environment["PYTHONMALLOC"] = "debug"  # it overwrites what it frees
+    printed, guest = in_python(gprof, HERE / "programs/daemons.py")
+    assert printed == "7\n" * 5
+    assert "launch_for_ever" in names(guest.stack_of(guest.tables["kernels"][0]), "python")
 
 
 def test_one_line_that_reaches_a_kernel_in_two_ways_has_two_stacks(gprof, tmp_path):
@@ -148,14 +176,27 @@ def test_the_pools_long_lived_blocks_are_recorded_by_line(gprof, ending):
         assert counts[ALLOCATE, size] == counts[RELEASE, size]
     assert counts[ALLOCATE, 10] < 200 * 100 / 40
     assert counts[ALLOCATE, 1000] == 1
+    # The last launch came before the last step's block of 2,000 bytes, and its last of 10.
+    assert counts[ALLOCATE, 2000] == (200 if ending == "refused" else 199)
+    assert counts[ALLOCATE, 3000] == counts[REFUSE, 4000] == (ending == "refused")
+    report = gprof.report()
+    (line,) = report["memory_lines"]
+    assert (line["held_bytes"], line["held_at_least"]) == (1000 + 199 * 2000 + 99 * 10, False)
     if ending == "refused":
-        assert (counts[ALLOCATE, 2000], counts[ALLOCATE, 3000], counts[REFUSE, 4000]) == (200, 1, 1)
-    else:
-        assert counts[ALLOCATE, 2000] >= 197  # those of the last steps are young
+        refusal, in_use = report["out_of_memory"], 1000 + 200 * 2000 + 3000
+        assert (refusal["held_bytes"], refusal["unattributed_bytes"]) == (in_use, 0)
+        assert refusal["cached_bytes"] == 500_000 - in_use
     lines = marked_lines(STAND_IN_TORCH)
     for each in blocks:
-        if each.event != RELEASE and each.bytes != 10:
+        if each.event in (ALLOCATE, REFUSE) and each.bytes != 10:
             assert places(guest.stack(each.frame))[1][1] == lines[str(each.bytes)]
+
+
+@stand_in
+def test_after_a_kill_a_pools_lines_hold_at_least_what_is_shown(gprof):
+    command = [sys.executable, "-B", STAND_IN_TORCH, gprof.test_bin, "train", "killed"]
+    lines = gprof.profile(command, "--mode", "trace").report["memory_lines"]
+    assert lines and all(each["held_at_least"] for each in lines)
 
 
 @stand_in

@@ -118,6 +118,9 @@ def test_a_refused_block_comes_with_all_that_are_held(gprof):
         (2 << 20, False),
         (1 << 40, True),
     ]
+    report = gprof.report()
+    assert report["out_of_memory"]["cached_bytes"] > 0  # small blocks come from segments of 2 MiB
+    assert not any(each["held_at_least"] for each in report["memory_lines"])
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from collections import namedtuple
 
 import pytest
 
-COLLECTIVES = 38
+CALLS, STACKS, COLLECTIVES = 5, 37, 38
 RECORD = struct.Struct("<4Q6I")
 KINDS = "unknown all-reduce all-gather reduce-scatter broadcast reduce all-to-all gather scatter"
 KINDS = [*KINDS.split(), "send-receive"]
@@ -38,6 +38,10 @@ def chunks_in(trace, *kinds):
         if kind in kinds:
             plain = subprocess.check_output(["zstd", "-dcq"], input=data[at - stored : at])
             yield kind, width, part, plain
+
+
+def count_records(trace, kind):
+    return sum(len(plain) // width for _, width, _, plain in chunks_in(trace, kind))
 
 
 def records_in(planes, width, record):

@@ -18,7 +18,7 @@ TABLES = {
     5: ("calls", "<16xII", "correlation name", "correlation"),
     36: ("frames", "<5IB3xQ", "id caller function file line kind address", ""),
     37: ("stacks", "<II", "correlation frame", "correlation"),
-    41: ("nodes", "<III", "graph node frame", ""),
+    41: ("nodes", "<IIII", "graph node frame changed_by", ""),
     42: ("origins", "<III", "shape binary origin", ""),
     44: ("blocks", "<8xQQIHB", "address bytes frame device event", ""),
 }
@@ -28,10 +28,10 @@ ALLOCATE, RELEASE, REFUSE = range(3)
 Frame = namedtuple("Frame", "kind function file line address")
 
 
-def marked_lines(source):
+def marked_lines(source, mark="at"):
     """The line of each `at: NAME` comment."""
     lines = enumerate(Path(source).read_text().splitlines(), 1)
-    return {m[1]: number for number, line in lines if (m := re.search(r" at: (.+)$", line))}
+    return {m[1]: number for number, line in lines if (m := re.search(rf" {mark}: (.+)$", line))}
 
 
 def places(stack):
@@ -81,7 +81,9 @@ class GuestStacks:
         self.frames = {each.id: each for each in self.tables["frames"]}
         self.shapes = {each.id: each for each in self.tables["shapes"]}
         self.of_calls = dict(self.tables["stacks"])
-        self.of_nodes = {(each.graph, each.node): each.frame for each in self.tables["nodes"]}
+        self.of_nodes = defaultdict(list)
+        for each in self.tables["nodes"]:
+            self.of_nodes[each.graph, each.node].append(each)
 
     def stack(self, frame):
         stack = []
@@ -92,7 +94,9 @@ class GuestStacks:
 
     def stack_of(self, work):
         if getattr(work, "graph", 0):
-            return self.stack(self.of_nodes.get((work.graph, work.node)))
+            history = self.of_nodes[work.graph, work.node]
+            frames = [each.frame for each in history if each.changed_by <= work.correlation]
+            return self.stack(frames[-1] if frames else 0)
         return self.stack(self.of_calls.get(work.correlation))
 
     def by_grid(self):

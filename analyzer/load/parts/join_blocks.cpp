@@ -63,7 +63,12 @@ void HostJoiner::join_blocks(const std::function<Index(std::uint32_t)>& gpu) {
     const auto time = static_cast<Time>(record.time);
     if (record.event == format::PoolEvent::kRefuse) {
       trace_.refused_blocks.push_back({time, record.bytes, process, gpu(record.device),
-                                       tree_.frame(0, record.frame), /*is_pooled=*/true});
+                                       tree_.frame(0, record.frame), /*is_pooled=*/true,
+                                       /*reserved=*/record.address});
+      continue;
+    }
+    if (record.event == format::PoolEvent::kLastLaunch) {
+      trace_.processes.back().all_blocks_at = time;
       continue;
     }
     pool.release(record.address, time);

@@ -48,14 +48,44 @@ void HostJoiner::join_stacks() {
 }
 
 std::vector<GraphNode> HostJoiner::graph_nodes() {
-  std::unordered_map<std::uint64_t, std::uint32_t> frames;
-  for (const format::NodeStackRecord& record : part_.node_stacks)
-    frames[pair_key(record.graph, record.graph_node)] = record.frame;
+  using format::NodeStackRecord;
+  const auto node_of = [](const NodeStackRecord& one) {
+    return pair_key(one.graph, one.graph_node);
+  };
+  std::ranges::stable_sort(part_.node_stacks, {}, [&](const NodeStackRecord& one) {
+    return std::pair(node_of(one), one.changed_by);
+  });
+  const auto frame_in = [&](std::span<const NodeStackRecord> history, std::uint32_t launch) {
+    const auto next = std::ranges::upper_bound(history, launch, {}, &NodeStackRecord::changed_by);
+    return next == history.begin() ? kNone : tree_.frame(0, std::prev(next)->frame);
+  };
   std::vector<GraphNode> nodes;
+  std::vector<std::span<const NodeStackRecord>> changes;  // of each, or empty
   for (const std::uint64_t key : part_.graph_nodes.keys()) {
-    const auto known = frames.find(key);
-    nodes.push_back({first_of(key), second_of(key),
-                     known == frames.end() ? kNone : tree_.frame(0, known->second)});
+    const std::span<const NodeStackRecord> history(
+        std::ranges::lower_bound(part_.node_stacks, key, {}, node_of),
+        std::ranges::upper_bound(part_.node_stacks, key, {}, node_of));
+    nodes.push_back({first_of(key), second_of(key), frame_in(history, 0)});
+    changes.push_back(history.empty() || history.back().changed_by == 0 ? history.first(0)
+                                                                        : history);
+  }
+  if (std::ranges::all_of(changes, [](const auto& history) { return history.empty(); }))
+    return nodes;
+
+  std::unordered_map<std::uint64_t, Index> later;  // by the first one, and the frame
+  for (GpuOp& op : part_.ops) {
+    if (op.graph_node == kNone || changes[op.graph_node].empty()) continue;
+    GraphNode node = nodes[op.graph_node];
+    // The work in a conditional node's body has no call, which would tell when it was launched.
+    node.frame = op.call == kNone
+                     ? kNone
+                     : frame_in(changes[op.graph_node],
+                                part_.calls[op.call - trace_.calls.size()].correlation);
+    if (node.frame == nodes[op.graph_node].frame) continue;
+    const auto [entry, is_new] =
+        later.try_emplace(pair_key(op.graph_node, node.frame), size_of(nodes));
+    if (is_new) nodes.push_back(node);
+    op.graph_node = entry->second;
   }
   return nodes;
 }

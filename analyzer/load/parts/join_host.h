@@ -24,7 +24,7 @@ class HostJoiner {
   // After join_stacks(). `gpu` gives the position of the one with an ordinal.
   void join_blocks(const std::function<Index(std::uint32_t)>& gpu);
 
-  // One for each of the part's graph nodes.
+  // One for each of the part's graph nodes and each stack that it had. It numbers the ops' anew.
   std::vector<GraphNode> graph_nodes();
 
  private:

@@ -97,6 +97,28 @@ bool is_held_at(const HeldBlock& block, Time time) {
   return block.span.start <= time && (!block.is_released || block.span.end > time);
 }
 
+// When a process made its last launch, and whether all that it held then is on record.
+struct LastLaunch {
+  std::optional<Time> time;
+  bool lacks_blocks = false;
+};
+
+// The collector stores a pool's young blocks only as the recording ends, and for its last launch.
+std::vector<LastLaunch> moments_of_end(const Trace& trace,
+                                       const std::vector<std::vector<Time>>& launches) {
+  std::vector<LastLaunch> ends(launches.size());
+  for (const HeldBlock& block : trace.held_blocks)
+    ends[block.process].lacks_blocks |= block.is_pooled;
+  for (Index process = 0; process < ends.size(); ++process) {
+    if (launches[process].empty()) continue;
+    const Time last = launches[process].front();
+    const std::optional<Time> whole = trace.processes[process].all_blocks_at;
+    ends[process].time = last;
+    if (whole >= last) ends[process] = {whole, /*lacks_blocks=*/false};
+  }
+  return ends;
+}
+
 auto size_of_line(const MemoryLine& line) {
   return std::tuple(line.at_refusal, line.growth_per_step, line.at_end);
 }
@@ -106,6 +128,7 @@ void merge_lines(std::vector<MemoryLine>& lines) {
   for (const MemoryLine& line : lines) {
     MemoryLine& most = by_place.try_emplace(line.place, line).first->second;
     most.growth_per_step = std::max(most.growth_per_step, line.growth_per_step);
+    most.may_be_more |= line.may_be_more;
     most.at_end = std::max(most.at_end, line.at_end);
     most.at_refusal = std::max(most.at_refusal, line.at_refusal);
   }
@@ -131,6 +154,7 @@ HeldMemory held_memory(const Trace& trace, const Steps& steps) {
 
   if (trace.held_blocks.empty()) return memory;
   const FrameFacts frames(trace);
+  const std::vector<LastLaunch> ends = moments_of_end(trace, launches);
   std::map<std::tuple<Index, Index, Index>, MemoryLine> lines;
   const auto line_of = [&](Index process, Index gpu, Index frame) -> MemoryLine& {
     const auto [line, is_new] = lines.try_emplace({process, gpu, frames.line(frame)});
@@ -139,22 +163,29 @@ HeldMemory held_memory(const Trace& trace, const Steps& steps) {
     if (std::ranges::count(steps.loops, process, &Loop::process) > 0)
       line->second.growth_per_step = 0;
     if (process == refused.process) line->second.at_refusal = 0;
+    line->second.may_be_more = ends[process].lacks_blocks;
     return line->second;
   };
+  std::uint64_t pooled = 0;  // at the refusal
   for (const HeldBlock& block : trace.held_blocks) {
-    const bool at_end =
-        !launches[block.process].empty() && is_held_at(block, launches[block.process].front());
+    const std::optional<Time> end = ends[block.process].time;
+    const bool at_end = end && is_held_at(block, *end);
     const bool at_refusal = block.process == refused.process && block.gpu == refused.gpu &&
                             is_held_at(block, refused.time);
     if (at_refusal) {
-      std::optional<std::uint64_t>& held = memory.refusal->held;
-      add_capped(held ? *held : held.emplace(), block.bytes);
+      MemoryRefusal& refusal = *memory.refusal;
+      if (!refusal.held) refusal.held = refusal.unattributed = 0;
+      add_capped(*refusal.held, block.bytes);
+      if (frames.line(block.frame) == kNone) add_capped(*refusal.unattributed, block.bytes);
+      if (block.is_pooled) add_capped(pooled, block.bytes);
     }
     if ((!at_end && !at_refusal) || frames.line(block.frame) == kNone) continue;
     MemoryLine& line = line_of(block.process, block.gpu, block.frame);
     if (at_end) add_capped(line.at_end, block.bytes);
     if (at_refusal) add_capped(*line.at_refusal, block.bytes);
   }
+  if (refused.reserved != 0 && refused.reserved >= pooled)
+    memory.refusal->cached = refused.reserved - pooled;
   for (const MemoryGrowth& growth : memory_growth(trace, steps))
     line_of(growth.process, growth.gpu, growth.frame).growth_per_step = growth.per_step();
   for (auto& [key, line] : lines) memory.lines.push_back(std::move(line));
@@ -193,6 +224,8 @@ format::Notice out_of_memory_notice(const Trace& trace, const MemoryRefusal& ref
                         capacity != 0 ? " of the GPU's " + format_bytes(capacity) : "",
                         holders.empty() ? "" : ", with ", list_all(holders));
   }
+  if (refusal.cached > 0U)
+    text += fmt::format(" PyTorch had {} more in its cache.", format_bytes(*refusal.cached));
   return format::Notice{"out-of-memory", text};
 }
 

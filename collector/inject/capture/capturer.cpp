@@ -165,6 +165,7 @@ void Capturer::follow(const DriverCall& call, const CUpti_CallbackData& data) {
 }
 
 void Capturer::follow_graph(const DriverCall& call, const CUpti_CallbackData& data) {
+  if (call.sets_node_before_instantiation()) return;
   CUgraphExec executable = call.kind == kInstantiateGraph ? *parameters_of<CUgraphExec*>(data)
                                                           : parameters_of<CUgraphExec>(data);
   if (!taker_.allowance().allows_any() && call.name != "cuGraphAddNode")

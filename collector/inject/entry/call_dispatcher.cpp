@@ -30,6 +30,13 @@ CUstream stream_of(const DriverCall& call, const CUpti_CallbackData& data) {
   return explicit_stream(call, *static_cast<const CUstream*>(data.functionParams));
 }
 
+// In whole ticks of the GPU's clock. The callbacks alone vary by more than that, so the bits below
+// it would be noise, and a seventh of the trace.
+std::uint64_t time_of_call() {
+  constexpr std::uint64_t kTickNs = 32;
+  return now() / kTickNs * kTickNs;
+}
+
 bool is_on_record() {
   return !current.captured && current.capture_epoch % 2 == 1;
 }
@@ -91,7 +98,7 @@ void CallDispatcher::dispatch(CUpti_CallbackId id, const CUpti_CallbackData& dat
 }
 
 void CallDispatcher::begin(const DriverCall& call, const CUpti_CallbackData& data) noexcept {
-  current.start = now();
+  current.start = time_of_call();
   current.capture_epoch = session_.capture().epoch();
   if (stacks_ != nullptr && call.loads_code()) HostStacks::load_begins(call, data);
   current.captured = program_.capturing() && is_captured(call, data);
@@ -105,7 +112,7 @@ void CallDispatcher::begin(const DriverCall& call, const CUpti_CallbackData& dat
     note_cache_request(call, data);
     // Each of these has the graph second.
     if (call.kind == kInstantiateGraph) {
-      if (stacks_ != nullptr) HostStacks::instantiation_begins();
+      if (stacks_ != nullptr) NodeStacks::instantiation_begins();
       tracer_.instantiating(parameters_of<std::array<CUgraph, 2>>(data)[1]);
     }
     current.gets_marker = is_on_record() && tracer_.end_markers().awaits(call, data);
@@ -140,7 +147,9 @@ void CallDispatcher::end(const KnownCall& known, const CUpti_CallbackData& data)
     if (call.kind == kAllocateManaged) tracer_.managed_memory_allocated();
   });
   if (stacks_ != nullptr && call.kind == kInstantiateGraph) {
-    guarded([&] { stacks_->instantiation_ended(result == CUDA_SUCCESS); });
+    guarded([&] { stacks_->nodes().instantiation_ended(data, result == CUDA_SUCCESS); });
+  } else if (stacks_ != nullptr && call.kind == kChangeGraph && result == CUDA_SUCCESS) {
+    guarded([&] { stacks_->graph_changed(call, data); });
   }
   guarded([&] { tracer_.held_work().call_ended(call, data, result); });
   if (capturer_ != nullptr && !current.captured) {
@@ -171,13 +180,16 @@ bool CallDispatcher::is_captured(const DriverCall& call, const CUpti_CallbackDat
 
 void CallDispatcher::record(const KnownCall& known, const CUpti_CallbackData& data,
                             CUresult result) {
-  const std::uint64_t end = now();
+  const std::uint64_t end = time_of_call();
   // One call of the runtime may make several of the driver, and has one stack.
   const bool is_first =
       std::exchange(current.correlation, data.correlationId) != data.correlationId;
+  const bool has_launched = (known.call.launches_kernel() || known.call.kind == kGraphLaunch) &&
+                            result == CUDA_SUCCESS && !current.captured;
   FrameId frame = 0;
-  if (stacks_ != nullptr && is_first)
-    guarded([&] { frame = stacks_->of_call(known.call, data, end); });
+  if (stacks_ != nullptr) {
+    guarded([&] { frame = stacks_->call_ended(known.call, data, {end, is_first, has_launched}); });
+  }
   session_.recorder().add_call({current.start, end, data.correlationId, known.name, thread_id(),
                                 static_cast<std::uint32_t>(result)},
                                frame);

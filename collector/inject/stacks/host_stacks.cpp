@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <memory>
-#include <unordered_map>
 #include <utility>
 
 #include "collector/inject/own_thread.h"
@@ -13,6 +11,7 @@ namespace gprof::inject {
 namespace {
 
 constexpr std::uint64_t kShortestPauseNs = 20'000;
+constexpr std::size_t kMostWaitingChanges = 1 << 17;
 
 struct LoadUnderWay {
   const void* image;
@@ -20,41 +19,50 @@ struct LoadUnderWay {
 };
 constinit thread_local LoadUnderWay under_way{};
 
-struct ClonedNode {
-  std::uint64_t first_id;
-  FrameId frame;  // 0 once it is destroyed
-};
-// Those of the graph that this thread is instantiating. Null at other times.
-using ClonedNodes = std::unordered_map<CUgraphNode, ClonedNode>;
-constinit thread_local ClonedNodes* cloned_nodes = nullptr;
-
-std::uint64_t id_of_node(CUgraphNode node) {
-  std::uint64_t id = 0;
-  cuda::api().cuptiGetGraphNodeId(node, &id);
-  return id;
-}
-
-void record_node(Recorder& recorder, std::uint64_t id, FrameId frame) {
-  recorder.add(format::NodeStackRecord{static_cast<std::uint32_t>(id >> 32),
-                                       static_cast<std::uint32_t>(id), frame});
-}
+std::atomic<HostStacks*> latest_stacks = nullptr;
 
 }  // namespace
 
 HostStacks::HostStacks(Session& session)
-    : session_(session), pool_(session.recorder()), taker_(session.recorder(), *this) {
+    : session_(session),
+      taker_(session.recorder(), *this),
+      pool_(session.recorder()),
+      nodes_(session.recorder()) {
+  latest_stacks = this;
+  taker_.interpreter().before_freeing_threads(wait_for_readers);
   is_constructed_ = true;
 }
 
-FrameId HostStacks::of_call(const DriverCall& call, const CUpti_CallbackData& data,
-                            std::uint64_t end) {
+// Python's frames are read only under the mutex.
+void HostStacks::wait_for_readers() {
+  HostStacks& stacks = *latest_stacks;
+  if (!stacks.may_work()) return;
+  const std::lock_guard lock(stacks.mutex_);
+}
+
+// A forked child has the hooks, and may have a mutex locked for good. So may this thread, if a
+// signal handler has interrupted us.
+bool HostStacks::may_work() const {
+  return is_constructed_ && Session::if_started() == &session_ && call_depth == 0;
+}
+
+FrameId HostStacks::call_ended(const DriverCall& call, const CUpti_CallbackData& data,
+                               CallEnd end) {
   const void* what = call.name.data();
-  if (call.launches_kernel()) what = KernelLaunch(call, data).handle;
+  if (call.launches_kernel()) what = KernelLaunch::handle_in(call, data);
   const std::lock_guard lock(mutex_);
+  latest_time_ = std::max(latest_time_ + 1, end.time);
+  if (end.has_launched) {
+    changes_.before_launch = changes_.list.size();
+    changes_.launch_time = latest_time_;
+  }
+  if (!end.needs_stack) return 0;
   const std::size_t frames_before = taker_.frames_so_far();
   const FrameId frame = taker_.of_call(reinterpret_cast<Address>(what));
-  if (taker_.frames_so_far() != frames_before && now() - end >= kShortestPauseNs) {
-    session_.recorder().add_overhead(format::OverheadKind::kTracing, end);
+  if (taker_.frames_so_far() != frames_before && now() - end.time >= kShortestPauseNs) {
+    // New frames are bounded, so this need not be dropped.
+    session_.recorder().keep(
+        format::OverheadRecord{end.time, now(), 0, format::OverheadKind::kTracing, thread_id()});
   }
   return frame;
 }
@@ -80,99 +88,95 @@ CodeSource HostStacks::source_of_module() {
   return {origin.origin, session_.recorder().intern(origin.file), origin.own_prefix};
 }
 
-// A graph that is instantiated or cloned has clones of the nodes, with ids of their own.
-void HostStacks::graph_node_changed(CUpti_CallbackId event, const CUpti_GraphData& data) {
-  if (cloned_nodes != nullptr && cloned_nodes->contains(data.node))
-    cloned_nodes->at(data.node).frame = 0;
-  if (session_.capture().has_ended()) return;
-  const bool is_clone = event == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED;
-  const std::uint64_t id = id_of_node(data.node);
-  const std::uint64_t original = is_clone ? id_of_node(data.originalNode) : 0;
+FrameId HostStacks::whole_stack() {
+  if (session_.capture().has_ended()) return 0;
   const std::lock_guard lock(mutex_);
-  if (event == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) {
-    graph_nodes_.set(hash_of(id), taker_.whole());
-  } else if (const FrameId* known = is_clone ? graph_nodes_.find(hash_of(original)) : nullptr) {
-    const FrameId frame = *known;
-    graph_nodes_.set(hash_of(id), frame);
-    if (frame == 0 || cloned_nodes == nullptr) return;
-    // At once: a copy's records have this id, whatever the driver goes on to do with its node.
-    record_node(session_.recorder(), id, frame);
-    (*cloned_nodes)[data.node] = {id, frame};
-  } else {
-    graph_nodes_.erase(hash_of(id));
-  }
+  return taker_.whole();
 }
 
-void HostStacks::instantiation_begins() {
-  cloned_nodes = new ClonedNodes;
+void HostStacks::graph_node_changed(CUpti_CallbackId event, const CUpti_GraphData& data) {
+  if (event == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) return nodes_.made(data.node, whole_stack());
+  if (event == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED)
+    return nodes_.cloned(data.node, data.originalNode);
+  nodes_.destroying(data.node);
 }
 
-// The nodes of child graphs and of conditional bodies have by now got ids in the outer graph.
-void HostStacks::instantiation_ended(bool has_succeeded) {
-  const std::unique_ptr<ClonedNodes> nodes(std::exchange(cloned_nodes, nullptr));
-  if (!nodes || nodes->empty() || !has_succeeded) return;
-  const bool is_flat = std::ranges::all_of(*nodes, [&](const auto& entry) {
-    return entry.second.first_id >> 32 == nodes->begin()->second.first_id >> 32;
-  });
-  if (is_flat) return;
-  for (const auto& [node, clone] : *nodes) {
-    if (clone.frame != 0) record_node(session_.recorder(), id_of_node(node), clone.frame);
-  }
+void HostStacks::graph_changed(const DriverCall& call, const CUpti_CallbackData& data) {
+  nodes_.changed(call, data, call.name.ends_with("NodeSetParams") ? whole_stack() : 0);
 }
 
-// The thread that has the mutex may have been stopped, or be exiting from a signal handler.
-std::unique_lock<BriefLock> HostStacks::lock_if_recording() {
-  if (!session_.capture().on()) return {};
-  return {mutex_, std::chrono::milliseconds(100)};
+// It fails if a thread that has a mutex has been stopped, or is exiting from a signal handler.
+std::unique_lock<BriefLock> HostStacks::update_pool() {
+  constexpr std::chrono::milliseconds kPatience(500);
+  std::unique_lock pool_lock(pool_mutex_, kPatience);
+  if (!pool_lock) return {};
+  std::unique_lock lock(mutex_, kPatience);
+  if (!lock) return {};
+  std::swap(changes_, spare_changes_);
+  lock.unlock();
+  pool_.take_in(spare_changes_);
+  spare_changes_.list.clear();
+  spare_changes_ = {std::move(spare_changes_.list)};
+  return pool_lock;
 }
 
 void HostStacks::poll() {
-  if (const auto lock = lock_if_recording()) pool_.record_old();
+  if (const auto lock = update_pool()) {
+    session_.capture().on() ? pool_.record_old() : pool_.record_held_at_last_launch();
+  }
 }
 
 void HostStacks::program_is_ending() {
-  if (const auto lock = lock_if_recording()) pool_.record_all();
+  if (const auto lock = update_pool()) {
+    pool_.record_held_at_last_launch();
+    if (session_.capture().on()) pool_.record_all();
+  }
 }
 
 template <class Work>
 void HostStacks::for_torch(const Work& work) noexcept {
-  // A forked child has the hooks, and may have the mutex locked for good.
-  if (!is_constructed_ || Session::if_started() != &session_ || session_.capture().has_ended()) {
-    return;
-  }
-  // So may this thread, if a signal handler has interrupted us.
-  if (call_depth > 0) return;
+  if (!may_work() || session_.capture().has_ended()) return;
   const OwnCalls own_calls;
   guarded([&] {
-    const std::lock_guard lock(mutex_);
-    work();
+    std::unique_lock lock(mutex_);
+    work(lock);
   });
 }
 
 void HostStacks::node_made(NodeNumber node) noexcept {
-  for_torch([&] { taker_.node_made(node); });
+  for_torch([&](auto& /*lock*/) { taker_.node_made(node); });
 }
 
 void HostStacks::backward_called(std::uint64_t thread) noexcept {
-  for_torch([&] { taker_.backward_called(thread); });
+  for_torch([&](auto& /*lock*/) { taker_.backward_called(thread); });
 }
 
 void HostStacks::block_changed(Address block, std::int64_t bytes, int device) noexcept {
-  for_torch([&] {
-    if (bytes < 0) return pool_.released(block, session_.capture().on());
-    pool_.expect(block);
-    pool_.allocated({now(), block, static_cast<std::uint64_t>(bytes), taker_.of_line(),
-                     static_cast<std::uint16_t>(device)});
+  for_torch([&](std::unique_lock<BriefLock>& lock) {
+    const bool is_recording = session_.capture().on();
+    latest_time_ = std::max(latest_time_ + 1, is_recording ? 0 : now());
+    const FrameId frame = bytes < 0 ? 0 : taker_.of_line();
+    changes_.list.push_back(
+        {latest_time_, block, bytes, frame, static_cast<std::uint16_t>(device), is_recording});
+    if (changes_.list.size() < kMostWaitingChanges) return;
+    lock.unlock();
+    update_pool();
   });
 }
 
-void HostStacks::block_refused(std::int64_t bytes, int device) noexcept {
-  for_torch([&] {
+void HostStacks::block_refused(std::int64_t bytes, std::uint64_t reserved, int device) noexcept {
+  for_torch([&](std::unique_lock<BriefLock>& lock) {
     if (!session_.capture().on()) return;
-    pool_.record_all();
-    session_.recorder().add(format::PoolRecord{now(), 0, static_cast<std::uint64_t>(bytes),
-                                               taker_.of_line(), static_cast<std::uint16_t>(device),
-                                               format::PoolEvent::kRefuse});
+    latest_time_ = std::max(latest_time_ + 1, now());
+    const format::PoolRecord refusal{latest_time_,
+                                     reserved,
+                                     static_cast<std::uint64_t>(bytes),
+                                     taker_.of_line(),
+                                     static_cast<std::uint16_t>(device),
+                                     format::PoolEvent::kRefuse};
+    lock.unlock();
+    if (const auto pool_lock = update_pool()) pool_.record_all();
+    session_.recorder().add(refusal);
   });
 }
 

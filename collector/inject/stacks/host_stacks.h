@@ -7,6 +7,7 @@
 #include "collector/inject/kernel_launch.h"
 #include "collector/inject/session.h"
 #include "collector/inject/stacks/brief_lock.h"
+#include "collector/inject/stacks/node_stacks.h"
 #include "collector/inject/stacks/pool_book.h"
 #include "collector/inject/stacks/stack_taker.h"
 #include "collector/inject/trace/code_facts.h"
@@ -18,8 +19,13 @@ class HostStacks final : TorchListener {
  public:
   explicit HostStacks(Session& session);
 
-  // For the call that has just ended, at `end`.
-  FrameId of_call(const DriverCall& call, const CUpti_CallbackData& data, std::uint64_t end);
+  struct CallEnd {
+    std::uint64_t time;
+    bool needs_stack;
+    bool has_launched;
+  };
+  // For each call that is recorded. Returns its stack, if it needs one.
+  FrameId call_ended(const DriverCall& call, const CUpti_CallbackData& data, CallEnd end);
 
   // Around each call that loads code.
   static void load_begins(const DriverCall& call, const CUpti_CallbackData& data);
@@ -28,9 +34,8 @@ class HostStacks final : TorchListener {
   CodeSource source_of_module();
 
   void graph_node_changed(CUpti_CallbackId event, const CUpti_GraphData& data);
-  // Around each call that instantiates a graph.
-  static void instantiation_begins();
-  void instantiation_ended(bool has_succeeded);
+  void graph_changed(const DriverCall& call, const CUpti_CallbackData& data);
+  NodeStacks& nodes() { return nodes_; }
 
   // These are for the recorder's thread.
   void poll();
@@ -40,19 +45,28 @@ class HostStacks final : TorchListener {
   void node_made(NodeNumber node) noexcept override;
   void backward_called(std::uint64_t thread) noexcept override;
   void block_changed(Address block, std::int64_t bytes, int device) noexcept override;
-  void block_refused(std::int64_t bytes, int device) noexcept override;
+  void block_refused(std::int64_t bytes, std::uint64_t reserved, int device) noexcept override;
 
-  std::unique_lock<BriefLock> lock_if_recording();
+  static void wait_for_readers();
+  [[nodiscard]] bool may_work() const;
   template <class Work>
   void for_torch(const Work& work) noexcept;
+  FrameId whole_stack();
+  std::unique_lock<BriefLock> update_pool();
 
   Session& session_;
   std::atomic<bool> is_constructed_ = false;  // the hooks are set before that
   // It is never held over a call of CUDA, Python or PyTorch.
   BriefLock mutex_;
-  PoolBook pool_;
-  HashTable<FrameId> graph_nodes_{1 << 20};  // by CUPTI's id
+  // A block's change is timed just after the call or the change before it.
+  std::uint64_t latest_time_ = now();
+  PoolChanges changes_;
   StackTaker taker_;
+
+  BriefLock pool_mutex_;  // taken before the other
+  PoolChanges spare_changes_;
+  PoolBook pool_;
+  NodeStacks nodes_;
 };
 
 }  // namespace gprof::inject

@@ -2,15 +2,19 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 
 #include <array>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
+#include <mutex>
 #include <span>
 
 #include "collector/format/user_code.h"
+#include "collector/inject/stacks/brief_lock.h"
 
 namespace gprof::inject {
 namespace {
@@ -43,9 +47,25 @@ LoadedBinary binary_of(const dl_phdr_info& info) {
   return binary;
 }
 
+// A child that is forked during dl_iterate_phdr() inherits the loader's lock, and hangs at its
+// first dlopen() or exception. So a fork waits for us.
+constinit BriefLock listing_lock;
+constinit thread_local bool has_lock_for_fork = false;
+
+void before_fork() {
+  has_lock_for_fork = listing_lock.try_lock_for(std::chrono::milliseconds(100));
+}
+
+void after_fork_in_parent() {
+  if (has_lock_for_fork) listing_lock.unlock();
+}
+
 // Until `visit` returns true.
 template <class Visit>
 void for_each_loaded(Visit visit) {
+  [[maybe_unused]] static const int once =
+      ::pthread_atfork(before_fork, after_fork_in_parent, [] { listing_lock.unlock(); });
+  const std::lock_guard lock(listing_lock);
   ::dl_iterate_phdr([](dl_phdr_info* info, std::size_t,
                        void* data) -> int { return (*static_cast<Visit*>(data))(*info); },
                     &visit);
@@ -84,12 +104,13 @@ std::optional<LoadedBinary> binary_at(Address address) {
   return holder;
 }
 
-std::vector<LoadedBinary> loaded_binaries() {
+std::vector<LoadedBinary> loaded_binaries(bool (*is_wanted)(const LoadedBinary&)) {
   std::vector<LoadedBinary> all;
   for_each_loaded([&](const dl_phdr_info& info) {
     // glibc finds one only once it is relocated.
     const LoadedBinary binary = binary_of(info);
-    if (find_object == nullptr || binary_at(binary.dynamic)) all.push_back(binary);
+    if ((find_object == nullptr || binary_at(binary.dynamic)) && is_wanted(binary))
+      all.push_back(binary);
     return false;
   });
   return all;

@@ -37,7 +37,8 @@ struct LoadedBinary {
 };
 
 std::optional<LoadedBinary> binary_at(Address address);
-std::vector<LoadedBinary> loaded_binaries();
+// No binary is unloaded while `is_wanted` looks at it, but any may be afterwards.
+std::vector<LoadedBinary> loaded_binaries(bool (*is_wanted)(const LoadedBinary&));
 
 // Absolute, and with no links. Slow.
 std::string path_of(const LoadedBinary& binary);

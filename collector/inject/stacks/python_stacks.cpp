@@ -6,30 +6,51 @@
 namespace gprof::inject {
 
 std::size_t PythonStacks::walk(std::size_t left_out) {
+  has_only_glanced_ = false;
   interpreter_.walk(frames_);
   frames_.resize(frames_.size() - std::min(left_out, frames_.size()));
   return frames_.size();
 }
 
+bool PythonStacks::look(std::size_t left_out) {
+  has_only_glanced_ = left_out == 0 && interpreter_.glance(glance_);
+  return (has_only_glanced_ ? glance_.count : walk(left_out)) > 0;
+}
+
 FrameId PythonStacks::add_below(FrameId caller) {
+  if (!has_only_glanced_) return walked_below(caller).frame;
+  std::uint64_t key = hash_of(caller, glance_.hash);
+  if (const Stack* known = find(key)) return known->frame;
+  walk();
+  const Stack stack = walked_below(caller);
+  if (frames_.size() == glance_.count) stacks_.set(key, stack);
+  return stack.frame;
+}
+
+PythonStacks::Stack PythonStacks::walked_below(FrameId caller) {
   std::uint64_t key = hash_with(0, caller);
   for (const python::Frame& frame : frames_)
     key = hash_with(key, frame.identity + frame.instruction);
+  const Stack* known = find(key);
+  return known != nullptr ? *known : stacks_.set(key, add_each_below(caller));
+}
+
+// If there is none, `key` is then the one to keep it under.
+const PythonStacks::Stack* PythonStacks::find(std::uint64_t& key) {
   const Stack* stack = stacks_.find(key);
-  if (stack != nullptr) {
-    if (const std::uint64_t classes = classes_in(stack->forwards); classes != stack->classes) {
-      key = hash_with(key, classes);
-      stack = stacks_.find(key);
-    }
-  }
-  return (stack != nullptr ? *stack : stacks_.set(key, add_each_below(caller))).frame;
+  if (stack == nullptr) return nullptr;
+  const std::uint64_t classes = classes_in(stack->forwards);
+  return classes == stack->classes ? stack : stacks_.find(key = hash_with(key, classes));
 }
 
 std::uint64_t PythonStacks::classes_in(std::uint64_t forwards) const {
+  const auto reader = interpreter_.reader();
   std::uint64_t hash = 0;
   for (; forwards != 0; forwards &= forwards - 1) {
-    hash =
-        hash_with(hash, interpreter_.reader().class_of_self(frames_[std::countr_zero(forwards)]));
+    const int depth = std::countr_zero(forwards);
+    const python::Frame frame =
+        has_only_glanced_ ? python::Frame{.locals = glance_.locals[depth]} : frames_[depth];
+    hash = hash_with(hash, reader.class_of_self(frame));
   }
   return hash;
 }
@@ -57,6 +78,7 @@ PythonStacks::Stack PythonStacks::add_each_below(FrameId caller) {
 }
 
 format::StringId PythonStacks::backward_name() {
+  if (has_only_glanced_) walk();
   if (frames_.empty() || !place_of(frames_.back()).has_self) return 0;
   return class_of(frames_.back()).backward;
 }

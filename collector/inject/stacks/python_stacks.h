@@ -22,6 +22,9 @@ class PythonStacks {
   // many those are.
   std::size_t walk(std::size_t left_out = 0);
 
+  // The same where only the next two follow, and quicker. True if there are any.
+  bool look(std::size_t left_out);
+
   FrameId add_below(FrameId caller);
 
   // The name of the autograd.Function's node that the outermost frame runs, or 0.
@@ -53,14 +56,18 @@ class PythonStacks {
   Place place_of(const python::Frame& frame);
   Class class_of(const python::Frame& frame);
   [[nodiscard]] std::uint64_t classes_in(std::uint64_t forwards) const;
+  const Stack* find(std::uint64_t& key);
+  Stack walked_below(FrameId caller);
   [[gnu::cold]] Stack add_each_below(FrameId caller);
 
   FrameTree& tree_;
   python::OwnInterpreter interpreter_;
   std::vector<python::Frame> frames_;  // the innermost first
+  bool has_only_glanced_ = false;
   HashTable<Stack> stacks_{1 << 16};
   HashTable<Place> places_{1 << 16};
   HashTable<Class> classes_{1 << 14};
+  python::Glance glance_;
 };
 
 }  // namespace gprof::inject

@@ -58,7 +58,7 @@ void StackTaker::tell_of_torch(const char* problem) {
 
 StackTaker::Line StackTaker::line_here() {
   AutogradThread& thread = autograd_thread;
-  const bool is_in_python = python_.walk(thread.node_depth) > 0;
+  const bool is_in_python = python_.look(thread.node_depth);
   Line line;
   if (thread.node != nullptr) {
     const format::StringId name = is_in_python ? python_.backward_name() : 0;

@@ -30,6 +30,7 @@ class StackTaker {
   // `image` is what the driver was given, if this is that call.
   ModuleLoad module_load(const void* image);
 
+  [[nodiscard]] const python::OwnInterpreter& interpreter() const { return python_.interpreter(); }
   [[nodiscard]] std::size_t frames_so_far() const { return tree_.size(); }
 
  private:

@@ -95,14 +95,17 @@ void on_report_block(Address block, std::int64_t bytes, Word held, Word reserved
 }
 
 void on_report_refusal(std::int64_t bytes, Word held, Word reserved, Word device) {
-  torch_listener.load()->block_refused(bytes, index_of_device(device));
+  torch_listener.load()->block_refused(bytes, reserved, index_of_device(device));
   report_refusal.original.load()(bytes, held, reserved, device);
 }
 
 }  // namespace
 
 const char* TorchHooks::hook_all_loaded() {
-  const std::vector<LoadedBinary> binaries = loaded_binaries();
+  // Another thread may unload any other at any time.
+  const std::vector<LoadedBinary> binaries = loaded_binaries([](const LoadedBinary& binary) {
+    return binary.file_name() == kCoreLibrary || links_to(binary, kCoreLibrary);
+  });
   for (const LoadedBinary& binary : binaries) find_functions(binary);
   torch_listener = &listener_;
   const char* problem = nullptr;

@@ -39,7 +39,7 @@ class TorchListener {
   virtual void backward_called(std::uint64_t thread) noexcept = 0;
   // `bytes` is negative for a release.
   virtual void block_changed(Address block, std::int64_t bytes, int device) noexcept = 0;
-  virtual void block_refused(std::int64_t bytes, int device) noexcept = 0;
+  virtual void block_refused(std::int64_t bytes, std::uint64_t reserved, int device) noexcept = 0;
 
  protected:
   ~TorchListener() = default;

@@ -146,9 +146,11 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
       return translate_memset(activity);
     case CUPTI_ACTIVITY_KIND_MEMORY2:
       if (is_hidden(hidden_allocations_, as<CUpti_ActivityMemory4>(activity).address)) return;
-      return recorder_.add(allocation_of(as<CUpti_ActivityMemory4>(activity)));
+      recorder_.add(allocation_of(as<CUpti_ActivityMemory4>(activity)));
+      return;
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
-      return recorder_.add(unified_memory_of(as<CuptiUnifiedMemory>(activity)));
+      recorder_.add(unified_memory_of(as<CuptiUnifiedMemory>(activity)));
+      return;
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
       return translate_overhead(activity);
     default:

@@ -5,6 +5,7 @@ import itertools
 import os
 import sys
 import threading
+import time
 from pathlib import Path
 
 folder = Path(sys.argv[1]) / "stand-in/torch"
@@ -65,8 +66,11 @@ def train(ending):
         release(activations)
     if ending == "refused":
         young = [allocate(3000)]  # at: 3000
-        pool.refuse_block(ctypes.c_int64(4000))  # at: 4000
+        pool.refuse_block(ctypes.c_int64(4000), ctypes.c_int64(500_000))  # at: 4000
         release(young)
+    if ending == "killed":
+        time.sleep(1)  # the age at which work is safe
+        os._exit(0)
     if os.fork() == 0:
         allocate(5000)
         os._exit(0)

@@ -118,6 +118,45 @@ SCENARIO(each_kind_of_call) {
   check(cuMemFree(values));                            // at: cuMemFree
 }
 
+// A comment names the grid, or the bytes, of the work that belongs to its line.
+SCENARIO(changes_nodes) {
+  start_cuda();
+  CUstream stream = new_stream();
+  const CUdeviceptr values = zeros();
+  CUfunction empty = kernel("empty");
+  CUgraph first = capture(stream, [&] {
+    check(cuMemsetD32Async(values, 0, 25, stream));                     // node: 100
+    check(cuLaunchKernel(empty, 1, 1, 1, 1, 1, 1, 0, stream, {}, {}));  // node: 1
+  });
+  CUgraph second = capture(stream, [&] {
+    check(cuMemsetD32Async(values, 0, 50, stream));                     // node: 200
+    check(cuLaunchKernel(empty, 2, 1, 1, 1, 1, 1, 0, stream, {}, {}));  // node: 2
+  });
+  CUgraph shorter = capture(stream, [&] { launch("empty", {9, 1, stream}); });
+  std::array<CUgraphNode, 2> nodes{};
+  std::size_t count = nodes.size();
+  CUgraphNodeType type{};
+  check(cuGraphGetNodes(first, nodes.data(), &count));
+  check(cuGraphNodeGetType(nodes[0], &type));
+  CUgraphNode node = nodes[type == CU_GRAPH_NODE_TYPE_KERNEL ? 0 : 1];
+
+  CUgraphExec executable = instantiate(first);
+  CUgraphExecUpdateResultInfo outcome{};
+  check(cuGraphLaunch(executable, stream));
+  check(cuGraphExecUpdate(executable, second, &outcome));
+  check(cuGraphLaunch(executable, stream));
+  if (cuGraphExecUpdate(executable, shorter, &outcome) == CUDA_SUCCESS) print("it was updated");
+  check(cuGraphLaunch(executable, stream));
+  CUDA_KERNEL_NODE_PARAMS parameters{empty, 3, 1, 1, 1, 1, 1};
+  check(cuGraphExecKernelNodeSetParams(executable, node, &parameters));  // node: 3
+  check(cuGraphLaunch(executable, stream));
+  parameters.gridDimX = 4;
+  check(cuGraphKernelNodeSetParams(node, &parameters));  // node: 4
+  check(cuGraphExecUpdate(executable, first, &outcome));
+  check(cuGraphLaunch(executable, stream));
+  check(cuStreamSynchronize(stream));
+}
+
 // The bits of `way` choose the outermost frames, so that no two ways share the inner ones.
 template <int Bit>
 [[gnu::noinline]] void branch(int depth, unsigned way) {

@@ -109,8 +109,25 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec* made, CUgraph graph, unsigned 
 CUresult cuGraphExecUpdate(CUgraphExec executable, CUgraph graph, CUgraphExecUpdateResultInfo*) {
   const cuGraphExecUpdate_v2_params parameters{executable, graph};
   return driver_call("cuGraphExecUpdate_v2", &parameters, [&](Lock&) {
+    if (graph_of(executable).nodes.size() != graph_of(graph).nodes.size())
+      return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
     graph_of(executable).nodes = graph_of(graph).nodes;
     return CUDA_SUCCESS;
+  });
+}
+
+// These two change only the grid.
+CUresult cuGraphKernelNodeSetParams(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* kernel) {
+  const cuGraphKernelNodeSetParams_v2_params parameters{node, kernel};
+  return driver_call("cuGraphKernelNodeSetParams_v2", &parameters,
+                     [&](Lock&) { return answer(&work_of(node).grid, kernel->gridDimX); });
+}
+
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node,
+                                        const CUDA_KERNEL_NODE_PARAMS* kernel) {
+  const cuGraphExecKernelNodeSetParams_v2_params parameters{executable, node, kernel};
+  return driver_call("cuGraphExecKernelNodeSetParams_v2", &parameters, [&](Lock&) {
+    return answer(&graph_of(executable).nodes.at(work_of(node).node - 1).grid, kernel->gridDimX);
   });
 }
 

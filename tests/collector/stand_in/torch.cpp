@@ -41,8 +41,8 @@ extern "C" void change_block(void* block, std::int64_t bytes) {
   c10::reportMemoryUsageToProfiler(block, bytes, 0, 0, {1, 0});
 }
 
-extern "C" void refuse_block(std::int64_t bytes) {
-  c10::reportOutOfMemoryToProfiler(bytes, 0, 0, {1, 0});
+extern "C" void refuse_block(std::int64_t bytes, std::size_t reserved) {
+  c10::reportOutOfMemoryToProfiler(bytes, 0, reserved, {1, 0});
 }
 
 #else

@@ -22,7 +22,7 @@ constexpr std::size_t kRecordBytes = sizeof(KernelRecord);
 constexpr std::uint32_t kUnfinished = 1U << 31;  // in a record's kind
 
 // A call's callback id is its position.
-constexpr std::array<std::string_view, 33> kCalls = {"",
+constexpr std::array<std::string_view, 35> kCalls = {"",
                                                      "cuCtxSynchronize",
                                                      "cuDevicePrimaryCtxReset_v2",
                                                      "cuDevicePrimaryCtxRetain",
@@ -31,8 +31,10 @@ constexpr std::array<std::string_view, 33> kCalls = {"",
                                                      "cuEventRecord",
                                                      "cuFuncSetAttribute",
                                                      "cuFuncSetCacheConfig",
+                                                     "cuGraphExecKernelNodeSetParams_v2",
                                                      "cuGraphExecUpdate_v2",
                                                      "cuGraphInstantiateWithFlags",
+                                                     "cuGraphKernelNodeSetParams_v2",
                                                      "cuGraphLaunch",
                                                      "cuLaunchCooperativeKernel",
                                                      "cuLaunchKernel",
