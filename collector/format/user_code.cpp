@@ -84,7 +84,13 @@ bool is_known_module(std::string_view path) {
   return kKnownModules.find(' ' + name + ' ') != std::string_view::npos;
 }
 
-// Names such as cudaMalloc and cublasSgemm, or a namespace of the compiler's or of CCCL.
+bool has_api_prefix(std::string_view name, std::string_view prefix) {
+  return name.starts_with(prefix) && name.size() > prefix.size() && name[prefix.size()] >= 'A' &&
+         name[prefix.size()] <= 'Z';
+}
+
+// The runtime's own, the wrappers in the toolkit's headers, or those in a namespace of the
+// compiler's or of CCCL. The entry points of other libraries have an archive as their source.
 bool is_toolkit_function(std::string_view name) {
   if (name.starts_with("_Z")) {
     const bool is_static = name.starts_with("_ZL");
@@ -93,16 +99,14 @@ bool is_toolkit_function(std::string_view name) {
                                          "7cutlass"})) {
       return true;
     }
-    // The C++ wrappers in the toolkit's headers are static or templates; cudaSolve(int) is neither.
+    // A wrapper is static or a template, and cudaSolve(int) is neither.
     std::size_t length = 0;
     name.remove_prefix(std::from_chars(name.begin(), name.end(), length).ptr - name.begin());
     if (!is_static && (length >= name.size() || name[length] != 'I')) return false;
+    if (has_api_prefix(name, "cublas")) return true;
   }
-  for (const std::string_view library : {"cuda", "cublas", "cufft", "curand", "cusparse", "nccl"}) {
-    const bool goes_on = name.starts_with(library) && name.size() > library.size();
-    if (goes_on && name[library.size()] >= 'A' && name[library.size()] <= 'Z') return true;
-  }
-  return starts_with_any(name, std::array{"libcublas", "libcudart", "__cuda", "__libc_", "__nv"});
+  return has_api_prefix(name, "cuda") ||
+         starts_with_any(name, std::array{"libcublas", "libcudart", "__cuda", "__libc_", "__nv"});
 }
 
 }  // namespace
