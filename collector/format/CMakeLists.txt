@@ -12,6 +12,7 @@ add_library(gprof_format STATIC
   permissions.cpp
   reader.cpp
   redaction.cpp
+  secret_options.cpp
   secret_words.cpp
   trace_header.cpp
   trace_index.cpp

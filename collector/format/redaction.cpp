@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 
+#include "collector/format/secret_options.h"
 #include "collector/format/secret_words.h"
 
 namespace gprof::format {
@@ -11,6 +13,7 @@ namespace {
 constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kWordLetters =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+constexpr std::string_view kCapitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ_";
 constexpr std::string_view kBlanks = " \t\r\n";
 constexpr std::string_view kUrlEnds = " \t\r\n\"<>";
 constexpr std::string_view kValueEnds = " \t\r\n\"'";
@@ -33,7 +36,12 @@ class Redacted {
  public:
   explicit Redacted(std::string_view text) : text_(text) {}
 
+  // One that begins within the last is joined to it.
   void hide(std::size_t start, std::size_t end) {
+    if (start < copied_) {
+      copied_ = std::max(copied_, end);
+      return;
+    }
     result_.append(text_.substr(copied_, start - copied_)).append(kRedacted);
     copied_ = end;
   }
@@ -148,7 +156,7 @@ std::string without_secret_words(std::string_view text, SecretTest is_secret) {
     std::size_t end = first_not_of(text, kWordLetters, at);
     const std::string_view word = text.substr(at, end - at);
     if (at == 0 || text[at - 1] != '.' || at - name > kLongestName) name = at;
-    if (looks_like_token(word)) {
+    if (looks_like_token(word) && !text.substr(end).starts_with('(')) {
       // Some go on in parts with dots between them, or in base 64.
       const bool is_in_path = at > 0 && text[at - 1] == '/';
       const std::string letters = std::string(kWordLetters) + (is_in_path ? "" : ".+/=");
@@ -187,9 +195,70 @@ std::string redact_argument(std::string_view before, std::string_view argument) 
   return redact_text(argument);
 }
 
+std::string without_passwords(std::string_view command) {
+  Redacted result(command);
+  for (const std::string_view password : passwords_in_command(command)) {
+    const std::size_t start = password.data() - command.data();
+    result.hide(start, start + password.size());
+  }
+  return result.finish();
+}
+
+// As in password = "X", "token": b"X", key: str = "X" or set_api_key("X").
+std::string_view name_before_text(std::string_view code) {
+  constexpr std::size_t kMostSkipped = 3;
+  std::string_view name;
+  for (std::size_t skipped = 0; skipped <= kMostSkipped; ++skipped) {
+    if (code.ends_with("[] = ")) code.remove_suffix(std::string_view("[] = ").size());
+    code = code.substr(0, code.find_last_not_of(" =:({]\"'") + 1);
+    name = code.substr(code.find_last_not_of(kWordLetters) + 1);
+    const bool is_prefix = name.size() <= 2 && name.find_first_not_of("bfruBFRUL8") == kNowhere;
+    if (name.empty() || !(is_prefix || name == "str" || name == "or")) break;
+    code.remove_suffix(name.size());
+  }
+  return name;
+}
+
+// Where the first name that tells of a secret ends.
+std::size_t end_of_telling_name(std::string_view code) {
+  for (std::size_t at = first_of(code, kWordLetters, 0); at < code.size();) {
+    const std::size_t end = first_not_of(code, kWordLetters, at);
+    if (tells_of_secret(code.substr(at, end - at))) return end;
+    at = first_of(code, kWordLetters, end);
+  }
+  return kNowhere;
+}
+
+bool is_secret_text(std::string_view before, std::string_view text, std::string_view after,
+                    bool line_tells) {
+  constexpr std::size_t kLookBack = 256;
+  const std::string_view name =
+      name_before_text(before.substr(before.size() - std::min(before.size(), kLookBack)));
+  if (is_named_secret(name, text) || is_hexadecimal_key(name, text)) return true;
+  const bool is_key = after.starts_with(':') || (after.starts_with(']') && before.ends_with('['));
+  if (is_key || text.empty()) return false;
+  // A password follows a user or a host, and "flash_attention_2" is none.
+  const bool may_be_one = (before.ends_with(',') || before.ends_with(", ")) &&
+                          text.find_first_of("_-") == kNowhere && may_be_password(text);
+  if (may_be_one || looks_like_password(text)) return true;
+  // Such as "--token" and "HF_TOKEN".
+  const bool is_name =
+      (text.starts_with("--") || text.find('_') != kNowhere) &&
+      text.find_first_not_of(text[0] == '-' ? kWordLetters : kCapitals) == kNowhere;
+  return line_tells && !is_name;
+}
+
 }  // namespace
 
 std::vector<std::string> redact_arguments(std::vector<std::string> arguments) {
+  const std::vector<std::string> given = arguments;
+  const std::vector<std::string_view> words(given.begin(), given.end());
+  std::size_t holder = 0;
+  for (const std::string_view password : passwords_among(words)) {
+    // Each is the end of another argument.
+    while (std::to_address(words[holder].end()) != std::to_address(password.end())) ++holder;
+    arguments[holder].replace(words[holder].size() - password.size(), kNowhere, kRedacted);
+  }
   // From the end, so that each sees the one before it as it was given.
   for (std::size_t at = arguments.size(); at-- > 0;) {
     arguments[at] = redact_argument(at > 0 ? arguments[at - 1] : "", arguments[at]);
@@ -198,23 +267,36 @@ std::vector<std::string> redact_arguments(std::vector<std::string> arguments) {
 }
 
 std::string redact_text(std::string_view text) {
-  return without_secrets(text, is_secret_value);
+  return without_secrets(without_passwords(text), is_secret_value);
 }
 
 std::string redact_code(std::string_view line) {
+  constexpr std::string_view kQuotesAndComments = "\"'#/";
+  const bool tells = end_of_telling_name(line) != kNowhere;
   Redacted result(line);
-  for (std::size_t open = first_of(line, "\"'", 0); open < line.size();) {
-    const std::size_t close = first_of(line, line.substr(open, 1), open + 1);
-    // The name before it, as in password = "X", "token": "X" or set_api_key("X").
-    const std::size_t name_end = line.substr(0, open).find_last_not_of(" =:(]\"'") + 1;
-    const std::size_t name = line.substr(0, name_end).find_last_not_of(kWordLetters) + 1;
-    const std::string_view word = line.substr(name, name_end - name);
-    const std::string_view value = line.substr(open + 1, close - open - 1);
-    if (is_named_secret(word, value) || is_hexadecimal_key(word, value))
-      result.hide(open + 1, close);
-    open = first_of(line, "\"'", close + 1);
+  bool is_in_comment = false;
+  for (std::size_t open = first_of(line, kQuotesAndComments, 0); open < line.size();) {
+    std::size_t close = open;
+    const bool is_apostrophe = is_in_comment && kWordLetters.find(line[open - 1]) != kNowhere;
+    if (line[open] == '"' || (line[open] == '\'' && !is_apostrophe)) {
+      for (++close; close < line.size() && line[close] != line[open];)
+        close = std::min(close + (line[close] == '\\' ? 2 : 1), line.size());
+      if (is_secret_text(line.substr(0, open), line.substr(open + 1, close - open - 1),
+                         line.substr(std::min(close + 1, line.size())), tells)) {
+        result.hide(open + 1, close);
+      }
+    } else if (!is_in_comment &&
+               (line[open] == '#' || line.substr(open + 1).find_first_of("/*") == 0)) {
+      is_in_comment = true;
+      const std::size_t end = tells ? end_of_telling_name(line.substr(open)) : kNowhere;
+      if (end < line.size() - open - 1) {
+        result.hide(open + end + 1, line.size());
+        break;
+      }
+    }
+    open = first_of(line, kQuotesAndComments, close + 1);
   }
-  return redact_label(result.finish());
+  return redact_label(without_passwords(result.finish()));
 }
 
 std::string redact_label(std::string_view text) {

@@ -31,6 +31,15 @@ constexpr std::string_view kHashNames =
 constexpr std::string_view kTokenPrefixes =
     "hf_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- sk- sk_live_ sk_test_ rk_live_ xoxb- xoxp- "
     "xoxa- xoxs- xapp- AKIA ASIA AIza nvapi- pypi- npm_ gsk_ r8_ dapi dckr_pat_ wandb_v1_ eyJ";
+// Of values that mix letters and digits, as passwords do.
+constexpr std::string_view kTermsOfTheField =
+    "fp bf tf int uint float bfloat half single double mixed complex nvfp mxfp bit bits sm compute "
+    "cuda gpu gpus cpu host device node rank tesla rtx dgx gh gb debug batch normal default run "
+    "test train val eval exp step epoch stage phase level layer layers block conv fc norm model "
+    "kernel stream case config mode version python utf iso latin sha base small medium large "
+    "resnet resnext vgg densenet mobilenet efficientnet unet vit bert gpt llama qwen yolov cifar "
+    "imagenet";
+constexpr std::string_view kSigningIn = "login signin connect authenticate";
 
 constexpr std::size_t kShortestToken = 20;
 constexpr std::size_t kShortestRandomWord = 32;
@@ -91,17 +100,70 @@ bool is_random(std::string_view word) {
   std::size_t changes = 0;
   for (std::size_t at = 1; at < word.size(); ++at) changes += kind(word[at]) != kind(word[at - 1]);
   const auto breaks = std::ranges::count(word, '_') + std::ranges::count(word, '-');
-  return changes * 5 >= word.size() * 2 && breaks * 12 <= std::ssize(word) &&
+  const std::size_t tenths = word.size() < kShortestRandomWord ? 5 : 4;
+  return changes * 10 >= word.size() * tenths && breaks * 12 <= std::ssize(word) &&
          std::ranges::count_if(word, is_upper) * 5 >= std::ssize(word) &&
          std::ranges::count_if(word, is_lower) * 5 >= std::ssize(word);
 }
 
+// An option, a path, a variable or a pattern, whatever its letters.
+bool has_plain_form(std::string_view value) {
+  constexpr std::size_t kLongestEnding = 12;
+  const std::size_t dot = value.rfind('.');
+  const std::string_view ending = dot == value.npos ? "" : value.substr(dot + 1);
+  const auto is_in_ending = [](char letter) { return is_lower(letter) || is_digit(letter); };
+  return value.find_first_of("-/.~$%<") == 0 ||
+         value.find_first_of(" \t\n[](){}|\\") != value.npos ||
+         (!ending.empty() && ending.size() < kLongestEnding && is_lower(ending[0]) &&
+          std::ranges::all_of(ending, is_in_ending));
+}
+
+bool has_password_sign(std::string_view value) {
+  return value.find_first_of("!@#$&^") != value.npos;
+}
+
 }  // namespace
+
+bool is_plain_value(std::string_view value) {
+  constexpr std::size_t kLongestPort = 5;
+  if (value.empty() || has_plain_form(value)) return true;
+  if (has_password_sign(value)) return false;
+  if (std::ranges::all_of(value, is_digit)) return value.size() <= kLongestPort;
+  const auto is_term = [](const std::string& word) { return is_in(kTermsOfTheField, word); };
+  return value.find_first_of("/:=,") != value.npos ||
+         value.find_first_not_of("0123456789.+-_ex") == value.npos ||
+         std::ranges::any_of(words_of(value), is_term);
+}
+
+bool may_be_password(std::string_view value) {
+  constexpr std::size_t kShortest = 6;
+  const auto letters =
+      std::ranges::count_if(value, is_lower) + std::ranges::count_if(value, is_upper);
+  return value.size() >= kShortest && letters >= 3 && std::ranges::any_of(value, is_digit) &&
+         !is_plain_value(value);
+}
+
+bool looks_like_password(std::string_view value) {
+  constexpr std::size_t kShortest = 8;
+  constexpr std::size_t kShortestWithoutSign = 16;
+  if (value.size() < kShortest || has_plain_form(value) || !std::ranges::any_of(value, is_digit))
+    return false;
+  if (value.size() >= kShortestWithoutSign && is_random(value) && !is_plain_value(value))
+    return true;
+  return has_password_sign(value) && value.find_first_of("/:") == value.npos &&
+         std::ranges::any_of(value, is_lower) && std::ranges::any_of(value, is_upper);
+}
+
+bool tells_of_secret(std::string_view name) {
+  const std::vector<std::string> words = words_of(name);
+  return !words.empty() && (is_in(kSigningIn, words.back()) || is_secret_in_label(name, "x"));
+}
 
 bool is_named_secret(std::string_view name, std::string_view value) {
   std::vector<std::string> words = words_of(name);
   if (words.size() > 1 && is_in("value string str", words.back())) words.pop_back();
-  if (words.empty() || value.empty() || is_switch_value(value)) return false;
+  if (words.empty() || value.find_first_not_of("([{") == value.npos || is_switch_value(value))
+    return false;
   const std::string& last = words.back();
   if (words.front() == "no" || is_in(kAboutSecret, last)) return false;
   const auto is_secret = [](const std::string& word) { return ends_in(kAlwaysSecret, word); };

@@ -204,6 +204,18 @@ def test_only_the_lines_that_are_shown_are_stored_and_without_secrets(gprof, scr
         assert stat.S_IMODE(gprof.trace.stat().st_mode) == 0o600 or options == ["--no-source"]
 
 
+def test_a_sampled_line_and_the_name_of_fetched_code_hold_no_secret(gprof, script):
+    fetched = (
+        'compile("launch(1); time.sleep(0.2)", "https://ann:" + "fish" * 2 + "@host/a", "exec")'
+    )
+    login = 'login = lambda *words: time.sleep(0.2)\nlogin("ann", "swordfish") or time.sleep(0.2)'
+    script.write_text(f"{SCRIPT}import time\n{login}\ncode = {fetched}\nexec(code)\n")
+    traced(gprof, [*in_python(gprof, script), "-p", "hunter2"])
+    stored = stored_bytes(gprof.trace)
+    assert (b"REDACTED@host/a" in stored, b") or time.sleep(0.2)" in stored) == (True, True)
+    assert not re.search(b"fishfish|swordfish|hunter2", stored)
+
+
 def test_a_script_edited_during_the_run_is_not_quoted(gprof, script):
     edit = '"$@" && cp -p train.py old && sed -i s/dict/list/ train.py && touch -r old train.py'
     traced(gprof, ["sh", "-c", edit, "sh", *in_python(gprof, script)])

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "collector/format/redaction.h"
+
 namespace gprof::inject {
 
 std::size_t PythonStacks::walk(std::size_t left_out) {
@@ -96,8 +98,9 @@ PythonStacks::Place PythonStacks::place_of(const python::Frame& frame) {
   if (const Place* known = places_.find(key)) return *known;
   const python::Place place = interpreter_.reader().place(frame).value_or(python::Place{});
   const bool is_forward = place.function == "forward" || place.function.ends_with(".forward");
-  return places_.set(key, {tree_.intern(place.function), tree_.intern(place.file), place.line,
-                           place.has_self, place.has_self && is_forward});
+  return places_.set(
+      key, {tree_.intern(place.function), tree_.intern(format::redact_file_name(place.file)),
+            place.line, place.has_self, place.has_self && is_forward});
 }
 
 PythonStacks::Class PythonStacks::class_of(const python::Frame& frame) {

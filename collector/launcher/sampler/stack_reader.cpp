@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "collector/format/redaction.h"
 #include "collector/format/user_code.h"
 #include "collector/launcher/sampler/proc_file.h"
 
@@ -108,10 +109,11 @@ std::optional<FrameTree::Node> StackReader::node_of_frames(
   FrameTree::Node node = 0;
   for (KnownPlace* known : stack) {
     if (!known->record) {
-      known->record = format::FrameRecord{.function = tree_.intern(known->place.function),
-                                          .file = tree_.intern(known->place.file),
-                                          .line = known->place.line,
-                                          .kind = format::FrameKind::kPython};
+      known->record =
+          format::FrameRecord{.function = tree_.intern(known->place.function),
+                              .file = tree_.intern(format::redact_file_name(known->place.file)),
+                              .line = known->place.line,
+                              .kind = format::FrameKind::kPython};
     }
     node = tree_.add(node, *known->record);
   }

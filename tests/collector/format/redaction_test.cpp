@@ -67,6 +67,42 @@ TEST(Redaction, AValueGoesByItsName) {
   expect_text(R"(login(token='`x`'); os.environ['API_KEY'] = "`y`")");
 }
 
+Words words_in(const std::string& text) {
+  Words words(1);
+  for (const char letter : text)
+    letter == ' ' ? words.push_back("") : words.back().push_back(letter);
+  return words;
+}
+
+TEST(Redaction, AShortOptionGoesByItsProgramOrItsValue) {
+  for (const std::string marked :
+       {"./app -p `hunter2` -n 5", "./app -P=`p4ssw0rd`", "./app -u ann -p `swordfish`",
+        "./app -p `123456` --user ann", "./app -k `Tr0ub4dor&3`", "./app -t `aB3dE6gH9jK2mN5pQ8`",
+        "/usr/bin/sshpass -p `gpu` ssh -p 2222 host", "mysql -h db -p`1234` sales",
+        "docker login -p `x` && docker run -p 80 a", "redis-cli -p 6379 -a `x`",
+        "unzip -P `-x-` a.zip", "curl -u`ann:pw` host", "smbclient -U `ann%pw` share"}) {
+    expect_text(marked);
+    expect_arguments(words_in(marked));
+  }
+  expect_text("ssh host \"sshpass -p '`two words`' ./app -p `hunter2`\"");
+}
+
+TEST(Redaction, ALineOfCodeLosesTheTextsThatMayBeSecret) {
+  for (const std::string marked :
+       {R"(ftp.login("`ann`", "`sword\"fish`"))", R"(get(url, auth=("`ann`", '`fish`')))",
+        R"(os.environ.setdefault("HF_TOKEN", "`abc`"))", R"(token: str = f"`abc`")",
+        R"(char key[] = "`abc`"; std::string token{"`abc`"};)", R"(open_db("ann", "`hunter2`"))",
+        R"(add_argument("--password", default="`secret`"))", R"(run(["mysql", "-p", "`fish`"]))",
+        R"(os.system("sshpass -p `fish` scp a b"))", R"(post(json={"api_key": """`abc`"""}))",
+        "fetch()  # the password `is fish`", R"(key = self.key(x).to("cuda:0", "bfloat16"))",
+        R"(print(f"step {step}: {loss.item():.3f}", out["head12"]) # one token's time)",
+        R"(torch.save(einsum("bij,bjk->bik", a, b // 2), "ckpt2.pt"); load("teapot512"))",
+        R"(createResultDataAndAddToTestResults(name, "flash_attention_2", "resnet50"))"}) {
+    EXPECT_EQ(redact_code(with_secrets(marked)), without_secrets(marked));
+    EXPECT_EQ(redact_code(without_secrets(marked)), without_secrets(marked));
+  }
+}
+
 TEST(Redaction, UrlsLoseTheirCredentials) {
   expect_text("--db postgres://`ann:pw`@db.example:5432/x s3://`id:a/b+c`@bucket/y");
   expect_text("https://`only-a-token`@git.example/a.git redis://`:p@ss`@cache.example");
@@ -95,12 +131,12 @@ TEST(Redaction, OrdinaryArgumentsStay) {
            "hf_model_for_the_long_test sk-learn-baseline-for-this-run -u train.py --user 0:0",
            "Meta-Llama-3-70B-Instruct-AWQ-INT4-v2 ResNet50TrainingBenchmarkLargeBatch2024",
            "_ZN2at6native29vectorized_elementwise_kernelILi4EEEviT0_T1_ a::key::b",
+           "-p 8080 -p 1000000 -p 0.95 -p 8080:80 -p 1024x1024 -p float32 -p fp16 -p gpu_a100 -p",
+           "python -u train.py -p fast -p data/run2 -p in10.txt -p no:cacheprovider -m Mistral7B",
+           "-pthread -precision=fp16 -k test_Case1 -m ViTBase16Patch224 -e ^Gemm[0-9]$ -U NDEBUG",
            "--revision " + commit, "/cache/snapshots/" + commit + "/model.bin", ""}) {
     expect_text(text);
-    Words words(1);
-    for (const char letter : text)
-      letter == ' ' ? words.push_back("") : words.back().push_back(letter);
-    expect_arguments(words);
+    expect_arguments(words_in(text));
   }
 }
 
