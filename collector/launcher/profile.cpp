@@ -1,6 +1,7 @@
 #include "collector/launcher/profile.h"
 
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -75,13 +76,16 @@ void explain_empty_trace(TraceOutput& output) {
 }
 
 void name_host_code(const Options& options, const inject::Settings& settings,
-                    std::uint64_t run_start, TraceOutput& output) {
+                    std::uint64_t run_start, const MountsOfProcesses& mounts, TraceOutput& output) {
   const std::string answer = in_own_process([&] {
     // A job's launcher sends this to all ranks once one has failed. Ctrl-C still ends the wait.
     std::signal(SIGTERM, SIG_IGN);
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    write_host_names(std::bind_front(&TraceOutput::read_processes, &output), settings,
-                     options.measuring.stored_source, run_start);
+    // The time limit is for other people's files. A trace of days takes longer to read.
+    const unsigned limit = ::alarm(0);
+    const auto parts = read_stacks(std::bind_front(&TraceOutput::read_processes, &output), mounts);
+    ::alarm(limit);
+    write_host_names(parts, settings, options.measuring.stored_source, run_start);
     return "done";
   });
   if (!answer.empty()) return;
@@ -160,7 +164,7 @@ Recording record(const Options& options, Supervisor& supervisor) {
     if (sampled.failure) output.add(*sampled.failure);
     if (!recording.saw_cuda && !loss) explain_empty_trace(output);
     if (recording.saw_cuda && settings.takes_stacks && !joined)
-      name_host_code(options, settings, info.start, output);
+      name_host_code(options, settings, info.start, sampled.mounts, output);
     output.end_run({ending.time, ending.exit_code, ending.signal, loss.has_value()});
     measuring.after_program(ending);
     recording.packed = output.finish();

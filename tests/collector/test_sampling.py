@@ -9,6 +9,7 @@ import functools
 import json
 import os
 import platform
+import shutil
 import struct
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from pathlib import Path
 
 import pytest
 
+from chunks import stored_bytes
 from samples import samples_in
 
 PROGRAMS = Path(__file__).parent / "python"
@@ -154,11 +156,17 @@ def allows_perf_events():
     return event >= 0 and os.close(event) is None
 
 
+def switch_aslr_off():
+    """As a debugger does, and many clusters. It puts the stack at the very top of memory."""
+    ctypes.CDLL(None).personality(0x40000)
+
+
 @on_x86
-def test_each_phase_of_a_native_program_has_its_state_and_line(gprof):
+@pytest.mark.parametrize("prepare", [None, switch_aslr_off])
+def test_each_phase_of_a_native_program_has_its_state_and_line(gprof, prepare):
     if not allows_perf_events():
         pytest.skip("needs perf events")
-    assert native_phases(gprof) == {"running": ("running", True), **BLOCKED}
+    assert native_phases(gprof, preexec_fn=prepare) == {"running": ("running", True), **BLOCKED}
 
 
 @on_x86
@@ -183,6 +191,68 @@ def test_where_memory_cannot_be_read_a_notice_says_so_and_states_remain(gprof):
     assert "sampling-refused" in gprof.report().notices()
 
 
+PLUG_INS = """#include <dlfcn.h>
+#include <stdio.h>
+int main(int count, char** names) {
+  ((int (*)(int))dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuInit"))(0);
+  for (int at = 1; at < count; ++at) {
+    void* library = dlopen(names[at], RTLD_NOW);
+    ((void (*)(void))dlsym(library, "rest"))();
+    dlclose(library);
+  }
+}
+"""
+
+
+@on_x86
+def test_a_library_that_takes_the_place_of_another_is_told_from_it(gprof):
+    (gprof.folder / "host.c").write_text(PLUG_INS)
+    (gprof.folder / "rest.c").write_text("#include <unistd.h>\nvoid rest(void) { usleep(400000); }")
+    build = "cc host.c -o host -ldl && cc -shared -fPIC rest.c -o a.so && cp a.so b.so"
+    assert gprof.run("sh", "-c", build).status == 0
+    phases_of(gprof, ["./host", "./a.so", "./b.so"])
+    samples = samples_in(gprof.trace)
+    libraries = [Path(frame.file).name for sample in samples for frame in sample.stack]
+    assert [name for name in libraries if name in ("a.so", "b.so")][-1] == "b.so"
+
+
+def in_container(gprof, *options):
+    command = ["unshare", "--map-root-user", *options]
+    if not shutil.which("unshare") or gprof.run(*command, "true").status != 0:
+        pytest.skip("needs user namespaces")
+    return command
+
+
+def test_threads_in_a_pid_namespace_go_by_their_own_ids(gprof):
+    command = [*in_container(gprof, "--pid", "--fork"), sys.executable, PROGRAMS / "phases.py", 0.1]
+    phases = [phase for phase in phases_of(gprof, command) if phase.name in ("sleeping", "lock")]
+    samples = samples_in(gprof.trace)
+    assert [phase.thread for phase in phases] == [1, 1]
+    for phase in phases:
+        lines = mostly(samples, phase, lambda sample: tuple(frame.line for frame in sample.stack))
+        assert phase.line in lines
+
+
+def test_the_proc_of_another_pid_namespace_is_not_sampled(gprof):
+    collector = [*in_container(gprof, "--pid", "--fork"), *gprof.collector("--mode", "trace")]
+    assert gprof.run(*collector, *gprof.program("phases")).status == 0
+    assert "sampling-stopped" in gprof.report().notices()
+
+
+def test_a_file_in_a_container_is_not_taken_for_its_namesake_outside(gprof):
+    gprof.environment["PYTHONPATH"] = str(PROGRAMS.parent / "programs")
+    sleeps = "import driver, time; time.sleep(0.3)"
+    for folder in ("inside", "outside", "shared"):
+        (gprof.folder / folder).mkdir()
+        (gprof.folder / folder / "main.py").write_text(f"{sleeps}  # is {folder}")
+    script = 'mount --bind inside outside && "$0" outside/main.py "$1" && "$0" shared/main.py "$1"'
+    shell = [*in_container(gprof, "--mount"), "sh", "-c", script]
+    phases_of(gprof, [*shell, sys.executable, gprof.test_bin])
+    stored = stored_bytes(gprof.trace)
+    assert (b"# is outside" in stored, b"# is shared" in stored) == (False, True)
+    assert b"lies inside the program's container" in stored
+
+
 def test_only_the_recorded_stretch_has_samples(gprof):
     before, within, after, *_ = python_phases(gprof, "--profile-from-start", "off", seconds=0.1)
     samples = samples_in(gprof.trace)
@@ -197,7 +267,9 @@ def test_no_stacks_switches_sampling_off(gprof):
     assert samples_in(gprof.trace) == []
 
 
-def test_a_fault_in_the_sampler_costs_only_the_later_samples(gprof):
+@pytest.mark.parametrize("fault", [{}, {"FILL_STACK": "1"}])
+def test_a_fault_in_the_sampler_costs_only_the_later_samples(gprof, fault):
+    gprof.environment |= fault
     gprof.environment["LD_PRELOAD"] = str(gprof.test_bin / "libfaulty_reads.so")
     run = gprof.profile(
         ["sh", "-c", '"$@"; exit 7', "sh", *gprof.program("phases")], "--mode=trace"

@@ -5,6 +5,7 @@ add_library(gprof_sampler STATIC
   fault_guard.cpp
   frame_tree.cpp
   guest_part.cpp
+  other_mounts.cpp
   pace.cpp
   perf_samples.cpp
   proc_file.cpp

@@ -110,7 +110,8 @@ template <class Use>
 Elf* Binary::open(const Use& use) const {
   elf_version(EV_CURRENT);
   const bool is_vdso = path_ == "[vdso]";
-  const int file = is_vdso ? -1 : ::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  const int file =
+      is_vdso ? -1 : ::open((root_ + path_).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   Elf* elf = is_vdso ? open_vdso() : elf_begin(file, ELF_C_READ, nullptr);
   if (elf != nullptr) use(elf);
   if (file >= 0) {

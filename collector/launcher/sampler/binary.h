@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 struct Elf;
@@ -34,6 +36,8 @@ class Binary {
   Binary& operator=(const Binary&) = delete;
   ~Binary();
 
+  // The folder that its path starts from, where that is a container's.
+  void set_root(std::string root) { root_ = std::move(root); }
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] bool is_users() const { return is_users_; }
 
@@ -57,6 +61,7 @@ class Binary {
   void load_unwind_tables();
 
   std::string path_;
+  std::string root_;
   bool is_users_;
   std::optional<std::vector<Segment>> code_;
   std::optional<std::map<std::string, std::uint64_t>> python_symbols_;
@@ -67,7 +72,7 @@ class Binary {
   std::unordered_map<std::uint64_t, UnwindRule> rules_;
 };
 
-// Those of all sampled processes, by path and inode.
-using Binaries = std::map<std::pair<std::string, std::uint64_t>, Binary>;
+// Those of all sampled processes, by path and inode. Each CodeMap shares those that it has.
+using Binaries = std::map<std::pair<std::string, std::uint64_t>, std::shared_ptr<Binary>>;
 
 }  // namespace gprof::launcher

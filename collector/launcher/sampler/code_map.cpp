@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <sstream>
 #include <string>
+#include <utility>
 
 #include "collector/launcher/sampler/proc_file.h"
 
@@ -18,6 +19,8 @@ std::optional<std::uint64_t> CodeMap::Mapping::bias() const {
 const std::vector<CodeMap::Mapping>& CodeMap::read() {
   const auto start = std::chrono::steady_clock::now();
   mappings_.clear();
+  const std::string root = has_own_mounts(process_) ? process_path(process_, "root") : "";
+  const std::string executable = link_target(process_path(process_, "exe"));
   std::istringstream lines(proc_text(process_path(process_, "maps")));
   for (std::string line; std::getline(lines, line);) {
     Mapping mapping;
@@ -31,9 +34,18 @@ const std::vector<CodeMap::Mapping>& CodeMap::read() {
     const bool is_file =
         path.starts_with('/') && !path.starts_with("/dev/nvidia") && !path.ends_with(" (deleted)");
     if (is_file || path == "[vdso]") {
-      mapping.binary = &binaries_.try_emplace({path, inode}, path).first->second;
+      std::shared_ptr<Binary>& binary = binaries_[{path, inode}];
+      if (!binary) binary = std::make_shared<Binary>(path);
+      binary->set_root(root);
+      mapping.binary = binary;
     }
-    mappings_.push_back(mapping);
+    if (mapping.binary && mapping.binary->is_users() && path != executable) {
+      std::ostringstream name;
+      name << "map_files/" << std::hex << mapping.start << '-' << mapping.end;
+      mapping.link = process_path(process_, name.str());
+      if (link_target(mapping.link) != path) mapping.link.clear();  // the system has no such links
+    }
+    mappings_.push_back(std::move(mapping));
   }
   // The program's own calls of mmap wait meanwhile.
   const auto end = std::chrono::steady_clock::now();
@@ -43,20 +55,29 @@ const std::vector<CodeMap::Mapping>& CodeMap::read() {
   return mappings_;
 }
 
-const CodeMap::Mapping* CodeMap::mapping_at(std::uint64_t address) const {
+CodeMap::Mapping* CodeMap::mapping_at(std::uint64_t address) {
   const auto next = std::ranges::upper_bound(mappings_, address, {}, &Mapping::end);
   return next != mappings_.end() && next->start <= address ? &*next : nullptr;
 }
 
 std::optional<CodeAddress> CodeMap::find(std::uint64_t address) {
-  const Mapping* mapping = mapping_at(address);
-  if (std::chrono::steady_clock::now() >= (mapping ? must_read_at_ : may_read_at_)) {
+  const auto now = std::chrono::steady_clock::now();
+  Mapping* mapping = mapping_at(address);
+  // The next library that is loaded mostly takes the very same place.
+  if (mapping != nullptr && !mapping->link.empty() && now >= mapping->check_at) {
+    if (link_target(mapping->link) == mapping->binary->path()) {
+      mapping->check_at = now + std::chrono::milliseconds(2);
+    } else {
+      mapping = nullptr;
+    }
+  }
+  if (now >= (mapping ? must_read_at_ : may_read_at_)) {
     read();
     mapping = mapping_at(address);
   }
   const std::optional<std::uint64_t> bias = mapping ? mapping->bias() : std::nullopt;
   if (!bias) return std::nullopt;
-  return CodeAddress{mapping->binary, address - *bias};
+  return CodeAddress{mapping->binary.get(), address - *bias};
 }
 
 }  // namespace gprof::launcher

@@ -5,7 +5,9 @@
 
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "collector/launcher/sampler/binary.h"
@@ -23,7 +25,12 @@ class CodeMap {
     std::uint64_t start = 0;
     std::uint64_t end = 0;
     std::uint64_t offset = 0;
-    Binary* binary = nullptr;  // none for code that was made at run time, or whose file is gone
+    // None for code that was made at run time, or whose file is gone.
+    std::shared_ptr<Binary> binary;
+    // For a library of the user's, which may be unloaded: a link that lasts only as long as it
+    // does.
+    std::string link;
+    std::chrono::steady_clock::time_point check_at;
 
     // What was added to the binary's addresses.
     [[nodiscard]] std::optional<std::uint64_t> bias() const;
@@ -33,11 +40,12 @@ class CodeMap {
 
   // Reads the process's mappings anew. Those of code, by address.
   const std::vector<Mapping>& read();
-  // Does so by itself now and then, and sooner when it does not know an address.
+  // Does so by itself now and then, and sooner when it does not know an address. The binary lasts
+  // until unused ones are taken out of `binaries`.
   std::optional<CodeAddress> find(std::uint64_t address);
 
  private:
-  [[nodiscard]] const Mapping* mapping_at(std::uint64_t address) const;
+  Mapping* mapping_at(std::uint64_t address);
 
   pid_t process_;
   Binaries& binaries_;

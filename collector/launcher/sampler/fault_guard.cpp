@@ -30,7 +30,13 @@ void stop_alone_on_fault(sem_t& crashed) {
   crash_of_this_thread = &crashed;
   struct sigaction action {};
   action.sa_sigaction = on_thread_fault;
-  action.sa_flags = SA_SIGINFO;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  // Else a full stack would kill the launcher, and the program with it.
+  static std::array<char, 64 << 10> room;
+  const stack_t spare{.ss_sp = room.data(), .ss_size = room.size()};
+  stack_t present{};
+  ::sigaltstack(nullptr, &present);
+  if ((present.ss_flags & SS_DISABLE) != 0) ::sigaltstack(&spare, nullptr);
   ::sigfillset(&action.sa_mask);
   sigset_t faults;
   ::sigemptyset(&faults);

@@ -57,9 +57,13 @@ std::unique_ptr<GuestPart> GuestPart::of(pid_t process, const inject::Settings& 
       if (format::read_header(*part->file_).run != settings.run) continue;
       part->read_on();
       // A forked child also has its parent's open. The lock tells sooner than the contents.
-      const pid_t writer =
-          part->has_begun() ? static_cast<pid_t>(part->process_.pid) : holder_of_lock(*part->file_);
-      if (writer == process) return part;
+      const pid_t known_as = inner_id_of(process, process).value_or(process);
+      if (part->has_begun() ? static_cast<pid_t>(part->process_.pid) != known_as
+                            : holder_of_lock(*part->file_) != process) {
+        continue;
+      }
+      if (has_own_mounts(process)) part->mounts_ = std::make_shared<OtherMounts>(process);
+      return part;
     } catch (const format::TraceError&) {
       // It has finished meanwhile.
     }
@@ -80,6 +84,10 @@ void GuestPart::read_on() {
     has_ended_ = has_ended_ || content_of_chunk<format::ProcessEnd>(*chunk);
     if (chunk->kind == format::Payload(std::vector<format::ApiRecord>{}).index()) calls.swap(chunk);
   }
+  // The first ones tell when --duration ends, and only the latest are still needed.
+  constexpr std::ptrdiff_t kKeptSwitches = 1 << 16;
+  if (std::ssize(switches_) > 2 * kKeptSwitches + 2)
+    switches_.erase(switches_.begin() + 2, switches_.begin() + 2 + kKeptSwitches);
   // The latest calls are enough, and a flood of them then costs little.
   if (!calls) return;
   const auto records = content_of_chunk<std::vector<format::ApiRecord>>(*calls);

@@ -12,6 +12,7 @@
 #include "collector/format/file.h"
 #include "collector/format/metadata.h"
 #include "collector/inject/settings.h"
+#include "collector/launcher/sampler/other_mounts.h"
 
 namespace gprof::launcher {
 
@@ -24,6 +25,8 @@ class GuestPart {
   void read_on();
 
   [[nodiscard]] const std::shared_ptr<const format::File>& file() const { return file_; }
+  // Null where it has ours.
+  [[nodiscard]] const std::shared_ptr<const OtherMounts>& mounts() const { return mounts_; }
   // Until then, the functions below know nothing.
   [[nodiscard]] bool has_begun() const { return process_.pid != 0; }
   [[nodiscard]] format::PartId id() const { return id_; }
@@ -38,6 +41,7 @@ class GuestPart {
   explicit GuestPart(const std::filesystem::path& path);
 
   std::shared_ptr<const format::File> file_;
+  std::shared_ptr<const OtherMounts> mounts_;
   std::uint64_t position_;
   format::PartId id_ = 0;
   format::ProcessInfo process_;

@@ -100,10 +100,11 @@ std::optional<PerfSamples::Sample> PerfSamples::take() {
     PerfSampleStart start{};
     copy_out(tail, &header, sizeof header);
     if (header.type == PERF_RECORD_SAMPLE) copy_out(tail + sizeof header, &start, sizeof start);
-    if (start.abi == PERF_SAMPLE_REGS_ABI_64 && start.stack_room == kCopiedStackBytes) {
+    // The room is less at the very top of memory, where the stack is without ASLR.
+    if (start.abi == PERF_SAMPLE_REGS_ABI_64 && start.stack_room != 0) {
       const std::uint64_t stack_at = tail + sizeof header + sizeof start;
       std::uint64_t filled = 0;
-      copy_out(stack_at + kCopiedStackBytes, &filled, sizeof filled);
+      copy_out(stack_at + start.stack_room, &filled, sizeof filled);
       stack_.resize(std::min<std::uint64_t>(filled, kCopiedStackBytes));
       copy_out(stack_at, stack_.data(), stack_.size());
       sample = {inject::now() - (inject::raw_clock() - start.time),

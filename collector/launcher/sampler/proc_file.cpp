@@ -82,6 +82,20 @@ std::vector<pid_t> children_of(pid_t process, pid_t thread) {
   return children;
 }
 
+std::optional<pid_t> inner_id_of(pid_t process, pid_t thread) {
+  const std::string status = proc_text(thread_path(process, thread, "status"));
+  const std::size_t start = status.find("\nNSpid:\t");
+  if (start == std::string::npos) return std::nullopt;
+  const std::size_t last = status.rfind('\t', status.find('\n', start + 1));
+  if (last == status.find('\t', start)) return std::nullopt;
+  return std::atoi(&status[last]);
+}
+
+bool has_own_mounts(pid_t process) {
+  const std::string mounts = link_target(process_path(process, "ns/mnt"));
+  return !mounts.empty() && mounts != link_target("/proc/self/ns/mnt");
+}
+
 bool KeptDescriptor::has_room() {
   static const rlim_t most = [] {
     rlimit limit{};

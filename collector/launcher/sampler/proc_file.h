@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,11 @@ std::string link_target(const std::string& path);
 std::vector<pid_t> threads_of(pid_t process);
 std::vector<pid_t> children_of(pid_t process, pid_t thread);
 std::vector<int> descriptors_of(pid_t process);
+
+// The id that a thread in a PID namespace of its own knows itself by. Nothing for one in ours.
+std::optional<pid_t> inner_id_of(pid_t process, pid_t thread);
+// Whether it has mounts of its own, as in a container, so that its paths may mean other files.
+bool has_own_mounts(pid_t process);
 
 // A descriptor that the sampler keeps. There are only so many, so that the launcher never runs out.
 class KeptDescriptor {

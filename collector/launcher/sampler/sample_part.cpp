@@ -86,10 +86,11 @@ std::size_t SamplePart::write(std::uint64_t now) {
   std::vector<format::SampleRecord> samples = take_recorded(now - kLagOfSwitches);
   // The launcher would take a notice to explain why there is no GPU.
   const bool has_notices = !new_notices_.empty() && guest_->has_met_gpu();
-  if (samples.empty() && !has_notices) return 0;
 
   const std::lock_guard lock(files_.mutex);
   if (files_.is_closed) return 0;
+  if (guest_->mounts()) files_.mounts.emplace(guest_->id(), guest_->mounts());
+  if (samples.empty() && !has_notices) return 0;
   if (!writer_) {
     writer_ = files_.writers.emplace(files_.writers.end(), settings_.trace, settings_.run,
                                      format::PartRole::kSamples, format::random_id(),

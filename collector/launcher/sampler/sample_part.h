@@ -24,6 +24,7 @@ struct SampleFiles {
   std::timed_mutex mutex;
   std::list<format::PartWriter> writers;
   format::OpenParts finished;
+  MountsOfProcesses mounts;
   bool is_closed = false;
 
   // For the launcher. Nothing is written afterwards.

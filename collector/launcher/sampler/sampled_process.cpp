@@ -40,10 +40,11 @@ std::optional<std::vector<pid_t>> SampledProcess::look_around(
     }
     for (const pid_t child : children_of(pid_, id)) children.push_back(child);
     if (!part_) continue;
-    const bool feeds_gpu = is_recorded_ && (id == pid_ || part_->guest().has_called(id));
-    if (!thread.sampled &&
-        (feeds_gpu || id == pid_ || stacks_->wants_native() || stacks_->python_thread(id))) {
-      thread.sampled.emplace(pid_, id, !is_recorded_, *stacks_, *part_);
+    const bool feeds_gpu = is_recorded_ && (id == pid_ || part_->guest().has_called(thread.own_id));
+    if (!thread.sampled && (feeds_gpu || id == pid_ || stacks_->wants_native() ||
+                            stacks_->python_thread(thread.own_id))) {
+      thread.sampled.emplace(SampledThread::Ids{pid_, id, thread.own_id, recorded_id(id, thread)},
+                             !is_recorded_, *stacks_, *part_);
       name_thread(id, thread);
     }
     if (feeds_gpu) thread.sampled->set_feeds_gpu();
@@ -59,7 +60,10 @@ void SampledProcess::list_threads(const std::vector<pid_t>& ids, std::uint64_t n
   }
   for (const pid_t id : ids) {
     Thread& thread = threads_[id];
-    if (thread.first_seen == 0) thread.first_seen = now;
+    if (thread.first_seen == 0) {
+      thread.first_seen = now;
+      thread.own_id = has_inner_ids_ ? inner_id_of(pid_, id).value_or(id) : id;
+    }
     if (now < thread.next_naming) continue;
     // Most are named as they start.
     thread.next_naming = now + std::min(now - thread.first_seen, kLongestNamingWait);
@@ -74,7 +78,7 @@ void SampledProcess::list_threads(const std::vector<pid_t>& ids, std::uint64_t n
 void SampledProcess::name_thread(pid_t id, const Thread& thread) {
   const auto first = threads_.find(pid_);
   if (is_recorded_ && (first == threads_.end() || first->second.name == thread.name)) return;
-  part_->name_thread(static_cast<std::uint32_t>(id), thread.name);
+  part_->name_thread(static_cast<std::uint32_t>(recorded_id(id, thread)), thread.name);
 }
 
 void SampledProcess::look_for_own_part(std::uint64_t now) {

@@ -42,6 +42,7 @@ class SampledProcess {
 
  private:
   struct Thread {
+    pid_t own_id = 0;  // as it knows itself, and so as the collector and Python know it
     std::uint64_t first_seen = 0;
     std::uint64_t next_naming = 0;
     std::string name;
@@ -52,12 +53,16 @@ class SampledProcess {
   void look_for_own_part(std::uint64_t now);
   void sample_into(std::shared_ptr<SamplePart> part);
   void name_thread(pid_t id, const Thread& thread);
+  [[nodiscard]] pid_t recorded_id(pid_t id, const Thread& thread) const {
+    return is_recorded_ ? thread.own_id : id;
+  }
 
   pid_t pid_;
   SamplingContext& context_;
   std::optional<std::string> start_vector_;  // /proc/PID/auxv, which every exec changes
   std::uint64_t next_part_search_ = 0;
   bool is_recorded_ = false;
+  bool has_inner_ids_ = inner_id_of(pid_, pid_).has_value();
   std::shared_ptr<SamplePart> part_;
   std::optional<StackReader> stacks_;
   std::map<pid_t, Thread> threads_;

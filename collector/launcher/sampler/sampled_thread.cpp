@@ -32,16 +32,16 @@ const format::Notice& no_perf_events() {
 
 }  // namespace
 
-SampledThread::SampledThread(pid_t process, pid_t thread, bool is_of_child, StackReader& stacks,
-                             SamplePart& part)
-    : stacks_(stacks),
+SampledThread::SampledThread(Ids ids, bool is_of_child, StackReader& stacks, SamplePart& part)
+    : ids_(ids),
+      stacks_(stacks),
       part_(part),
-      state_(process, thread),
-      memory_(process),
-      is_first_(thread == process),
+      state_(ids.process, ids.thread),
+      memory_(ids.process),
+      is_first_(ids.thread == ids.process),
       last_active_(inject::now() - kTimeToCountAsIdle),  // most threads of a pool only wait
-      run_{.thread = static_cast<std::uint32_t>(thread),
-           .child = is_of_child ? static_cast<std::uint32_t>(process) : 0} {}
+      run_{.thread = static_cast<std::uint32_t>(ids.recorded),
+           .child = is_of_child ? static_cast<std::uint32_t>(ids.process) : 0} {}
 
 void SampledThread::set_feeds_gpu() {
   if (feeds_gpu_) return;
@@ -72,7 +72,7 @@ std::uint64_t SampledThread::visit(std::uint64_t now, const Pace& pace) {
 
 void SampledThread::sample(std::uint64_t interval) {
   using format::HostState;
-  const python::Thread* python = stacks_.python_thread(static_cast<pid_t>(run_.thread));
+  const python::Thread* python = stacks_.python_thread(ids_.own);
   // Autograd's threads are Python's, have no frames, and work before we have read of their calls.
   const bool matters = feeds_gpu_ || is_first_ || python != nullptr;
   if (!matters && !stacks_.wants_native()) return end_run();
@@ -117,7 +117,7 @@ void SampledThread::sample_running(std::uint64_t time, std::uint64_t interval) {
   const bool has_other_period =
       perf_ && perf_->works() &&
       std::max(interval, perf_->period()) > 3 * std::min(interval, perf_->period()) / 2;
-  if (!perf_ || has_other_period) perf_.emplace(static_cast<pid_t>(run_.thread), interval);
+  if (!perf_ || has_other_period) perf_.emplace(ids_.thread, interval);
   if (perf_->works()) {
     if (time < run_.end + 2 * interval) return;
     // It has had no core, or has been in the kernel, where it may not be sampled.

@@ -16,8 +16,14 @@ namespace gprof::launcher {
 
 class SampledThread {
  public:
-  SampledThread(pid_t process, pid_t thread, bool is_of_child, StackReader& stacks,
-                SamplePart& part);
+  struct Ids {
+    pid_t process;
+    pid_t thread;
+    pid_t own;       // the thread's, in its own PID namespace
+    pid_t recorded;  // the thread's, in the trace
+  };
+
+  SampledThread(Ids ids, bool is_of_child, StackReader& stacks, SamplePart& part);
 
   // One that feeds a GPU is sampled more often, and also where it has no stack of the user's.
   void set_feeds_gpu();
@@ -37,6 +43,7 @@ class SampledThread {
   void note(std::uint64_t time, format::HostState state, FrameTree::Node node);
   void end_run();
 
+  Ids ids_;
   StackReader& stacks_;
   SamplePart& part_;
   ThreadState state_;

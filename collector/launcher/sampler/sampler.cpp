@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <semaphore.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -14,6 +15,7 @@
 #include "collector/inject/host.h"
 #include "collector/inject/own_thread.h"
 #include "collector/launcher/sampler/fault_guard.h"
+#include "collector/launcher/sampler/proc_file.h"
 #include "collector/launcher/sampler/process_tree.h"
 
 namespace gprof::launcher {
@@ -103,6 +105,11 @@ Sampler::Sampler(const inject::Settings& settings, int sharers)
 }
 
 void Sampler::start(pid_t program) {
+  // As after unshare --pid without --mount-proc, where the program's id is another process's there.
+  if (link_target("/proc/self") != std::to_string(::getpid())) {
+    shared_->failure = "/proc is not that of this PID namespace";
+    return;
+  }
   try {
     thread_ = inject::start_own_thread([shared = shared_, program] { run(*shared, program); });
   } catch (const std::system_error& error) {
@@ -137,6 +144,7 @@ Sampler::Result Sampler::stop() {
       failure = answered ? "the sampler crashed" : "the sampler hung";
     }
     result.parts = shared_->files.close();
+    if (shared_->files.is_closed) result.mounts = std::move(shared_->files.mounts);
   }
   if (failure.empty()) failure = shared_->failure;
   if (!failure.empty()) {

@@ -13,6 +13,7 @@
 #include "collector/format/metadata.h"
 #include "collector/format/open_parts.h"
 #include "collector/inject/settings.h"
+#include "collector/launcher/sampler/other_mounts.h"
 
 namespace gprof::launcher {
 
@@ -22,6 +23,7 @@ class Sampler {
   struct Result {
     std::optional<format::Notice> failure;  // if sampling ended early
     format::OpenParts parts;                // some that it has read or written
+    MountsOfProcesses mounts;
   };
 
   // `sharers` is how many launchers run on this host.

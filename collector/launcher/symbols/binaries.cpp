@@ -40,10 +40,11 @@ NamedBinaries name_addresses(const std::map<format::PartId, RecordedStacks>& par
   return binaries;
 }
 
-std::span<const Symbol> symbols_of(const format::FrameRecord& frame, const std::string& path,
-                                   const NamedBinaries& binaries, std::uint64_t start) {
+std::span<const Symbol> symbols_of(const format::FrameRecord& frame, const RecordedStacks& part,
+                                   const NamedBinaries& binaries) {
+  const std::string& path = part.text(frame.file);
   const auto binary = binaries.find(path);
-  if (binary == binaries.end() || !binary->second.file.is_as_at(start)) return {};
+  if (binary == binaries.end() || !is_what_ran(binary->second, path, part)) return {};
   const auto symbols = binary->second.symbols.find(address_of(frame));
   if (symbols == binary->second.symbols.end()) return {};
   return symbols->second;

@@ -36,8 +36,14 @@ inline std::uint64_t address_of(const format::FrameRecord& frame) {
   return frame.kind == format::FrameKind::kPython ? frame.line : frame.address;
 }
 
-// None if its binary has changed since `start`, when the process loaded the collector.
-std::span<const Symbol> symbols_of(const format::FrameRecord& frame, const std::string& path,
-                                   const NamedBinaries& binaries, std::uint64_t start);
+// Whether the file that we have read is the one that the part's process had at that path.
+inline bool is_what_ran(const NamedBinary& binary, const std::string& path,
+                        const RecordedStacks& part) {
+  return binary.file.is_as_at(part.start) && part.shares(path);
+}
+
+// None unless its binary is what ran.
+std::span<const Symbol> symbols_of(const format::FrameRecord& frame, const RecordedStacks& part,
+                                   const NamedBinaries& binaries);
 
 }  // namespace gprof::launcher

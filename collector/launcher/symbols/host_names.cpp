@@ -13,14 +13,14 @@ namespace {
 // What goes into one process's part.
 class HostNames {
  public:
-  HostNames(const NamedBinaries& binaries, std::uint64_t start)
-      : binaries_(binaries), start_(start) {}
+  HostNames(const NamedBinaries& binaries, const RecordedStacks& own)
+      : binaries_(binaries), own_(own) {}
 
   void add(const RecordedStacks& part) {
-    shown_.add(part, binaries_, start_);
+    shown_.add(part, binaries_);
     for (const auto& [frame, ends_a_stack] : part.frames) {
       const std::string& path = part.text(frame.file);
-      const std::span<const Symbol> symbols = symbols_of(frame, path, binaries_, start_);
+      const std::span<const Symbol> symbols = symbols_of(frame, part, binaries_);
       if (!named_.insert(symbols.data()).second) continue;
       for (const Symbol& symbol : symbols) {
         symbols_.push_back({address_of(frame), intern(path), intern(symbol.function),
@@ -34,17 +34,22 @@ class HostNames {
     writer.write(strings_);
     format::in_chunks(symbols_, [&](const format::Payload& payload) { writer.write(payload); });
     for (const auto& [path, file] : shown_.files) {
-      format::SourceFile source = sources.keep_host_lines(
-          path, file.lines, {.program_time = file.built, .run_start = run_start});
+      format::SourceFile source{.problem = "the file lies inside the program's container"};
+      // A binary's sources are named as its compiler saw them, wherever it runs.
+      if (file.built != 0 || !path.starts_with('/') || own_.shares(path))
+        source = sources.keep_host_lines(path, file.lines,
+                                         {.program_time = file.built, .run_start = run_start});
       source.path = intern(path);
       writer.write(source);
     }
     const auto name_of = [](const std::string& path) { return path.substr(path.rfind('/') + 1); };
     if (!shown_.changed.empty()) {
-      writer.write(format::Notice{"binary-changed",
-                                  name_of(shown_.changed) +
-                                      " was replaced or removed during the run, so its stacks have "
-                                      "offsets in place of names and lines."});
+      writer.write(format::Notice{
+          "binary-changed",
+          name_of(shown_.changed) +
+              (own_.shares(shown_.changed) ? " was written or removed during the run"
+                                           : " lies inside the program's container") +
+              ", so its stacks have offsets in place of names and lines."});
     } else if (!shown_.without_lines.empty() && shown_.files.empty()) {
       writer.write(format::Notice{
           "no-host-lines",
@@ -62,7 +67,7 @@ class HostNames {
   }
 
   const NamedBinaries& binaries_;
-  const std::uint64_t start_;
+  const RecordedStacks& own_;
   ShownLines shown_;
   std::set<const Symbol*> named_;
   std::vector<format::SymbolRecord> symbols_;
@@ -72,16 +77,16 @@ class HostNames {
 
 }  // namespace
 
-void write_host_names(const PartsReader& read, const inject::Settings& settings,
-                      SourceExtent extent, std::uint64_t run_start) {
-  const std::map<format::PartId, RecordedStacks> parts = read_stacks(read);
+void write_host_names(const std::map<format::PartId, RecordedStacks>& parts,
+                      const inject::Settings& settings, SourceExtent extent,
+                      std::uint64_t run_start) {
   NamedBinaries binaries = name_addresses(parts);
   name_compiled_lines(parts, run_start, binaries);
   std::map<format::PartId, HostNames> processes;
   for (const auto& [id, part] : parts) {
     const auto own = parts.find(part.process);
     if (own != parts.end() && !part.frames.empty())
-      processes.try_emplace(part.process, binaries, own->second.start).first->second.add(part);
+      processes.try_emplace(part.process, binaries, own->second).first->second.add(part);
   }
   for (auto& [process, names] : processes) {
     format::PartWriter writer(settings.trace, settings.run, format::PartRole::kSamples,

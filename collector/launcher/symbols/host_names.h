@@ -10,7 +10,8 @@ namespace gprof::launcher {
 
 // Writes one finished part for each process that has frames. `run_start` is in nanoseconds since
 // the epoch. Call it in a process of its own: a damaged binary could crash libdw.
-void write_host_names(const PartsReader& read, const inject::Settings& settings,
-                      SourceExtent extent, std::uint64_t run_start);
+void write_host_names(const std::map<format::PartId, RecordedStacks>& parts,
+                      const inject::Settings& settings, SourceExtent extent,
+                      std::uint64_t run_start);
 
 }  // namespace gprof::launcher

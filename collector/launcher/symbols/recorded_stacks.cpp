@@ -57,12 +57,19 @@ const std::string& RecordedStacks::text(format::StringId id) const {
   return found == strings.end() ? none : found->second;
 }
 
-std::map<format::PartId, RecordedStacks> read_stacks(const PartsReader& read) {
+std::map<format::PartId, RecordedStacks> read_stacks(const PartsReader& read,
+                                                     const MountsOfProcesses& mounts) {
   using std::vector;
   std::map<format::PartId, RecordedStacks> parts;
   gather_kinds<format::ProcessInfo, format::HostInfo, format::Strings, vector<format::FrameRecord>,
                vector<format::StackRecord>, vector<format::NodeStackRecord>,
                vector<format::SampleRecord>, vector<format::PoolRecord>>(read, parts);
+  for (auto& [id, part] : parts) {
+    if (const auto own = parts.find(part.process); own != parts.end())
+      part.start = own->second.start;
+    if (const auto own = mounts.find(part.process); own != mounts.end())
+      part.mounts = own->second.get();
+  }
   return parts;
 }
 

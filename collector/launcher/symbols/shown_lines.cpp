@@ -41,8 +41,7 @@ struct StackSoFar {
 
 }  // namespace
 
-void ShownLines::add(const RecordedStacks& part, const NamedBinaries& binaries,
-                     std::uint64_t start) {
+void ShownLines::add(const RecordedStacks& part, const NamedBinaries& binaries) {
   std::map<format::StringId, bool> users_files;
   std::vector<StackSoFar> stacks;
   for (const auto& [frame, ends_a_stack] : part.frames) {
@@ -53,7 +52,7 @@ void ShownLines::add(const RecordedStacks& part, const NamedBinaries& binaries,
     const auto [is_users, is_new] = users_files.try_emplace(frame.file);
     if (is_new) is_users->second = format::is_users_file(path);
 
-    const std::span<const Symbol> symbols = symbols_of(frame, path, binaries, start);
+    const std::span<const Symbol> symbols = symbols_of(frame, part, binaries);
     if (frame.kind == format::FrameKind::kPython) {
       if (!symbols.empty()) stack = {.innermost = {&symbols.back().file, symbols.back().line}};
       if (is_users->second) stack = {.innermost = {&path, frame.line}};
@@ -61,7 +60,7 @@ void ShownLines::add(const RecordedStacks& part, const NamedBinaries& binaries,
       const NamedBinary& binary = binaries.at(path);
       for (const Symbol& symbol : symbols) stack.enter(path, binary, symbol);
       if (symbols.empty() && !stack.is_in_archive)
-        (binary.file.is_as_at(start) ? stack.unlined : stack.changed) = &path;
+        (is_what_ran(binary, path, part) ? stack.unlined : stack.changed) = &path;
     }
     stacks.push_back(stack);
     if (!ends_a_stack) continue;

@@ -20,8 +20,7 @@ struct ShownLines {
   std::string without_lines;
   std::string changed;
 
-  // `start` is that of the part's process.
-  void add(const RecordedStacks& part, const NamedBinaries& binaries, std::uint64_t start);
+  void add(const RecordedStacks& part, const NamedBinaries& binaries);
 };
 
 }  // namespace gprof::launcher
