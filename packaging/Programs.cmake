@@ -90,6 +90,11 @@ install(FILES ../kernels-under-test/tour.cu ../kernels-under-test/transpose.cu
               ../kernels-under-test/example.cuh ../kernels-under-test/gallery.cuh
         DESTINATION ${CMAKE_INSTALL_DOCDIR}/kernels-under-test COMPONENT tools)
 gprof_install_notices(${CMAKE_INSTALL_DOCDIR} tools)
+# libdw's licence asks for its own text and the GPL's, to which its notice only points.
+if(GPROF_PORTABLE AND TARGET gprof-collect)
+  install(FILES /usr/share/common-licenses/LGPL-3 /usr/share/common-licenses/GPL-3 OPTIONAL
+          DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party COMPONENT tools)
+endif()
 
 if(TARGET gprof-gui)
   gprof_install_program(gprof-gui gui)

@@ -79,7 +79,7 @@ def test_each_library_that_is_linked_in_has_its_notice(prefix):
         pytest.skip("needs Debian's notices")
     folder = prefix / "share/doc/gprof-cuda"
     notices = " ".join(each.name for each in (folder / "third-party").iterdir())
-    for library in "ICU", "libiberty", "RapidJSON", "SQLite", "utf8proc", "zlib", "zstd":
+    for library in "ICU", "libdw", "libiberty", "RapidJSON", "SQLite", "utf8proc", "zlib", "zstd":
         assert library in (folder / "copyright").read_text()
         assert library.lower() in notices
 
