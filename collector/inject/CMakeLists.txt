@@ -5,6 +5,7 @@ target_link_libraries(gprof_settings PUBLIC gprof_store)
 add_library(gprof_collector STATIC
   capture_control.cpp
   driver_calls.cpp
+  graph_nodes.cpp
   kernel_launch.cpp
   nccl_calls.cpp
   program_state.cpp
@@ -36,7 +37,6 @@ add_library(gprof_collector STATIC
   stacks/imports.cpp
   stacks/known_calls.cpp
   stacks/loaded_binary.cpp
-  stacks/node_stacks.cpp
   stacks/pool_book.cpp
   stacks/python_stacks.cpp
   stacks/stack_taker.cpp
@@ -47,6 +47,7 @@ add_library(gprof_collector STATIC
   trace/activity_translator.cpp
   trace/cache_requests.cpp
   trace/code_facts.cpp
+  trace/copy_sizes.cpp
   trace/cupti_records.cpp
   trace/end_markers.cpp
   trace/held_work.cpp

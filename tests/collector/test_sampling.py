@@ -19,10 +19,10 @@ from pathlib import Path
 import pytest
 
 from chunks import stored_bytes
+from profiling import PYTHONS
 from samples import samples_in
 
 PROGRAMS = Path(__file__).parent / "python"
-PYTHONS = [sys.executable, *filter(None, os.environ.get("GPROF_TEST_PYTHONS", "").split(":"))]
 PROCESS_VM_READV, PERF_EVENT_OPEN = 310, 298
 Phase = namedtuple("Phase", "name line start end thread")
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")

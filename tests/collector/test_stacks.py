@@ -21,6 +21,7 @@ from guest_stacks import (
     traced,
 )
 from marks import needs, quick, stand_in
+from profiling import PYTHONS
 
 HERE = Path(__file__).parent
 STAND_IN_TORCH = HERE / "programs/stand_in_torch.py"
@@ -80,6 +81,13 @@ def test_a_changed_node_is_at_the_line_that_last_set_it(gprof):
         assert lines[str(size)] in native_lines(guest.stack_of(memset)[-1])
 
 
+@quick
+@pytest.mark.parametrize("options", [[], ["--no-stacks"]])
+def test_an_updated_copy_has_its_new_size(gprof, options):
+    report = gprof.scenario("resizes_a_copy", "--mode", "trace", *options).report
+    assert sum(report.totals("copies", "bytes").values()) == 4 + 40 + 400
+
+
 def test_a_coroutines_stack_is_not_read(gprof):
     _, guest = traced(gprof, gprof.program("launches_from_a_coroutine"))
     assert {grid: bool(stack) for grid, stack in guest.by_grid().items()} == {1: False, 2: True}
@@ -99,8 +107,11 @@ def test_the_tree_of_stacks_is_bounded(gprof):
     assert "too-many-stacks" in run.report.notices()
 
 
-def test_python_frames_are_those_that_python_finds(gprof):
-    printed, guest = in_python(gprof, HERE / "programs/python_calls.py")
+@pytest.mark.parametrize("python", PYTHONS)
+def test_python_frames_are_those_that_python_finds(gprof, python):
+    printed, guest = traced(
+        gprof, [python, "-B", HERE / "programs/python_calls.py", gprof.test_bin]
+    )
     found = guest.by_grid()
     assert {str(grid): places(stack)[:-1] for grid, stack in found.items()} == json.loads(printed)
     modules = [names(found[grid], "module") for grid in range(1, 7)]

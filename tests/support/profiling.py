@@ -13,6 +13,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 RECORDINGS = SOURCE / "tests/recordings"
 PROGRAMS = SOURCE / "tests/gpu/programs"
+PYTHONS = [sys.executable, *filter(None, os.environ.get("GPROF_TEST_PYTHONS", "").split(":"))]
 HANG_SECONDS = 120
 TRAFFIC = [
     *(

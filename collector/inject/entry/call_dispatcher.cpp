@@ -59,8 +59,13 @@ format::SyncKind sync_kind(CallKind kind) {
 }  // namespace
 
 CallDispatcher::CallDispatcher(Session& session, Tracer& tracer, ProgramState& program,
-                               Capturer* capturer, HostStacks* stacks)
-    : session_(session), tracer_(tracer), program_(program), capturer_(capturer), stacks_(stacks) {}
+                               GraphNodes& nodes, Capturer* capturer, HostStacks* stacks)
+    : session_(session),
+      tracer_(tracer),
+      program_(program),
+      nodes_(nodes),
+      capturer_(capturer),
+      stacks_(stacks) {}
 
 void CallDispatcher::listen(CUpti_SubscriberHandle subscriber) {
   calls_.resize(kMaxCallbackId);
@@ -112,7 +117,7 @@ void CallDispatcher::begin(const DriverCall& call, const CUpti_CallbackData& dat
     note_cache_request(call, data);
     // Each of these has the graph second.
     if (call.kind == kInstantiateGraph) {
-      if (stacks_ != nullptr) NodeStacks::instantiation_begins();
+      GraphNodes::instantiation_begins();
       tracer_.instantiating(parameters_of<std::array<CUgraph, 2>>(data)[1]);
     }
     current.gets_marker = is_on_record() && tracer_.end_markers().awaits(call, data);
@@ -146,10 +151,8 @@ void CallDispatcher::end(const KnownCall& known, const CUpti_CallbackData& data)
     }
     if (call.kind == kAllocateManaged) tracer_.managed_memory_allocated();
   });
-  if (stacks_ != nullptr && call.kind == kInstantiateGraph) {
-    guarded([&] { stacks_->nodes().instantiation_ended(data, result == CUDA_SUCCESS); });
-  } else if (stacks_ != nullptr && call.kind == kChangeGraph && result == CUDA_SUCCESS) {
-    guarded([&] { stacks_->graph_changed(call, data); });
+  if (call.kind == kInstantiateGraph || call.kind == kChangeGraph) {
+    guarded([&] { follow_graph(call, data, result); });
   }
   guarded([&] { tracer_.held_work().call_ended(call, data, result); });
   if (capturer_ != nullptr && !current.captured) {
@@ -159,6 +162,22 @@ void CallDispatcher::end(const KnownCall& known, const CUpti_CallbackData& data)
     guarded([&] { session_.capture().profiler_started(call.kind == kProfilerStart); });
   }
   if (current.exiting && call.submits_work()) session_.recorder().flush_for_exit();
+}
+
+void CallDispatcher::follow_graph(const DriverCall& call, const CUpti_CallbackData& data,
+                                  CUresult result) {
+  constexpr std::uint64_t kShortestRecordedNs = 20'000;
+  const std::uint64_t start = now();
+  const bool has_succeeded = result == CUDA_SUCCESS && !session_.capture().has_ended();
+  if (call.kind == kInstantiateGraph) {
+    nodes_.instantiation_ended(data, has_succeeded);
+  } else if (has_succeeded) {
+    const bool needs_stack = stacks_ != nullptr && call.name.ends_with("NodeSetParams");
+    nodes_.changed(call, data, needs_stack ? stacks_->whole_stack() : 0);
+  }
+  if (now() - start >= kShortestRecordedNs && session_.capture().on()) {
+    session_.recorder().add_overhead(format::OverheadKind::kTracing, start);
+  }
 }
 
 bool CallDispatcher::is_captured(const DriverCall& call, const CUpti_CallbackData& data) const {

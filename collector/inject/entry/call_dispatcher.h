@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "collector/inject/capture/capturer.h"
+#include "collector/inject/graph_nodes.h"
 #include "collector/inject/stacks/host_stacks.h"
 #include "collector/inject/trace/tracer.h"
 
@@ -12,8 +13,8 @@ namespace gprof::inject {
 class CallDispatcher {
  public:
   // `capturer` and `stacks` may be null.
-  CallDispatcher(Session& session, Tracer& tracer, ProgramState& program, Capturer* capturer,
-                 HostStacks* stacks);
+  CallDispatcher(Session& session, Tracer& tracer, ProgramState& program, GraphNodes& nodes,
+                 Capturer* capturer, HostStacks* stacks);
 
   // Throws cuda::Error.
   void listen(CUpti_SubscriberHandle subscriber);
@@ -33,11 +34,13 @@ class CallDispatcher {
   void end(const KnownCall& known, const CUpti_CallbackData& data) noexcept;
   [[nodiscard]] bool is_captured(const DriverCall& call, const CUpti_CallbackData& data) const;
   void note_cache_request(const DriverCall& call, const CUpti_CallbackData& data);
+  void follow_graph(const DriverCall& call, const CUpti_CallbackData& data, CUresult result);
   void record(const KnownCall& known, const CUpti_CallbackData& data, CUresult result);
 
   Session& session_;
   Tracer& tracer_;
   ProgramState& program_;
+  GraphNodes& nodes_;
   Capturer* capturer_;
   HostStacks* stacks_;
   std::vector<KnownCall> calls_;  // by callback id

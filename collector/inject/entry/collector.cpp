@@ -52,9 +52,10 @@ Collector::Collector(Session& session, const std::string& cupti)
     : session_(session),
       program_(session.recorder()),
       tracer_(session, program_),
+      nodes_(session.recorder(), tracer_.translator().copy_sizes()),
       capturer_(Capturer::if_wanted(session, tracer_, program_, cupti)),
       stacks_(session.settings().takes_stacks ? new HostStacks(session) : nullptr),
-      dispatcher_(session, tracer_, program_, capturer_.get(), stacks_) {}
+      dispatcher_(session, tracer_, program_, nodes_, capturer_.get(), stacks_) {}
 
 void Collector::connect() {
   CUpti_SubscriberHandle subscriber = nullptr;
@@ -68,11 +69,9 @@ void Collector::connect() {
   listen_to(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
   listen_to(CUPTI_CBID_RESOURCE_MODULE_LOADED);
   if (capturer_) listen_to(CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
-  if (stacks_ != nullptr) {
-    listen_to(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED);
-    listen_to(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED);
-    listen_to(CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING);
-  }
+  listen_to(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED);
+  listen_to(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED);
+  listen_to(CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING);
   api().cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
   dispatcher_.listen(subscriber);
   session_.attach(*this, program_);
@@ -101,6 +100,7 @@ void Collector::resource_changed(CUpti_CallbackId id, const CUpti_ResourceData& 
   const auto module = [&] {
     return static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
   };
+  const auto graph = [&] { return static_cast<const CUpti_GraphData*>(data.resourceDescriptor); };
   switch (id) {
     case CUPTI_CBID_RESOURCE_CU_INIT_FINISHED:
       return tracer_.trace_unified_memory();
@@ -121,10 +121,11 @@ void Collector::resource_changed(CUpti_CallbackId id, const CUpti_ResourceData& 
     case CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
       return capturer_->module_unloading(module()->moduleId);
     case CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED:
+      return nodes_.made(graph()->node, stacks_ != nullptr ? stacks_->whole_stack() : 0);
     case CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED:
+      return nodes_.cloned(graph()->node, graph()->originalNode);
     case CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING:
-      return stacks_->graph_node_changed(
-          id, *static_cast<const CUpti_GraphData*>(data.resourceDescriptor));
+      return nodes_.destroying(graph()->node);
     default:
       return;
   }

@@ -28,6 +28,7 @@ class Collector final : Recorder::Source {
   Session& session_;
   ProgramState program_;
   Tracer tracer_;
+  GraphNodes nodes_;
   const std::unique_ptr<Capturer> capturer_;
   HostStacks* const stacks_;  // or null
   CallDispatcher dispatcher_;

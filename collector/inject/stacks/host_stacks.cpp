@@ -24,10 +24,7 @@ std::atomic<HostStacks*> latest_stacks = nullptr;
 }  // namespace
 
 HostStacks::HostStacks(Session& session)
-    : session_(session),
-      taker_(session.recorder(), *this),
-      pool_(session.recorder()),
-      nodes_(session.recorder()) {
+    : session_(session), taker_(session.recorder(), *this), pool_(session.recorder()) {
   latest_stacks = this;
   taker_.interpreter().before_freeing_threads(wait_for_readers);
   is_constructed_ = true;
@@ -92,17 +89,6 @@ FrameId HostStacks::whole_stack() {
   if (session_.capture().has_ended()) return 0;
   const std::lock_guard lock(mutex_);
   return taker_.whole();
-}
-
-void HostStacks::graph_node_changed(CUpti_CallbackId event, const CUpti_GraphData& data) {
-  if (event == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) return nodes_.made(data.node, whole_stack());
-  if (event == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED)
-    return nodes_.cloned(data.node, data.originalNode);
-  nodes_.destroying(data.node);
-}
-
-void HostStacks::graph_changed(const DriverCall& call, const CUpti_CallbackData& data) {
-  nodes_.changed(call, data, call.name.ends_with("NodeSetParams") ? whole_stack() : 0);
 }
 
 // It fails if a thread that has a mutex has been stopped, or is exiting from a signal handler.

@@ -7,7 +7,6 @@
 #include "collector/inject/kernel_launch.h"
 #include "collector/inject/session.h"
 #include "collector/inject/stacks/brief_lock.h"
-#include "collector/inject/stacks/node_stacks.h"
 #include "collector/inject/stacks/pool_book.h"
 #include "collector/inject/stacks/stack_taker.h"
 #include "collector/inject/trace/code_facts.h"
@@ -33,9 +32,8 @@ class HostStacks final : TorchListener {
   // For the module that is being loaded on this thread.
   CodeSource source_of_module();
 
-  void graph_node_changed(CUpti_CallbackId event, const CUpti_GraphData& data);
-  void graph_changed(const DriverCall& call, const CUpti_CallbackData& data);
-  NodeStacks& nodes() { return nodes_; }
+  // For a graph's node that this thread is making or setting.
+  FrameId whole_stack();
 
   // These are for the recorder's thread.
   void poll();
@@ -51,7 +49,6 @@ class HostStacks final : TorchListener {
   [[nodiscard]] bool may_work() const;
   template <class Work>
   void for_torch(const Work& work) noexcept;
-  FrameId whole_stack();
   std::unique_lock<BriefLock> update_pool();
 
   Session& session_;
@@ -66,7 +63,6 @@ class HostStacks final : TorchListener {
   BriefLock pool_mutex_;  // taken before the other
   PoolChanges spare_changes_;
   PoolBook pool_;
-  NodeStacks nodes_;
 };
 
 }  // namespace gprof::inject

@@ -131,6 +131,11 @@ void ActivityTranslator::add_transfer(const Record& record) {
   recorder_.add(record);
 }
 
+void ActivityTranslator::add_copy(format::CopyRecord copy) {
+  copy_sizes_.correct(copy);
+  add_transfer(copy);
+}
+
 void ActivityTranslator::translate(const CUpti_Activity& activity) {
   switch (activity.kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
@@ -139,9 +144,9 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
       return translate_whole_graph(activity);
     case CUPTI_ACTIVITY_KIND_MEMCPY:
       if (is_hidden(hidden_streams_, as<CuptiCopy>(activity).streamId)) return;
-      return add_transfer(copy_of(as<CuptiCopy>(activity)));
+      return add_copy(copy_of(as<CuptiCopy>(activity)));
     case CUPTI_ACTIVITY_KIND_MEMCPY2:
-      return add_transfer(copy_of(as<CUpti_ActivityMemcpyPtoP4>(activity)));
+      return add_copy(copy_of(as<CUpti_ActivityMemcpyPtoP4>(activity)));
     case CUPTI_ACTIVITY_KIND_MEMSET:
       return translate_memset(activity);
     case CUPTI_ACTIVITY_KIND_MEMORY2:

@@ -10,6 +10,7 @@
 #include "collector/inject/recorder.h"
 #include "collector/inject/trace/cache_requests.h"
 #include "collector/inject/trace/code_facts.h"
+#include "collector/inject/trace/copy_sizes.h"
 #include "collector/inject/trace/cupti_records.h"
 #include "collector/inject/trace/launch_times.h"
 #include "collector/inject/trace/launched_work.h"
@@ -44,6 +45,7 @@ class ActivityTranslator {
   LaunchedWork& launched_work() { return launched_work_; }
   CodeFacts& code_facts() { return code_facts_; }
   CacheRequests& cache_requests() { return cache_requests_; }
+  CopySizes& copy_sizes() { return copy_sizes_; }
 
   // Outside graphs.
   [[nodiscard]] std::uint64_t kernels_seen() const { return kernels_seen_; }
@@ -55,6 +57,7 @@ class ActivityTranslator {
   void note_times(const Record& record);
   void add_kernel(format::KernelRecord record, format::LaunchShape shape, std::string_view name);
   void translate_whole_graph(const CUpti_Activity& activity);
+  void add_copy(format::CopyRecord copy);
   void translate_memset(const CUpti_Activity& activity);
   template <class Record>
   void add_transfer(const Record& record);
@@ -66,6 +69,7 @@ class ActivityTranslator {
   LaunchTimes& times_;
   CacheRequests cache_requests_;
   CodeFacts code_facts_;
+  CopySizes copy_sizes_;
   LaunchedWork launched_work_;
   std::unordered_map<std::string, std::uint32_t> shapes_;  // ids, by the shape's bytes
   std::string shape_bytes_;

@@ -157,6 +157,26 @@ SCENARIO(changes_nodes) {
   check(cuStreamSynchronize(stream));
 }
 
+SCENARIO(resizes_a_copy) {
+  start_cuda();
+  CUstream stream = new_stream();
+  const CUdeviceptr values = zeros();
+  const auto copying = [&](std::size_t bytes) {
+    return capture(stream, [&] {
+      launch("empty", {1, 1, stream});
+      check(cuMemcpyDtoDAsync(values, values + 2048, bytes, stream));
+    });
+  };
+  CUgraphExec executable = instantiate(copying(4));
+  check(cuGraphLaunch(executable, stream));
+  for (const std::size_t bytes : {40, 400}) {
+    CUgraphExecUpdateResultInfo outcome{};
+    check(cuGraphExecUpdate(executable, copying(bytes), &outcome));
+    check(cuGraphLaunch(executable, stream));
+  }
+  check(cuStreamSynchronize(stream));
+}
+
 // The bits of `way` choose the outermost frames, so that no two ways share the inner ones.
 template <int Bit>
 [[gnu::noinline]] void branch(int depth, unsigned way) {

@@ -111,7 +111,12 @@ CUresult cuGraphExecUpdate(CUgraphExec executable, CUgraph graph, CUgraphExecUpd
   return driver_call("cuGraphExecUpdate_v2", &parameters, [&](Lock&) {
     if (graph_of(executable).nodes.size() != graph_of(graph).nodes.size())
       return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
-    graph_of(executable).nodes = graph_of(graph).nodes;
+    auto old = graph_of(executable).nodes.begin();
+    for (Work work : graph_of(graph).nodes) {
+      // Trap: a copy's records keep its first size.
+      if (work.kind == CUPTI_ACTIVITY_KIND_MEMCPY) work.bytes = old->bytes;
+      *old++ = std::move(work);
+    }
     return CUDA_SUCCESS;
   });
 }

@@ -1,4 +1,4 @@
-#include "collector/inject/stacks/node_stacks.h"
+#include "collector/inject/graph_nodes.h"
 
 #include <algorithm>
 #include <array>
@@ -29,24 +29,39 @@ std::uint64_t id_of_node(CUgraphNode node) {
   return id;
 }
 
+std::uint64_t bytes_of_copy(const CUDA_MEMCPY3D& copy) {
+  return copy.WidthInBytes * std::max<std::size_t>(copy.Height, 1) *
+         std::max<std::size_t>(copy.Depth, 1);
+}
+
+// 0 if it is no copy.
+std::uint64_t bytes_of_node(CUgraphNode node) {
+  CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+  cuda::api().cuGraphNodeGetType(node, &type);
+  if (type != CU_GRAPH_NODE_TYPE_MEMCPY) return 0;
+  CUDA_MEMCPY3D copy{};
+  const bool is_known = cuda::api().cuGraphMemcpyNodeGetParams(node, &copy) == CUDA_SUCCESS;
+  return is_known ? bytes_of_copy(copy) : CopySizes::kUnknown;
+}
+
 format::NodeStackRecord node_record(std::uint64_t id, FrameId frame, std::uint32_t call = 0) {
   return {static_cast<std::uint32_t>(id >> 32), static_cast<std::uint32_t>(id), frame, call};
 }
 
 }  // namespace
 
-FrameId NodeStacks::frame_of(std::uint64_t id) {
+FrameId GraphNodes::frame_of(std::uint64_t id) {
   const FrameId* known = frames_.find(hash_of(id));
   return known != nullptr ? *known : 0;
 }
 
-void NodeStacks::made(CUgraphNode node, FrameId frame) {
+void GraphNodes::made(CUgraphNode node, FrameId frame) {
   const std::uint64_t id = id_of_node(node);
   const std::lock_guard lock(mutex_);
   frames_.set(hash_of(id), frame);
 }
 
-void NodeStacks::cloned(CUgraphNode node, CUgraphNode original) {
+void GraphNodes::cloned(CUgraphNode node, CUgraphNode original) {
   ClonedNode clone{id_of_node(node), id_of_node(original)};
   const std::lock_guard lock(mutex_);
   clone.frame = frame_of(clone.original);
@@ -57,7 +72,7 @@ void NodeStacks::cloned(CUgraphNode node, CUgraphNode original) {
   (*cloned_nodes)[node] = clone;
 }
 
-void NodeStacks::destroying(CUgraphNode node) {
+void GraphNodes::destroying(CUgraphNode node) {
   if (cloned_nodes != nullptr) {
     // It is kept under a key that no node has, since another may get its address.
     if (auto entry = cloned_nodes->extract(node)) {
@@ -71,16 +86,16 @@ void NodeStacks::destroying(CUgraphNode node) {
   frames_.erase(hash_of(id));
 }
 
-void NodeStacks::instantiation_begins() {
+void GraphNodes::instantiation_begins() {
   cloned_nodes = new ClonedNodes;
 }
 
-void NodeStacks::instantiation_ended(const CUpti_CallbackData& data, bool has_succeeded) {
+void GraphNodes::instantiation_ended(const CUpti_CallbackData& data, bool has_succeeded) {
   const std::unique_ptr<ClonedNodes> clones(std::exchange(cloned_nodes, nullptr));
   if (!clones || !has_succeeded) return;
   // Each of these calls begins like this one.
   const auto& call = parameters_of<cuGraphInstantiateWithFlags_params>(data);
-  Executable executable{.layout = layout_of(call.hGraph)};
+  Executable executable{.layout = layout_of(call.hGraph, /*may_have_copies=*/true)};
   const auto is_nested = [&](const auto& entry) {
     return (entry.second.original & ~kNumberOfNode) != executable.layout.graph;
   };
@@ -91,19 +106,30 @@ void NodeStacks::instantiation_ended(const CUpti_CallbackData& data, bool has_su
     const std::uint64_t id =
         has_new_ids && !clone.is_destroyed ? id_of_node(entry.first) : clone.first_id;
     if (id != clone.first_id && clone.frame != 0) recorder_.add(node_record(id, clone.frame));
-    executable.nodes[clone.original] = {clone.first_id, id, clone.frame, is_nested(entry)};
+    executable.nodes[clone.original] = {clone.first_id, id, clone.frame, 0, is_nested(entry)};
+  }
+  for (const auto& [number, bytes] : executable.layout.copies) {
+    const auto copy = executable.nodes.find(executable.layout.graph | number);
+    if (copy != executable.nodes.end()) copy->second.bytes = bytes;
   }
   const std::lock_guard lock(mutex_);
   executables_[*call.phGraphExec] = std::move(executable);
 }
 
-NodeStacks::Layout NodeStacks::layout_of(CUgraph graph) {
+GraphNodes::Layout GraphNodes::layout_of(CUgraph graph, bool may_have_copies) {
   using cuda::api;
   std::size_t count = 0;
   if (api().cuGraphGetNodes(graph, nullptr, &count) != CUDA_SUCCESS || count == 0) return {};
   std::vector<CUgraphNode> nodes(count);
   if (api().cuGraphGetNodes(graph, nodes.data(), &count) != CUDA_SUCCESS) return {};
   Layout layout{id_of_node(nodes.front()) & ~kNumberOfNode};
+  std::uint64_t hash = 0;
+  for (CUgraphNode node : nodes) {
+    const std::uint64_t number = id_of_node(node) & kNumberOfNode;
+    hash += hash_of(number);
+    if (const std::uint64_t bytes = may_have_copies ? bytes_of_node(node) : 0)
+      layout.copies[number] = bytes;
+  }
   if (api().cuGraphGetEdges_v2(graph, nullptr, nullptr, nullptr, &count) != CUDA_SUCCESS)
     return layout;
   std::vector<CUgraphNode> ends(2 * count);
@@ -112,13 +138,13 @@ NodeStacks::Layout NodeStacks::layout_of(CUgraph graph) {
                                             &count) != CUDA_SUCCESS) {
     return layout;
   }
-  for (CUgraphNode node : nodes) layout.hash += hash_of(id_of_node(node) & kNumberOfNode);
+  layout.hash = hash;
   for (CUgraphNode end : ends)
     layout.hash = hash_with(layout.hash, id_of_node(end) & kNumberOfNode);
   return layout;
 }
 
-void NodeStacks::changed(const DriverCall& call, const CUpti_CallbackData& data, FrameId frame) {
+void GraphNodes::changed(const DriverCall& call, const CUpti_CallbackData& data, FrameId frame) {
   if (call.name == "cuGraphExecUpdate") return update(data);
   if (call.name == "cuGraphExecDestroy") {
     const std::lock_guard lock(mutex_);
@@ -131,7 +157,7 @@ void NodeStacks::changed(const DriverCall& call, const CUpti_CallbackData& data,
 }
 
 // If the record is dropped, the old stack must still end here.
-void NodeStacks::set(Node& node, FrameId frame, std::uint32_t correlation) {
+void GraphNodes::set(Node& node, FrameId frame, std::uint32_t correlation) {
   if (frame == node.frame) return;
   const std::array both = {node_record(node.id, frame, correlation),
                            node_record(node.first_id, frame, correlation)};
@@ -146,37 +172,58 @@ void NodeStacks::set(Node& node, FrameId frame, std::uint32_t correlation) {
   node.frame = frame;
 }
 
-void NodeStacks::update(const CUpti_CallbackData& data) {
+void GraphNodes::resize(Node& node, std::uint64_t bytes, std::uint32_t correlation) {
+  if (std::exchange(node.bytes, bytes) == bytes) return;
+  sizes_.changed(node.id, correlation, bytes);
+  if (node.first_id != node.id) sizes_.changed(node.first_id, correlation, bytes);
+}
+
+void GraphNodes::update(const CUpti_CallbackData& data) {
   const auto& call = parameters_of<cuGraphExecUpdate_v2_params>(data);
-  const Layout layout = layout_of(call.hGraph);
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   const auto known = executables_.find(call.hGraphExec);
   if (known == executables_.end()) return;
-  const bool is_alike = layout.hash != 0 && layout.hash == known->second.layout.hash;
-  for (auto& [original, node] : known->second.nodes) {
+  Executable& executable = known->second;  // it stays: the program's call is not over
+  lock.unlock();
+  const Layout layout = layout_of(call.hGraph, !executable.layout.copies.empty());
+  lock.lock();
+  const bool is_alike = layout.hash != 0 && layout.hash == executable.layout.hash;
+  for (auto& [original, node] : executable.nodes) {
+    const std::uint64_t number = original & kNumberOfNode;
     const bool is_paired = is_alike && !node.is_nested;
-    set(node, is_paired ? frame_of(layout.graph | (original & kNumberOfNode)) : 0,
-        data.correlationId);
+    set(node, is_paired ? frame_of(layout.graph | number) : 0, data.correlationId);
+    if (node.bytes == 0 && !node.is_nested) continue;
+    const auto copy = is_paired ? layout.copies.find(number) : layout.copies.end();
+    resize(node, copy != layout.copies.end() ? copy->second : CopySizes::kUnknown,
+           data.correlationId);
   }
 }
 
 // Each of these calls begins with the executable graph, and a node of the one that it was made of.
-void NodeStacks::set_one(const DriverCall& call, const CUpti_CallbackData& data, FrameId frame) {
+void GraphNodes::set_one(const DriverCall& call, const CUpti_CallbackData& data, FrameId frame) {
   const auto& words = parameters_of<std::array<void*, 3>>(data);
   const std::uint64_t original = id_of_node(static_cast<CUgraphNode>(words[1]));
-  const bool sets_child =
-      call.name == "cuGraphExecChildGraphNodeSetParams" ||
-      (call.name == "cuGraphExecNodeSetParams" &&
-       static_cast<const CUgraphNodeParams*>(words[2])->type == CU_GRAPH_NODE_TYPE_GRAPH);
+  const auto* any =
+      call.name == "cuGraphExecNodeSetParams" ? static_cast<CUgraphNodeParams*>(words[2]) : nullptr;
+  const bool sets_child = call.name == "cuGraphExecChildGraphNodeSetParams" ||
+                          (any != nullptr && any->type == CU_GRAPH_NODE_TYPE_GRAPH);
+  const CUDA_MEMCPY3D* copy = nullptr;
+  if (call.name == "cuGraphExecMemcpyNodeSetParams") copy = static_cast<CUDA_MEMCPY3D*>(words[2]);
+  if (any != nullptr && any->type == CU_GRAPH_NODE_TYPE_MEMCPY) copy = &any->memcpy.copyParams;
   const std::lock_guard lock(mutex_);
   const auto known = executables_.find(static_cast<CUgraphExec>(words[0]));
   if (known == executables_.end()) return;
   auto& nodes = known->second.nodes;
   const auto named = nodes.find(original);
-  if (named != nodes.end() && !sets_child) return set(named->second, frame, data.correlationId);
+  if (named != nodes.end() && !sets_child) {
+    if (copy != nullptr) resize(named->second, bytes_of_copy(*copy), data.correlationId);
+    return set(named->second, frame, data.correlationId);
+  }
   // Which of them have changed is unknown.
   for (auto& [unused, node] : nodes) {
-    if (node.is_nested || !sets_child) set(node, 0, data.correlationId);
+    if (sets_child && !node.is_nested) continue;
+    set(node, 0, data.correlationId);
+    if (sets_child || copy != nullptr) resize(node, CopySizes::kUnknown, data.correlationId);
   }
 }
 
