@@ -6,6 +6,7 @@ add_library(gprof_cubin STATIC
   instruction_traits.cpp
   kernel_resources.cpp
   line_table.cpp
+  operations.cpp
   probes.cpp
   unusual_kernels.cpp
   sass_scanner.cpp)

@@ -12,6 +12,7 @@ add_library(gprof_cuda STATIC
   device.cpp
   drain.cpp
   find_cupti.cpp
+  further_groups.cpp
   metric_formula.cpp
   metric_group.cpp
   own_kernels.cpp

@@ -7,9 +7,6 @@
 namespace gprof::cuda {
 namespace {
 
-// That takes user replay, under which CUPTI 12 makes more ranges than there were kernels, or none.
-constexpr std::size_t kMostKernelsInOneStart = 64;
-
 // Asking takes some 5 ms.
 std::size_t image_bytes(CUpti_RangeProfiler_Object* profiler, const MetricGroup& group,
                         std::size_t ranges) {
@@ -26,11 +23,11 @@ std::size_t image_bytes(CUpti_RangeProfiler_Object* profiler, const MetricGroup&
 
 }  // namespace
 
-CounterSession::CounterSession(CUcontext context, MetricGroup group, bool shares_starts)
+// Several kernels in one start take user replay, under which CUPTI 12 makes more ranges than there
+// were kernels, or none.
+CounterSession::CounterSession(CUcontext context, MetricGroup group, std::size_t most_kernels)
     : group_(std::move(group)),
-      most_kernels_(shares_starts && group_.passes() == 1 && !cupti_is_of_cuda_12()
-                        ? kMostKernelsInOneStart
-                        : 1) {
+      most_kernels_(cupti_is_of_cuda_12() ? 1 : std::max<std::size_t>(most_kernels, 1)) {
   GPROF_PARAMS(CUpti_RangeProfiler_Enable_Params, enable);
   enable.ctx = context;
   api().cuptiRangeProfilerEnable.checked(&enable);
@@ -43,7 +40,7 @@ CounterSession::~CounterSession() {
   api().cuptiRangeProfilerDisable(&disable);
 }
 
-void CounterSession::start() {
+void CounterSession::configure() {
   const std::size_t ranges = most_kernels_ + 1;  // so that a stray kernel is noticed
   if (image_.empty()) image_.resize(image_bytes(profiler_, group_, ranges));
   std::ranges::fill(image_, 0);
@@ -67,7 +64,10 @@ void CounterSession::start() {
   config.minNestingLevel = 1;
   config.targetNestingLevel = 1;
   api().cuptiRangeProfilerSetConfig.checked(&config);
+}
 
+void CounterSession::start() {
+  if (turn_ == 0) configure();
   GPROF_PARAMS(CUpti_RangeProfiler_Start_Params, begin);
   begin.pRangeProfilerObject = profiler_;
   api().cuptiRangeProfilerStart.checked(&begin);
@@ -90,6 +90,8 @@ void CounterSession::stop() {
   GPROF_PARAMS(CUpti_RangeProfiler_Stop_Params, end);
   end.pRangeProfilerObject = profiler_;
   api().cuptiRangeProfilerStop.checked(&end);
+  turn_ = (turn_ + 1) % turns();
+  if (turn_ != 0) return;
 
   GPROF_PARAMS(CUpti_RangeProfiler_DecodeData_Params, decode);
   decode.pRangeProfilerObject = profiler_;

@@ -13,17 +13,19 @@ namespace gprof::cuda {
 class CounterSession {
  public:
   // A GPU has room for one, in all contexts and processes. Starting and stopping take some 25 ms.
-  // `shares_starts` pays that once for several kernels, which a group of one pass allows.
-  CounterSession(CUcontext context, MetricGroup group, bool shares_starts = false);
+  // Several kernels can share that, but not with CUPTI 12. Room for each costs time to set up.
+  CounterSession(CUcontext context, MetricGroup group, std::size_t most_kernels = 1);
   CounterSession(const CounterSession&) = delete;
   CounterSession& operator=(const CounterSession&) = delete;
   ~CounterSession();
 
-  // Between these two, up to `most_kernels` are counted. For a group of several passes CUPTI runs
-  // each several times.
+  // Between these two, up to `most_kernels` are counted. The caller runs the same kernels in each
+  // of `turns()`. With only one turn for a group of several passes, CUPTI runs each several times.
   void start();
   void stop();
+  [[nodiscard]] std::size_t turns() const { return most_kernels_ > 1 ? passes() : 1; }
   [[nodiscard]] std::size_t passes() const { return group_.passes(); }
+  [[nodiscard]] std::size_t metrics() const { return group_.names().size(); }
   [[nodiscard]] std::size_t most_kernels() const { return most_kernels_; }
 
   // The values of the `nth` kernel. Throws unless exactly so many `kernels` ran, and this one had
@@ -31,8 +33,11 @@ class CounterSession {
   MetricValues read(std::uint64_t warps, std::size_t nth = 0, std::size_t kernels = 1);
 
  private:
+  void configure();
+
   MetricGroup group_;
   std::size_t most_kernels_;
+  std::size_t turn_ = 0;
   CUpti_RangeProfiler_Object* profiler_ = nullptr;
   std::vector<std::uint8_t> image_;
 };

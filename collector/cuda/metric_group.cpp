@@ -127,6 +127,17 @@ bool MetricGroup::add_to_one_pass(const std::string& chip, const std::string& na
   return true;
 }
 
+std::vector<std::string> those_on_chip(const std::string& chip, std::vector<std::string> metrics) {
+  const auto host = open_host(chip);
+  std::erase_if(metrics, [&](const std::string& metric) {
+    GPROF_PARAMS(CUpti_Profiler_Host_GetMetricProperties_Params, properties);
+    properties.pHostObject = host.get();
+    properties.pMetricName = metric.c_str();  // CUPTI 12 wants it whole, with its roll-up
+    return api().cuptiProfilerHostGetMetricProperties(&properties) != CUPTI_SUCCESS;
+  });
+  return metrics;
+}
+
 std::vector<MetricDescription> list_metrics(const std::string& chip) {
   const auto host = open_host(chip);
   std::vector<MetricDescription> metrics;

@@ -48,6 +48,9 @@ class MetricGroup {
   std::size_t passes_ = 0;
 };
 
+// The metrics among these that the chip has, by those very names.
+std::vector<std::string> those_on_chip(const std::string& chip, std::vector<std::string> metrics);
+
 struct MetricDescription {
   std::string name;  // without a roll-up such as .sum
   std::string description;

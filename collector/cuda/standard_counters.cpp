@@ -6,13 +6,15 @@
 #include <set>
 #include <string_view>
 
+#include "collector/format/further_counters.h"
+
 namespace gprof::cuda {
 namespace {
 
 struct StandardCounter {
   const char* metric;
-  std::string_view name_in_trace;  // empty if it only serves to compare replays
-  std::string_view chips;          // how their names begin
+  std::string_view name_in_trace;
+  std::string_view chips;  // how their names begin
 };
 
 constexpr const char* kInstructions = "smsp__inst_executed.sum";
@@ -41,8 +43,8 @@ constexpr auto kStandardCounters = std::to_array<StandardCounter>({
     {"sm__pipe_fp64_cycles_active.avg.pct_of_peak_sustained_elapsed", format::kCounterFp64Busy,
      "GA100"},
     {"smsp__inst_executed_pipe_fp64.avg.pct_of_peak_sustained_elapsed", format::kCounterFp64Busy},
-    {kWavefronts},
-    {kSectors},
+    {kWavefronts, format::kCounterL1Wavefronts},
+    {kSectors, format::kCounterL1Sectors},
 });
 
 // `take` says whether it has taken a row's metric.
@@ -51,7 +53,7 @@ void offer_rows(const std::string& chip, const Take& take) {
   std::set<std::string_view> taken;
   for (const StandardCounter& row : kStandardCounters) {
     if (!chip.starts_with(row.chips) || taken.contains(row.name_in_trace)) continue;
-    if (take(row.metric) && !row.name_in_trace.empty()) taken.insert(row.name_in_trace);
+    if (take(row.metric)) taken.insert(row.name_in_trace);
   }
 }
 
@@ -81,7 +83,7 @@ MetricValues as_trace_counters(const MetricValues& values) {
   // The rows for all chips come last, and win where --metrics has asked for one of the others too.
   for (const StandardCounter& row : kStandardCounters) {
     const auto found = values.find(row.metric);
-    if (found == values.end() || row.name_in_trace.empty()) continue;
+    if (found == values.end()) continue;
     const bool is_percent = found->first.find(".pct") != std::string::npos;
     counters[std::string(row.name_in_trace)] = found->second * (is_percent ? 0.01 : 1);
   }

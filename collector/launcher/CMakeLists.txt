@@ -25,6 +25,7 @@ add_library(gprof_launcher STATIC
   trace_output.cpp
   measure/device_functions.cpp
   measure/disassembler.cpp
+  measure/further_passes.cpp
   measure/instruments.cpp
   measure/job_sharing.cpp
   measure/launch_weights.cpp

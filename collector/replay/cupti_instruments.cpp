@@ -1,6 +1,7 @@
 #include "collector/replay/cupti_instruments.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "collector/cubin/unusual_kernels.h"
 #include "collector/cuda/cupti_faults.h"
@@ -50,17 +51,35 @@ Reply CuptiInstruments::counters(const Request& request) {
     return {.problem = {"counters-unsupported", "CUPTI 13.2 misreads the counters before update 2",
                         "Name another release with --cupti.", true}};
   }
-  if (!counters_) counters_.emplace(context_, wanted_metrics(), request.shares_starts);
+  if (std::exchange(further_, std::nullopt)) counters_.reset();
+  if (!counters_) counters_.emplace(context_, wanted_metrics(), 2 * request.launches_in_start);
   if (request.task == Task::kBeginCounters) {
     counters_->start();
     counters_->stop();
     return {};
   }
   if (request.batch.empty()) return {.values = count_in_one_start({&request, 1}).front()};
+  return count_batch(request.batch);
+}
+
+// A session keeps to its first metrics, so each group takes a new one.
+Reply CuptiInstruments::further_counters(const Request& request) {
+  if (std::exchange(further_, request.group) != request.group) {
+    counters_.emplace(context_, cuda::further_group(chip(), request.group),
+                      2 * request.launches_in_start);
+  }
+  Reply reply = count_batch(request.batch);
+  for (const cuda::MetricValues& values : reply.batch_values) {
+    if (values.size() < counters_->metrics())
+      throw cuda::Error("a pass of the counters is missing");
+  }
+  return reply;
+}
+
+Reply CuptiInstruments::count_batch(std::span<const Request> requests) {
   Reply reply;
   const std::size_t most = (counters_->most_kernels() + 1) / 2;
-  for (std::span rest(request.batch); !rest.empty();
-       rest = rest.subspan(std::min(most, rest.size()))) {
+  for (std::span rest = requests; !rest.empty(); rest = rest.subspan(std::min(most, rest.size()))) {
     std::ranges::move(count_in_one_start(rest.first(std::min(most, rest.size()))),
                       std::back_inserter(reply.batch_values));
   }
@@ -70,15 +89,17 @@ Reply CuptiInstruments::counters(const Request& request) {
 // From the second launch on, the kernel that cleans the cache is counted too. Copies are not.
 std::vector<cuda::MetricValues> CuptiInstruments::count_in_one_start(
     std::span<const Request> requests) {
-  for (const Request& request : requests) {
-    CUfunction function = stage_.prepare(request);
-    Stage::run(request, [&] { stage_.own_kernels().clean_cache(); });
-    if (&request == requests.data()) counters_->start();
-    Request all_passes = request;
-    all_passes.limit_ns *= counters_->passes();
-    Stage::run(all_passes, [&] { stage_.launch(request, function); });
+  for (std::size_t turn = 0; turn < counters_->turns(); ++turn) {
+    for (const Request& request : requests) {
+      CUfunction function = stage_.prepare(request);
+      Stage::run(request, [&] { stage_.own_kernels().clean_cache(); });
+      if (&request == requests.data()) counters_->start();
+      Request all_passes = request;
+      all_passes.limit_ns *= counters_->passes() / counters_->turns();
+      Stage::run(all_passes, [&] { stage_.launch(request, function); });
+    }
+    counters_->stop();
   }
-  counters_->stop();
   std::vector<cuda::MetricValues> values;
   values.reserve(requests.size());
   for (const Request& request : requests) {

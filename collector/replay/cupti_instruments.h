@@ -18,6 +18,7 @@ class CuptiInstruments {
                    std::vector<std::string> metrics);
 
   Reply counters(const Request& request);
+  Reply further_counters(const Request& request);
   Reply source(const Request& request);
   // All three of the tasks for stalls.
   Reply stalls(const Request& request);
@@ -25,6 +26,7 @@ class CuptiInstruments {
  private:
   const std::string& chip();
   cuda::MetricGroup wanted_metrics();
+  Reply count_batch(std::span<const Request> requests);
   std::vector<cuda::MetricValues> count_in_one_start(std::span<const Request> requests);
 
   Stage& stage_;
@@ -33,6 +35,7 @@ class CuptiInstruments {
   std::vector<std::string> metrics_;
   std::string chip_;
   std::optional<cuda::CounterSession> counters_;
+  std::optional<cuda::FurtherGroup> further_;  // what counters_ reads, if not the standard ones
   std::optional<cuda::SourceSession> source_;
   std::optional<StallSession> stalls_;
 };

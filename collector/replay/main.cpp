@@ -94,6 +94,8 @@ class Server {
       case Task::kBeginCounters:
       case Task::kCounters:
         return cupti_->counters(request);
+      case Task::kFurtherCounters:
+        return cupti_->further_counters(request);
       case Task::kSource:
         return cupti_->source(request);
 #ifdef GPROF_HAVE_SANITIZER

@@ -16,7 +16,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, store.pid, store.descriptors, store.in
                                    sanitizer, metrics)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, task, capture, step, alone, filling, carveout_percent,
                                    expected_ns, limit_ns, blocks, with_margins, wants_output,
-                                   shares_starts, batch)
+                                   launches_in_start, group, batch)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StallCount, function, offset, reason, samples)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, problem.code, problem.cause, problem.way_out,
                                    problem.lasting, has_ended, shortest_ns, longest_ns, tracing_ns,

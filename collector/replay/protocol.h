@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "collector/cuda/counter_access.h"
-#include "collector/cuda/metric_group.h"
+#include "collector/cuda/further_groups.h"
 #include "collector/cuda/source_session.h"
 #include "collector/replay/stall_session.h"
 #include "collector/store/store.h"
@@ -31,6 +31,7 @@ enum class Task {
   kEndStalls,
   kBeginCounters,  // it runs nothing
   kCounters,
+  kFurtherCounters,  // of `group`, for the whole `batch`
   kSource,
   // These two are the Sanitizer API's.
   kPatchedSource,
@@ -56,8 +57,9 @@ struct Request {
   std::uint64_t blocks = 0;    // about how many to run under the patches; 0 for all
   bool with_margins = false;   // memory is mapped just outside its allocations too
   bool wants_output = true;
-  bool shares_starts = false;  // of the counters, from now on
-  std::vector<Request> batch;  // for kCounters, in place of this one's launch
+  std::size_t launches_in_start = 0;  // of the counters, from now on; with 0, CUPTI replays each
+  cuda::FurtherGroup group = cuda::FurtherGroup::kUnits;
+  std::vector<Request> batch;  // for counters, in place of this one's launch
 };
 
 inline constexpr const char* kFaulted = "replay-faulted";

@@ -76,7 +76,8 @@ def test_a_signal_inside_a_timing_costs_no_finding(gprof, timing):
 def test_two_ints_are_not_taken_for_a_host_pointer(gprof):
     gprof.environment["STAND_IN_FAULT"] = "logs-counting"
     gprof.scenario("has_scalars_like_an_address")
-    assert (gprof.folder / "counted").read_text().split().count("churn_guarded") == 2
+    counted = (gprof.folder / "counted").read_text().split()
+    assert counted.count("churn_guarded") == 2 * (1 + 4)  # the first pass, and the further ones
 
 
 @pytest.mark.parametrize("fate", ["frees", "overwrites"])

@@ -34,6 +34,32 @@ def test_one_run_gives_counts_counters_stalls_and_addresses(gprof):
 
 
 @quick
+def test_further_passes_read_the_other_units_and_the_traffic(gprof):
+    for kernel in gprof.scenario("steady 5000 8").report["kernels"]:
+        assert {unit for unit, busy in kernel["busy"].items() if busy is None} <= {"dram"}
+        assert kernel["memory"]["l2_read_bytes"] is not None
+        assert kernel["further_counters_reason"] is None
+
+
+@stand_in
+def test_further_passes_fall_back_on_cuptis_own_replay(gprof):
+    gprof.environment["STAND_IN_FAULT"] = "one-pass-in-user-replay"
+    kernels = gprof.scenario("steady 5000 8").report["kernels"]
+    assert [kernel["busy"]["sfu"] for kernel in kernels] == [0.5] * 3
+
+
+@stand_in
+def test_a_crash_in_a_further_pass_costs_only_its_figures(gprof):
+    gprof.environment["STAND_IN_FAULT"] = "further-counters-crash"
+    report = gprof.scenario("steady 5000 8").report
+    assert (report["not_measured"], report["notices"]) == ([], [])
+    assert ratios(report) == [("uncoalesced-global", 8)]
+    kernel = report.kernel("read_strided")
+    assert (kernel["busy"]["l1"], kernel["busy"]["sfu"]) == (0.5, None)
+    assert "crashed" in kernel["further_counters_reason"]
+
+
+@quick
 def test_a_long_launch_after_a_warm_up_keeps_its_true_time(gprof):
     run = gprof.scenario("warms_up 10000")
     kernel = run.report.kernel("churn_widely")

@@ -26,6 +26,16 @@ inline Nanoseconds source_cost(Nanoseconds duration, std::optional<std::uint64_t
       worst, duration * 40 + Nanoseconds(*instructions * kNsOnOneSm / std::max(gpu.sm_count, 1U)));
 }
 
+// The further counters take several passes. Each starts and stops the counters once for a batch,
+// and restores the memory of each kernel in it.
+inline constexpr int kFurtherPasses = 6;
+inline Nanoseconds further_batch_cost() {
+  return kFurtherPasses * std::chrono::milliseconds(25);
+}
+inline Nanoseconds further_cost(Nanoseconds duration) {
+  return kFurtherPasses * (duration + std::chrono::milliseconds(3));
+}
+
 inline Nanoseconds patched_cost(Nanoseconds duration) {
   return duration * 600;
 }

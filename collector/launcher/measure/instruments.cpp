@@ -14,6 +14,7 @@ Instrument instrument_for(Task task) {
   switch (task) {
     case Task::kBeginCounters:
     case Task::kCounters:
+    case Task::kFurtherCounters:
       return Instrument::kCounters;
     case Task::kSource:
       return Instrument::kSource;
@@ -77,10 +78,10 @@ const cuda::CounterProblem* Instruments::given_up(Instrument instrument) const {
   return found != given_up_.end() ? &found->second : nullptr;
 }
 
-void Instruments::warm_up(bool shares_starts) {
+void Instruments::warm_up(std::size_t launches_in_start) {
   if (given_up(Instrument::kCounters) != nullptr) return;
   if (given_up(Instrument::kPatches) == nullptr && cupti_->is_running()) sanitizer_->start();
-  run({.task = Task::kBeginCounters, .shares_starts = shares_starts});
+  run({.task = Task::kBeginCounters, .launches_in_start = launches_in_start});
   // Its start must not run beside a measurement. If it has failed, it gets another when needed.
   if (sanitizer_ && sanitizer_->is_running()) sanitizer_->await_start();
 }
@@ -95,13 +96,13 @@ Reply Instruments::run(const replay::Request& request) {
     return run(request);
   }
   if (reply.problem.code.empty()) reply = process.ask(request);
-  const bool blames_cupti =
-      &process == cupti_.get() && reply.problem.code == "counters-unsupported";
+  const bool blames_cupti = &process == cupti_.get() && request.task != Task::kFurtherCounters &&
+                            reply.problem.code == "counters-unsupported";
   if (blames_cupti && try_next_cupti()) return run(request);
   // Setting up proves nothing.
   const bool only_sets_up =
       request.task == Task::kBeginCounters || request.task == Task::kBeginStalls;
-  // A batch that fails is tried again, kernel by kernel.
+  // A batch that fails is tried again, kernel by kernel, or costs only its further counters.
   if (!request.batch.empty() && !reply.problem.code.empty()) return reply;
   if (!only_sets_up || !reply.problem.code.empty()) note(instrument, reply.problem);
   return reply;

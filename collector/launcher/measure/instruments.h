@@ -25,7 +25,7 @@ class Instruments {
   [[nodiscard]] const cuda::CounterProblem* given_up(Instrument instrument) const;
 
   // Sets the counters up, which is slow, and meanwhile the patches.
-  void warm_up(bool shares_starts);
+  void warm_up(std::size_t launches_in_start);
   replay::Reply run(const replay::Request& request);
 
  private:

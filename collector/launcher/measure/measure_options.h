@@ -31,7 +31,7 @@ struct MeasureOptions {
   // What every kernel is to get, or else a reason: format::kWhatCounters and the like.
   [[nodiscard]] std::vector<const char*> wanted() const {
     std::vector<const char*> whats;
-    if (counters) whats.push_back(format::kWhatCounters);
+    if (counters) whats = {format::kWhatCounters, format::kWhatFurther};
     if (!metrics.empty()) whats.push_back(format::kWhatMetrics);
     if (source) whats.push_back(format::kWhatSource);
     if (stalls == Extent::kAll) whats.push_back(format::kWhatStalls);

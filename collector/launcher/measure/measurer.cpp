@@ -178,6 +178,10 @@ void Measurer::note_problems(Round& round, const Instruments& instruments) {
 
 void Measurer::explain_the_rest(Round& round, const Reason& ending) {
   const inject::KernelFilter filter(settings_.kernels, settings_.skip_kernels);
+  if (ending.code == "not-captured") {
+    round.for_all.try_emplace(format::kWhatFurther,
+                              Reason{"no-value", "the GPU gave no valid value"});
+  }
   for (const char* what : options_.wanted()) {
     const std::string like = what == format::kWhatMetrics ? format::kWhatCounters : what;
     const Reason& general = round.for_all.try_emplace(like, ending).first->second;

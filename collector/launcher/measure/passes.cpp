@@ -28,6 +28,16 @@ Nanoseconds duration_of(const Candidate& candidate) {
   return Nanoseconds(candidate.replay.own_ns);
 }
 
+// A small program need not wait for room that it would not use.
+std::size_t launches_to_share_a_start(const Plan& plan) {
+  constexpr std::size_t kMost = 32;
+  constexpr std::size_t kMostFillings = 3;
+  std::size_t launches = 0;
+  for (const Candidate& each : plan.candidates())
+    launches += each.replay.memory == format::kMemoryPart ? kMostFillings : 1;
+  return std::clamp<std::size_t>(launches, 2, kMost);
+}
+
 std::uint64_t samples_in(const replay::StallSamples& stalls) {
   std::uint64_t samples = 0;
   for (const replay::StallCount& count : stalls.counts) samples += count.samples;
@@ -43,7 +53,8 @@ Passes::Passes(const MeasureOptions& options, const Plan& plan, Instruments& ins
       instruments_(instruments),
       results_(results),
       deadline_(deadline),
-      reasons_(reasons) {}
+      reasons_(reasons),
+      launches_in_start_(options.metrics.empty() ? launches_to_share_a_start(plan) : 0) {}
 
 Request Passes::request_for(const Candidate& candidate, Task task) {
   // The steps before it in a graph get the same time.
@@ -56,7 +67,7 @@ Request Passes::request_for(const Candidate& candidate, Task task) {
           .carveout_percent = candidate.traced != nullptr ? candidate.traced->carveout_percent : -1,
           .limit_ns = static_cast<std::uint64_t>(limit.count()),
           .with_margins = states_[&candidate].with_margins,
-          .shares_starts = shares_starts_};
+          .launches_in_start = launches_in_start_};
 }
 
 bool Passes::verify(Candidate& candidate) {
@@ -141,15 +152,19 @@ void Passes::sample_stalls(const std::vector<Candidate*>& candidates) {
   }
 }
 
-bool Passes::can_read_counters_ahead(const Candidate& candidate) {
+bool Passes::can_share_starts(const Candidate& candidate) {
   // A graph's earlier steps would be counted too.
-  return shares_starts_ && instruments_.given_up(Instrument::kCounters) == nullptr &&
-         !states_[&candidate].was_in_batch && candidate.step == 0 &&
-         !candidate.launch().launches_work && duration_of(candidate) < kLongestInBatch;
+  return candidate.step == 0 && !candidate.launch().launches_work &&
+         duration_of(candidate) < kLongestInBatch;
+}
+
+bool Passes::can_read_counters_ahead(const Candidate& candidate) {
+  return launches_in_start_ > 0 && instruments_.given_up(Instrument::kCounters) == nullptr &&
+         !states_[&candidate].was_in_batch && can_share_starts(candidate);
 }
 
 void Passes::read_counters_ahead(const std::vector<const Candidate*>& candidates) {
-  Request all{.task = Task::kCounters, .shares_starts = true};
+  Request all{.task = Task::kCounters, .launches_in_start = launches_in_start_};
   std::vector<const Candidate*> owners;
   for (const Candidate* candidate : candidates) {
     states_[candidate].was_in_batch = true;
@@ -165,8 +180,7 @@ void Passes::read_counters_ahead(const std::vector<const Candidate*>& candidates
   }
   if (owners.empty()) return;
   Reply reply = instruments_.run(all);
-  const std::string& code = reply.problem.code;
-  shares_starts_ = code.empty() || code == kReplayHung || code == replay::kFaulted;
+  if (has_failed(reply) && !is_kernels_fault(reply.problem)) launches_in_start_ = 0;
   for (std::size_t i = 0; i < reply.batch_values.size(); ++i) {
     states_[owners[i]].counters[all.batch[i].filling] = std::move(reply.batch_values[i]);
   }
@@ -179,7 +193,7 @@ bool Passes::count(Candidate& candidate) {
                              : Reply{.values = state.counters[Filling::kLikeSamples]};
   if (has_failed(counters)) explain(candidate, format::kWhatCounters, reason_for(counters.problem));
   const bool is_whole = candidate.replay.memory != format::kMemoryPart;
-  if (is_whole && !counters.values.empty()) results_.write_counters(candidate, counters.values);
+  if (is_whole) write_first_pass(candidate, counters.values);
 
   const std::optional<Counted> source = count_source(candidate, counters.values);
   if (!is_whole && source && !holds_without_missing_memory(candidate, *source)) {
@@ -196,7 +210,7 @@ bool Passes::count(Candidate& candidate) {
     }
     return false;
   }
-  if (!is_whole && !counters.values.empty()) results_.write_counters(candidate, counters.values);
+  if (!is_whole) write_first_pass(candidate, counters.values);
   if (state.stalls) results_.write_stalls(candidate, *state.stalls);
   if (!source) return true;
   reasons_.erase({candidate.traced, format::kWhatSource});
@@ -205,7 +219,14 @@ bool Passes::count(Candidate& candidate) {
       candidate, source->reply, is_patched ? format::kMethodPatched : format::kMethodReplay);
   state.lacks_addresses = is_patched ? 0 : id;
   state.has_waste = has_waste(source->reply);
+  state.uses_tensor_cores = !is_patched && results_.uses_tensor_cores(candidate, source->reply);
   return true;
+}
+
+void Passes::write_first_pass(const Candidate& candidate, const cuda::MetricValues& values) {
+  if (values.empty()) return;
+  results_.write_counters(candidate, values);
+  states_[&candidate].first_pass = values;
 }
 
 // Every block if the time allows, by CUPTI or else by the patches. Failing that, some of them.

@@ -25,7 +25,7 @@ class Passes {
 
   // The others take verified candidates. Their kernels must all differ, and be of similar length.
   void sample_stalls(const std::vector<Candidate*>& candidates);
-  void warm_up() { instruments_.warm_up(shares_starts_); }
+  void warm_up() { instruments_.warm_up(launches_in_start_); }
   // Reads the counters of several at once, which is far quicker. `count` does without.
   void read_counters_ahead(const std::vector<const Candidate*>& candidates);
   [[nodiscard]] bool can_read_counters_ahead(const Candidate& candidate);
@@ -33,6 +33,13 @@ class Passes {
   bool count(Candidate& candidate);
   // These come after all counting, since the report needs them least.
   void add_extras(const Candidate& candidate);
+
+  struct Measured {
+    const Candidate* candidate;
+    std::uint64_t gain_ns;  // the time that it speaks for
+  };
+  // Last of all, and only for those that are worth it.
+  void add_further_counters(const std::vector<Measured>& measured);
 
  private:
   struct State {
@@ -45,6 +52,8 @@ class Passes {
     std::optional<replay::StallSamples> stalls;              // until it is fully verified
     std::uint32_t lacks_addresses = 0;                       // the id of such a measurement
     bool has_waste = false;
+    cuda::MetricValues first_pass;  // once it is written
+    bool uses_tensor_cores = false;
   };
   struct Counted {
     replay::Request request;
@@ -62,6 +71,12 @@ class Passes {
   std::optional<replay::Reply> count_again(const Candidate& candidate, const Counted& counted,
                                            replay::Filling filling);
   bool time_vouches_for_samples(const Candidate& candidate);
+  void write_first_pass(const Candidate& candidate, const cuda::MetricValues& values);
+  [[nodiscard]] static bool can_share_starts(const Candidate& candidate);
+  std::vector<const Candidate*> take_further_batch(std::vector<const Candidate*>& left,
+                                                   std::size_t most, inject::Nanoseconds time);
+  void read_further(cuda::FurtherGroup group, std::vector<const Candidate*> left,
+                    inject::Nanoseconds time_to_leave);
   void add_addresses(const Candidate& candidate);
   void add_tracing_cost(const Candidate& candidate);
   void explain(const Candidate& candidate, const char* what, const Reason& reason);
@@ -74,7 +89,8 @@ class Passes {
   const Deadline& deadline_;
   Reasons& reasons_;
   std::map<const Candidate*, State> states_;
-  bool shares_starts_ = options_.metrics.empty();  // until that fails
+  std::size_t launches_in_start_ = 0;  // of the counters; 0 with --metrics, or once that has failed
+  bool further_shares_starts_ = true;
   std::set<const store::Capture*> broken_graphs_;  // whose nodes can't be run in order
 };
 

@@ -29,6 +29,7 @@ class Plan {
   Plan(std::vector<TracedClass>& classes, const store::Log& log, bool graphs_first);
 
   [[nodiscard]] std::vector<Candidate>& candidates() { return candidates_; }
+  [[nodiscard]] const std::vector<Candidate>& candidates() const { return candidates_; }
   [[nodiscard]] double share_of(std::uint64_t nanoseconds) const;
   // The time that it would speak for.
   [[nodiscard]] static std::uint64_t gain_of(const Candidate& candidate);

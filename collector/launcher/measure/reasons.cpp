@@ -16,6 +16,10 @@ std::string how_it_was_captured(const Candidate& candidate) {
                "work was running";
 }
 
+bool is_kernels_fault(const cuda::CounterProblem& problem) {
+  return problem.code == kReplayHung || problem.code == replay::kFaulted;
+}
+
 Reason reason_for(const cuda::CounterProblem& problem) {
   if (problem.code == kReplayHung) return {problem.code, "its replay did not end in time"};
   if (problem.code == replay::kFaulted)

@@ -24,6 +24,7 @@ using replay::Reply;
 constexpr Nanoseconds kPatienceWithStart = 30s;
 // For restoring memory, loading code and setting an instrument up. Kernels have their own limit.
 constexpr Nanoseconds kPatienceBeyondKernels = 30s;
+constexpr Nanoseconds kPatienceWithLateReply = 500ms;
 constexpr int kAttempts = 3;
 
 // Linux puts mappings just below the room that it leaves for the stack, and the driver takes its
@@ -95,9 +96,12 @@ Reply ReplayProcess::await_start() {
 }
 
 Reply ReplayProcess::ask(const replay::Request& request) {
+  // The deadline cut the last request short, and has moved since.
+  if (owes_reply_) receive(kPatienceWithLateReply);
   for (int attempt = 1;; ++attempt) {
     if (Reply start = await_start(); !is_ready_) return start;
     replay::send_message(socket_, replay::encode(request));
+    owes_reply_ = true;
     Reply reply = receive(kPatienceBeyondKernels + 64 * Nanoseconds(request.limit_ns));
     if (reply.problem.code != replay::kAddressTaken || attempt == 2) return reply;
   }
@@ -113,7 +117,7 @@ int ReplayProcess::stop() {
   int status = 0;
   ::waitpid(std::exchange(process_, 0), &status, 0);
   ::close(socket_);
-  is_ready_ = false;
+  is_ready_ = owes_reply_ = false;
   return status;
 }
 
@@ -126,6 +130,7 @@ Reply ReplayProcess::receive(Nanoseconds patience) {
   }
   const std::optional<std::string> bytes = replay::receive_message(socket_);
   if (!bytes) return {.problem = explain_ending(stop())};
+  owes_reply_ = false;
   auto reply = replay::decode<Reply>(*bytes);
   if (reply.has_ended) stop();
   return reply;

@@ -42,6 +42,7 @@ class ReplayProcess {
   pid_t process_ = 0;
   int socket_ = -1;
   bool is_ready_ = false;
+  bool owes_reply_ = false;
 };
 
 }  // namespace gprof::launcher

@@ -1,11 +1,15 @@
 #include "collector/launcher/measure/result_writer.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "collector/cubin/cubin_inspector.h"
 #include "collector/cubin/elf_image.h"
 #include "collector/cubin/instruction_traits.h"
+#include "collector/cubin/operations.h"
+#include "collector/cuda/further_groups.h"
 #include "collector/cuda/standard_counters.h"
+#include "collector/format/further_counters.h"
 
 namespace gprof::launcher {
 namespace {
@@ -77,6 +81,17 @@ void ResultWriter::write_counters(const Candidate& candidate, const cuda::Metric
   part_of(capture.process).write(measurement);
 }
 
+void ResultWriter::write_further_counters(const Candidate& candidate,
+                                          const cuda::MetricValues& values) {
+  const store::Capture& capture = *candidate.capture;
+  const format::CounterMeasurement measurement{.key = key_of(*candidate.traced, capture.process),
+                                               .correlation = capture.correlation,
+                                               .method = format::kMethodFurther,
+                                               .counters = cuda::as_further_counters(values),
+                                               .replay = candidate.replay};
+  part_of(capture.process).write(measurement);
+}
+
 std::uint32_t ResultWriter::write_source(const Candidate& candidate, const replay::Reply& counted,
                                          const char* method) {
   const store::Capture& capture = *candidate.capture;
@@ -92,6 +107,9 @@ std::uint32_t ResultWriter::write_source(const Candidate& candidate, const repla
       record.inlined_at = number_call(call, part, calls);
       if (is_patched && record.traits.kind == format::InstructionKind::kCopyToShared)
         record.flags |= record.kUncountedCopy;
+      // The patches count only accesses, which would pass for the whole mix.
+      if (!is_patched)
+        record.flags |= as_flags(operation_at(candidate, function.name, record.offset));
       records.push_back(record);
     }
   }
@@ -109,6 +127,15 @@ std::uint32_t ResultWriter::write_source(const Candidate& candidate, const repla
                                 .counted_blocks = counted.blocks,
                                 .calls = std::move(calls.all)});
   return id;
+}
+
+bool ResultWriter::uses_tensor_cores(const Candidate& candidate, const replay::Reply& counted) {
+  return std::ranges::any_of(counted.functions, [&](const cuda::FunctionCounts& function) {
+    return std::ranges::any_of(function.instructions, [&](const format::InstructionRecord& each) {
+      return operation_at(candidate, function.name, each.offset).kind ==
+             format::OperationKind::kTensor;
+    });
+  });
 }
 
 void ResultWriter::write_accesses(const Candidate& candidate, std::uint32_t measurement,
@@ -204,6 +231,12 @@ std::string_view ResultWriter::code_of(const store::Launch& launch, const std::s
   const auto [entry, is_new] = code_.try_emplace({launch.module, function});
   if (is_new) entry->second = cubin::code_of(store_.read(launch.cubin), function);
   return entry->second;
+}
+
+format::Operation ResultWriter::operation_at(const Candidate& candidate,
+                                             const std::string& function, std::uint32_t offset) {
+  return cubin::operation_at(code_of(candidate.launch(), function), offset,
+                             candidate.traced->gpu.compute_major);
 }
 
 template <class Record>

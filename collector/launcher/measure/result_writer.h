@@ -7,6 +7,7 @@
 
 #include "collector/cubin/line_table.h"
 #include "collector/format/open_parts.h"
+#include "collector/format/operation.h"
 #include "collector/format/part_writer.h"
 #include "collector/launcher/measure/deadline.h"
 #include "collector/launcher/measure/disassembler.h"
@@ -35,9 +36,13 @@ class ResultWriter {
   void expect(const Candidate& candidate);
 
   void write_counters(const Candidate& candidate, const cuda::MetricValues& values);
+  // They are added to those that write_counters() was given.
+  void write_further_counters(const Candidate& candidate, const cuda::MetricValues& values);
   // Returns the measurement's id.
   std::uint32_t write_source(const Candidate& candidate, const replay::Reply& counted,
                              const char* method);
+  // Whether it ran an instruction of theirs.
+  bool uses_tensor_cores(const Candidate& candidate, const replay::Reply& counted);
   void write_accesses(const Candidate& candidate, std::uint32_t measurement,
                       const replay::Reply& seen);
   void write_stalls(const Candidate& candidate, const replay::StallSamples& samples);
@@ -79,6 +84,8 @@ class ResultWriter {
   format::LaunchKey key_of(const TracedClass& traced, format::PartId process);
   const cubin::LineTable* lines_of(const store::Launch& launch);
   std::string_view code_of(const store::Launch& launch, const std::string& function);
+  format::Operation operation_at(const Candidate& candidate, const std::string& function,
+                                 std::uint32_t offset);
   // Fills in the function, traits, file and line of a record that has its offset. Returns the call
   // that it was inlined at, or null.
   template <class Record>

@@ -21,6 +21,7 @@ constexpr std::size_t kMostInOneBatch = 16;
 constexpr double kShareWorthTheReserve = 0.96;
 constexpr Nanoseconds kTimeAhead = 1500ms;
 constexpr Nanoseconds kMostTimeForExtras = 800ms;
+constexpr Nanoseconds kTimeForFurtherPasses = 2500ms;
 
 }  // namespace
 
@@ -47,8 +48,33 @@ void Schedule::blame(format::PartId process, const format::KernelFault& fault,
   }
 }
 
-// Stalls come first, since a process that has counted by instruction can sample no more.
 void Schedule::measure(const std::function<void(const Candidate&)>& on_measured) {
+  try {
+    take_first_passes(on_measured);
+  } catch (const Stopped& stopped) {
+    if (stopped.reason.code == out_of_budget().code) take_further_passes();
+    throw;
+  }
+  take_further_passes();
+}
+
+// They get what the first passes have left, and the reserve if the user has set no budget.
+void Schedule::take_further_passes() {
+  if (!tools_.options.counters || measured_.empty()) return;
+  tools_.deadline.keep_ahead(kTimeForFurtherPasses);
+  try {
+    passes_.add_further_counters(measured_);
+  } catch (const Stopped& stopped) {
+    if (stopped.reason.code != out_of_budget().code) throw;
+    // It is not why anything else is missing.
+    for (const Passes::Measured& each : measured_) {
+      tools_.reasons.try_emplace({each.candidate->traced, format::kWhatFurther}, stopped.reason);
+    }
+  }
+}
+
+// Stalls come first, since a process that has counted by instruction can sample no more.
+void Schedule::take_first_passes(const std::function<void(const Candidate&)>& on_measured) {
   Plan& plan = tools_.plan;
   tools_.progress.show(plan.measured_share());
   sample_stalls(choose_for_stalls());
@@ -95,6 +121,7 @@ void Schedule::measure(const std::function<void(const Candidate&)>& on_measured)
       }
       if (!passes_.count(candidate)) continue;
     }
+    measured_.push_back({&candidate, Plan::gain_of(candidate)});
     plan.note_measured(candidate);
     on_measured(candidate);
     lacking_extras.push_back(&candidate);

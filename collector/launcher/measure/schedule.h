@@ -29,6 +29,8 @@ class Schedule {
   void measure(const std::function<void(const Candidate&)>& on_measured);
 
  private:
+  void take_first_passes(const std::function<void(const Candidate&)>& on_measured);
+  void take_further_passes();
   bool take(Candidate& candidate);
   void read_counters_ahead(const std::vector<Candidate*>& ranking);
   std::vector<Candidate*> choose_for_stalls();
@@ -38,6 +40,7 @@ class Schedule {
   const Tools tools_;
   const std::string gpu_model_;
   Passes passes_;
+  std::vector<Passes::Measured> measured_;
 };
 
 }  // namespace gprof::launcher

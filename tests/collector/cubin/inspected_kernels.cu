@@ -167,6 +167,28 @@ __global__ void copies_twice([[maybe_unused]] unsigned to, [[maybe_unused]] cons
 #endif
 }
 
+// 1 + 1 + 2 operations in each precision, and twice that on pairs of halves.
+__global__ void computes(float* f, double* d, unsigned* pairs, unsigned short* halves) {
+  f[0] = __fmaf_rn(__fadd_rn(f[1], f[2]), __fmul_rn(f[3], f[4]), fmaxf(f[5], f[6]));
+  d[0] = __fma_rn(__dadd_rn(d[1], d[2]), __dmul_rn(d[3], d[4]), d[5]);
+  asm("{.reg .b32 a, b; add.rn.f16x2 a, %1, %2; mul.rn.f16x2 b, %3, %4; fma.rn.f16x2 %0, a, b, %1;}"
+      : "=r"(pairs[0])
+      : "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3]), "r"(pairs[4]));
+  asm("cvt.f32.f16 %0, %1;" : "=f"(f[7]) : "h"(halves[0]));
+}
+
+__global__ void computes_on_one_half(unsigned short* halves) {
+  asm("fma.rn.f16 %0, %1, %2, %3;"
+      : "=h"(halves[0])
+      : "h"(halves[1]), "h"(halves[2]), "h"(halves[3]));
+}
+
+__global__ void multiplies_tiles(unsigned* tiles) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%0, %1}, {%2, %2}, {%2}, {%0, %1};"
+      : "+r"(tiles[0]), "+r"(tiles[1])
+      : "r"(tiles[2]));
+}
+
 __device__ __forceinline__ float inner(const float* from) {
   return __ldg(from) * from[64];
 }

@@ -12,6 +12,7 @@
 #include "collector/cubin/instruction_traits.h"
 #include "collector/cubin/kernel_resources.h"
 #include "collector/cubin/line_table.h"
+#include "collector/cubin/operations.h"
 #include "collector/cubin/probes.h"
 #include "tests/support/scratch_folder.h"
 
@@ -56,6 +57,26 @@ TEST_P(MachineCode, EveryWayOfWaitingIsFoundAndNoPlainLoop) {
               ElementsAre("spins_on_acquire", "spins_on_atomic", "spins_on_l2_load",
                           "spins_on_lock", "spins_on_uncached_load", "spins_on_volatile",
                           "spins_through_call", "spins_with_fence"));
+}
+
+TEST_P(MachineCode, FloatingPointOperationsAreThoseOfTheSource) {
+  using enum format::OperationKind;
+  using Flops = std::map<format::OperationKind, int>;
+  const auto flops_in = [&](const char* kernel) {
+    const std::string code = code_of(cubin, kernel);
+    Flops flops;
+    for (std::uint32_t offset = 0; offset < code.size(); offset += 16) {
+      const format::Operation operation = operation_at(code, offset, GetParam() / 10);
+      if (operation.flops > 0 || operation.kind == kTensor)
+        flops[operation.kind] += operation.flops;
+    }
+    return flops;
+  };
+  EXPECT_EQ(flops_in("computes"), (Flops{{kFp16, 8}, {kFp32, 4}, {kFp64, 4}}));
+  EXPECT_EQ(flops_in("computes_on_one_half"), (Flops{{kFp16, 2}}));
+  EXPECT_EQ(flops_in("multiplies_tiles"), (Flops{{kTensor, 0}}));
+  EXPECT_THAT(flops_in("writes_surface"), IsEmpty());
+  EXPECT_EQ(operation_at("", 0, 9).kind, kUnknown);
 }
 
 TEST_P(MachineCode, PrintingClocksAndTexturesAreFound) {

@@ -3,6 +3,9 @@
 #include <dlfcn.h>
 #include <gmock/gmock.h>
 
+#include <cctype>
+
+#include "collector/cuda/further_groups.h"
 #include "collector/cuda/metric_formula.h"
 #include "collector/cuda/metric_group.h"
 #include "collector/cuda/source_session.h"
@@ -95,19 +98,69 @@ TEST_F(EveryChip, HasEveryUnitInOnePassAndOurSourceCounts) {
     MetricValues expected = {{"duration_ns", 50},  {"achieved_occupancy", 0.5},
                              {"instructions", 50}, {"issue_busy", 0.5},
                              {"l1_busy", 0.5},     {"l2_busy", 0.5},
-                             {"tensor_busy", 0.5}, {"fp64_busy", 0.5}};
+                             {"tensor_busy", 0.5}, {"fp64_busy", 0.5},
+                             {"l1_wavefronts", 50}};
     if (!is_integrated(chip)) expected.insert({{"dram_read_bytes", 50}, {"dram_write_bytes", 50}});
+    if (!chip.starts_with("TU") && chip != "GA100") expected["l1_sectors"] = 50;
     EXPECT_EQ(as_trace_counters(values), expected);
     EXPECT_GE(SourceSession::find_metrics(chip).size(), 11);
   }
 }
 
+// What a trace gets if every metric reads 50.
+MetricValues further_counters_of(const MetricGroup& group) {
+  MetricValues values;
+  for (const std::string& name : group.names()) values[name] = 50;
+  return as_further_counters(values);
+}
+
+TEST_F(EveryChip, HasEveryFurtherUnitAndLevelInFewPasses) {
+  for (const std::string& chip : chips) {
+    SCOPED_TRACE(chip);
+    const MetricGroup group = further_group(chip, FurtherGroup::kUnits);
+    EXPECT_LE(group.passes(), chip == "GH100" ? 4 : 8);
+    MetricValues counters = further_counters_of(group);
+    for (const char* unit :
+         {"link", "atomic", "texture", "constant", "load_store", "sfu", "fma", "alu"})
+      EXPECT_EQ(counters[std::string(unit) + "_busy"], 0.5) << unit;
+    for (const char* count :
+         {"l1_sectors", "l1_hit_sectors", "texture_sectors", "texture_requests",
+          "shared_wavefronts", "constant_requests", "l2_read_sectors", "l2_write_sectors"})
+      EXPECT_EQ(counters[count], 50) << count;
+    EXPECT_EQ(counters["atomic_sectors"], 100);
+    EXPECT_EQ(counters["l2_hit_rate"], 0.5);
+    EXPECT_EQ(counters["l2_cycles_per_second"], 50);
+    EXPECT_EQ(counters.contains("tma_read_sectors"),
+              chip.starts_with("GH") || chip.starts_with("GB"));
+  }
+}
+
+TEST_F(EveryChip, CountsEachTypeOfItsTensorCoresOnce) {
+  for (const std::string& chip : chips) {
+    if (chip.starts_with("TU11")) continue;  // they have none
+    const MetricGroup group = further_group(chip, FurtherGroup::kTensor);
+    std::vector<std::string> types;
+    for (const MetricDescription& metric : list_metrics(chip)) {
+      // Not the integer types, and not the sparse or real-time parts of a type.
+      if (metric.name.starts_with("sm__ops_path_tensor_src_") &&
+          metric.name.find("fp") != std::string::npos && std::isdigit(metric.name.back()) != 0)
+        types.push_back(metric.name + ".sum");
+    }
+    EXPECT_THAT(group.names(), ::testing::UnorderedElementsAreArray(types)) << chip;
+    for (const std::string& type : types) {
+      EXPECT_THAT(types, Each(Not(StartsWith(type.substr(0, type.find('.')) + "_dst")))) << chip;
+    }
+    EXPECT_TRUE(further_counters_of(group).contains("tensor_fp16_flops")) << chip;
+  }
+}
+
 TEST_F(EveryChip, IsNotReadByADeprecatedCounter) {
   for (const std::string& chip : chips) {
-    const MetricGroup group = standard_counters(chip);
+    std::vector<std::string> names = standard_counters(chip).names_on_chip();
+    std::ranges::copy(further_group(chip, FurtherGroup::kUnits).names(), std::back_inserter(names));
     for (const MetricDescription& metric : list_metrics(chip)) {
       if (metric.description.find("DEPRECATED") == std::string::npos) continue;
-      EXPECT_THAT(group.names_on_chip(), Each(Not(StartsWith(metric.name + ".")))) << chip;
+      EXPECT_THAT(names, Each(Not(StartsWith(metric.name + ".")))) << chip;
     }
   }
 }

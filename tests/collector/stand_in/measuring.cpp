@@ -22,6 +22,7 @@ struct Counted {
   double sectors;
 };
 Counted* counter_image = nullptr;
+std::size_t passes_left = 0;  // that the caller has yet to run
 Names& configured_metrics = *new Names;
 
 // A source metric's id is its position.
@@ -37,6 +38,17 @@ CUptiResult counter_access() {
   if (!machine().profiler_started) return CUPTI_ERROR_NOT_INITIALIZED;
   if (has_fault("counters-denied")) return CUPTI_ERROR_INSUFFICIENT_PRIVILEGES;
   return has_fault("counters-busy") ? CUPTI_ERROR_HARDWARE_BUSY : kDone;
+}
+
+bool exists(std::string_view metric) {
+  if (metric.starts_with("sm__ops_path"))
+    return metric.starts_with("sm__ops_path_tensor_src_fp16.");
+  return metric.find('.') != metric.npos &&
+         !(has_fault("integrated") && metric.starts_with("dram__"));
+}
+
+bool are_further(const Names& metrics) {
+  return std::ranges::count(metrics, "idc__requests.sum") > 0;
 }
 
 CUptiResult set(bool& flag, bool value) {
@@ -71,10 +83,12 @@ CUptiResult cuptiProfilerHostDeinitialize(CUpti_Profiler_Host_Deinitialize_Param
 CUptiResult cuptiProfilerHostConfigAddMetrics(CUpti_Profiler_Host_ConfigAddMetrics_Params* call) {
   Names& names = *reinterpret_cast<Names*>(call->pHostObject);
   names.assign(call->ppMetricNames, call->ppMetricNames + call->numMetrics);
-  const auto exists = [](const std::string& name) {
-    return name.find('.') != name.npos && !(has_fault("integrated") && name.starts_with("dram__"));
-  };
   return std::ranges::all_of(names, exists) ? kDone : CUPTI_ERROR_INVALID_METRIC_NAME;
+}
+
+CUptiResult cuptiProfilerHostGetMetricProperties(
+    CUpti_Profiler_Host_GetMetricProperties_Params* call) {
+  return exists(call->pMetricName) ? kDone : CUPTI_ERROR_INVALID_METRIC_NAME;
 }
 
 // The image's size is its number of passes.
@@ -83,8 +97,10 @@ CUptiResult cuptiProfilerHostGetConfigImageSize(
   const auto is_throughput = [](const std::string& name) {
     return name.starts_with("sm__throughput");
   };
-  call->configImageSize =
-      std::ranges::any_of(*reinterpret_cast<Names*>(call->pHostObject), is_throughput) ? 7 : 1;
+  const Names& names = *reinterpret_cast<Names*>(call->pHostObject);
+  call->configImageSize = std::ranges::any_of(names, is_throughput) ? 7
+                          : are_further(names)                      ? 4
+                                                                    : 1;
   return kDone;
 }
 
@@ -137,6 +153,9 @@ CUptiResult cuptiRangeProfilerCounterDataImageInitialize(
 
 CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params* call) {
   counter_image = reinterpret_cast<Counted*>(call->pCounterDataImage);
+  passes_left = call->replayMode == CUPTI_UserReplay ? call->configSize : 1;
+  if (are_further(configured_metrics) && has_fault("further-counters-crash")) std::abort();
+  if (passes_left > 1 && has_fault("one-pass-in-user-replay")) return CUPTI_ERROR_UNKNOWN;
   return kDone;
 }
 
@@ -153,7 +172,11 @@ CUptiResult cuptiRangeProfilerPopRange(CUpti_RangeProfiler_PopRange_Params*) {
 }
 
 CUptiResult cuptiRangeProfilerStop(CUpti_RangeProfiler_Stop_Params*) {
-  return set(machine().counting, false);
+  const Lock lock(machine().mutex);
+  // A range is there only when all its passes have run.
+  if (--passes_left > 0) machine().counted.clear();
+  machine().counting = false;
+  return kDone;
 }
 
 CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params*) {
