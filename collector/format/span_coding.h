@@ -64,6 +64,7 @@ template <class Record>
 SpanCoding choose_span_coding(std::span<const Record> records) {
   constexpr std::size_t kLongestPeriod = 2048;
   constexpr std::size_t kSamples = 96;
+  constexpr std::size_t kSamplesOfGrace = 3;
   constexpr std::uint8_t kBitsOfGpuTick = 5;  // which the calls' times share
   const std::size_t longest = std::min(kLongestPeriod, records.size() / 3);
   const auto sample = [&](std::size_t number) {
@@ -78,13 +79,14 @@ SpanCoding choose_span_coding(std::span<const Record> records) {
   }
   if (on_ticks > kSamples * 3 / 4) coding.tick_bits = kBitsOfGpuTick;
 
-  // The bits that the sample takes. It gives up once they are over `most`.
+  // The bits that the sample takes. It gives up once they are heading for more than `most`.
   const auto bits_with = [&](const SpanCoding& trial, std::uint64_t most) {
     const auto bits = [&](std::uint64_t value, std::uint64_t guess) {
       return std::bit_width(trial.encode(value, guess) << trial.tick_bits >> trial.tick_bits);
     };
     std::uint64_t sum = 0;
-    for (std::size_t number = 0; number < kSamples && sum <= most; ++number) {
+    for (std::size_t number = 0; number < kSamples; ++number) {
+      if (sum * kSamples > most * (number + kSamplesOfGrace)) return most;
       const std::size_t at = sample(number);
       const SpanGuess guess = guess_span(records, at, trial);
       sum += bits(gap_before(records, at), guess.gap) +
@@ -92,7 +94,7 @@ SpanCoding choose_span_coding(std::span<const Record> records) {
     }
     return sum;
   };
-  std::uint64_t least = UINT64_MAX;
+  std::uint64_t least = UINT32_MAX;
   const auto consider = [&](std::size_t period, int flags) {
     const SpanCoding trial{static_cast<std::uint16_t>(period), static_cast<std::uint8_t>(flags),
                            coding.tick_bits};
