@@ -67,7 +67,7 @@ format::InstructionTraits traits_at(std::string_view code, std::uint32_t offset)
   if (position >= code.size() / kInstructionBytes) return {};
   const auto instruction = element<SassInstruction>(code, position);
   return {.kind = kind_of(instruction),
-          .signals = instruction.result_scoreboard(),
+          .holds = instruction.result_scoreboard(),
           .awaits = instruction.awaited_scoreboards()};
 }
 

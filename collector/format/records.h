@@ -306,7 +306,7 @@ enum class InstructionKind : std::uint8_t {
 struct InstructionTraits {
   InstructionKind kind = InstructionKind::kUnknown;
   // A load holds a scoreboard until its result has come, and the first use waits for that one.
-  std::uint8_t signals = 0;  // a bit for each scoreboard
+  std::uint8_t holds = 0;  // a bit for each scoreboard
   std::uint8_t awaits = 0;
   std::uint8_t reserved = 0;
 };
