@@ -223,7 +223,7 @@ def in_container(gprof, *options):
     return command
 
 
-def test_threads_in_a_pid_namespace_go_by_their_own_ids(gprof):
+def test_samples_in_a_pid_namespace_go_by_its_own_ids(gprof):
     command = [*in_container(gprof, "--pid", "--fork"), sys.executable, PROGRAMS / "phases.py", 0.1]
     phases = [phase for phase in phases_of(gprof, command) if phase.name in ("sleeping", "lock")]
     samples = samples_in(gprof.trace)

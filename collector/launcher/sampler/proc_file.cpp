@@ -93,7 +93,9 @@ std::optional<pid_t> inner_id_of(pid_t process, pid_t thread) {
 
 bool has_own_mounts(pid_t process) {
   const std::string mounts = link_target(process_path(process, "ns/mnt"));
-  return !mounts.empty() && mounts != link_target("/proc/self/ns/mnt");
+  // Some sandboxes make up another name for each process, so the tables must differ too.
+  return !mounts.empty() && mounts != link_target("/proc/self/ns/mnt") &&
+         proc_text(process_path(process, "mountinfo")) != proc_text("/proc/self/mountinfo");
 }
 
 bool KeptDescriptor::has_room() {
