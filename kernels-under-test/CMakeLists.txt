@@ -5,8 +5,9 @@ add_executable(tour tour.cu)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/gallery)
 set(gallery
-  bank_sweep complex_numbers hello himeno host_habits image_filter launch_shapes matrix_multiply
-  n_body peer_copy pipeline reduction running_sums sparse_matrix thrust_calls transpose vector_add)
+  bank_sweep complex_numbers hello himeno histogram host_habits image_filter launch_shapes
+  lookup_table matrix_multiply matrix_steps n_body peer_copy pipeline reduction running_sums
+  sparse_matrix thrust_calls transpose vector_add)
 foreach(program IN LISTS gallery)
   add_executable(${program} ${program}.cu)
 endforeach()

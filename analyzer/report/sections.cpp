@@ -151,6 +151,11 @@ void add_finding(Document& page, const Trace& trace, const Finding& finding, std
   if (const std::string problem = source_problem_of(trace, finding); !problem.empty()) {
     page.paragraph(indent + "  ", fmt::format("({})", problem), full ? SIZE_MAX : 1);
   }
+  for (const Location& call : finding.inlined_at) {
+    const Finding at{.location = call};
+    page.line(fmt::format("{}  inlined at {}  {}", indent, place_of(trace, at),
+                          quote_of(trace, at).value_or("")));
+  }
   if (full) {
     std::string evidence = finding.message;
     if (finding.time_at_stake && finding.kernel_share) {

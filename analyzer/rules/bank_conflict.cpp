@@ -3,33 +3,41 @@
 
 #include <algorithm>
 
-#include "analyzer/rules/rules.h"
-#include "analyzer/rules/wasteful_lines.h"
+#include "analyzer/rules/atomics.h"
+#include "analyzer/rules/bank_advice.h"
+#include "analyzer/rules/pace.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
 namespace {
 
-std::string_view way_to_spread_banks(std::string_view line) {
-  if (indexes_twice(line)) {
-    return "Make the stride between them odd: pad each row of the array by one element, as in "
-           "tile[32][33].";
-  }
-  if (names_a_member(line)) {
-    return "Give that field an array of its own, or pad the struct to an odd number of words.";
-  }
-  return "Let neighbouring threads use neighbouring elements, or make the stride between them odd, "
-         "as by padding each row of a tile by one element.";
+// Where shared memory does not set the pace, a conflict costs only what warps wait for it.
+constexpr double kConflictWaitsForWarning = 0.2;
+
+void bound_conflict(const MeasuredKernel& kernel, Finding& finding) {
+  constexpr double kReachableL1 = 0.9;
+  const std::optional<double> busy = kernel.verdict.busy_share(GpuUnit::kL1);
+  const std::optional<double> waiting = kernel.waits.share_of({"short_scoreboard", "mio_throttle"});
+  const bool is_relaxed = busy && *busy < kPacingUnit;
+  const double cost =
+      finding.excess_share * (is_relaxed ? waiting.value_or(*busy / kReachableL1) : 1);
+  finding.gain_share =
+      std::min(cost, kernel.verdict.headroom({GpuUnit::kDram, GpuUnit::kL2, GpuUnit::kIssue,
+                                              GpuUnit::kTensor, GpuUnit::kFp64}));
+  if (!is_relaxed || cost >= kConflictWaitsForWarning) return;
+  finding.severity = Severity::kNote;
+  finding.message +=
+      fmt::format(" Shared memory is at most {} busy, so this costs little.", format_share(*busy));
 }
 
 std::vector<Finding> find_bank_conflicts(const MeasuredKernel& kernel) {
   const std::uint64_t wavefronts = kernel.totals.traffic(Access::kShared).actual;
+  const std::vector<ContendedLine> contended = contended_lines(kernel);
   std::vector<Finding> findings;
-  for (auto& [finding, traffic] : wasteful_lines(kernel.sample, Access::kShared, wavefronts)) {
-    finding.gain_share =
-        std::min(finding.excess_share,
-                 kernel.verdict.headroom({GpuUnit::kDram, GpuUnit::kL2, GpuUnit::kIssue,
-                                          GpuUnit::kTensor, GpuUnit::kFp64}));
+  for (WastefulLine& line : wasteful_lines(kernel, Access::kShared, wavefronts)) {
+    if (is_contended(contended, line)) continue;
+    Finding& finding = line.finding;
+    const Traffic& traffic = line.traffic;
     finding.title =
         fmt::format("bank conflicts, {} the wavefronts it needs", format_ratio(*finding.ratio));
     finding.message = fmt::format(
@@ -39,8 +47,8 @@ std::vector<Finding> find_bank_conflicts(const MeasuredKernel& kernel) {
         format_ratio(*finding.ratio), format_share(finding.excess_share),
         kernel.totals.is_whole(Access::kShared) ? "the kernel's wavefronts"
                                                 : "the wavefronts outside cp.async");
-    finding.advice = fmt::format("Threads of a warp hit the same bank, and wait their turn. {}",
-                                 way_to_spread_banks(text_at(kernel.sources, finding.location)));
+    bound_conflict(kernel, finding);
+    advise_on_conflict(kernel, line);
     findings.push_back(std::move(finding));
   }
   return findings;

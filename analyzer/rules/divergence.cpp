@@ -101,6 +101,7 @@ class Attribution {
           instruction.file == branch.file && instruction.line == branch.line) {
         divergence.guards_loop = true;
       }
+      divergence.retries |= instruction.traits.kind == format::InstructionKind::kCompareAndSwap;
       ++divergence.instructions;
       divergence.executed += executed(instruction);
       divergence.thread_executed += threads(instruction);

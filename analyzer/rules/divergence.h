@@ -13,6 +13,7 @@ struct Divergence {
   const format::InstructionRecord* branch = nullptr;
   bool is_loop = false;          // it lies among those instructions, not before them
   bool guards_loop = false;      // they repeat by a branch on its own line, as in an unrolled loop
+  bool retries = false;          // they hold a compare-and-swap
   std::size_t instructions = 0;  // how many distinct ones
   double executed = 0;           // by warps
   double thread_executed = 0;

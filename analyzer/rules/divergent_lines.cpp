@@ -104,8 +104,11 @@ std::vector<DivergentLine> seen_divergent_lines(const MeasuredKernel& kernel) {
 
 std::vector<DivergentLine> divergent_lines(const MeasuredKernel& kernel) {
   if (kernel.sample.is_memory_only()) return seen_divergent_lines(kernel);
-  std::map<std::pair<Index, std::uint32_t>, Line> lines;
+  std::map<LineKey, Line> lines;
   for (const Divergence& divergence : find_divergence(kernel.shape, kernel.sample)) {
+    // A short loop round a compare-and-swap is contention, and its threads have equal work.
+    if (divergence.retries && static_cast<double>(divergence.instructions) <= kShortStretch)
+      continue;
     Line& line = lines[line_key(*divergence.branch)];
     if (divergence.executed > line.worst.executed) line.worst = divergence;
     line.branches.add(*divergence.branch);

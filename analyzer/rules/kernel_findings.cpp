@@ -7,6 +7,7 @@
 
 #include "analyzer/rules/kernel_language.h"
 #include "analyzer/rules/old_counters.h"
+#include "analyzer/rules/pace.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/stats/addresses/pattern_wording.h"
 #include "analyzer/stats/instructions.h"
@@ -26,6 +27,8 @@ constexpr Time kShortestJudgedLaunch = 20'000;
 constexpr Time kLeastJudgedTotal = 200'000;  // one brief launch, as of a hello world, is no loss
 // With less of the launch's time left to gain, a warning is a note; and a launch rule is quiet.
 constexpr double kLeastGain = 0.1;
+constexpr double kLeastGainOfANote = 0.05;
+constexpr double kShortestLaunch = 2000;  // in nanoseconds, of one that loads and then stores
 
 auto weight_of(const Finding& finding) {
   return std::tuple(finding.severity, finding.time_at_stake, finding.excess_share);
@@ -41,15 +44,19 @@ Location first_line_of(const Trace& trace, const KernelStats& kernel) {
   return {};
 }
 
-void add_pattern(const Trace& trace, const SourceSample& sample, Finding& finding) {
-  if (!finding.access) return;
-  finding.pattern = pattern_at(trace, sample, finding.location, finding.access == Access::kShared);
-  if (!finding.pattern) return;
-  finding.message += " " + describe_pattern(*finding.pattern);
-  if (std::string advice = advise_on_pattern(*finding.pattern);
-      !advice.empty() && !finding.gather) {
-    finding.advice = std::move(advice);
+std::vector<Location> calls_around(const SourceSample& sample, const Location& location) {
+  const auto instruction = std::ranges::find_if(sample.instructions, [&](const auto& each) {
+    return each.function == location.function && each.offset == location.offset;
+  });
+  std::vector<Location> calls;
+  if (instruction == sample.instructions.end()) return calls;
+  for (Index number = instruction->inlined_at; number != 0;) {
+    const format::InlinedCall& call = sample.calls[number - 1];
+    if (call.file != kNone)
+      calls.push_back({call.file, call.line, location.function, location.offset});
+    number = call.inlined_at;
   }
+  return calls;
 }
 
 bool can_judge(const Rule& rule, const ShapeStats& shape) {
@@ -64,6 +71,35 @@ bool may_be_a_split_vector(const Finding& finding) {
   return stride ? std::abs(*stride) <= kWidestAccess : finding.ratio <= kMostPieces;
 }
 
+bool takes_as_long(const SourceSample& one, const SourceSample& other) {
+  if (&one == &other) return true;
+  if (!one.launch.duration || !other.launch.duration || one.module != other.module) return false;
+  const auto [less, more] = std::minmax(*one.launch.duration, *other.launch.duration);
+  return more - less <= more / 5;
+}
+
+// Lowers a finding to what its fix can gain. False if that is not even worth a note.
+bool weigh(const MeasuredKernel& kernel, const ShapeStats* counted, Finding& finding) {
+  const char* reason = " Something else sets the kernel's pace, so a fix gains little.";
+  if (counted != nullptr && kernel.verdict.busiest) {
+    const LaunchConfig& config = kernel.trace.configs[kernel.sample.launch.config];
+    const auto time =
+        static_cast<double>(std::max<Time>(counted->judged.work_median.value_or(0), 1));
+    const double room = waits_for_blocks(*counted, kernel.trace.gpus[config.gpu].info)
+                            ? 0
+                            : std::max(0.0, 1 - kShortestLaunch / time);
+    if (counted->judged.work_median && room < finding.gain_share) {
+      finding.gain_share = room;
+      reason = " Its time goes to starting the kernel and its blocks, so a fix gains little.";
+    }
+  }
+  if (!(finding.gain_share < std::min(kLeastGain, finding.excess_share))) return true;
+  const bool was_small = finding.severity == Severity::kNote;
+  finding.severity = Severity::kNote;
+  finding.message += reason;
+  return !was_small || finding.gain_share >= kLeastGainOfANote || finding.excess_share >= 0.25;
+}
+
 // Gathers one kernel's findings from all its shapes and measurements.
 class KernelFindings {
  public:
@@ -72,19 +108,26 @@ class KernelFindings {
   void judge_lines(const ShapeStats& shape, const WeightedSample& weighted) {
     const SourceSample& sample = trace_.source_samples[weighted.sample];
     // A shape is measured again when its duration shifts. Its counters are of the main kind.
-    const bool main = &weighted == &shape.source_samples.front();
-    const MeasuredKernel measured{trace_.shapes[shape.shape],
-                                  sample,
-                                  total_counts(sample),
-                                  trace_.sources,
-                                  trace_.configs[sample.launch.config].launch,
-                                  main ? shape.verdict : Verdict{}};
+    const bool main = takes_as_long(sample, trace_.source_samples[shape.source_samples.front().sample]);
+    const bool is_first = &weighted == &shape.source_samples.front();
+    const MeasuredKernel measured{
+        trace_.shapes[shape.shape],
+        sample,
+        total_counts(sample),
+        trace_.sources,
+        trace_.configs[sample.launch.config].launch,
+        main ? shape.verdict : Verdict{},
+        trace_,
+        is_first && shape.verdict.busiest ? &*shape.counters : nullptr,
+        {trace_, sample,
+         main && shape.stalls ? &trace_.stall_samples[shape.stalls->sample] : nullptr}};
     for (const Rule& rule : rules()) {
       if (rule.judge_lines == nullptr || !can_judge(rule, shape)) continue;
       for (Finding& finding : rule.judge_lines(measured)) {
         finding.rule = rule.id;
         finding.sample = weighted.sample;
-        add_pattern(trace_, sample, finding);
+        finding.inlined_at = calls_around(sample, finding.location);
+        if (finding.pattern) finding.message += " " + describe_pattern(*finding.pattern);
         if (shape.is_debug_build && may_be_a_split_vector(finding)) continue;
         // The rules about lanes go by the shape of its blocks, and its children have others.
         if (shape.launches_work && !finding.access) continue;
@@ -96,11 +139,7 @@ class KernelFindings {
           finding.message +=
               " These counts are scaled up from " + describe_counted_blocks(trace_, sample) + ".";
         }
-        if (finding.gain_share < std::min(kLeastGain, finding.excess_share)) {
-          finding.severity = Severity::kNote;
-          finding.message +=
-              " Another part of the GPU is nearly at its limit, so a fix gains little.";
-        }
+        if (!weigh(measured, main ? &shape : nullptr, finding)) continue;
         add(std::move(finding), shape, weighted.time);
       }
     }
@@ -119,7 +158,8 @@ class KernelFindings {
                                   config.launch,
                                   shape.verdict,
                                   *shape.verdict.fill,
-                                  waits || concurrent > *shape.timing.work() / 4};
+                                  waits || concurrent > *shape.timing.work() / 4,
+                                  main_source_sample(trace_, shape)};
     for (const Rule& rule : rules()) {
       if (rule.judge_launch == nullptr || !can_judge(rule, shape)) continue;
       std::optional<Finding> finding = rule.judge_launch(launched);
@@ -157,9 +197,12 @@ class KernelFindings {
     const Location& at = finding.location;
     const bool has_line = at.source != kNone;
     // Without lines, a rule reports once for a function, at an offset that may vary.
-    const auto [entry, added] = by_place_.try_emplace(
-        {finding.rule, finding.access, finding.gather,
-         has_line ? trace_.sources[at.source].path : "", has_line ? at.line : at.function});
+    Lines lines = {
+        {has_line ? trace_.sources[at.source].path : "", has_line ? at.line : at.function}};
+    for (const Location& call : finding.inlined_at)
+      lines.emplace_back(trace_.sources[call.source].path, call.line);
+    const auto [entry, added] =
+        by_place_.try_emplace({finding.rule, finding.access, finding.gather, std::move(lines)});
     Tally::add_time(entry->second.stake, finding.time_at_stake);
     if (added || weight_of(finding) > weight_of(entry->second.evidence)) {
       entry->second.evidence = std::move(finding);
@@ -170,8 +213,8 @@ class KernelFindings {
     Finding evidence;
     std::optional<Time> stake;
   };
-  using Place =
-      std::tuple<std::string_view, std::optional<Access>, bool, std::string, std::uint32_t>;
+  using Lines = std::vector<std::pair<std::string, std::uint32_t>>;  // a line, and its calls
+  using Place = std::tuple<std::string_view, std::optional<Access>, bool, Lines>;
 
   const Trace& trace_;
   std::map<Place, Entry> by_place_;

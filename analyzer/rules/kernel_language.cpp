@@ -55,10 +55,16 @@ constexpr auto kTranslations = std::to_array<Translation>({
     {"bank-conflict",
      "Triton lays out shared memory itself, for tl.dot, tl.trans and reductions. Try other BLOCK "
      "sizes, "
-     "squarer tiles or another num_warps, as triton.autotune does.",
-     "Threads of a warp hit the same bank, and wait their turn. Make the stride between them odd: "
-     "pad each row "
-     "by one element, as in cuda.shared.array((32, 33), float32)."},
+     "squarer tiles or another num_warps, as triton.autotune does."},
+    {"atomic-contention",
+     "Reduce within the program first, with tl.sum or tl.histogram, so that it makes one atomic "
+     "for "
+     "each address. Use larger BLOCK sizes, or let each program loop over several blocks.",
+     "Combine the values within the block first, in a cuda.shared.array, and let it make one "
+     "cuda.atomic for each address. Launch only a few blocks for each SM, in a grid-stride loop."},
+    {"constant-divergence", "Pass the table as a tensor, and read it with tl.load.",
+     "Pass the table as a device array, and not through cuda.const.array_like or a global."},
+    {"low-reuse", "Use larger BLOCK sizes, and tl.dot for a matrix product."},
     {"divergent-branch", kTritonLanesAdvice},
     {"uneven-lanes", kTritonLanesAdvice},
     {"local-memory",
@@ -99,7 +105,8 @@ void advise_in_its_language(const Trace& trace, Finding& finding) {
   const KernelLanguage language = language_of(trace, finding);
   const auto* translation = std::ranges::find(kTranslations, finding.rule, &Translation::rule);
   if (language == KernelLanguage::kCuda || translation == kTranslations.end()) return;
-  const bool is_scattered = finding.gather || finding.access == Access::kAtomic;
+  const bool is_scattered =
+      finding.rule == "uncoalesced-global" && (finding.gather || finding.access == Access::kAtomic);
   if (language == KernelLanguage::kTriton) {
     finding.advice = finding.gather ? kTritonGatherAdvice : translation->triton;
   } else if (translation->numba != nullptr && !is_scattered) {

@@ -38,13 +38,13 @@ std::vector<Finding> find_local_accesses(const MeasuredKernel& kernel) {
   if (local == 0 || share < kLocalShareForNote) return {};
 
   // Spills are scattered over a kernel and have one cure, so only the worst line is named.
-  std::map<std::pair<Index, std::uint32_t>, double> by_line;
+  std::map<LineKey, double> of_line;
   for (const format::InstructionRecord& instruction : kernel.sample.instructions) {
-    by_line[line_key(instruction)] += static_cast<double>(instruction.local_accesses);
+    of_line[line_key(instruction)] += static_cast<double>(instruction.local_accesses);
   }
   const format::InstructionRecord& worst =
       *std::ranges::max_element(kernel.sample.instructions, {}, [&](const auto& instruction) {
-        return std::pair(by_line[line_key(instruction)], instruction.local_accesses);
+        return std::pair(of_line[line_key(instruction)], instruction.local_accesses);
       });
   double others = 0;
   for (const Traffic& traffic : kernel.totals.by_access)
@@ -64,7 +64,7 @@ std::vector<Finding> find_local_accesses(const MeasuredKernel& kernel) {
            "them. Each thread has {}{}.",
            counted(kernel.totals.local_accesses, "time"),
            (kernel.totals.memory_only ? "about " : "") + format_share(share),
-           subject_of(location_of(worst)), format_share(by_line[line_key(worst)] / local),
+           subject_of(location_of(worst)), format_share(of_line[line_key(worst)] / local),
            counted(kernel.launch.registers_per_thread, "register"),
            bytes > 0 ? " and " + format_bytes(bytes) + " of local memory" : ""),
        .advice = kLocalAdvice}};

@@ -16,6 +16,9 @@ std::span<const Rule> rules() {
   static const std::array all = {
       GPROF_RULE(kUncoalescedGlobalRule),
       GPROF_RULE(kBankConflictRule),
+      GPROF_RULE(kAtomicContentionRule),
+      GPROF_RULE(kConstantDivergenceRule),
+      GPROF_RULE(kLowReuseRule),
       GPROF_RULE(kDivergentBranchRule),
       GPROF_RULE(kUnevenLanesRule),
       GPROF_RULE(kLocalMemoryRule),

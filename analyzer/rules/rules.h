@@ -13,6 +13,7 @@
 #include "analyzer/stats/host/idle_gaps.h"
 #include "analyzer/stats/kernel_stats.h"
 #include "analyzer/stats/ranks/collectives.h"
+#include "analyzer/stats/waits.h"
 
 namespace gprof::analyzer {
 
@@ -24,6 +25,9 @@ struct MeasuredKernel {
   const std::vector<Source>& sources;  // the trace's
   const format::LaunchShape& launch;
   Verdict verdict;  // empty if the counters are of other launches
+  const Trace& trace;
+  const Counters* counters;  // null if they are
+  Waits waits;
 };
 
 // One shape whose launches are described, and long enough for their shape to matter.
@@ -36,6 +40,7 @@ struct LaunchedKernel {
   GridFill fill;
   // Other kernels ran beside it, or it waits for something: SMs that it leaves free are no loss.
   bool shares_gpu = false;
+  const SourceSample* counts = nullptr;
 };
 
 // The ranks together. None of their events is loaded.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace gprof::analyzer {
 namespace {
@@ -21,49 +22,95 @@ std::optional<Severity> severity_of(double ratio, double share) {
 
 struct Sum {
   Traffic traffic;
-  Location worst;
-  std::uint64_t worst_excess = 0;
+  Instructions instructions;
   bool gather = false;
+
+  void add(const format::InstructionRecord& instruction, Access access) {
+    traffic.add(traffic_of(instruction, access));
+    instructions.push_back(&instruction);
+  }
+  [[nodiscard]] double share_of(std::uint64_t total) const {
+    return static_cast<double>(traffic.excess()) / static_cast<double>(total);
+  }
 };
+
+using Sums = std::map<std::pair<LineKey, bool>, Sum>;
+
+// The calls of one inlined line that are each bad, and too small for a warning, are one fault.
+void pool_lesser_calls(Sums& sums, Access access, std::uint64_t total) {
+  for (auto entry = sums.begin(); entry != sums.end();) {
+    const auto& [file, line, call] = entry->first.first;
+    const Sum& sum = entry->second;
+    if (call == 0 || sum.traffic.ratio() < kHighRatio || sum.share_of(total) >= kLargeShare) {
+      ++entry;
+      continue;
+    }
+    Sum& pool = sums[{{file, line, 0}, entry->first.second}];
+    pool.gather = sum.gather;
+    for (const format::InstructionRecord* each : sum.instructions) pool.add(*each, access);
+    entry = sums.erase(entry);
+  }
+}
 
 }  // namespace
 
-std::pair<Index, std::uint32_t> line_key(const format::InstructionRecord& instruction) {
-  return {instruction.file, instruction.file == kNone ? instruction.function : instruction.line};
+LineKey line_key(const format::InstructionRecord& instruction) {
+  return {instruction.file, instruction.file == kNone ? instruction.function : instruction.line,
+          instruction.inlined_at};
 }
 
-std::vector<WastefulLine> wasteful_lines(const SourceSample& sample, Access access,
-                                         std::uint64_t kernel_total, const Gathers& gathers) {
-  std::map<std::pair<std::pair<Index, std::uint32_t>, bool>, Sum> sums;
-  for (const format::InstructionRecord& instruction : sample.instructions) {
+std::map<LineKey, Instructions> by_line(const SourceSample& sample,
+                                        const InstructionTest& is_chosen) {
+  std::map<LineKey, Instructions> lines;
+  for (const format::InstructionRecord& each : sample.instructions) {
+    if (each.executed > 0 && is_chosen(each)) lines[line_key(each)].push_back(&each);
+  }
+  return lines;
+}
+
+InstructionTest is_one_of(const Instructions& instructions) {
+  return [chosen = std::set(instructions.begin(), instructions.end())](
+             const format::InstructionRecord& each) { return chosen.contains(&each); };
+}
+
+double sum_of(const Instructions& instructions, std::uint64_t format::InstructionRecord::*count) {
+  double sum = 0;
+  for (const format::InstructionRecord* each : instructions) sum += static_cast<double>(each->*count);
+  return sum;
+}
+
+std::vector<WastefulLine> wasteful_lines(const MeasuredKernel& kernel, Access access,
+                                         std::uint64_t kernel_total, const Gathers& apart) {
+  Sums sums;
+  for (const format::InstructionRecord& instruction : kernel.sample.instructions) {
     const Traffic traffic = traffic_of(instruction, access);
     const bool has_line = instruction.file != kNone;
     if (traffic.ideal == 0 || (!has_line && traffic.excess() == 0)) continue;
     // Without lines, keep the function's milder accesses from diluting its bad ones.
-    const bool gather = gathers.contains(&instruction);
+    const bool gather = apart.contains(&instruction);
     Sum& sum = sums[{line_key(instruction), has_line ? gather : *traffic.ratio() >= kHighRatio}];
     sum.gather = gather;
-    sum.traffic.add(traffic);
-    if (traffic.excess() > sum.worst_excess) {
-      sum.worst_excess = traffic.excess();
-      sum.worst = location_of(instruction);
-    }
+    sum.add(instruction, access);
   }
+  pool_lesser_calls(sums, access, kernel_total);
 
   std::vector<WastefulLine> lines;
-  for (const auto& [key, sum] : sums) {
+  for (auto& [key, sum] : sums) {
     const double ratio = *sum.traffic.ratio();
-    const double share =
-        static_cast<double>(sum.traffic.excess()) / static_cast<double>(kernel_total);
-    if (const std::optional<Severity> severity = severity_of(ratio, share)) {
-      lines.push_back({{.severity = *severity,
-                        .location = sum.worst,
-                        .access = access,
-                        .gather = sum.gather,
-                        .ratio = ratio,
-                        .excess_share = share},
-                       sum.traffic});
-    }
+    const std::optional<Severity> severity = severity_of(ratio, sum.share_of(kernel_total));
+    if (!severity) continue;
+    const Location worst = location_of(**std::ranges::max_element(
+        sum.instructions, {}, [&](const auto* each) { return traffic_of(*each, access).excess(); }));
+    lines.push_back(
+        {{.severity = *severity,
+          .location = worst,
+          .access = access,
+          .gather = sum.gather,
+          .ratio = ratio,
+          .excess_share = sum.share_of(kernel_total),
+          .pattern = pattern_at(kernel.trace, kernel.sample, worst, access == Access::kShared)},
+         sum.traffic,
+         std::move(sum.instructions)});
   }
   return lines;
 }

@@ -1,5 +1,7 @@
 #include "collector/cubin/instruction_traits.h"
 
+#include <array>
+#include <bit>
 #include <stdexcept>
 
 #include "collector/cubin/elf_image.h"
@@ -69,6 +71,19 @@ format::InstructionTraits traits_at(std::string_view code, std::uint32_t offset)
   return {.kind = kind_of(instruction),
           .holds = instruction.result_scoreboard(),
           .awaits = instruction.awaited_scoreboards()};
+}
+
+std::uint8_t lane_width_at(std::string_view code, std::uint32_t offset) {
+  const format::InstructionKind kind = traits_at(code, offset).kind;
+  if (kind == format::InstructionKind::kUnknown) return 0;
+  const auto instruction = element<SassInstruction>(code, offset / kInstructionBytes);
+  // Bits 72 to 75 choose a texel's components, and bits 73 to 75 the type of a shared access.
+  if (kind == format::InstructionKind::kTextureLoad)
+    return static_cast<std::uint8_t>(4 * std::popcount(instruction.high >> 8 & 0xf));
+  constexpr std::array<std::uint8_t, 8> kWidths = {1, 1, 2, 2, 4, 8, 16, 0};
+  const bool is_shared =
+      instruction.opcode() == kSharedLoad || instruction.opcode() == kSharedStore;
+  return is_shared ? kWidths[instruction.high >> 9 & 7] : 0;
 }
 
 }  // namespace gprof::cubin

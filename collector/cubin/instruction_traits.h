@@ -15,4 +15,8 @@ std::string code_of(std::string_view image, std::string_view function);
 // Of the instruction `offset` bytes into a function's code. All zeros if there is none.
 format::InstructionTraits traits_at(std::string_view code, std::uint32_t offset);
 
+// What each lane moves, if that is a load or store of shared memory, or the most that it gets from
+// a texture. Otherwise 0.
+std::uint8_t lane_width_at(std::string_view code, std::uint32_t offset);
+
 }  // namespace gprof::cubin

@@ -32,6 +32,8 @@ enum Opcode : std::uint32_t {
   kGenericLoad = 0x180,
   kGlobalLoad = 0x181,
   kConstantLoad = 0x182,
+  kSharedLoad = 0x184,
+  kSharedStore = 0x188,
   kGenericAtomic = 0x18a,
   kGenericCompareAndSwap = 0x18b,
   kSharedAtomic = 0x18c,

@@ -228,6 +228,8 @@ void SourcePane::show_finding(const analyzer::Finding& finding) {
   card_->set_severity(finding.severity);
   title_->setText(capitalised(finding.title));
   std::string evidence = name_shape(document_, finding.shape) + finding.message;
+  for (const analyzer::Location& call : finding.inlined_at)
+    evidence += " Inlined at " + place_of(document_.trace, analyzer::Finding{.location = call}) + ".";
   if (finding.time_at_stake) {
     evidence += (selection_.range() ? " At stake in the whole run: up to " : " At stake: up to ") +
                 analyzer::format_duration(*finding.time_at_stake) + ".";

@@ -156,7 +156,7 @@ TEST(AddressRecordings, TheJoinedTourHasTrueTimesAndSpecificAdvice) {
   EXPECT_EQ(words.size(), 2U);
   EXPECT_THAT(words["uncoalesced-global"], HasSubstr("one field of a struct of 32 bytes"));
   EXPECT_THAT(words["bank-conflict"],
-              AllOf(HasSubstr("all 32 lanes hit bank"), HasSubstr("row to 33")));
+              AllOf(HasSubstr("all 32 lanes hit bank"), HasSubstr("from 32 to 33")));
   for (const KernelStats& kernel : analysis.kernels) {
     EXPECT_EQ(std::pair(kernel.timing.launches, kernel.timing.timed_launches), std::pair(1UL, 1UL));
     EXPECT_EQ(kernel.main_shape().instructions(), std::nullopt);

@@ -45,7 +45,7 @@ TEST(Library, GivesTheToursFindings) {
   EXPECT_GT(conflict.time_at_stake_ns, 0);
   EXPECT_THAT(conflict.title, HasSubstr("bank conflicts"));
   EXPECT_THAT(conflict.message, HasSubstr("wavefronts"));
-  EXPECT_THAT(conflict.advice, HasSubstr("pad"));
+  EXPECT_THAT(conflict.advice, HasSubstr("4 bytes longer"));
   EXPECT_EQ(conflict.stride_bytes, std::nullopt);
 
   const Profile with_addresses(recording_path("addresses/tour_joined"));

@@ -165,8 +165,11 @@ TEST(MemoryRules, AdviceFitsWhatTheLineSays) {
   EXPECT_THAT(advice_at("p[i].mass = w[i * n];", load), HasSubstr("along the last index"));
   EXPECT_THAT(advice_at("s += a[threadIdx.x * n];", load), HasSubstr("along the last index"));
   EXPECT_THAT(advice_at("s += p[next[i]].mass;", load), HasSubstr("comes from data"));
-  EXPECT_THAT(advice_at("s += tile[threadIdx.x][0];", shared), HasSubstr("tile[32][33]"));
-  EXPECT_THAT(advice_at("s += v[2 * i];  // v[a][b]", shared), HasSubstr("neighbouring elements"));
+  EXPECT_THAT(advice_at("s += tile[threadIdx.x][0];", shared), HasSubstr("4 bytes longer"));
+  EXPECT_THAT(advice_at("s += v[2 * i];", Code().line(1).shared(2, 1)),
+              HasSubstr("neighbouring elements"));
+  EXPECT_THAT(advice_at("s += wide[threadIdx.x][0];", Code().line(1).shared(32, 4)),
+              HasSubstr("16 bytes longer"));
   EXPECT_THAT(advice_at("s += v[i].x;", shared), HasSubstr("pad the struct"));
 }
 

@@ -15,7 +15,9 @@ RULES_WITH_A_LINE = {
     "divergent-branch",
     "uneven-lanes",
     "local-memory",
+    "atomic-contention",
 }
+RULES_FROM_COUNTERS = {"constant-divergence", "low-reuse"}
 
 
 def report_of(gprof, variant, mode="auto"):
@@ -48,7 +50,7 @@ def test_a_variant_gets_its_findings(report, variant):
 
     source = SOURCE / "kernels-under-test" / f"{variant.program}.cu"
     for each in warnings:
-        if each["rule"] in RULES_WITH_A_LINE:
+        if each["rule"] in RULES_WITH_A_LINE | (RULES_FROM_COUNTERS & set(variant.warnings)):
             assert Path(each["file"]).name == source.name
             assert (each["rule"], each["line"]) in planted_faults(source)
 
@@ -81,10 +83,11 @@ def test_its_addresses_give_the_same_counts_and_lines(gprof, report, variant, re
         assert traffic == pytest.approx(counted[shape], rel=0.01 if is_scaled_up else 0)
 
     def lines(warnings):
-        return sorted((each["rule"], each["line"]) for each in warnings)
+        found = [(each["rule"], each["line"]) for each in warnings]
+        return sorted(each for each in found if each[0] not in RULES_FROM_COUNTERS)
 
     assert lines(seen.line_warnings()) == lines(report.line_warnings())
-    strides = {each["stride_bytes"] for each in seen.line_warnings() if each["access"]}
+    strides = {each["stride_bytes"] for each in seen.line_warnings() if each["pattern"]}
     assert strides <= set(variant.strides)
     assert bool(strides) == bool(variant.strides)
 

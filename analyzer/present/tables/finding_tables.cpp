@@ -58,6 +58,11 @@ bool has_code(const Finding& finding) {
   return has_line(finding) || finding.scope == Scope::kLine;
 }
 
+struct CallRow {
+  const Trace& trace;
+  const Location& call;
+};
+
 Value unless_empty(std::string text) {
   return text.empty() ? Value() : Value(std::move(text));
 }
@@ -145,6 +150,8 @@ Columns<FindingRow> finding_columns() {
        GPROF_CELL_IF(row.finding.pattern, name_of(row.finding.pattern->kind))},
       {"stride_bytes", Unit::kInteger, "stride", "From one lane to the next.",
        GPROF_CELL_IF(row.finding.pattern, row.finding.pattern->stride_bytes)},
+      {"pad_bytes", Unit::kInteger, "pad", "How much longer each row must be to end a conflict.",
+       GPROF_CELL(row.finding.pad_bytes)},
       {"ratio", Unit::kRatio, "ratio", "Actual over ideal.", GPROF_CELL(row.finding.ratio)},
       {"excess_share", Unit::kShare, "excess", "The waste, as a share of the kernel's work.",
        GPROF_CELL_IF(row.finding.gain_share ||
@@ -173,7 +180,19 @@ Columns<FindingRow> finding_columns() {
       {"related_lines", Unit::kTable, host_place_columns(), "Other lines with a part in it.",
        GPROF_CELL(host_place_table(row.trace, row.finding.related))},
   };
-  return kind + kernel_name_columns<FindingRow>() + place_columns<FindingRow>() + evidence +
+  static const Columns<CallRow> call = {
+      {"file", Unit::kText, "file", "The source file.",
+       GPROF_CELL(row.trace.sources[row.call.source].path)},
+      {"line", Unit::kInteger, "line", "In that file.", GPROF_CELL(row.call.line)},
+      {"source", Unit::kText, "source", "The line's text.",
+       GPROF_CELL(quote_of(row.trace, Finding{.location = row.call}))},
+  };
+  const Columns<FindingRow> calls = {
+      {"inlined_at", Unit::kTable, list_of(call),
+       "The calls that its line came through, innermost first.",
+       GPROF_CELL(table_of(call, row.finding.inlined_at, row.trace))},
+  };
+  return kind + kernel_name_columns<FindingRow>() + place_columns<FindingRow>() + calls + evidence +
          dims_columns<FindingRow>() + blame;
 }
 

@@ -27,6 +27,20 @@ std::vector<Wavefront> serve_lanes(const WarpAccess& access, std::uint32_t first
   return passes;
 }
 
+std::vector<Wavefront> serve_in_phases(const WarpAccess& access, std::uint32_t lanes) {
+  std::vector<Wavefront> map;
+  for (std::uint32_t first = 0; first < kWarpSize; first += lanes)
+    std::ranges::copy(serve_lanes(access, first, lanes), std::back_inserter(map));
+  return map;
+}
+
+// Wide accesses are served in phases of fewer lanes, unless the count shows that those merged.
+std::uint32_t lanes_in_phase(const WarpAccess& access) {
+  std::uint32_t lanes = std::min(kWarpSize, kBanks * kBytesInBank / access.bytes);
+  while (lanes < kWarpSize && serve_in_phases(access, lanes).size() > access.actual) lanes *= 2;
+  return lanes;
+}
+
 }  // namespace
 
 std::vector<SectorUse> sector_map(const WarpAccess& access) {
@@ -48,15 +62,11 @@ std::vector<SectorUse> sector_map(const WarpAccess& access) {
 }
 
 std::vector<Wavefront> bank_map(const WarpAccess& access) {
-  // Wide accesses are served in phases of fewer lanes, unless the count shows that those merged.
-  const std::uint32_t narrowest = std::min(kWarpSize, kBanks * kBytesInBank / access.bytes);
-  for (std::uint32_t phase = narrowest;; phase *= 2) {
-    std::vector<Wavefront> map;
-    for (std::uint32_t first = 0; first < kWarpSize; first += phase) {
-      std::ranges::copy(serve_lanes(access, first, phase), std::back_inserter(map));
-    }
-    if (map.size() <= access.actual || phase == kWarpSize) return map;
-  }
+  return serve_in_phases(access, lanes_in_phase(access));
+}
+
+std::size_t wavefronts_after_move(const WarpAccess& seen, const WarpAccess& moved) {
+  return serve_in_phases(moved, lanes_in_phase(seen)).size();
 }
 
 }  // namespace gprof::analyzer

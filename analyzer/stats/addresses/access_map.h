@@ -29,4 +29,7 @@ struct Wavefront {
 
 std::vector<Wavefront> bank_map(const WarpAccess& access);
 
+// What `seen` would take if its lanes had the addresses of `moved`.
+std::size_t wavefronts_after_move(const WarpAccess& seen, const WarpAccess& moved);
+
 }  // namespace gprof::analyzer

@@ -13,7 +13,6 @@ namespace gprof::analyzer {
 namespace {
 
 constexpr std::size_t kSectorsDrawn = 7;
-constexpr std::int64_t kNarrowestPaddedRow = 8;  // accesses
 
 std::string describe_steps(const Pattern& pattern) {
   const std::string bytes = format_count(std::abs(pattern.stride_bytes.value_or(0)));
@@ -48,64 +47,6 @@ std::string describe_busiest_bank(const WarpAccess& access) {
                      std::popcount(*busiest), busiest - lanes.begin());
 }
 
-std::string advise_on_banks(const Pattern& pattern) {
-  if (pattern.kind == PatternKind::kBroadcast) {
-    return "Atomics on one address take turns. Combine the values within the warp first, and let "
-           "one lane add the sum.";
-  }
-  if (!pattern.stride_bytes) {
-    return "No padding helps with scattered addresses. Spread the busiest entries over more "
-           "banks, or give each lane a copy in a bank of its own.";
-  }
-  const std::int64_t stride = std::abs(*pattern.stride_bytes);
-  // A row must grow by a whole bank, and keep a wide access aligned.
-  const std::int64_t step = std::max<std::int64_t>(kBytesInBank, pattern.example->bytes);
-  if (stride % (2 * step) != 0) return "";
-  if (pattern.kind == PatternKind::kStructField) {
-    return fmt::format("Give that field an array of its own, or pad the struct to {} bytes.",
-                       stride + step);
-  }
-  if (pattern.varies || stride / step < kNarrowestPaddedRow) {
-    return "Let neighbouring lanes use neighbouring elements, or make the stride between them odd.";
-  }
-  // Other widths may be parts or vectors of the array's elements.
-  const std::string padded = pattern.example->bytes == kBytesInBank
-                                 ? fmt::format("{} elements", stride / kBytesInBank + 1)
-                                 : fmt::format("{} bytes", format_count(stride + step));
-  return fmt::format("Pad the row to {}, which spreads the lanes over the banks.", padded);
-}
-
-std::string advise_on_sectors(const Pattern& pattern) {
-  const WarpAccess& access = *pattern.example;
-  const std::int64_t stride = std::abs(pattern.stride_bytes.value_or(0));
-  const bool fits_a_vector = stride == 8 || stride == 16;
-  switch (pattern.kind) {
-    case PatternKind::kColumn:
-      return std::string("Swap the indices, so that threadIdx.x runs along the row") +
-             (access.kind == format::AccessKind::kGlobalStore
-                  ? "; for a transpose, stage a tile in shared memory."
-                  : "; if each thread must walk a row, let a warp share it.");
-    case PatternKind::kStructField:
-      return std::string("Give that field an array of its own") +
-             (fits_a_vector
-                  ? fmt::format(", or align the struct to {} bytes and move it whole.", stride)
-                  : ": a struct of arrays, in place of an array of structs.");
-    case PatternKind::kStride:
-      return fits_a_vector
-                 ? fmt::format(
-                       "If each thread uses all {0} bytes, align them to {0} and move them "
-                       "as one vector. Otherwise let neighbouring threads use neighbouring "
-                       "elements.",
-                       stride)
-                 : fmt::format(
-                       "Let neighbouring threads use neighbouring elements. If those {} "
-                       "bytes are a struct, give each field an array of its own.",
-                       stride);
-    default:
-      return "";
-  }
-}
-
 std::vector<std::string> draw_sectors(const WarpAccess& access) {
   const std::vector<SectorUse> sectors = sector_map(access);
   std::string picture = "|";
@@ -137,11 +78,6 @@ std::string describe_pattern(const Pattern& pattern) {
   const bool conflicts = is_shared(access) && access.actual > access.ideal;
   return describe_steps(pattern) + (conflicts ? ": " + describe_busiest_bank(access) : "") +
          (pattern.varies ? ". Other accesses here have other strides." : ".");
-}
-
-std::string advise_on_pattern(const Pattern& pattern) {
-  if (pattern.example->actual <= pattern.example->ideal) return "";
-  return is_shared(*pattern.example) ? advise_on_banks(pattern) : advise_on_sectors(pattern);
 }
 
 std::string describe_cost(const WarpAccess& access) {

@@ -11,9 +11,6 @@ namespace gprof::analyzer {
 // "Lanes are 4,096 bytes apart, as down a column of a row-major array."
 std::string describe_pattern(const Pattern& pattern);
 
-// What to try. Empty if the pattern suggests nothing of its own.
-std::string advise_on_pattern(const Pattern& pattern);
-
 // "32 sectors, with 128 of 1,024 bytes used"
 std::string describe_cost(const WarpAccess& access);
 

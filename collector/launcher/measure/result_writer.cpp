@@ -10,6 +10,7 @@
 #include "collector/cuda/further_groups.h"
 #include "collector/cuda/standard_counters.h"
 #include "collector/format/further_counters.h"
+#include "collector/format/lane_width.h"
 
 namespace gprof::launcher {
 namespace {
@@ -104,6 +105,8 @@ std::uint32_t ResultWriter::write_source(const Candidate& candidate, const repla
     for (format::InstructionRecord record : function.instructions) {
       record.measurement = id;
       const cubin::SourceLine* call = locate(record, candidate, function.name);
+      record.flags |= format::width_as_flags(
+          cubin::lane_width_at(code_of(candidate.launch(), function.name), record.offset));
       record.inlined_at = number_call(call, part, calls);
       if (is_patched && record.traits.kind == format::InstructionKind::kCopyToShared)
         record.flags |= record.kUncountedCopy;

@@ -220,7 +220,9 @@ TEST_P(MachineCode, ALoadIsAwaitedByALaterInstruction) {
   for (std::uint32_t offset = 0; offset < code.size(); offset += 16) {
     const format::InstructionTraits traits = traits_at(code, offset);
     was_awaited = was_awaited || (traits.awaits & pending) != 0;
-    if (traits.kind == format::InstructionKind::kTextureLoad) pending = traits.holds;
+    if (traits.kind != format::InstructionKind::kTextureLoad) continue;
+    pending = traits.holds;
+    EXPECT_EQ(lane_width_at(code, offset), sizeof(float));
   }
   EXPECT_TRUE(was_awaited);
 }
