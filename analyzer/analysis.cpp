@@ -62,11 +62,7 @@ Analysis analyze(const Trace& trace) {
   Summary summary = summarize(trace);
   CollectiveMatcher matcher;
   matcher.add(trace, std::exchange(summary.participants, {}), Renumbering::unchanged(trace));
-  Collectives collectives = matcher.finish(trace);
-  if (collectives.clocks.size() > 1) {
-    for (Clock& clock : collectives.clocks) clock = {clock.process};
-  }
-  return analyze(trace, std::move(summary), std::move(collectives));
+  return analyze(trace, std::move(summary), matcher.finish(trace));
 }
 
 Analysis analyze(const Trace& trace, Summary summary, Collectives collectives) {

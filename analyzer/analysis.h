@@ -46,7 +46,8 @@ struct Analysis {
   std::vector<std::optional<Severity>> kernel_flags;
 };
 
-// Of a trace whose events are all loaded. It aligns no clocks: analyze_job() does. O(events).
+// Of a trace whose events are all loaded. It moves no times: analyze_job() aligns the clocks.
+// O(events).
 Analysis analyze(const Trace& trace);
 // This reads no events. The summary's participants have gone into `collectives`.
 Analysis analyze(const Trace& trace, Summary summary, Collectives collectives);

@@ -34,7 +34,7 @@ Job open_job(const std::string& path, const StretchArguments& stretch) {
                   moment(stretch.to.value_or(INFINITY), "--to")};
   if (stretch.to && span.end <= span.start)
     throw std::invalid_argument("--to must be later than --from");
-  return analyze_stretch(path, span);
+  return analyze_job(path, {}, span);
 }
 
 // POSIX's matcher, since std::regex recurses for each letter of a name.

@@ -18,18 +18,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// By its first bytes, so that no link or other name for the input gets past, nor one of its parts.
-bool is_trace(const fs::path& path) {
-  constexpr std::size_t kMagicBytes = 8;
-  std::error_code absent;
-  if (!fs::is_regular_file(path, absent)) return false;
-  std::string start(kMagicBytes, '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), kMagicBytes);
-  return format::encode_header({}).starts_with(start);
-}
-
 void refuse_inputs(const ExportInput& input, const std::string& path) {
-  if (is_trace(path)) {
+  // By content, so that no link or other name for the input gets past, nor one of its parts.
+  if (format::content_of(path) == format::Content::kTrace) {
     throw ExportError(path +
                       " is a trace, and an export never overwrites one; choose another name");
   }

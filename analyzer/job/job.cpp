@@ -36,7 +36,7 @@ Span within_run(const Trace& trace, Span stretch) {
 }
 
 void analyze_alone(JobSource& source, Job& job, const ReadProgress& progress,
-                   std::optional<Span> stretch = {}) {
+                   std::optional<Span> stretch) {
   Group only = source.recording.load(0, progress);
   job.trace = std::move(only.trace);
   source.recording.finish(job.trace, std::move(only.losses));
@@ -84,36 +84,34 @@ void analyze_groups(JobSource& source, Job& job, const ReadProgress& progress,
   job.analysis = analyze(job.trace, sum.finish(shifts), std::move(collectives));
 }
 
+// Where each rank lies on the job's time axis is known only once their clocks are aligned.
+void analyze_stretch_of_groups(JobSource& source, Job& job, const ReadProgress& progress,
+                               Span stretch) {
+  constexpr double kHalf = 0.5;
+  Job whole;
+  analyze_groups(source, whole, within(progress, 0, kHalf));
+  JobLayout layout = std::exchange(source.layout, {});
+  layout.chosen = within_run(whole.trace, stretch);
+  analyze_groups(source, job, within(progress, kHalf, 1), layout,
+                 whole.analysis.collectives.clocks);
+}
+
 }  // namespace
 
-Job analyze_job(const std::filesystem::path& path, const Progress& progress) {
-  const auto source = std::make_shared<JobSource>(path, reporting_to(progress, 0, kIndexingShare));
+Job analyze_job(const std::filesystem::path& path, const Progress& progress,
+                std::optional<Span> stretch) {
+  const ReadProgress all = reporting_to(progress);
+  const auto source = std::make_shared<JobSource>(path, within(all, 0, kIndexingShare));
   Job job{.source = source};
-  const ReadProgress rest = reporting_to(progress, kIndexingShare, 1);
+  const ReadProgress rest = within(all, kIndexingShare, 1);
   if (source->recording.groups() == 1) {
-    analyze_alone(*source, job, rest);
+    analyze_alone(*source, job, rest, stretch);
+  } else if (stretch) {
+    analyze_stretch_of_groups(*source, job, rest, *stretch);
   } else {
     analyze_groups(*source, job, rest);
   }
-  rest(1);
-  return job;
-}
-
-Job analyze_stretch(const std::filesystem::path& path, Span stretch, const Progress& progress) {
-  const auto source = std::make_shared<JobSource>(path, reporting_to(progress, 0, kIndexingShare));
-  Job job{.source = source};
-  if (source->recording.groups() == 1) {
-    analyze_alone(*source, job, reporting_to(progress, kIndexingShare, 1), stretch);
-    return job;
-  }
-  // Where each rank lies on the job's time axis is known only once their clocks are aligned.
-  constexpr double kHalf = 0.5;
-  Job whole;
-  analyze_groups(*source, whole, reporting_to(progress, kIndexingShare, kHalf));
-  JobLayout layout = std::exchange(source->layout, {});
-  layout.chosen = within_run(whole.trace, stretch);
-  analyze_groups(*source, job, reporting_to(progress, kHalf, 1), layout,
-                 whole.analysis.collectives.clocks);
+  all(1);
   return job;
 }
 
@@ -123,8 +121,7 @@ Trace with_events(const Job& job, const std::vector<Index>& processes, const Pro
   std::vector<bool> wanted(trace.processes.size());
   for (const Index process : processes) wanted.at(process) = true;
   drop_events(trace);
-  load_events(job.source->recording, job.source->layout, wanted, trace,
-              reporting_to(progress, 0, 1));
+  load_events(job.source->recording, job.source->layout, wanted, trace, reporting_to(progress));
   return trace;
 }
 
@@ -147,7 +144,7 @@ void for_each_group(const Job& job, const GroupVisitor& visit, const Progress& p
     return visit(job.trace, layout.groups.front(), 0);
   }
   visit_groups(job.source->recording, layout, std::vector<bool>(job.trace.processes.size(), true),
-               visit, reporting_to(progress, 0, 1));
+               visit, reporting_to(progress));
 }
 
 }  // namespace gprof::analyzer

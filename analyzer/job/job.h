@@ -3,11 +3,13 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "analyzer/analysis.h"
-#include "analyzer/load/loader.h"
+#include "analyzer/load/progress.h"
 #include "analyzer/model/renumbering.h"
+#include "collector/format/error.h"
 
 namespace gprof::analyzer {
 
@@ -22,12 +24,15 @@ struct Job {
 };
 
 // Analyses the processes side by side, with only a few in memory at a time. The events stay loaded
-// if the job is one process, or processes that share a GPU. Throws as load_trace() does.
-Job analyze_job(const std::filesystem::path& path, const Progress& progress = {});
-
-// The same, of a stretch of the run alone; its end may lie beyond the run's. The ranks of a job are
-// read twice. Throws std::invalid_argument if the trace has no such stretch.
-Job analyze_stretch(const std::filesystem::path& path, Span stretch, const Progress& progress = {});
+// if the job is one process, or processes that share a GPU. Another profiler's file, or a folder of
+// them, is imported. It reads whatever is intact; Trace::losses says what was not. Throws
+// format::TraceError if the file can't be opened, has an unreadable header or is beyond the limits,
+// and Cancelled.
+//
+// With a `stretch`, whose end may lie beyond the run's, only that is analysed, and a job's ranks
+// are read twice. Throws std::invalid_argument if the trace has no such stretch.
+Job analyze_job(const std::filesystem::path& path, const Progress& progress = {},
+                std::optional<Span> stretch = {});
 
 // A job's trace again, with the events of these processes and no others. The job's analysis holds
 // for it too.

@@ -1,7 +1,5 @@
 #include "analyzer/load/recording.h"
 
-#include <fcntl.h>
-
 #include <numeric>
 
 #include "analyzer/load/groups.h"
@@ -10,6 +8,7 @@
 #include "analyzer/load/labels.h"
 #include "analyzer/load/parts/gathering.h"
 #include "analyzer/load/parts/join_stated.h"
+#include "analyzer/load/progress.h"
 #include "analyzer/load/records/other_content.h"
 #include "analyzer/load/side_by_side.h"
 #include "analyzer/load/windows.h"
@@ -18,19 +17,6 @@ namespace gprof::analyzer {
 namespace {
 
 constexpr double kReadingShare = 0.8;  // of the time to load a group
-
-ReadProgress within(const ReadProgress& progress, double from, double to) {
-  return [=](double share) { progress(from + share * (to - from)); };
-}
-
-// An empty file gets the trace reader's message.
-bool is_foreign(const std::filesystem::path& path) {
-  constexpr std::size_t kMagicBytes = 8;
-  std::error_code absent;
-  return std::filesystem::is_regular_file(path, absent) &&
-         !format::encode_header({}).starts_with(
-             format::File(path, O_RDONLY).read_at(0, kMagicBytes));
-}
 
 Group import_files(const RankFiles& files, bool may_be_text, const ReadProgress& progress) {
   const std::filesystem::path& path = files.front();
@@ -84,7 +70,7 @@ Recording::Recording(const std::filesystem::path& path, const ReadProgress& prog
   is_folder_ = std::filesystem::is_directory(path, absent);
   if (is_folder_) {
     files_ = rank_files(path);
-  } else if (is_foreign(path)) {
+  } else if (format::content_of(path) == format::Content::kOther) {
     files_ = {RankFiles{path}};
   } else {
     GroupPlanner planner;

@@ -65,8 +65,7 @@ class Reader {
                               parts_folder(trace).filename().string() +
                               " that holds its records is not beside the trace");
     }
-    result.damage = damage_.in_words();
-    result.counted_damage = damage_;
+    result.damage = damage_;
     return result;
   }
 

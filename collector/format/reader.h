@@ -39,8 +39,7 @@ using PayloadSink = std::function<void(PartId, Payload&&)>;
 
 struct ReadResult {
   TraceHeader header;
-  std::vector<std::string> damage;  // counted_damage, in words
-  Damage counted_damage;
+  Damage damage;
 };
 
 struct ReadOptions {

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <fstream>
 #include <random>
 #include <string_view>
 
@@ -67,6 +68,17 @@ TraceHeader read_header(const File& file) {
   }
   if (stored.checksum != checksum_of(stored)) throw TraceError(name + " has a damaged header");
   return {.run = stored.run, .job = stored.job, .packed = (stored.flags & kPacked) != 0};
+}
+
+Content content_of(const std::filesystem::path& path) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(path, absent)) return Content::kNothing;
+  decltype(StoredHeader::magic) start{};
+  const std::streamsize count =
+      std::ifstream(path, std::ios::binary).read(start.data(), start.size()).gcount();
+  if (count == 0) return Content::kNothing;
+  return std::memcmp(start.data(), kTraceMagic.data(), count) == 0 ? Content::kTrace
+                                                                   : Content::kOther;
 }
 
 std::filesystem::path parts_folder(const std::filesystem::path& trace) {

@@ -23,6 +23,12 @@ std::string encode_header(const TraceHeader& header);
 // Throws TraceError for a file that is no trace, is damaged here, or has a newer format.
 TraceHeader read_header(const File& file);
 
+// kNothing is also what can't be read, and whatever is no regular file.
+enum class Content : std::uint8_t { kNothing, kTrace, kOther };
+
+// By a file's first bytes. A trace's part is a trace too.
+Content content_of(const std::filesystem::path& path);
+
 // Where processes write while they run: TRACE.parts.
 std::filesystem::path parts_folder(const std::filesystem::path& trace);
 

@@ -31,7 +31,7 @@ TraceIndex::TraceIndex(const std::filesystem::path& trace, const PayloadSink& on
     if (chunk.record_bytes != 0) part.counts[chunk.kind] += chunk.plain_bytes / chunk.record_bytes;
   };
   ReadResult result = read_trace(trace, on_payload, options);
-  damage_ = std::move(result.counted_damage);
+  damage_ = std::move(result.damage);
   damage_.malformed_chunks = 0;  // read() meets them again
 }
 

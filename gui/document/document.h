@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "analyzer/analysis.h"
-#include "analyzer/load/loader.h"
 #include "analyzer/queries/folded_time.h"
 #include "analyzer/queries/memory_curve.h"
 #include "analyzer/queries/navigation.h"
@@ -54,7 +53,7 @@ struct Document : std::enable_shared_from_this<Document> {
   }
   // For all that is made of events: "rank 3 only". Empty unless it is partial.
   [[nodiscard]] QString scope() const;
-  // With every rank's events, which it may have to read. Throws as analyzer::load_trace does.
+  // With every rank's events, which it may have to read. Throws as analyze_job() does.
   [[nodiscard]] std::shared_ptr<const analyzer::Trace> whole_trace(
       const analyzer::Progress& progress) const;
 
@@ -78,7 +77,7 @@ struct Document : std::enable_shared_from_this<Document> {
   [[nodiscard]] std::optional<Index> worst_finding_of(Index kernel) const;
 };
 
-// These do all the work that grows with the trace. They throw as analyzer::load_trace does.
+// These do all the work that grows with the trace. They throw as analyze_job() does.
 
 // A large job's ranks are all folded.
 std::unique_ptr<const Document> load_document(const std::filesystem::path& path,

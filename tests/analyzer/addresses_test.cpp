@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "analyzer/analysis.h"
-#include "analyzer/load/loader.h"
+#include "analyzer/job/job.h"
 #include "analyzer/stats/addresses/access_map.h"
 #include "analyzer/stats/addresses/block_lanes.h"
 #include "analyzer/stats/addresses/pattern_wording.h"
@@ -143,7 +143,7 @@ TEST(AddressJoin, KernelsOfSeveralModulesWithOneNameAndShapeGetNoAddresses) {
 }
 
 TEST(AddressRecordings, TheJoinedTourHasTrueTimesAndSpecificAdvice) {
-  const Trace trace = load_trace(GPROF_RECORDINGS_DIR "/addresses/tour_joined.gprof");
+  const Trace trace = load_whole_job(GPROF_RECORDINGS_DIR "/addresses/tour_joined.gprof").trace;
   const Analysis analysis = analyze(trace);
   EXPECT_TRUE(trace.complete());
   EXPECT_EQ(trace.processes.size(), 1U);
@@ -164,7 +164,8 @@ TEST(AddressRecordings, TheJoinedTourHasTrueTimesAndSpecificAdvice) {
 }
 
 TEST(AddressRecordings, AStrideThatChangesGetsNoAdviceToPad) {
-  const Trace trace = load_trace(GPROF_RECORDINGS_DIR "/addresses/reduction-conflicting.gprof");
+  const Trace trace =
+      load_whole_job(GPROF_RECORDINGS_DIR "/addresses/reduction-conflicting.gprof").trace;
   const Finding worst = analyze(trace).findings.at(0);
   EXPECT_THAT(worst.message, HasSubstr("other strides"));
   EXPECT_THAT(worst.advice, Not(HasSubstr("Pad")));
@@ -172,7 +173,7 @@ TEST(AddressRecordings, AStrideThatChangesGetsNoAdviceToPad) {
 
 TEST(AddressRecordings, TheKnownAnswersAreExact) {
   constexpr std::uint64_t kWarps = 32'768;
-  const Trace trace = load_trace(GPROF_RECORDINGS_DIR "/addresses/known_answers.gprof");
+  const Trace trace = load_whole_job(GPROF_RECORDINGS_DIR "/addresses/known_answers.gprof").trace;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> each_warp;
   for (const KernelStats& kernel : analyze(trace).kernels) {
     const SourceCounts& counts = kernel.main_shape().source.value();

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "analyzer/load/loader.h"
+#include "analyzer/job/job.h"
 #include "analyzer/report/report.h"
 #include "collector/format/trace_header.h"
 #include "tests/analyzer/generated_trace.h"
@@ -202,7 +202,7 @@ TEST_F(Command, ATraceCutAtAnyByteOpensAndSaysSo) {
   const std::string cut = generated.folder / "cut";
   for (std::size_t size = format::kTraceHeaderBytes; size < whole.size(); ++size) {
     write_file(cut, whole.substr(0, size));
-    const analyzer::Trace trace = analyzer::load_trace(cut);
+    const analyzer::Trace trace = analyzer::load_whole_job(cut).trace;
     std::ostringstream out;
     write_text_report(trace, analyzer::analyze(trace), "TRACE", out);
     ASSERT_TRUE(has(out.str(), "This trace is incomplete")) << size;

@@ -8,7 +8,7 @@
 
 #include "analyzer/compare/change_wording.h"
 #include "analyzer/compare/kernel_pairs.h"
-#include "analyzer/load/loader.h"
+#include "analyzer/job/job.h"
 #include "analyzer/text/kernel_names.h"
 #include "tests/analyzer/compared_runs.h"
 
@@ -22,7 +22,7 @@ using ::testing::IsEmpty;
 using Durations = std::vector<std::uint64_t>;
 
 Snapshot snapshot_at(const std::string& path) {
-  const analyzer::Trace trace = analyzer::load_trace(path);
+  const analyzer::Trace trace = analyzer::load_whole_job(path).trace;
   return take_snapshot(path, trace, analyzer::analyze(trace));
 }
 

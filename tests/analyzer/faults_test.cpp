@@ -1,5 +1,5 @@
 // A kernel that faults.
-#include "analyzer/load/loader.h"
+#include "analyzer/job/job.h"
 #include "tests/analyzer/replayed_run.h"
 #include "tests/support/analyzer_command.h"
 
@@ -18,9 +18,7 @@ class Faults : public ::testing::Test, protected ReplayedRun {
   [[nodiscard]] format::KernelFault fault(std::uint32_t until, format::StringId kernel = 0) const {
     return {"CUDA_ERROR_ILLEGAL_ADDRESS", first.context, 0, until, kernel};
   }
-  std::vector<format::Notice> notices() {
-    return analyzer::analyze(analyzer::load_trace(path())).notices;
-  }
+  std::vector<format::Notice> notices() { return analyzer::analyze_job(path()).analysis.notices; }
 
   const format::LaunchShape first = class_of(1, {.code = 2}, "first");
   const format::LaunchShape second = class_of(1, {.code = 3}, "second");

@@ -1,6 +1,6 @@
 #include "tests/analyzer/generated_trace.h"
 
-#include "analyzer/load/loader.h"
+#include "analyzer/job/job.h"
 #include "collector/format/pack.h"
 
 namespace gprof::testing {
@@ -291,9 +291,8 @@ std::string GeneratedTrace::finish(std::uint64_t end) {
 }
 
 Loaded GeneratedTrace::load(std::uint64_t end) {
-  Loaded loaded{analyzer::load_trace(finish(end))};
-  loaded.analysis = analyzer::analyze(loaded.trace);
-  return loaded;
+  analyzer::Job job = analyzer::load_whole_job(finish(end));
+  return {std::move(job.trace), std::move(job.analysis)};
 }
 
 }  // namespace gprof::testing

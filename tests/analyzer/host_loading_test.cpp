@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "analyzer/load/loader.h"
+#include "analyzer/job/job.h"
 #include "analyzer/load/parts/native_names.h"
 #include "analyzer/model/stacks.h"
 #include "tests/analyzer/generated_trace.h"
@@ -35,7 +35,7 @@ class HostLoading : public ::testing::Test {
     now += 100;
   }
 
-  void load() { trace = analyzer::load_trace(generated.finish()); }
+  void load() { trace = analyzer::load_whole_job(generated.finish()).trace; }
 
   // The user's own have a star.
   [[nodiscard]] std::string shown(Index at) const {

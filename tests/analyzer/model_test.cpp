@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "analyzer/load/loader.h"
+#include "analyzer/job/job.h"
 #include "analyzer/queries/describe_event.h"
 #include "tests/analyzer/generated_trace.h"
 
@@ -63,10 +63,10 @@ TEST_F(Model, SaysWhyATraceIsIncomplete) {
 TEST_F(Model, ReportsProgressAndCancels) {
   const std::string path = generated.finish();
   std::vector<double> shares;
-  load_trace(path, [&](double share) { return shares.emplace_back(share) <= 1; });
+  analyze_job(path, [&](double share) { return shares.emplace_back(share) <= 1; });
   EXPECT_TRUE(std::ranges::is_sorted(shares));
   EXPECT_EQ(shares.back(), 1);
-  EXPECT_THROW(load_trace(path, [](double) { return false; }), Cancelled);
+  EXPECT_THROW(analyze_job(path, [](double) { return false; }), Cancelled);
 }
 
 TEST_F(Model, CountsInvalidTimesAndKeepsThemOutOfDurations) {

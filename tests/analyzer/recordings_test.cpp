@@ -10,7 +10,7 @@
 #include <sstream>
 
 #include "analyzer/analysis.h"
-#include "analyzer/load/loader.h"
+#include "analyzer/job/job.h"
 #include "analyzer/present/tables/tables.h"
 #include "analyzer/text/kernel_names.h"
 #include "collector/format/trace_header.h"
@@ -46,7 +46,7 @@ Json kernel_in(const Json& report, const std::string& label) {
 // The rule that each kernel is warned of. Each warning must be at a line marked with that rule, in
 // the source as it was recorded.
 std::map<std::string, std::string> warnings_at_planted_lines(const std::string& name) {
-  const analyzer::Trace trace = analyzer::load_trace(recording_path(name));
+  const analyzer::Trace trace = analyzer::load_whole_job(recording_path(name)).trace;
   const Json report = report_of(recording_path(name));
   std::map<std::string, std::string> rules;
   for (const Json& finding : report.at("findings")) {
@@ -201,7 +201,7 @@ TEST(RanksRecording, TwoRanksShareOneAxisAndOneGpu) {
   EXPECT_EQ(report.at("processes")[1].at("rank"), 1);
   for (const Json& kernel : report.at("kernels")) EXPECT_EQ(kernel.at("launches"), 2);
 
-  const analyzer::Trace trace = analyzer::load_trace(recording_path("ranks"));
+  const analyzer::Trace trace = analyzer::load_whole_job(recording_path("ranks")).trace;
   std::map<analyzer::Index, int> launches;
   analyzer::Time summed = 0;
   for (const analyzer::GpuOp& op : trace.ops) {
@@ -221,7 +221,7 @@ TEST(RanksRecording, TwoRanksShareOneAxisAndOneGpu) {
 }
 
 TEST(PyTorchRecording, EachStepHoldsItsThreePhases) {
-  const analyzer::Trace trace = analyzer::load_trace(recording_path("pytorch"));
+  const analyzer::Trace trace = analyzer::load_whole_job(recording_path("pytorch")).trace;
   std::map<analyzer::Index, Strings> phases;
   for (const analyzer::Range& range : trace.ranges) {
     const analyzer::Index enclosing =
@@ -283,7 +283,7 @@ TEST(PyTorchRecording, WorkInNoRangeIsShownAndExplained) {
 }
 
 TEST(PyTorchRecording, LabelsAreDistinctWithoutNumbering) {
-  const analyzer::Trace trace = analyzer::load_trace(recording_path("pytorch"));
+  const analyzer::Trace trace = analyzer::load_whole_job(recording_path("pytorch")).trace;
   std::set<std::string> labels;
   for (const analyzer::Kernel& kernel : trace.kernels) labels.insert(kernel.label);
   EXPECT_GT(labels.size(), 10);

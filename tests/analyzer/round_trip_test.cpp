@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "analyzer/export/export.h"
-#include "analyzer/load/loader.h"
+#include "analyzer/job/job.h"
 #include "analyzer/load/tables/table_reader.h"
 #include "tests/analyzer/generated_trace.h"
 
@@ -133,8 +133,8 @@ TEST(RoundTrip, ExportImportAndExportAgainIsStableAndKeepsTheTotals) {
       const std::string first = exported(run.loaded, name, options);
       SCOPED_TRACE("seed " + std::to_string(seed) + ":\n" + first);
       write_file(run.generated.folder / "export", first);
-      Loaded again{analyzer::load_trace(run.generated.folder / "export")};
-      again.analysis = analyzer::analyze(again.trace);
+      analyzer::Job job = analyzer::load_whole_job(run.generated.folder / "export");
+      Loaded again{std::move(job.trace), std::move(job.analysis)};
       ASSERT_EQ(exported(again, name, options), first);
       if (name == "nvprof-api" || name == "nvprof-metrics") continue;
       ASSERT_EQ(gpu_totals(again.analysis), std::pair(run.count, run.time));

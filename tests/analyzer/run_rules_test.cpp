@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analyzer/load/loader.h"
+#include "analyzer/job/job.h"
 #include "tests/analyzer/advice_fixture.h"
 
 namespace gprof::testing::run_rules_test {
@@ -361,7 +361,7 @@ TEST_F(WholeRun, HostFaultsInQuickSuccessionExplainAGap) {
 
 TEST(RecordedRuns, TheToursSetUpIsQuietAndPyTorchIsLaunchBound) {
   const auto findings = [](const std::string& name) {
-    return analyze(load_trace(GPROF_RECORDINGS_DIR "/" + name + ".gprof")).findings;
+    return analyze_job(GPROF_RECORDINGS_DIR "/" + name + ".gprof").analysis.findings;
   };
   EXPECT_EQ(findings("tour").size(), 3);
   for (const Finding& finding : findings("known_answers")) EXPECT_NE(finding.scope, Scope::kRun);

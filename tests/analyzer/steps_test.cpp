@@ -319,7 +319,7 @@ TEST(Steps, OfRanksAreThoseOfOne) {
   ASSERT_THAT(slow_numbers(steps), ElementsAre(20));
   EXPECT_EQ(steps.slow[0].process, 2);
 
-  const analyzer::Job part = analyzer::analyze_stretch(path, {6'000'000, 16'000'000});
+  const analyzer::Job part = analyzer::analyze_job(path, {}, {{6'000'000, 16'000'000}});
   EXPECT_EQ(part.analysis.steps.count, 10);
   EXPECT_EQ(part.analysis.counts.gpu_ops, 3 * 10 * 65);
   EXPECT_EQ(part.analysis.times.run, 10'000'000);

@@ -9,7 +9,7 @@
 #include <set>
 #include <sstream>
 
-#include "analyzer/load/loader.h"
+#include "analyzer/job/job.h"
 #include "analyzer/present/details/run_details.h"
 #include "analyzer/report/layout.h"
 #include "analyzer/report/report.h"
@@ -24,9 +24,8 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 
 testing::Loaded recording(const std::string& name) {
-  testing::Loaded loaded{load_trace(testing::recording_path(name))};
-  loaded.analysis = analyze(loaded.trace);
-  return loaded;
+  Job job = load_whole_job(testing::recording_path(name));
+  return {std::move(job.trace), std::move(job.analysis)};
 }
 
 std::string text_of(const testing::Loaded& loaded, decltype(&write_summary) write) {

@@ -8,7 +8,7 @@
 #include "analyzer/compare/compare.h"
 #include "analyzer/compare/write_comparison.h"
 #include "analyzer/export/export.h"
-#include "analyzer/load/loader.h"
+#include "analyzer/job/job.h"
 #include "analyzer/report/report.h"
 
 namespace gprof::testing {

@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "analyzer/export/export.h"
-#include "analyzer/load/loader.h"
+#include "analyzer/job/job.h"
 #include "analyzer/present/next_command.h"
 #include "analyzer/text/kernel_names.h"
 #include "collector/format/chunk.h"
@@ -107,7 +107,7 @@ TEST(Hostile, ReplaysOfEndlessTimesAndOfNoProcess) {
   trace.from_launcher.assign(2, format::ReplayTime{UINT64_MAX});
   const std::string path = trace.finish();
   EXPECT_NO_THROW(write_every_output(path));
-  const analyzer::Trace loaded = analyzer::load_trace(path);
+  const analyzer::Trace loaded = analyzer::load_whole_job(path).trace;
   EXPECT_EQ(loaded.replay_time, INT64_MAX);
   EXPECT_EQ(loaded.source_samples.size(), 1);
   EXPECT_EQ(analyzer::analyze(loaded).kernels.at(0).main_shape().untraced_median, std::nullopt);
@@ -204,7 +204,8 @@ TEST(Hostile, ANameThatDoublesWithEveryFewBytesStaysMangled) {
 
 TEST(Hostile, LongNamesOfHostsAndGpusAreNotCopiedWhole) {
   GeneratedTrace trace;
-  const analyzer::Trace loaded = analyzer::load_trace(trace_full_of(std::string(5000, 'a'), trace));
+  const analyzer::Trace loaded =
+      analyzer::load_whole_job(trace_full_of(std::string(5000, 'a'), trace)).trace;
   EXPECT_EQ(loaded.gpus.at(0).host.size(), 4096);
   EXPECT_EQ(loaded.gpus.at(0).info.name.size(), 4096);
   EXPECT_EQ(loaded.sources.back().path.size(), 4096);
@@ -222,7 +223,8 @@ TEST(Hostile, AGraphsCountsAreCopiedOnlySoOften) {
   app.measure_graph(shape, Code().plain(1000), 1, kNodes);
   const std::size_t copies = (256 << 20) / (1000 * sizeof(format::InstructionRecord));
   // Each copy has a little more than its instructions.
-  EXPECT_NEAR(analyzer::load_trace(trace.finish()).source_samples.size(), copies, 0.01 * copies);
+  EXPECT_NEAR(analyzer::load_whole_job(trace.finish()).trace.source_samples.size(), copies,
+              0.01 * copies);
 }
 
 TEST(Hostile, ABlockOfMoreThreadsThanAnIntegerHolds) {
@@ -245,7 +247,7 @@ TEST(Hostile, TimesTooLateToAddADurationToAreInvalid) {
   GeneratedProcess& app = trace.process();
   app.write(format::ProcessInfo{.pid = 1});  // with no start, nothing else bounds its times
   app.record(format::KernelRecord{.start = kLate, .end = kLate + 1, .shape = app.shape("k").id});
-  EXPECT_EQ(analyzer::load_trace(trace.finish()).invalid_times, 1);
+  EXPECT_EQ(analyzer::load_whole_job(trace.finish()).trace.invalid_times, 1);
 }
 
 TEST(Hostile, StallsWithNoLinesHaveAJsonReport) {
@@ -264,7 +266,7 @@ TEST(Hostile, MillionsOfByteOrderMarksTakeOnePass) {
   std::string text = "\xEF\xBB\xBF";
   while (text.size() < 6 << 20) text += text;
   write_file(folder / "log", text + "\nmethod,gputime\nk,1\n");
-  EXPECT_EQ(analyzer::load_trace(folder / "log").ops.size(), 1);
+  EXPECT_EQ(analyzer::load_whole_job(folder / "log").trace.ops.size(), 1);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "analyzer/export/export.h"
-#include "analyzer/load/loader.h"
+#include "analyzer/job/job.h"
 #include "tests/fuzz/database_mutation.h"
 #include "tests/fuzz/every_output.h"
 #include "tests/fuzz/mutation.h"
@@ -60,7 +60,7 @@ void expect_mutants_to_open_or_be_refused(const std::string& name, const std::st
 
 TEST(Mutants, AnImportWithExtremeNumbersOpensOrIsRefusedByName) {
   const analyzer::Trace trace =
-      analyzer::load_trace(GPROF_RECORDINGS_DIR "/gallery/transpose-naive.gprof");
+      analyzer::load_whole_job(GPROF_RECORDINGS_DIR "/gallery/transpose-naive.gprof").trace;
   const analyzer::Analysis analysis = analyzer::analyze(trace);
   for (const char* name : {"legacy-csv", "legacy-log", "nvprof-summary", "nvprof-trace"}) {
     std::ostringstream exported;

@@ -301,7 +301,7 @@ TEST_F(Ranks, AnExportAndAComparisonCoverTheFoldedRanks) {
 }
 
 TEST_F(Ranks, ALaunchShowsItsCollectiveAndItsStack) {
-  analyzer::Trace trace = analyzer::load_trace(write_slow_job(generated_, 2, 1, 1));
+  analyzer::Trace trace = analyzer::load_whole_job(write_slow_job(generated_, 2, 1, 1)).trace;
   const analyzer::Analysis analysis = analyzer::analyze(trace);
   const gui::EventRef launch{gui::TrackKind::kStream,
                              static_cast<analyzer::Index>(trace.ops.size() - 1)};

@@ -46,7 +46,7 @@ class Format : public ::testing::Test {
       }
       contents.payloads.push_back(std::move(payload));
     };
-    contents.damage = read_trace(trace, keep).damage;
+    contents.damage = read_trace(trace, keep).damage.in_words();
     return contents;
   }
 
@@ -246,7 +246,7 @@ TEST_F(Format, PartsThatArePackedDuringAReadingAreStillRead) {
   const auto pack_after_one = [&](double /*share*/) {
     if (codes.size() == 1) pack_trace(trace);
   };
-  EXPECT_EQ(read_trace(trace, keep, {.progress = pack_after_one}).damage, Texts{});
+  EXPECT_EQ(read_trace(trace, keep, {.progress = pack_after_one}).damage.in_words(), Texts{});
   EXPECT_THAT(codes, ::testing::UnorderedElementsAre("a", "b", "c"));
 
   codes.clear();

@@ -32,7 +32,7 @@ class Limits : public ::testing::Test {
   }
 
   std::vector<std::string> damage() {
-    return read_trace(trace, [&](PartId, Payload&&) { ++payloads; }).damage;
+    return read_trace(trace, [&](PartId, Payload&&) { ++payloads; }).damage.in_words();
   }
 
   template <class Content>
