@@ -57,7 +57,7 @@ KernelsOnBoth computing_kernels(const JobFacts& job, const Lateness& late, const
 }
 
 RankDifference in_kernels(const JobFacts& job, const KernelsOnBoth& kernels,
-                          const KernelOnBoth& all, const std::string& peer) {
+                          const KernelOnBoth& all, const std::string& peer, bool sends) {
   const Trace& trace = job.trace;
   const auto& [kernel, most] = *std::ranges::max_element(
       kernels, {}, [](const auto& entry) { return entry.second.extra(); });
@@ -75,6 +75,12 @@ RankDifference in_kernels(const JobFacts& job, const KernelsOnBoth& kernels,
       fmt::format("Its kernels take {}, against {} on {}. Most of all {}: {}, against {}.",
                   format_duration(all.time[0]), format_duration(all.time[1]), peer,
                   trace.kernels[kernel].label, describe(most, 0), describe(most, 1));
+  if (!most.is_launched_alike() && sends) {
+    return {std::move(evidence),
+            "It has more work than the others. Share the work out evenly: in a pipeline, move "
+            "layers from this stage to the others.",
+            host};
+  }
   if (!most.is_launched_alike()) {
     return {std::move(evidence),
             "It has more work than the others. Share the work out evenly, as by putting samples of "
@@ -157,7 +163,7 @@ RankDifference rank_difference(const JobFacts& job, const Lateness& late, const 
             "It may itself wait, for a rank that is not in this trace or for a send. Compare its "
             "timeline with another rank's."};
   }
-  if (most == all.extra()) return in_kernels(job, kernels, all, peer_name);
+  if (most == all.extra()) return in_kernels(job, kernels, all, peer_name, late.pace.sends > 0);
   if (most == idle && late.gpu == peer.gpu) {
     return {fmt::format("It gives their GPU no work for {} longer than {}.", format_duration(idle),
                         peer_name),

@@ -281,7 +281,7 @@ TEST_F(Ranks, EachGpuHasItsOwnIdleTime) {
   idle.call("cuMemAlloc_v2", 6 * kMilli, 94 * kMilli);
   idle.launch(shape, 95 * kMilli, 100 * kMilli);
   const std::string path = trace.finish(100 * kMilli);
-  const analyzer::Trace whole = analyzer::load_trace(path);
+  const analyzer::Trace whole = analyzer::load_whole_job(path).trace;
   for (const analyzer::Analysis& analysis :
        {analyzer::analyze_job(path).analysis, analyzer::analyze(whole)}) {
     EXPECT_EQ(analysis.times.gpus[0].between_work, 0);
@@ -329,6 +329,128 @@ TEST_F(Ranks, UnfoldedRanksKeepTheirLinks) {
     EXPECT_EQ(trace.threads[trace.calls.at(op.call).thread].process, process);
     EXPECT_EQ(trace.call_name(trace.calls[op.call].name), "cuLaunchKernel");
   }
+}
+
+// In each step, eight batches go forward through all stages and then back. A send holds both its
+// ends until the later has come. The replicas of a stage then reduce their gradients.
+class Pipelines : public Ranks {
+ protected:
+  static constexpr int kBatches = 8;
+
+  void run() {
+    GeneratedTrace& trace = traces.emplace_back();
+    ranks_.clear();
+    for (std::uint32_t rank = 0; rank < stages * replicas; ++rank) {
+      GeneratedProcess& process =
+          trace.process({.pid = 1 + rank, .host = "here", .rank = static_cast<int>(rank)},
+                        hopper("GPU-" + std::to_string(rank)));
+      ranks_.push_back({&process, process.shape("layers"), process.shape("ncclDevKernel_SendRecv"),
+                        process.shape("ncclDevKernel_AllReduce")});
+    }
+    for (std::uint32_t step = 0; step < plan.steps; ++step) {
+      for (std::uint32_t rank = 0; rank < ranks_.size(); ++rank)
+        ranks_[rank].now += static_cast<Time>(plan.preparing(rank, step));
+      for (std::uint32_t first = 0; first < ranks_.size(); first += stages) {
+        for (int turn = 0; turn < 2 * kBatches; ++turn)
+          pass(first, turn >= kBatches, step * 2 * kBatches + turn);
+      }
+      for (std::uint32_t stage = 0; replicas == 2 && stage < stages; ++stage)
+        meet(ranks_[stage], ranks_[stages + stage], &Rank::reduce);
+    }
+    job = analyzer::analyze_job(trace.finish());
+  }
+
+  [[nodiscard]] const Finding* straggler() const {
+    const std::vector<Finding>& all = job.analysis.findings;
+    const auto found = std::ranges::find(all, "straggler", &Finding::rule);
+    return found != all.end() ? &*found : nullptr;
+  }
+
+  std::uint32_t stages = 4;
+  std::uint32_t replicas = 1;  // or 2
+
+ private:
+  struct Rank {
+    GeneratedProcess* process = nullptr;
+    format::LaunchShape layers;
+    format::LaunchShape send;
+    format::LaunchShape reduce;
+    Time now = kMilli;
+
+    void run_until(const format::LaunchShape& shape, Time end) {
+      process->launch(shape, std::exchange(now, end), end);
+    }
+  };
+
+  static void meet(Rank& one, Rank& other, format::LaunchShape Rank::*kernel) {
+    const Time end = std::max(one.now, other.now) + kMilli / 10;
+    for (Rank* rank : {&one, &other}) rank->run_until(rank->*kernel, end);
+  }
+
+  void pass(std::uint32_t first, bool is_backward, std::uint32_t turn) {
+    for (std::uint32_t nth = 0; nth < stages; ++nth) {
+      const std::uint32_t at = first + (is_backward ? stages - 1 - nth : nth);
+      Rank& rank = ranks_[at];
+      rank.run_until(rank.layers, rank.now + static_cast<Time>(plan.computing(at, turn)));
+      if (nth + 1 < stages) meet(rank, ranks_[is_backward ? at - 1 : at + 1], &Rank::send);
+    }
+  }
+
+  std::vector<Rank> ranks_;
+};
+
+TEST_F(Pipelines, ASlowStageIsTheStraggler) {
+  plan.steps = 5;
+  for (const std::uint32_t count : {2, 4}) {
+    stages = count;
+    replicas = 4 / count;
+    for (std::uint32_t slow = 0; slow < 4; ++slow) {
+      plan.computing = longer_on(slow, 10 * kMilli, 4 * kMilli);
+      run();
+      ASSERT_NE(straggler(), nullptr) << slow << " with " << stages;
+      EXPECT_EQ(straggler()->process, slow);
+      EXPECT_THAT(straggler()->message, HasSubstr("take 1.12 s, against 800 ms"));
+      // It adds 64 ms to each step, and the replicas' first meeting is left out. That holds to
+      // within the turns that fill the pipeline and drain it.
+      const Time ends = 2 * (14 * kMilli) * (stages - 1);
+      EXPECT_THAT(straggler()->time_at_stake.value_or(0) / 3,
+                  AllOf(::testing::Ge(64 * kMilli * (replicas == 1 ? 5 : 4) - ends),
+                        ::testing::Le(64 * kMilli * 5 + ends)));
+    }
+  }
+}
+
+TEST_F(Pipelines, TheBubbleMakesNoStraggler) {
+  plan.computing = uneven(10 * kMilli, kMilli);
+  for (const std::uint32_t count : {2, 3, 8}) {
+    for (const std::uint32_t steps : {1, 2, 5}) {
+      std::tie(stages, plan.steps) = std::pair(count, steps);
+      run();
+      EXPECT_EQ(straggler(), nullptr) << steps << " steps with " << stages;
+    }
+  }
+}
+
+TEST_F(Pipelines, AHostIsLateOnlyIfItsBubbleDoesNotHideIt) {
+  plan.steps = 10;
+  plan.preparing = longer_on(0, 0, 40 * kMilli);
+  run();
+  ASSERT_NE(straggler(), nullptr);
+  EXPECT_EQ(straggler()->process, 0);
+  EXPECT_THAT(straggler()->message, HasSubstr("idle for 360 ms"));
+  // The last stage has six turns of 10 ms to spare.
+  plan.preparing = longer_on(3, 0, 40 * kMilli);
+  run();
+  EXPECT_EQ(straggler(), nullptr);
+}
+
+TEST_F(Pipelines, OneHoldUpMakesNoStraggler) {
+  plan.steps = 5;
+  plan.computing = [](std::uint32_t rank, std::uint32_t turn) {
+    return (rank == 1 && turn == 40 ? 900 : 10) * kMilli;
+  };
+  run();
+  EXPECT_EQ(straggler(), nullptr);
 }
 
 TEST(Distributions, CoarseningKeepsTotalsAndExtremesAndNearlyTheMedian) {

@@ -1,9 +1,12 @@
 #include "analyzer/stats/ranks/collective_launches.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <numeric>
 
 #include "analyzer/model/nccl_kernels.h"
+#include "analyzer/stats/run_times.h"
 #include "analyzer/stats/sweep.h"
 
 namespace gprof::analyzer {
@@ -23,6 +26,42 @@ CollectiveLaunch described(const Trace& trace, const GpuOp& op, format::Collecti
   launch.ranks = call->ranks;
   if (call->kind != format::CollectiveKind::kUnknown) launch.kind = call->kind;
   return launch;
+}
+
+// A send that takes longer than this has waited for its other end.
+Time longest_prompt(std::vector<Time> sends) {
+  constexpr Time kJitter = 50'000;
+  const auto quick = sends.begin() + std::ssize(sends) / 10;
+  std::ranges::nth_element(sends, quick);
+  return 2 * *quick + kJitter;
+}
+
+Pace pace_of(const std::vector<CollectiveLaunch>& launches, const SpanSet& computing,
+             const SpanSet& observed) {
+  constexpr std::size_t kLongestTurns = 3;  // as the first forward pass, backward pass and update
+  std::vector<Time> sends;
+  for (const CollectiveLaunch& launch : launches) {
+    if (launch.kind == format::CollectiveKind::kSendReceive)
+      sends.push_back(launch.span.duration());
+  }
+  Pace pace{.sends = sends.size()};
+  if (sends.empty()) return pace;
+  const Time prompt = longest_prompt(std::move(sends));
+  std::vector<Time> turns(kLongestTurns);
+  Time reached = launches.front().span.end;
+  for (const CollectiveLaunch& launch : launches) {
+    if (launch.span.end <= reached) continue;
+    const Span between{reached, std::max(reached, launch.span.start)};
+    const Time idle = std::max<Time>(0, observed.overlap(between) - computing.overlap(between));
+    pace.idle += idle;
+    if (launch.span.duration() <= prompt) pace.pressing_idle += idle;
+    pace.turns += turns.emplace_back(idle + computing.overlap({reached, launch.span.end}));
+    reached = launch.span.end;
+  }
+  const auto others = turns.begin() + kLongestTurns;
+  std::ranges::partial_sort(turns, others, std::greater());
+  pace.longest_turns = std::accumulate(turns.begin(), others, Time{0});
+  return pace;
 }
 
 }  // namespace
@@ -48,6 +87,7 @@ std::vector<Participant> collective_launches(const Trace& trace) {
   std::vector<SpanSet> hidden;
   hidden.reserve(computing.size());
   for (std::vector<Span>& spans : computing) hidden.emplace_back(std::move(spans));
+  const SpanSet observed = observed_time(trace);
   std::vector<Participant> participants;
   for (auto& [owner, launches] : by_owner) {
     SpanCursor cursor(hidden[owner.second]);
@@ -56,7 +96,8 @@ std::vector<Participant> collective_launches(const Trace& trace) {
       const Span fresh = frontier.advance(launch.span);
       launch.exposed = fresh.duration() - cursor.overlap(fresh);
     }
-    participants.push_back({owner.first, owner.second, std::move(launches)});
+    const Pace pace = pace_of(launches, hidden[owner.second], observed);
+    participants.push_back({owner.first, owner.second, std::move(launches), pace});
   }
   return participants;
 }

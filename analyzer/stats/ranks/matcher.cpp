@@ -37,7 +37,11 @@ void CollectiveMatcher::add(const Participant& participant, const Trace& group,
   const Index process = places.first_process + participant.process;
   const SeriesLaunches owner{static_cast<Index>(result_.ranks.size()),
                              result_.clock_of_process[process], static_cast<Time>(group.epoch_ns)};
-  result_.ranks.push_back({process, places.gpus[participant.gpu]});
+  const CollectiveLaunch& middle = participant.launches[participant.launches.size() / 2];
+  result_.ranks.push_back({.process = process,
+                           .gpu = places.gpus[participant.gpu],
+                           .example = {middle.stream + places.first_stream, middle.span.start},
+                           .pace = participant.pace});
   std::map<Key, SeriesLaunches> by_key;
   Frontier frontier;
   for (CollectiveLaunch launch : participant.launches) {
