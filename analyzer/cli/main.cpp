@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <CLI/CLI.hpp>
 #include <climits>
@@ -172,6 +173,9 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   // A file size limit should fail the write, as a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);
+  // Else each chunk's buffers are mapped anew, and their page faults take a fifth of a report's time.
+  mallopt(M_MMAP_THRESHOLD, 8 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
   try {
     return run(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -24,6 +24,9 @@ Time SpanSet::overlap(Span span) const {
   if (span.start >= spans_.back().start) {
     return std::min(span.end, spans_.back().end) - std::min(span.start, spans_.back().end);
   }
+  const auto next = std::ranges::upper_bound(spans_, span.start, {}, &Span::end);
+  if (next->start >= span.end) return 0;
+  if (next->end >= span.end) return span.end - std::max(span.start, next->start);
   return total_before(span.end) - total_before(span.start);
 }
 

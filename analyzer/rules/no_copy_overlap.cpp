@@ -79,7 +79,9 @@ struct Pipeline {
 
 std::optional<Finding> find_no_copy_overlap(const RunFacts& run) {
   const Trace& trace = run.trace;
-  if (trace.transfers.size() < kLeastSerialRounds) return std::nullopt;
+  const auto is_large = [](const Transfer& copy) { return copy.bytes > kSmallCopyBytes; };
+  if (std::cmp_less(std::ranges::count_if(trace.transfers, is_large), kLeastSerialRounds))
+    return std::nullopt;
   std::vector<Pipeline> pipelines(trace.contexts.size());
   run.for_each_op([&](const GpuOp& op, Index row, std::optional<Time> gap) {
     Pipeline& pipeline = pipelines[trace.streams[op.stream].context];

@@ -91,9 +91,17 @@ std::set<Index> copies_of_slow_steps(const RunFacts& run) {
   return ops;
 }
 
+bool is_pageable(const Transfer& copy) {
+  return copy.source == format::MemoryKind::kPageable ||
+         copy.destination == format::MemoryKind::kPageable;
+}
+
 std::optional<Finding> find_pageable_copies(const RunFacts& run) {
   const Trace& trace = run.trace;
-  if (trace.transfers.empty()) return std::nullopt;
+  if (std::ranges::none_of(trace.transfers, [](const Transfer& copy) {
+        return copy.bytes > kSmallCopyBytes && is_pageable(copy);
+      }))
+    return std::nullopt;
   std::map<Index, GpuCopies> gpus;
   const std::set<Index> occasional = copies_of_slow_steps(run);
   LineTally lines;
@@ -114,8 +122,7 @@ std::optional<Finding> find_pageable_copies(const RunFacts& run) {
     const Transfer* copy = host_copy_of(trace, op);
     if (copy == nullptr || op.span.duration() == 0 || copy->bytes <= kSmallCopyBytes) return;
     GpuCopies& gpu = gpus[trace.context_of(op).gpu];
-    if (copy->source != format::MemoryKind::kPageable &&
-        copy->destination != format::MemoryKind::kPageable) {
+    if (!is_pageable(*copy)) {
       const bool pinned = copy->source == format::MemoryKind::kPinned ||
                           copy->destination == format::MemoryKind::kPinned;
       if (pinned && copy->bytes >= kCopyAtFullRate) {

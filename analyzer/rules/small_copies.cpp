@@ -33,7 +33,9 @@ constexpr Advice kRarerCopiesAdvice = {
 
 std::optional<Finding> find_small_copies(const RunFacts& run) {
   const Trace& trace = run.trace;
-  if (trace.transfers.size() < kManySmallCopies) return std::nullopt;
+  const auto is_small = [](const Transfer& copy) { return copy.bytes <= kSmallCopyBytes; };
+  if (std::cmp_less(std::ranges::count_if(trace.transfers, is_small), kManySmallCopies))
+    return std::nullopt;
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
   std::uint64_t mergeable = 0;  // they follow another of their direction, with nothing between

@@ -136,7 +136,8 @@ OutsideRanges share_out_work(const Trace& trace,
   OutsideRanges outside{.gpu_ops = trace.ops.size()};
   Askers askers(trace);
   for (const GpuOp& op : trace.ops) {
-    const Time duration = gpu_time(trace, op, shape_medians).value_or(0);
+    const Time duration =
+        op.instrumented ? gpu_time(trace, op, shape_medians).value_or(0) : op.span.duration();
     const bool is_kernel = op.kind == OpKind::kKernel;
     const auto add_outside = [&] {
       add_capped(outside.gpu_time, duration);

@@ -65,23 +65,30 @@ class SpanCursor {
   explicit SpanCursor(const SpanSet& set) : set_(&set) {}
 
   Time overlap(Span span) {
-    return span.start >= last_.start && span.end <= last_.end ? span.duration() : look_up(span);
+    if (span.start < last_.start || span.end > last_.end) return look_up(span.start, span.end);
+    return is_in_set_ ? span.duration() : 0;
   }
   bool covers(Span span) { return overlap(span) == span.duration(); }
 
  private:
-  Time look_up(Span span) {
+  // Apart, and with two numbers, so that overlap() is inlined and its span stays in registers.
+  [[gnu::noinline]] Time look_up(Time start, Time end) {
     const std::vector<Span>& spans = set_->spans();
     const std::size_t next =
-        seeker_.count_until(spans, span.start, [](const Span& one) { return one.end; });
-    if (next == spans.size() || spans[next].start >= span.end) return 0;
+        seeker_.count_until(spans, start, [](const Span& one) { return one.end; });
+    is_in_set_ = next < spans.size() && spans[next].start < end;
+    if (!is_in_set_) {
+      last_ = {next > 0 ? spans[next - 1].end : 0,
+               next < spans.size() ? spans[next].start : INT64_MAX};
+      return 0;
+    }
     last_ = spans[next];
-    if (spans[next].end >= span.end) return span.end - std::max(span.start, spans[next].start);
-    return set_->overlap(span);
+    return last_.end >= end ? end - std::max(start, last_.start) : set_->overlap({start, end});
   }
 
   const SpanSet* set_;
-  Span last_;  // of the set; most spans lie inside the one that the last did
+  Span last_;  // of the set, or between two of it; most spans lie inside the one that the last did
+  bool is_in_set_ = false;
   Seeker seeker_;
 };
 

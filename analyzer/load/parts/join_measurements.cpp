@@ -151,8 +151,10 @@ class Joiner {
     for (const auto& measurement : part_.stall_measurements) launches_[measurement.correlation];
     launches_.erase(0);
     if (launches_.empty()) return;
+    Index last = 0;  // most are early, so this spares most look-ups
+    for (const auto& [correlation, ops] : launches_) last = std::max(last, correlation);
     for (std::size_t op = 0; op < part_.ops.size(); ++op) {
-      if (part_.ops[op].kind != OpKind::kKernel) continue;
+      if (part_.ops[op].kind != OpKind::kKernel || part_.ops[op].call > last) continue;
       const auto measured = launches_.find(part_.ops[op].call);
       if (measured != launches_.end()) measured->second.push_back(op);
     }

@@ -14,6 +14,7 @@ void mark_kernels_kept_waiting(Trace& trace) {
       spans.push_back(overhead.span);
     }
   }
+  if (spans.empty()) return;
   const SpanSet holds(std::move(spans));
   for (GpuOp& op : trace.ops) {
     if (op.kind != OpKind::kKernel || trace.configs[op.detail].is_classed() ||

@@ -1,6 +1,7 @@
 #include "analyzer/load/parts/part.h"
 
 #include <algorithm>
+#include <array>
 
 #include "analyzer/text/units.h"
 #include "collector/format/redaction.h"
@@ -12,13 +13,17 @@ namespace {
 constexpr std::uint64_t kClockSlack = 3'600'000'000'000;
 constexpr std::uint64_t kLongestRun = kClockSlack * 24 * 365;
 
-// Up to the year 2116, so that any time and any duration can be added.
-bool is_time(std::uint64_t time) {
-  return time != 0 && time <= static_cast<std::uint64_t>(INT64_MAX) / 2;
-}
-
 Span raw_span(std::uint64_t start, std::uint64_t end) {
   return {static_cast<Time>(start), static_cast<Time>(end)};
+}
+
+// With both its ends.
+Span plausible_times(const Part& part) {
+  // The year 2116, so that any time and any duration can be added.
+  constexpr std::uint64_t kLatest = INT64_MAX / 2;
+  const std::uint64_t start = part.process ? part.process->start : 0;
+  if (start == 0 || start > kLatest) return raw_span(1, kLatest);
+  return raw_span(start - std::min(start - 1, kClockSlack), std::min(kLatest, start + kLongestRun));
 }
 
 template <class Visit>
@@ -39,6 +44,25 @@ void clip_names(std::initializer_list<std::string*> names) {
   for (std::string* name : names) name->resize(std::min(name->size(), kLongestSystemName));
 }
 
+// The last answers of a look-up by id. A chunk's records name the same few ids again and again.
+class Memo {
+ public:
+  template <class LookUp>
+  Index of(std::uint64_t id, LookUp look_up) {
+    Entry& entry = entries_[(first_of(id) * 31 + second_of(id)) % entries_.size()];
+    if (entry.id != id || entry.answer == kNone) entry = {id, look_up()};
+    return entry.answer;
+  }
+
+ private:
+  struct Entry {
+    std::uint64_t id = 0;
+    Index answer = kNone;
+  };
+  std::array<Entry, 256> entries_;
+};
+
+// For one chunk.
 class Gatherer {
  public:
   Gatherer(Part& part, Numbering<std::string>& texts) : part_(part), texts_(texts) {}
@@ -62,7 +86,7 @@ class Gatherer {
   }
 
   void add(const format::KernelRecord& record) {
-    const Index position = shape_position(record.shape);
+    const Index position = shapes_.of(record.shape, [&] { return shape_position(record.shape); });
     const format::LaunchShape& shape = part_.shapes[position];
     GpuOp& op = add_op(record, OpKind::kKernel, shape.context, shape.device);
     op.detail = position;
@@ -87,7 +111,7 @@ class Gatherer {
   void add(const format::ApiRecord& record) {
     part_.calls.push_back({.span = raw_span(record.start, record.end),
                            .correlation = record.correlation,
-                           .name = part_.text(record.name),
+                           .name = strings_.of(record.name, [&] { return part_.text(record.name); }),
                            .thread = part_.threads[record.thread],
                            .result = record.result});
   }
@@ -117,8 +141,8 @@ class Gatherer {
   void add(const format::MarkerRecord& record) {
     part_.nvtx.add(record.kind, record.range,
                    {.span = raw_span(record.time, record.time),
-                    .text = label(record.text),
-                    .domain = label(record.domain),
+                    .text = strings_.of(record.text, [&] { return label(record.text); }),
+                    .domain = strings_.of(record.domain, [&] { return label(record.domain); }),
                     .thread = part_.threads[record.thread],
                     .colour = record.colour,
                     .category = record.category,
@@ -211,8 +235,9 @@ class Gatherer {
     if (record.graph != 0 || record.graph_node != 0) {
       op.graph_node = part_.graph_nodes[pair_key(record.graph, record.graph_node)];
     }
-    op.stream =
-        part_.streams[pair_key(part_.used_contexts[pair_key(context, device)], record.stream)];
+    const std::uint64_t stream =
+        pair_key(part_.used_contexts[pair_key(context, device)], record.stream);
+    op.stream = streams_.of(stream, [&] { return part_.streams[stream]; });
     op.kind = kind;
     return op;
   }
@@ -229,6 +254,9 @@ class Gatherer {
 
   Part& part_;
   Numbering<std::string>& texts_;
+  Memo shapes_;
+  Memo strings_;
+  Memo streams_;
 };
 
 }  // namespace
@@ -245,9 +273,9 @@ void Part::add(const format::Payload& payload, Numbering<std::string>& texts) {
 }
 
 bool Part::plausible(std::uint64_t time) const {
-  if (!is_time(time)) return false;
-  if (!process || !is_time(process->start)) return true;
-  return time + kClockSlack >= process->start && time <= process->start + kLongestRun;
+  const Span times = plausible_times(*this);
+  return time >= static_cast<std::uint64_t>(times.start) &&
+         time <= static_cast<std::uint64_t>(times.end);
 }
 
 void Part::drop_replaced_records() {
@@ -287,14 +315,19 @@ void Part::judge_times() {
   if (process) include_moment(process->start);
   if (process_end) include_moment(process_end->end);
 
+  const Span possible = plausible_times(*this);
+  Time first = INT64_MAX;
+  Time last = kNoTime;
   for_each_span(*this, [&](Span& span) {
-    if (plausible(span.start) && plausible(span.end) && span.start <= span.end) {
-      include(span);
+    if (possible.start <= span.start && span.start <= span.end && span.end <= possible.end) {
+      first = std::min(first, span.start);
+      last = std::max(last, span.end);
     } else {
       span = {};
       ++invalid_times;
     }
   });
+  if (last != kNoTime) include({first, last});
   const auto judge_moments = [&](auto& records) {
     invalid_times += std::erase_if(records, [&](const auto& one) { return !plausible(one.time); });
     for (const auto& record : records) include_moment(record.time);

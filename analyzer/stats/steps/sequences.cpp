@@ -2,35 +2,18 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <map>
-#include <numeric>
 #include <string_view>
 #include <utility>
 
+#include "analyzer/model/large_tables.h"
+#include "analyzer/model/numbering.h"
 #include "analyzer/stats/steps/hints.h"
 #include "collector/loops/outline.h"
 
 namespace gprof::analyzer {
 namespace {
-
-// Streams overtake each other, but the host launches in the same order each time. Work whose call
-// is unknown stays behind what started before it.
-void sort_by_call(const Trace& trace, std::vector<Index>& ops) {
-  std::vector<Index> calls;
-  calls.reserve(ops.size());
-  for (const Index op : ops) {
-    const Index call = trace.ops[op].call;
-    calls.push_back(call != kNone ? call : calls.empty() ? 0 : calls.back());
-  }
-  if (std::ranges::is_sorted(calls)) return;
-  const auto [first, last] = std::ranges::minmax(calls);
-  std::vector<Index> places(last - first + 2);
-  for (const Index call : calls) ++places[call - first + 1];
-  std::partial_sum(places.begin(), places.end(), places.begin());
-  std::vector<Index> sorted(ops.size());
-  for (std::size_t at = 0; at < ops.size(); ++at) sorted[places[calls[at] - first]++] = ops[at];
-  ops = std::move(sorted);
-}
 
 // Numbers the forms and names that one sequence has.
 class FormNumbers {
@@ -100,11 +83,24 @@ std::vector<OpSequence> op_sequences(const Trace& trace) {
     if (is_new) sequences.push_back({context.gpu, context.process});
     of_stream.push_back(entry->second);
   }
-  for (Index op = 0; op < trace.ops.size(); ++op) {
-    if (trace.ops[op].span.valid()) sequences[of_stream[trace.ops[op].stream]].ops.push_back(op);
+  // Streams overtake each other, but the host launches in the same order each time. Work whose call
+  // is unknown stays behind what started before it.
+  std::vector<std::vector<std::uint64_t>> keys(sequences.size());  // the call, and the op
+  if (keys.size() == 1) keys.front().reserve(trace.ops.size());
+  for (Index row = 0; row < trace.ops.size(); ++row) {
+    const GpuOp& op = trace.ops[row];
+    if (!op.span.valid()) continue;
+    std::vector<std::uint64_t>& own = keys[of_stream[op.stream]];
+    const Index call = op.call != kNone ? op.call : own.empty() ? 0 : first_of(own.back());
+    own.push_back(pair_key(call, row));
+  }
+  for (std::size_t nth = 0; nth < keys.size(); ++nth) {
+    sort_nearly_sorted(keys[nth], std::identity());
+    std::vector<Index>& ops = sequences[nth].ops;
+    ops.reserve(keys[nth].size());
+    for (const std::uint64_t key : keys[nth]) ops.push_back(second_of(key));
   }
   std::erase_if(sequences, [](const OpSequence& one) { return one.ops.empty(); });
-  for (OpSequence& sequence : sequences) sort_by_call(trace, sequence.ops);
   return sequences;
 }
 

@@ -8,6 +8,7 @@
 #include "analyzer/stats/steps/hints.h"
 #include "analyzer/stats/steps/sequences.h"
 #include "analyzer/stats/steps/step_sums.h"
+#include "analyzer/stats/sweep.h"
 #include "collector/loops/cut.h"
 #include "collector/loops/outline.h"
 
@@ -51,7 +52,7 @@ class GpuClock {
   }
 
   const Trace& trace_;
-  const SpanSet& observed_;
+  SpanCursor observed_;
   Index gpu_;
   std::size_t next_ = 0;
   Time now_ = 0;
