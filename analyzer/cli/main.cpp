@@ -173,7 +173,8 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   // A file size limit should fail the write, as a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);
-  // Else each chunk's buffers are mapped anew, and their page faults take a fifth of a report's time.
+  // Else each chunk's buffers are mapped anew, and their page faults take a fifth of a report's
+  // time.
   mallopt(M_MMAP_THRESHOLD, 8 << 20);
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
   try {

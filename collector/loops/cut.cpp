@@ -235,6 +235,8 @@ std::optional<Cut> cut_at(const Sequence& sequence, Stretch stretch, Anchor anch
                          : is_nearly_whole(cut.tail, cut.typical.size()) ? 2
                                                                          : 3;
   if (cut.alike < least || 2 * cut.alike <= run.size()) return std::nullopt;
+  // Among so few, an odd one between two like ones is the other half of a step.
+  if (cut.alike <= 3 && cut.alike <= run.size()) return std::nullopt;
   const bool is_doubtful = cut.alike < kManySteps || 4 * cut.alike < 3 * run.size();
   if (is_doubtful &&
       !are_in_like_order(sequence, cut.typical, another,

@@ -6,7 +6,6 @@
 namespace gprof::loops {
 namespace {
 
-constexpr Position kMostLayers = 128;
 constexpr Position kMostKernelsInALayer = 128;
 constexpr Position kMostMicroBatches = 16;
 constexpr Position kMostPasses = 32;  // of one kernel, as in a reduction or an FFT

@@ -7,6 +7,8 @@
 
 namespace gprof::loops {
 
+inline constexpr Position kMostLayers = 128;
+
 // It is not very long, and neither updates weights nor deals with the host.
 bool may_be_a_layer(const Contents& turn);
 

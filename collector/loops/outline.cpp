@@ -11,6 +11,8 @@
 namespace gprof::loops {
 namespace {
 
+constexpr Position kKernelsOfAModel = 32;
+
 // A step begins once its first launch, and all before it, have begun: one stream may run far ahead.
 std::vector<TimedLoop> with_times(const Sequence& sequence, std::vector<FoundLoop> found) {
   std::vector<TimedLoop> loops;
@@ -75,7 +77,9 @@ class Outliner {
       loop.weight = weight_in(loop.steady());
       if (has_set_up(loop)) mark_warm_up(loop);
     }
-    if (const TimedLoop* main = heaviest(); main != nullptr && has_set_up(*main)) {
+    const TimedLoop* main = heaviest();
+    if (main != nullptr && is_a_small_part(*main)) return std::move(outline_);
+    if (main != nullptr && has_set_up(*main)) {
       mark_start_up(*main);
       drop_loops_set_apart();
     }
@@ -89,6 +93,9 @@ class Outliner {
     constexpr double kNearlyAll = 0.9;
     const auto step_of = [&](const TimedLoop& loop) {
       return contents_of(sequence_, loop.typical);
+    };
+    const auto is_within_a_step = [&](const TimedLoop& loop) {
+      return hints.is_within_a_step ? hints.is_within_a_step(loop) : std::nullopt;
     };
     const bool trains = std::ranges::count(sequence_.forms, Role::kOptimizer, &Form::role) > 0;
     const double all = trains ? weight_in(all_) : 0;
@@ -105,8 +112,42 @@ class Outliner {
         if (steady.weight < kNearlyAll * all || steady.has_optimizer != step_of(loop).has_optimizer)
           return true;
       }
-      return is_like_a_layer && hints.is_within_a_step && hints.is_within_a_step(loop);
+      return is_like_a_layer && is_within_a_step(loop).value_or(false);
     });
+
+    const auto is_layers = [&](const TimedLoop& loop) {
+      return is_one_pass(loop) && !is_within_a_step(loop).has_value();
+    };
+    const auto weight = [&](const TimedLoop& loop) { return weight_in(loop.steady()); };
+    if (std::ranges::any_of(outline_.loops, is_layers) &&
+        is_layers(*std::ranges::max_element(outline_.loops, {}, weight)))
+      std::erase_if(outline_.loops, is_layers);
+  }
+
+  // A model's layers come after kernels for its input, and its head follows them.
+  [[nodiscard]] bool is_one_pass(const TimedLoop& loop) const {
+    const Contents turn = contents_of(sequence_, loop.typical);
+    return loop.steps() <= kMostLayers && may_be_a_layer(turn) && turn.is_distinctive() &&
+           contents_of(sequence_, {0, loop.bounds.front()}).kernels > 0 && runs_on(loop);
+  }
+
+  // Whether other kernels follow at once. After a program's own loop, the host waits or reads.
+  [[nodiscard]] bool runs_on(const TimedLoop& loop) const {
+    // The last turn may have taken in what begins as a turn does.
+    const Position taken_in = loop.step(loop.steps() - 1).size() / 4;
+    for (Position at = loop.bounds.back() - taken_in; at < all_.end; ++at) {
+      const Form& form = sequence_.form_at(at);
+      if (sequence_.launches[at].follows_wait || form.role == Role::kDownload) break;
+      if (at >= loop.bounds.back() && form.is_kernel()) return true;
+    }
+    return false;
+  }
+
+  // Such as the update of each weight in turn, in a model's only step.
+  [[nodiscard]] bool is_a_small_part(const TimedLoop& loop) const {
+    return sequence_.names >= kKernelsOfAModel &&
+           may_be_a_layer(contents_of(sequence_, loop.typical)) && runs_on(loop) &&
+           2 * loop.weight < weight_in(all_);
   }
 
   // Launches of one kernel in a row say too little about a program to set any of it apart.
@@ -170,10 +211,10 @@ class Outliner {
   void mark_start_up(const TimedLoop& main) {
     constexpr double kMuch = 0.05;  // these two are shares of the steady steps' time
     constexpr double kMuchForALoop = 0.005;
-    constexpr Position kKernelsOfAModel = 32;  // whose weights are loaded, however long that takes
     const Stretch before{0, main.bounds.front()};
     const double steady = main.weight;
     if (steady < weight_in({main.bounds.back(), all_.end})) return;
+    // A model's weights are loaded, however long that takes.
     const bool is_model = contents_of(sequence_, main.typical).kernels >= kKernelsOfAModel;
     std::vector<bool> is_phase(before.size());
     for (const TimedLoop& loop : outline_.loops) {

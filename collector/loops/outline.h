@@ -37,8 +37,8 @@ struct Outline {
 struct Hints {
   // For how long the profiler held the program up between two times.
   std::function<std::int64_t(std::int64_t, std::int64_t)> paused;
-  // Whether a loop is known to lie within one step, as when only one was recorded.
-  std::function<bool(const FoundLoop&)> is_within_a_step;
+  // Whether a loop lies within one step, as when only one was recorded; nothing if it can't tell.
+  std::function<std::optional<bool>(const FoundLoop&)> is_within_a_step;
 };
 
 // It sets `is_trial` of the trials that it finds. O(launches).

@@ -122,6 +122,27 @@ TEST(Steps, AreNotTheLayersOfTheOnlyStep) {
   EXPECT_THAT(steps_of(1, [](Program& run, int) { run.train(); }).loops, IsEmpty());
 }
 
+TEST(Steps, AreNotTheLayersOfOneForwardPass) {
+  const auto turns_before = [](const Script& what_follows) {
+    return steps_of(1, [&](Program& run, int) {
+      run.run("embed");
+      for (int launch = 0; launch < 12 * 8; ++launch) run.run("part" + std::to_string(launch % 8));
+      what_follows(run);
+    });
+  };
+  EXPECT_THAT(turns_before([](Program& run) { run.run("head").copy(); }).loops, IsEmpty());
+  EXPECT_EQ(turns_before([](Program& run) { run.copy().run("check"); }).count, 12);
+}
+
+TEST(Steps, AreNotTheUpdatesOfEachWeightInTheOnlyStep) {
+  const Steps steps = steps_of(1, [](Program& run, int) {
+    for (int kernel = 0; kernel < 40; ++kernel) run.run("layer" + std::to_string(kernel), 100);
+    for (int weight = 0; weight < 50; ++weight) run.run("scale").run("add");
+    run.run("zero");
+  });
+  EXPECT_THAT(steps.loops, IsEmpty());
+}
+
 TEST(Steps, AreThoseOfInferenceAndNotItsLayers) {
   for (const int count : {4, 100})
     EXPECT_EQ(steps_of(count, [](Program& run, int) { run.forward(); }).count, count);

@@ -109,11 +109,12 @@ class Gatherer {
   }
 
   void add(const format::ApiRecord& record) {
-    part_.calls.push_back({.span = raw_span(record.start, record.end),
-                           .correlation = record.correlation,
-                           .name = strings_.of(record.name, [&] { return part_.text(record.name); }),
-                           .thread = part_.threads[record.thread],
-                           .result = record.result});
+    part_.calls.push_back(
+        {.span = raw_span(record.start, record.end),
+         .correlation = record.correlation,
+         .name = strings_.of(record.name, [&] { return part_.text(record.name); }),
+         .thread = part_.threads[record.thread],
+         .result = record.result});
   }
 
   void add(const format::SyncRecord& record) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string_view>
 
 #include "analyzer/model/stacks.h"
@@ -85,14 +86,20 @@ std::vector<bool> autotuning_frames(const Trace& trace) {
 }
 
 loops::Hints hints_for(const Trace& trace, const SpanSet& observed, const std::vector<Index>& ops) {
-  return {[&](Time start, Time end) {
-            return end - start - observed.overlap({start, end});
-          },
-          [&, steps = profiler_steps_of(trace)](const loops::FoundLoop& loop) {
-            return is_in_a_module(trace, ops, loop) ||
-                   is_in_a_profiler_step(trace, steps, trace.ops[ops[loop.bounds.front()]],
-                                         trace.ops[ops[loop.bounds.back() - 1]]);
-          }};
+  return {
+      [&](Time start, Time end) {
+        return end - start - observed.overlap({start, end});
+      },
+      [&, steps = profiler_steps_of(trace)](const loops::FoundLoop& loop) -> std::optional<bool> {
+        if (is_in_a_module(trace, ops, loop) ||
+            is_in_a_profiler_step(trace, steps, trace.ops[ops[loop.bounds.front()]],
+                                  trace.ops[ops[loop.bounds.back() - 1]]))
+          return true;
+        // Where the stacks show modules, they would have shown one around it.
+        const Index stack = trace.stack_of(trace.ops[ops[loop.typical.begin]]);
+        if (innermost(trace, stack, format::FrameKind::kModule) != kNone) return false;
+        return std::nullopt;
+      }};
 }
 
 }  // namespace gprof::analyzer
