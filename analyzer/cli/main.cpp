@@ -175,8 +175,9 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   // Else each chunk's buffers are mapped anew, and their page faults take a fifth of a report's
   // time.
-  mallopt(M_MMAP_THRESHOLD, 8 << 20);
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  // Else each chunk's buffers are mapped anew, and their page faults take a fifth of the time.
+  mallopt(M_MMAP_THRESHOLD, 2 << 20);
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
   try {
     return run(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -34,12 +34,16 @@ Time Distribution::Bin::mean() const {
 }
 
 Distribution::Distribution(std::vector<Time> durations) {
-  constexpr std::size_t kWidestToCount = 4;  // counting beats sorting up to so many slots each
+  // Counting beats sorting up to so many slots for each duration, or more while they fit in a
+  // cache.
+  constexpr std::size_t kWidestToCount = 4;
+  constexpr std::size_t kWidestInCache = 32;
+  constexpr std::size_t kSlotsInCache = 1 << 18;
   if (durations.empty()) return;
   const auto [shortest, longest] = std::ranges::minmax(durations);
   longest_ = longest;
   const auto width = static_cast<std::size_t>(longest - shortest);
-  if (width / kWidestToCount >= durations.size()) {
+  if (width / (width < kSlotsInCache ? kWidestInCache : kWidestToCount) >= durations.size()) {
     std::ranges::sort(durations);
     for (const Time duration : durations) append(bin_of(duration, 1));
   } else {

@@ -127,6 +127,7 @@ std::vector<WeightedSample> weigh_samples(const Trace& trace,
   for (const LaunchClass* each : launches) {
     const LaunchClass& one = *each;
     const Speakers::Choice choice = speakers.choice_for(one.config);
+    if (choice.own.empty() && choice.others.empty()) continue;
     const auto give = [&](Time duration, Time total) {
       const Index sample = speakers.of(choice, one.start, duration);
       if (sample != kNone) Tally::add_time(weighted[sample].time, total);

@@ -53,7 +53,9 @@ class Recurrence {
     if (is_nearly_whole(since_last(end).launches, before_.launches)) count(before_, last_.launches);
   }
 
-  [[nodiscard]] Periods period() const { return std::bit_floor(launches / repeats); }
+  [[nodiscard]] Position octave() const {
+    return std::bit_floor(launches / repeats);
+  }  // of its period
   [[nodiscard]] double quality() const {
     return 1.0 * launches * repeats / std::max<Position>(occurrences_ - 1, 1);
   }
@@ -90,12 +92,10 @@ bool is_better(const Recurrence& one, const Recurrence& other) {
   return one.stretch.begin < other.stretch.begin;
 }
 
-}  // namespace
-
-Anchors likely_anchors(const Sequence& sequence, Stretch stretch, Periods ruled_out) {
+// By Anchor::Kind, and id.
+std::vector<Recurrence> recurrences_in(const Sequence& sequence, Stretch stretch) {
   const std::uint32_t names = sequence.names;
-  std::vector<Recurrence> all(2 * std::size_t{names} +
-                              sequence.forms.size());  // by Anchor::Kind, and id
+  std::vector<Recurrence> all(2 * std::size_t{names} + sequence.forms.size());
   Running now{stretch.begin};
   const auto advance = [&](Position until) {
     for (; now.launches < until; ++now.launches)
@@ -108,13 +108,13 @@ Anchors likely_anchors(const Sequence& sequence, Stretch stretch, Periods ruled_
     all[2 * names + form].add(now);
   });
   advance(stretch.end);
-  for (Recurrence& each : all) {
-    each.finish(now);
-    if (each.repeats > 0 && (each.period() & ruled_out) != 0) each = {};
-  }
-  const Recurrence& top = *std::ranges::max_element(all, {}, &Recurrence::weight);
-  if (top.repeats == 0) return {};
+  for (Recurrence& each : all) each.finish(now);
+  return all;
+}
 
+std::vector<Anchor> anchors_beside(const Sequence& sequence, const std::vector<Recurrence>& all,
+                                   const Recurrence& top) {
+  const std::uint32_t names = sequence.names;
   constexpr double kLeastWeight = 0.2;  // of the top one's
   constexpr double kLevelsInOctave = 2;
   const auto anchor_of = [&](std::uint32_t id) {
@@ -138,13 +138,27 @@ Anchors likely_anchors(const Sequence& sequence, Stretch stretch, Periods ruled_
     std::uint32_t& best = by_level.try_emplace({level, is_plain}, id).first->second;
     if (is_better(each, all[best])) best = id;
   }
-  Anchors found{top.period()};
+  std::vector<Anchor> found;
   for (const auto& [level, id] : by_level) {
     const auto plain = by_level.find({level.first, true});
     if (level.second || plain == by_level.end() || is_better(all[id], all[plain->second]))
-      found.anchors.push_back(anchor_of(id));
+      found.push_back(anchor_of(id));
   }
   return found;
+}
+
+}  // namespace
+
+void offer_anchors(const Sequence& sequence, Stretch stretch,
+                   const std::function<bool(const std::vector<Anchor>&)>& try_them) {
+  std::vector<Recurrence> all = recurrences_in(sequence, stretch);
+  for (;;) {
+    const Recurrence top = *std::ranges::max_element(all, {}, &Recurrence::weight);
+    if (top.repeats == 0 || try_them(anchors_beside(sequence, all, top))) return;
+    for (Recurrence& each : all) {
+      if (each.repeats > 0 && each.octave() == top.octave()) each = {};
+    }
+  }
 }
 
 std::vector<Position> marks_of(const Sequence& sequence, Stretch stretch, Anchor anchor) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <vector>
 
 #include "collector/loops/sequence.h"
@@ -41,16 +42,11 @@ struct Anchor {
   Kind kind = Kind::kName;
 };
 
-// A set of lengths of period, with a bit for each power of two.
-using Periods = std::uint32_t;
-
-struct Anchors {
-  Periods period = 0;           // of the one that repeats over most time
-  std::vector<Anchor> anchors;  // where that one does: the most regular for each length of period
-};
-
-// One pass over the stretch.
-Anchors likely_anchors(const Sequence& sequence, Stretch stretch, Periods ruled_out);
+// Offers the anchors of the period that repeats over most time: the most regular for each length of
+// period there. While `try_them` returns false, that was no period, and may have hidden the next
+// one. One pass over the stretch.
+void offer_anchors(const Sequence& sequence, Stretch stretch,
+                   const std::function<bool(const std::vector<Anchor>&)>& try_them);
 
 // Where it occurs. A launch of a graph is one occurrence of one of its nodes, at its beginning.
 std::vector<Position> marks_of(const Sequence& sequence, Stretch stretch, Anchor anchor);

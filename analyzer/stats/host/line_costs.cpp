@@ -15,8 +15,9 @@ namespace {
 
 void add_costs(LineCosts& sum, const LineCosts& more) {
   add_capped(sum.launches, more.launches);
-  for (const auto time : {&LineCosts::gpu, &LineCosts::wait, &LineCosts::idle})
-    add_capped(sum.*time, more.*time);
+  add_capped(sum.gpu, more.gpu);
+  add_capped(sum.wait, more.wait);
+  add_capped(sum.idle, more.idle);
 }
 
 // Waiting is no cost of its own: the GPU works meanwhile.
