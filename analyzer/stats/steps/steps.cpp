@@ -5,10 +5,10 @@
 #include <numeric>
 #include <utility>
 
+#include "analyzer/model/cursors.h"
 #include "analyzer/stats/steps/hints.h"
 #include "analyzer/stats/steps/sequences.h"
 #include "analyzer/stats/steps/step_sums.h"
-#include "analyzer/stats/sweep.h"
 #include "collector/loops/cut.h"
 #include "collector/loops/outline.h"
 
