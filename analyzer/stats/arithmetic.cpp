@@ -119,9 +119,9 @@ const Counters* tensor_counters(const ShapeStats& shape, const SourceSample* sam
 // The median is steadier than one launch's time, but may be of launches that do other work.
 std::optional<Time> time_of(const ShapeStats& shape, const SourceSample& sample) {
   const std::optional<Time> median = basis_of(shape).work_median;
+  const std::optional<format::Replay>& replay = sample.launch.replay;
   const bool is_alike =
-      median && sample.launch.replay &&
-      format::speaks_for(*sample.launch.replay, *median, shape.configs.size() > 1);
+      median && (!replay || format::speaks_for(*replay, *median, shape.configs.size() > 1));
   return is_alike ? median : sample.launch.duration;
 }
 

@@ -1,6 +1,5 @@
 #include "gui/app/pages.h"
 
-#include "gui/charts/chart.h"
 #include "gui/compare/compare_page.h"
 #include "gui/details/details_pane.h"
 #include "gui/findings/finding_list.h"
@@ -76,7 +75,7 @@ QWidget* timeline_page(const Document& document, Selection& selection, Unfolder&
 QWidget* kernels_page(const Document& document, Selection& selection) {
   auto* tables = new TablesPane(document, selection);
   auto* kernel = new KernelPage(document, selection);
-  kernel->findChild<Chart*>()->set_scope(document.scope());  // the first is that of durations
+  kernel->set_scope_of_durations(document.scope());
   auto* details = new DetailsPane(document, selection, DetailsPane::First::kEvent);
   auto* page =
       new Splitter("kernels", Qt::Vertical,

@@ -104,7 +104,7 @@ void Chart::mouseReleaseEvent(QMouseEvent* event) {
     redraw();
     emit columns_swept(plot_.column_near(std::min(swept->first, swept->second)),
                        plot_.column_near(std::max(swept->first, swept->second)));
-  } else if (const auto bar = plot_.item_at(pressed_at_); bar && !plot_.data.bars.empty()) {
+  } else if (const auto bar = plot_.item_at(pressed_at_); bar && plot_.data.curve.empty()) {
     emit bar_clicked(*bar);
   }
 }

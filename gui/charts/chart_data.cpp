@@ -52,7 +52,9 @@ std::vector<double> ChartAxis::ticks(int most) const {
   if (steps == Steps::kLogarithmic) {
     const double decades = std::log10(high / low);
     const double growth = std::pow(10, std::ceil(decades / most));
-    for (double decade = 1; decade <= high; decade *= growth) {
+    for (double decade =
+             std::min(1.0, std::pow(growth, std::floor(std::log(low) / std::log(growth))));
+         decade <= high; decade *= growth) {
       for (const double times : {1, 3}) {
         const bool fits = times == 1 || decades * 2 <= most;
         if (fits && decade * times >= low && decade * times <= high) {

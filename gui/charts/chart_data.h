@@ -2,13 +2,19 @@
 #pragma once
 
 #include <QColor>
+#include <QLineF>
 #include <QPointF>
 #include <QString>
 #include <functional>
 #include <optional>
 #include <vector>
 
+class QPainter;
+class QRect;
+
 namespace gprof::gui {
+
+struct Theme;
 
 struct ChartAxis {
   enum class Steps { kDecimal, kWhole, kBinary, kLogarithmic };
@@ -34,8 +40,23 @@ struct ChartBar {
   bool selected = false;
 };
 
+struct ChartPoint {
+  QPointF at;
+  double radius = 4;
+  QColor colour;
+  std::size_t item = 0;  // what tooltips and clicks know it by
+  bool selected = false;
+};
+
+// It is straight on the screen, whatever the scales.
+struct ChartLine {
+  QLineF along;
+  QColor colour;
+  QString text;  // above it
+};
+
 struct ChartData {
-  enum class Form { kRows, kColumns, kCurve };
+  enum class Form { kRows, kColumns, kCurve, kPoints, kDrawing };
 
   Form form = Form::kColumns;
   QString title;
@@ -49,8 +70,11 @@ struct ChartData {
   std::vector<QString> row_names;
   std::vector<QPointF> curve;   // each value holds back to the point before it
   std::optional<QPointF> mark;  // on the curve
+  std::vector<ChartPoint> points;
+  std::vector<ChartLine> lines;                                        // behind the points
+  std::function<void(QPainter&, const QRect&, const Theme&)> drawing;  // in place of any axes
   std::vector<std::pair<QString, QColor>> legend;
-  // Rich text, for a bar or for a point of the curve.
+  // Rich text, for a bar or a point.
   std::function<QString(std::size_t)> tooltip;
 
   // Returns where the new row begins, for its bars.

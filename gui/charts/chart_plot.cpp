@@ -125,6 +125,7 @@ void ChartPlot::lay_out(QSize size) {
   set_up_axis(*plot_->yAxis, data.y, y_labels, parent);
   margins.setLeft(kChartPadding + 6 + widest_of(y_labels, metrics));
   if (rows) margins = margins_of_rows(size, margins.top());
+  if (data.drawing) margins = {kChartPadding, margins.top(), kChartPadding, kChartPadding};
   area_ = QRect({}, size).marginsRemoved(margins);
   const int letters = data.form == ChartData::Form::kCurve ? 7 : 10;  // for each label
   const int most = area_.width() / (metrics.averageCharWidth() * letters);
@@ -137,8 +138,9 @@ void ChartPlot::lay_out(QSize size) {
   plot_->setBackground(theme.base);
   plot_->axisRect()->setMargins(margins);
   // Each row's value is written beside it, so rows need no scale.
-  plot_->xAxis->setVisible(data.absence.isEmpty() && !rows);
-  plot_->yAxis->setVisible(data.absence.isEmpty() && !rows);
+  const bool has_axes = data.absence.isEmpty() && !rows && !data.drawing;
+  plot_->xAxis->setVisible(has_axes);
+  plot_->yAxis->setVisible(has_axes);
   plot_->xAxis->grid()->setVisible(false);
   QCPGraph& curve = *plot_->graph();
   curve.data()->clear();
@@ -212,6 +214,15 @@ std::optional<std::size_t> ChartPlot::item_at(QPoint point) const {
     return std::ranges::lower_bound(data.curve.begin(), data.curve.end() - 1, x, {}, &QPointF::x) -
            data.curve.begin();
   }
+  if (data.form == ChartData::Form::kPoints) {
+    const auto distance = [&](const ChartPoint& each) {
+      return QLineF(on_screen(each.at), point).length();
+    };
+    const auto nearest = std::ranges::min_element(data.points, {}, distance);
+    if (nearest == data.points.end() || distance(*nearest) > nearest->radius + 4)
+      return std::nullopt;
+    return nearest->item;
+  }
   // Where several columns share a pixel, the tallest is the one that is seen.
   std::optional<std::size_t> found;
   for (std::size_t bar = 0; bar < data.bars.size(); ++bar) {
@@ -246,6 +257,11 @@ void ChartPlot::paint(QPainter& painter) const {
     return paint_paragraph(painter, absence_area(), data.absence, theme.muted);
   }
   paint_bars(painter, theme);
+  painter.save();
+  painter.setRenderHint(QPainter::Antialiasing);
+  paint_points(painter, theme);
+  if (data.drawing) data.drawing(painter, area_, theme);
+  painter.restore();
   if (data.form == ChartData::Form::kRows) paint_row_names(painter, theme);
   if (hovered && !data.curve.empty())
     paint_mark(painter, data.curve[*hovered], theme.accent, false);
@@ -300,6 +316,46 @@ void ChartPlot::paint_bars(QPainter& painter, const Theme& theme) const {
   }
 }
 
+QPointF ChartPlot::on_screen(QPointF point) const {
+  return plot_->graph()->coordsToPixels(point.x(), point.y());
+}
+
+void ChartPlot::paint_points(QPainter& painter, const Theme& theme) const {
+  const QFontMetrics metrics = painter.fontMetrics();
+  std::vector<QRectF> level_texts;
+  for (const ChartLine& line : data.lines) {
+    const QLineF along(on_screen(line.along.p1()), on_screen(line.along.p2()));
+    painter.setPen(QPen(line.colour, 1.2));
+    painter.drawLine(along);
+    // A slope is named near its foot. A level line is named at its right end, or as near as is
+    // free.
+    QRectF text(14, -metrics.height() - 1, metrics.horizontalAdvance(line.text) + 8,
+                metrics.height());
+    if (line.along.dy() == 0) {
+      text.moveRight(along.length());
+      const auto is_in_the_way = [&](const QRectF& other) {
+        return other.intersects(text.translated(along.p1()));
+      };
+      while (std::ranges::any_of(level_texts, is_in_the_way)) text.translate(-8, 0);
+      level_texts.push_back(text.translated(along.p1()));
+    }
+    painter.save();
+    painter.translate(along.p1());
+    painter.rotate(-along.angle());
+    paint_text(painter, text.toRect(), line.text, theme.muted);
+    painter.restore();
+  }
+  for (const bool selected : {false, true}) {
+    for (const ChartPoint& point : data.points) {
+      if (point.selected != selected) continue;
+      const bool stands_out = (selected && !saving_) || hovered == point.item;
+      painter.setPen(QPen(stands_out ? theme.text : theme.base, stands_out ? 2 : 1));
+      painter.setBrush(point.colour);
+      painter.drawEllipse(on_screen(point.at), point.radius, point.radius);
+    }
+  }
+}
+
 void ChartPlot::paint_row_names(QPainter& painter, const Theme& theme) const {
   for (int row = 0; row < rows_in_view_; ++row) {
     const QRect line(kChartPadding, area_.top() + row * area_.height() / rows_in_view_,
@@ -320,7 +376,7 @@ void ChartPlot::paint_row_names(QPainter& painter, const Theme& theme) const {
 
 void ChartPlot::paint_mark(QPainter& painter, QPointF point, const QColor& colour,
                            bool with_line) const {
-  const QPointF at = plot_->graph()->coordsToPixels(point.x(), point.y());
+  const QPointF at = on_screen(point);
   painter.save();
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setPen(QPen(colour, 1, Qt::DotLine));

@@ -28,6 +28,7 @@ class ChartPlot {
   // These go by the last redraw().
   [[nodiscard]] QRect area_of(std::size_t bar) const;  // that stands for it, to point at
   [[nodiscard]] std::optional<std::size_t> item_at(QPoint point) const;  // a bar or a point
+  [[nodiscard]] QPointF on_screen(QPointF point) const;
   [[nodiscard]] std::size_t column_near(int x) const;
   [[nodiscard]] int rows_in_view() const { return rows_in_view_; }
   [[nodiscard]] const AxisLabels& x_labels() const { return x_labels_; }
@@ -49,6 +50,7 @@ class ChartPlot {
   [[nodiscard]] QRect bar_rect(const ChartBar& bar) const;
   void paint_heading(QPainter& painter, const Theme& theme) const;
   void paint_bars(QPainter& painter, const Theme& theme) const;
+  void paint_points(QPainter& painter, const Theme& theme) const;
   void paint_row_names(QPainter& painter, const Theme& theme) const;
   void paint_mark(QPainter& painter, QPointF point, const QColor& colour, bool with_line) const;
 

@@ -76,6 +76,9 @@ QVariant KernelModel::data(const QModelIndex& index, int role) const {
   const auto cell = [&] { return table_.cell(index.row(), column); };
   switch (role) {
     case Qt::DisplayRole:
+      // The times beside it are those of all its shapes.
+      if (column.key == "bound_by" && stats.shapes.size() > 1 && stats.main_shape().verdict.bound)
+        return shown(to_words(cell(), column.unit)) + ", in its top shape";
       return shown(to_words(cell(), column.unit));
     case Qt::ToolTipRole:
       if (index.column() >= kFirstColumnOfAShape && stats.shapes.size() > 1) {

@@ -2,11 +2,13 @@
 
 #include <QComboBox>
 #include <QGridLayout>
+#include <QHBoxLayout>
 
 #include "analyzer/present/explain.h"
 #include "gui/charts/chart.h"
 #include "gui/details/details_pane.h"
 #include "gui/kernels/kernel_charts.h"
+#include "gui/kernels/memory_diagram.h"
 #include "gui/widgets/labels.h"
 #include "gui/widgets/plain_text.h"
 #include "gui/widgets/splitter.h"
@@ -26,6 +28,10 @@ KernelPage::KernelPage(const Document& document, Selection& selection)
       stalls_(new Chart("Stalls")),
       occupancy_{new Chart("Occupancy by block size"), new Chart("Occupancy by registers"),
                  new Chart("Occupancy by shared memory")},
+      roofline_(new Chart("Roofline")),
+      level_(new QComboBox),
+      memory_(new Chart("Memory")),
+      entries_(roofline_entries(document)),
       counting_(document, this) {
   verdict_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   shapes_->setAccessibleName("Shape");
@@ -48,9 +54,12 @@ KernelPage::KernelPage(const Document& document, Selection& selection)
   }
   grid->setRowStretch(0, 1);
   grid->setRowStretch(1, 1);
+  auto* tabs = new TabbedPane;
+  tabs->add_tab("Time and occupancy", charts);
+  tabs->add_tab("Roofline and memory", roofline_and_memory(selection));
   body_->addWidget(
       new Splitter("kernel", Qt::Horizontal,
-                   new DetailsPane(document, selection, DetailsPane::First::kKernel), charts, 0.33),
+                   new DetailsPane(document, selection, DetailsPane::First::kKernel), tabs, 0.33),
       1);
 
   (new WhenShown(this, [this] { follow_selection(); }))
@@ -65,6 +74,27 @@ KernelPage::KernelPage(const Document& document, Selection& selection)
     selection.select_event({TrackKind::kStream, histogram_.bins[bin].example},
                            Selection::Zoom::kToEvent);
   });
+}
+
+void KernelPage::set_scope_of_durations(const QString& scope) {
+  durations_->set_scope(scope);
+}
+
+QWidget* KernelPage::roofline_and_memory(Selection& selection) {
+  level_->addItems({"DRAM", "L2", "L1"});
+  level_->setAccessibleName("Level");
+  level_->setToolTip("The level of memory whose bytes the FLOPs are set against");
+  roofline_->add_control(level_);
+  connect(level_, &QComboBox::activated, roofline_, &Chart::refresh);
+  connect(roofline_, &Chart::bar_clicked, this,
+          [this, &selection](std::size_t item) { selection.select_shape(*entries_[item].shape); });
+  auto* both = new QWidget;
+  auto* row = new QHBoxLayout(both);
+  row->setContentsMargins(0, 0, 0, 0);
+  row->setSpacing(8);
+  row->addWidget(framed(roofline_), 9);
+  row->addWidget(framed(memory_), 10);
+  return both;
 }
 
 void KernelPage::follow_selection() {
@@ -131,6 +161,10 @@ void KernelPage::show_shape(const analyzer::ShapeStats& shape) {
   const std::string verdict = analyzer::describe_verdict(document.trace, shape);
   verdict_->setText(shape.verdict.bound ? capitalised(verdict) : "Verdict " + shown(verdict));
   peak_->show_data([&](const Theme& theme) { return peak_chart(document, shape, theme); });
+  roofline_->show_data([this, &shape](const Theme& theme) {
+    return roofline_chart(document_, entries_, shape, level_->currentIndex(), theme);
+  });
+  memory_->show_data([&](const Theme&) { return memory_diagram(document, shape); });
   stalls_->show_data([&](const Theme& theme) { return stall_chart(document, shape, theme); });
   for (std::size_t what = 0; what < occupancy_.size(); ++what) {
     occupancy_[what]->show_data([&, what](const Theme&) {

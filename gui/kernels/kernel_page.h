@@ -4,6 +4,7 @@
 
 #include "analyzer/queries/launch_plots.h"
 #include "gui/document/selection.h"
+#include "gui/kernels/roofline_chart.h"
 #include "gui/widgets/pane.h"
 
 class QComboBox;
@@ -20,7 +21,10 @@ class KernelPage : public Pane {
  public:
   KernelPage(const Document& document, Selection& selection);
 
+  void set_scope_of_durations(const QString& scope);
+
  private:
+  QWidget* roofline_and_memory(Selection& selection);
   void follow_selection();
   void show_no_kernel();
   void list_shapes(const analyzer::KernelStats& stats, const analyzer::ShapeStats& chosen);
@@ -38,6 +42,10 @@ class KernelPage : public Pane {
   Chart* peak_;
   Chart* stalls_;
   std::array<Chart*, 3> occupancy_{};  // by Varied
+  Chart* roofline_;
+  QComboBox* level_;
+  Chart* memory_;
+  std::vector<RooflineEntry> entries_;
   Task counting_;
 };
 

@@ -17,6 +17,7 @@ inline constexpr std::uint64_t kMs = 1000 * kUs;
 inline format::DeviceInfo round_gpu() {
   format::DeviceInfo device = hopper();
   device.sm_count = 100;
+  device.clock_khz = 1'000'000;
   device.memory_clock_khz = 1'000'000;
   device.memory_bus_bits = 4000;
   device.pcie_generation = 5;

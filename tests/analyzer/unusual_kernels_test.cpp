@@ -122,7 +122,7 @@ TEST_F(UnusualKernels, NamesakesAreToldApartByTheirLabels) {
             "k #2");
   for (const char* table : {"launches", "kernels", "findings"}) {
     EXPECT_THAT(analyzer_output({"export", path(), "--format", "csv", "--table", table}),
-                ::testing::ContainsRegex(",\"k #2\"\r?\n$"));
+                ::testing::ContainsRegex(",\"k #2\",?\r?\n$"));  // it has no FLOP/s
   }
 }
 

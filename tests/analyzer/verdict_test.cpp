@@ -179,7 +179,7 @@ TEST(Arithmetic, CountsTheLanesThatRunByPrecision) {
   EXPECT_EQ(kernel["shapes"][0]["flops"], 72'000);
   EXPECT_EQ(kernel["flops_per_second"], 72'000 * 10'000);
   EXPECT_EQ(kernel["precision"], "fp32");
-  EXPECT_EQ(kernel["peak_flops_per_second"], 2 * 128 * 100 * 1e3 * round_gpu().clock_khz);
+  EXPECT_EQ(kernel["peak_flops_per_second"], 2 * 128 * 100 * 1e9);
   EXPECT_EQ(kernel["arithmetic_intensity"], 72'000 / 50e6);
   EXPECT_EQ(kernel["roofline"][1]["intensity"], 72'000 / (250 * 32));
   EXPECT_EQ(kernel["roofline"][1]["roof_flops_per_second"], 9 * 5e12);

@@ -1,4 +1,5 @@
 // What a run with replays adds to the views.
+#include "collector/format/operation.h"
 #include "gui/kernels/kernel_model.h"
 #include "gui/source/access_diagram.h"
 #include "tests/analyzer/replayed_run.h"
@@ -38,6 +39,55 @@ TEST_F(Replayed, TheOverviewHasTheReplaysTimeTheUntracedTimeAndWhatIsUnknown) {
               AllOf(HasSubstr("2.00 s of replays"), HasSubstr("k takes 92.0 us, not 100 us"),
                     HasSubstr("No findings in launches that take 10% of its time. The others were "
                               "not measured: no time was left.")));
+}
+
+// Each takes 100 us, moves 50 MB of DRAM and 200 MB of L2, and does that many FP32 operations.
+void add_arithmetic_kernel(GeneratedProcess& app, const char* name, std::uint64_t at,
+                           std::uint64_t flops) {
+  const format::LaunchShape shape = app.shape(name);
+  app.launch(shape, at, at + 100 * kUs);
+  app.write(format::CounterMeasurement{.key = key_of(shape),
+                                       .counters = {{"dram_read_bytes", 40e6},
+                                                    {"dram_write_bytes", 10e6},
+                                                    {"l2_read_sectors", 6e6},
+                                                    {"l2_write_sectors", 25e4},
+                                                    {"atomic_sectors", 0}}});
+  Code code = Code(flops / 64).plain(1);
+  code.records[0].flags = as_flags(format::Operation{format::OperationKind::kFp32, 2});
+  app.measure(shape, code);
+}
+
+TEST_F(Replayed, TheRooflineHasEveryKernelAndLeadsToIt) {
+  format::DeviceInfo gpu = hopper();
+  gpu.sm_count = 100;
+  gpu.clock_khz = 1'000'000;
+  GeneratedTrace made;
+  GeneratedProcess& app = made.process({.pid = 41, .name = "app"}, gpu);
+  add_arithmetic_kernel(app, "streams", 0, 64'000'000);
+  add_arithmetic_kernel(app, "multiplies", kMs, 2'000'000'000);
+  open(made.finish(2 * kMs), gui::View::kKernels);
+  click_kernel("streams");
+  click_tab("Roofline and memory");
+  gui::Chart& roofline = chart("Roofline");
+  const auto places = [&] {
+    std::vector<QPointF> all;
+    for (const gui::ChartPoint& point : roofline.plot().data.points) all.push_back(point.at);
+    return all;
+  };
+  using ::testing::UnorderedElementsAre;
+  EXPECT_THAT(places(), UnorderedElementsAre(QPointF(1.28, 64e10), QPointF(40, 2e13)));
+  choose("Level", "L2");
+  EXPECT_THAT(places(), UnorderedElementsAre(QPointF(0.32, 64e10), QPointF(10, 2e13)));
+  click(roofline, roofline.plot().on_screen({10, 2e13}).toPoint());
+  EXPECT_THAT(visible_text(), HasSubstr("20.0 TFLOP/s, 78% of the FP32 peak of 25.6 TFLOP/s"));
+  EXPECT_TRUE(chart("Memory").plot().data.drawing);
+}
+
+TEST_F(Replayed, AnOlderTraceSaysWhyItHasNoRoofline) {
+  open(recording("released/format-2.gprof"), gui::View::kKernels);
+  click_tab("Roofline and memory");
+  for (const char* name : {"Roofline", "Memory"})
+    EXPECT_THAT(chart(name).plot().data.absence.toStdString(), HasSubstr("an older gprof-collect"));
 }
 
 TEST_F(Replayed, AKernelThatFaultedIsNamedAndFlagged) {

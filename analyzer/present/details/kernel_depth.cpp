@@ -65,7 +65,7 @@ void add_roofline(Document& page, const Trace& trace, const ShapeStats& shape) {
   }
   page.gap();
   page.table(std::move(grid));
-  std::string remark = fmt::format("It reaches {}.", describe_flop_rate(arithmetic));
+  std::string remark = fmt::format("Its rate is {}.", describe_flop_rate(arithmetic));
   const auto is_known = [](const LevelRoof& each) { return each.roof || each.bytes == 0; };
   if (arithmetic.main->peak && lowest != nullptr && std::ranges::all_of(levels, is_known)) {
     remark += lowest->roof < arithmetic.main->peak
@@ -110,7 +110,8 @@ void add_instruction_mix(Document& page, const Trace& trace, const ShapeStats& s
 }  // namespace
 
 std::string describe_flop_rate(const Arithmetic& arithmetic) {
-  if (!arithmetic.flops_per_second) return "a rate that is not measured";
+  if (!arithmetic.flops_per_second) return std::string(kNotMeasured);
+  if (arithmetic.flops == 0) return "none";
   std::string text = format_flop_rate(*arithmetic.flops_per_second);
   if (!arithmetic.main || !arithmetic.main->peak) return text;
   const PrecisionUse& main = *arithmetic.main;
@@ -121,20 +122,21 @@ std::string describe_flop_rate(const Arithmetic& arithmetic) {
 
 std::vector<Detail> arithmetic_details(const Trace& trace, const ShapeStats& shape) {
   std::vector<Detail> details;
-  const std::optional<InstructionMix> mix = instruction_mix(trace, shape);
-  if (!mix) return details;
-  details.push_back({"predicated off", fmt::format("{:.1f} of those", mix->predicated_off_lanes)});
-  const Arithmetic arithmetic = arithmetic_of(trace, shape);
-  if (!arithmetic.flops) {
+  if (const std::optional<InstructionMix> mix = instruction_mix(trace, shape)) {
     details.push_back(
-        {"FLOPs", fmt::format("{}: {}", kNotMeasured, safe_text(why_no_flops(trace, shape)))});
+        {"predicated off", fmt::format("{:.1f} of those", mix->predicated_off_lanes)});
   }
-  if (!arithmetic.main) return details;
-  details.push_back({"FLOPs", format_count(capped_count(*arithmetic.flops))});
-  if (const std::optional<double> intensity = roofline_of(trace, shape, arithmetic)[0].intensity) {
-    details.back().value += fmt::format(", {} for each byte of DRAM", format_intensity(*intensity));
+  const Arithmetic arithmetic = arithmetic_of(trace, shape);
+  if (arithmetic.main) {
+    details.push_back({"FLOPs", format_count(capped_count(*arithmetic.flops))});
+    if (const auto intensity = roofline_of(trace, shape, arithmetic)[0].intensity)
+      details.back().value +=
+          fmt::format(", {} for each byte of DRAM", format_intensity(*intensity));
   }
-  if (arithmetic.flops_per_second) details.push_back({"FLOP rate", describe_flop_rate(arithmetic)});
+  details.push_back({"FLOP/s", describe_flop_rate(arithmetic)});
+  // Why it has no source counts is said elsewhere.
+  if (!arithmetic.flops && shape.source)
+    details.back().value += ": " + safe_text(why_no_flops(trace, shape));
   return details;
 }
 

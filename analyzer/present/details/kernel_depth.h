@@ -12,7 +12,7 @@ namespace gprof::analyzer {
 // "41.2 TFLOP/s, 62% of the FP32 peak of 66.9 TFLOP/s"
 std::string describe_flop_rate(const Arithmetic& arithmetic);
 
-// The figures that are known, and nothing about the others.
+// For the end of a shape's details, after its active lanes.
 std::vector<Detail> arithmetic_details(const Trace& trace, const ShapeStats& shape);
 
 // Every unit, level and kind of instruction, or why it is not measured.
