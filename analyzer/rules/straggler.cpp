@@ -76,6 +76,12 @@ std::optional<Standings> standings_by(Ranks ranks, Measure lateness) {
   return found;
 }
 
+// A pipeline's first stage works before its first send and after its last, so its pace lacks up to
+// a turn. This is half as much again.
+Time missing_turn(const Standings& found) {
+  return std::min(found.latest().pace.longest_turns, found.peer().pace.longest_turns) / 2;
+}
+
 std::optional<Standings> by_matched_collectives(const JobFacts& job) {
   Ranks ranks;
   for (const Lateness& rank : job.collectives.ranks) {
@@ -88,6 +94,12 @@ std::optional<Standings> by_matched_collectives(const JobFacts& job) {
   // Waiting that compute hides costs nothing.
   found->awaited = std::min(found->latest().excess - std::max<Time>(found->peer().excess, 0),
                             found->peer().stalled - found->latest().stalled);
+  // The stages of a pipeline take turns at waiting, however even they are.
+  const Pace& own = found->latest().pace;
+  const Pace& usual = found->peer().pace;
+  if (own.sends > 0 && usual.sends > 0 && !shares_its_gpu(job.trace, found->latest()) &&
+      own.turns - usual.turns - missing_turn(*found) < found->awaited / 3)
+    return std::nullopt;
   return found;
 }
 
@@ -109,12 +121,12 @@ std::optional<Standings> by_pace(const JobFacts& job) {
   auto found = standings_by(ranks, lateness);
   if (!found || shares_its_gpu(job.trace, found->latest())) return std::nullopt;
   found->is_by_pace = true;
+  const Time longer = lateness(&found->latest()) - std::max<Time>(lateness(&found->peer()), 0);
+  const Time held_up =
+      std::max<Time>(0, found->latest().pace.longest_turns - found->peer().pace.longest_turns);
+  if (longer - held_up - missing_turn(*found) < longer / 3) return std::nullopt;
   // A longer recording has more of its turns, but not less waiting.
-  found->awaited =
-      std::min(lateness(&found->latest()) - std::max<Time>(lateness(&found->peer()), 0),
-               found->peer().stalled - found->latest().stalled);
-  // Neither a hold-up counts, nor that the first stage works before its first send.
-  if (found->awaited - found->latest().pace.longest_turns < found->awaited / 3) return std::nullopt;
+  found->awaited = std::min(longer, found->peer().stalled - found->latest().stalled);
   return found;
 }
 

@@ -425,6 +425,7 @@ TEST_F(Pipelines, TheBubbleMakesNoStraggler) {
   for (const std::uint32_t count : {2, 3, 8}) {
     for (const std::uint32_t steps : {1, 2, 5}) {
       std::tie(stages, plan.steps) = std::pair(count, steps);
+      replicas = stages == 2 ? 2 : 1;
       run();
       EXPECT_EQ(straggler(), nullptr) << steps << " steps with " << stages;
     }

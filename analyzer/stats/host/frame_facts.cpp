@@ -77,13 +77,14 @@ struct InstalledFunction {
   bool runs_compiled = false;
 };
 
-InstalledFunction installed_function(std::string_view file, std::string_view function) {
+InstalledFunction installed_function(std::string_view file, std::string_view function,
+                                     bool is_generated) {
   const auto has = [&](std::string_view part) { return file.find(part) != std::string_view::npos; };
   InstalledFunction marks{// Optimizers pass through that file too, to switch compiling off.
                           .enters_dynamo = has("torch/_dynamo/eval_frame.py") &&
                                            is_function(function, "compile_wrapper"),
                           .runs_compiled = has("torch/_inductor/") || has("torch/_functorch/") ||
-                                           has("torch/fx/") || format::is_generated_file(file)};
+                                           has("torch/fx/") || is_generated};
   const auto* const activity = std::ranges::find_if(kActivityMarks, [&](const ActivityMark& mark) {
     return has(mark.file) && (mark.function.empty() || is_function(function, mark.function));
   });
@@ -106,6 +107,7 @@ FrameFacts::FrameFacts(const Trace& trace) : facts_(trace.frames.size() + 1) {
   using format::FrameKind;
   std::map<std::tuple<Index, std::uint32_t, Index>, Index> known_lines;
   std::map<std::pair<Index, Index>, InstalledFunction> functions;
+  std::map<Index, std::optional<bool>> generated_files;  // asking is slow
   for (Index index = 0; index < trace.frames.size(); ++index) {
     const Frame& frame = trace.frames[index];
     Facts& own = facts_[index] = at(frame.caller);
@@ -129,7 +131,12 @@ FrameFacts::FrameFacts(const Trace& trace) : facts_(trace.frames.size() + 1) {
     } else {
       const auto [entry, is_new] = functions.try_emplace({frame.file, frame.function});
       InstalledFunction& marks = entry->second;
-      if (is_new) marks = installed_function(trace.texts[frame.file], trace.texts[frame.function]);
+      if (is_new) {
+        const std::string& file = trace.texts[frame.file];
+        std::optional<bool>& is_generated = generated_files[frame.file];
+        if (!is_generated) is_generated = format::is_generated_file(file);
+        marks = installed_function(file, trace.texts[frame.function], *is_generated);
+      }
       if (marks.activity && is_loose && own.activity != IdleCause::kImporting)
         std::tie(own.activity, own.activity_line) = std::tie(marks.activity, own.line);
       if (marks.enters_dynamo && own.compiled_at == kNone) own.compiled_at = own.line;
