@@ -1,6 +1,7 @@
 // Puts a trace's events in the order that Trace promises.
 #pragma once
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -11,7 +12,12 @@
 namespace gprof::analyzer {
 
 inline void sort_by_start(std::vector<GpuOp>& ops) {
-  sort_nearly_sorted(ops, [](const GpuOp& op) { return std::pair(op.span.start, op.call); });
+  const auto key = [](const GpuOp& op) { return std::pair(op.span.start, op.call); };
+  // One process's are in order already, and checking that costs far less.
+  const auto is_misplaced = [&](const GpuOp& one, const GpuOp& next) {
+    return next.span.start <= one.span.start && key(next) < key(one);
+  };
+  if (std::ranges::adjacent_find(ops, is_misplaced) != ops.end()) sort_nearly_sorted(ops, key);
 }
 
 // The calls are in order already.

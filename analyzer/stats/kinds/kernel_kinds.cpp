@@ -86,9 +86,9 @@ std::vector<KindTotal> kind_totals(const Trace& trace, const Steps& steps,
     KindTotal& total = all[static_cast<std::size_t>(kind)];
     total.kind = kind;
     add_capped(total.launches, trace.count_of(op));
-    add_capped(
-        total.time,
-        std::max<Time>(gpu_time(trace, op, shape_medians).value_or(0) - trace.waiting_of(op), 0));
+    const Time time =
+        op.instrumented ? gpu_time(trace, op, shape_medians).value_or(0) : op.span.duration();
+    add_capped(total.time, std::max<Time>(time - trace.waiting_of(op), 0));
   }
   std::vector<KindTotal> totals;
   add_kind_totals(totals, all);
