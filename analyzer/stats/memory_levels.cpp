@@ -8,6 +8,8 @@
 namespace gprof::analyzer {
 namespace {
 
+constexpr double kIdleTensorCores = 0.05;
+
 std::optional<double> sum_of_known(std::initializer_list<std::optional<double>> parts) {
   double sum = 0;
   for (const std::optional<double>& part : parts) {
@@ -53,6 +55,12 @@ MemoryTraffic memory_traffic(const ShapeStats& shape) {
                         .dram_write_bytes = counters.dram_write_bytes};
   // Chips before Hopper have no TMA, and no counter for it.
   if (traffic.l2_read_bytes && !traffic.tma_read_bytes) traffic.tma_read_bytes = 0;
+  // The counter has one more for each warp that starts, and shuffles. The source counts are exact,
+  // but lack what TMA and the tensor cores move there by themselves.
+  if (traffic.shared_bytes && shape.source && shape.source->is_whole(Access::kShared) &&
+      traffic.tma_read_bytes == 0 && counters.tensor_busy < kIdleTensorCores) {
+    traffic.shared_bytes = 128 * static_cast<double>(shape.source->traffic(Access::kShared).actual);
+  }
   const std::optional<double> asked = sum_of_known({traffic.l1_bytes, traffic.texture_bytes});
   if (const std::optional<double> hits = in_bytes(format::kCounterL1Hits); hits && asked > 0) {
     traffic.l1_hit_rate = std::min(1.0, *hits / *asked);

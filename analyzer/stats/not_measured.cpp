@@ -318,7 +318,11 @@ std::string why_no_further_counters(const Trace& trace, const ShapeStats& shape)
   if (!shape.counters) return why_not(trace, shape, Measure::kCounters).text;
   if (!trace.coverage.measurements) return not_in_file(trace).text;
   if (!shape.counters->could_have_further()) return kOlderCollector;
-  return why_not(trace, shape, Measure::kFurther).text;
+  // Its other classes have reasons of their own, such as having run only in warm-up.
+  const SourceSample* sample = main_source_sample(trace, shape);
+  ShapeStats measured = shape;
+  measured.configs = {sample != nullptr ? sample->launch.config : shape.configs.front()};
+  return why_not(trace, measured, Measure::kFurther).text;
 }
 
 std::string why_no_operations(const Trace& trace, const ShapeStats& shape) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analyzer/model/nccl_kernels.h"
+#include "analyzer/stats/arithmetic.h"
 #include "analyzer/stats/judged_time.h"
 #include "analyzer/stats/kernel_stats.h"
 #include "collector/format/further_counters.h"
@@ -39,8 +40,8 @@ constexpr auto kUnitFacts = std::to_array<UnitFacts>({
      format::kCounterConstantBusy},
     {GpuUnit::kTexture, Bound::kMemory, "texture", "texture unit", format::kCounterTextureBusy},
     {GpuUnit::kL1, Bound::kMemory, "l1", "L1 and shared memory"},
-    {GpuUnit::kL2, Bound::kMemory, "l2", "L2"},
     {GpuUnit::kLink, Bound::kMemory, "link", "link to L2", format::kCounterLinkBusy},
+    {GpuUnit::kL2, Bound::kMemory, "l2", "L2"},
     {GpuUnit::kIssue, Bound::kCompute, "issue", "instruction issue"},
     {GpuUnit::kLoadStore, Bound::kMemory, "load_store", "load/store pipe",
      format::kCounterLoadStoreBusy},
@@ -87,6 +88,11 @@ std::optional<Bound> bound_of(const Verdict& verdict, std::optional<Time> median
   // Anything else takes proof that no unit is the limit.
   if (any_unread(could_have_further)) return std::nullopt;
   return verdict.fill && verdict.fill->is_small() ? Bound::kTooLittleWork : Bound::kLatency;
+}
+
+bool runs_no_product(const Trace& trace, const ShapeStats& shape) {
+  const std::optional<InstructionMix> mix = instruction_mix(trace, shape);
+  return mix && std::ranges::find(mix->kinds, "tensor", &InstructionShare::name)->executed == 0;
 }
 
 void add_further_units(const Counters& counters, Verdict& verdict) {
@@ -230,6 +236,11 @@ Verdict verdict_of(const Trace& trace, const ShapeStats& shape) {
   }
   const bool could_have_further = shape.counters && shape.counters->could_have_further();
   verdict.limit = limit_of(verdict, could_have_further);
+  // Some chips send a part of their plain FP16 arithmetic through the tensor cores' pipe.
+  if (verdict.limit == GpuUnit::kTensor && runs_no_product(trace, shape)) {
+    const double least = kNearlyAsBusy * *verdict.busy_share(GpuUnit::kTensor);
+    if (verdict.busy_share(GpuUnit::kFma) >= least) verdict.limit = GpuUnit::kFma;
+  }
   verdict.bound = bound_of(verdict, basis_of(shape).work_median, could_have_further);
   if (verdict.bound == Bound::kLatency && !could_have_further && shape.stalls &&
       queues_for_arithmetic(trace, *shape.stalls)) {

@@ -148,6 +148,26 @@ TEST(Verdict, OfUnitsNearTheirPeakNamesTheOneThatIsHardestToEase) {
   EXPECT_EQ(product["limit"], "tensor");
   EXPECT_EQ(OneLaunch({}, Busy{.l1 = 0.94, .tensor = 0.7}).kernel()["limit"], "l1");
   EXPECT_EQ(OneLaunch({}, Busy{.dram = 0.88, .issue = 0.9}).kernel()["limit"], "dram");
+  // Each store of a naive transpose crosses the link, and is then looked up.
+  const Further scattered = with_all_units({{"link_busy", 0.8}, {"l2_slice_busy", 0.75}});
+  EXPECT_EQ(OneLaunch({}, Busy{.further = scattered}).kernel()["limit"], "link");
+}
+
+TEST(Verdict, DoesNotNameTheTensorCoresForPlainHalves) {
+  const Busy both{.tensor = 0.75, .further = with_all_units({{"fma_busy", 0.74}})};
+  using enum format::OperationKind;
+  EXPECT_EQ(OneLaunch({}, both, doing(Code(), kFp16, 4)).kernel()["limit"], "fma");
+  EXPECT_EQ(OneLaunch({}, both, doing(Code(), kTensor, 0)).kernel()["limit"], "tensor");
+}
+
+TEST(Traffic, OfSharedMemoryIsNoneWhereOnlyTheWarpsStartsAreCounted) {
+  const Further counted = with_all_units({{"shared_wavefronts", 32768}, {"l2_read_sectors", 1}});
+  const auto bytes = [&](double tensor) {
+    return OneLaunch({}, Busy{.tensor = tensor, .further = counted}, Code().plain(1))
+        .kernel()["memory"]["shared_bytes"];
+  };
+  EXPECT_EQ(bytes(0), 0);
+  EXPECT_EQ(bytes(0.5), 32768 * 128);
 }
 
 TEST(Verdict, IsShownBesideTheMedianOfItsOwnShape) {
