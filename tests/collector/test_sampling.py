@@ -19,6 +19,7 @@ from pathlib import Path
 import pytest
 
 from chunks import stored_bytes
+from marks import stand_in
 from profiling import PYTHONS
 from samples import samples_in
 
@@ -223,6 +224,8 @@ def in_container(gprof, *options):
     return command
 
 
+# The real driver does not start under the /proc of another namespace, which these two have.
+@stand_in
 def test_samples_in_a_pid_namespace_go_by_its_own_ids(gprof):
     command = [*in_container(gprof, "--pid", "--fork"), sys.executable, PROGRAMS / "phases.py", 0.1]
     phases = [phase for phase in phases_of(gprof, command) if phase.name in ("sleeping", "lock")]
@@ -233,6 +236,7 @@ def test_samples_in_a_pid_namespace_go_by_its_own_ids(gprof):
         assert phase.line in lines
 
 
+@stand_in
 def test_the_proc_of_another_pid_namespace_is_not_sampled(gprof):
     collector = [*in_container(gprof, "--pid", "--fork"), *gprof.collector("--mode", "trace")]
     assert gprof.run(*collector, *gprof.program("phases")).status == 0
