@@ -8,8 +8,6 @@
 namespace gprof::analyzer {
 namespace {
 
-constexpr double kIdleTensorCores = 0.05;
-
 std::optional<double> sum_of_known(std::initializer_list<std::optional<double>> parts) {
   double sum = 0;
   for (const std::optional<double>& part : parts) {
@@ -55,10 +53,8 @@ MemoryTraffic memory_traffic(const ShapeStats& shape) {
                         .dram_write_bytes = counters.dram_write_bytes};
   // Chips before Hopper have no TMA, and no counter for it.
   if (traffic.l2_read_bytes && !traffic.tma_read_bytes) traffic.tma_read_bytes = 0;
-  // The counter has one more for each warp that starts, and shuffles. The source counts are exact,
-  // but lack what TMA and the tensor cores move there by themselves.
-  if (traffic.shared_bytes && shape.source && shape.source->is_whole(Access::kShared) &&
-      traffic.tma_read_bytes == 0 && counters.tensor_busy < kIdleTensorCores) {
+  // The counter has shuffles too, and one wavefront for each warp that starts.
+  if (traffic.shared_bytes && shape.source && shape.source->is_whole(Access::kShared)) {
     traffic.shared_bytes = 128 * static_cast<double>(shape.source->traffic(Access::kShared).actual);
   }
   const std::optional<double> asked = sum_of_known({traffic.l1_bytes, traffic.texture_bytes});

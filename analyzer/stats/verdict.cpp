@@ -114,9 +114,7 @@ void add_further_units(const Counters& counters, Verdict& verdict) {
 std::optional<double> shared_part_of(const ShapeStats& shape, const format::DeviceInfo& device) {
   const Counters& counters = *shape.counters;
   std::optional<double> shared = counters.further(format::kCounterSharedWavefronts);
-  // The source counts lack what Hopper's tensor cores read there by themselves.
-  if (!shared && shape.source && shape.source->is_whole(Access::kShared) &&
-      (device.compute_major < 9 || counters.tensor_busy < 0.05)) {
+  if (!shared && shape.source && shape.source->is_whole(Access::kShared)) {
     shared = static_cast<double>(shape.source->traffic(Access::kShared).actual);
   }
   // An SM takes one wavefront a cycle. Its clock may have been slower than this.

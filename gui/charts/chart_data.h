@@ -52,7 +52,7 @@ struct ChartPoint {
 struct ChartLine {
   QLineF along;
   QColor colour;
-  QString text;  // above it
+  QString text;
 };
 
 struct ChartData {

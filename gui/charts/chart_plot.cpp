@@ -322,36 +322,32 @@ QPointF ChartPlot::on_screen(QPointF point) const {
 
 void ChartPlot::paint_points(QPainter& painter, const Theme& theme) const {
   const QFontMetrics metrics = painter.fontMetrics();
-  std::vector<QRectF> level_texts;
   for (const ChartLine& line : data.lines) {
     const QLineF along(on_screen(line.along.p1()), on_screen(line.along.p2()));
     painter.setPen(QPen(line.colour, 1.2));
     painter.drawLine(along);
-    // A slope is named near its foot. A level line is named at its right end, or as near as is
-    // free.
-    QRectF text(14, -metrics.height() - 1, metrics.horizontalAdvance(line.text) + 8,
-                metrics.height());
-    if (line.along.dy() == 0) {
-      text.moveRight(along.length());
-      const auto is_in_the_way = [&](const QRectF& other) {
-        return other.intersects(text.translated(along.p1()));
-      };
-      while (std::ranges::any_of(level_texts, is_in_the_way)) text.translate(-8, 0);
-      level_texts.push_back(text.translated(along.p1()));
-    }
+    // A slope is named above its foot. A level line is named before its start, where no point can
+    // be, or else above it.
+    const int width = metrics.horizontalAdvance(line.text) + 2;
+    QRect text(14, -metrics.height() - 1, width, metrics.height());
+    if (line.along.dy() == 0 && along.x1() - area_.left() > width + 6)
+      text.moveTopLeft({-width - 6, -metrics.height() * 2 / 3});
     painter.save();
     painter.translate(along.p1());
     painter.rotate(-along.angle());
-    paint_text(painter, text.toRect(), line.text, theme.muted);
+    paint_text(painter, text, line.text, theme.muted);
     painter.restore();
   }
   for (const bool selected : {false, true}) {
     for (const ChartPoint& point : data.points) {
       if (point.selected != selected) continue;
-      const bool stands_out = (selected && !saving_) || hovered == point.item;
-      painter.setPen(QPen(stands_out ? theme.text : theme.base, stands_out ? 2 : 1));
+      painter.setPen(theme.base);
       painter.setBrush(point.colour);
       painter.drawEllipse(on_screen(point.at), point.radius, point.radius);
+      if ((!selected || saving_) && hovered != point.item) continue;
+      painter.setPen(QPen(theme.text, 1.5));
+      painter.setBrush(Qt::NoBrush);
+      painter.drawEllipse(on_screen(point.at), point.radius + 3, point.radius + 3);
     }
   }
 }

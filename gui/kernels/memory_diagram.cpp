@@ -44,6 +44,11 @@ struct TrafficArrow {
   bool is_bytes = true;
 };
 
+// A box has no room for decimals.
+QString whole_percent(double share) {
+  return QString("%1%").arg(qRound(share * 100));
+}
+
 class DiagramPainter {
  public:
   DiagramPainter(QPainter& painter, const QRect& area, const Theme& theme)
@@ -60,8 +65,8 @@ class DiagramPainter {
     painter_.setBrush(blend(theme_.grey(0.03), theme_.accent, 0.3 * box.busy.value_or(0)));
     painter_.drawRoundedRect(place, 4, 4);
     QStringList figures;
-    if (box.busy) figures << shown(analyzer::format_share(*box.busy) + " busy");
-    if (box.hit_rate) figures << shown(analyzer::format_share(*box.hit_rate) + " hits");
+    if (box.busy) figures << whole_percent(*box.busy) + " busy";
+    if (box.hit_rate) figures << whole_percent(*box.hit_rate) + " hits";
     figures.resize(std::clamp<qsizetype>(qRound(place.height()) / line_ - 1, 0, figures.size()));
     QRectF row(place.left(),
                place.center().y() - line_ * static_cast<double>(figures.size() + 1) / 2,
@@ -146,7 +151,8 @@ std::vector<LevelBox> boxes_of(const analyzer::Verdict& verdict,
 std::vector<TrafficArrow> arrows_of(const analyzer::MemoryTraffic& traffic) {
   using enum TrafficArrow::Way;
   std::optional<double> into_l1 = traffic.l2_read_bytes;
-  if (into_l1) into_l1 = std::max(0.0, *into_l1 - traffic.tma_read_bytes.value_or(0));
+  if (into_l1) *into_l1 -= traffic.tma_read_bytes.value_or(0);
+  if (into_l1 < 0) into_l1.reset();  // a multicast reaches several SMs, and reads L2 once
   return {{0, 0.4, kBoth, "accesses", traffic.l1_bytes},
           {0, 1.6, kRead, "textures", traffic.texture_bytes},
           {0, 3, kBoth, "wavefronts", traffic.shared_bytes},

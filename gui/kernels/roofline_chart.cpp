@@ -48,11 +48,19 @@ void add_roofs(ChartData& chart, const std::map<std::string_view, double>& peaks
                            level == chosen ? theme.text : theme.grey(0.3),
                            text});
   }
+  // Precisions with much the same peak share a line.
+  constexpr double kSamePeak = 0.03;
   for (const auto& [words, peak] : peaks) {
+    const double height = peak;
+    const auto same = std::ranges::find_if(chart.lines, [&](const ChartLine& line) {
+      return line.along.dy() == 0 && std::abs(line.along.y1() / height - 1) < kSamePeak;
+    });
+    if (same != chart.lines.end()) {
+      same->text += ", " + shown(words).remove(same->text.startsWith("tensor") ? "tensor " : "");
+      continue;
+    }
     const double from = widest > 0 ? std::max(chart.x.low, peak / widest) : chart.x.low;
-    chart.lines.push_back({{from, peak, chart.x.high, peak},
-                           theme.text,
-                           shown(std::string(words) + ' ' + analyzer::format_flop_rate(peak))});
+    chart.lines.push_back({{from, peak, chart.x.high, peak}, theme.grey(0.6), shown(words)});
   }
 }
 

@@ -249,6 +249,16 @@ TEST(PyTorchRecording, EachStepHoldsItsThreePhases) {
   EXPECT_THAT(launches, Each(Pair(::testing::_, 3 * 20)));
 }
 
+TEST(TourRecording, OneKernelInDepthHasItsUnitsAndOnlyItsOwnFinding) {
+  const std::string path = recording_path("tour");
+  EXPECT_THAT(analyzer_output({"report", path, "--kernel", "conflicting"}),
+              ::testing::AllOf(HasSubstr("bound by memory: shared memory at "),
+                               HasSubstr("\nInstruction mix\n"), HasSubstr("[bank-conflict]"),
+                               ::testing::Not(HasSubstr("weigh_structs"))));
+  EXPECT_THAT(analyzer_output({"report", path, "--kernel", "conflicting", "--markdown"}),
+              HasSubstr("### Units\n\n| Unit | Busy, of peak |\n"));
+}
+
 TEST(TourRecording, EveryFigureIsInEveryOutputOnce) {
   const Json kernel = report_of(recording_path("tour"))["kernels"][0];
   const std::string text = analyzer_output({"report", recording_path("tour")});

@@ -162,12 +162,11 @@ TEST(Verdict, DoesNotNameTheTensorCoresForPlainHalves) {
 
 TEST(Traffic, OfSharedMemoryIsNoneWhereOnlyTheWarpsStartsAreCounted) {
   const Further counted = with_all_units({{"shared_wavefronts", 32768}, {"l2_read_sectors", 1}});
-  const auto bytes = [&](double tensor) {
-    return OneLaunch({}, Busy{.tensor = tensor, .further = counted}, Code().plain(1))
-        .kernel()["memory"]["shared_bytes"];
+  const auto bytes = [&](const Code& code) {
+    return OneLaunch({}, Busy{.further = counted}, code).kernel()["memory"]["shared_bytes"];
   };
-  EXPECT_EQ(bytes(0), 0);
-  EXPECT_EQ(bytes(0.5), 32768 * 128);
+  EXPECT_EQ(bytes(Code().plain(1)), 0);
+  EXPECT_EQ(bytes(Code(10).shared(2, 1)), 10 * 2 * 128);
 }
 
 TEST(Verdict, IsShownBesideTheMedianOfItsOwnShape) {
