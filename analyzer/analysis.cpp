@@ -41,21 +41,6 @@ void add_waiting(const Collectives& collectives, std::vector<ProcessUse>& proces
   }
 }
 
-// Nothing matters more to a program that died of it, least of all how it then left.
-void put_out_of_memory_first(const Trace& trace, Analysis& analysis) {
-  const std::optional<MemoryRefusal>& refusal = analysis.memory.refusal;
-  if (!refusal) return;
-  analysis.notices.insert(analysis.notices.begin(),
-                          out_of_memory_notice(trace, *refusal, analysis.memory.lines));
-  if (refusal->went_on) return;
-  std::erase_if(analysis.findings,
-                [](const Finding& finding) { return finding.rule == "exit-without-wait"; });
-  std::stable_partition(
-      analysis.findings.begin(), analysis.findings.end(), [](const Finding& finding) {
-        return finding.rule == "memory-growth" && finding.severity == Severity::kWarning;
-      });
-}
-
 }  // namespace
 
 Analysis analyze(const Trace& trace) {
@@ -82,6 +67,10 @@ Analysis analyze(const Trace& trace, Summary summary, Collectives collectives) {
   add_waiting(analysis.collectives, analysis.processes);
   analysis.notices = kernel_notices(trace, analysis.kernels);
   analysis.notices.insert(analysis.notices.end(), trace.notices.begin(), trace.notices.end());
+  if (const std::optional<MemoryRefusal>& refusal = analysis.memory.refusal) {
+    analysis.notices.insert(analysis.notices.begin(),
+                            out_of_memory_notice(trace, *refusal, analysis.memory.lines));
+  }
   if (analysis.counts.gpu_ops == 0 && analysis.notices.empty())
     analysis.notices.push_back(why_no_gpu_work(trace));
   if (trace.is_untimed() && analysis.counts.gpu_ops > 0) {
@@ -112,7 +101,6 @@ Analysis analyze(const Trace& trace, Summary summary, Collectives collectives) {
   analysis.findings = find_problems({trace, analysis.times, analysis.idle, analysis.collectives,
                                      summary.launches.configs, analysis.host},
                                     analysis.kernels, std::move(summary.findings));
-  put_out_of_memory_first(trace, analysis);
   analysis.kernel_flags.resize(trace.kernels.size());
   for (const Finding& finding : analysis.findings) {
     if (finding.scope == Scope::kRun) continue;

@@ -57,7 +57,8 @@ Summary summarize(const Trace& trace) {
   summary.host = host_lines(trace, slices, steady);
   summary.idle.by_gpu.resize(trace.gpus.size());
   summary.steps.slow = slowest_steps(trace, slices, summary.steps.loops);
-  summary.findings = find_run_problems(RunFacts(trace, observed, own_times, summary.steps, slices));
+  summary.findings = find_run_problems(
+      RunFacts(trace, observed, own_times, summary.steps, slices, summary.memory));
   summary.steps.apart_ops = std::vector<SetApart>();
   return summary;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "analyzer/rules/ranking.h"
 #include "analyzer/stats/host/memory_holders.h"
 #include "analyzer/stats/kinds/kernel_kinds.h"
 #include "analyzer/stats/steps/step_sums.h"
@@ -188,9 +189,6 @@ void SummarySum::add_activity(const Trace& group, const Summary& summary) {
 }
 
 void SummarySum::add_findings(std::vector<Finding> findings, const Renumbering& places) {
-  const auto weight = [](const Finding& finding) {
-    return std::pair(finding.severity, finding.time_at_stake);
-  };
   for (Finding& finding : findings) {
     finding.kernel = places.kernel(finding.kernel);
     if (finding.shape != kNone) finding.shape = places.shapes[finding.shape];
@@ -199,7 +197,7 @@ void SummarySum::add_findings(std::vector<Finding> findings, const Renumbering& 
         finding.example.stream != kNone ? job_.process_of(finding.example) : places.first_process;
     Occurrences& all = findings_[{finding.rule, finding.host.value_or(HostPlace{})}];
     Tally::add_time(all.stake, finding.time_at_stake);
-    if (all.groups++ == 0 || weight(finding) > weight(all.worst)) all.worst = std::move(finding);
+    if (all.groups++ == 0 || outranks(finding, all.worst)) all.worst = std::move(finding);
   }
 }
 

@@ -169,8 +169,8 @@ std::string no_findings_remark(const Analysis& analysis) {
   const auto measured =
       kernels_with([](const ShapeStats& shape) { return !shape.source_samples.empty(); });
   if (measured == 0)
-    return "Findings are unknown for the kernels' code, which was not measured; the trace shows "
-           "none.";
+    return "Findings are unknown for the kernels' code, which was not measured. The run shows no "
+           "fault.";
   if (kernels_with(&ShapeStats::is_debug_build) > 0) {
     return "No findings that hold for a build with -G; what an optimised one has is unknown.";
   }

@@ -45,8 +45,14 @@ void add_host_lines(Document& page, const Trace& trace, const Analysis& analysis
   }
   for (std::size_t row = 0; row < shown.size(); ++row) {
     std::string name = places[row];
-    if (const auto quote = quote_of(trace, lines[shown[row]].place))
-      name += std::string(width + 2 - display_width(name), ' ') + *quote;
+    const HostPlace& place = lines[shown[row]].place;
+    // One line may also hold a lambda or a comprehension, which is a function of its own.
+    const bool is_repeated = std::ranges::find(places, name) != places.begin() + row;
+    if (const auto quote = quote_of(trace, place)) {
+      const std::string function = place.function.substr(place.function.rfind('.') + 1);
+      name += std::string(width + 2 - display_width(name), ' ') +
+              (is_repeated ? "(in " + safe_text(function) + ") " : "") + *quote;
+    }
     std::vector<Cell>& cells = grid.rows.emplace_back();
     cells.emplace_back(elide_end(name, kTerminalWidth - kFiguresWidth));
     for (const Column* column : table.columns()) {

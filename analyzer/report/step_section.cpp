@@ -73,11 +73,14 @@ void add_step_section(Document& page, const Trace& trace, const Analysis& analys
   if (steps.loops.empty()) return;
   page.section(leads_with_steps(analysis) ? "Steps" : "Steps of the main loop");
   page.line(describe_steps(analysis));
-  page.paragraph("",
-                 fmt::format("Each launches {}. They take from {} to {}, and 80% of them {} to {}.",
-                             counted(steps.launches, "kernel"), format_duration(steps.shortest),
-                             format_duration(steps.longest), format_duration(steps.p10),
-                             format_duration(steps.p90)));
+  const bool has_outliers = steps.p10 != steps.shortest || steps.p90 != steps.longest;
+  page.paragraph(
+      "",
+      fmt::format("Each launches {}. They take from {} to {}{}.", counted(steps.launches, "kernel"),
+                  format_duration(steps.shortest), format_duration(steps.longest),
+                  has_outliers ? fmt::format(", and 80% of them {} to {}",
+                                             format_duration(steps.p10), format_duration(steps.p90))
+                               : ""));
   add_slow_steps(page, trace, analysis);
   add_loops(page, trace, analysis);
 }

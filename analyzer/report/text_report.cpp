@@ -13,6 +13,7 @@
 #include "analyzer/report/report.h"
 #include "analyzer/report/sections.h"
 #include "analyzer/text/kind_names.h"
+#include "analyzer/text/library_kernels.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 
@@ -23,6 +24,27 @@ constexpr std::string_view kIndent = "  ";
 constexpr std::size_t kNameLines = 3;
 constexpr std::size_t kLinesListed = 25;
 constexpr std::size_t kKernelsNamedForAReason = 5;
+constexpr std::size_t kShapesListed = 12;
+// A framework runs more kernels than anyone reads about, and its user can edit none of them.
+constexpr std::size_t kManyKernels = 25;
+constexpr std::size_t kLibraryKernelsInDetail = 5;
+
+using ChosenKernels = std::vector<const KernelStats*>;
+
+// Of many kernels, the user's own, the costliest, and those with a finding.
+ChosenKernels kernels_in_detail(const Trace& trace, const Analysis& analysis) {
+  ChosenKernels chosen;
+  std::size_t library_kernels = 0;
+  for (const KernelStats& kernel : analysis.kernels) {
+    if (analysis.kernels.size() <= kManyKernels ||
+        !is_library_kernel(trace.kernels[kernel.kernel]) ||
+        (kernel.judged.launches > 0 && library_kernels++ < kLibraryKernelsInDetail) ||
+        analysis.kernel_flags[kernel.kernel]) {
+      chosen.push_back(&kernel);
+    }
+  }
+  return chosen;
+}
 
 void add_findings(Document& page, const Trace& trace, const Analysis& analysis) {
   page.section("Findings");
@@ -39,10 +61,10 @@ void add_findings(Document& page, const Trace& trace, const Analysis& analysis) 
   }
 }
 
-void add_all_stalls(Document& page, const Trace& trace, const Analysis& analysis) {
+void add_all_stalls(Document& page, const Trace& trace, const ChosenKernels& kernels) {
   bool first = true;
-  for (const KernelStats& kernel : analysis.kernels) {
-    for (const ShapeStats& shape : kernel.shapes) {
+  for (const KernelStats* kernel : kernels) {
+    for (const ShapeStats& shape : kernel->shapes) {
       if (!shape.stalls) continue;
       if (std::exchange(first, false))
         page.section("Stalls (where warps were, as shares of samples)");
@@ -75,8 +97,10 @@ void add_not_measured(Document& page, const Trace& trace, const Analysis& analys
   }
 }
 
-void add_kernel(Document& page, const Trace& trace, const KernelStats& stats,
-                bool in_depth = false) {
+enum class Depth : std::uint8_t { kMainShape, kMeasuredShapes, kAll };
+
+void add_kernel(Document& page, const Trace& trace, const KernelStats& stats, Depth depth) {
+  const bool in_depth = depth == Depth::kAll;
   const Kernel& kernel = trace.kernels[stats.kernel];
   page.gap();
   if (in_depth) {
@@ -100,20 +124,44 @@ void add_kernel(Document& page, const Trace& trace, const KernelStats& stats,
   Grid others = grid_of(shapes.only({"grid", "launches", "work_ns", "work_median_ns"}));
   others.headings.front() = "  Other shapes";
   std::vector<std::vector<Cell>> rows = std::exchange(others.rows, {});
+  std::size_t unlisted = 0;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     const ShapeStats& shape = stats.shapes[row];
     const std::string name =
         fmt::format("{}{}", kIndent, describe_shape(trace.shapes[shape.shape]));
     const bool measured = shape.counters || !shape.source_samples.empty() || !shape.metrics.empty();
-    if (row == 0 || measured) {
+    if (row == 0 || (measured && depth != Depth::kMainShape)) {
       page.line(name);
       page.details("    ", timing_details(shape.timing));
       add_shape(page, "    ", trace, shape, in_depth);
-    } else {
+    } else if (in_depth || others.rows.size() < kShapesListed) {
       others.rows.emplace_back(std::move(rows[row])).front() = name;
+    } else {
+      ++unlisted;
     }
   }
   page.table(std::move(others));
+  if (unlisted > 0)
+    page.line(fmt::format("  and {} more; --json lists them", format_count(unlisted)));
+}
+
+void add_kernels(Document& page, const Trace& trace, const Analysis& analysis,
+                 const ChosenKernels& chosen) {
+  if (analysis.kernels.empty()) return;
+  const bool many = analysis.kernels.size() > kManyKernels;
+  if (many) {
+    page.section("All kernels");
+    add_kernel_table(page, trace, analysis, analysis.kernels.size(), Length::kFull);
+  }
+  page.section("Kernels (counts are for one launch)");
+  if (const std::size_t rest = analysis.kernels.size() - chosen.size(); rest > 0) {
+    page.line(fmt::format("For the details and stalls of the other {}, give --kernel REGEX.",
+                          counted(rest, "library kernel")));
+  }
+  for (const KernelStats* kernel : chosen) {
+    const bool is_brief = many && is_library_kernel(trace.kernels[kernel->kernel]);
+    add_kernel(page, trace, *kernel, is_brief ? Depth::kMainShape : Depth::kMeasuredShapes);
+  }
 }
 
 void add_totals(Document& page, std::string title, Grid grid) {
@@ -196,8 +244,7 @@ Document kernel_report(const Trace& trace, const Analysis& analysis) {
   for (const std::string& alert : alerts(trace, analysis)) page.alert(alert);
   page.gap();
   add_kernel_table(page, trace, analysis, analysis.kernels.size(), Length::kFull);
-  for (const KernelStats& kernel : analysis.kernels)
-    add_kernel(page, trace, kernel, /*in_depth=*/true);
+  for (const KernelStats& kernel : analysis.kernels) add_kernel(page, trace, kernel, Depth::kAll);
   add_findings(page, trace, analysis);
   add_not_measured(page, trace, analysis);
   return page;
@@ -206,6 +253,7 @@ Document kernel_report(const Trace& trace, const Analysis& analysis) {
 void write_text_report(const Trace& trace, const Analysis& analysis, std::string_view path,
                        std::ostream& out) {
   Document page;
+  const ChosenKernels chosen = kernels_in_detail(trace, analysis);
   for (const std::string& alert : alerts(trace, analysis)) page.alert(alert);
   page.gap();
   if (analysis.counts.gpu_ops > 0) {
@@ -213,11 +261,12 @@ void write_text_report(const Trace& trace, const Analysis& analysis, std::string
     add_step_remarks(page, trace, analysis, Length::kFull);
     page.paragraph("", time_remarks(trace, analysis));
     page.gap();
-    add_kernel_table(page, trace, analysis, analysis.kernels.size(), Length::kFull);
+    add_kernel_table(page, trace, analysis, kManyKernels,
+                     analysis.kernels.size() > kManyKernels ? Length::kBrief : Length::kFull);
     page.gap();
     add_host_lines(page, trace, analysis, kLinesListed);
     add_findings(page, trace, analysis);
-    add_all_stalls(page, trace, analysis);
+    add_all_stalls(page, trace, chosen);
     add_not_measured(page, trace, analysis);
   }
   add_step_section(page, trace, analysis);
@@ -230,8 +279,7 @@ void write_text_report(const Trace& trace, const Analysis& analysis, std::string
   add_communication(page, trace, analysis);
   page.section("Run");
   page.details("", run_details(trace, analysis));
-  if (!analysis.kernels.empty()) page.section("Kernels (counts are for one launch)");
-  for (const KernelStats& kernel : analysis.kernels) add_kernel(page, trace, kernel);
+  add_kernels(page, trace, analysis, chosen);
   add_activity(page, trace, analysis);
   add_addresses_command(page, trace, analysis, path);
   write_text(page, out);

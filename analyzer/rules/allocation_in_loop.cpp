@@ -83,17 +83,17 @@ std::optional<Finding> find_allocation_in_loop(const RunFacts& run) {
   });
   const std::optional<Severity> severity = run.severity_of(idle);
   if (!severity) return std::nullopt;
-  Finding finding{
-      .severity = *severity,
-      .title = fmt::format("memory freed and allocated again in {} rounds of a loop",
-                           format_count(rounds)),
-      .message = fmt::format(
-          "Between launches of one kernel, {} calls allocated or freed memory. They took {}, and "
-          "the GPU was idle for {} of that.",
-          format_count(count), format_duration(own.total()), format_duration(idle)),
-      .advice = kPoolAdvice.in(run.frames.framework(lines.main_stack(run.frames))),
-      .example = run.trace.place_of(example),
-      .time_at_stake = idle};
+  Finding finding{.severity = *severity,
+                  .title = fmt::format("memory freed and allocated again in {} rounds of a loop",
+                                       format_count(rounds)),
+                  .message = fmt::format(
+                      "In a loop, {} calls allocated or freed memory. They took {}, and "
+                      "the GPU was idle for {} of that.",
+                      format_count(count), format_duration(own.total()), format_duration(idle)),
+                  .advice = kPoolAdvice.in(run.frames.framework(lines.main_stack(run.frames))),
+                  .example = run.trace.place_of(example),
+                  .time_at_stake = idle,
+                  .may_rise = run.may_rise(idle)};
   lines.blame(trace, run.frames, finding);
   return finding;
 }

@@ -35,7 +35,8 @@ void add_graph_misses(const RunFacts& run, std::vector<Finding>& findings) {
          .advice = "Capture a graph for this case too, or pad its input to a size that has one.",
          .example = run.trace.place_of(miss.ops.front()),
          .host = user_place(run.trace, miss.stack),
-         .time_at_stake = miss.idle});
+         .time_at_stake = miss.idle,
+         .may_rise = run.may_rise(miss.idle)});
   }
 }
 
@@ -108,6 +109,15 @@ std::map<Index, CompilingLine> compiling_lines(const RunFacts& run, Index gpu) {
   return lines;
 }
 
+// The last line outside the compiled call to use the GPU before that op. It often makes the input.
+std::vector<HostPlace> lines_before(const RunFacts& run, Index row, Index call_line) {
+  while (row-- > 0) {
+    const Index line = compiling_line(run.frames, run.trace.stack_of(run.trace.ops[row]));
+    if (line != call_line && line != kNone) return {place_of(run.trace, run.trace.frames[line])};
+  }
+  return {};
+}
+
 void add_recompiles(const RunFacts& run, std::vector<Finding>& findings) {
   constexpr Advice kAdvice = {
       .cuda = "Compile each kernel once, and keep it. Pass what changes as an argument.",
@@ -138,7 +148,9 @@ void add_recompiles(const RunFacts& run, std::vector<Finding>& findings) {
                          : kAdvice.in(run.frames.framework(own.stack)),
            .example = run.trace.place_of(own.example),
            .host = user_place(run.trace, line),
-           .time_at_stake = own.recompiling});
+           .related = lines_before(run, own.example, line),
+           .time_at_stake = own.recompiling,
+           .may_rise = run.may_rise(own.recompiling)});
     }
   }
 }
@@ -167,7 +179,7 @@ void add_graph_breaks(const RunFacts& run, std::vector<Finding>& findings) {
   for (const auto& [line, own] : by_line) {
     if (own.launches < kRunsOfWarmCode || compiled == 0 || !run.severity_beside(compiled, own.time))
       continue;
-    // How much compiling would save is unknown, so it is a note.
+    // How much compiling would save is unknown, so by itself it is a note.
     findings.push_back(
         {.title = "this line runs outside torch.compile's graph",
          .message = fmt::format("Inside a compiled function, it launched {} as plain operators. "
@@ -177,7 +189,8 @@ void add_graph_breaks(const RunFacts& run, std::vector<Finding>& findings) {
                    "TORCH_LOGS=graph_breaks,recompiles gives the reason.",
          .example = run.trace.place_of(own.example),
          .host = user_place(run.trace, line),
-         .time_at_stake = own.time});
+         .time_at_stake = own.time,
+         .may_rise = run.may_rise(own.time)});
   }
 }
 

@@ -6,6 +6,7 @@
 #include "analyzer/model/stacks.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/text/library_kernels.h"
+#include "analyzer/text/name_parts.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -22,7 +23,8 @@ constexpr Advice kWaitingAdvice = {
     .numba = "A launch returns at once. Call cuda.synchronize() before exiting."};
 
 struct Ending {
-  bool saw_context = false;  // so its calls were recorded from the start
+  bool saw_context = false;        // so its calls were recorded from the start
+  bool has_pinned_memory = false;  // which the host can watch for a result, with no call
   Time last_wait = kNoTime;
   Index last_launch = kNone;  // in Trace::ops
   std::uint64_t unawaited = 0;
@@ -35,6 +37,10 @@ bool may_wait(CallKind kind) {
          kind == CallKind::kQueueHostFunction;
 }
 
+bool pins_memory(std::string_view call) {
+  return has_any(call, {"HostAlloc", "AllocHost", "MallocHost", "HostRegister"});
+}
+
 std::optional<Finding> find_exit_without_wait(const RunFacts& run) {
   const Trace& trace = run.trace;
   if (!trace.complete() || trace.invalid_times > 0 || !run.has_call(CallKind::kCreateContext)) {
@@ -45,6 +51,8 @@ std::optional<Finding> find_exit_without_wait(const RunFacts& run) {
     const CallKind kind = run.kind_of(call);
     Ending& ending = endings[trace.threads[call.thread].process];
     if (kind == CallKind::kCreateContext) ending.saw_context = true;
+    if (kind == CallKind::kAllocate && pins_memory(trace.call_name(call.name)))
+      ending.has_pinned_memory = true;
     if (may_wait(kind)) ending.last_wait = std::max(ending.last_wait, call.span.end);
   }
   for (Index row = 0; row < trace.ops.size(); ++row) {
@@ -62,22 +70,21 @@ std::optional<Finding> find_exit_without_wait(const RunFacts& run) {
     const Ending& ending = endings[position];
     const Process& process = trace.processes[position];
     if (!ending.saw_context || ending.unawaited == 0 || !process.finished || process.captured ||
-        process.polled) {
+        process.polled || ending.has_pinned_memory || run.ran_out_of_memory(position)) {
       continue;
     }
-    // A framework's own kernels print nothing, and a program that ran out of memory could not wait.
+    // A framework's own kernels print nothing.
     const Index stack = trace.stack_of(trace.ops[ending.last_launch]);
     const Framework framework = run.frames.framework(stack);
     const bool is_own = !is_library_kernel(trace.kernel_of(trace.ops[ending.last_launch]));
-    if (framework != Framework::kCuda && (!is_own || !trace.refused_blocks.empty())) continue;
+    if (framework != Framework::kCuda && !is_own) continue;
     const Index shape = trace.shape_of(trace.ops[ending.last_launch]);
     return Finding{
         .severity = Severity::kWarning,
         .title = "the program exits without waiting for this kernel",
         .message = fmt::format(
             "{} made {} that no wait, copy or free followed. Alone, it may exit before that work "
-            "runs, and lose its errors and printf output; here the profiler waited. A wait that "
-            "the trace can't show, such as watching memory for the result, would be fine.",
+            "runs, and lose its errors and printf output; here the profiler waited.",
             trace.processes.size() > 1 ? process.label : "The program",
             counted(ending.unawaited, "launch", "launches")),
         .advice = kWaitingAdvice.in(framework),

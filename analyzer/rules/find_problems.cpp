@@ -1,10 +1,9 @@
 #include "analyzer/rules/find_problems.h"
 
 #include <algorithm>
-#include <functional>
-#include <tuple>
 
 #include "analyzer/rules/kernel_findings.h"
+#include "analyzer/rules/ranking.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/rules/symptoms.h"
 #include "analyzer/stats/host/line_costs.h"
@@ -12,10 +11,6 @@
 
 namespace gprof::analyzer {
 namespace {
-
-auto importance(const Finding& finding) {
-  return std::tuple(finding.severity, finding.time_at_stake, finding.excess_share);
-}
 
 // The line that launches most of the finding's shape or, failing that, of its kernel.
 void add_launching_line(const JobFacts& job, Finding& finding) {
@@ -83,7 +78,8 @@ std::vector<Finding> find_problems(const JobFacts& job, const std::vector<Kernel
     all.push_back(std::move(*finding));
   }
   for (Finding& finding : all) add_launching_line(job, finding);
-  std::ranges::stable_sort(all, std::greater(), importance);
+  drop_futile_library_notes(job.trace, all);
+  rank_findings(all);
   return all;
 }
 

@@ -10,7 +10,7 @@ namespace gprof::analyzer {
 // The findings that need the events of some processes.
 std::vector<Finding> find_run_problems(const RunFacts& run);
 
-// Warnings, then notes; within each, most time at stake first. No line has one finding twice.
+// In the order of rank_findings(). No line has one finding twice.
 std::vector<Finding> find_problems(const JobFacts& job, const std::vector<KernelStats>& kernels,
                                    std::vector<Finding> about_the_run);
 

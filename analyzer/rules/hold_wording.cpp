@@ -55,6 +55,11 @@ LineTally workers_of(const RunFacts& run, const Hold& hold) {
 }
 
 Advice advice_by_cause(const Hold& hold) {
+  if (hold.is_check) {
+    return {
+        "It follows a copy of results. If it only checks them, ignore it; else make it "
+        "faster, or run it on another thread while the GPU goes on."};
+  }
   switch (hold.cause) {
     case IdleCause::kDataLoader:
       return {.cuda =
@@ -112,9 +117,14 @@ Advice advice_by_cause(const Hold& hold) {
 
 }  // namespace
 
-Finding finding_at(const RunFacts& run, const Hold& hold) {
-  const Trace& trace = run.trace;
-  Finding finding{.example = trace.place_of(hold.example), .time_at_stake = hold.idle};
+Finding finding_at(const RunFacts& run, const Hold& hold, Severity severity) {
+  const Time stake = hold.idle + hold.copying;
+  Finding finding{
+      .severity = hold.is_check ? Severity::kNote : severity,
+      .advice = advice_by_cause(hold).in(run.frames.framework(hold.lines.main_stack(run.frames))),
+      .example = run.trace.place_of(hold.example),
+      .time_at_stake = stake,
+      .may_rise = !hold.is_check && run.may_rise(stake, hold.loop)};
   blame_loop(run, hold.lines, finding);
   finding.operation.clear();
 
@@ -123,11 +133,12 @@ Finding finding_at(const RunFacts& run, const Hold& hold) {
   const std::vector<LineTally::Line> lines = workers.lines(run.frames);
   if (lines.empty() || lines.front().time < hold.idle / kLeastPartOfAWorker) return finding;
   blame_loop(run, workers, worker);
-  finding.message =
-      fmt::format("{} at {}.",
+  // The summary shows no message, and the workers' line is the one to change.
+  finding.advice =
+      fmt::format("{} at {}. {}",
                   hold.cause == IdleCause::kDataLoader ? "Loading spends most time"
                                                        : "Other threads are then mostly",
-                  place_in_words(*worker.host));
+                  place_in_words(*worker.host), finding.advice);
   finding.related.insert(finding.related.begin(), worker.related.begin(), worker.related.end());
   finding.related.insert(finding.related.begin(), *worker.host);
   return finding;
@@ -160,10 +171,6 @@ std::string awaited_in_words(const Hold& hold) {
     default:
       return hold.is_before ? "the host code before this line" : "this host code";
   }
-}
-
-std::string advice_on(const RunFacts& run, const Hold& hold) {
-  return advice_by_cause(hold).in(run.frames.framework(hold.lines.main_stack(run.frames)));
 }
 
 }  // namespace gprof::analyzer

@@ -1,4 +1,4 @@
-// What starved-by-host and slow-step both say of a piece of host code.
+// The words and lines that the rules about a Hold share.
 #pragma once
 
 #include <string>
@@ -7,12 +7,10 @@
 
 namespace gprof::analyzer {
 
-// Its lines, its stake and an example. The message is a sentence on whom it waited for, or empty.
-Finding finding_at(const RunFacts& run, const Hold& hold);
+// With all but its title and its message. `severity` is the one that its cost would give it.
+Finding finding_at(const RunFacts& run, const Hold& hold, Severity severity);
 
-// "the data loader", "garbage collection": what the GPU waits for.
+// What the GPU waits for: "the data loader".
 std::string awaited_in_words(const Hold& hold);
-
-std::string advice_on(const RunFacts& run, const Hold& hold);
 
 }  // namespace gprof::analyzer

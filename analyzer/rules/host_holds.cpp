@@ -115,6 +115,28 @@ struct Candidate {
   }
 };
 
+void add_copies(const RunFacts& run, Hold& hold) {
+  const Trace& trace = run.trace;
+  for (const IdleSlice* slice : hold.slices) {
+    for (const Index row : {slice->next - 1, slice->next}) {
+      const GpuOp& op = trace.ops[row];
+      if (op.kind == OpKind::kCopy && is_timed(op) &&
+          run.frames.line(trace.stack_of(op)) == run.frames.line(slice->frame) &&
+          hold.copies.insert(row).second) {
+        hold.copying += op.span.duration();
+      }
+    }
+  }
+}
+
+bool is_check(const RunFacts& run, const Hold& hold) {
+  Time time = 0;
+  for (const IdleSlice* slice : hold.slices) {
+    if (run.in_check(hold.loop->process, slice->span.start)) time += slice->span.duration();
+  }
+  return hold.cause <= IdleCause::kHostCode && time > hold.idle / 2;
+}
+
 }  // namespace
 
 std::vector<Hold> host_holds(const RunFacts& run, const Loop& loop) {
@@ -134,7 +156,11 @@ std::vector<Hold> host_holds(const RunFacts& run, const Loop& loop) {
   });
   std::vector<Hold> holds;
   for (auto& [key, candidate] : candidates) {
-    if (candidate.judge(key, loop)) holds.push_back(std::move(candidate.hold));
+    if (!candidate.judge(key, loop)) continue;
+    Hold& hold = holds.emplace_back(std::move(candidate.hold));
+    hold.is_check = is_check(run, hold);
+    // Where the copies themselves hold the GPU up, their own rules apply.
+    if (!hold.recurs && hold.cause >= IdleCause::kHostCode) add_copies(run, hold);
   }
   return holds;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -18,7 +19,11 @@ struct Hold {
   IdleCause cause = IdleCause::kHostCode;  // of most of its time
   bool is_before = false;                  // see IdleSlice::is_before_frame
   bool recurs = false;                     // in step after step
+  bool is_check = false;                   // mostly: see RunFacts::in_check()
   Time idle = 0;
+  // Unless it recurs: the copies that its line makes meanwhile, as for a checkpoint.
+  std::set<Index> copies;  // in Trace::ops
+  Time copying = 0;
   std::uint64_t steps = 0;  // that it holds up
   LineTally lines;
   Index example = kNone;  // in Trace::ops: the work that ended its longest slice

@@ -50,10 +50,10 @@ std::string inside_package(const Trace& trace, Index stack) {
   return {};
 }
 
-std::string title_of(const Drain& drain, std::uint64_t per_step, Time stake) {
+std::string title_of(const RunFacts& run, const Drain& drain, std::uint64_t per_step, Time stake) {
   if (drain.loop == nullptr)
     return fmt::format("{} waits leave the GPU idle", format_count(drain.waits));
-  const std::string cost = cost_in(*drain.loop, stake);
+  const std::string cost = run.cost_in(*drain.loop, stake);
   if (per_step <= 1) return "this wait leaves the GPU idle, " + cost;
   return fmt::format("{} waits a step leave the GPU idle, {}", format_count(per_step), cost);
 }
@@ -64,7 +64,7 @@ std::vector<Finding> find_host_sync(const RunFacts& run) {
   for (const Drain& drain : run.owners.drains) {
     const Loop* loop = drain.loop;
     const Time stake = drain.idle + drain.shared;
-    const Time work = loop != nullptr ? loop->own : drain.waited;
+    const Time work = loop != nullptr ? run.usual_time(*loop) : drain.waited;
     if (!run.severity_beside(work, stake)) continue;
     const std::uint64_t per_step =
         loop == nullptr ? 0 : drain.waits / std::max<std::uint64_t>(loop->count, 1);
@@ -73,10 +73,10 @@ std::vector<Finding> find_host_sync(const RunFacts& run) {
     Finding& finding = findings.emplace_back(Finding{
         // What it shares with slow host code has a warning of its own.
         .severity = run.severity_beside(work, drain.idle).value_or(Severity::kNote),
-        .title = title_of(drain, per_step, stake),
+        .title = title_of(run, drain, per_step, stake),
         .message = fmt::format(
-            "In {} this line waited {} for all the GPU's work, for {} in all. That is no loss, but "
-            "the GPU then had nothing queued, and was idle for {} while the host caught up.{}",
+            "In {} this line waited {} until the GPU had nothing queued, for {} in all. The loss "
+            "comes after that: the GPU was idle for {} while the host caught up.{}",
             loop != nullptr ? counted(loop->count, "steady step") : "this run",
             counted(drain.waits, "time"), format_duration(drain.waited), format_duration(stake),
             inside_package(trace, drain.stack)),
@@ -85,10 +85,12 @@ std::vector<Finding> find_host_sync(const RunFacts& run) {
                 ? std::string(kInCompiledCode)
                 : (per_step > 2 ? kManyAStep : kOnceAStep).in(run.frames.framework(drain.stack)),
         .example = trace.place_of(drain.example),
-        .time_at_stake = stake});
+        .time_at_stake = stake,
+        .may_rise = run.may_rise(drain.idle, loop)});
+    if (is_compiled) finding.title = "a graph break: " + finding.title;
     if (drain.shared > stake / 10) {
       finding.message +=
-          fmt::format(" Of that, {} is slow host code that the GPU's work would else hide.",
+          fmt::format(" Of that, {} is slow host code that the GPU's work would otherwise hide.",
                       format_duration(drain.shared));
     }
     LineTally line;

@@ -36,6 +36,7 @@ class DrainFinder {
     const Index row = gap.front().next;
     const GpuOp& next = trace.ops[row];
     if (next.call == kNone) return;
+    if (!run_.is_judged(next)) return forget();  // an autotuner waits for its trials
     const Time launched = trace.calls[next.call].span.start;
     for (; !waits_.empty() && waits_.front().span.end <= gap.back().span.end;
          waits_ = waits_.subspan(1)) {
@@ -69,7 +70,8 @@ class DrainFinder {
     const Index stack = run_.trace.stack_of(call);
     const Index line = run_.frames.line(stack);
     if (line == kNone || run_.trace.frames[line].kind != format::FrameKind::kPython ||
-        run_.trace.threads[call.thread].process != loop_.process) {
+        run_.trace.threads[call.thread].process != loop_.process ||
+        run_.frames.activity(stack) == IdleCause::kCompiling) {
       return;
     }
     last_ = &drains_.try_emplace(line, Drain{.loop = &loop_, .stack = stack, .example = next})

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analyzer/rules/rules.h"
+#include "analyzer/text/name_parts.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -38,6 +39,34 @@ constexpr Advice kFewerLaunchesAdvice = {
     .numba =
         "Launching takes longer than the work, so faster kernels won't help. Give each launch "
         "more work, as by moving the loop into the kernel."};
+
+constexpr std::string_view kForRecurrentLayers =
+    "A recurrent layer launches kernels for each element of its sequence, and torch.compile leaves "
+    "it as it is. Capture the step with torch.cuda.graph, or use larger batches.";
+
+std::string advice_on_launches(const RunFacts& run, Index stack) {
+  const Index operation = run.frames.operation(stack);
+  if (operation != kNone && has_any(run.trace.texts[run.trace.frames[operation].function],
+                                    {"aten::lstm", "aten::gru", "aten::rnn_", "CudnnRnn"})) {
+    return std::string(kForRecurrentLayers);
+  }
+  return kFewerLaunchesAdvice.in(run.frames.framework(stack));
+}
+
+// A graph of a whole step also saves the longer gaps, in which Python gets to its next operator.
+Time idle_while_issuing(const RunFacts& run) {
+  Time idle = 0;
+  for (const Loop& loop : run.steps.loops) {
+    for_each_gap_of(run.trace, run.idle, loop, [&](std::span<const IdleSlice> gap) {
+      if (run.owners.owns_gap(gap.front().next)) return;
+      for (const IdleSlice& slice : gap) {
+        if (slice.cause == IdleCause::kHostCode || slice.cause == IdleCause::kLaunchCall)
+          idle += slice.span.duration();
+      }
+    });
+  }
+  return idle;
+}
 
 std::optional<Finding> find_launch_bound(const RunFacts& run) {
   LaunchRun all;
@@ -87,9 +116,16 @@ std::optional<Finding> find_launch_bound(const RunFacts& run) {
                              "to arrive. Tracing itself adds a microsecond or two to each launch.",
                              counted(stretches, "stretch", "stretches"), format_count(all.launches),
                              format_duration(all.running), format_duration(all.idle)),
-      .advice = kFewerLaunchesAdvice.in(run.frames.framework(all.lines.main_stack(run.frames))),
+      .advice = advice_on_launches(run, all.lines.main_stack(run.frames)),
       .example = run.trace.place_of(worst.first),
-      .time_at_stake = all.idle};
+      .time_at_stake = all.idle,
+      .may_rise = run.may_rise(all.idle)};
+  if (severity == Severity::kWarning && run.frames.framework(kNone) != Framework::kCuda) {
+    if (const Time idle = idle_while_issuing(run); idle > all.idle) {
+      finding.time_at_stake = idle;
+      finding.message += " The steps' other gaps between launches are at stake too.";
+    }
+  }
   all.lines.blame_caller(run.trace, run.frames, finding);
   return finding;
 }

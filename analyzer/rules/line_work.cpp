@@ -61,7 +61,9 @@ std::optional<Finding> WorkByLine::judge(const LineWork& work, LeastShares least
       .severity = share >= least.for_warning && matters ? Severity::kWarning : Severity::kNote,
       .example = run_.trace.place_of(work.example),
       .host = std::move(host),
-      .time_at_stake = work.stake};
+      .time_at_stake = work.stake,
+      .may_rise = least.for_warning <= 1 && stack_of(work).author != Author::kPackage &&
+                  run_.may_rise(work.stake)};
 }
 
 // 0 unless it is part of every step of the main loops.

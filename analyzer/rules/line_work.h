@@ -40,7 +40,7 @@ class WorkByLine {
   template <class Visit>
   void for_each_op(Visit visit) {
     for (const GpuOp& op : run_.trace.ops) {
-      if (!is_timed(op) || run_.steps.set_apart(run_.trace, op) != SetApart::kNo) continue;
+      if (!is_timed(op) || !run_.is_judged(op)) continue;
       if (op.kind == OpKind::kKernel) add_capped(kernel_time_, run_.trace.work_of(op).duration());
       visit(op, stacks.of(op));
     }

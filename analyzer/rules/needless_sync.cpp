@@ -51,7 +51,8 @@ std::optional<Finding> find_needless_sync(const RunFacts& run) {
           "once after the loop; between streams use cudaStreamWaitEvent.",
           managed ? "managed" : "mapped"),
       .example = run.trace.place_of(example),
-      .time_at_stake = idle};
+      .time_at_stake = idle,
+      .may_rise = !managed && run.may_rise(idle)};
   if (run.frames.framework(lines.main_stack(run.frames)) != Framework::kCuda) {
     finding.advice = "The GPU already runs its work in order. Synchronize once, after the loop.";
   }

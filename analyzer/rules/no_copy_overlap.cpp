@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analyzer/rules/rules.h"
+#include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
@@ -46,7 +47,7 @@ struct Pipeline {
       if (std::exchange(uploaded_, false)) ++upload_rounds;
       return;
     }
-    const bool up = copy->kind == format::CopyKind::kHtoD || copy->kind == format::CopyKind::kHtoA;
+    const bool up = is_upload(*copy);
     (up ? upload : download) += (up ? uploads_ : downloads_).advance(op.span).duration();
     copies_ += both_ways_.advance(op.span).duration();
     if (!in_loop) return;
@@ -92,6 +93,7 @@ std::optional<Finding> find_no_copy_overlap(const RunFacts& run) {
     if (op.kind == OpKind::kKernel) return pipeline.add(op, row, nullptr, false);
     const Transfer* copy = host_copy_of(trace, op);
     if (copy == nullptr || copy->bytes <= kSmallCopyBytes) return;
+    if (is_upload(*copy) && run.in_check(trace.context_of(op).process, op.span.start)) return;
     pipeline.add(op, row, copy, in_loop);
     if (in_loop) pipeline.lines.add(trace.stack_of(op), op.span.duration());
   });
@@ -106,6 +108,9 @@ std::optional<Finding> find_no_copy_overlap(const RunFacts& run) {
   if (!severity) return std::nullopt;
 
   const Pipeline& worst = *std::ranges::max_element(pipelines, {}, &Pipeline::stake);
+  std::vector<std::string> parts = {format_duration(worst.compute) + " in kernels"};
+  if (worst.upload > 0) parts.push_back(format_duration(worst.upload) + " in copies to the GPU");
+  if (worst.download > 0) parts.push_back(format_duration(worst.download) + " in copies back");
   Finding finding{
       // A loop that only reads results back may well need each before it goes on.
       .severity = worst.upload_rounds >= kLeastSerialRounds ? *severity : Severity::kNote,
@@ -113,10 +118,9 @@ std::optional<Finding> find_no_copy_overlap(const RunFacts& run) {
                static_cast<double>(std::max<Time>(1, worst.together - worst.stake())),
       .title = "copies and kernels take turns, and never overlap",
       .message = fmt::format(
-          "A loop copied and then computed, {} or more, with next to no overlap. Copies to the GPU "
-          "took {}, kernels {} and copies back {}; the GPU can do all three at once.",
-          counted(worst.rounds, "time"), format_duration(worst.upload),
-          format_duration(worst.compute), format_duration(worst.download)),
+          "A loop copied and then computed, {} or more, with next to no overlap. It took {}. The "
+          "GPU can do these at once.",
+          counted(worst.rounds, "time"), list_all(parts)),
       .advice = kOverlapAdvice.in(run.frames.framework(worst.lines.main_stack(run.frames))),
       .example = run.trace.place_of(worst.example),
       .time_at_stake = stake};

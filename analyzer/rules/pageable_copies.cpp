@@ -81,13 +81,7 @@ Time cost_with_staging(const Trace& trace, const GpuOp& op, std::optional<Time> 
 // What holds up a few steps, as a checkpoint does, is a slow step and no loop of copies.
 std::set<Index> copies_of_slow_steps(const RunFacts& run) {
   std::set<Index> ops;
-  for (const Hold& hold : run.owners.holds) {
-    if (hold.recurs) continue;
-    for (const IdleSlice* slice : hold.slices) {
-      const Index stack = run.trace.stack_of(run.trace.ops[slice->next]);
-      if (run.frames.line(stack) == run.frames.line(slice->frame)) ops.insert(slice->next);
-    }
-  }
+  for (const Hold& hold : run.owners.holds) ops.insert(hold.copies.begin(), hold.copies.end());
   return ops;
 }
 
@@ -107,6 +101,7 @@ std::optional<Finding> find_pageable_copies(const RunFacts& run) {
   LineTally lines;
   LineTally looping_lines;
   bool has_loop = false;
+  Time checking = 0;  // of the copies in loops
   Index example = kNone;
   struct Rounds {
     bool copied = false;             // since its last kernel
@@ -147,6 +142,7 @@ std::optional<Finding> find_pageable_copies(const RunFacts& run) {
     if (!std::exchange(has_loop, true)) example = row;
     gpu.looping.add(*copy, cost);
     looping_lines.add(stack, cost);
+    if (run.in_check(process, op.span.start)) add_capped(checking, cost);
     own.copied = true;
   });
 
@@ -177,8 +173,9 @@ std::optional<Finding> find_pageable_copies(const RunFacts& run) {
   if (!severity && (stake < kNotableSetUp || !run.severity_of(stake))) return std::nullopt;
 
   const std::string achieved = *format_bandwidth(all.bytes, all.time);
+  const bool is_check = checking > looping.time / 2;
   Finding finding{
-      .severity = severity.value_or(Severity::kNote),
+      .severity = severity && !is_check ? *severity : Severity::kNote,
       .ratio =
           static_cast<double>(all.time) / static_cast<double>(std::max<Time>(1, all.time - stake)),
       .title = fmt::format("{} of pageable memory, at {}", counted(all.count, "copy", "copies"),
@@ -190,7 +187,14 @@ std::optional<Finding> find_pageable_copies(const RunFacts& run) {
           largest.second),
       .advice = kPinningAdvice.in(run.frames.framework(lines.main_stack(run.frames))),
       .example = run.trace.place_of(example),
-      .time_at_stake = stake};
+      .time_at_stake = stake,
+      .may_rise = severity && !is_check && run.may_rise(stake_in_loops)};
+  if (is_check) {
+    finding.advice =
+        "They are outside the work that repeats most. If they only check its results, ignore "
+        "this. " +
+        finding.advice;
+  }
   lines.blame(trace, run.frames, finding);
   return finding;
 }

@@ -33,6 +33,7 @@ std::span<const Rule> rules() {
       GPROF_RULE(kNeedlessSyncRule),
       GPROF_RULE(kAllocationInLoopRule),
       GPROF_RULE(kUnifiedMemoryThrashingRule),
+      GPROF_RULE(kUnifiedMemoryFaultsRule),
       GPROF_RULE(kExitWithoutWaitRule),
       GPROF_RULE(kStarvedByHostRule),
       GPROF_RULE(kHostSyncRule),

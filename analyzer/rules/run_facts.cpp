@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
+#include "analyzer/rules/outside_work.h"
 #include "analyzer/stats/statistics.h"
 #include "analyzer/text/units.h"
 
@@ -20,36 +22,57 @@ constexpr double kRunNoteShare = 0.05;
 // A fault with a line and a loop is easier to find and to judge. These are parts of the steps'
 // time.
 constexpr Time kStepsForAWarning = 10;
+constexpr Time kStepsForARise = 50;
 constexpr Time kStepsForANote = 100;
+// Where the GPU mostly idles, a large share of its busy time may be little of a step.
+constexpr Time kStepsForARunWarning = 20;
 
 std::uint32_t bit_of(CallKind kind) {
   return 1U << static_cast<unsigned>(kind);
 }
 
+Time usual_time_of(const Loop& loop, const std::vector<Hold>& holds) {
+  std::set<const Step*> held;
+  for (const Hold& hold : holds) {
+    if (hold.loop != &loop || hold.recurs) continue;
+    for (const IdleSlice* slice : hold.slices) {
+      const auto step = std::ranges::upper_bound(loop.steps, slice->span.start, {},
+                                                 [](const Step& one) { return one.span.end; });
+      if (step != loop.steps.end() && step->kind == StepKind::kSlow) held.insert(&*step);
+    }
+  }
+  Time time = loop.own;
+  for (const Step* step : held) time -= step->own - loop.median;
+  return time;
+}
+
 }  // namespace
 
 RunFacts::RunFacts(const Trace& of_trace, const SpanSet& of_observed, const RunTimes& of_times,
-                   const Steps& of_steps, const IdleSlices& of_idle)
+                   const Steps& of_steps, const IdleSlices& of_idle, const HeldMemory& of_memory)
     : trace(of_trace),
       observed(of_observed),
       times(of_times),
       steps(of_steps),
       idle(of_idle),
+      memory(of_memory),
       frames(of_trace),
-      kinds_(call_kinds(of_trace)) {
+      kinds_(call_kinds(of_trace)),
+      building_(model_building_frames(of_trace)) {
+  if (std::ranges::count(building_, true) == 0) building_.clear();
+  if (frames.framework(kNone) == Framework::kCuda) checks_ = result_checks(trace);
   for (const std::vector<Loop>* list : {&steps.loops, &steps.phases}) {
-    for (const Loop& loop : *list) {
-      loops.push_back(&loop);
-      add_capped(looping_, loop.own);
-    }
-  }
-  if (loops.empty()) {
-    for (const GpuUse& gpu : times.gpus) add_capped(looping_, gpu.busy + gpu.between_work);
+    for (const Loop& loop : *list) loops.push_back(&loop);
   }
   find_preludes();
   find_loops();
   find_calling_lines();
   owners = idle_owners(*this);
+  for (const Loop* loop : loops)
+    add_capped(looping_, usual_times_[loop] = usual_time_of(*loop, owners.holds));
+  if (loops.empty()) {
+    for (const GpuUse& gpu : times.gpus) add_capped(looping_, gpu.busy + gpu.between_work);
+  }
 }
 
 bool RunFacts::has_call(CallKind kind) const {
@@ -64,19 +87,33 @@ std::optional<Severity> RunFacts::severity_of(Time at_stake) const {
   const auto reaches = [&](Time least, double share) {
     return at_stake >= least && static_cast<double>(at_stake) >= share * busy;
   };
-  if (reaches(kLeastForRunWarning, kRunWarningShare)) return Severity::kWarning;
+  if (reaches(kLeastForRunWarning, kRunWarningShare) &&
+      (!steps.is_most_of_run || at_stake >= looping_ / kStepsForARunWarning)) {
+    return Severity::kWarning;
+  }
   if (reaches(kLeastForRunNote, kRunNoteShare)) return Severity::kNote;
   return std::nullopt;
 }
 
 std::optional<Severity> RunFacts::severity_in(const Loop& loop, Time at_stake) const {
-  return severity_beside(loop.own, at_stake);
+  return severity_beside(usual_time(loop), at_stake);
 }
 
 // A warning must also matter to the run as a whole.
 std::optional<Severity> RunFacts::severity_beside(Time work, Time at_stake) const {
   if (at_stake < std::max(kLeastForRunWarning, work / kStepsForANote)) return std::nullopt;
   return at_stake >= looping_ / kStepsForAWarning ? Severity::kWarning : Severity::kNote;
+}
+
+bool RunFacts::may_rise(Time at_stake, const Loop* loop) const {
+  return at_stake >= std::max(kLeastForRunWarning,
+                              (loop != nullptr ? usual_time(*loop) : looping_) / kStepsForARise);
+}
+
+std::string RunFacts::cost_in(const Loop& loop, Time time) const {
+  return fmt::format("{} a step ({})",
+                     format_duration(time / std::max<Time>(1, static_cast<Time>(loop.count))),
+                     format_share(std::min(1.0, share_of(time, usual_time(loop)).value_or(0))));
 }
 
 std::optional<std::uint32_t> RunFacts::last_calling_line(const Frame& frame) const {
@@ -114,6 +151,11 @@ void RunFacts::find_preludes() {
   };
   std::vector<ThreadState> threads(trace.threads.size());
   preludes_.resize(trace.calls.size());
+  std::vector<bool> copying_graphs(trace.graph_nodes.empty() ? 0 : trace.calls.size());
+  for (std::size_t row = 0; row < trace.ops.size() && !copying_graphs.empty(); ++row) {
+    const GpuOp& op = trace.ops[row];
+    if (op.call != kNone && host_copy_of(trace, op) != nullptr) copying_graphs[op.call] = true;
+  }
   for (std::size_t position = 0; position < trace.calls.size(); ++position) {
     const ApiCall& call = trace.calls[position];
     const CallKind kind = kind_of(call);
@@ -135,7 +177,8 @@ void RunFacts::find_preludes() {
         preludes_[position] = Prelude::kNeedlessWait;
         has_needless_waits_ = true;
       }
-      state = {.copied = state.copied && !waited};
+      state = {.copied = (state.copied && !waited) ||
+                         (!copying_graphs.empty() && copying_graphs[position])};
     }
   }
 }
@@ -164,12 +207,6 @@ void RunFacts::find_loops() {
     if (!has_steps[key.second]) spans[key.second].push_back(span);
   }
   for (std::vector<Span>& own : spans) loops_.emplace_back(std::move(own));
-}
-
-std::string cost_in(const Loop& loop, Time time) {
-  return fmt::format("{} a step ({})",
-                     format_duration(time / std::max<Time>(1, static_cast<Time>(loop.count))),
-                     format_share(std::min(1.0, share_of(time, loop.own).value_or(0))));
 }
 
 const Transfer* host_copy_of(const Trace& trace, const GpuOp& op) {

@@ -16,23 +16,52 @@ namespace {
 constexpr std::uint64_t kLeastStepsForAWarning = 2;
 constexpr Time kLeastHeldTime = 10'000'000;
 
+// Whether it comes just as the loop takes up other work: a step that it holds up, or the one after,
+// launches a shape for the first time. The host then prepares that work, or is between two loops.
+bool is_at_a_change(const Trace& trace, const Hold& hold) {
+  const std::vector<Step>& steps = hold.loop->steps;
+  const auto after = std::ranges::upper_bound(steps, trace.ops[hold.example].span.start - 1, {},
+                                              [](const Step& step) { return step.span.start; });
+  if (after == steps.begin() || after == steps.end()) return false;
+  const Span around{std::prev(after)->span.start, after->span.end};
+  std::vector<bool> seen(trace.shapes.size());
+  for (const GpuOp& op : trace.ops) {
+    if (op.span.start >= around.end) break;
+    if (op.kind != OpKind::kKernel || seen[trace.shape_of(op)]) continue;
+    if (op.span.start >= around.start) return true;
+    seen[trace.shape_of(op)] = true;
+  }
+  return false;
+}
+
 void add_held_steps(const RunFacts& run, std::vector<Finding>& findings) {
   for (const Hold& hold : run.owners.holds) {
-    const std::optional<Severity> severity = run.severity_in(*hold.loop, hold.idle);
-    if (hold.recurs || !severity || hold.idle < kLeastHeldTime) continue;
-    Finding& finding = findings.emplace_back(finding_at(run, hold));
+    const Time stake = hold.idle + hold.copying;
+    const std::optional<Severity> severity = run.severity_in(*hold.loop, stake);
+    if (hold.recurs || !severity || stake < kLeastHeldTime) continue;
+    const bool may_be_chance =
+        hold.steps < kLeastStepsForAWarning && hold.cause != IdleCause::kFile;
+    if (may_be_chance && hold.cause == IdleCause::kHostCode && is_at_a_change(run.trace, hold))
+      continue;
+    Finding& finding =
+        findings.emplace_back(finding_at(run, hold, may_be_chance ? Severity::kNote : *severity));
+    if (may_be_chance &&
+        (severity == Severity::kNote || hold.cause == IdleCause::kGarbageCollection)) {
+      finding.may_rise = false;
+    }
     const std::string awaited = awaited_in_words(hold);
-    const std::string each = format_duration(hold.idle / static_cast<Time>(hold.steps));
-    finding.severity = hold.steps >= kLeastStepsForAWarning || hold.cause == IdleCause::kFile
-                           ? *severity
-                           : Severity::kNote;
-    finding.title =
-        fmt::format("in {} the GPU waits {} for {}", counted(hold.steps, "step"), each, awaited);
-    finding.advice = finding.message + (finding.message.empty() ? "" : " ") + advice_on(run, hold);
+    const auto each = [&](Time time) {
+      return format_duration(time / static_cast<Time>(hold.steps));
+    };
+    finding.title = fmt::format("in {} the GPU waits {} for {}", counted(hold.steps, "step"),
+                                each(stake), awaited);
     finding.message = fmt::format(
-        "In {} of {} the GPU had no work and waited for {}, for {}{}. The median step takes {}.",
-        format_count(hold.steps), counted(hold.loop->count, "steady step"), awaited, each,
-        hold.steps > 1 ? " on average" : "", format_duration(hold.loop->median));
+        "In {} of {} the GPU had no work and waited for {}, for {}{}.{} The median step takes {}.",
+        format_count(hold.steps), counted(hold.loop->count, "steady step"), awaited,
+        each(hold.idle), hold.steps > 1 ? " on average" : "",
+        hold.copying > 0 ? fmt::format(" This line's copies took another {}.", each(hold.copying))
+                         : "",
+        format_duration(hold.loop->median));
   }
 }
 

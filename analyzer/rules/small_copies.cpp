@@ -46,13 +46,20 @@ std::optional<Finding> find_small_copies(const RunFacts& run) {
   std::set<Index> waiting_lines;  // which host-sync judges
   for (const Drain& drain : run.owners.drains) waiting_lines.insert(run.frames.line(drain.stack));
   std::vector<std::optional<format::CopyKind>> previous(trace.contexts.size());
+  std::vector<bool> after_large_copy(trace.gpus.size());
   std::vector<Frontier> busy(trace.gpus.size());
   run.for_each_op([&](const GpuOp& op, Index row, std::optional<Time> gap) {
     std::optional<format::CopyKind>& before = previous[trace.streams[op.stream].context];
     // What other work hides costs nothing.
     const Time exposed = busy[trace.context_of(op).gpu].advance(op.span).duration();
-    if (op.kind != OpKind::kCopy || op.graph_node != kNone ||
-        trace.transfers[op.detail].bytes > kSmallCopyBytes || !run.is_judged(op)) {
+    const bool is_large =
+        op.kind == OpKind::kCopy && trace.transfers[op.detail].bytes > kSmallCopyBytes;
+    // The host's part of a large copy may go on after the GPU's, and is no cost of the next one.
+    const Index gpu = trace.context_of(op).gpu;
+    if (after_large_copy[gpu] && gap && op.call != kNone)
+      gap = std::clamp<Time>(op.span.start - trace.calls[op.call].span.start, 0, *gap);
+    after_large_copy[gpu] = is_large;
+    if (op.kind != OpKind::kCopy || op.graph_node != kNone || is_large || !run.is_judged(op)) {
       before.reset();
       return;
     }
@@ -86,7 +93,7 @@ std::optional<Finding> find_small_copies(const RunFacts& run) {
           "{} copies of at most {} moved {} in all. With the GPU's wait for each, they took {}. {} "
           "of them came straight after another in the same direction.",
           format_count(count), format_bytes(kSmallCopyBytes), format_bytes(bytes),
-          format_duration(cost), format_count(mergeable)),
+          format_duration(cost), mergeable == 0 ? "None" : format_count(mergeable)),
       .advice = (warn ? kPackingAdvice : kRarerCopiesAdvice)
                     .in(run.frames.framework(lines.main_stack(run.frames))),
       .example = run.trace.place_of(example),

@@ -15,13 +15,10 @@ std::vector<Finding> find_starved_by_host(const RunFacts& run) {
   for (const Hold& hold : run.owners.holds) {
     const std::optional<Severity> severity = run.severity_in(*hold.loop, hold.idle);
     if (!hold.recurs || !severity) continue;
-    Finding& finding = findings.emplace_back(finding_at(run, hold));
+    Finding& finding = findings.emplace_back(finding_at(run, hold, *severity));
     const std::string awaited = awaited_in_words(hold);
-    finding.severity = *severity;
     finding.title =
-        fmt::format("the GPU waits for {}, {}", awaited, cost_in(*hold.loop, hold.idle));
-    // The summary shows no message, and the workers' line is the one to change.
-    finding.advice = finding.message + (finding.message.empty() ? "" : " ") + advice_on(run, hold);
+        fmt::format("the GPU waits for {}, {}", awaited, run.cost_in(*hold.loop, hold.idle));
     finding.message =
         fmt::format("In {} of {} the GPU had no work and waited for {}, for {} in all.",
                     format_count(hold.steps), counted(hold.loop->count, "steady step"), awaited,

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
 #include <string_view>
 #include <utility>
 
+#include "analyzer/rules/ranking.h"
+#include "analyzer/stats/kinds/kernel_kinds.h"
 #include "analyzer/stats/statistics.h"
+#include "analyzer/text/library_kernels.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -28,6 +30,10 @@ constexpr auto kSymptoms = std::to_array<std::pair<std::string_view, std::string
     {"host-sync", "no-copy-overlap"},
 });
 
+// These tell why a line gets a library's slow kernel, and how to get another.
+constexpr auto kAboutALibrarysChoice =
+    std::to_array<std::string_view>({"no-tensor-cores", "unaligned-gemm", "copy-kernel"});
+
 // What costs far more than the fault is no mere symptom of it.
 constexpr Time kMostTimesTheFault = 3;
 
@@ -48,9 +54,7 @@ bool is_same_fault(const Finding& one, const Finding& other) {
 }  // namespace
 
 void drop_symptoms(std::vector<Finding>& findings) {
-  std::ranges::stable_sort(findings, std::greater(), [](const Finding& finding) {
-    return std::pair(finding.severity, finding.time_at_stake);
-  });
+  std::ranges::stable_sort(findings, outranks);
   std::vector<Finding> kept;
   for (const Finding& finding : findings) {
     if (std::ranges::any_of(findings, [&](const Finding& one) { return is_symptom(finding, one); }))
@@ -64,6 +68,24 @@ void drop_symptoms(std::vector<Finding>& findings) {
     }
   }
   findings = std::move(kept);
+}
+
+void drop_futile_library_notes(const Trace& trace, std::vector<Finding>& findings) {
+  std::vector<HostPlace> explained;
+  for (const Finding& finding : findings) {
+    if (finding.host && std::ranges::count(kAboutALibrarysChoice, finding.rule) > 0)
+      explained.push_back(*finding.host);
+  }
+  std::erase_if(findings, [&](const Finding& finding) {
+    if (finding.kernel == kNone || !is_library_kernel(trace.kernels[finding.kernel])) return false;
+    if (finding.scope == Scope::kLine) return std::ranges::count(explained, finding.host) > 0;
+    if (finding.scope != Scope::kLaunch) return false;
+    // An optimizer's grid follows from the model. Only for a product's tiles are sizes chosen.
+    const WorkKind kind = kind_of(trace.kernels[finding.kernel]);
+    return kind == WorkKind::kOptimizer ||
+           (finding.rule == "tail-wave" && kind != WorkKind::kGemm &&
+            kind != WorkKind::kConvolution);
+  });
 }
 
 }  // namespace gprof::analyzer

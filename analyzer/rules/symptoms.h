@@ -10,4 +10,8 @@ namespace gprof::analyzer {
 // fault at the same line of Python.
 void drop_symptoms(std::vector<Finding>& findings);
 
+// Of the notes about a library's kernels, leaves out those whose line has a finding that says why,
+// and those about a launch that no other size of input would mend.
+void drop_futile_library_notes(const Trace& trace, std::vector<Finding>& findings);
+
 }  // namespace gprof::analyzer

@@ -30,6 +30,7 @@ struct RowReason {
 enum RowReasonNumber : std::uint32_t {
   kOwnArithmetic,
   kOptimizersLoop,
+  kOwnLoop,
   kModelsArithmetic,
   kSorting
 };
@@ -44,6 +45,9 @@ constexpr auto kRowReasons = std::to_array<RowReason>(
       "The optimizer updates one tensor at a time. Give it fused=True or foreach=True; in one of "
       "your own, use "
       "the torch._foreach_ operators."},
+     {{0.015, 0.03},
+      "The loop takes one tensor at a time. Give the whole list to one of the torch._foreach_ "
+      "operators, such as torch._foreach_add_."},
      {{0.05, 2},
       "They come from inside a model or a library's function. torch.compile can fuse them."},
      {{0.01, 2},
@@ -96,7 +100,8 @@ class KernelRow {
       }
       Time stake = time - fused_time();
       add_capped(stake, gaps);
-      lines_->add(*line, source_.reason, ops_.size(), time, stake);
+      const bool is_own_loop = source_.reason == kOwnArithmetic && loops_over_tensors();
+      lines_->add(*line, is_own_loop ? kOwnLoop : source_.reason, ops_.size(), time, stake);
     }
     ops_.clear();
   }
@@ -127,6 +132,18 @@ class KernelRow {
     }
     const std::size_t shortest = ops_.size() - border.back();
     return 2 * shortest <= ops_.size() ? shortest : ops_.size();
+  }
+
+  // The same kernels from the same lines, again and again, on tensors of different sizes.
+  [[nodiscard]] bool loops_over_tensors() const {
+    const std::size_t round = period();
+    bool sizes_differ = false;
+    for (std::size_t at = round; at < ops_.size(); ++at) {
+      const GpuOp& earlier = *ops_[at - round];
+      if (lines_->stacks.of(*ops_[at]).user != lines_->stacks.of(earlier).user) return false;
+      sizes_differ = sizes_differ || trace_->shape_of(*ops_[at]) != trace_->shape_of(earlier);
+    }
+    return sizes_differ;
   }
 
   // One kernel must still pass over each round's data, as the longest of that round does.
@@ -222,12 +239,12 @@ std::vector<Finding> find_unfused_kernels(const RunFacts& run) {
                             ? fmt::format("a full sort, in {} kernels", length)
                             : fmt::format("{} simple kernels in a row could be one", length);
         finding.message = fmt::format(
-            "This line{} launches {} kernels in a row, such as {}: {}. At stake are all but "
-            "the longest of "
-            "each row, and the gaps between them.",
+            "This line{} launches {} kernels in a row, such as {}: {}. One kernel would save "
+            "all but the longest of each row, and the gaps between them.",
             work.reason == kOwnArithmetic ? ", with any next to it," : "", length,
             trace.kernel_of(lines.example_of(work)).label, lines.describe_cost(work));
         finding.advice = kRowReasons[work.reason].advice;
+        if (work.reason == kSorting) finding.may_rise = run.may_rise(work.stake);
       });
 }
 

@@ -87,16 +87,12 @@ void read_settings(const Settings& settings, MatrixKernel& kernel) {
       extras.emplace_back("split");
     }
     // CUTLASS counts elements and XMMA bytes. The older kernels give the width of their loads.
-    const std::uint32_t stated =
-        std::max({number_after("align", setting),
-                  kernel.uses_tensor_cores
-                      ? number_after("aligna", setting) / std::max(kernel.type_bytes, 1U)
-                      : 0,
-                  kernel.uses_tensor_cores ? number_after("ldg", setting) : 0});
-    elements = std::max(elements, stated);
+    elements = std::max({elements, number_after("align", setting), number_after("ldg", setting),
+                         number_after("aligna", setting) / std::max(kernel.type_bytes, 1U)});
   }
-  if (kernel.is_gemm() && elements < kWholeLoadBytes / std::max(kernel.type_bytes, 1U) &&
-      kernel.type_bytes != 0)
+  // A kernel without tensor cores says align1 whatever the sizes.
+  if (kernel.is_gemm() && kernel.uses_tensor_cores &&
+      elements < kWholeLoadBytes / std::max(kernel.type_bytes, 1U) && kernel.type_bytes != 0)
     kernel.alignment = elements;
   if (!tile.empty()) kernel.settings.push_back(std::move(tile));
   if (!layout.empty()) kernel.settings.push_back(std::move(layout));

@@ -23,22 +23,25 @@ constexpr auto kTorchTypes = std::to_array<Renaming>({{"Float8_e4m3fn", "e4m3"},
                                                       {"bool", "bool"},
                                                       {"<int", "i32"}});
 
-constexpr auto kOperationNames = std::to_array<Renaming>({{"direct_copy", "copy"},
-                                                          {"copy_device_to_device", "copy"},
-                                                          {"bfloat16_copy", "to_bf16"},
-                                                          {"float16_copy", "to_f16"},
-                                                          {"bfloat16tofloat32_copy", "to_f32"},
-                                                          {"float16tofloat32_copy", "to_f32"},
-                                                          {"pow_tensor_scalar", "pow"},
-                                                          {"clamp_scalar", "clamp"},
-                                                          {"norm_two", "norm"},
-                                                          {"welford", "variance"},
-                                                          {"arg_max", "argmax"},
-                                                          {"arg_min", "argmin"},
-                                                          {"multiplies", "mul"},
-                                                          {"divides", "div"},
-                                                          {"plus", "add"},
-                                                          {"minus", "sub"}});
+constexpr auto kOperationNames =
+    std::to_array<Renaming>({{"direct_copy", "copy"},
+                             {"copy_device_to_device", "copy"},
+                             {"bfloat16_copy", "to_bf16"},
+                             {"float16_copy", "to_f16"},
+                             {"bfloat16tofloat32_copy", "to_f32"},
+                             {"float16tofloat32_copy", "to_f32"},
+                             {"pow_tensor_scalar", "pow"},
+                             {"clamp_scalar", "clamp"},
+                             {"norm_two", "norm"},
+                             {"welford", "variance"},
+                             {"normal_and_transform", "random_normal"},
+                             {"uniform_and_transform", "random_uniform"},
+                             {"arg_max", "argmax"},
+                             {"arg_min", "argmin"},
+                             {"multiplies", "mul"},
+                             {"divides", "div"},
+                             {"plus", "add"},
+                             {"minus", "sub"}});
 
 template <std::size_t N>
 const Renaming* renaming_of(const std::array<Renaming, N>& table, std::string_view word) {
@@ -144,9 +147,10 @@ std::optional<TorchKernel> torch_kernel(const NameParts& parts, std::string_view
   const std::string generic = parts.qualified.substr(parts.qualified.rfind(':') + 1);
   const bool is_elementwise = has_any(generic, {"elementwise_kernel"});
   const bool is_foreach = generic == "multi_tensor_apply_kernel";
+  const bool is_random = generic == "distribution_elementwise_grid_stride_kernel";
   const auto own = std::ranges::find(parts.words, generic);
   if (!has_word(parts.words, "native") || own == parts.words.end() ||
-      (!is_elementwise && !is_foreach && generic != "reduce_kernel")) {
+      (!is_elementwise && !is_foreach && !is_random && generic != "reduce_kernel")) {
     return std::nullopt;
   }
   const NameWords words(own + 1, parts.words.end());

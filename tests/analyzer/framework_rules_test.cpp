@@ -293,6 +293,18 @@ TEST(MemoryGrowth, OnlyWhatPilesUpToTheEndIsALeak) {
   EXPECT_FALSE(job.loaded.analysis.memory.refusal);
 }
 
+TEST(MemoryGrowth, NamesASampledLineThatStoresTheSameVariable) {
+  Training job;
+  job.app.write(format::SourceFile{.path = job.app.text("/src/model.py"),
+                                   .text = "y = a @ b\nh = norm(y)\nlog.append(h.sum().item())\n"
+                                           "outputs.append(hidden)\nhistory.append(h[:, -1])\n"});
+  job.allocate(2, [](std::uint64_t) { return 8 * kMiB; });
+  for (const std::uint32_t line : {3, 4, 5})
+    job.app.sample(line * kMs, line * kMs + kUs, job.app.stack({own_line(line)}));
+  ASSERT_EQ(job.judge(), "warning memory-growth 2");
+  EXPECT_THAT(job.loaded.analysis.findings[0].title, HasSubstr("kept at model.py:5"));
+}
+
 TEST(OutOfMemory, IsSaidFirstWithWhoHeldWhat) {
   Training job;
   job.add(kSgemm, 400, {own_line(7), torch_operator("aten::mm")});
@@ -340,6 +352,28 @@ TEST(Origins, DecideWhoseKernelItIsWhateverItsName) {
   }
   EXPECT_THAT(report_on("void cub::DeviceScanKernel<int>(int*)", kProgram, "/src/app"),
               HasSubstr("note [unco"));
+}
+
+TEST(LibraryNotes, AreLeftOutWhereNoOtherSizeWouldHelp) {
+  const auto judged = [](const std::string& name) {
+    Scenario run;
+    run.launch(run.app.shape(name, {.grid = {8, 1, 1}}), kMs, kMs);
+    return run.judge();
+  };
+  EXPECT_EQ(judged(kFastGemm), "note too-few-blocks");
+  EXPECT_EQ(judged("void at::native::multi_tensor_apply_kernel<FusedAdamMathFunctor<float> >(int)"),
+            "");
+}
+
+TEST(Report, OfManyKernelsHasDetailsOfTheUsersAndOfTheCostliest) {
+  Scenario run;
+  for (std::uint64_t kernel = 1; kernel <= 30; ++kernel)
+    run.launch(run.app.shape("at::op" + std::to_string(kernel)), kernel * kMs, kernel * 10 * kUs);
+  run.launch(run.app.shape("mine"), 40 * kMs, kUs);
+  run.judge();
+  EXPECT_THAT(run.written_by(write_text_report),
+              AllOf(HasSubstr("\nmine\n"), HasSubstr("\nop26\n"), Not(HasSubstr("\nop25\n")),
+                    HasSubstr("\nop1 "), HasSubstr("the other 25 library kernels")));
 }
 
 TEST(Advice, IsInTheKernelsLanguage) {

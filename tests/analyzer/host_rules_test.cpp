@@ -310,7 +310,71 @@ TEST_F(HostRun, ACheckpointIsASlowStepAndCollectionsAreAnother) {
   }
   EXPECT_EQ(judge_lines(), "warning slow-step 21; warning slow-step 30");
   EXPECT_THAT(top().title, HasSubstr("garbage collection"));
-  EXPECT_EQ(loaded.analysis.findings[1].time_at_stake, 80 * kMs + 5 * kUs);
+  EXPECT_EQ(loaded.analysis.findings[1].time_at_stake, 8 * (2 + 10) * kMs + 5 * kUs);
+}
+
+TEST_F(HostRun, AFaultThatCostsMoreThanAWarningIsOneAndComesFirst) {
+  const format::LaunchShape lone = app.shape("lone", {.grid = {1, 1, 1}, .block = {32, 1, 1}});
+  for (int round = 0; round < kSteps; ++round) {
+    step();
+    run(at(14), 200 * kUs, lone);
+    wait(item);
+    if (round % 20 == 5) spend(at(21), 10 * kMs, HostState::kCollecting);
+  }
+  EXPECT_EQ(judge_lines(), "warning slow-step 21; warning too-few-blocks 14") << "20 ms and 8 ms";
+}
+
+TEST_F(HostRun, ByItselfSuchAFaultIsANote) {
+  for (int round = 0; round < kSteps; ++round) {
+    step();
+    wait(item);
+    if (round % 20 == 5) spend(at(21), 10 * kMs, HostState::kCollecting);
+  }
+  EXPECT_EQ(judge_lines(), "note slow-step 21");
+}
+
+TEST_F(HostRun, OneLongPauseHidesNoFaultOfEveryStep) {
+  for (int round = 0; round < kSteps; ++round) {
+    step();
+    wait(item);
+    host += 500 * kUs;
+    if (round == 23) spend(at(30), 10'000 * kMs, HostState::kWaitsForFile);
+  }
+  EXPECT_EQ(judge_lines(), "warning slow-step 30; note host-sync 20");
+}
+
+TEST_F(HostRun, HostCodeBeforeWorkOfAnotherSizeIsNoSlowStep) {
+  for (int round = 0; round < kSteps; ++round) {
+    step();
+    wait(item);
+    if (round == 9) spend(at(30), 100 * kMs);
+    if (round != 19) continue;
+    spend(at(40), 100 * kMs);
+    first = app.shape("first", {.grid = {9000, 1, 1}});
+  }
+  EXPECT_EQ(judge_lines(), "note slow-step 30");
+}
+
+TEST_F(HostRun, ALaunchBoundRecurrentLayerIsNotSentToTorchCompile) {
+  const std::uint32_t lstm = at(10, {torch_operator("aten::lstm")});
+  for (int round = 0; round < kSteps; ++round) {
+    for (int element = 0; element < 35; ++element) run(lstm, 2 * kUs, first);
+    host += 300 * kUs;
+    run(update, 2 * kUs, second);
+  }
+  EXPECT_EQ(judge_lines(), "warning launch-bound 10");
+  EXPECT_THAT(top().advice, Not(HasSubstr("reduce-overhead")));
+  EXPECT_GT(top().time_at_stake, (kSteps - 1) * (300 + 35 * 8) * kUs) << "a graph saves both";
+}
+
+TEST_F(HostRun, BuildingAModelIsNotLaunchBound) {
+  const format::LaunchShape fill = app.shape("fill");
+  for (int tensor = 0; tensor < 100; ++tensor) {
+    run(at(6, {in_torch("nn/init.py", "zeros_")}), 2 * kUs, fill);
+    host += 50 * kUs;
+  }
+  step();
+  EXPECT_EQ(judge_lines(), "");
 }
 
 TEST_F(HostRun, PageableCopiesAreExplainedInPyTorchsWords) {
@@ -373,6 +437,7 @@ TEST_F(CompiledRun, CompilingAgainIsBlamedOnTheCall) {
   compile_and_run(20);
   EXPECT_EQ(judge_lines(), "warning eager-fallback 10");
   EXPECT_EQ(top().time_at_stake, 500 * kMs + 5 * kUs);
+  EXPECT_EQ(top().related.at(0).line, 12);
 }
 
 TEST_F(CompiledRun, CompilingInTheFirstTwoCallsIsWarmingUp) {

@@ -263,6 +263,60 @@ TEST_F(WholeRun, FreshPagesAndPrefetchesDoNotThrash) {
   EXPECT_EQ(judge(), "");
 }
 
+TEST_F(WholeRun, AKernelThatFaultsItsPagesInIsToldToPrefetch) {
+  app.record(format::UnifiedMemoryRecord{kEpoch + now + 10 * kUs, kEpoch + now + 6010 * kUs,
+                                         1 << 30, 200, format::UnifiedMemoryKind::kGpuFault});
+  run(6600 * kUs);
+  for (int round = 0; round < 10; ++round) run(15 * kUs);
+  EXPECT_EQ(judge(), "warning unified-memory-faults");
+  EXPECT_EQ(top().time_at_stake, 6 * kMs);
+  EXPECT_THAT(top().message, HasSubstr("took 6.60 ms, against 15.0 us"));
+  EXPECT_THAT(top().advice, HasSubstr("cudaMemPrefetchAsync"));
+}
+
+TEST_F(WholeRun, AHarnessesChecksComeAfterItsKernel) {
+  const format::LaunchShape lone = app.shape("lone", {.grid = {1, 1, 1}, .block = {32, 1, 1}});
+  for (int test = 0; test < 8; ++test) {
+    for (int round = 0; round < 20; ++round) run(25 * kUs, lone);
+    copy(CopyKind::kDtoH, MemoryKind::kPageable, kChunk, 2 * kMs);
+  }
+  EXPECT_THAT(judge(), ::testing::StartsWith("warning too-few-blocks; note pageable-copies"));
+  EXPECT_GT(loaded.analysis.findings.at(1).time_at_stake, top().time_at_stake);
+}
+
+TEST_F(WholeRun, CopiesOfAFewTrialsBeforeATimedLoopAreANote) {
+  const auto trial = [&] {
+    copy(CopyKind::kHtoD, MemoryKind::kPageable, kChunk, 2 * kMs);
+    run(250 * kUs);
+    copy(CopyKind::kDtoH, MemoryKind::kPageable, kChunk, 2 * kMs);
+  };
+  for (int round = 0; round < 4; ++round) trial();
+  for (int round = 0; round < 10; ++round) run(250 * kUs);
+  EXPECT_THAT(judge(), ::testing::Not(HasSubstr("warning pageable-copies")));
+}
+
+TEST_F(WholeRun, AWaitForAGraphThatCopiesAResultIsNeeded) {
+  for (int round = 0; round < 500; ++round) {
+    const std::uint32_t launch = app.call("cuGraphLaunch", now, now + 5 * kUs);
+    app.launch(kernel, now + 5 * kUs, now + 15 * kUs,
+               {.correlation = launch, .graph = 1, .graph_node = 1});
+    app.copy(
+        now + 15 * kUs, now + 17 * kUs,
+        {.correlation = launch, .bytes = 8, .graph = 1, .graph_node = 2, .kind = CopyKind::kDtoH});
+    now += 6 * kUs;
+    call("cuStreamSynchronize", 14 * kUs);
+    now += 10 * kUs;
+  }
+  EXPECT_EQ(judge(), "");
+}
+
+TEST_F(WholeRun, AProgramWithPinnedMemoryMayWatchItForItsResult) {
+  call("cuDevicePrimaryCtxRetain", kMs);
+  call("cuMemHostAlloc", kMs);
+  run(10 * kUs);
+  EXPECT_EQ(judge(), "");
+}
+
 TEST(ExitWithoutWait, NeedsAnOrderlyExitAndNoWait) {
   const auto judged = [](const char* last_call, bool ends = true) {
     Scenario hello;

@@ -23,7 +23,7 @@ std::string cause_in_words(IdleCause cause) {
                                  "loading or compiling GPU code",
                                  "allocating or freeing memory",
                                  "the host's side of a copy or memset",
-                                 "launch calls, which at first may load code",
+                                 "the host's side of a launch",
                                  "waits that outlast the GPU's work",
                                  "building a graph",
                                  "migrating managed memory",

@@ -50,6 +50,41 @@ void blame_work(const Trace& trace, Span usual, SlowStep& slow) {
   slow.host = user_place(trace, trace.stack_of(*most->second.longest));
 }
 
+// Slow code may be spread over many lines. This is the innermost that has half of the extra idle
+// time, in itself or in what it calls.
+std::optional<HostPlace> slow_code(const Trace& trace, const IdleSlices& slices, Span usual,
+                                   const SlowStep& slow) {
+  struct Caller {
+    std::size_t depth = 0;
+    Time time = 0;
+  };
+  std::map<Index, Time> stacks;
+  for (const auto& [span, sign] : {std::pair(slow.span, 1), std::pair(usual, -1)}) {
+    for (const IdleSlice& slice : slices.during(slow.gpu, span)) {
+      stacks[user_frame(trace, slice.blamed())] +=
+          sign * (std::min(slice.span.end, span.end) - std::max(slice.span.start, span.start));
+    }
+  }
+  std::map<HostPlace, Caller> callers;
+  for (const auto& [stack, time] : stacks) {
+    std::vector<HostPlace> path;
+    for (Index at = stack; at != kNone; at = user_frame(trace, trace.frames[at].caller)) {
+      HostPlace place = place_of(trace, trace.frames[at]);
+      if (std::ranges::count(path, place) == 0) path.push_back(std::move(place));
+    }
+    for (std::size_t at = 0; at < path.size(); ++at) {
+      Caller& caller = callers[path[at]];
+      caller = {std::max(caller.depth, path.size() - at), caller.time + time};
+    }
+  }
+  std::erase_if(callers, [&](const auto& one) {
+    return one.second.time < (slow.excess - slow.more_busy) / 2;
+  });
+  const auto innermost_caller =
+      std::ranges::max_element(callers, {}, [](const auto& one) { return one.second.depth; });
+  return callers.empty() ? std::nullopt : std::optional(innermost_caller->first);
+}
+
 }  // namespace
 
 std::vector<SlowStep> slowest_steps(const Trace& trace, const IdleSlices& slices,
@@ -76,7 +111,9 @@ std::vector<SlowStep> slowest_steps(const Trace& trace, const IdleSlices& slices
     }
     const std::optional<MainCause> main = main_cause(trace, slices, slow.gpu, slow.span, usual);
     slow.cause = main ? main->cause : IdleCause::kUnexplained;
-    if (main && !main->is_before_frame) slow.host = user_place(trace, main->frame);
+    if (!main || main->is_before_frame) continue;
+    if (main->cause == IdleCause::kHostCode) slow.host = slow_code(trace, slices, usual, slow);
+    if (!slow.host) slow.host = user_place(trace, main->frame);
   }
   return slowest;
 }

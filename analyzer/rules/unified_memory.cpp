@@ -1,4 +1,5 @@
 // unified-memory-thrashing: page faults move the same managed memory back and forth.
+// unified-memory-faults: they move it only once or twice, but kernels stand still meanwhile.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -101,13 +102,81 @@ std::optional<Finding> find_unified_memory_thrashing(const RunFacts& run) {
       .advice =
           "Each side's touch takes the pages from the other. Keep the work on them on the "
           "GPU; if the host must have a turn, move them in bulk with cudaMemPrefetchAsync.",
-      .time_at_stake = stake};
+      .time_at_stake = stake,
+      .may_rise = run.may_rise(stake)};
   lines_during(run, episodes).blame(run.trace, run.frames, finding);
+  return finding;
+}
+
+// The shortest launch like that one which had no page fault.
+std::optional<Time> time_when_warm(const Trace& trace, const GpuOp& cold, const SpanSet& faults) {
+  std::optional<Time> shortest;
+  for (const GpuOp& op : trace.ops) {
+    if (op.kind == OpKind::kKernel && is_timed(op) && trace.shape_of(op) == trace.shape_of(cold) &&
+        faults.overlap(op.span) == 0) {
+      shortest = std::min(shortest.value_or(op.span.duration()), op.span.duration());
+    }
+  }
+  return shortest;
+}
+
+// The first launch is the one that pays, so warm-up is not set apart here.
+std::optional<Finding> find_unified_memory_faults(const RunFacts& run) {
+  const Trace& trace = run.trace;
+  std::vector<std::vector<Span>> spans(trace.processes.size());
+  std::uint64_t count = 0;
+  for (const UnifiedMemoryEvent& event : trace.unified_memory) {
+    if (event.kind != UnifiedMemoryKind::kGpuFault) continue;
+    spans[event.process].push_back(event.span);
+    add_capped(count, std::max<std::uint64_t>(event.amount, 1));
+  }
+  if (count == 0 || find_unified_memory_thrashing(run)) return std::nullopt;
+  const std::vector<SpanSet> faults(spans.begin(), spans.end());
+
+  std::vector<Frontier> running(faults.size());
+  LineTally lines;
+  Time stake = 0;
+  std::pair<Time, Index> worst = {0, kNone};
+  run.for_each_op([&](const GpuOp& op, Index row, std::optional<Time>) {
+    if (op.kind != OpKind::kKernel) return;
+    const Index process = trace.context_of(op).process;
+    const Time stalled = faults[process].overlap(running[process].advance(op.span));
+    if (stalled == 0) return;
+    stake += stalled;
+    lines.add(trace.stack_of(op), stalled);
+    worst = std::max(worst, {stalled, row});
+  });
+  const std::optional<Severity> severity = run.severity_of(stake);
+  if (!severity) return std::nullopt;
+
+  const GpuOp& cold = trace.ops[worst.second];
+  const std::optional<Time> warm =
+      time_when_warm(trace, cold, faults[trace.context_of(cold).process]);
+  Finding finding{
+      .severity = *severity,
+      .title = "kernels wait for managed memory's page faults",
+      .message = fmt::format(
+          "Kernels touched managed memory that was not on the GPU, and waited {} for {}. One "
+          "launch "
+          "of {} took {}{}.",
+          format_duration(stake), counted(count, "page fault"), trace.kernel_of(cold).label,
+          format_duration(cold.span.duration()),
+          warm ? fmt::format(", against {} without faults", format_duration(*warm)) : ""),
+      .advice =
+          "Faults fetch a few pages at a time. Before the launch, prefetch each array that it uses "
+          "to the GPU, with cudaMemPrefetchAsync.",
+      .example = trace.place_of(worst.second),
+      .time_at_stake = stake,
+      .may_rise = run.may_rise(stake)};
+  lines.blame(trace, run.frames, finding);
   return finding;
 }
 
 }  // namespace
 
+extern const Rule kUnifiedMemoryFaultsRule = {.id = "unified-memory-faults",
+                                              .judge_run = find_unified_memory_faults,
+                                              .needs = {&Coverage::kernels}};
 extern const Rule kUnifiedMemoryThrashingRule = {.id = "unified-memory-thrashing",
                                                  .judge_run = find_unified_memory_thrashing,
                                                  .needs = {&Coverage::kernels}};
