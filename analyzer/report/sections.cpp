@@ -33,6 +33,15 @@ void add_untimed_table(Document& page, const Table& kernels, std::size_t most) {
                         more > 0 ? format_count(more) + " more; " : ""));
 }
 
+// Null unless its usual words are so long that they would cut `align1` out of a label.
+const char* bound_in_brief(const Verdict& verdict) {
+  if (verdict.bound == Bound::kTooLittleWork) return "little work";
+  if (verdict.limit == GpuUnit::kIssue) return "issue";
+  const bool is_both =
+      verdict.limit == GpuUnit::kL1 && limit_in_words(verdict) == unit_in_words(GpuUnit::kL1);
+  return is_both ? "L1, shared" : nullptr;
+}
+
 // The costliest, with the times of their judged launches alone. Nothing if little is set apart.
 std::optional<std::vector<KernelStats>> judged_kernels(const Analysis& analysis, std::size_t most) {
   constexpr Time kLittlePart = 20;
@@ -99,9 +108,8 @@ void add_kernel_table(Document& page, const Trace& trace, const Analysis& analys
     if (!verdicts) continue;
     const Verdict& verdict = shape.verdict;
     cells.emplace_back(noted(verdict.busy_share(GpuUnit::kDram)), Unit::kShare);
-    cells.emplace_back(
-        verdict.bound == Bound::kTooLittleWork ? "little work" : noted(table.cell(row, "bound_by")),
-        Unit::kText);
+    const char* const brief = bound_in_brief(verdict);
+    cells.emplace_back(brief != nullptr ? brief : noted(table.cell(row, "bound_by")), Unit::kText);
   }
   page.table(std::move(grid));
 

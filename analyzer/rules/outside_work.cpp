@@ -1,5 +1,6 @@
 #include "analyzer/rules/outside_work.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <utility>
@@ -38,12 +39,16 @@ class CheckFinder {
     end_check(end);
     end_run();
     if (in_loops_ > outside_loops_) checks_.insert(checks_.end(), trials_.begin(), trials_.end());
-    return SpanSet(std::move(checks_));
+    // What repeats more often than any loop within it is the work, as with a token after its
+    // layers.
+    return checks_.size() > most_repeats_ ? SpanSet() : SpanSet(std::move(checks_));
   }
 
  private:
   void end_run() {
-    follows_loop_ = launches_ >= kLeastRepeatsOfALoop * kernels_;
+    const std::uint64_t repeats = launches_ / std::max<std::uint64_t>(kernels_, 1);
+    most_repeats_ = std::max(most_repeats_, repeats);
+    follows_loop_ = repeats >= kLeastRepeatsOfALoop;
     (follows_loop_ ? in_loops_ : outside_loops_) += std::exchange(launches_, 0);
     kernels_ = 0;
     ++run_;
@@ -60,6 +65,7 @@ class CheckFinder {
   std::vector<std::uint64_t> last_run_;  // of each kernel
   std::uint64_t in_loops_ = 0;           // these two count launches
   std::uint64_t outside_loops_ = 0;
+  std::uint64_t most_repeats_ = 0;
   bool follows_loop_ = false;
   Time start_ = kNoTime;
   std::vector<Span> checks_;  // after a loop

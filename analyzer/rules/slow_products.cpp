@@ -88,7 +88,7 @@ class SlowProducts {
   // `fault` goes on from "Matrix products".
   [[nodiscard]] std::string evidence(const LineWork& work, std::string_view fault) const {
     const GpuOp& op = lines.example_of(work);
-    return fmt::format("Matrix products {}, as in {}: {}. They can get about {:.2g} times faster.",
+    return fmt::format("Matrix products {}, as in {}: {}. They may get up to {:.2g} times faster.",
                        fault, trace_.kernel_of(op).label, lines.describe_cost(work), gain_of(op));
   }
 

@@ -367,6 +367,18 @@ TEST_F(HostRun, ALaunchBoundRecurrentLayerIsNotSentToTorchCompile) {
   EXPECT_GT(top().time_at_stake, (kSteps - 1) * (300 + 35 * 8) * kUs) << "a graph saves both";
 }
 
+TEST_F(HostRun, ASlowStepThatIsSpreadOverLinesIsAtTheirCaller) {
+  const std::uint32_t caller = at(30);
+  for (int round = 0; round < kSteps; ++round) {
+    step();
+    wait(item);
+    for (std::uint32_t line = 50; line < 55 && round == 20; ++line)
+      spend(app.stack({{"evaluate", kScript, line}}, caller), 10 * kMs);
+  }
+  judge_lines();
+  EXPECT_EQ(loaded.analysis.steps.slow.at(0).host.value().line, 30);
+}
+
 TEST_F(HostRun, BuildingAModelIsNotLaunchBound) {
   const format::LaunchShape fill = app.shape("fill");
   for (int tensor = 0; tensor < 100; ++tensor) {

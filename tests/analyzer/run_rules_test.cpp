@@ -284,6 +284,14 @@ TEST_F(WholeRun, AHarnessesChecksComeAfterItsKernel) {
   EXPECT_GT(loaded.analysis.findings.at(1).time_at_stake, top().time_at_stake);
 }
 
+TEST_F(WholeRun, ACopyAfterEachTokensLayersIsNoCheck) {
+  for (int token = 0; token < 50; ++token) {
+    for (int layer = 0; layer < 12; ++layer) run(30 * kUs);
+    copy(CopyKind::kDtoH, MemoryKind::kPageable, kChunk, 2 * kMs);
+  }
+  EXPECT_THAT(judge(), ::testing::StartsWith("warning pageable-copies"));
+}
+
 TEST_F(WholeRun, CopiesOfAFewTrialsBeforeATimedLoopAreANote) {
   const auto trial = [&] {
     copy(CopyKind::kHtoD, MemoryKind::kPageable, kChunk, 2 * kMs);

@@ -10,11 +10,10 @@
 namespace gprof::analyzer {
 namespace {
 
-// Of the steps around this one, the nearest in length to the median.
-const Step& ordinary_step(const Loop& loop, std::size_t near) {
-  constexpr std::size_t kReach = 8;
-  const auto first = loop.steps.begin() + (near - std::min(near, kReach));
-  const auto last = loop.steps.begin() + std::min(near + kReach, loop.steps.size() - 1);
+// Of the steps within `reach` of this one, the nearest in length to the median.
+const Step& ordinary_step(const Loop& loop, std::size_t near, std::size_t reach = 8) {
+  const auto first = loop.steps.begin() + (near - std::min(near, reach));
+  const auto last = loop.steps.begin() + std::min(near + reach, loop.steps.size() - 1);
   return *std::ranges::min_element(first, last, {}, [&](const Step& step) {
     return std::pair(step.kind != StepKind::kSteady, std::abs(step.own - loop.median));
   });
@@ -104,7 +103,11 @@ std::vector<SlowStep> slowest_steps(const Trace& trace, const IdleSlices& slices
   for (SlowStep& slow : slowest) {
     const Loop& loop = *std::ranges::find_if(
         loops, [&](const Loop& one) { return one.gpu == slow.gpu && one.process == slow.process; });
-    const Span usual = ordinary_step(loop, slow.number).span;
+    // Slow steps may come in a long row.
+    const Step& near = ordinary_step(loop, slow.number);
+    const Span usual = near.kind == StepKind::kSteady
+                           ? near.span
+                           : ordinary_step(loop, slow.number, loop.steps.size()).span;
     if (slow.more_busy > slow.excess / 2) {
       blame_work(trace, usual, slow);
       continue;
