@@ -41,11 +41,21 @@ bool pins_memory(std::string_view call) {
   return has_any(call, {"HostAlloc", "AllocHost", "MallocHost", "HostRegister"});
 }
 
+// CUDA 13's runtime waits for the GPU by a call that is newer than CUPTI 12, which keeps silent.
+bool may_miss_waits(const Trace& trace) {
+  const bool is_older = std::ranges::any_of(trace.gpus, [](const Gpu& gpu) {
+    return gpu.info.cupti_version != 0 && gpu.info.cupti_version < 130000 &&
+           gpu.info.driver_version >= 13000;
+  });
+  return is_older && std::ranges::count(trace.texts, "cuCtxSynchronize") == 0;
+}
+
 std::optional<Finding> find_exit_without_wait(const RunFacts& run) {
   const Trace& trace = run.trace;
   if (!trace.complete() || trace.invalid_times > 0 || !run.has_call(CallKind::kCreateContext)) {
     return std::nullopt;
   }
+  if (may_miss_waits(trace)) return std::nullopt;
   std::vector<Ending> endings(trace.processes.size());
   for (const ApiCall& call : trace.calls) {
     const CallKind kind = run.kind_of(call);

@@ -5,7 +5,6 @@ target_link_libraries(gprof_settings PUBLIC gprof_store)
 add_library(gprof_collector STATIC
   capture_control.cpp
   driver_calls.cpp
-  graph_nodes.cpp
   kernel_launch.cpp
   nccl_calls.cpp
   program_state.cpp
@@ -29,6 +28,7 @@ add_library(gprof_collector STATIC
   capture/timing_events.cpp
   entry/call_dispatcher.cpp
   entry/collector.cpp
+  entry/graph_nodes.cpp
   stacks/backward_frames.cpp
   stacks/code_origin.cpp
   stacks/frame_rule.cpp

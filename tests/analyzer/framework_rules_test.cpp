@@ -293,6 +293,16 @@ TEST(MemoryGrowth, OnlyWhatPilesUpToTheEndIsALeak) {
   EXPECT_FALSE(job.loaded.analysis.memory.refusal);
 }
 
+TEST(MemoryGrowth, LoadingWeightsIsNoLeak) {
+  Training job;
+  job.work.clear();
+  job.allocate(2, [](std::uint64_t) { return 3 * kMiB; });
+  for (std::uint64_t step = 1; step <= kSteps; ++step)
+    job.app.copy(step * kStepTime, step * kStepTime + kMs, {.kind = format::CopyKind::kHtoD});
+  EXPECT_EQ(job.judge(), "");
+  EXPECT_EQ(job.loaded.analysis.steps.loops.size(), 1);
+}
+
 TEST(MemoryGrowth, NamesASampledLineThatStoresTheSameVariable) {
   Training job;
   job.app.write(format::SourceFile{.path = job.app.text("/src/model.py"),

@@ -325,6 +325,22 @@ TEST_F(WholeRun, AProgramWithPinnedMemoryMayWatchItForItsResult) {
   EXPECT_EQ(judge(), "");
 }
 
+TEST(ExitWithoutWait, IsNotJudgedIfCuptiIsOlderThanTheWaits) {
+  const auto findings_with = [](std::uint32_t cupti_version) {
+    format::DeviceInfo gpu = round_gpu();
+    gpu.driver_version = 13000;
+    gpu.cupti_version = cupti_version;
+    GeneratedTrace generated;
+    GeneratedProcess& app = generated.process({.pid = 41}, gpu);
+    app.call("cuDevicePrimaryCtxRetain", 0, kMs);
+    app.launch(app.shape("greet"), 3 * kMs, 3 * kMs + kUs,
+               {.correlation = app.call("cuLaunchKernel", 2 * kMs, 2 * kMs + kUs)});
+    return generated.load(10 * kMs).analysis.findings.size();
+  };
+  EXPECT_EQ(findings_with(130001), 1);
+  EXPECT_EQ(findings_with(24), 0);  // of CUDA 12.6
+}
+
 TEST(ExitWithoutWait, NeedsAnOrderlyExitAndNoWait) {
   const auto judged = [](const char* last_call, bool ends = true) {
     Scenario hello;

@@ -118,7 +118,10 @@ std::vector<MemoryGrowth> memory_growth(const Trace& trace, const Steps& steps) 
   std::vector<MemoryGrowth> all;
   if (trace.held_blocks.empty()) return all;
   const FrameFacts frames(trace);
-  for (const Loop& loop : steps.loops) add_growth(trace, frames, loop, all);
+  for (const Loop& loop : steps.loops) {
+    // One without kernels sets up, as when weights are loaded, and is meant to keep its memory.
+    if (loop.launches > 0) add_growth(trace, frames, loop, all);
+  }
   return all;
 }
 

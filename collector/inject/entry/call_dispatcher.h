@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "collector/inject/capture/capturer.h"
-#include "collector/inject/graph_nodes.h"
+#include "collector/inject/entry/graph_nodes.h"
 #include "collector/inject/stacks/host_stacks.h"
 #include "collector/inject/trace/tracer.h"
 

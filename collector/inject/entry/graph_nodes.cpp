@@ -1,4 +1,4 @@
-#include "collector/inject/graph_nodes.h"
+#include "collector/inject/entry/graph_nodes.h"
 
 #include <algorithm>
 #include <array>
