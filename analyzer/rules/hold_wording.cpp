@@ -108,8 +108,8 @@ Advice advice_by_cause(const Hold& hold) {
   }
   if (!hold.recurs) return {"Do this less often, or on another thread while the GPU goes on."};
   return {.cuda =
-              "Make this code faster, or launch the next step's work before it, so that both run "
-              "at once.",
+              "Move this work into a kernel, make it faster, or launch the next step's work before "
+              "it, so that both run at once.",
           .python =
               "Vectorise this code, move it to the GPU or to another process, or launch the next "
               "step's work before it."};

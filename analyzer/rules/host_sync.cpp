@@ -38,6 +38,24 @@ constexpr std::string_view kInCompiledCode =
     "This breaks torch.compile's graph too. Use torch.where or torch.cond, or move the test out of "
     "the compiled function; fullgraph=True finds every break.";
 
+constexpr Advice kForUploads = {.python =
+                                    "A copy to the GPU from ordinary memory waits too. Copy from "
+                                    "pinned memory without waiting, "
+                                    "or make the array on the GPU once, before the loop.",
+                                .pytorch =
+                                    "A copy to the GPU from ordinary memory waits too. Pin the "
+                                    "tensor, as with the DataLoader's "
+                                    "pin_memory=True, and pass non_blocking=True; or make it on "
+                                    "the GPU once, before the loop."};
+
+// Whether the line waits for a copy of its own to the GPU, and so reads no value.
+bool waits_for_upload(const RunFacts& run, const Drain& drain) {
+  const GpuOp& last = run.trace.ops[drain.example - 1];
+  const Transfer* copy = host_copy_of(run.trace, last);
+  return copy != nullptr && is_upload(*copy) &&
+         run.frames.line(run.trace.stack_of(last)) == run.frames.line(drain.stack);
+}
+
 // Where a package other than the framework makes the wait on the line's behalf.
 std::string inside_package(const Trace& trace, Index stack) {
   for (; stack != kNone && !trace.frames[stack].is_users; stack = trace.frames[stack].caller) {
@@ -87,6 +105,8 @@ std::vector<Finding> find_host_sync(const RunFacts& run) {
         .example = trace.place_of(drain.example),
         .time_at_stake = stake,
         .may_rise = run.may_rise(drain.idle, loop)});
+    if (!is_compiled && waits_for_upload(run, drain))
+      finding.advice = kForUploads.in(run.frames.framework(drain.stack));
     if (is_compiled) finding.title = "a graph break: " + finding.title;
     if (drain.shared > stake / 10) {
       finding.message +=

@@ -379,6 +379,21 @@ TEST_F(HostRun, ASlowStepThatIsSpreadOverLinesIsAtTheirCaller) {
   EXPECT_EQ(loaded.analysis.steps.slow.at(0).host.value().line, 30);
 }
 
+TEST_F(HostRun, AWaitForAnUploadIsToldToPinAndNotToReadLessOften) {
+  const std::uint32_t upload = at(9, {torch_operator("aten::to")});
+  for (int round = 0; round < kSteps; ++round) {
+    const std::uint32_t correlation = call(upload, "cuMemcpyAsync");
+    gpu = std::max(gpu, host) + 2 * kUs;
+    app.copy(gpu - 2 * kUs, gpu,
+             {.correlation = correlation, .bytes = 8, .kind = format::CopyKind::kHtoD});
+    wait(upload);
+    host += 500 * kUs;
+    step();
+  }
+  EXPECT_EQ(judge_lines(), "note host-sync 9");
+  EXPECT_THAT(top().advice, HasSubstr("pin_memory=True"));
+}
+
 TEST_F(HostRun, BuildingAModelIsNotLaunchBound) {
   const format::LaunchShape fill = app.shape("fill");
   for (int tensor = 0; tensor < 100; ++tensor) {
