@@ -247,7 +247,8 @@ std::string title_with_share(const Finding& finding) {
     return fmt::format("{}; up to {}", finding.title, format_duration(*finding.time_at_stake));
   }
   if (!finding.kernel_share) return finding.title;
-  return fmt::format("{}; {} of kernel time", finding.title, format_share(*finding.kernel_share));
+  return fmt::format("{}; up to {} of kernel time", finding.title,
+                     format_share(*finding.kernel_share));
 }
 
 std::string format_total(const Timing& timing) {

@@ -166,12 +166,13 @@ void add_finding(Document& page, const Trace& trace, const Finding& finding, std
   }
   if (full) {
     std::string evidence = finding.message;
-    if (finding.time_at_stake && finding.kernel_share) {
-      evidence +=
-          fmt::format(" At stake: up to {}, in a kernel that takes {} of kernel time.",
-                      format_duration(*finding.time_at_stake), format_share(*finding.kernel_share));
-    } else if (finding.time_at_stake) {
-      evidence += fmt::format(" At stake: up to {}.", format_duration(*finding.time_at_stake));
+    if (finding.time_at_stake) {
+      evidence += " At stake: up to " + format_duration(*finding.time_at_stake);
+      if (finding.kernel_share)
+        evidence += ", " + format_share(*finding.kernel_share) + " of kernel time";
+      if (finding.likely_gain)
+        evidence += "; a fix is likely to save " + format_duration(*finding.likely_gain);
+      evidence += ".";
     }
     page.paragraph(indent, evidence);
     const auto add_line = [&](const char* lead, const HostPlace& place) {

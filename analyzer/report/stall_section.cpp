@@ -5,6 +5,7 @@
 
 #include "analyzer/present/explain.h"
 #include "analyzer/report/sections.h"
+#include "analyzer/stats/stall_advice.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 
@@ -22,22 +23,6 @@ std::string main_reasons(const Trace& trace, const StallCounts& counts, Length l
     text += "; " + describe_stall(trace, counts, counts.reasons[next]);
   }
   return text;
-}
-
-std::string_view stall_advice(const Trace& trace, const StallProfile& profile) {
-  const auto samples = [&](std::string_view reason) {
-    const auto found = std::ranges::find(
-        profile.reasons, reason,
-        [&](const StallShare& share) -> std::string_view { return trace.texts[share.reason]; });
-    return found == profile.reasons.end() ? 0 : found->samples;
-  };
-  const std::string& main = trace.texts[profile.reasons.front().reason];
-  // A wait costs nothing while there is mostly a spare warp to run; a full queue always does.
-  if (samples("not_selected") > samples("selected") && !main.ends_with("_throttle")) {
-    return "Other warps are mostly ready to run, so these waits may cost little: try fewer "
-           "instructions.";
-  }
-  return explain_stall(main).advice;
 }
 
 }  // namespace
@@ -68,7 +53,7 @@ void add_stalls(Document& page, const Trace& trace, const ShapeStats& shape, Len
     if (!problem.empty() && (position == 0 || quote_of(trace, at)))
       page.line(fmt::format("         ({})", problem));
   }
-  page.paragraph("  ", std::string(stall_advice(trace, profile)));
+  page.paragraph("  ", advise_on_stall(trace, shape, profile.reasons.front().reason));
 }
 
 }  // namespace gprof::analyzer

@@ -21,11 +21,6 @@ constexpr double kManyTurns = 4;
 constexpr std::size_t kLongestRetryLoop = 24;  // instructions
 constexpr std::uint64_t kSmallTable = 16 << 10;
 
-double lanes_on(const Instructions& instructions) {
-  return sum_of(instructions, &InstructionRecord::thread_executed) -
-         sum_of(instructions, &InstructionRecord::predicated_off);
-}
-
 std::vector<const WarpAccess*> seen_warps(const SourceSample& sample,
                                           const InstructionRecord& instruction) {
   std::vector<const WarpAccess*> warps;

@@ -2,12 +2,13 @@
 #include <fmt/format.h>
 
 #include "analyzer/rules/divergent_lines.h"
+#include "analyzer/rules/predicated_lines.h"
 
 namespace gprof::analyzer {
 namespace {
 
 std::vector<Finding> find_divergent_branches(const MeasuredKernel& kernel) {
-  std::vector<Finding> findings;
+  std::vector<Finding> findings = find_predicated_lines(kernel);
   for (DivergentLine& line : divergent_lines(kernel)) {
     if (line.is_loop) continue;
     line.finding.title = fmt::format("divergent branch, {:.3g} of 32 lanes active", line.lanes);

@@ -1,10 +1,12 @@
 #include "analyzer/rules/kernel_findings.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <map>
 #include <tuple>
 
+#include "analyzer/rules/inlined_calls.h"
 #include "analyzer/rules/kernel_language.h"
 #include "analyzer/rules/old_counters.h"
 #include "analyzer/rules/pace.h"
@@ -42,21 +44,6 @@ Location first_line_of(const Trace& trace, const KernelStats& kernel) {
     }
   }
   return {};
-}
-
-std::vector<Location> calls_around(const SourceSample& sample, const Location& location) {
-  const auto instruction = std::ranges::find_if(sample.instructions, [&](const auto& each) {
-    return each.function == location.function && each.offset == location.offset;
-  });
-  std::vector<Location> calls;
-  if (instruction == sample.instructions.end()) return calls;
-  for (Index number = instruction->inlined_at; number != 0;) {
-    const format::InlinedCall& call = sample.calls[number - 1];
-    if (call.file != kNone)
-      calls.push_back({call.file, call.line, location.function, location.offset});
-    number = call.inlined_at;
-  }
-  return calls;
 }
 
 bool can_judge(const Rule& rule, const ShapeStats& shape) {
@@ -108,7 +95,8 @@ class KernelFindings {
   void judge_lines(const ShapeStats& shape, const WeightedSample& weighted) {
     const SourceSample& sample = trace_.source_samples[weighted.sample];
     // A shape is measured again when its duration shifts. Its counters are of the main kind.
-    const bool main = takes_as_long(sample, trace_.source_samples[shape.source_samples.front().sample]);
+    const bool main =
+        takes_as_long(sample, trace_.source_samples[shape.source_samples.front().sample]);
     const bool is_first = &weighted == &shape.source_samples.front();
     const MeasuredKernel measured{
         trace_.shapes[shape.shape],
@@ -126,7 +114,7 @@ class KernelFindings {
       for (Finding& finding : rule.judge_lines(measured)) {
         finding.rule = rule.id;
         finding.sample = weighted.sample;
-        finding.inlined_at = calls_around(sample, finding.location);
+        finding.inlined_at = calls_around(trace_, sample, finding.location);
         if (finding.pattern) finding.message += " " + describe_pattern(*finding.pattern);
         if (shape.is_debug_build && may_be_a_split_vector(finding)) continue;
         // The rules about lanes go by the shape of its blocks, and its children have others.
@@ -152,14 +140,17 @@ class KernelFindings {
       return;
     const LaunchConfig& config = trace_.configs[shape.configs.front()];
     const bool waits = (config.launch.flags & format::LaunchShape::kMayWait) != 0;
-    const LaunchedKernel launched{trace_.shapes[shape.shape],
-                                  shape,
-                                  trace_.gpus[config.gpu].info,
-                                  config.launch,
-                                  shape.verdict,
-                                  *shape.verdict.fill,
-                                  waits || concurrent > *shape.timing.work() / 4,
-                                  main_source_sample(trace_, shape)};
+    const LaunchedKernel launched{
+        trace_.shapes[shape.shape],
+        shape,
+        trace_.gpus[config.gpu].info,
+        config.launch,
+        shape.verdict,
+        *shape.verdict.fill,
+        waits || concurrent > *shape.timing.work() / 4,
+        is_library_kernel(trace_.kernels[trace_.shapes[shape.shape].kernel])
+            ? nullptr
+            : main_source_sample(trace_, shape)};
     for (const Rule& rule : rules()) {
       if (rule.judge_launch == nullptr || !can_judge(rule, shape)) continue;
       std::optional<Finding> finding = rule.judge_launch(launched);
@@ -220,6 +211,24 @@ class KernelFindings {
   std::map<Place, Entry> by_place_;
 };
 
+// Of the first finding. A fix for one of several lines with the same fault depends on the others,
+// one for a gather on the data, and a last wave runs faster than a full one by an unknown amount.
+void estimate_gain(const KernelStats& kernel, std::vector<Finding>& findings) {
+  // After a small change the next limit is rarely at its peak. This fits the gallery's fixes.
+  constexpr double kPartOfASmallBound = 0.6;
+  Finding& first = findings.front();
+  const auto shape = std::ranges::find(kernel.shapes, first.shape, &ShapeStats::shape);
+  const auto is_alike = [&](const Finding& each) {
+    return each.rule == first.rule && each.severity == Severity::kWarning;
+  };
+  if (!first.time_at_stake || !first.gain_share || !shape->verdict.busiest || first.gather ||
+      first.rule == "tail-wave" || std::ranges::count_if(findings, is_alike) > 1) {
+    return;
+  }
+  const double part = std::lerp(kPartOfASmallBound, 1.0, *first.gain_share);
+  first.likely_gain = rounded_time(part * static_cast<double>(*first.time_at_stake));
+}
+
 // The user can't edit such a kernel, so only a real and costly fault is worth a note.
 void soften_for_library(std::vector<Finding>& findings, Time kernel_time) {
   std::erase_if(findings, [&](const Finding& finding) {
@@ -255,7 +264,7 @@ std::vector<Finding> findings_of(const Trace& trace, const KernelStats& kernel,
   const bool is_library = !findings.empty() && is_library_kernel(trace.kernels[kernel.kernel]);
   if (is_library) soften_for_library(findings, kernel_time);
   for (Finding& finding : findings) {
-    finding.kernel_share = kernel.judged_share;
+    finding.kernel_share = share_of(finding.time_at_stake, kernel_time);
     if (finding.scope == Scope::kLaunch) finding.location = first_line_of(trace, kernel);
     if (!is_library) advise_in_its_language(trace, finding);
     const double most = finding.scope == Scope::kKernel ? kernel.judged_share.value_or(1) : 1;
@@ -265,6 +274,7 @@ std::vector<Finding> findings_of(const Trace& trace, const KernelStats& kernel,
   }
   std::ranges::stable_sort(findings, std::greater(), weight_of);
   const std::size_t warnings = std::ranges::count(findings, Severity::kWarning, &Finding::severity);
+  if (warnings > 0) estimate_gain(kernel, findings);
   findings.resize(std::min(findings.size(), warnings + kMostNotesForAKernel));
   return findings;
 }

@@ -67,6 +67,8 @@ constexpr auto kTranslations = std::to_array<Translation>({
     {"low-reuse", "Use larger BLOCK sizes, and tl.dot for a matrix product."},
     {"divergent-branch", kTritonLanesAdvice},
     {"uneven-lanes", kTritonLanesAdvice},
+    {"exposed-loads",
+     "Raise num_stages, so that Triton loads the next tiles during this one's arithmetic."},
     {"local-memory",
      "The tiles don't fit in registers, and spill to memory as slow as global. Use smaller BLOCK "
      "sizes, or a "

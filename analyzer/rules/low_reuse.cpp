@@ -15,7 +15,7 @@ namespace {
 using format::InstructionRecord;
 
 constexpr std::array kPaths = {GpuUnit::kL1, GpuUnit::kL2, GpuUnit::kLink};
-constexpr double kSaturatedPath = 0.7;
+constexpr double kSaturatedPath = 0.65;
 constexpr double kLeastRepeats = 8;      // bytes loaded, for each that DRAM moves
 constexpr double kMostWaste = 0.2;       // of the traffic; more is another rule's to report
 constexpr double kFewestProducts = 0.4;  // for each load; with fewer, nothing could share it

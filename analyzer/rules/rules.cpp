@@ -19,6 +19,8 @@ std::span<const Rule> rules() {
       GPROF_RULE(kAtomicContentionRule),
       GPROF_RULE(kConstantDivergenceRule),
       GPROF_RULE(kLowReuseRule),
+      GPROF_RULE(kExposedLoadsRule),
+      GPROF_RULE(kSerialBulkCopiesRule),
       GPROF_RULE(kDivergentBranchRule),
       GPROF_RULE(kUnevenLanesRule),
       GPROF_RULE(kLocalMemoryRule),

@@ -40,7 +40,7 @@ struct LaunchedKernel {
   GridFill fill;
   // Other kernels ran beside it, or it waits for something: SMs that it leaves free are no loss.
   bool shares_gpu = false;
-  const SourceSample* counts = nullptr;
+  const SourceSample* counts = nullptr;  // of the user's own kernel, if it has any
 };
 
 // The ranks together. None of their events is loaded.

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "analyzer/rules/atomics.h"
+#include "analyzer/rules/texture_loads.h"
 #include "analyzer/stats/addresses/access_map.h"
 #include "analyzer/stats/addresses/padding.h"
 #include "analyzer/text/units.h"
@@ -208,6 +209,8 @@ std::vector<Finding> find_uncoalesced_global(const MeasuredKernel& kernel) {
       findings.push_back(std::move(line.finding));
     }
   }
+  if (std::optional<Finding> texture = find_uncoalesced_texture(kernel))
+    findings.push_back(std::move(*texture));
   return findings;
 }
 

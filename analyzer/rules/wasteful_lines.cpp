@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "analyzer/rules/inlined_calls.h"
+
 namespace gprof::analyzer {
 namespace {
 
@@ -34,7 +36,8 @@ struct Sum {
   }
 };
 
-using Sums = std::map<std::pair<LineKey, bool>, Sum>;
+enum class Part : std::uint8_t { kRest, kBad, kGathers };
+using Sums = std::map<std::pair<LineKey, Part>, Sum>;
 
 // The calls of one inlined line that are each bad, and too small for a warning, are one fault.
 void pool_lesser_calls(Sums& sums, Access access, std::uint64_t total) {
@@ -75,8 +78,14 @@ InstructionTest is_one_of(const Instructions& instructions) {
 
 double sum_of(const Instructions& instructions, std::uint64_t format::InstructionRecord::*count) {
   double sum = 0;
-  for (const format::InstructionRecord* each : instructions) sum += static_cast<double>(each->*count);
+  for (const format::InstructionRecord* each : instructions)
+    sum += static_cast<double>(each->*count);
   return sum;
+}
+
+double lanes_on(const Instructions& instructions) {
+  return std::max(0.0, sum_of(instructions, &format::InstructionRecord::thread_executed) -
+                           sum_of(instructions, &format::InstructionRecord::predicated_off));
 }
 
 std::vector<WastefulLine> wasteful_lines(const MeasuredKernel& kernel, Access access,
@@ -86,9 +95,13 @@ std::vector<WastefulLine> wasteful_lines(const MeasuredKernel& kernel, Access ac
     const Traffic traffic = traffic_of(instruction, access);
     const bool has_line = instruction.file != kNone;
     if (traffic.ideal == 0 || (!has_line && traffic.excess() == 0)) continue;
-    // Without lines, keep the function's milder accesses from diluting its bad ones.
     const bool gather = apart.contains(&instruction);
-    Sum& sum = sums[{line_key(instruction), has_line ? gather : *traffic.ratio() >= kHighRatio}];
+    const bool is_bad = *traffic.ratio() >= kHighRatio;
+    LineKey key = line_key(instruction);
+    if (is_bad) std::get<2>(key) = call_of(kernel.trace, kernel.sample, instruction);
+    // Without a line, or a call that is certain, keep milder accesses from diluting the bad ones.
+    const bool is_sure = has_line && instruction.inlined_at == 0;
+    Sum& sum = sums[{key, gather ? Part::kGathers : is_bad && !is_sure ? Part::kBad : Part::kRest}];
     sum.gather = gather;
     sum.add(instruction, access);
   }
@@ -99,8 +112,10 @@ std::vector<WastefulLine> wasteful_lines(const MeasuredKernel& kernel, Access ac
     const double ratio = *sum.traffic.ratio();
     const std::optional<Severity> severity = severity_of(ratio, sum.share_of(kernel_total));
     if (!severity) continue;
-    const Location worst = location_of(**std::ranges::max_element(
-        sum.instructions, {}, [&](const auto* each) { return traffic_of(*each, access).excess(); }));
+    const Location worst =
+        location_of(**std::ranges::max_element(sum.instructions, {}, [&](const auto* each) {
+          return traffic_of(*each, access).excess();
+        }));
     lines.push_back(
         {{.severity = *severity,
           .location = worst,

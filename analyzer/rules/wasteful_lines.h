@@ -23,6 +23,8 @@ std::map<LineKey, Instructions> by_line(const SourceSample& sample,
                                         const InstructionTest& is_chosen);
 InstructionTest is_one_of(const Instructions& instructions);
 double sum_of(const Instructions& instructions, std::uint64_t format::InstructionRecord::*count);
+// Executions by lanes whose predicate held.
+double lanes_on(const Instructions& instructions);
 
 struct WastefulLine {
   Finding finding;  // all that a rule fills in, but for the texts and the gain; and its pattern

@@ -56,6 +56,7 @@ constexpr auto kKnownStalls = std::to_array<KnownStall>({
     {"dispatch_stall", {"held back by the dispatcher"}},
     {"sleeping", {"asleep, as in __nanosleep()"}},
     {"gmma", {"waiting for a warp-group matrix product"}},
+    {"warpgroup_arrive", {"waiting for the rest of their warp group, before a matrix product"}},
     {"misc", {"stalled for another hardware reason"}},
 });
 

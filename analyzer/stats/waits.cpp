@@ -17,21 +17,35 @@ bool takes_long(const format::InstructionRecord& instruction) {
 }  // namespace
 
 Waits::Waits(const Trace& trace, const SourceSample& counts, const StallSample* stalls)
-    : trace_(trace), code_(counts.instructions) {
+    : code_(counts.instructions) {
   if (stalls == nullptr || stalls->module != counts.module) return;
+  std::map<std::pair<Index, std::uint32_t>, std::optional<std::size_t>> positions;
+  for (std::size_t at = 0; at < code_.size(); ++at)
+    positions[{code_[at].function, code_[at].offset}] = at;
   for (const format::StallRecord& stall : stalls->stalls) {
     if (trace.texts[stall.reason] == "barrier") continue;
-    stalls_.push_back(&stall);
-    samples_ += static_cast<double>(stall.samples);
+    stalls_.push_back({trace.texts[stall.reason], static_cast<double>(stall.samples),
+                       positions[{stall.function, stall.offset}]});
+    samples_ += stalls_.back().samples;
   }
 }
 
 std::optional<double> Waits::share_of(std::initializer_list<std::string_view> reasons) const {
   if (samples_ < kFewestWaits) return std::nullopt;
   double found = 0;
-  for (const format::StallRecord* stall : stalls_) {
-    if (std::ranges::count(reasons, trace_.texts[stall->reason]) > 0)
-      found += static_cast<double>(stall->samples);
+  for (const Stall& stall : stalls_) {
+    if (std::ranges::count(reasons, stall.reason) > 0) found += stall.samples;
+  }
+  return found / samples_;
+}
+
+std::optional<double> Waits::share_at(std::string_view reason,
+                                      const InstructionTest& is_chosen) const {
+  if (samples_ < kFewestWaits) return std::nullopt;
+  double found = 0;
+  for (const Stall& stall : stalls_) {
+    if (stall.reason == reason && stall.position && is_chosen(code_[*stall.position]))
+      found += stall.samples;
   }
   return found / samples_;
 }
@@ -41,18 +55,12 @@ std::optional<double> Waits::caused_by(const InstructionTest& is_chosen) const {
       code_.front().traits.kind == format::InstructionKind::kUnknown) {
     return std::nullopt;
   }
-  std::map<std::pair<Index, std::uint32_t>, std::size_t> positions;
-  for (std::size_t at = 0; at < code_.size(); ++at)
-    positions[{code_[at].function, code_[at].offset}] = at;
   double found = 0;
-  for (const format::StallRecord* stall : stalls_) {
-    const auto at = positions.find({stall->function, stall->offset});
-    if (at == positions.end()) continue;
-    const std::string& reason = trace_.texts[stall->reason];
-    const double part = reason.ends_with("_scoreboard")
-                            ? part_awaiting(at->second, reason.starts_with("long"), is_chosen)
-                            : static_cast<double>(is_chosen(code_[at->second]));
-    found += part * static_cast<double>(stall->samples);
+  for (const auto& [reason, samples, position] : stalls_) {
+    if (!position) continue;
+    found += samples * (reason.ends_with("_scoreboard")
+                            ? part_awaiting(*position, reason.starts_with("long"), is_chosen)
+                            : static_cast<double>(is_chosen(code_[*position])));
   }
   return found / samples_;
 }
@@ -63,7 +71,8 @@ double Waits::part_awaiting(std::size_t use, bool is_long, const InstructionTest
   unsigned pending = code_[use].traits.awaits;
   double all = 0;
   double chosen = 0;
-  for (std::size_t back = 1; pending != 0 && back <= std::min(code_.size(), kFarthestLoad); ++back) {
+  for (std::size_t back = 1; pending != 0 && back <= std::min(code_.size(), kFarthestLoad);
+       ++back) {
     const format::InstructionRecord& earlier = code_[(use + code_.size() - back) % code_.size()];
     if ((earlier.traits.holds & pending) != 0 && takes_long(earlier) == is_long) {
       const auto traffic =

@@ -22,6 +22,8 @@ class Waits {
   // By NVIDIA's names, such as long_scoreboard.
   [[nodiscard]] std::optional<double> share_of(
       std::initializer_list<std::string_view> reasons) const;
+  [[nodiscard]] std::optional<double> share_at(std::string_view reason,
+                                               const InstructionTest& is_chosen) const;
   // At the chosen instructions, or at the first use of their results.
   [[nodiscard]] std::optional<double> caused_by(const InstructionTest& is_chosen) const;
 
@@ -29,9 +31,13 @@ class Waits {
   [[nodiscard]] double part_awaiting(std::size_t use, bool is_long,
                                      const InstructionTest& is_chosen) const;
 
-  const Trace& trace_;
   const std::vector<format::InstructionRecord>& code_;
-  std::vector<const format::StallRecord*> stalls_;
+  struct Stall {
+    std::string_view reason;
+    double samples = 0;
+    std::optional<std::size_t> position;  // in code_
+  };
+  std::vector<Stall> stalls_;
   double samples_ = 0;
 };
 

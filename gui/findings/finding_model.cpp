@@ -8,15 +8,10 @@
 namespace gprof::gui {
 namespace {
 
-// The time at stake is what ranks the findings, so the kernel's share only stands in for it.
 std::string describe_stake(const analyzer::Finding& finding, bool has_range) {
-  if (finding.time_at_stake) {
-    return "up to " + analyzer::format_duration(*finding.time_at_stake) +
-           (has_range ? " in the whole run" : "");
-  }
-  if (!finding.kernel_share) return {};
-  return analyzer::format_share(*finding.kernel_share) +
-         (has_range ? " of the run's kernel time" : " of kernel time");
+  if (!finding.time_at_stake) return {};
+  return "up to " + analyzer::format_duration(*finding.time_at_stake) +
+         (has_range ? " in the whole run" : "");
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "analyzer/present/explain.h"
 #include "analyzer/queries/counter_plots.h"
+#include "analyzer/stats/stall_advice.h"
 #include "analyzer/text/units.h"
 #include "gui/widgets/plain_text.h"
 
@@ -79,9 +80,8 @@ ChartData stall_chart(const Document& document, const analyzer::ShapeStats& shap
     chart.bars.push_back(
         {row + 0.2, row + 0.8, share, theme.accent, shown(analyzer::format_share(share))});
   }
-  chart.tooltip = [&trace = document.trace, &stalls](std::size_t at) {
-    const std::string_view advice =
-        analyzer::explain_stall(trace.texts[stalls.reasons[at].reason]).advice;
+  chart.tooltip = [&trace = document.trace, &shape, &stalls](std::size_t at) {
+    const std::string advice = analyzer::advise_on_stall(trace, shape, stalls.reasons[at].reason);
     return literal_html(
         (shown(analyzer::describe_stall(trace, stalls, stalls.reasons[at])) + '\n' + shown(advice))
             .trimmed());

@@ -229,10 +229,14 @@ void SourcePane::show_finding(const analyzer::Finding& finding) {
   title_->setText(capitalised(finding.title));
   std::string evidence = name_shape(document_, finding.shape) + finding.message;
   for (const analyzer::Location& call : finding.inlined_at)
-    evidence += " Inlined at " + place_of(document_.trace, analyzer::Finding{.location = call}) + ".";
+    evidence +=
+        " Inlined at " + place_of(document_.trace, analyzer::Finding{.location = call}) + ".";
   if (finding.time_at_stake) {
     evidence += (selection_.range() ? " At stake in the whole run: up to " : " At stake: up to ") +
                 analyzer::format_duration(*finding.time_at_stake) + ".";
+    if (finding.likely_gain)
+      evidence +=
+          " A fix is likely to save " + analyzer::format_duration(*finding.likely_gain) + ".";
   }
   evidence_->setText(shown(evidence));
   set_or_hide(advice_, shown(finding.advice));

@@ -8,7 +8,8 @@ gprof_add_test(analyzer_test
   LIBRARIES gprof_generated_trace nlohmann_json::nlohmann_json
   NEEDS gprof-analyze)
 gprof_add_test(advice_test
-  SOURCES addresses_test.cpp framework_rules_test.cpp host_rules_test.cpp line_rules_test.cpp
+  SOURCES addresses_test.cpp framework_rules_test.cpp host_rules_test.cpp kernel_fixes_test.cpp
+    line_rules_test.cpp
     run_rules_test.cpp ranks_test.cpp stalls_test.cpp verdict_test.cpp
   LIBRARIES gprof_generated_trace nlohmann_json::nlohmann_json)
 if(GPROF_HAVE_CUDA)

@@ -8,6 +8,11 @@ from profiling import sums
 from replays import ADD_ONE_SECTORS, ratios, skipped
 
 
+def ratios_of_any_severity(report):
+    """The graph's kernels take about a microsecond on a GPU, too little for a warning."""
+    return [(each["rule"], each["ratio"]) for each in report["findings"] if each["scope"] == "line"]
+
+
 @quick
 def test_every_node_of_an_updated_graph_is_traced_and_measured(gprof):
     run = gprof.scenario("graph 3 2")
@@ -22,14 +27,14 @@ def test_every_node_of_an_updated_graph_is_traced_and_measured(gprof):
     assert run.report.totals("nvtx", "gpu_ops") == {"replays": 5 * 5}
     assert run.report.kernel("add_one")["timed_launches"] == 10
     assert run.report.kernel("add_one")["global_load_sectors"] == ADD_ONE_SECTORS
-    assert ratios(run.report) == [("uncoalesced-global", 8)]
+    assert ratios_of_any_severity(run.report) == [("uncoalesced-global", 8)]
     assert run.report["not_measured"] == []
 
 
 def test_a_graph_that_is_launched_once_after_its_update_is_measured(gprof):
     run = gprof.scenario("graph 0 1")
     assert run.stdout == sums(0, 2)
-    assert ratios(run.report) == [("uncoalesced-global", 8)]
+    assert ratios_of_any_severity(run.report) == [("uncoalesced-global", 8)]
 
 
 def test_an_update_that_changes_a_scalar_is_measured_anew(gprof):

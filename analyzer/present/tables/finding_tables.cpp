@@ -161,6 +161,8 @@ Columns<FindingRow> finding_columns() {
        GPROF_CELL(row.finding.gain_share)},
       {"time_at_stake_ns", Unit::kDuration, "at stake", "The most that a fix can save in all.",
        GPROF_CELL(row.finding.time_at_stake)},
+      {"likely_gain_ns", Unit::kDuration, "likely gain",
+       "The part of that which a fix is estimated to save.", GPROF_CELL(row.finding.likely_gain)},
       {"title", Unit::kText, "finding", "The evidence in brief.", GPROF_CELL(row.finding.title)},
       {"message", Unit::kText, "evidence", "The same in full.", GPROF_CELL(row.finding.message)},
       {"advice", Unit::kText, "advice", "What to try.",
