@@ -173,9 +173,9 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   // A file size limit should fail the write, as a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);
-  // Else each chunk's buffers are mapped anew, and their page faults take a fifth of the time.
-  mallopt(M_MMAP_THRESHOLD, 2 << 20);
-  mallopt(M_TRIM_THRESHOLD, 8 << 20);
+  // Else the memory for each chunk and rank is mapped anew, and page faults take much of the time.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   try {
     return run(argc, argv);
   } catch (const CLI::ParseError& error) {
