@@ -214,7 +214,7 @@ class KernelFindings {
 // Of the first finding. A fix for one of several lines with the same fault depends on the others,
 // one for a gather on the data, and a last wave runs faster than a full one by an unknown amount.
 void estimate_gain(const KernelStats& kernel, std::vector<Finding>& findings) {
-  // After a small change the next limit is rarely at its peak. This fits the gallery's fixes.
+  // After a small change the next limit is rarely at its peak. This fits measured fixes.
   constexpr double kPartOfASmallBound = 0.6;
   Finding& first = findings.front();
   const auto shape = std::ranges::find(kernel.shapes, first.shape, &ShapeStats::shape);
