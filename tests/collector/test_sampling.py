@@ -266,6 +266,20 @@ def test_only_the_recorded_stretch_has_samples(gprof):
     assert max(sample.end for sample in samples) < after.start + rounding
 
 
+HELD_UP = """import driver, os, time
+time.sleep(0.2)
+driver.cuda.cuProfilerStart(); time.sleep(0.03); driver.cuda.cuProfilerStop()
+os.system(f"kill -STOP {os.getpid()}; sleep 1.3; kill -CONT {os.getpid()}")
+"""
+
+
+def test_a_recorded_stretch_keeps_its_samples_if_the_program_is_then_held_up(gprof):
+    gprof.environment["PYTHONPATH"] = str(PROGRAMS.parent / "programs")
+    command = [sys.executable, "-B", "-c", HELD_UP, gprof.test_bin]
+    phases_of(gprof, command, "--profile-from-start", "off")
+    assert 3 in {sample.stack[0].line for sample in samples_in(gprof.trace) if sample.stack}
+
+
 def test_no_stacks_switches_sampling_off(gprof):
     assert len(phases_of(gprof, gprof.program("phases"), "--no-stacks")) == 4
     assert samples_in(gprof.trace) == []

@@ -12,6 +12,8 @@ namespace {
 
 // By then the collector has written whether it was recording.
 constexpr std::uint64_t kLagOfSwitches = 600'000'000;
+// A program that was held up writes it later, so what would be thrown away waits for longer.
+constexpr std::uint64_t kLongestLagOfSwitches = 30'000'000'000;
 // Finer times would mean nothing, and take a third of the space.
 constexpr std::uint64_t kSampleTimeStep = 1 << 15;
 
@@ -66,7 +68,8 @@ std::vector<format::SampleRecord> SamplePart::take_recorded(std::uint64_t until)
   if (switches.empty()) return std::exchange(waiting_, {});
   std::vector<format::SampleRecord> recorded;
   std::erase_if(waiting_, [&](const format::SampleRecord& sample) {
-    if (sample.end > until) return false;
+    const bool seems_off = !switches.back().on && sample.end > switches.back().time;
+    if (sample.end > (seems_off ? until - kLongestLagOfSwitches : until)) return false;
     auto turn = std::ranges::upper_bound(switches, sample.start, {}, &format::CaptureSwitch::time);
     if (turn != switches.begin()) --turn;
     for (; turn != switches.end() && turn->time <= sample.end; ++turn) {
