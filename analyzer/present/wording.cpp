@@ -246,9 +246,9 @@ std::string title_with_share(const Finding& finding) {
   if (finding.scope == Scope::kRun && finding.time_at_stake) {
     return fmt::format("{}; up to {}", finding.title, format_duration(*finding.time_at_stake));
   }
-  if (!finding.kernel_share) return finding.title;
+  if (!finding.stake_share) return finding.title;
   return fmt::format("{}; up to {} of kernel time", finding.title,
-                     format_share(*finding.kernel_share));
+                     format_share(*finding.stake_share));
 }
 
 std::string format_total(const Timing& timing) {

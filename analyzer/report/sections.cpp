@@ -168,8 +168,8 @@ void add_finding(Document& page, const Trace& trace, const Finding& finding, std
     std::string evidence = finding.message;
     if (finding.time_at_stake) {
       evidence += " At stake: up to " + format_duration(*finding.time_at_stake);
-      if (finding.kernel_share)
-        evidence += ", " + format_share(*finding.kernel_share) + " of kernel time";
+      if (finding.stake_share)
+        evidence += ", " + format_share(*finding.stake_share) + " of kernel time";
       if (finding.likely_gain)
         evidence += "; a fix is likely to save " + format_duration(*finding.likely_gain);
       evidence += ".";

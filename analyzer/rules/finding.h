@@ -39,29 +39,28 @@ struct Finding {
   bool gather = false;          // about only the loads whose index comes from data, as in x[col[j]]
   std::optional<double> ratio;  // actual over ideal
   double excess_share = 0;      // of the kernel's sectors, wavefronts, instructions or slots
-  std::optional<double> gain_share;         // the most of the launch's time that a fix can save
-  std::optional<double> likely_gain_share;  // an estimate, where the rule can make one
-  std::optional<std::uint32_t> pad_bytes;   // how much longer each row must be to end a conflict
-  std::string title;                        // the evidence in a few words
-  std::string message;                      // the evidence in full
+  std::optional<double> gain_share;        // the most of the launch's time that a fix can save
+  std::optional<std::uint32_t> pad_bytes;  // how much longer each row must be to end a conflict
+  std::string title;                       // the evidence in a few words
+  std::string message;                     // the evidence in full
   std::string advice;
 
   // What find_problems() adds; a rule about the run fills in those that it has.
   std::string_view rule;
   Scope scope = Scope::kLine;
   Index kernel = kNone;
-  Index shape = kNone;                 // the one that the evidence is from
-  Index sample = kNone;                // in Trace::source_samples
-  std::optional<Pattern> pattern;      // where its addresses were seen
-  std::vector<Location> inlined_at;    // the calls that its line came through, innermost first
-  OpPlace example;                     // for a finding about the run
-  std::optional<HostPlace> host;       // the user's own line behind it
-  std::vector<HostPlace> related;      // other lines with a part in it, the costliest first
-  std::string operation;               // the framework's operator that `host` calls; raw bytes
-  Index process = kNone;               // the one that it blames, if not all alike
-  std::optional<Time> time_at_stake;   // a bound on what a fix can save
-  std::optional<Time> likely_gain;     // the part of that which it is estimated to save
-  std::optional<double> kernel_share;  // the kernel's share of all kernel time
+  Index shape = kNone;                // the one that the evidence is from
+  Index sample = kNone;               // in Trace::source_samples
+  std::optional<Pattern> pattern;     // where its addresses were seen
+  std::vector<Location> inlined_at;   // the calls that its line came through, innermost first
+  OpPlace example;                    // for a finding about the run
+  std::optional<HostPlace> host;      // the user's own line behind it
+  std::vector<HostPlace> related;     // other lines with a part in it, the costliest first
+  std::string operation;              // the framework's operator that `host` calls; raw bytes
+  Index process = kNone;              // the one that it blames, if not all alike
+  std::optional<Time> time_at_stake;  // a bound on what a fix can save
+  std::optional<Time> likely_gain;    // the part of that which it is estimated to save
+  std::optional<double> stake_share;  // of all kernel time, for a finding about a kernel
   bool may_rise = false;  // a note only for its size, which beside a cheaper warning is one too
   bool is_fatal = false;  // the program died of it
 };

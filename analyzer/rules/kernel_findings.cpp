@@ -264,7 +264,7 @@ std::vector<Finding> findings_of(const Trace& trace, const KernelStats& kernel,
   const bool is_library = !findings.empty() && is_library_kernel(trace.kernels[kernel.kernel]);
   if (is_library) soften_for_library(findings, kernel_time);
   for (Finding& finding : findings) {
-    finding.kernel_share = share_of(finding.time_at_stake, kernel_time);
+    finding.stake_share = share_of(finding.time_at_stake, kernel_time);
     if (finding.scope == Scope::kLaunch) finding.location = first_line_of(trace, kernel);
     if (!is_library) advise_in_its_language(trace, finding);
     const double most = finding.scope == Scope::kKernel ? kernel.judged_share.value_or(1) : 1;
