@@ -161,7 +161,8 @@ std::string without_rows(const Pattern& pattern) {
            "use neighbouring elements.";
   }
   if (pattern.kind == PatternKind::kContiguous) {
-    return "Most lanes are side by side, and a few read elsewhere, as for a halo. No padding helps; "
+    return "Most lanes are side by side, and a few read elsewhere, as for a halo. No padding "
+           "helps; "
            "keep the halo in the same rows as the rest.";
   }
   if (pattern.varies) {
@@ -238,8 +239,8 @@ std::optional<double> advise_on_conflict(const MeasuredKernel& kernel, WastefulL
   if (array) layout.alignment = std::max(layout.alignment, array->element_bytes);
   const std::optional<Relayout> pad = best_padding(uses, layout);
   // wmma works out its own addresses.
-  std::optional<Relayout> swizzle = is_wmma ? std::nullopt : best_swizzle(uses, layout);
-  if (swizzle && !swizzle->ends_conflict()) swizzle.reset();
+  const std::optional<Relayout> best = is_wmma ? std::nullopt : best_swizzle(uses, layout);
+  const Relayout* swizzle = best && best->ends_conflict() ? &*best : nullptr;
   const std::string aligned =
       layout.alignment == kWidestSharedAccess ? " Rows must stay a multiple of 16 bytes." : "";
 

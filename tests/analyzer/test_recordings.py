@@ -79,7 +79,7 @@ def test_a_rank_that_sleeps_is_the_straggler(analyzer):
 
 def test_threads_that_feed_their_own_streams_have_no_steps_and_their_gap_has_its_cause(analyzer):
     """The main thread pins the memory, and then starts four threads."""
-    report = analyzer.report(recording("gallery/pipeline-overlapped"))
+    report = analyzer.report(recording("pipeline_with_stacks"))
     assert report["steps"] is None
     longest = report["idle_causes"][0]
     assert longest["cause"] == "allocation"

@@ -23,8 +23,8 @@ void align_clocks(std::vector<Clock>& clocks, const std::vector<ClockLink>& link
   const auto first = std::ranges::find_if(to_each, [](const auto& own) { return !own.empty(); });
   if (first == to_each.end()) return;
 
-  using Step = std::tuple<Time, Index, Time>;  // error, clock and offset
-  std::priority_queue<Step, std::vector<Step>, std::greater<>> steps;
+  using Reach = std::tuple<Time, Index, Time>;  // error, clock and offset
+  std::priority_queue<Reach, std::vector<Reach>, std::greater<>> steps;
   for (steps.emplace(0, first - to_each.begin(), 0); !steps.empty();) {
     const auto [error, position, offset] = steps.top();
     steps.pop();
