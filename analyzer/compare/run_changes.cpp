@@ -42,9 +42,14 @@ struct Part {
 
 class HostNoise {
  public:
-  HostNoise(std::optional<Time> call_before, std::optional<Time> call_after) {
-    if (call_before > 0 && call_after > 0) {
-      slowdown_ = static_cast<double>(*call_after) / static_cast<double>(*call_before);
+  HostNoise(const Snapshot& before, const Snapshot& after) {
+    if (before.launch_call > 0 && after.launch_call > 0) {
+      slowdown_ =
+          static_cast<double>(*after.launch_call) / static_cast<double>(*before.launch_call);
+    }
+    if (before.span && after.span) {
+      const double most = kHostNoise * std::min(before.span->idle(), after.span->idle());
+      held_up_ = std::clamp(after.launch_calls_excess - before.launch_calls_excess, -most, most);
     }
   }
 
@@ -53,11 +58,13 @@ class HostNoise {
     const Stretches& faster = grew ? before : after;
     const double seen = std::max(grew ? slowdown_ : 1 / slowdown_, 1.0) - 1;
     const double share = std::min(kHostNoise + kHostOverCalls * seen, kMostHostNoise);
-    return share * faster.total + kStretchNoise * std::sqrt(faster.squares) + kHostDelay;
+    const double held_up = std::max(grew ? held_up_ : -held_up_, 0.0);
+    return share * faster.total + held_up + kStretchNoise * std::sqrt(faster.squares) + kHostDelay;
   }
 
  private:
   double slowdown_ = 1;
+  double held_up_ = 0;  // a thread that often loses its core does so in some of its launch calls
 };
 
 double own_growth(double before, double after) {
@@ -94,10 +101,7 @@ void add_copy_parts(const CopyLoad& before, const CopyLoad& after, const HostNoi
 class TotalsJudge {
  public:
   TotalsJudge(const Snapshot& before, const Snapshot& after, Judge& judge)
-      : before_(before),
-        after_(after),
-        judge_(judge),
-        host_(before.launch_call, after.launch_call) {}
+      : before_(before), after_(after), judge_(judge), host_(before, after) {}
 
   std::vector<Change> compare(const TimeSums& all_kernels) {
     add(all_kernels.launches > 0

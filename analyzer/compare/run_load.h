@@ -59,6 +59,12 @@ class RunLoad {
 
   // The median time of a launch call, which tells how fast the host was.
   [[nodiscard]] std::optional<Time> typical_launch_call() const { return launch_calls_.median(); }
+  // What they all took beyond that.
+  [[nodiscard]] double launch_calls_excess() const {
+    return static_cast<double>(launch_calls_.total()) -
+           static_cast<double>(launch_calls_.count()) *
+               static_cast<double>(launch_calls_.median().value_or(0));
+  }
   [[nodiscard]] const std::map<CopyClass, CopyLoad>& copies() const { return copies_; }
   // Nothing if the trace does not tell when its work ran.
   [[nodiscard]] std::optional<WorkSpan> work_span() const;

@@ -320,6 +320,7 @@ Snapshot snapshot_of(std::string path, const Trace& trace, const Analysis& analy
     run.steady = {steady_load.copies(), *span};
   run.copy_loads = load.copies();
   run.launch_call = load.typical_launch_call();
+  run.launch_calls_excess = load.launch_calls_excess();
   run.span = load.work_span();
 
   std::vector<Index> kernel_positions(trace.kernels.size(), kNone);

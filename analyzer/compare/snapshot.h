@@ -118,6 +118,7 @@ struct Snapshot {
   std::optional<SteadyLoad> steady;  // only if, besides, all that came before them is set apart
   bool sets_launches_apart = false;
   std::optional<Time> launch_call;
+  double launch_calls_excess = 0;
   std::optional<std::uint64_t> peak_memory_bytes;
 
   std::vector<KernelSnapshot> kernels;    // as in Analysis::kernels

@@ -284,6 +284,21 @@ TEST_F(Gate, LongerWaitsAreNoiseOnlyOnAHostThatWasSlower) {
   EXPECT_THAT(with_calls_of(6500), IsEmpty());
 }
 
+TEST_F(Gate, AThreadThatOftenLosesItsCoreIsNoGrowth) {
+  // One step in twenty takes 1 ms longer, in the launch call or outside it.
+  const auto held_up_in_calls = [&](bool in_calls) {
+    return check([&](Schedule& run, bool later) {
+      for (int step = 0; step < 1000; ++step) {
+        const std::uint64_t delay = later && step % 20 == 0 ? 1000 : 0;
+        run.app.call("cuLaunchKernel", run.now, run.now + 5000 + (in_calls ? delay * 1000 : 0));
+        run.idle(100 + delay).launch(10);
+      }
+    });
+  };
+  EXPECT_THAT(held_up_in_calls(true), IsEmpty());
+  EXPECT_THAT(held_up_in_calls(false), ElementsAre("span"));
+}
+
 TEST_F(Gate, OurPausesAndAColdCacheAreNoGrowth) {
   using enum format::OverheadKind;
   for (const auto kind : {kMeasuring, kTracing, kJitCompile, kFunctionLoad}) {
