@@ -247,6 +247,7 @@ std::string title_with_share(const Finding& finding) {
     return fmt::format("{}; up to {}", finding.title, format_duration(*finding.time_at_stake));
   }
   if (!finding.stake_share) return finding.title;
+  if (*finding.stake_share == 0) return finding.title + "; it costs no time here";
   return fmt::format("{}; up to {} of kernel time", finding.title,
                      format_share(*finding.stake_share));
 }

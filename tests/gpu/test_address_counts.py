@@ -21,6 +21,13 @@ def counts(report):
     }
 
 
+def faulty_lines(report):
+    """Whatever their severity, which stalls decide where there are counters."""
+    rules = ("uncoalesced-global", "divergent-branch", "uneven-lanes")
+    found = [(each["rule"], each["line"]) for each in report["findings"]]
+    return sorted(each for each in found if each[0] in rules)
+
+
 def warned_lines(report):
     return sorted((each["rule"], each["line"]) for each in report.line_warnings())
 
@@ -76,7 +83,7 @@ def test_uneven_lanes_count_the_same_in_both_modes(gprof, lanes):
     run = kinds.profile(gprof, LANES, *ADDRESSES)
     assert (run.status, run.report["time"]["source_share"]) == (0, 1)
     assert counts(run.report) == counts(lanes.report)
-    assert warned_lines(run.report) == warned_lines(lanes.report)
+    assert faulty_lines(run.report) == faulty_lines(lanes.report) != []
 
 
 def costs_by_instruction(gprof, *options):
