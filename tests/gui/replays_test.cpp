@@ -4,6 +4,7 @@
 #include "gui/source/access_diagram.h"
 #include "tests/analyzer/replayed_run.h"
 #include "tests/gui/app_driver.h"
+#include "tests/gui/sample_traces.h"
 
 namespace gprof::testing {
 namespace {
