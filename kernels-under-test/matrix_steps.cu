@@ -53,11 +53,11 @@ __device__ unsigned own(unsigned thread, int i) {
   return InTwoRuns ? i / 4 * (kTile / 2) + thread * 4 + i % 4 : thread * kPatch + i;
 }
 
-// Step 4: a thread makes 8 by 8 results, so each value in a register serves eight of them.
-// Step 5: neighbouring threads read neighbouring 16 bytes of the tile.
-// Step 6: the next tile is on its way from global memory while this one is multiplied.
+// Step 4: a thread makes 8 by 8 results, so each value in a register serves eight. Step 5:
+// neighbours read neighbouring 16 bytes. Step 6: the next tile loads while this one is multiplied.
 template <bool InTwoRuns, bool LoadsAhead>
-__global__ void __launch_bounds__(256, 2) multiply_patches(const float* a, const float* b, float* c) {
+__global__ void __launch_bounds__(256, 2)
+    multiply_patches(const float* a, const float* b, float* c) {
   __shared__ __align__(16) float a_tile[kDepth][kTile + 4];  // turned, and padded for that
   __shared__ __align__(16) float b_tile[kDepth][kTile];
   const unsigned x = threadIdx.x % 16, y = threadIdx.x / 16;

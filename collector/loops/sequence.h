@@ -15,6 +15,7 @@ struct Form {
   std::uint32_t name = 0;   // a small number, which all forms of a kernel share
   std::uint64_t build = 0;  // differs with the code or the block, but not with the grid
   Role role = Role::kKernel;
+  std::uint32_t stream = 0;  // of its first launch
 
   [[nodiscard]] bool is_kernel() const { return role <= Role::kOptimizer; }
 };

@@ -80,6 +80,11 @@ class TrialFinder {
     constexpr std::size_t kMostBuilds = 1024;
     const Stint stint = std::exchange(kernel.current, {});
     std::vector<Stint>& round = kernel.round;
+    // An autotuner keeps to one stream. Work on several may take turns in the same way by chance.
+    if (!round.empty() &&
+        sequence_.forms[round.front().form].stream != sequence_.forms[stint.form].stream) {
+      for (const Stint& other : std::exchange(round, {})) is_used_[other.form] = true;
+    }
     const auto same =
         std::ranges::find(round, sequence_.forms[stint.form].build,
                           [&](const Stint& tried) { return sequence_.forms[tried.form].build; });

@@ -363,6 +363,22 @@ TEST(SetApart, ARejectedConfigurationHasNoVerdictOrFindingButKeepsItsTime) {
   EXPECT_EQ(analysis.steps.count, 20);
 }
 
+TEST(SetApart, StreamsThatTakeTurnsWithTheirOwnBlocksAreNoAutotuner) {
+  const auto time_of_trials = [](bool on_own_streams) {
+    return analysis_of([&](Program& run) {
+             for (const std::uint32_t block : {32, 64, 128, 32}) {
+               for (int launch = 0; launch < 50; ++launch, run.idle(10)) {
+                 run.app.launch(run.shape("add", 1024, block), run.now, run.now + 10'000,
+                                {.stream = on_own_streams ? block : 7});
+               }
+             }
+           })
+        .steps.autotuning;
+  };
+  EXPECT_EQ(time_of_trials(false), 150 * 10'000);
+  EXPECT_EQ(time_of_trials(true), 0);
+}
+
 TEST(SetApart, TheLastConfigurationTriedMayWin) {
   const analyzer::Analysis analysis = analysis_of([](Program& run) {
     for (const std::uint32_t code : {1, 2, 3}) {

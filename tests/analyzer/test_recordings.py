@@ -83,7 +83,8 @@ def test_threads_that_feed_their_own_streams_have_no_steps_and_their_gap_has_its
     assert report["steps"] is None
     longest = report["idle_causes"][0]
     assert longest["cause"] == "allocation"
-    assert longest["total_ns"] >= report.totals("api_calls", "total_ns")["cuMemHostRegister"]
+    pinning = report.totals("api_calls", "total_ns")["cuMemHostRegister"]
+    assert longest["total_ns"] == pytest.approx(pinning, rel=0.02)
 
 
 def test_the_tours_gaps_and_findings_have_lines_of_the_host(analyzer):

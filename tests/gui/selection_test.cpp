@@ -4,6 +4,7 @@
 
 #include "analyzer/queries/range_wording.h"
 #include "gui/findings/finding_model.h"
+#include "tests/analyzer/compared_runs.h"
 #include "tests/gui/app_driver.h"
 #include "tests/gui/sample_traces.h"
 
@@ -32,10 +33,20 @@ class Selecting : public AppDriver {
 };
 
 TEST_F(Selecting, AFindingsShapeComesFirstInEveryView) {
-  open(recording("pytorch.gprof"), gui::View::kOverview);
-  click_finding(1);
+  MadeRun run{{loading(4), loading(32)}};
+  run.kernels[0].shape = {.grid = {1, 2, 8}, .block = {64, 1, 1}};
+  run.kernels[0].durations = {150'000};
+  run.kernels[1].shape = {.grid = {8, 2, 1}, .block = {64, 1, 1}};
+  GeneratedTrace made;
+  open(write_run(made, run), gui::View::kOverview);
+  const auto& findings = document().analysis.findings;
+  const auto row =
+      static_cast<int>(std::ranges::find(findings, std::string_view("uncoalesced-global"),
+                                         &analyzer::Finding::rule) -
+                       findings.begin());
+  click_finding(row);
   EXPECT_THAT(visible_text(),
-              HasSubstr("about grid 8x2, block 64, one of the kernel's 4 shapes. "));
+              HasSubstr("about grid 8x2, block 64, one of the kernel's 2 shapes. "));
   show(gui::View::kKernels);
   EXPECT_THAT(find<QComboBox>("Shape").currentText().toStdString(), StartsWith("grid 8x2, "));
   EXPECT_EQ(first_shape(), "One launch of grid 8x2, block 64");
@@ -53,7 +64,7 @@ TEST_F(Selecting, AFindingsShapeComesFirstInEveryView) {
   EXPECT_EQ(first_shape(), "One launch of grid 1x2x8, block 64");
   EXPECT_EQ(document().trace.shape_of(document().trace.ops[selection().event_ref()->row]),
             selection().shape()->shape);
-  EXPECT_EQ(selection().finding(), 1U);
+  EXPECT_EQ(selection().finding(), static_cast<analyzer::Index>(row));
 }
 
 TEST_F(Selecting, SwitchingViewsLeavesAFindingAboutTheRunSelected) {

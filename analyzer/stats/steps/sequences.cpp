@@ -26,7 +26,7 @@ class FormNumbers {
   std::uint32_t of(const GpuOp& op) {
     if (op.kind == OpKind::kKernel) {
       Index& form = of_config_[op.detail];
-      return form != kNone ? form : form = of_config(trace_.configs[op.detail]);
+      return form != kNone ? form : form = of_config(trace_.configs[op.detail], op.stream);
     }
     using format::CopyKind;
     using loops::Role;
@@ -45,7 +45,7 @@ class FormNumbers {
     return static_cast<Index>(sequence_.forms.size() - 1);
   }
 
-  Index of_config(const LaunchConfig& config) {
+  Index of_config(const LaunchConfig& config, Index stream) {
     const std::uint64_t code =
         config.launch.code != 0 ? config.launch.code : config.launch.registers_per_thread;
     Index& form = of_shape_.try_emplace({config.shape, code}, kNone).first->second;
@@ -58,6 +58,7 @@ class FormNumbers {
     }
     loops::Form added = kernel->second;
     added.build = loops::build_of(code, shape.block);
+    added.stream = stream;
     return form = add(added);
   }
 

@@ -32,7 +32,8 @@ loops::Sequence sequence_of(const std::vector<TracedLaunch>& launches,
                               forms.size())
                  .first->second;
       if (form == sequence.forms.size())
-        sequence.forms.push_back({name, build, loops::role_of_kernel(traced.kernel)});
+        sequence.forms.push_back(
+            {name, build, loops::role_of_kernel(traced.kernel), launch.stream});
     }
     sequence.launches.push_back(
         loops::Launch{static_cast<std::int64_t>(launch.start), static_cast<float>(launch.work_ns),

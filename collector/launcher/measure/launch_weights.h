@@ -13,6 +13,7 @@ struct TracedLaunch {
   std::uint64_t work_ns = 0;
   std::uint32_t correlation = 0;
   std::uint32_t traced = 0;  // its class's position
+  std::uint32_t stream = 0;
 };
 
 // Adds the launches of one process on one GPU to their classes. O(n log n).

@@ -94,8 +94,9 @@ class ClassReader {
       if (++launches_ > kMostLaunchesWeighed) {
         traced.add(work);
       } else {
-        part.launches[traced.devices[id]].push_back(
-            {launch.start, work, launch.correlation, static_cast<std::uint32_t>(position->second)});
+        part.launches[traced.devices[id]].push_back({launch.start, work, launch.correlation,
+                                                     static_cast<std::uint32_t>(position->second),
+                                                     launch.stream});
       }
       const bool is_first_in_a_body =
           launch.correlation == 0 && !traced.captured_ns.contains({id, 0});
