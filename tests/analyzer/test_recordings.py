@@ -1,5 +1,7 @@
 """What the reports and exports say of the recordings that have something awkward in them."""
 
+import pytest
+
 from analyzing import csv_rows, log_rows
 from profiling import RECORDINGS
 
