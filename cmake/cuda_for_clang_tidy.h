@@ -26,7 +26,15 @@ __device__ void* malloc(size_t bytes);
 __device__ float fmaxf(float a, float b);
 __device__ float fminf(float a, float b);
 __device__ float sqrtf(float value);
+__device__ double fma(double a, double b, double c);
 }
+__device__ float __fadd_rn(float a, float b);
+__device__ float __fmul_rn(float a, float b);
+__device__ float __fmaf_rn(float a, float b, float c);
+__device__ double __fma_rn(double a, double b, double c);
+__device__ double __dadd_rn(double a, double b);
+__device__ double __dmul_rn(double a, double b);
+__device__ unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift);
 __host__ __device__ float rsqrtf(float value);
 __host__ __device__ size_t __cvta_generic_to_global(const void* address);
 __host__ __device__ size_t __cvta_generic_to_shared(const void* address);

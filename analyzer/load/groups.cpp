@@ -8,7 +8,7 @@ namespace gprof::analyzer {
 namespace {
 
 template <class... Kinds>
-bool is_one_of(std::size_t kind) {
+bool is_kind_among(std::size_t kind) {
   return ((kind == format::Payload(Kinds{}).index()) || ...);
 }
 
@@ -36,8 +36,9 @@ class DisjointSets {
 }  // namespace
 
 bool GroupPlanner::wants(std::size_t kind) {
-  return is_one_of<format::RunInfo, format::ProcessInfo, format::ReplayInfo, format::HostInfo,
-                   format::DeviceInfo, format::ContextInfo, std::vector<format::LaunchShape>>(kind);
+  return is_kind_among<format::RunInfo, format::ProcessInfo, format::ReplayInfo, format::HostInfo,
+                       format::DeviceInfo, format::ContextInfo, std::vector<format::LaunchShape>>(
+      kind);
 }
 
 void GroupPlanner::add(format::PartId id, const format::Payload& payload) {

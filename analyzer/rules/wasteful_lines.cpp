@@ -36,8 +36,8 @@ struct Sum {
   }
 };
 
-enum class Part : std::uint8_t { kRest, kBad, kGathers };
-using Sums = std::map<std::pair<LineKey, Part>, Sum>;
+enum class LinePart : std::uint8_t { kRest, kBad, kGathers };
+using Sums = std::map<std::pair<LineKey, LinePart>, Sum>;
 
 // The calls of one inlined line that are each bad, and too small for a warning, are one fault.
 void pool_lesser_calls(Sums& sums, Access access, std::uint64_t total) {
@@ -101,7 +101,9 @@ std::vector<WastefulLine> wasteful_lines(const MeasuredKernel& kernel, Access ac
     if (is_bad) std::get<2>(key) = call_of(kernel.trace, kernel.sample, instruction);
     // Without a line, or a call that is certain, keep milder accesses from diluting the bad ones.
     const bool is_sure = has_line && instruction.inlined_at == 0;
-    Sum& sum = sums[{key, gather ? Part::kGathers : is_bad && !is_sure ? Part::kBad : Part::kRest}];
+    Sum& sum = sums[{key, gather               ? LinePart::kGathers
+                          : is_bad && !is_sure ? LinePart::kBad
+                                               : LinePart::kRest}];
     sum.gather = gather;
     sum.add(instruction, access);
   }

@@ -44,8 +44,12 @@ __global__ void busy_fp32(float* data, float b) {
 __global__ void busy_fp64(double* data, double b) {
   multiply_add(data, b);
 }
+// clang-tidy reads only the host's side, where halves have no arithmetic and there is no wmma.
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel takes its arguments by value
 __global__ void busy_fp16(__half2* data, __half2 b) {
+#ifdef __CUDA_ARCH__
   multiply_add(data, b);
+#endif
 }
 
 // One product a step, in one lane of four. The others have it predicated off.
@@ -77,6 +81,7 @@ __global__ void busy_sfu(float* data) {
 // One 16 x 16 x 16 product a warp and step, into each of four sums.
 template <class Input>
 __device__ void multiply_tiles(float* data) {
+#ifdef __CUDA_ARCH__
   using namespace nvcuda::wmma;
   fragment<matrix_a, 16, 16, 16, Input, row_major> a;
   fragment<matrix_b, 16, 16, 16, Input, col_major> b;
@@ -89,6 +94,7 @@ __device__ void multiply_tiles(float* data) {
     for (auto& sum : sums) mma_sync(sum, a, b, sum);
   }
   for (int i = 0; i < 4; ++i) store_matrix_sync(own + i * 256, sums[i], 16, mem_row_major);
+#endif
 }
 
 __global__ void busy_tensor_fp16(float* data) {
