@@ -22,5 +22,6 @@ gprof_sources(sources queries)
 add_library(gprof_queries STATIC ${sources})
 target_link_libraries(gprof_queries PUBLIC gprof_analyzer PRIVATE ${GPROF_FMT})
 
+add_subdirectory(html)
 add_subdirectory(library)
 add_subdirectory(cli)

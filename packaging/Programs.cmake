@@ -78,6 +78,15 @@ if(TARGET gprof-inject)
   endif()
 endif()
 
+foreach(output report summary diff)
+  set(schema ${CMAKE_CURRENT_BINARY_DIR}/${output}.schema.json)
+  add_custom_command(OUTPUT ${schema} COMMAND gprof-analyze schema ${output} > ${schema}
+    DEPENDS gprof-analyze)
+  add_custom_target(${output}-schema DEPENDS ${schema})
+  add_dependencies(installable ${output}-schema)
+  install(FILES ${schema} DESTINATION ${CMAKE_INSTALL_DATADIR}/gprof-cuda/schemas COMPONENT tools)
+endforeach()
+
 install(FILES ../tests/recordings/tour.gprof ../kernels-under-test/tour.cu
               ../kernels-under-test/example.cuh
         DESTINATION ${CMAKE_INSTALL_DATADIR}/gprof-cuda/examples COMPONENT tools)

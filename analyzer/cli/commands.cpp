@@ -14,7 +14,10 @@
 
 #include "analyzer/compare/compare.h"
 #include "analyzer/compare/write_comparison.h"
+#include "analyzer/html/html.h"
 #include "analyzer/job/job.h"
+#include "analyzer/present/tables/tables.h"
+#include "analyzer/report/json_summary.h"
 #include "analyzer/report/layout.h"
 #include "analyzer/report/report.h"
 #include "analyzer/text/safe_text.h"
@@ -83,10 +86,6 @@ compare::Limits limits_of(const CompareArguments& arguments) {
   return limits;
 }
 
-compare::Snapshot load_snapshot(const std::string& path, const StretchArguments& stretch) {
-  return compare::take_snapshot(path, open_job(path, stretch));
-}
-
 compare::Renames renames_of(const CompareArguments& arguments, bool finds_obvious) {
   if (!arguments.after && arguments.pairs.empty())
     throw compare::CompareError("AFTER is required, unless --pair names two kernels of one trace");
@@ -109,10 +108,22 @@ struct ComparedRuns {
         accepted(arguments.accept ? compare::read_accepted(*arguments.accept)
                                   : std::vector<compare::AcceptedEntry>()),
         renames(renames_of(arguments, finds_renames)),
-        before(load_snapshot(arguments.before, arguments.stretch)),
-        after(arguments.after ? load_snapshot(*arguments.after, arguments.stretch) : before),
+        before(load(arguments.before, arguments)),
+        after(arguments.after ? load(*arguments.after, arguments) : before),
         comparison(compare::compare_runs(before, after, limits, accepted, renames)) {}
 
+  compare::Snapshot load(const std::string& path, const CompareArguments& arguments) {
+    Job job = open_job(path, arguments.stretch);
+    compare::Snapshot snapshot = compare::take_snapshot(path, job);
+    if (arguments.html) jobs.push_back(std::move(job));
+    return snapshot;
+  }
+
+  void write_page(const Document& words) const {
+    html::write_comparison(comparison, words, jobs.front(), jobs.back(), std::cout);
+  }
+
+  std::vector<Job> jobs;  // kept only for a page, which shows their stacks
   compare::Form form;
   compare::Limits limits;
   std::vector<compare::AcceptedEntry> accepted;
@@ -128,6 +139,9 @@ void run_report(const ReportArguments& arguments) {
   std::optional<KernelPattern> pattern;
   if (const auto& given = arguments.instructions ? arguments.instructions : arguments.kernel)
     pattern.emplace(*given);
+  SummaryFocus focus{.has_chosen_kernels = pattern.has_value()};
+  if (arguments.top) focus.most = *arguments.top;
+  if (arguments.line) focus.line = ChosenLine::parse(*arguments.line);
   Job job = open_job(arguments.trace, arguments.stretch);
   if (pattern) pattern->keep_matching(job.trace, job.analysis);
   const Trace& trace = job.trace;
@@ -137,6 +151,11 @@ void run_report(const ReportArguments& arguments) {
       if (&kernel != analysis.kernels.data()) std::cout << '\n';
       write_instructions(trace, analysis, kernel, std::cout);
     }
+  } else if (arguments.html) {
+    (arguments.kernel ? html::write_kernel_report : html::write_report)(job, arguments.trace,
+                                                                        std::cout);
+  } else if (arguments.json && (arguments.summary || arguments.top || arguments.line)) {
+    write_json_summary(trace, std::move(job.analysis), focus, std::cout);
   } else if (arguments.json) {
     write_json_report(trace, analysis, std::cout);
   } else if (arguments.summary) {
@@ -162,7 +181,24 @@ void run_export(const ExportArguments& arguments) {
 
 void run_diff(const CompareArguments& arguments) {
   const ComparedRuns runs(arguments, /*finds_renames=*/true);
-  compare::write_diff(runs.comparison, runs.form, std::cout);
+  if (arguments.html) {
+    runs.write_page(compare::diff_document(runs.comparison));
+  } else {
+    compare::write_diff(runs.comparison, runs.form, std::cout);
+  }
+  finish_stdout();
+}
+
+void run_schema(std::string_view output) {
+  if (output == "diff") {
+    write_json_schema("gprof-analyze diff --json, and check --json",
+                      compare::comparison_record({}).columns(), std::cout);
+  } else if (output == "summary") {
+    write_json_schema("gprof-analyze report --json, with --summary, --top or --line",
+                      json_summary_columns(), std::cout);
+  } else {
+    write_json_schema("gprof-analyze report --json", report_record({}, {}).columns(), std::cout);
+  }
   finish_stdout();
 }
 
@@ -170,7 +206,11 @@ bool passes_check(const CompareArguments& arguments) {
   // A guess would hold a new kernel to the limits of one that it may have nothing to do with.
   const ComparedRuns runs(arguments, /*finds_renames=*/false);
   compare::require_whole_runs(runs.before, runs.after);
-  compare::write_check(runs.comparison, runs.form, std::cout);
+  if (arguments.html) {
+    runs.write_page(compare::check_document(runs.comparison));
+  } else {
+    compare::write_check(runs.comparison, runs.form, std::cout);
+  }
   finish_stdout();
   if (!compare::passes(runs.comparison)) return false;
   if (arguments.strict && !runs.comparison.gaps.empty()) {

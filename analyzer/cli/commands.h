@@ -20,10 +20,13 @@ struct ReportArguments {
   std::string trace;
   StretchArguments stretch;
   bool json = false;
+  bool html = false;
   bool summary = false;
   bool markdown = false;
   std::optional<std::string> instructions;  // these two are regular expressions for kernels
   std::optional<std::string> kernel;
+  std::optional<std::size_t> top;  // these two cut the JSON down, as `summary` does
+  std::optional<std::string> line;
 };
 
 struct ExportArguments {
@@ -41,6 +44,7 @@ struct CompareArguments {
   StretchArguments stretch;
   bool json = false;
   bool markdown = false;
+  bool html = false;
   std::map<std::string_view, std::string> limits;  // by the figure's id
   std::string findings = "kernels";
   std::optional<std::string> accept;
@@ -50,6 +54,8 @@ struct CompareArguments {
 void run_report(const ReportArguments& arguments);
 void run_export(const ExportArguments& arguments);
 void run_diff(const CompareArguments& arguments);
+// `output` is report, summary or diff.
+void run_schema(std::string_view output);
 [[nodiscard]] bool passes_check(const CompareArguments& arguments);
 
 // One line on stderr, as safe text.

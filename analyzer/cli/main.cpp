@@ -35,6 +35,8 @@ CLI::App* add_comparing_command(CLI::App& app, const char* name, const char* des
       ->allow_extra_args(false);
   CLI::Option* json = command->add_flag("--json", arguments.json, "Write JSON");
   command->add_flag("--markdown", arguments.markdown, "Write Markdown")->excludes(json);
+  command->add_flag("--html", arguments.html, "Write one HTML file, with pictures")
+      ->excludes("--json", "--markdown");
   add_stretch_options(*command, arguments.stretch);
   command->add_option("--accept", arguments.accept, "A list of accepted findings and changes")
       ->type_name("FILE");
@@ -119,8 +121,8 @@ int run(int argc, char** argv) {
       app.add_subcommand("report", "Show where the time went, each kernel, and the findings");
   report_command->add_option("TRACE", report.trace, "The trace to read")->required();
   CLI::Option* json = report_command->add_flag("--json", report.json, "Write JSON");
-  CLI::Option* summary =
-      report_command->add_flag("--summary", report.summary, "Show only one screen")->excludes(json);
+  CLI::Option* summary = report_command->add_flag("--summary", report.summary,
+                                                  "Show only one screen; with --json, a few KB");
   report_command
       ->add_option("--instructions", report.instructions,
                    "List the kernels whose name matches, instruction by instruction")
@@ -134,6 +136,19 @@ int run(int argc, char** argv) {
   report_command->add_flag("--markdown", report.markdown, "With --kernel, write Markdown")
       ->needs("--kernel")
       ->excludes(json, summary);
+  report_command
+      ->add_flag("--html", report.html, "Write one HTML file, with pictures and a timeline")
+      ->excludes("--json", "--summary", "--instructions", "--markdown");
+  report_command
+      ->add_option("--top", report.top, "With --json, a summary with so many rows in each list")
+      ->type_name("N")
+      ->check(CLI::Range(1, INT_MAX).description(""))
+      ->needs(json);
+  report_command
+      ->add_option("--line", report.line,
+                   "With --json, a summary of one line of a kernel or the host")
+      ->type_name("FILE:LINE")
+      ->needs(json);
   add_stretch_options(*report_command, report.stretch);
 
   cli::ExportArguments exporting;
@@ -146,6 +161,11 @@ int run(int argc, char** argv) {
       add_comparing_command(app, "check", "Exit with 1 if the later run regressed", comparing);
   check_command->add_flag("--strict", comparing.strict,
                           "Exit with 2 if something could not be compared");
+
+  std::string output = "report";
+  CLI::App* schema_command = app.add_subcommand("schema", "Write the JSON Schema of an output");
+  schema_command->add_option("OUTPUT", output, "report, which is the default, summary or diff")
+      ->check(CLI::IsMember({"report", "summary", "diff"}).description(""));
 
   try {
     app.parse(argc, argv);
@@ -162,8 +182,10 @@ int run(int argc, char** argv) {
     cli::run_diff(comparing);
   } else if (check_command->parsed()) {
     if (!cli::passes_check(comparing)) return kRegression;
+  } else if (schema_command->parsed()) {
+    cli::run_schema(output);
   } else {
-    throw CLI::RequiredError("A command (report, export, diff or check)");
+    throw CLI::RequiredError("A command (report, export, diff, check or schema)");
   }
   return 0;
 }

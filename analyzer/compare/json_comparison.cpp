@@ -108,7 +108,7 @@ Columns<About<FindingChange>> finding_change_columns() {
 
 }  // namespace
 
-void write_json_comparison(const Comparison& comparison, std::ostream& out) {
+Table comparison_record(const Comparison& comparison) {
   static const Columns<Snapshot> run = {
       {"path", Unit::kText, "", "As it was given.", GPROF_CELL(row.path)},
       {"complete", Unit::kFlag, "", "False if it lost records.", GPROF_CELL(row.losses.empty())},
@@ -143,7 +143,11 @@ void write_json_comparison(const Comparison& comparison, std::ostream& out) {
        GPROF_CELL(
            std::vector<Value>(row.unused_accepted_lines.begin(), row.unused_accepted_lines.end()))},
   };
-  write_json(side_of(columns, &comparison), out);
+  return side_of(columns, &comparison);
+}
+
+void write_json_comparison(const Comparison& comparison, std::ostream& out) {
+  write_json(comparison_record(comparison), out);
 }
 
 }  // namespace gprof::analyzer::compare

@@ -18,7 +18,7 @@ constexpr std::size_t kMostQuietRows = 25;
 
 class ComparisonWriter {
  public:
-  ComparisonWriter(const Comparison& comparison, Form form) : comparison_(comparison), form_(form) {
+  explicit ComparisonWriter(const Comparison& comparison) : comparison_(comparison) {
     document_.paragraph("", verdict_line(comparison));
     document_.item(safe_text(comparison.runs.before->path), "before");
     document_.item(safe_text(comparison.runs.after->path), "after");
@@ -154,9 +154,7 @@ class ComparisonWriter {
     for (std::string& line : lines) document_.command("    ", std::move(line));
   }
 
-  void write(std::ostream& out) const {
-    (form_ == Form::kMarkdown ? write_markdown : write_text)(document_, out);
-  }
+  Document take() { return std::move(document_); }
 
  private:
   template <class Visit>
@@ -174,7 +172,6 @@ class ComparisonWriter {
   }
 
   const Comparison& comparison_;
-  Form form_;
   Document document_;
 };
 
@@ -193,26 +190,34 @@ std::string verdict_line(const Comparison& comparison) {
   return line;
 }
 
-void write_diff(const Comparison& comparison, Form form, std::ostream& out) {
-  if (form == Form::kJson) return write_json_comparison(comparison, out);
-  ComparisonWriter writer(comparison, form);
+Document diff_document(const Comparison& comparison) {
+  ComparisonWriter writer(comparison);
   writer.add_totals();
   writer.add_kernels();
   writer.add_counts();
   writer.add_findings();
   writer.add_gaps();
-  writer.write(out);
+  return writer.take();
 }
 
-void write_check(const Comparison& comparison, Form form, std::ostream& out) {
-  if (form == Form::kJson) return write_json_comparison(comparison, out);
-  ComparisonWriter writer(comparison, form);
+Document check_document(const Comparison& comparison) {
+  ComparisonWriter writer(comparison);
   writer.add_outcomes(Outcome::kRegression, "Regressions");
   writer.add_outcomes(Outcome::kAccepted, "Accepted");
   writer.add_unjudged();
   writer.add_gaps();
   writer.add_lines_to_accept();
-  writer.write(out);
+  return writer.take();
+}
+
+void write_diff(const Comparison& comparison, Form form, std::ostream& out) {
+  if (form == Form::kJson) return write_json_comparison(comparison, out);
+  (form == Form::kMarkdown ? write_markdown : write_text)(diff_document(comparison), out);
+}
+
+void write_check(const Comparison& comparison, Form form, std::ostream& out) {
+  if (form == Form::kJson) return write_json_comparison(comparison, out);
+  (form == Form::kMarkdown ? write_markdown : write_text)(check_document(comparison), out);
 }
 
 }  // namespace gprof::analyzer::compare

@@ -19,5 +19,7 @@ void write_markdown(const Document& document, std::ostream& out);
 
 // An object, from a table of one row. It is ASCII; bytes that are not UTF-8 become U+FFFD.
 void write_json(const Table& record, std::ostream& out);
+// The JSON Schema of what that writes for a table with these columns.
+void write_json_schema(std::string_view title, const ColumnList& columns, std::ostream& out);
 
 }  // namespace gprof::analyzer

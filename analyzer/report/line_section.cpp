@@ -8,14 +8,13 @@
 #include <numeric>
 
 #include "analyzer/present/tables/host_tables.h"
-#include "analyzer/report/layout.h"
 #include "analyzer/stats/host/place_wording.h"
 #include "analyzer/text/safe_text.h"
 
 namespace gprof::analyzer {
 
-void add_host_lines(Document& page, const Trace& trace, const Analysis& analysis,
-                    std::size_t most) {
+void add_host_lines(Document& page, const Trace& trace, const Analysis& analysis, std::size_t most,
+                    std::size_t page_width) {
   constexpr std::size_t kFiguresWidth = 43;
   constexpr std::size_t kPlaceWidth = 28;
   const std::vector<HostLine>& lines = analysis.host.lines;
@@ -54,7 +53,7 @@ void add_host_lines(Document& page, const Trace& trace, const Analysis& analysis
               (is_repeated ? "(in " + safe_text(function) + ") " : "") + *quote;
     }
     std::vector<Cell>& cells = grid.rows.emplace_back();
-    cells.emplace_back(elide_end(name, kTerminalWidth - kFiguresWidth));
+    cells.emplace_back(elide_end(name, page_width - kFiguresWidth));
     for (const Column* column : table.columns()) {
       const Value value = table.cell(shown[row], *column);
       cells.push_back(value.number() == 0.0 ? Cell("-") : Cell(value, column->unit));

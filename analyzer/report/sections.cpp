@@ -128,16 +128,39 @@ void add_kernel_table(Document& page, const Trace& trace, const Analysis& analys
   page.paragraph("", untraced_remark(trace, shown));
 }
 
+std::string blamed_by(const Trace& trace, const Finding& finding, const std::string& place) {
+  if (finding.host && finding.kernel == kNone && finding.process == kNone) return place;
+  return label_of(trace, finding) + (place.empty() ? "" : "  " + place);
+}
+
+std::string evidence_of(const Finding& finding) {
+  std::string evidence = finding.message;
+  if (finding.time_at_stake) {
+    evidence += " At stake: up to " + format_duration(*finding.time_at_stake);
+    if (finding.stake_share)
+      evidence += ", " + format_share(*finding.stake_share) + " of kernel time";
+    if (finding.likely_gain)
+      evidence += "; a fix is likely to save " + format_duration(*finding.likely_gain);
+    evidence += ".";
+  }
+  return evidence;
+}
+
+std::vector<FindingLine> other_lines_of(const Finding& finding) {
+  std::vector<FindingLine> lines;
+  if (finding.host && finding.location.source != kNone)
+    lines.push_back({"Launched at", *finding.host});
+  for (const HostPlace& place : finding.related) lines.push_back({"See also", place});
+  return lines;
+}
+
 void add_finding(Document& page, const Trace& trace, const Finding& finding, std::size_t number,
                  Length length) {
   constexpr std::size_t kBriefPlaceWidth = 40;
   const bool full = length == Length::kFull;
   const std::string prefix = fmt::format("{}. ", number);
   const std::string indent(prefix.size(), ' ');
-  const auto label_and = [&](const std::string& place) {
-    if (finding.host && finding.kernel == kNone && finding.process == kNone) return place;
-    return label_of(trace, finding) + (place.empty() ? "" : "  " + place);
-  };
+  const auto label_and = [&](const std::string& place) { return blamed_by(trace, finding, place); };
   if (full) {
     page.paragraph(prefix, fmt::format("{} [{}]  {}", name_of(finding.severity), finding.rule,
                                        label_and(place_of(trace, finding, /*whole_path=*/true))));
@@ -165,23 +188,12 @@ void add_finding(Document& page, const Trace& trace, const Finding& finding, std
                           quote_of(trace, at).value_or("")));
   }
   if (full) {
-    std::string evidence = finding.message;
-    if (finding.time_at_stake) {
-      evidence += " At stake: up to " + format_duration(*finding.time_at_stake);
-      if (finding.stake_share)
-        evidence += ", " + format_share(*finding.stake_share) + " of kernel time";
-      if (finding.likely_gain)
-        evidence += "; a fix is likely to save " + format_duration(*finding.likely_gain);
-      evidence += ".";
-    }
-    page.paragraph(indent, evidence);
-    const auto add_line = [&](const char* lead, const HostPlace& place) {
+    page.paragraph(indent, evidence_of(finding));
+    for (const auto& [lead, place] : other_lines_of(finding)) {
       const std::optional<std::string> quote = quote_of(trace, place);
       page.line(fmt::format("{}{} {}{}", indent, lead, place_in_words(place),
                             quote ? "  " + *quote : ""));
-    };
-    if (finding.host && finding.location.source != kNone) add_line("Launched at", *finding.host);
-    for (const HostPlace& place : finding.related) add_line("See also", place);
+    }
   }
   if (finding.pattern) {
     for (const std::string& line : draw_access(*finding.pattern->example))

@@ -10,6 +10,17 @@ namespace gprof::analyzer {
 void add_kernel_table(Document& page, const Trace& trace, const Analysis& analysis,
                       std::size_t most, Length length);
 
+// The finding's kernel or process, unless only a line of the host's is to blame, and then `place`.
+std::string blamed_by(const Trace& trace, const Finding& finding, const std::string& place);
+// Its message, and the time at stake.
+std::string evidence_of(const Finding& finding);
+
+struct FindingLine {
+  std::string_view lead;  // such as "Launched at"
+  HostPlace place;
+};
+std::vector<FindingLine> other_lines_of(const Finding& finding);
+
 // `number` counts from 1.
 void add_finding(Document& page, const Trace& trace, const Finding& finding, std::size_t number,
                  Length length);

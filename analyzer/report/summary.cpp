@@ -131,7 +131,7 @@ Document middle(const Trace& trace, const Analysis& analysis, std::size_t kernel
   add_kernel_table(page, trace, analysis, kernels, Length::kBrief);
   add_kinds_in_brief(page, analysis);
   page.gap();
-  add_host_lines(page, trace, analysis, kernels);
+  add_host_lines(page, trace, analysis, kernels, kTerminalWidth);
   page.gap();
   for (std::size_t position = 0; position < findings; ++position) {
     add_finding(page, trace, analysis.findings[position], position + 1, Length::kBrief);

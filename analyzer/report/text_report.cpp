@@ -11,6 +11,7 @@
 #include "analyzer/report/kind_sections.h"
 #include "analyzer/report/line_section.h"
 #include "analyzer/report/report.h"
+#include "analyzer/report/report_parts.h"
 #include "analyzer/report/sections.h"
 #include "analyzer/text/kind_names.h"
 #include "analyzer/text/library_kernels.h"
@@ -46,7 +47,7 @@ ChosenKernels kernels_in_detail(const Trace& trace, const Analysis& analysis) {
   return chosen;
 }
 
-void add_findings(Document& page, const Trace& trace, const Analysis& analysis) {
+void open_findings(Document& page, const Analysis& analysis) {
   page.section("Findings");
   if (analysis.findings.empty()) page.line(no_findings_remark(analysis));
   if (!analysis.findings.empty()) {
@@ -55,6 +56,9 @@ void add_findings(Document& page, const Trace& trace, const Analysis& analysis) 
                    "can save, not a prediction; the bounds of several findings overlap.");
     page.gap();
   }
+}
+
+void add_findings(Document& page, const Trace& trace, const Analysis& analysis) {
   for (std::size_t position = 0; position < analysis.findings.size(); ++position) {
     add_finding(page, trace, analysis.findings[position], position + 1, Length::kFull);
     page.gap();
@@ -145,9 +149,10 @@ void add_kernel(Document& page, const Trace& trace, const KernelStats& stats, De
     page.line(fmt::format("  and {} more; --json lists them", format_count(unlisted)));
 }
 
-void add_kernels(Document& page, const Trace& trace, const Analysis& analysis,
+void add_kernels(ReportParts& parts, const Trace& trace, const Analysis& analysis,
                  const ChosenKernels& chosen) {
   if (analysis.kernels.empty()) return;
+  Document& page = parts.all_kernels;
   const bool many = analysis.kernels.size() > kManyKernels;
   if (many) {
     page.section("All kernels");
@@ -160,7 +165,8 @@ void add_kernels(Document& page, const Trace& trace, const Analysis& analysis,
   }
   for (const KernelStats* kernel : chosen) {
     const bool is_brief = many && is_library_kernel(trace.kernels[kernel->kernel]);
-    add_kernel(page, trace, *kernel, is_brief ? Depth::kMainShape : Depth::kMeasuredShapes);
+    add_kernel(parts.kernels.emplace_back(), trace, *kernel,
+               is_brief ? Depth::kMainShape : Depth::kMeasuredShapes);
   }
 }
 
@@ -239,49 +245,78 @@ void add_activity(Document& page, const Trace& trace, const Analysis& analysis) 
 
 }  // namespace
 
+ReportParts kernel_report_parts(const Trace& trace, const Analysis& analysis) {
+  ReportParts parts;
+  for (const std::string& alert : alerts(trace, analysis)) parts.alerts.alert(alert);
+  parts.alerts.gap();
+  add_kernel_table(parts.kernel_table, trace, analysis, analysis.kernels.size(), Length::kFull);
+  for (const KernelStats& kernel : analysis.kernels)
+    add_kernel(parts.kernels.emplace_back(), trace, kernel, Depth::kAll);
+  open_findings(parts.findings, analysis);
+  add_not_measured(parts.not_measured, trace, analysis);
+  return parts;
+}
+
+ReportParts report_parts(const Trace& trace, const Analysis& analysis, std::string_view path,
+                         std::size_t width) {
+  ReportParts parts;
+  const ChosenKernels chosen = kernels_in_detail(trace, analysis);
+  for (const std::string& alert : alerts(trace, analysis)) parts.alerts.alert(alert);
+  parts.alerts.gap();
+  if (analysis.counts.gpu_ops > 0) {
+    parts.headline.line(headline(trace, analysis));
+    add_step_remarks(parts.headline, trace, analysis, Length::kFull);
+    parts.headline.paragraph("", time_remarks(trace, analysis));
+    parts.headline.gap();
+    add_kernel_table(parts.kernel_table, trace, analysis, kManyKernels,
+                     analysis.kernels.size() > kManyKernels ? Length::kBrief : Length::kFull);
+    parts.kernel_table.gap();
+    add_host_lines(parts.host_lines, trace, analysis, kLinesListed, width);
+    open_findings(parts.findings, analysis);
+    add_all_stalls(parts.stalls, trace, chosen);
+    add_not_measured(parts.not_measured, trace, analysis);
+  }
+  add_step_section(parts.steps, trace, analysis);
+  if (analysis.counts.gpu_ops > 0 && (trace.has_whole_run() || analysis.times.work.valid())) {
+    parts.time.section("Where the time went");
+    add_time_breakdown(parts.time, trace, analysis);
+  }
+  add_kinds(parts.time, trace, analysis);
+  add_memory_lines(parts.time, trace, analysis);
+  add_communication(parts.communication, trace, analysis);
+  parts.run.section("Run");
+  parts.run.details("", run_details(trace, analysis));
+  add_kernels(parts, trace, analysis, chosen);
+  add_activity(parts.activity, trace, analysis);
+  add_addresses_command(parts.next_command, trace, analysis, path);
+  return parts;
+}
+
 Document kernel_report(const Trace& trace, const Analysis& analysis) {
-  Document page;
-  for (const std::string& alert : alerts(trace, analysis)) page.alert(alert);
-  page.gap();
-  add_kernel_table(page, trace, analysis, analysis.kernels.size(), Length::kFull);
-  for (const KernelStats& kernel : analysis.kernels) add_kernel(page, trace, kernel, Depth::kAll);
+  const ReportParts parts = kernel_report_parts(trace, analysis);
+  Document page = parts.alerts;
+  page.append(parts.kernel_table);
+  for (const Document& kernel : parts.kernels) page.append(kernel);
+  page.append(parts.findings);
   add_findings(page, trace, analysis);
-  add_not_measured(page, trace, analysis);
+  page.append(parts.not_measured);
   return page;
 }
 
 void write_text_report(const Trace& trace, const Analysis& analysis, std::string_view path,
                        std::ostream& out) {
+  const ReportParts parts = report_parts(trace, analysis, path, kTerminalWidth);
   Document page;
-  const ChosenKernels chosen = kernels_in_detail(trace, analysis);
-  for (const std::string& alert : alerts(trace, analysis)) page.alert(alert);
-  page.gap();
-  if (analysis.counts.gpu_ops > 0) {
-    page.line(headline(trace, analysis));
-    add_step_remarks(page, trace, analysis, Length::kFull);
-    page.paragraph("", time_remarks(trace, analysis));
-    page.gap();
-    add_kernel_table(page, trace, analysis, kManyKernels,
-                     analysis.kernels.size() > kManyKernels ? Length::kBrief : Length::kFull);
-    page.gap();
-    add_host_lines(page, trace, analysis, kLinesListed);
-    add_findings(page, trace, analysis);
-    add_all_stalls(page, trace, chosen);
-    add_not_measured(page, trace, analysis);
-  }
-  add_step_section(page, trace, analysis);
-  if (analysis.counts.gpu_ops > 0 && (trace.has_whole_run() || analysis.times.work.valid())) {
-    page.section("Where the time went");
-    add_time_breakdown(page, trace, analysis);
-  }
-  add_kinds(page, trace, analysis);
-  add_memory_lines(page, trace, analysis);
-  add_communication(page, trace, analysis);
-  page.section("Run");
-  page.details("", run_details(trace, analysis));
-  add_kernels(page, trace, analysis, chosen);
-  add_activity(page, trace, analysis);
-  add_addresses_command(page, trace, analysis, path);
+  for (const Document* part :
+       {&parts.alerts, &parts.headline, &parts.kernel_table, &parts.host_lines, &parts.findings})
+    page.append(*part);
+  if (analysis.counts.gpu_ops > 0) add_findings(page, trace, analysis);
+  for (const Document* part : {&parts.stalls, &parts.not_measured, &parts.steps, &parts.time,
+                               &parts.communication, &parts.run, &parts.all_kernels})
+    page.append(*part);
+  for (const Document& kernel : parts.kernels) page.append(kernel);
+  page.append(parts.activity);
+  page.append(parts.next_command);
   write_text(page, out);
 }
 

@@ -190,9 +190,9 @@ TEST_F(Command, BadInputGetsOneMessage) {
   write_file(other, "");
   expect_refusal(run_analyzer({"report", other}), "is empty");
   expect_refusal(export_csv(trace, {"--context", "-1"}), "-1");
-  expect_refusal(run_analyzer({}), "report, export, diff or check");
+  expect_refusal(run_analyzer({}), "report, export, diff, check or schema");
   expect_refusal(run_analyzer({"report"}), "TRACE");
-  expect_refusal(run_analyzer({"report", trace, "--json", "--summary"}), "--summary");
+  expect_refusal(run_analyzer({"report", trace, "--html", "--summary"}), "--summary");
   expect_refusal(run_analyzer({"export", trace, "--format", "xml"}), "legacy-csv");
   EXPECT_EQ(run_analyzer({"--version"}).out, "gprof-analyze " GPROF_VERSION "\n");
 }

@@ -15,7 +15,7 @@ COMMANDS = [
     "gprof-collect",
     "gprof-gui",
     "gprof-analyze",
-    *(f"gprof-analyze {each}" for each in ("report", "export", "diff", "check")),
+    *(f"gprof-analyze {each}" for each in ("report", "export", "diff", "check", "schema")),
 ]
 EXAMPLE = "share/gprof-cuda/examples/tour.gprof"
 
@@ -62,6 +62,12 @@ def complete(prefix, line):
 
 def test_the_analyzer_reads_the_example(program, prefix):
     assert "tour.cu:56" in run(program("gprof-analyze"), "report", prefix / EXAMPLE)
+
+
+def test_the_schemas_are_installed(program, prefix):
+    for output in "report", "summary", "diff":
+        installed = prefix / f"share/gprof-cuda/schemas/{output}.schema.json"
+        assert installed.read_text() == run(program("gprof-analyze"), "schema", output)
 
 
 def test_the_manual_links_only_to_what_is_installed(prefix):
@@ -138,7 +144,7 @@ def test_every_option_is_in_the_man_page_and_the_completions(command, program, p
 @pytest.mark.parametrize(
     ("line", "offered"),
     [
-        ("gprof-analyze ", "report export diff check"),
+        ("gprof-analyze ", "report export diff check schema"),
         ("gprof-analyze export --format legacy", "legacy-csv legacy-log"),
         ("gprof-analyze export --table ", "launches kernels findings"),
         ("gprof-analyze check --findings = a", "all"),
