@@ -13,6 +13,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(collector)
 add_subdirectory(analyzer)
+add_subdirectory(python)
 if(GPROF_HAVE_QT)
   add_subdirectory(gui)
 endif()

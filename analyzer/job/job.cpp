@@ -5,22 +5,10 @@
 #include <stdexcept>
 #include <utility>
 
-#include "analyzer/job/summary_sum.h"
-#include "analyzer/load/catalog.h"
-#include "analyzer/load/job_events.h"
-#include "analyzer/stats/ranks/matcher.h"
+#include "analyzer/job/job_source.h"
 #include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
-
-struct JobSource {
-  JobSource(const std::filesystem::path& path, const ReadProgress& progress)
-      : recording(path, progress) {}
-
-  Recording recording;
-  JobLayout layout;
-};
-
 namespace {
 
 constexpr double kIndexingShare = 0.03;  // of the time
@@ -40,48 +28,22 @@ void analyze_alone(JobSource& source, Job& job, const ReadProgress& progress,
   Group only = source.recording.load(0, progress);
   job.trace = std::move(only.trace);
   source.recording.finish(job.trace, std::move(only.losses));
-  source.layout = {{Renumbering::unchanged(job.trace)},
-                   std::vector<Time>(job.trace.processes.size())};
-  if (stretch) source.layout.chosen = within_run(job.trace, *stretch);
-  keep_chosen(source.layout, 0, job.trace);
-  job.analysis = analyze(job.trace);
-  job.loaded.resize(job.trace.processes.size());
-  std::iota(job.loaded.begin(), job.loaded.end(), 0);
+  analyze_only_group(source, job, stretch);
 }
 
 // For a stretch, `whole` has the layout and `clocks` the clocks of the whole run.
 void analyze_groups(JobSource& source, Job& job, const ReadProgress& progress,
                     const JobLayout& whole = {}, const std::vector<Clock>& clocks = {}) {
-  Catalog catalog(job.trace);
-  SummarySum sum(job.trace, catalog.texts());
-  CollectiveMatcher matcher;
-  Losses losses;
+  JobMerger merger(source, job);
   source.recording.for_each(
       [&](std::size_t position, Group loaded) {
         keep_chosen(whole, position, loaded.trace);
-        const auto summary = std::make_shared<Summary>(summarize(loaded.trace));
-        drop_events(loaded.trace);
-        return [&, summary, group = std::make_shared<Group>(std::move(loaded))] {
-          const Renumbering& places = source.layout.groups.emplace_back(catalog.add(group->trace));
-          losses.add(group->losses);
-          matcher.add(group->trace, summary->participants, places);
-          sum.add(group->trace, std::move(*summary), places);
+        return [&, next = std::make_shared<GroupSummary>(summarize_group(std::move(loaded)))] {
+          merger.add(std::move(*next));
         };
       },
       progress);
-  source.recording.finish(job.trace, std::move(losses));
-
-  Collectives collectives = matcher.finish(job.trace);
-  if (clocks.size() == collectives.clocks.size()) collectives.clocks = clocks;
-  job.trace.chosen = source.layout.chosen = whole.chosen;
-  std::vector<Time> corrections;
-  corrections.reserve(collectives.clock_of_process.size());
-  for (const Index clock : collectives.clock_of_process)
-    corrections.push_back(collectives.clocks[clock].offset);
-  const std::vector<Time>& shifts = source.layout.shifts = catalog.set_time_axis(corrections);
-  for (CollectiveTotal& total : collectives.totals) shift_place(job.trace, shifts, total.example);
-  for (Lateness& rank : collectives.ranks) shift_place(job.trace, shifts, rank.example);
-  job.analysis = analyze(job.trace, sum.finish(shifts), std::move(collectives));
+  merger.finish(whole.chosen, clocks);
 }
 
 // Where each rank lies on the job's time axis is known only once their clocks are aligned.
@@ -97,6 +59,46 @@ void analyze_stretch_of_groups(JobSource& source, Job& job, const ReadProgress& 
 }
 
 }  // namespace
+
+GroupSummary summarize_group(Group group) {
+  Summary summary = summarize(group.trace);
+  drop_events(group.trace);
+  return {std::move(group), std::move(summary)};
+}
+
+void JobMerger::add(GroupSummary next) {
+  const Trace& group = next.group.trace;
+  const Renumbering& places = source_.layout.groups.emplace_back(catalog_.add(group));
+  losses_.add(next.group.losses);
+  matcher_.add(group, next.summary.participants, places);
+  sum_.add(group, std::move(next.summary), places);
+}
+
+void JobMerger::finish(std::optional<Span> chosen, const std::vector<Clock>& clocks) {
+  source_.recording.finish(job_.trace, std::move(losses_));
+
+  Collectives collectives = matcher_.finish(job_.trace);
+  if (clocks.size() == collectives.clocks.size()) collectives.clocks = clocks;
+  job_.trace.chosen = source_.layout.chosen = chosen;
+  std::vector<Time> corrections;
+  corrections.reserve(collectives.clock_of_process.size());
+  for (const Index clock : collectives.clock_of_process)
+    corrections.push_back(collectives.clocks[clock].offset);
+  const std::vector<Time>& shifts = source_.layout.shifts = catalog_.set_time_axis(corrections);
+  for (CollectiveTotal& total : collectives.totals) shift_place(job_.trace, shifts, total.example);
+  for (Lateness& rank : collectives.ranks) shift_place(job_.trace, shifts, rank.example);
+  job_.analysis = analyze(job_.trace, sum_.finish(shifts), std::move(collectives));
+}
+
+void analyze_only_group(JobSource& source, Job& job, std::optional<Span> stretch) {
+  source.layout = {{Renumbering::unchanged(job.trace)},
+                   std::vector<Time>(job.trace.processes.size())};
+  if (stretch) source.layout.chosen = within_run(job.trace, *stretch);
+  keep_chosen(source.layout, 0, job.trace);
+  job.analysis = analyze(job.trace);
+  job.loaded.resize(job.trace.processes.size());
+  std::iota(job.loaded.begin(), job.loaded.end(), 0);
+}
 
 Job analyze_job(const std::filesystem::path& path, const Progress& progress,
                 std::optional<Span> stretch) {

@@ -1,0 +1,11 @@
+# Makes build/python/gprof_cuda importable. As in the wheel, bin/ and lib/ are inside it.
+set(module ${CMAKE_CURRENT_BINARY_DIR}/gprof_cuda)
+file(MAKE_DIRECTORY ${module})
+file(GLOB files CONFIGURE_DEPENDS gprof_cuda/*.py gprof_cuda/py.typed)
+foreach(file IN LISTS files)
+  cmake_path(GET file FILENAME name)
+  configure_file(${file} ${module}/${name} COPYONLY)
+endforeach()
+foreach(folder bin lib)
+  file(CREATE_LINK ../../${folder} ${module}/${folder} SYMBOLIC)
+endforeach()
