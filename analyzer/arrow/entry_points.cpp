@@ -71,13 +71,13 @@ bool gprof_open(const char* path, const std::atomic<bool>* is_cancelled, Handle*
 // `sources` has a path, a label and a text for each, and then a null. The job is null if it is too
 // early.
 bool gprof_open_range(const char* path, std::size_t pid, const char* name, std::size_t number,
-                      const char* const* sources, Handle** job) {
+                      std::size_t is_measured, const char* const* sources, Handle** job) {
   return succeeds([&] {
     std::vector<UnfiledSource> unfiled;
     for (; *sources != nullptr; sources += 3)
       unfiled.push_back({sources[0], sources[1], sources[2]});
-    std::optional<Job> found =
-        analyze_live_range(path, {static_cast<std::uint32_t>(pid), name, number}, unfiled);
+    std::optional<Job> found = analyze_live_range(
+        path, {static_cast<std::uint32_t>(pid), name, number, is_measured != 0}, unfiled);
     *job = found ? new_handle<Job>(std::move(*found)) : nullptr;
   });
 }

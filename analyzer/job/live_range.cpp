@@ -70,6 +70,22 @@ void keep_own_measurements(Trace& trace, Span stretch) {
   std::erase_if(trace.stall_samples, is_other);
 }
 
+// The launcher speaks of all ranges so far, and of a placeholder for the program.
+void describe_range_alone(const LiveRange& range, Trace& trace) {
+  for (Launcher& launcher : trace.launchers) {
+    launcher.info.command = {range.name};
+    if (!range.is_measured) launcher.info.mode = "trace";
+  }
+  // The replays came after the range, and so slowed nothing in it.
+  std::erase_if(trace.notices, [](const auto& notice) { return notice.code == "measured-beside"; });
+  trace.replay_time.reset();
+  if (range.is_measured) return;
+  keep_own_measurements(trace, {});
+  trace.run_skips = kNoSkips;
+  for (Process& process : trace.processes) process.skips = kNoSkips;
+  for (LaunchConfig& config : trace.configs) config.skips = kNoSkips;
+}
+
 void add_unfiled_sources(const std::vector<UnfiledSource>& sources, Trace& trace) {
   for (const UnfiledSource& source : sources) {
     if (std::ranges::count(trace.texts, source.path) == 0) continue;
@@ -97,6 +113,7 @@ std::optional<Job> analyze_live_range(const std::filesystem::path& path, const L
     for (Process& process : trace.processes) process.finished = work.is_whole;
     trace.processes[own].captured = SpanSet({work.stretch});
     keep_own_measurements(trace, work.stretch);
+    describe_range_alone(range, trace);
     add_unfiled_sources(sources, trace);
     // That the launcher has not ended is no loss here.
     std::vector<Launcher> running = std::exchange(trace.launchers, {});

@@ -10,7 +10,8 @@ namespace gprof::analyzer {
 struct LiveRange {
   std::uint32_t pid = 0;
   std::string name;
-  std::size_t number = 0;  // among that process's ranges of this name, from 0
+  std::size_t number = 0;   // among that process's ranges of this name, from 0
+  bool is_measured = true;  // else it is shown as a run with --mode trace
 };
 
 // Code that is in no file. It is shown as `label` in place of `path`.

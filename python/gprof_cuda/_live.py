@@ -8,6 +8,7 @@ import contextlib
 import ctypes
 import json
 import os
+import select
 import subprocess
 import sys
 import time
@@ -62,6 +63,9 @@ class LiveRecording:
         environment = json.loads(line)
         settings = environment.pop(SETTINGS)
         self._trace = Path(settings.partition("\t")[2])
+        # As --measure-now asks. That would also ask the parts that earlier replays add, in vain.
+        replays = Path(f"{self._trace}.parts").glob("*.replay.open")
+        self._request = next((part.with_suffix(".asked") for part in replays), None)
         self._collector = Collector(environment[NVTX_INJECTION], settings)
         self._parts = 0
         os.environ.update(environment)
@@ -78,21 +82,27 @@ class LiveRecording:
 
     def last_part(self, sources: Sequence[Source], measure: bool) -> Profile:
         time.sleep(_FLUSH_SECONDS)
-        profile = self._wait_for_records(sources)
+        profile = self._wait_for_records(sources, measure)
         if not measure or profile.kernels().num_rows == 0:
             return profile
-        command = [installed("bin/gprof-collect"), "--measure-now", str(self._trace)]
-        asked = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        if asked.returncode != 0:
-            print(asked.stderr, end="", file=sys.stderr)
-        return self._wait_for_records(sources)
+        self._wait_for_replays()  # of a part that was interrupted
+        if self._request:
+            self._request.touch()
+        self._wait_for_replays()
+        return self._wait_for_records(sources, measure)
 
-    def _wait_for_records(self, sources: Sequence[Source]) -> Profile:
+    def _wait_for_replays(self) -> None:
+        while self._request and self._request.exists():
+            # Its output ends when gprof-collect does.
+            if select.select([self._keeper.stdout], [], [], 0.05)[0]:
+                raise Error("gprof-collect has ended: restart the kernel")
+
+    def _wait_for_records(self, sources: Sequence[Source], measure: bool) -> Profile:
         texts = [text.encode(errors="replace") for source in sources for text in source]
         listed = (ctypes.c_char_p * (len(texts) + 1))(*texts)
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while True:
-            part = os.getpid(), _RANGE.encode(), self._parts - 1
+            part = os.getpid(), _RANGE.encode(), self._parts - 1, measure
             job = Handle("open_range", bytes(self._trace), *part, listed)
             is_late = time.monotonic() > deadline
             if job:

@@ -76,15 +76,19 @@ def _run_cell(shell: Any, line: str, cell: str) -> object:
     if not profile.table("time")["busy_ns"][0].as_py():
         print("For a program that a cell starts, use %gprof PROGRAM.", file=sys.stderr)
     display(profile)
-    return result
+    return None if cell.rstrip().endswith(";") else result
 
 
 def _cells(shell: Any) -> list[Source]:
     """The latest first, since a cell with a magic is compiled twice."""
     sources = []
-    for path in reversed(list(linecache.cache)):
-        if name := shell.compile.format_code_name(path):
-            sources.append(Source(path, name[1], "".join(linecache.getlines(path))))
+    for path, entry in reversed(list(linecache.cache.items())):
+        if hasattr(shell.compile, "format_code_name"):
+            label = (shell.compile.format_code_name(path) or (None, None))[1]
+        else:  # IPython 7, as in Colab. A cell has no time of modification.
+            label = path if entry[1:2] == (None,) else None
+        if label:
+            sources.append(Source(path, label, "".join(linecache.getlines(path))))
     return sources
 
 

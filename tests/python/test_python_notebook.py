@@ -60,7 +60,7 @@ class Notebook:
 def notebook(programs):
     (temporary := programs.folder / "tmp").mkdir()
     own = {"TMPDIR": str(temporary), "IPYTHONDIR": str(programs.folder / "ipython")}
-    manager = jupyter_client.KernelManager(ip="127.0.0.1")
+    manager = jupyter_client.KernelManager(transport="ipc", ip=str(programs.folder / "k"))
     manager.kernel_spec.argv[0] = sys.executable
     manager.start_kernel(env=programs.environment | own, cwd=programs.folder)
     notebook = Notebook(manager)
@@ -97,7 +97,8 @@ def test_each_cell_has_its_own_report_and_the_notebooks_variables(notebook):
     assert notebook.value("after.kernels()['global_load_efficiency'].to_pylist()") == [1]
     assert "uncoalesced-global" not in notebook.value("after.findings()['rule'].to_pylist()")
 
-    notebook.run("%%gprof unmeasured --mode trace\nstrided(4)()")
+    assert notebook.run("%%gprof unmeasured --mode trace\nstrided(4)();").result == {}
+    assert "--mode trace" in notebook.value("unmeasured.not_measured()['reason'][0].as_py()")
     assert notebook.value("unmeasured.kernels()['global_load_efficiency'].to_pylist()") == [None]
     assert "uncoalesced-global" not in notebook.value("unmeasured.findings()['rule'].to_pylist()")
 
