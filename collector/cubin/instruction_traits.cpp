@@ -86,4 +86,13 @@ std::uint8_t lane_width_at(std::string_view code, std::uint32_t offset) {
   return is_shared ? kWidths[instruction.high >> 9 & 7] : 0;
 }
 
+std::vector<std::uint32_t> merging_atomics(std::string_view code) {
+  std::vector<std::uint32_t> offsets;
+  for (std::uint32_t i = 0; i < code.size() / kInstructionBytes; ++i) {
+    if (element<SassInstruction>(code, i).adds_count_of_lanes())
+      offsets.push_back(i * kInstructionBytes);
+  }
+  return offsets;
+}
+
 }  // namespace gprof::cubin

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "collector/format/records.h"
 
@@ -18,5 +19,8 @@ format::InstructionTraits traits_at(std::string_view code, std::uint32_t offset)
 // What each lane moves, if that is a load or store of shared memory, or the most that it gets from
 // a texture. Otherwise 0.
 std::uint8_t lane_width_at(std::string_view code, std::uint32_t offset);
+
+// The offsets of the shared atomics that update an address once for all the lanes that name it.
+std::vector<std::uint32_t> merging_atomics(std::string_view code);
 
 }  // namespace gprof::cubin

@@ -90,6 +90,11 @@ struct SassInstruction {
     return (high >> (opcode() == kHalfMatrixProduct ? 12 : 13) & 1) != 0;
   }
 
+  // From Ampere on, a shared atomicAdd of 1 whose result is unused: bits 87 to 90 are 10 or 11.
+  [[nodiscard]] bool adds_count_of_lanes() const {
+    return opcode() == kSharedAtomic && (high >> 24 & 7) == 5;
+  }
+
   [[nodiscard]] bool uses_texture() const {
     return (opcode() >= kFirstTextureAccess && opcode() <= kLastTextureAccess) ||
            (opcode() >= kFirstSurfaceAccess && opcode() <= kLastSurfaceAccess);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "collector/cubin/cubin_inspector.h"
+#include "collector/cubin/instruction_traits.h"
 #include "collector/replay/block_choice.h"
 #include "collector/replay/tally_reader.h"
 
@@ -32,6 +33,24 @@ format::Dim3 cluster_of(const store::Launch& launch, CUfunction function) {
     cluster[axis] = std::max({cluster[axis], static_cast<std::uint32_t>(required), 1U});
   }
   return cluster;
+}
+
+// Nothing if there are too many.
+std::optional<Tally::Merging> merging_in(std::string_view image,
+                                         const std::vector<PatchedFunction>& functions) {
+  Tally::Merging merging{};
+  for (const PatchedFunction& function : functions) {
+    for (const std::uint32_t at : cubin::merging_atomics(cubin::code_of(image, function.name))) {
+      if (merging.count == Tally::Merging::kMost) return std::nullopt;
+      merging.places[merging.count++] = function.range.start + at;
+    }
+  }
+  std::sort(merging.places, merging.places + merging.count);
+  return merging;
+}
+
+Reply too_large() {
+  return {.problem = {"too-large", "it has more memory accesses and branches than can be counted"}};
 }
 
 HostTally read_from_device(CUdeviceptr tally) {
@@ -72,6 +91,9 @@ Reply Patcher::count(const Request& request) {
     function.range = find_function(module, function.name).value_or(CodeRange{});
   }
 
+  const std::optional<Tally::Merging> merging = merging_in(image, functions);
+  if (!merging) return too_large();
+
   const format::Dim3 cluster = cluster_of(launch, kernel);
   const std::uint64_t all = volume(launch.key.grid) / volume(cluster);
   const BlockChoice chosen =
@@ -79,6 +101,7 @@ Reply Patcher::count(const Request& request) {
   const Tally::Choice choice{chosen.stride, chosen.first, {cluster[0], cluster[1], cluster[2]}};
   api().cuMemsetD8Async.checked(tally_, 0, offsetof(Tally, examples), nullptr);
   api().cuMemcpyHtoD.checked(tally_, &choice, sizeof choice);
+  api().cuMemcpyHtoD.checked(tally_ + offsetof(Tally, merging), &*merging, sizeof *merging);
 
   stage_.prepare(request);
   stage_.copy_variables(request, module, /*into_copy=*/true);
@@ -86,10 +109,7 @@ Reply Patcher::count(const Request& request) {
   stage_.copy_variables(request, module, /*into_copy=*/false);
 
   const HostTally tally = read_from_device(tally_);
-  if (tally.sums->overflowed != 0) {
-    return {
-        .problem = {"too-large", "it has more memory accesses and branches than can be counted"}};
-  }
+  if (tally.sums->overflowed != 0) return too_large();
   const std::uint64_t blocks = chosen.count * volume(cluster);
   auto counts = read_tally(tally, functions, warps_in(blocks, launch.key));
   if (!counts) throw cuda::Error("the counts were not those of exactly this launch");

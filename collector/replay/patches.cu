@@ -154,8 +154,12 @@ GPROF_PATCH gprof_shared(void* tally, std::uint64_t pc, void* pointer, std::uint
   bytes = whole_width(bytes);
   const auto address =
       static_cast<std::uint32_t>(reinterpret_cast<std::uint64_t>(pointer)) & -bytes;
-  count(*static_cast<Tally*>(tally), warp, pc, hook_of(Hook::kSharedLoad, action_of(flags)),
-        shared_cost(warp, address, bytes, action_of(flags)), address, bytes);
+  const Action action = action_of(flags);
+  const Tally::Merging& merging = static_cast<Tally*>(tally)->merging;
+  const bool merges =
+      action == Action::kAtomic && is_in_sorted(merging.places, merging.count, Tally::Count{pc});
+  count(*static_cast<Tally*>(tally), warp, pc, hook_of(Hook::kSharedLoad, action),
+        shared_cost(warp, address, bytes, merges ? Action::kStore : action), address, bytes);
   return SANITIZER_PATCH_SUCCESS;
 }
 

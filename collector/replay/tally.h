@@ -60,7 +60,16 @@ struct Tally {
     std::uint32_t cluster[3];
   };
 
+  // The program counters of cubin::merging_atomics(), in order.
+  struct Merging {
+    static constexpr std::uint32_t kMost = 4096;
+
+    std::uint32_t count;
+    Count places[kMost];
+  };
+
   Choice choice;
+  Merging merging;
   Sums sums;
   Example examples[kExamples];
 };

@@ -100,4 +100,19 @@ GPROF_LANE_CODE Cost shared_cost(Warp& warp, std::uint32_t address, std::uint32_
   return cost_of(count_of(first_lanes(warp, turn * kBankBytes + phase)), if_packed);
 }
 
+template <class Value>
+GPROF_LANE_CODE bool is_in_sorted(const Value* values, std::uint32_t count, Value wanted) {
+  std::uint32_t first = 0;
+  while (first < count) {
+    const std::uint32_t middle = (first + count) / 2;
+    if (values[middle] == wanted) return true;
+    if (values[middle] < wanted) {
+      first = middle + 1;
+    } else {
+      count = middle;
+    }
+  }
+  return false;
+}
+
 }  // namespace gprof::replay

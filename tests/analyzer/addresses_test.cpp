@@ -80,6 +80,8 @@ TEST(AddressPattern, TheMapsHoldEveryByteAndEveryTurn) {
   EXPECT_EQ(wide.size(), 4U);
   EXPECT_EQ(std::ranges::count(wide, true, &Wavefront::is_conflict), 0);
   EXPECT_EQ(bank_map(warp(every(0), 32, 1, AccessKind::kSharedAtomic)).size(), 32U);
+  // An increment, which the GPU does once for all lanes.
+  EXPECT_EQ(bank_map(warp(every(0), 1, 1, AccessKind::kSharedAtomic)).size(), 1U);
 }
 
 // Ten instructions, at the start of line `number`.

@@ -8,7 +8,7 @@ namespace {
 
 // The passes that these lanes need when they are served together.
 std::vector<Wavefront> serve_lanes(const WarpAccess& access, std::uint32_t first,
-                                   std::uint32_t count) {
+                                   std::uint32_t count, bool merges) {
   std::vector<Wavefront> passes;
   std::array<std::size_t, kBanks> heights{};
   std::map<std::uint64_t, std::size_t> pass_of_word;
@@ -17,9 +17,7 @@ std::vector<Wavefront> serve_lanes(const WarpAccess& access, std::uint32_t first
     for (std::uint32_t byte = 0; byte < access.bytes; byte += kBytesInBank) {
       const std::uint64_t word = (access.addresses[lane] + byte) / kBytesInBank;
       const auto [pass, is_new] = pass_of_word.try_emplace(word);
-      if (is_new || access.kind == format::AccessKind::kSharedAtomic) {
-        pass->second = heights[word % kBanks]++;
-      }
+      if (is_new || !merges) pass->second = heights[word % kBanks]++;
       if (pass->second == passes.size()) passes.push_back({.is_conflict = !passes.empty()});
       passes[pass->second].lanes[word % kBanks] |= 1U << lane;
     }
@@ -27,18 +25,27 @@ std::vector<Wavefront> serve_lanes(const WarpAccess& access, std::uint32_t first
   return passes;
 }
 
-std::vector<Wavefront> serve_in_phases(const WarpAccess& access, std::uint32_t lanes) {
+struct Serving {
+  std::uint32_t lanes;  // in a phase
+  bool merges;          // lanes that name one word
+};
+
+std::vector<Wavefront> serve_in_phases(const WarpAccess& access, Serving how) {
   std::vector<Wavefront> map;
-  for (std::uint32_t first = 0; first < kWarpSize; first += lanes)
-    std::ranges::copy(serve_lanes(access, first, lanes), std::back_inserter(map));
+  for (std::uint32_t first = 0; first < kWarpSize; first += how.lanes)
+    std::ranges::copy(serve_lanes(access, first, how.lanes, how.merges), std::back_inserter(map));
   return map;
 }
 
-// Wide accesses are served in phases of fewer lanes, unless the count shows that those merged.
-std::uint32_t lanes_in_phase(const WarpAccess& access) {
-  std::uint32_t lanes = std::min(kWarpSize, kBanks * kBytesInBank / access.bytes);
-  while (lanes < kWarpSize && serve_in_phases(access, lanes).size() > access.actual) lanes *= 2;
-  return lanes;
+// Wide accesses are served in phases of fewer lanes, and an atomic's lanes in turn, unless the
+// count shows that those merged.
+Serving serving_of(const WarpAccess& access) {
+  Serving how{std::min(kWarpSize, kBanks * kBytesInBank / access.bytes),
+              access.kind != format::AccessKind::kSharedAtomic};
+  const auto takes_too_many = [&] { return serve_in_phases(access, how).size() > access.actual; };
+  while (how.lanes < kWarpSize && takes_too_many()) how.lanes *= 2;
+  how.merges = how.merges || takes_too_many();
+  return how;
 }
 
 }  // namespace
@@ -62,11 +69,11 @@ std::vector<SectorUse> sector_map(const WarpAccess& access) {
 }
 
 std::vector<Wavefront> bank_map(const WarpAccess& access) {
-  return serve_in_phases(access, lanes_in_phase(access));
+  return serve_in_phases(access, serving_of(access));
 }
 
 std::size_t wavefronts_after_move(const WarpAccess& seen, const WarpAccess& moved) {
-  return serve_in_phases(moved, lanes_in_phase(seen)).size();
+  return serve_in_phases(moved, serving_of(seen)).size();
 }
 
 }  // namespace gprof::analyzer

@@ -16,6 +16,13 @@ __global__ void histogram(const int* values, int* bins, int count) {
   for (int i = threadIdx.x; i < count; i += blockDim.x) atomicAdd(&bins[values[i]], 1);
 }
 
+__global__ void counts_in_shared(const int* values, int* out, int weight) {
+  __shared__ int bins[256];
+  atomicAdd(&bins[values[threadIdx.x]], 1);
+  atomicAdd(&bins[values[threadIdx.x + 32]], weight);
+  out[threadIdx.x] = atomicAdd(&bins[values[threadIdx.x + 64]], 1);
+}
+
 __global__ void takes_one_ticket(int* counter, float* data, int count) {
   const int ticket = atomicAdd(counter, 1);
   for (int i = 0; i < count; ++i) data[ticket * count + i] += 1.0F;

@@ -213,6 +213,12 @@ TEST_P(MachineCode, InstructionsAreKnownByTheirKind) {
   EXPECT_EQ(traits_at(code_of(cubin, "absent"), 0).kind, kUnknown);
 }
 
+// As nvdisasm shows them: ATOMS.POPC.INC.
+TEST_P(MachineCode, OnlyAnIncrementWithNoResultMergesItsLanes) {
+  EXPECT_EQ(merging_atomics(code_of(cubin, "counts_in_shared")).size(), GetParam() >= 80 ? 1 : 0);
+  EXPECT_EQ(merging_atomics(code_of(cubin, "histogram")).size(), 0);
+}
+
 TEST_P(MachineCode, ALoadIsAwaitedByALaterInstruction) {
   const std::string code = code_of(cubin, "reads_texture");
   std::uint8_t pending = 0;

@@ -98,6 +98,14 @@ TEST(WarpArithmetic, GivesTheKnownAnswers) {
   EXPECT_EQ(wavefronts(every(0), 4, Action::kAtomic), Pair(32, 1));
 }
 
+TEST(WarpArithmetic, FindsEachOfASortedListAndNoOther) {
+  const std::array<int, 5> values = {1, 3, 5, 7, 9};
+  for (int count = 0; count <= 5; ++count) {
+    for (int wanted = 0; wanted <= 10; ++wanted)
+      EXPECT_EQ(is_in_sorted(values.data(), count, wanted), wanted % 2 == 1 && wanted < 2 * count);
+  }
+}
+
 // The most words that one bank must serve for these lanes.
 unsigned busiest_bank(const Lanes& lanes, int first, int count, unsigned bytes, Action action) {
   std::map<unsigned, std::multiset<unsigned>> banks;
