@@ -63,7 +63,7 @@ if(GPROF_PORTABLE)
     LINKER:--exclude-libs=libgprof_no_icu_data.a:libicuuc.a:libsqlite3.a:libz.a)
 endif()
 
-foreach(program gprof-collect gprof-analyze)
+foreach(program gprof-collect gprof-analyze gprof-replay)
   if(TARGET ${program})
     gprof_install_program(${program} tools)
     if(GPROF_PORTABLE)

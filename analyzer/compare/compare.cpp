@@ -18,6 +18,11 @@ std::string listed(const std::set<std::string>& items) {
   return items.empty() ? "none" : list_all({items.begin(), items.end()});
 }
 
+// Such runs hold one kernel each, and what lies around its launches is our own.
+bool are_replays(const Snapshot& before, const Snapshot& after) {
+  return before.program == "gprof-replay" && after.program == before.program;
+}
+
 void add_alerts(const Snapshot& before, const Snapshot& after, Comparison& comparison) {
   std::vector<std::string>& lines = comparison.alerts;
   for (const std::string& alert : before.alerts) {
@@ -47,7 +52,7 @@ void add_alerts(const Snapshot& before, const Snapshot& after, Comparison& compa
         "the time of a kernel with few launches.",
         listed(before.modes), listed(after.modes)));
   }
-  if (before.arguments != after.arguments) {
+  if (before.arguments != after.arguments && !are_replays(before, after)) {
     lines.push_back(
         safe_text(fmt::format("The arguments differ: '{}' before, '{}' after.",
                               fmt::join(before.arguments, " "), fmt::join(after.arguments, " "))));
@@ -118,6 +123,11 @@ void keep_only_named(const Renames& renames, Comparison& comparison) {
   std::erase_if(comparison.findings,
                 [&](const FindingChange& one) { return !named.contains(one.kernel); });
   std::erase_if(comparison.gaps, [&](const Gap& one) { return !named.contains(one.kernel); });
+}
+
+void keep_only_kernels(Comparison& comparison) {
+  std::erase_if(comparison.findings,
+                [](const FindingChange& one) { return one.kernel == nullptr; });
   comparison.totals.clear();
 }
 
@@ -166,7 +176,7 @@ Comparison compare_runs(const Snapshot& whole_before, const Snapshot& whole_afte
     if (kernel.matched()) change.counts = compare_counts(kernel, judge);
     // Another algorithm needs other registers, and only its time tells if they were well spent.
     for (Change& count : change.counts) {
-      if (count.figure == &kRegisters && is_renamed(kernel))
+      if (count.figure == &kRegisters && (is_renamed(kernel) || are_replays(before, after)))
         count = {.figure = &kRegisters,
                  .before = count.before,
                  .after = count.after,
@@ -178,6 +188,7 @@ Comparison compare_runs(const Snapshot& whole_before, const Snapshot& whole_afte
   comparison.totals = compare_totals(before, after, all_kernels, judge);
   comparison.findings = compare_findings(before, after, kernels, judge);
   if (renames.in_one_run) keep_only_named(renames, comparison);
+  if (renames.in_one_run || are_replays(before, after)) keep_only_kernels(comparison);
   comparison.why_nothing_compared = why_nothing_compared(comparison, judge);
   comparison.unused_accepted_lines = judge.unused_lines();
   return comparison;

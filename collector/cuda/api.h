@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuda.h>
+#include <cudaProfiler.h>
 #include <cupti.h>
 #include <cupti_pcsampling.h>
 #include <cupti_profiler_host.h>
@@ -136,6 +137,8 @@ struct Function<Result(Arguments...)> {
   X(cuModuleLoadData)              \
   X(cuModuleUnload)                \
   X(cuPointerGetAttributes)        \
+  X(cuProfilerStart)               \
+  X(cuProfilerStop)                \
   X(cuStreamCreate)                \
   X(cuStreamIsCapturing)           \
   X(cuStreamQuery)                 \

@@ -19,6 +19,10 @@ class KernelFilter {
  public:
   // POSIX extended regular expressions, or empty. Throws std::invalid_argument.
   KernelFilter(const std::string& wanted, const std::string& unwanted);
+  // With an empty pattern, it excludes all.
+  static KernelFilter only(const std::string& wanted) {
+    return {wanted, wanted.empty() ? "^" : ""};
+  }
 
   // Patterns match anywhere in the demangled or the mangled name.
   [[nodiscard]] bool excludes(const char* mangled_name) const;

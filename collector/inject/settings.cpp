@@ -7,8 +7,9 @@ namespace gprof::inject {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, run, rank_folder, alarm.name, alarm.key, cupti,
                                    store.pid, store.descriptors, store.inodes, store_sharers,
                                    budget_ns, wait_behind_printing, kernels, skip_kernels,
-                                   not_before, duration_ns, wait_for_profiler_start, nvtx_capture,
-                                   raw_clock_origin, traces_unified_memory, takes_stacks)
+                                   kept_kernels, not_before, duration_ns, wait_for_profiler_start,
+                                   nvtx_capture, raw_clock_origin, traces_unified_memory,
+                                   takes_stacks)
 
 // One line of JSON, then the trace's path: that is bytes, which JSON can't hold.
 std::string encode_settings(const Settings& settings) {

@@ -28,6 +28,7 @@ struct Settings {
   bool wait_behind_printing = false;
   std::string kernels;  // POSIX extended regular expressions; empty for none
   std::string skip_kernels;
+  std::string kept_kernels;  // their launches are captured whole, outside the budget
 
   std::uint64_t not_before = 0;   // nanoseconds since the epoch
   std::uint64_t duration_ns = 0;  // 0 for no limit

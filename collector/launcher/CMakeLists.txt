@@ -9,11 +9,19 @@ inline constexpr char kNvprofEventsTable[] = R\"(@nvprof_events@)\";\n")
 
 add_subdirectory(sampler)
 
+add_library(gprof_system STATIC
+  system/child_process.cpp
+  system/installation.cpp
+  system/kernel_name.cpp
+  system/signal_witness.cpp)
+target_link_libraries(gprof_system PUBLIC gprof_cuda)
+
 add_library(gprof_launcher STATIC
   addresses_run.cpp
   doctor.cpp
   job.cpp
   job_presence.cpp
+  kept_launches.cpp
   machine.cpp
   measure_now.cpp
   measuring_run.cpp
@@ -48,14 +56,12 @@ add_library(gprof_launcher STATIC
   symbols/linked_libraries.cpp
   symbols/recorded_stacks.cpp
   symbols/shown_lines.cpp
-  symbols/symbolizer.cpp
-  system/child_process.cpp
-  system/installation.cpp
-  system/signal_witness.cpp)
+  symbols/symbolizer.cpp)
 target_include_directories(gprof_launcher SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated
   ${GPROF_DW_INCLUDE})
 target_link_libraries(gprof_launcher PRIVATE ${GPROF_DW_LIBRARIES})
-target_link_libraries(gprof_launcher PUBLIC gprof_cubin gprof_loops gprof_replay_protocol gprof_sampler gprof_settings)
+target_link_libraries(gprof_launcher PUBLIC gprof_cubin gprof_loops gprof_replay_protocol gprof_sampler gprof_settings
+  gprof_system)
 
 add_executable(gprof-collect main.cpp nvprof_options.cpp options.cpp)
 target_link_libraries(gprof-collect PRIVATE gprof_launcher CLI11::CLI11)

@@ -16,31 +16,42 @@ MeasuringRun::MeasuringRun(const Options& options, inject::Settings& settings, T
     : wanted_(options.measuring.wanted()),
       budget_(settings.budget_ns),
       is_job_(job),
+      keeping_{settings.kept_kernels, std::filesystem::path(output.name()).parent_path(),
+               job ? std::optional(job->rank) : std::nullopt, options.force},
+      read_processes_(std::bind_front(&TraceOutput::read_processes, &traced)),
       output_(output),
       supervisor_(supervisor) {
-  if (wanted_.empty()) return;
-  if (!options.allow_replay) {
-    explain({"no-replay", "--no-replay was given, and all measuring is done on replays"});
-    return;
-  }
-  if (budget_ == 0s) {
-    explain(out_of_budget());
-    return;
-  }
+  const bool measures = may_measure(options);
+  if (!measures && keeping_.pattern.empty()) return;
   ResultTarget target{output.path(), output.run(), output.subfolder()};
   if (!options.join.empty()) target.joined_rank = inject::job_rank();
   try {
     settings.store = store_.emplace().address();
     settings.store_sharers = job ? job->ranks_on_host : 1;
-    measurer_.emplace(settings, options.measuring, target,
-                      std::bind_front(&TraceOutput::read_processes, &traced));
     replay_part_ = output.begin_replay_part();
+    if (!measures) {
+      settings.budget_ns = 0;
+      return;
+    }
+    measurer_.emplace(settings, options.measuring, target, read_processes_);
     explain({"run-ended", "gprof-collect was ended before it could measure"});
   } catch (const format::TraceError& error) {
     settings.store = {};
     measurer_.reset();
+    store_.reset();
     explain({"not-captured", error.what()});
+    failed_to_keep_ = !keeping_.pattern.empty();
+    if (failed_to_keep_) inject::tell_user(std::string("no launch can be kept: ") + error.what());
   }
+}
+
+bool MeasuringRun::may_measure(const Options& options) {
+  if (!options.allow_replay) {
+    explain({"no-replay", "--no-replay was given, and all measuring is done on replays"});
+  } else if (budget_ == 0s) {
+    explain(out_of_budget());
+  }
+  return !wanted_.empty() && options.allow_replay && budget_ > 0s;
 }
 
 void MeasuringRun::serve_request() {
@@ -66,6 +77,8 @@ void MeasuringRun::serve_request() {
 }
 
 void MeasuringRun::after_program(const Ending& ending) {
+  if (store_ && !keeping_.pattern.empty())
+    failed_to_keep_ = !keep_launches(keeping_, store_->address(), read_processes_);
   if (!measurer_) return;
   const inject::Nanoseconds time = budget_ - measurer_->capture_time();
   // The other ranks of one that has failed may run until its launcher ends.

@@ -59,6 +59,9 @@ void add_measuring_options(CLI::App& app, Options& options) {
       ->type_name("REGEX");
   app.add_option("--skip-kernels", settings.skip_kernels, "Measure no kernel whose name matches")
       ->type_name("REGEX");
+  app.add_option("--keep-launch", settings.kept_kernels,
+                 "Save those kernels' launches, with their data, for gprof-replay")
+      ->type_name("REGEX");
   app.add_option("-m,--metrics", options.metrics,
                  "Hardware metrics, by today's names or nvprof's; or all")
       ->type_name("NAME,...")
@@ -180,12 +183,16 @@ void check(const CLI::App& app, const Options& options) {
     throw Failure("--duration must be more than 0");
   }
   if (app.count("--output") > 0 && options.output.empty()) throw Failure("-o needs a file name");
+  if (app.count("--keep-launch") > 0 && options.settings.kept_kernels.empty()) {
+    throw Failure("--keep-launch needs a pattern; . matches every kernel");
+  }
   if (options.command.empty() && !options.doctor && !options.list_metrics &&
       options.measure_now.empty()) {
     throw Failure("no program was given to run (see gprof-collect --help)");
   }
   try {
     const inject::KernelFilter filter(options.settings.kernels, options.settings.skip_kernels);
+    inject::KernelFilter::only(options.settings.kept_kernels);
   } catch (const std::invalid_argument& error) {
     throw Failure(error.what());
   }

@@ -108,6 +108,7 @@ struct Recording {
   int ranks_to_come = 0;
   bool saw_cuda = false;
   bool fails_run = false;  // the trace is lost, and it is for this launcher to say so
+  bool failed_to_keep = false;
 };
 
 // With --join, the launches go to a trace of their own, which only tells what to measure.
@@ -167,6 +168,7 @@ Recording record(const Options& options, Supervisor& supervisor) {
       name_host_code(options, settings, info.start, sampled.mounts, output);
     output.end_run({ending.time, ending.exit_code, ending.signal, loss.has_value()});
     measuring.after_program(ending);
+    recording.failed_to_keep = measuring.failed_to_keep();
     recording.packed = output.finish();
     recording.fails_run = job ? recording.packed && output.has_lost_rank() : loss.has_value();
     recording.ranks_to_come = output.ranks_to_come();
@@ -246,7 +248,7 @@ int profile(Options options) {
     return end_like(recording.ending);
   if (recording.fails_run)
     tell_user("the program succeeded, but its trace was lost in whole or in part");
-  return recording.fails_run || !wrote_logs ? kOwnFailure : 0;
+  return recording.fails_run || recording.failed_to_keep || !wrote_logs ? kOwnFailure : 0;
 }
 
 }  // namespace gprof::launcher

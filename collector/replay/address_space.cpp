@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "collector/cuda/device.h"
+#include "collector/store/landmarks.h"
+
 namespace gprof::replay {
 namespace {
 
@@ -24,6 +27,16 @@ CUmemAllocationProp properties_of(CUmemLocationType place, std::uint32_t id) {
 }
 
 }  // namespace
+
+void require_distance(const store::Landmarks& program, std::uint32_t device) {
+  if (cuda::device_attribute(device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) == 0 ||
+      store::is_far_from(program)) {
+    return;
+  }
+  throw AddressTaken(
+      "kernels can reach host memory here, and the replay process has its own where the "
+      "program had; turn address space randomisation on");
+}
 
 AddressSpace::AddressSpace(std::uint32_t device, const std::vector<store::Capture>& captures)
     : device_(device) {

@@ -17,6 +17,10 @@ class AddressTaken : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Where kernels can reach ordinary host memory, a pointer to the program's must find nothing here.
+// Throws AddressTaken.
+void require_distance(const store::Landmarks& program, std::uint32_t device);
+
 // Make it before anything else is allocated. Throws cuda::Error.
 class AddressSpace {
  public:

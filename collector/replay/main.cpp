@@ -31,23 +31,6 @@ std::uint32_t find_gpu(const std::string& uuid) {
   throw cuda::Error("the replay process does not find the program's GPU");
 }
 
-// Where kernels can reach ordinary host memory, a pointer to the program's must find nothing here.
-void require_distance(const store::Log& log, std::uint32_t device) {
-  // A heap can be long, and the stack's place varies little.
-  constexpr store::Landmarks kLeastDistances = {1ULL << 36, 1ULL << 26, 1ULL << 40};
-  if (cuda::device_attribute(device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) == 0) return;
-  const store::Landmarks own = store::own_landmarks();
-  for (const store::Process& process : log.processes) {
-    for (std::size_t i = 0; i < own.size(); ++i) {
-      const auto [low, high] = std::minmax(own[i], process.landmarks[i]);
-      if (high - low >= kLeastDistances[i]) continue;
-      throw AddressTaken(
-          "kernels can reach host memory here, and the replay process has its own where the "
-          "program had; turn address space randomisation on");
-    }
-  }
-}
-
 class Server {
  public:
   explicit Server(const Setup& setup) : store_(setup.store), log_(store_.read_log()) {
@@ -66,7 +49,8 @@ class Server {
     });
     api().cuInit.checked(0);
     const std::uint32_t device = find_gpu(setup.gpu);
-    require_distance(log_, device);
+    for (const store::Process& process : log_.processes)
+      require_distance(process.landmarks, device);
     CUcontext context = nullptr;
     api().cuDevicePrimaryCtxRetain.checked(&context, static_cast<CUdevice>(device));
     api().cuCtxPushCurrent.checked(context);

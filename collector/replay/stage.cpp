@@ -106,6 +106,10 @@ void Stage::launch(const Request& request, CUfunction function) {
   queue_launch(launch_of(request), function);
 }
 
+void Stage::launch(const store::Launch& launch, CUfunction function) {
+  queue_launch(launch, function);
+}
+
 void Stage::run(const Request& request, const std::function<void()>& work) {
   struct Alarm {
     ~Alarm() { set_alarm(0); }

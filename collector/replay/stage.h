@@ -32,6 +32,10 @@ class Stage {
   static void run(const Request& request, const std::function<void()>& work);
   std::uint64_t output_checksum(const Request& request);
 
+  // Queues another launch than the request's, on the same memory.
+  static void launch(const store::Launch& launch, CUfunction function);
+  CUmodule module_of(const store::Launch& launch);
+
   // For a changed copy of the request's module, which has variables of its own.
   CUfunction function_in(CUmodule module, const store::Launch& launch, int carveout_percent);
   void copy_variables(const Request& request, CUmodule copy, bool into_copy);
@@ -40,7 +44,6 @@ class Stage {
   void release_if_large();
 
  private:
-  CUmodule module_of(const store::Launch& launch);
   void restore(const store::Capture& capture, Filling filling);
   void run_step(const store::Step& step);
 

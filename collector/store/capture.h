@@ -1,7 +1,6 @@
 // All that it takes to run a launch again in another process.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -9,6 +8,7 @@
 #include <vector>
 
 #include "collector/format/metadata.h"
+#include "collector/store/landmarks.h"
 
 namespace gprof::store {
 
@@ -148,10 +148,6 @@ inline bool has_unsampled_memory(const Capture& capture) {
   });
   return any;
 }
-
-// Where a process has its heap, its stack and its mappings.
-using Landmarks = std::array<std::uint64_t, 3>;
-Landmarks own_landmarks();
 
 // A process that may capture.
 struct Process {

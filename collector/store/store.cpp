@@ -8,7 +8,6 @@
 
 #include <csignal>
 #include <map>
-
 #include <system_error>
 
 #include "collector/format/error.h"
@@ -46,12 +45,6 @@ std::string checked_path(const Address& address, std::size_t position) {
 }
 
 }  // namespace
-
-Landmarks own_landmarks() {
-  return {reinterpret_cast<std::uint64_t>(::sbrk(0)),
-          reinterpret_cast<std::uint64_t>(program_invocation_name),
-          reinterpret_cast<std::uint64_t>(stderr)};
-}
 
 StoreOwner::StoreOwner() : address_{.pid = ::getpid()} {
   require_allowed_size(sizeof(Ledger));

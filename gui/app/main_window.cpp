@@ -90,7 +90,10 @@ TraceTab* MainWindow::open(const std::filesystem::path& path) {
   connect(tab, &TraceTab::settled, this, [this, tab] {
     const bool is_example =
         example_folder_ && tab->path().parent_path() == path_of(example_folder_->path());
-    if (tab->workspace() != nullptr && !is_example) add_recent_file(tab->path());
+    if (tab->workspace() == nullptr) return;
+    if (!is_example) add_recent_file(tab->path());
+    connect(tab->workspace(), &Workspace::trial_wanted, run_panel_, &RunPanel::ask_and_try,
+            Qt::UniqueConnection);
   });
   const int position =
       tabs_->addTab(tab, without_mnemonics(shown(tab->path().filename().string())));

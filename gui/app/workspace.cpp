@@ -146,6 +146,7 @@ QLayout* Workspace::make_heading() {
 void Workspace::make_selection() {
   selection_ = std::make_unique<Selection>(*document_, this);
   connect(selection_.get(), &Selection::view_wanted, this, &Workspace::show_view);
+  connect(selection_.get(), &Selection::trial_wanted, this, &Workspace::trial_wanted);
   connect(selection_.get(), &Selection::range_changed, this, &Workspace::show_range);
   connect(selection_.get(), &Selection::rank_wanted, this, [this](Index process) {
     wanted_rank_ = process;

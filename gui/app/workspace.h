@@ -41,6 +41,9 @@ class Workspace : public QWidget {
   void export_as(const analyzer::ExportFormat& format) { exporter_.export_as(format); }
   void save_timeline(PictureFormat format);
 
+ signals:
+  void trial_wanted(const QString& launch, const QString& source);
+
  private:
   QLayout* make_heading();
   void make_selection();

@@ -69,6 +69,7 @@ class Selection : public QObject {
   void view_wanted(gprof::gui::View view);
   void span_wanted(gprof::analyzer::Span span);      // on the timeline
   void rank_wanted(gprof::analyzer::Index process);  // unfolded, and in view on the timeline
+  void trial_wanted(const QString& launch, const QString& source);  // both are suggestions
 
  private:
   [[nodiscard]] std::optional<Index> top_kernel() const;

@@ -12,6 +12,7 @@
 #include "collector/format/trace_header.h"
 #include "gui/run/output_view.h"
 #include "gui/run/run_dialog.h"
+#include "gui/run/trial_dialog.h"
 #include "gui/system/files.h"
 #include "gui/system/settings.h"
 #include "gui/widgets/labels.h"
@@ -46,6 +47,12 @@ std::optional<std::filesystem::path> exchange_last_run(const RunRequest& request
   traces[program] = name_of_path(trace);
   remember("run/last-traces", traces);
   return last.empty() || last == trace ? std::nullopt : std::optional(last);
+}
+
+// By the exit code of gprof-replay.
+QString verdict_of_trial(int status) {
+  if (status == 0) return "The outputs agree. Finished";
+  return status == 1 ? "The outputs DIFFER. Finished" : "The outputs were not compared. Ended";
 }
 
 }  // namespace
@@ -99,12 +106,21 @@ RunPanel::~RunPanel() {
 
 void RunPanel::ask_and_run() {
   auto* dialog = new RunDialog(last_request(), window());
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  connect(dialog, &QDialog::accepted, this, [this, dialog] { run(dialog->request()); });
+  dialog->open();
+}
+
+// A trial's own trace leads to no launch file, or to that of the same trial.
+void RunPanel::ask_and_try(const QString& launch, const QString& source) {
+  const bool goes_on = !trial_.launch.isEmpty() && source == trial_.source &&
+                       (launch == trial_.launch || !QFileInfo::exists(launch));
+  auto* dialog = new TrialDialog(goes_on ? trial_ : TrialRequest{launch, source}, window());
   connect(dialog, &QDialog::accepted, this, [this, dialog] { run(dialog->request()); });
   dialog->open();
 }
 
 void RunPanel::run_again() {
+  if (!before_.empty()) return run(TrialRequest(trial_));
   const RunRequest request = request_.program.isEmpty() ? last_request() : request_;
   request.program.isEmpty() ? ask_and_run() : run(request);
 }
@@ -117,29 +133,43 @@ void RunPanel::cancel() {
 }
 
 void RunPanel::run(const RunRequest& request) {
-  if (running()) return;
+  if (!start([&] { return command_for(request); })) return;
+  remember_request(request_ = request);
+  if (running()) show_progress();
+}
+
+void RunPanel::run(const TrialRequest& request) {
+  if (!start([&] { return command_for(request); })) return;
+  trial_ = request;
+  if (running()) show_progress();
+}
+
+bool RunPanel::start(const std::function<RunCommand()>& make_command) {
+  if (running()) return false;
   show();
   output_->start_afresh();
   RunCommand command;
   try {
-    command = command_for(request);
+    command = make_command();
   } catch (const BadRequest& problem) {
-    return show_state(problem.what());
+    show_state(problem.what());
+    return false;
   }
-  remember_request(request_ = request);
   trace_ = path_of(command.trace);
+  before_ = path_of(command.before);
   cancelled_ = reminded_ = false;
   process_.setWorkingDirectory(command.folder);
   process_.setProcessEnvironment(command.environment);
   clock_.start();
   ticker_.start(kTickMilliseconds);
-  process_.start(command.collector, command.arguments);
-  if (running()) show_progress();
+  process_.start(command.program, command.arguments);
+  return true;
 }
 
 void RunPanel::show_progress() {
   if (process_.bytesAvailable() > 0) output_->add(process_.readAll());
-  show_state((cancelled_ ? "Stopping " : "Running ") + request_.program + ": " +
+  const QString what = before_.empty() ? request_.program : QFileInfo(trial_.launch).fileName();
+  show_state((cancelled_ ? "Stopping " : "Running ") + what + ": " +
              QString::number(static_cast<double>(clock_.elapsed()) / 1000, 'f', 1) + " s, " +
              shown(analyzer::format_bytes(recorded_bytes(trace_))) + " recorded");
 }
@@ -154,9 +184,17 @@ void RunPanel::finish(int status, QProcess::ExitStatus how) {
   if (whole || cancelled_) text = whole ? "Finished" : "Cancelled";
   text += " after " + shown(analyzer::format_duration(clock_.nsecsElapsed())) + ". ";
   const bool has_trace = QFileInfo::exists(name_of_path(trace_));
+  const bool has_verdict =
+      !before_.empty() && has_trace && !cancelled_ && how == QProcess::NormalExit;
+  if (has_verdict) text = verdict_of_trial(status) + text.mid(text.indexOf(" after "));
   show_state(text + (has_trace ? "The trace is " + name_of_path(trace_)
                                : "No trace was recorded; the output says why."));
-  if (has_trace) emit recorded(trace_, whole ? exchange_last_run(request_, trace_) : std::nullopt);
+  if (!has_trace) return;
+  if (!before_.empty()) {
+    emit recorded(trace_, has_verdict ? std::optional(before_) : std::nullopt);
+  } else {
+    emit recorded(trace_, whole ? exchange_last_run(request_, trace_) : std::nullopt);
+  }
 }
 
 void RunPanel::show_state(const QString& text) {

@@ -5,6 +5,7 @@
 #include <QTimer>
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <optional>
 
 #include "gui/run/run_request.h"
@@ -18,7 +19,7 @@ namespace gprof::gui {
 
 class OutputView;
 
-// Runs gprof-collect, and shows its output and how far it has come.
+// Runs gprof-collect or gprof-replay, and shows its output and how far it has come.
 class RunPanel : public Pane {
   Q_OBJECT
 
@@ -29,6 +30,7 @@ class RunPanel : public Pane {
   [[nodiscard]] bool running() const { return process_.state() != QProcess::NotRunning; }
 
   void ask_and_run();
+  void ask_and_try(const QString& launch, const QString& source);
   void run_again();  // asks, if there has been no run
   void cancel();     // asks the program to end, and kills it if it does not
   // How long a cancelled program has to end.
@@ -42,6 +44,9 @@ class RunPanel : public Pane {
 
  private:
   void run(const RunRequest& request);
+  void run(const TrialRequest& request);
+  // False if there is no such command, or another runs.
+  bool start(const std::function<RunCommand()>& make_command);
   void show_progress();
   void finish(int status, QProcess::ExitStatus how);
   void show_state(const QString& text);
@@ -58,7 +63,9 @@ class RunPanel : public Pane {
   QTimer killer_;
   QElapsedTimer clock_;
   RunRequest request_;
+  TrialRequest trial_;
   std::filesystem::path trace_;
+  std::filesystem::path before_;  // not empty if the last run was a trial
   bool cancelled_ = false;
   bool reminded_ = false;  // it has had a second SIGTERM
 };

@@ -4,6 +4,7 @@
 #include <QDir>
 #include <QMap>
 #include <QStandardPaths>
+#include <algorithm>
 #include <optional>
 
 #include "collector/format/redaction.h"
@@ -12,12 +13,13 @@
 namespace gprof::gui {
 namespace {
 
-constexpr std::array<std::pair<const char*, QString RunRequest::*>, 5> kRequestKeys = {
+constexpr std::array<std::pair<const char*, QString RunRequest::*>, 6> kRequestKeys = {
     {{"run/program", &RunRequest::program},
      {"run/arguments", &RunRequest::arguments},
      {"run/folder", &RunRequest::folder},
      {"run/environment", &RunRequest::environment},
-     {"run/mode", &RunRequest::mode}}};
+     {"run/mode", &RunRequest::mode},
+     {"run/kept", &RunRequest::kept}}};
 
 // What holds a secret is remembered only until the app ends.
 QMap<QString, QString>& unsaved_fields() {
@@ -25,14 +27,13 @@ QMap<QString, QString>& unsaved_fields() {
   return fields;
 }
 
-QString find_collector() {
-  const QString name = "gprof-collect";
+QString find_tool(const QString& name) {
   QString path = QStandardPaths::findExecutable(name, {QCoreApplication::applicationDirPath()});
   if (path.isEmpty()) path = QStandardPaths::findExecutable(name);
   if (!path.isEmpty()) return path;
-  throw BadRequest(
-      "gprof-collect is neither beside gprof-gui nor on PATH. It is built where the CUDA toolkit "
-      "is installed.");
+  throw BadRequest(name +
+                   " is neither beside gprof-gui nor on PATH. It is built where the CUDA toolkit "
+                   "is installed.");
 }
 
 QProcessEnvironment environment_with(const QString& lines) {
@@ -48,11 +49,11 @@ QProcessEnvironment environment_with(const QString& lines) {
   return environment;
 }
 
-QString unused_trace_name(const QDir& folder, const QString& program) {
+QString unused_name(const QDir& folder, const QString& stem, const QStringList& endings) {
   for (int number = 1;; ++number) {
-    QString path = folder.absoluteFilePath(QFileInfo(program).fileName() + '-' +
-                                           QString::number(number) + ".gprof");
-    if (!QFileInfo::exists(path)) return path;
+    QString path = folder.absoluteFilePath(stem + '-' + QString::number(number));
+    const auto is_in_use = [&](const QString& ending) { return QFileInfo::exists(path + ending); };
+    if (std::ranges::none_of(endings, is_in_use)) return path;
   }
 }
 
@@ -108,15 +109,48 @@ RunCommand command_for(const RunRequest& request) {
   if (request.program.isEmpty()) throw BadRequest("Choose a program to run.");
   const QDir folder(request.folder);
   if (!folder.exists()) throw BadRequest("There is no folder " + request.folder);
-  RunCommand command{.folder = folder.absolutePath(),
-                     .environment = environment_with(request.environment),
-                     .trace = unused_trace_name(folder, request.program)};
-  const QStringList mode = request.mode == "with-addresses" ? QStringList{"--with-addresses"}
-                                                            : QStringList{"--mode", request.mode};
+  RunCommand command{
+      .folder = folder.absolutePath(),
+      .environment = environment_with(request.environment),
+      .trace = unused_name(folder, QFileInfo(request.program).fileName(), {".gprof"}) + ".gprof"};
+  QStringList mode = request.mode == "with-addresses" ? QStringList{"--with-addresses"}
+                                                      : QStringList{"--mode", request.mode};
+  if (!request.kept.isEmpty()) mode += "--keep-launch=" + request.kept;
   command.arguments = QStringList{"-o", command.trace} + mode + QStringList{"--", request.program} +
                       split_arguments(request.arguments);
-  command.collector = find_collector();
+  command.program = find_tool("gprof-collect");
   return command;
+}
+
+RunCommand command_for(const TrialRequest& request) {
+  const QFileInfo launch(request.launch);
+  if (!launch.isFile()) {
+    throw BadRequest((request.launch.isEmpty() ? "Choose a launch file. "
+                                               : "There is no file " + request.launch + ". ") +
+                     "A run makes one if its kernel is named in \"Keep launches of\", or with "
+                     "gprof-collect --keep-launch.");
+  }
+  const QFileInfo source(request.source);
+  if (!request.source.isEmpty() && !source.isFile())
+    throw BadRequest("There is no file " + request.source);
+  QStringList changes;
+  for (const auto& [option, value] : {std::pair{"--with=", source.absoluteFilePath()},
+                                      {"--kernel=", request.kernel},
+                                      {"--grid=", request.grid},
+                                      {"--block=", request.block},
+                                      {"--shared=", request.shared}}) {
+    if (!value.isEmpty()) changes += option + value;
+  }
+  if (changes.isEmpty()) throw BadRequest("Choose an edited file, or another grid or block.");
+  const QStringList endings = {".after.gprof", ".before.gprof"};
+  const QString name = unused_name(launch.dir(), launch.completeBaseName(), endings);
+  return {.program = find_tool("gprof-replay"),
+          .arguments = QStringList{launch.absoluteFilePath(), "-o", name} + changes +
+                       QStringList{"--"} + split_arguments(request.flags),
+          .folder = (request.source.isEmpty() ? launch : source).absolutePath(),
+          .environment = QProcessEnvironment::systemEnvironment(),
+          .trace = name + endings[0],
+          .before = name + endings[1]};
 }
 
 }  // namespace gprof::gui

@@ -19,6 +19,18 @@ struct RunRequest {
   QString folder;       // empty for the app's own
   QString environment;  // NAME=value, one on each line
   QString mode = "auto";
+  QString kept;  // a pattern for --keep-launch, or empty
+};
+
+// An edited kernel, to run on the inputs of a kept launch. All but the first may be empty.
+struct TrialRequest {
+  QString launch;
+  QString source;
+  QString kernel;
+  QString grid;
+  QString block;
+  QString shared;
+  QString flags;
 };
 
 RunRequest last_request();
@@ -28,14 +40,16 @@ void remember_request(const RunRequest& request);
 QStringList split_arguments(const QString& text);
 
 struct RunCommand {
-  QString collector;
+  QString program;
   QStringList arguments;
   QString folder;
   QProcessEnvironment environment;
-  QString trace;  // in the folder, under a name that is not in use
+  QString trace;   // in the folder, under a name that is not in use
+  QString before;  // of a trial: the kept kernel's trace
 };
 
-// The collector is the one beside this program, or else on PATH. Throws BadRequest.
+// The tool is the one beside this program, or else on PATH. These throw BadRequest.
 RunCommand command_for(const RunRequest& request);
+RunCommand command_for(const TrialRequest& request);
 
 }  // namespace gprof::gui

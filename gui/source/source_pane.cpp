@@ -9,11 +9,13 @@
 #include "analyzer/queries/counter_plots.h"
 #include "analyzer/stats/judged_time.h"
 #include "analyzer/stats/statistics.h"
+#include "analyzer/text/kernel_names.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 #include "gui/source/access_diagram.h"
 #include "gui/source/instruction_table.h"
 #include "gui/source/source_view.h"
+#include "gui/system/files.h"
 #include "gui/system/settings.h"
 #include "gui/timeline/timeline_canvas.h"
 #include "gui/widgets/callout.h"
@@ -88,6 +90,7 @@ SourcePane::SourcePane(const Document& document, Selection& selection, Room room
       with_sass_(new QCheckBox("Machine code")),
       period_(new QComboBox),
       on_host_(new QCheckBox("Host line")),
+      try_fix_(new QToolButton),
       to_timeline_(new QToolButton),
       caveats_(new ScrolledText),
       caveat_(caveats_->add_paragraph()),
@@ -117,6 +120,7 @@ SourcePane::SourcePane(const Document& document, Selection& selection, Room room
     emit selection.view_wanted(View::kTimeline);
     emit selection.zoom_wanted();
   });
+  connect(try_fix_, &QToolButton::clicked, this, &SourcePane::ask_for_trial);
   connect(measure_, &QComboBox::activated, this, &SourcePane::show_measure);
   connect(with_sass_, &QCheckBox::clicked, this, [this](bool wanted) {
     remember(kSassSetting, wanted);
@@ -147,6 +151,9 @@ void SourcePane::lay_out() {
   controls->addWidget(place_, 1);
   controls->addWidget(on_host_);
   controls->addWidget(with_sass_);
+  try_fix_->setText("Try a fix...");
+  try_fix_->setToolTip("Run your edited kernel on the inputs of a kept launch, and compare");
+  controls->addWidget(try_fix_);
   controls->addWidget(to_timeline_);
 
   absence_->setAlignment(Qt::AlignCenter);
@@ -221,7 +228,20 @@ void SourcePane::show_selected() {
     show_nothing("Select a finding or a kernel to see its source.");
   }
   offer_host_code();
+  try_fix_->setVisible(room_ == Room::kWide && selection_.kernel() && !shows_host_ &&
+                       marked_.source != analyzer::kNone);
   share_height();
+}
+
+// gprof-collect keeps a launch beside its trace, under the kernel's own name.
+void SourcePane::ask_for_trial() {
+  const std::string name =
+      analyzer::qualified_name(document_.trace.kernels[selection_.kernel().value()].name);
+  const std::string file = name.substr(name.rfind(':') + 1) + ".launch";
+  const std::string source =
+      marked_.source != analyzer::kNone ? document_.trace.sources[marked_.source].path : "";
+  emit selection_.trial_wanted(name_of_path(document_.trace.path.parent_path() / file),
+                               name_of_path(source));
 }
 
 void SourcePane::show_finding(const analyzer::Finding& finding) {

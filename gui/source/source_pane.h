@@ -53,6 +53,7 @@ class SourcePane : public QFrame {
   void show_code(const analyzer::Location& location, std::optional<Severity> severity,
                  const std::string& problem);
   void mark(const analyzer::Location& location, bool in_instructions);
+  void ask_for_trial();
 
   // These are in source_pane_host.cpp.
   void add_host_controls();
@@ -81,6 +82,7 @@ class SourcePane : public QFrame {
   QCheckBox* with_sass_;
   QComboBox* period_;  // of the times beside host code
   QCheckBox* on_host_;
+  QToolButton* try_fix_;
   QToolButton* to_timeline_;
   ScrolledText* caveats_;
   QLabel* caveat_;

@@ -37,6 +37,7 @@ target_link_libraries(python_probe PRIVATE gprof_python)
 gprof_add_gpu_code(kernels.cubin scenarios/kernels.cu --cubin -lineinfo -arch=sm_90)
 gprof_add_gpu_code(kernels.fatbin scenarios/kernels.cu --fatbin -lineinfo
   -gencode=arch=compute_75,code=compute_75 -gencode=arch=compute_90,code=sm_90)
+gprof_add_gpu_code(edited_kernels.cubin programs/edited_kernels.cu --cubin -lineinfo -arch=sm_90)
 add_executable(scenarios
   scenarios/annotations.cpp
   scenarios/capturing.cpp
@@ -55,7 +56,7 @@ set_source_files_properties(scenarios/stacks.cpp PROPERTIES COMPILE_OPTIONS -O2)
 target_link_libraries(scenarios PRIVATE stand_in gprof_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(scenarios PRIVATE -g1)
 set_target_properties(scenarios PROPERTIES SKIP_BUILD_RPATH ON)
-add_dependencies(scenarios kernels.cubin kernels.fatbin no_locks)
+add_dependencies(scenarios kernels.cubin kernels.fatbin edited_kernels.cubin no_locks)
 
 # Two libraries that take each other's place, with frames of different sizes.
 foreach(bytes 1024 2048)
@@ -88,8 +89,8 @@ gprof_add_test(collector_test
           inject/captured_memory_test.cpp inject/launched_work_test.cpp inject/stacks_test.cpp
           cubin/unusual_kernels_test.cpp
           launcher/planning_test.cpp launcher/source_test.cpp cuda/system_test.cpp replay/tally_test.cpp
-          replay/warp_arithmetic_test.cpp store/store_test.cpp
-  LIBRARIES gprof_collector gprof_launcher gprof_replay
+          replay/warp_arithmetic_test.cpp store/store_test.cpp trial/trial_test.cpp
+  LIBRARIES gprof_collector gprof_launcher gprof_trial
   NEEDS ${inspected_cubins} unusual_debug.cubin unusual_optimised.cubin)
 target_sources(collector_test PRIVATE format/library_files_test.cpp)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_include)

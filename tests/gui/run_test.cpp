@@ -84,6 +84,42 @@ TEST_F(Running, PassesEveryFieldAsItWasTypedThenComparesTheNextRun) {
   EXPECT_EQ(column("Outcome", "Totals").at(0), "better");
 }
 
+TEST_F(Running, TriesAFixFromTheSourceViewAndAgain) {
+  write_script("gprof-replay", R"sh(#!/bin/sh
+printf '[%s]' "$@"
+cp first.gprof "$3.before.gprof"
+cp next-recording "$3.after.gprof"
+exit "$(cat status)"
+)sh");
+  copy_file(folder_ / "next-recording", folder_ / "first.gprof");
+  will_record("transpose-padded");
+  write_file(folder_ / "status", "1");
+  write_file(folder_ / "my edit.cu", "");
+  open(folder_ / "first.gprof", gui::View::kSource);
+  click_button("Try a fix");
+  const std::filesystem::path launch = folder_ / "transpose_naive.launch";
+  EXPECT_EQ(find<QLineEdit>("Launch").text().toStdString(), launch);
+  EXPECT_TRUE(find<QLineEdit>("Edited file").text().endsWith("/transpose.cu"));
+  fill("Edited file", (folder_ / "my edit.cu").c_str());
+  fill("Block", "32,8");
+  fill("nvcc flags", "-DA='1 2' $HOME");
+  QTest::keyClick(&find<QLineEdit>("Block"), Qt::Key_Return);
+  EXPECT_THAT(visible_text(), HasSubstr("gprof-collect --keep-launch"));
+
+  write_file(launch, "");
+  QTest::keyClick(&find<QLineEdit>("Block"), Qt::Key_Return);
+  wait_for_end();
+  EXPECT_THAT(visible_text(), AllOf(HasSubstr("my edit.cu][--block=32,8][--][-DA=1 2][$HOME]"),
+                                    HasSubstr("The outputs DIFFER"),
+                                    HasSubstr("Before: transpose_naive-1.before.gprof")));
+
+  write_file(folder_ / "status", "0");
+  press(Qt::Key_R, Qt::ControlModifier);
+  wait_for_end();
+  EXPECT_THAT(visible_text(), AllOf(HasSubstr("The outputs agree"),
+                                    HasSubstr("After: transpose_naive-2.after.gprof")));
+}
+
 TEST_F(Running, ComparesWithTheLastRunOfTheSameProgram) {
   prepare("");
   write_script("other", "#!/bin/sh\n");

@@ -26,6 +26,10 @@ class Backlog {
   // streams are busy would pull apart work that overlaps, so that takes `disturb_others`.
   bool come_to_rest(CUstream stream, std::uint32_t correlation, Nanoseconds patience,
                     bool disturb_others);
+  // The same, but it waits behind any work.
+  bool insist_on_rest(CUstream stream, std::uint32_t correlation, Nanoseconds patience) {
+    return is_idle(correlation) || drain_.wait(stream, patience);
+  }
 
  private:
   static constexpr Nanoseconds kMoment = std::chrono::microseconds(150);

@@ -14,6 +14,7 @@ using format::OverheadKind;
 
 constexpr Nanoseconds kShortestUsefulPause = 2ms;
 constexpr Nanoseconds kOverdue = 300ms;
+constexpr Nanoseconds kPatienceToKeep = 2s;
 constexpr int kMostVainLooks = 64;
 constexpr double kCostlyShare = 0.02;
 constexpr double kPartOfStoreForAny = 0.75;
@@ -22,6 +23,11 @@ std::uint64_t time_of(const std::vector<LaunchClass*>& classes) {
   std::uint64_t total = 0;
   for (const LaunchClass* each : classes) total += each->total;
   return total;
+}
+
+// A launch that is to be kept makes way only for a costlier one of those.
+std::uint64_t importance_of(const std::vector<LaunchClass*>& classes, bool is_kept) {
+  return time_of(classes) + (is_kept ? UINT64_MAX / 2 : 0);
 }
 
 // A later launch may have been captured meanwhile.
@@ -106,8 +112,8 @@ bool CaptureTaker::may_pause() const {
   return watched_.timings.allowed_pause() >= kShortestUsefulPause;
 }
 
-bool CaptureTaker::may_copy() const {
-  return exclusions_ == 0 && !program_.capturing() && !watched_.has_pending_output && may_pause();
+bool CaptureTaker::can_copy() const {
+  return exclusions_ == 0 && !program_.capturing() && !watched_.has_pending_output;
 }
 
 void CaptureTaker::exclude() {
@@ -147,6 +153,28 @@ bool CaptureTaker::take_now(const Draft& draft, CUstream stream, bool repeats) {
                                    start, correlation);
   charge(start);
   return true;
+}
+
+bool CaptureTaker::keep_now(Draft draft, CUstream stream) {
+  const std::unique_lock lock(copying_mutex_, std::try_to_lock);
+  if (!lock || !can_copy() || left_for_keeping_ <= 0s) return false;
+  draft.is_kept = true;
+  const std::uint32_t correlation = draft.capture.correlation;
+  const std::uint64_t start = now();
+  Snapshot snapshot = begin_snapshot(draft);
+  const bool is_possible =
+      snapshot.bytes() <= watched_.keeper.limit() &&
+      backlog_of(draft.context).insist_on_rest(stream, correlation - 1, kPatienceToKeep);
+  const std::uint64_t rested = now();
+  session_.recorder().add_overhead(OverheadKind::kTracing, start, correlation);
+  if (is_possible) {
+    tracer_.collect(0s);
+    for (LaunchClass* each : draft.classes) note_capture(*each, correlation);
+    finish(snapshot, draft, /*with_memory=*/true, /*is_late=*/false);
+    session_.recorder().add_overhead(OverheadKind::kMeasuring, rested, correlation);
+  }
+  left_for_keeping_ -= Nanoseconds(now() - start);
+  return is_possible;
 }
 
 void CaptureTaker::put_off(Draft draft) {
@@ -281,13 +309,18 @@ bool CaptureTaker::may_have_memory(const Draft& draft) const {
 
 SnapshotLimits CaptureTaker::limits_for(const Draft& draft, std::uint64_t bytes) {
   const CaptureAllowance allowed = allowance();
-  if (bytes == 0 || !may_have_memory(draft)) return {};
+  if (bytes == 0 || !(draft.is_kept || may_have_memory(draft))) return {};
   std::optional<MemoryReader>& reader = state_of(draft.context).reader;
   try {
     if (!reader) reader.emplace(draft.context, tracer_.translator());
   } catch (const cuda::Error& error) {
     if (error.driver_result() != CUDA_ERROR_OUT_OF_MEMORY) throw;
     return {};  // the program has filled the GPU
+  }
+  PieceKeeper& keeper = watched_.keeper;
+  if (draft.is_kept) {
+    keeper.make_room(bytes, importance_of(draft.classes, true));
+    return {&*reader, keeper.limit(), 1, stop_after(left_for_keeping_)};
   }
 
   const double share = share_of(draft);
@@ -296,14 +329,16 @@ SnapshotLimits CaptureTaker::limits_for(const Draft& draft, std::uint64_t bytes)
   const std::chrono::duration<double> time = std::min(
       {allowed.for_whole_memory(is_costly), allowed.fair_part(captures_, share), pause / 2});
   const double part = is_costly ? 1 : kPartOfStoreForAny;
-  PieceKeeper& keeper = watched_.keeper;
   const auto whole_bytes = static_cast<std::uint64_t>(std::min(
       time.count() * reader->bytes_per_second(), part * static_cast<double>(keeper.limit())));
   if (is_costly && bytes <= whole_bytes) keeper.make_room(bytes, time_of(draft.classes));
-  const auto deadline = std::chrono::steady_clock::now() + std::min(allowed.left() / 2, pause);
-  return {&*reader, whole_bytes, part, [this, deadline] {
-            return exclusions_ > 0 || std::chrono::steady_clock::now() > deadline;
-          }};
+  return {&*reader, whole_bytes, part, stop_after(std::min(allowed.left() / 2, pause))};
+}
+
+std::function<bool()> CaptureTaker::stop_after(Nanoseconds time) {
+  return [this, deadline = std::chrono::steady_clock::now() + time] {
+    return exclusions_ > 0 || std::chrono::steady_clock::now() > deadline;
+  };
 }
 
 void CaptureTaker::finish(Snapshot& snapshot, const Draft& draft, bool with_memory, bool is_late) {
@@ -325,7 +360,9 @@ Quality CaptureTaker::store_capture(Snapshot& snapshot, const Draft& draft, bool
   capture.inexact |= is_late && has_memory;
   store::OpenStore(watched_.keeper.address()).append(store::encode_entry(capture));
   watched_.keeper.adopt({capture.process, capture.id}, std::move(held),
-                        [classes = draft.classes] { return time_of(classes); });
+                        [classes = draft.classes, is_kept = draft.is_kept] {
+                          return importance_of(classes, is_kept);
+                        });
 
   for (const store::Region& region : capture.regions) {
     if (region.managed) watched_.managed.reached({&region.address, 1});

@@ -40,6 +40,9 @@ class CaptureTaker {
 
   // Before the launch. False if the draft has to be put off.
   bool take_now(const Draft& draft, CUstream stream, bool repeats);
+  // The same for a launch that is to be kept. It takes all its memory, whatever the budget and the
+  // program's timings.
+  bool keep_now(Draft draft, CUstream stream);
   void put_off(Draft draft);
   [[nodiscard]] bool has_put_off() const { return has_put_off_; }
   // After a wait. Or, if `last_chance`, before their memory goes: then all are taken somehow.
@@ -63,7 +66,8 @@ class CaptureTaker {
   };
 
   Context& state_of(CUcontext context);
-  [[nodiscard]] bool may_copy() const;
+  [[nodiscard]] bool can_copy() const;
+  [[nodiscard]] bool may_copy() const { return can_copy() && may_pause(); }
   Snapshot begin_snapshot(Draft draft);
   void finish(Snapshot& snapshot, const Draft& draft, bool with_memory, bool is_late);
   Quality store_capture(Snapshot& snapshot, const Draft& draft, bool with_memory, bool is_late);
@@ -71,6 +75,7 @@ class CaptureTaker {
   [[nodiscard]] double share_of(const Draft& draft) const;
   [[nodiscard]] bool may_have_memory(const Draft& draft) const;
   SnapshotLimits limits_for(const Draft& draft, std::uint64_t bytes);
+  std::function<bool()> stop_after(Nanoseconds time);
   // False if it has to wait for a quieter moment.
   bool take_late(const Draft& draft, std::uint32_t correlation, bool last_chance);
 
@@ -80,6 +85,7 @@ class CaptureTaker {
   Watched& watched_;
   const std::uint64_t start_ = now();
   std::atomic<std::int64_t> spent_ns_ = 0;
+  Nanoseconds left_for_keeping_ = std::chrono::minutes(1);  // under `copying_mutex_`
   std::atomic<std::uint32_t> captures_ = 0;
   std::atomic<int> vain_looks_ = 0;
   std::atomic<int> exclusions_ = 0;

@@ -32,6 +32,11 @@ bool launches(const DriverCall& call) {
   return call.launches_kernel() || call.kind == kGraphLaunch;
 }
 
+bool waits_to_be_kept(const LaunchClass* launch_class) {
+  return launch_class->kernel->is_kept && launch_class->best != Quality::kBefore &&
+         launch_class->captures < TimedClass::kMostCaptures;
+}
+
 std::vector<std::string> variables_that_choose_gpus() {
   std::vector<std::string> found;
   for (const char* name : {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"}) {
@@ -59,7 +64,7 @@ std::unique_ptr<Capturer> Capturer::if_wanted(Session& session, Tracer& tracer,
     store::OpenStore(session.settings().store)
         .append(store::encode_entry(
             store::Process{session.recorder().part(), cupti, variables_that_choose_gpus(),
-                           store::own_landmarks(), ::getpid(), program_time()}));
+                           store::program_landmarks(), ::getpid(), program_time()}));
     return capturer;
   } catch (const format::TraceError& error) {
     for (const char* what : format::kWhatsOfReplay) {
@@ -85,7 +90,7 @@ Capturer::Capturer(Session& session, Tracer& tracer, ProgramState& program)
 
 void Capturer::call_begins(const DriverCall& call, const CUpti_CallbackData& data) {
   if (launches(call)) {
-    is_considered_at_end = !taker_.may_pause();
+    is_considered_at_end = !taker_.may_pause() && !keeps_launches();
     if (!is_considered_at_end) consider(call, data, /*has_run=*/false);
   } else if (excludes_copying(call)) {
     if (call.releases() && taker_.has_put_off()) {
@@ -168,8 +173,7 @@ void Capturer::follow_graph(const DriverCall& call, const CUpti_CallbackData& da
   if (call.sets_node_before_instantiation()) return;
   CUgraphExec executable = call.kind == kInstantiateGraph ? *parameters_of<CUgraphExec*>(data)
                                                           : parameters_of<CUgraphExec>(data);
-  if (!taker_.allowance().allows_any() && call.name != "cuGraphAddNode")
-    return graphs_.forget(executable);
+  if (!may_capture() && call.name != "cuGraphAddNode") return graphs_.forget(executable);
   const std::uint64_t start = now();
   try {
     graphs_.call_ended(call, data);
@@ -202,11 +206,11 @@ void Capturer::consider_kernel(const KernelLaunch& launch, bool has_run) {
   tracer_.times().expect(launch.correlation, *found);
   const std::uint64_t number = found->launches.fetch_add(1, std::memory_order_relaxed) + 1;
   if (is_looked_at(number) && kernel.is_wanted) {
-    if (const Wish wish = wish_for_any({found}, number, has_run); wish != Wish::kNone) {
+    look_at({found}, launch.config.hStream, number, has_run, [&] {
       Draft draft{launch.context, {.correlation = launch.correlation}, {found}};
       draft.capture.steps.push_back({describe_launch(*found, launch, arguments)});
-      capture(std::move(draft), wish, launch.config.hStream, number, has_run);
-    }
+      return draft;
+    });
   }
   watched_.managed.launched(arguments.words());
   note_work(launch.context, launch.config.hStream, kernel.may_wait_for_others,
@@ -220,12 +224,11 @@ void Capturer::consider_graph(const DriverCall& call, const CUpti_CallbackData& 
   const GraphBook::Launch launch = graphs_.launched(parameters.hGraph);
   if (launch.summary) tracer_.times().expect(data.correlationId, launch.summary);
   if (launch.summary && (launch.is_new || is_looked_at(launch.number))) {
-    std::vector<LaunchClass*> wanted = graphs_.wanted_classes(parameters.hGraph);
-    if (const Wish wish = wish_for_any(wanted, launch.number, has_run); wish != Wish::kNone) {
+    look_at(graphs_.wanted_classes(parameters.hGraph), stream, launch.number, has_run, [&] {
       Draft draft = graphs_.draft_of(parameters.hGraph, data.context);
       draft.capture.correlation = data.correlationId;
-      capture(std::move(draft), wish, stream, launch.number, has_run);
-    }
+      return draft;
+    });
   }
   watched_.managed.all_reached();
   note_work(data.context, stream, !launch.summary || launch.summary->may_wait,
@@ -257,10 +260,16 @@ Wish Capturer::wish_for_any(const std::vector<LaunchClass*>& classes, std::uint6
   return strongest;
 }
 
-void Capturer::capture(Draft draft, Wish wish, CUstream stream, std::uint64_t launch,
-                       bool has_run) {
+void Capturer::look_at(const std::vector<LaunchClass*>& classes, CUstream stream,
+                       std::uint64_t launch, bool has_run,
+                       const std::function<Draft()>& make_draft) {
+  const Wish wish = wish_for_any(classes, launch, has_run);
+  const bool is_to_keep = !has_run && std::ranges::any_of(classes, waits_to_be_kept);
+  if (wish == Wish::kNone && !is_to_keep) return;
+  Draft draft = make_draft();
   if (draft.classes.empty()) return;  // another thread has changed the graph
   try {
+    if ((is_to_keep && taker_.keep_now(draft, stream)) || wish == Wish::kNone) return;
     if (!has_run && taker_.take_now(draft, stream, launch >= kLaunchesThatRepeat)) return;
     if (wish != Wish::kBetter) taker_.put_off(std::move(draft));
   } catch (const cuda::Error& error) {
@@ -285,7 +294,7 @@ void Capturer::note_work(CUcontext context, CUstream stream, bool may_wait, bool
 void Capturer::module_loaded(CUcontext context, std::uint32_t id, std::string_view cubin) {
   if (session_.capture().has_ended()) return;
   const std::uint64_t start = now();
-  modules_.module_loaded(context, id, cubin, taker_.allowance().allows_any());
+  modules_.module_loaded(context, id, cubin, may_capture());
   taker_.charge(start);
 }
 

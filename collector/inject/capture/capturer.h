@@ -34,7 +34,12 @@ class Capturer {
   void consider_kernel(const KernelLaunch& launch, bool has_run);
   void consider_graph(const DriverCall& call, const CUpti_CallbackData& data, bool has_run);
   Wish wish_for_any(const std::vector<LaunchClass*>& classes, std::uint64_t launch, bool has_run);
-  void capture(Draft draft, Wish wish, CUstream stream, std::uint64_t launch, bool has_run);
+  void look_at(const std::vector<LaunchClass*>& classes, CUstream stream, std::uint64_t launch,
+               bool has_run, const std::function<Draft()>& make_draft);
+  [[nodiscard]] bool keeps_launches() const { return !session_.settings().kept_kernels.empty(); }
+  [[nodiscard]] bool may_capture() const {
+    return keeps_launches() || taker_.allowance().allows_any();
+  }
   void note_work(CUcontext context, CUstream stream, bool may_wait, bool prints);
   void follow(const DriverCall& call, const CUpti_CallbackData& data);
   void follow_graph(const DriverCall& call, const CUpti_CallbackData& data);

@@ -44,7 +44,8 @@ ClassBook::ClassBook(Session& session, ModuleBook& modules, const AddressZones& 
     : recorder_(session.recorder()),
       modules_(modules),
       zones_(zones),
-      filter_(session.settings().kernels, session.settings().skip_kernels) {}
+      filter_(session.settings().kernels, session.settings().skip_kernels),
+      kept_(KernelFilter::only(session.settings().kept_kernels)) {}
 
 LaunchClass* ClassBook::find(const KernelLaunch& launch, ArgumentWords& arguments) {
   const ShapeKey key{launch.context, launch.handle, launch.grid(), launch.block(),
@@ -182,8 +183,10 @@ std::optional<KernelEntry> ClassBook::describe_kernel(CUcontext context, CUfunct
   if (!kernel.module) return kernel;
   kernel.code = kernel.module->kernels.at(std::hash<std::string_view>{}(name));
   kernel.may_wait_for_others = kernel.code.traits.may_wait && !waits_only_for_own_blocks(name);
-  kernel.is_wanted = kernel.module->cubin && !is_collective(name) && !filter_.excludes(name) &&
-                     !cuda::is_under_mps(kernel.device);
+  if (!kernel.module->cubin || is_collective(name)) return kernel;
+  kernel.is_kept = !kept_.excludes(name);
+  kernel.is_wanted =
+      kernel.is_kept || (!filter_.excludes(name) && !cuda::is_under_mps(kernel.device));
   return kernel;
 }
 

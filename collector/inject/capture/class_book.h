@@ -39,6 +39,7 @@ struct KernelEntry {
   Module::Kernel code;
   bool may_wait_for_others = true;
   bool is_wanted = false;
+  bool is_kept = false;  // by --keep-launch; then it is wanted too
 };
 
 // Whole words, ending in zeros. Only the rare kernel with over 4 KiB of them costs an allocation.
@@ -110,6 +111,7 @@ class ClassBook {
   ModuleBook& modules_;
   const AddressZones& zones_;
   const KernelFilter filter_;
+  const KernelFilter kept_;
   const store::Landmarks landmarks_ = store::own_landmarks();
 
   std::mutex mutex_;  // never held over a driver call

@@ -18,6 +18,7 @@ struct Draft {
   store::Capture capture;
   std::vector<LaunchClass*> classes;  // of its kernels, each once
   std::uint64_t waits_since = 0;      // while it is put off, and not stored in any form
+  bool is_kept = false;               // by --keep-launch
 };
 
 struct SnapshotLimits {

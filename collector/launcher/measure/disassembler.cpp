@@ -14,8 +14,7 @@
 #include <thread>
 #include <utility>
 
-#include "collector/cuda/find_cupti.h"
-#include "collector/launcher/system/child_process.h"
+#include "collector/launcher/system/installation.h"
 
 namespace gprof::launcher {
 namespace {
@@ -70,13 +69,7 @@ std::vector<format::Disassembly> parse_disassembly(std::istream& listing) {
 }
 
 fs::path find_nvdisasm() {
-  std::vector<fs::path> folders = folders_in("PATH");
-  for (const fs::path& toolkit : cuda::toolkit_roots()) folders.push_back(toolkit / "bin");
-  for (const fs::path& folder : folders) {
-    fs::path program = folder / "nvdisasm";
-    if (program.is_absolute() && ::access(program.c_str(), X_OK) == 0) return program;
-  }
-  return {};
+  return find_toolkit_program("nvdisasm");
 }
 
 Disassembler::~Disassembler() {

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -27,16 +26,6 @@ constexpr Nanoseconds kPatienceBeyondKernels = 30s;
 constexpr Nanoseconds kPatienceWithLateReply = 500ms;
 constexpr int kAttempts = 3;
 
-// Linux puts mappings just below the room that it leaves for the stack, and the driver takes its
-// addresses from among them. So another stack limit than the program's keeps its addresses free.
-void keep_away_from(const store::Landmarks& program) {
-  const bool is_near_stack = program[2] > program[1] / 2;
-  rlimit stack{};
-  ::getrlimit(RLIMIT_STACK, &stack);
-  stack.rlim_cur = std::min<rlim_t>(is_near_stack ? RLIM_INFINITY : 8 << 20, stack.rlim_max);
-  ::setrlimit(RLIMIT_STACK, &stack);
-}
-
 // In a session of its own, so that Ctrl-C reaches only the launcher. What kernels print is dropped.
 [[noreturn]] void become_replay_process(const char* path, int socket,
                                         const store::Process& program) {
@@ -50,7 +39,7 @@ void keep_away_from(const store::Landmarks& program) {
   sigset_t none;
   ::sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
-  keep_away_from(program.landmarks);
+  store::keep_away_from(program.landmarks);
   for (const std::string& variable : program.gpu_variables) {
     ::putenv(const_cast<char*>(variable.c_str()));
   }

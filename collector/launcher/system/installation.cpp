@@ -1,12 +1,16 @@
 #include "collector/launcher/system/installation.h"
 
+#include <unistd.h>
+
+#include "collector/cuda/find_cupti.h"
+#include "collector/launcher/system/child_process.h"
 #include "collector/launcher/system/failure.h"
 
 namespace gprof::launcher {
 namespace {
 
 std::filesystem::path own_folder() {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  return own_program().parent_path();
 }
 
 std::filesystem::path private_file(const char* name) {
@@ -31,8 +35,26 @@ std::filesystem::path replay_program() {
   return private_file("gprof-measure");
 }
 
+std::filesystem::path own_program() {
+  return std::filesystem::read_symlink("/proc/self/exe");
+}
+
+std::filesystem::path collect_program() {
+  return own_folder() / "gprof-collect";
+}
+
 std::filesystem::path analyzer_program() {
   return own_folder() / "gprof-analyze";
+}
+
+std::filesystem::path find_toolkit_program(const char* name) {
+  std::vector<std::filesystem::path> folders = folders_in("PATH");
+  for (const auto& toolkit : cuda::toolkit_roots()) folders.push_back(toolkit / "bin");
+  for (const std::filesystem::path& folder : folders) {
+    std::filesystem::path program = folder / name;
+    if (program.is_absolute() && ::access(program.c_str(), X_OK) == 0) return program;
+  }
+  return {};
 }
 
 }  // namespace gprof::launcher

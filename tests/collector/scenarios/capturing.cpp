@@ -1,7 +1,10 @@
 // Programs whose launches are hard to capture, or to tell apart.
 
+#include <cudaProfiler.h>
+
 #include <csignal>
 #include <cstdio>
+#include <numeric>
 
 #include "tests/collector/scenarios/scenario.h"
 
@@ -38,6 +41,22 @@ SCENARIO(through_a_table) {
   check(cuMemcpyHtoDAsync(table, &values, sizeof values, nullptr));
   launch("add_through", {4, 256}, table, kCount);
   print_sum(values);
+}
+
+// Of the numbers 1 to 1,024. With `stale`, the first launch is not recorded.
+SCENARIO(takes_thirds) {  // fresh, stale or timed
+  start_cuda();
+  std::vector<float> numbers(kCount);
+  std::iota(numbers.begin(), numbers.end(), 1.0F);
+  const CUdeviceptr in = zeros();
+  const CUdeviceptr out = zeros();
+  check(cuMemcpyHtoDAsync(in, numbers.data(), kCount * sizeof(float), nullptr));
+  const auto take = [&] { launch("_Z5thirdPKfPf", {4, 256}, in, out); };
+  if (arguments.at(0) == "stale") take();
+  check(cuProfilerStart());
+  arguments.at(0) == "timed" ? time_with_events(take) : take();
+  check(cuMemcpyDtoH(numbers.data(), out, kCount * sizeof(float)));
+  print("third " + std::to_string(numbers[8]));
 }
 
 SCENARIO(three_faults) {

@@ -125,3 +125,9 @@ __global__ void fault() {
   __trap();
 }
 }
+
+// For 1,024 threads. Its name tells its types, and programs/edited_kernels.cu has its rivals.
+__global__ void third(const float* in, float* out) {
+  const unsigned i = thread_index() % 128 * 8 + thread_index() / 128;
+  out[i] = in[i] / 3;
+}

@@ -64,7 +64,7 @@ void start_cuda() {
   for (const char* name : {"empty", "add_one", "add_through", "read_by_index", "read_strided",
                            "read_column", "split_by_lane", "ncclDevKernel_AllReduce", "churn",
                            "churn_widely", "churn_guarded", "wait_for_flag", "raise_flag", "meet",
-                           "multiply", "copy_between_barriers", "say", "fault"}) {
+                           "multiply", "copy_between_barriers", "say", "fault", "_Z5thirdPKfPf"}) {
     check(cuModuleGetFunction(&kernels[name], module, name));
   }
 }

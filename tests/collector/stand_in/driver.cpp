@@ -1,6 +1,7 @@
 // The stand-in's driver calls, but for those about memory and graphs.
 #include <cudaProfiler.h>
 #include <dlfcn.h>
+#include <elf.h>
 
 #include <algorithm>
 #include <array>
@@ -186,6 +187,15 @@ CUresult cuModuleLoad(CUmodule* /*module*/, const char* path) {
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   machine().image = static_cast<const char*>(image);
+  if (std::memcmp(image, ELFMAG, SELFMAG) == 0) {  // and no fatbin
+    const auto& header = *static_cast<const Elf64_Ehdr*>(image);
+    CUpti_ModuleResourceData loaded{
+        machine().context_id,
+        std::max(header.e_shoff + std::size_t{header.e_shnum} * header.e_shentsize,
+                 header.e_phoff + std::size_t{header.e_phnum} * header.e_phentsize),
+        machine().image};
+    announce(CUPTI_CBID_RESOURCE_MODULE_LOADED, &loaded);
+  }
   return answer(module, the_module());
 }
 

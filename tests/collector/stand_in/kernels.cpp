@@ -37,10 +37,33 @@ std::uint64_t stride_in_memory(A a) {
   return std::min(std::abs(last[0] - last[-1]), 8);
 }
 
+// Of the kernels that write a third of every so many of 1,024 floats.
+Kernel third(const char* name, int stride, int step, float (*third_of)(float)) {
+  const auto run = [=](A a) {
+    for (int i = 0; i < 1024; i += step) {
+      reinterpret_cast<float*>(a[1])[i] = third_of(reinterpret_cast<const float*>(a[0])[i]);
+    }
+    return true;
+  };
+  return {name, {8, 8}, run, [=](A) { return 30'000 * stride; }, [=](A) { return 4 * stride; }};
+}
+
 std::vector<Kernel> make_kernels() {
   const auto nothing = [](A) { return true; };
   const auto brief = [](A) { return 1000; };
+  const auto divide = [](float value) { return value / 3; };
+  const auto fault = [](A) {
+    machine().sticky_error = CUDA_ERROR_LAUNCH_FAILED;
+    return true;
+  };
   return {
+      third("_Z5thirdPKfPf", 8, 1, divide),
+      third("_Z14third_in_orderPKfPf", 1, 1, divide),
+      third("_Z16third_by_productPKfPf", 1, 1, [](float value) { return value * (1.0F / 3); }),
+      third("_Z13third_roughlyPKfPf", 1, 1, [](float value) { return value * 0.333F; }),
+      third("_Z13third_of_evenPKfPf", 1, 2, divide),
+      {"_Z12third_faultsPKfPf", {8, 8}, fault, brief},
+      {"_Z11third_hangsPKfPf", {8, 8}, [](A) { return false; }, brief},
       {"gprof_clean_cache", {8, 4}, nothing, brief},
       {"gprof_idle", {4}, nothing, brief},
       {"gprof_add_checksum", {8, 8, 8}, add_checksum, brief},
@@ -100,13 +123,7 @@ std::vector<Kernel> make_kernels() {
          return true;
        },
        brief},
-      {"fault",
-       {},
-       [](A) {
-         machine().sticky_error = CUDA_ERROR_LAUNCH_FAILED;
-         return true;
-       },
-       brief},
+      {"fault", {}, fault, brief},
   };
 }
 

@@ -168,9 +168,13 @@ CUresult cuMemRelease(CUmemGenericAllocationHandle /*memory*/) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemMap(CUdeviceptr, std::size_t, std::size_t, CUmemGenericAllocationHandle,
+CUresult cuMemMap(CUdeviceptr address, std::size_t bytes, std::size_t, CUmemGenericAllocationHandle,
                   unsigned long long) {
-  return CUDA_SUCCESS;
+  const cuMemMap_params parameters{address, bytes};
+  return driver_call("cuMemMap", &parameters, [&](Lock&) {
+    machine().memory[address] = {bytes, CU_MEMORYTYPE_DEVICE};
+    return CUDA_SUCCESS;
+  });
 }
 
 CUresult cuMemSetAccess(CUdeviceptr address, std::size_t bytes, const CUmemAccessDesc*,

@@ -22,7 +22,7 @@ constexpr std::size_t kRecordBytes = sizeof(KernelRecord);
 constexpr std::uint32_t kUnfinished = 1U << 31;  // in a record's kind
 
 // A call's callback id is its position.
-constexpr std::array<std::string_view, 35> kCalls = {"",
+constexpr std::array<std::string_view, 36> kCalls = {"",
                                                      "cuCtxSynchronize",
                                                      "cuDevicePrimaryCtxReset_v2",
                                                      "cuDevicePrimaryCtxRetain",
@@ -45,6 +45,7 @@ constexpr std::array<std::string_view, 35> kCalls = {"",
                                                      "cuMemFreeHost",
                                                      "cuMemFree_v2",
                                                      "cuMemHostAlloc",
+                                                     "cuMemMap",
                                                      "cuMemcpyDtoDAsync_v2",
                                                      "cuMemcpyDtoH_v2",
                                                      "cuMemcpyHtoDAsync_v2",
