@@ -126,11 +126,12 @@ void Bench::find_variables() {
   const store::Launch& launch = stage_->launch_of(request_);
   for (const store::Variable& variable : capture().variables) {
     const auto edited = edit_->variables.find(variable.name);
-    if (variable.module != launch.module || edited == edit_->variables.end()) continue;
+    if (variable.module != launch.module) continue;
+    const bool is_in_both = edited != edit_->variables.end();
     areas_.push_back({.name = "variable " + launcher::KernelName(variable.name).whole,
                       .bytes = variable.contents.bytes,
                       .kept = variable_in(stage_->module_of(launch), variable.name),
-                      .edited = variable_in(edited_module_, edited->second)});
+                      .edited = is_in_both ? variable_in(edited_module_, edited->second) : 0});
   }
 }
 
@@ -139,7 +140,7 @@ void Bench::prepare(Version version, const std::vector<const Area*>& cleared) {
   for (const Area* area : cleared)
     api().cuMemsetD8Async.checked(area->kept, 0, area->bytes, nullptr);
   for (const Area& area : areas_) {
-    if (area.in(version) != area.kept)
+    if (version == Version::kEdited && area.edited != 0 && area.edited != area.kept)
       api().cuMemcpyAsync.checked(area.edited, area.kept, area.bytes, nullptr);
   }
   api().cuCtxSynchronize.checked();

@@ -14,8 +14,8 @@ struct Area {
   std::string name;
   std::string type;  // of the parameter, such as "float const*"; empty if unknown
   std::uint64_t bytes = 0;
-  CUdeviceptr kept = 0;  // where each version has it
-  CUdeviceptr edited = 0;
+  CUdeviceptr kept = 0;    // where each version has it
+  CUdeviceptr edited = 0;  // 0 for a variable that it lacks
 
   [[nodiscard]] CUdeviceptr in(Version version) const {
     return version == Version::kKept ? kept : edited;

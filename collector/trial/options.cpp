@@ -65,10 +65,11 @@ std::optional<Options> parse_options(int argc, char** argv) {
       "Runs a launch that gprof-collect --keep-launch saved, or an edited kernel on the "
       "same inputs. A launch file is a program: run only those that you trust.",
       "gprof-replay");
-  app.get_formatter()->label("OPTIONS", "OPTIONS] FILE.launch [-- NVCC_FLAGS...");
   app.get_formatter()->column_width(34);
   app.set_version_flag("--version", "gprof-replay " GPROF_VERSION);
-  app.add_option("file", options.file)->group("");
+  app.add_option("FILE.launch", options.file, "After the options, -- FLAGS gives flags to nvcc")
+      ->required()
+      ->type_name("");
   app.add_option("--repeat", options.repeat,
                  "Only launch it so many times, as a debugger or another profiler wants")
       ->check(CLI::Range(1U, 1'000'000U).description(""))
@@ -89,7 +90,6 @@ std::optional<Options> parse_options(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw Refusal(std::string(error.what()) + " (see gprof-replay --help)");
   }
-  if (options.file.empty()) throw Refusal("no launch file was given (see gprof-replay --help)");
   if (app.count("--with") > 0 && options.with.empty()) throw Refusal("--with needs a file name");
   if (!options.compiler_flags.empty() &&
       (options.with.empty() || options.with.ends_with(".cubin"))) {

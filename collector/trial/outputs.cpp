@@ -19,7 +19,7 @@ constexpr const char* kStaleOutputs =
     "launch.\n";
 
 // From the best to the worst.
-enum class Likeness { kUnwritten, kIdentical, kRounded, kVaries, kUnlike };
+enum class Likeness { kUnwritten, kIdentical, kRounded, kUnknown, kUnlike };
 
 struct Comparison {
   Likeness likeness = Likeness::kUnwritten;
@@ -54,7 +54,7 @@ Verdict verdict_of(Comparison comparison) {
       {kNotCompared, "Outputs were not compared: the kept launch changes no memory."},
       {kAgrees, "Outputs agree: they are identical."},
       {kAgrees, "Outputs agree, within rounding."},
-      {kNotCompared, "Outputs were not compared: the kept kernel's own differ from run to run."},
+      {kNotCompared, "Outputs could not all be compared."},
       {kDiffers, "Outputs DIFFER."},
   });
   const auto [outcome, headline] = kHeadlines[static_cast<std::size_t>(comparison.likeness)];
@@ -78,7 +78,7 @@ class OutputComparer {
   // would agree with it. So both run once more, with those results cleared.
   void compare_all() {
     const Comparison as_kept = compare_from({});
-    if (as_kept.likeness >= Likeness::kVaries) return save_(verdict_of(as_kept));
+    if (as_kept.likeness >= Likeness::kUnknown) return save_(verdict_of(as_kept));
     settled_ = verdict_of(as_kept);
     settled_->text += kStaleOutputs;
     save_(*settled_);
@@ -134,7 +134,8 @@ class OutputComparer {
     run(Version::kEdited);
     std::map<const Area*, Difference> written;
     for (const Area& area : bench_.areas()) {
-      const Difference difference = difference_in(area, Version::kEdited);
+      const Difference difference =
+          area.edited != 0 ? difference_in(area, Version::kEdited) : Difference{};
       if (difference.elements > 0 || fingerprint_of(expected_[&area]) != inputs[&area])
         written[&area] = difference;
     }
@@ -148,9 +149,15 @@ class OutputComparer {
     for (const auto& [area, difference] : written) {
       Likeness likeness = difference.elements > 0 ? Likeness::kRounded : Likeness::kIdentical;
       std::string text = describe(difference, element_in(*area));
-      if (difference.beyond_rounding > 0) {
-        const bool varies = difference_in(*area, Version::kKept).beyond_rounding > 0;
-        likeness = varies ? Likeness::kVaries : Likeness::kUnlike;
+      if (difference.beyond_rounding > 0) likeness = Likeness::kUnlike;
+      if (area->edited == 0) {
+        likeness = Likeness::kUnknown;
+        text = "the edited file has none of that name and size";
+      } else if (likeness == Likeness::kUnlike &&
+                 difference_in(*area, Version::kKept).beyond_rounding > 0) {
+        likeness = Likeness::kUnknown;
+        text = "the kept kernel's own results differ from run to run" +
+               std::string(element_in(*area).is_known ? "" : "; if by rounding, give --type");
       }
       comparison.likeness = std::max(comparison.likeness, likeness);
       comparison.lines.emplace_back(

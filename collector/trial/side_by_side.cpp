@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <fstream>
@@ -78,10 +79,11 @@ class Trial {
     if (!keeps_traces) fs::current_path(scratch_ / ".");
     profile(kept, before);
     profile(edited, after);
-    say("\n");
-    analyze({"diff", "--", before, after});
-    say("\nThe edited kernel\n\n");
+    // What matters most comes last, where a terminal leaves it in view.
+    say("\n== The edited kernel ==\n");
     analyze({"report", "--kernel", ".", "--", after});
+    say("\n== Before and after ==\n");
+    analyze({"diff", "--", before, after});
     say('\n' + verdict.text.substr(0, verdict.text.find('\n') + 1));
     return {verdict.outcome};
   }

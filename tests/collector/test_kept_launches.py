@@ -135,7 +135,8 @@ def test_an_edit_is_built_compared_and_profiled(gprof, third):
     [
         ("by_product", [], 0, f"within rounding.\n  argument 2 (float*): {ROUNDED} values differ"),
         ("by_product", ["--tolerance", 0], 1, f"{ROUNDED} values differ, first at"),
-        ("roughly", [], 1, "1024 values differ, first at [0]: 0.333333343 became 0.333000004"),
+        # A thousandth of n / 3 is over 1e-4 of the median, 512 / 3, from n = 52 on.
+        ("roughly", [], 1, "973 values differ, first at [51]: 17.333334 became 17.316"),
         ("roughly", ["--tolerance", 0.002], 0, "by at most 1.0e-03"),
         ("of_even", [], 1, "512 values differ, first at [1]"),
         ("faults", [], 1, "The edited kernel faulted with CUDA_ERROR"),

@@ -13,6 +13,7 @@ import pytest
 
 COMMANDS = [
     "gprof-collect",
+    "gprof-replay",
     "gprof-gui",
     "gprof-analyze",
     *(f"gprof-analyze {each}" for each in ("report", "export", "diff", "check", "schema")),

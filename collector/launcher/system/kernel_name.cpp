@@ -37,6 +37,11 @@ KernelName::KernelName(const std::string& mangled) : whole(mangled) {
                                 : nullptr,
       &std::free);
   if (demangled) whole = demangled.get();
+  // nvcc puts what is static into a namespace of its own, with a hash of the file's name.
+  for (std::size_t at = 0, end = 0; (at = whole.find("_INTERNAL_")) != std::string::npos &&
+                                    (end = whole.find("::", at)) != std::string::npos;) {
+    whole.erase(at, end + 2 - at);
+  }
   std::ranges::replace_if(
       whole, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, '?');
 

@@ -9,7 +9,7 @@ namespace gprof::launcher {
 struct KernelName {
   explicit KernelName(const std::string& mangled);
 
-  std::string whole;  // demangled, and safe for a terminal
+  std::string whole;  // demangled, the same from any file, and safe for a terminal
   std::string bare;   // only letters, digits and _: no namespace, template arguments or parameters
   std::vector<std::string> parameter_types;  // none for an extern "C" kernel
 };

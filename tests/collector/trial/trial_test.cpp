@@ -6,6 +6,8 @@
 
 #include "collector/launcher/system/kernel_name.h"
 #include "collector/trial/agreement.h"
+#include "collector/trial/edit.h"
+#include "tests/support/scratch_folder.h"
 
 namespace gprof::trial {
 namespace {
@@ -27,9 +29,23 @@ TEST(KernelName, HasItsBareNameAndTheTypesOfItsParameters) {
   const launcher::KernelName unnamed("_ZN12_GLOBAL__N_14stepEv");
   EXPECT_EQ(unnamed.bare, "step");
   EXPECT_THAT(unnamed.parameter_types, ElementsAre());
+  EXPECT_EQ(launcher::KernelName("_ZN30_INTERNAL_2dcf2ee0_4_v_cu_main1n1cE").whole, "n::c");
   EXPECT_EQ(launcher::KernelName("triton_poi_0").bare, "triton_poi_0");
   EXPECT_EQ(launcher::KernelName("../x/").bare, "kernel");
   EXPECT_EQ(launcher::KernelName("a\x1b[2J").whole, "a?[2J");
+}
+
+TEST(Edit, AVariableGetsItsKeptValuesOnlyIfItsSizeIsTheSame) {
+  const std::string cubin = testing::read_file(GPROF_TEST_BIN_DIR "/inspected_90.cubin");
+  store::Capture kept{.steps = {{.launch = {.kernel = "uses_variables", .module = 1}}}};
+  kept.variables = {{1, "global_total", {.bytes = 4}},
+                    {1, "constant_weights", {.bytes = 3}},
+                    {2, "constant_weights", {.bytes = 16}}};
+  const Edit edit = describe_edit({.grid = {4, 2}}, kept, cubin);
+  EXPECT_EQ(edit.launch.kernel, "uses_variables");
+  EXPECT_THAT(edit.launch.key.grid, ElementsAre(4, 2, 1));
+  EXPECT_THAT(edit.variables, ElementsAre(::testing::Pair("global_total", "global_total")));
+  EXPECT_THAT(edit.resized_variables, ElementsAre("constant_weights"));
 }
 
 TEST(Agreement, TypesAreKnownThroughTheirQualifiersAndWidths) {
