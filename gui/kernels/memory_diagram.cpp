@@ -49,9 +49,9 @@ QString whole_percent(double share) {
   return QString("%1%").arg(qRound(share * 100));
 }
 
-class DiagramPainter {
+class TrafficPainter {
  public:
-  DiagramPainter(QPainter& painter, const QRect& area, const Theme& theme)
+  TrafficPainter(QPainter& painter, const QRect& area, const Theme& theme)
       : painter_(painter),
         area_(area),
         theme_(theme),
@@ -184,7 +184,7 @@ ChartData memory_diagram(const Document& document, const analyzer::ShapeStats& s
     for (const TrafficArrow& arrow : arrows) {
       if (arrow.is_bytes) most_bytes = std::max(most_bytes, arrow.amount.value_or(0));
     }
-    DiagramPainter diagram(painter, area, theme);
+    TrafficPainter diagram(painter, area, theme);
     for (const LevelBox& box : boxes) diagram.paint(box);
     for (const TrafficArrow& arrow : arrows) diagram.paint(arrow, most_bytes);
   };
