@@ -30,7 +30,7 @@ std::uint64_t fingerprint_of(const store::Bytes& bytes) {
   return format::fingerprint(bytes.data(), bytes.size());
 }
 
-std::string describe(const Difference& difference, const Element& element) {
+std::string describe_difference(const Difference& difference, const Element& element) {
   const auto counted = [&](std::uint64_t count) {
     return fmt::format("{} {}{}", count, element.is_known ? "value" : "byte",
                        count == 1 ? " differs" : "s differ");
@@ -148,7 +148,7 @@ class OutputComparer {
     Comparison comparison;
     for (const auto& [area, difference] : written) {
       Likeness likeness = difference.elements > 0 ? Likeness::kRounded : Likeness::kIdentical;
-      std::string text = describe(difference, element_in(*area));
+      std::string text = describe_difference(difference, element_in(*area));
       if (difference.beyond_rounding > 0) likeness = Likeness::kUnlike;
       if (area->edited == 0) {
         likeness = Likeness::kUnknown;
