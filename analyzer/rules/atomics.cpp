@@ -104,7 +104,7 @@ std::optional<bool> has_hot_slice(const MeasuredKernel& kernel) {
 
 std::optional<ContendedLine> judge_global(const MeasuredKernel& kernel, ContendedLine line,
                                           const InstructionRecord& worst) {
-  constexpr double kWordsInSector = kBytesInSector / kBytesInBank;
+  constexpr double kWordsInSector = 1.0 * kBytesInSector / kBytesInBank;
   constexpr double kNsForATurn = 2;  // of a float, on an H200; an integer takes less
   const double sectors = sum_of(line.instructions, &InstructionRecord::sectors);
   const std::vector<const WarpAccess*> warps = seen_warps(kernel.sample, worst);
