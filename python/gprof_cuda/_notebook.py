@@ -82,11 +82,11 @@ def _run_cell(shell: Any, line: str, cell: str) -> object:
 def _cells(shell: Any) -> list[Source]:
     """The latest first, since a cell with a magic is compiled twice."""
     sources = []
-    for path, entry in reversed(list(linecache.cache.items())):
+    for path in reversed(list(linecache.cache)):
         if hasattr(shell.compile, "format_code_name"):
             label = (shell.compile.format_code_name(path) or (None, None))[1]
-        else:  # IPython 7, as in Colab. A cell has no time of modification.
-            label = path if entry[1:2] == (None,) else None
+        else:  # IPython 7, as in Colab
+            label = path if path in getattr(linecache, "_ipython_cache", ()) else None
         if label:
             sources.append(Source(path, label, "".join(linecache.getlines(path))))
     return sources

@@ -94,9 +94,9 @@ def _write_by_rank(batches: pa.RecordBatchReader, folder: Path, mode: int) -> No
                 writers.clear()
             for rank in ranks:
                 is_its = column.is_null() if rank is None else pc.equal(column, rank)
-                rows = batch.filter(is_its).drop_columns(["rank"])
+                rows = pa.Table.from_batches([batch]).drop_columns(["rank"]).filter(is_its)
                 if rank not in writers:
                     partition = folder / f"rank={_NO_RANK if rank is None else rank}"
                     path = partition / f"part-{next(numbers)}.parquet"
                     writers[rank] = open_files.enter_context(_new_file(path, rows.schema, mode))
-                writers[rank].write_batch(rows)
+                writers[rank].write_table(rows)

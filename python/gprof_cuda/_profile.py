@@ -134,7 +134,7 @@ class Profile:
         for name, column in zip(report.schema.names, report.columns, strict=True):
             rows = column.flatten() if pa.types.is_list(column.type) else column
             if pa.types.is_struct(rows.type):
-                batch = pa.RecordBatch.from_struct_array(rows[: 0 if column.null_count else None])
+                batch = pa.RecordBatch.from_struct_array(rows.drop_null())
                 tables[name] = pa.Table.from_batches([batch])
         return {"report": pa.Table.from_batches([report]).drop_columns(list(tables)), **tables}
 
