@@ -89,7 +89,10 @@ GPROF_MEMBERS(IdleGap, span, idle, cause, explained, gpu, range, call_name, next
               next_kernel, host, worker, is_before_host)
 GPROF_MEMBERS(IdleTotal, cause, gaps, idle, range, host, is_before_host, steady)
 GPROF_MEMBERS(IdleGaps, large, by_gpu, by_cause)
-GPROF_MEMBERS(Distribution, bins, longest, bits)
+template <class Archive>
+void transfer_members(Archive& io, Distribution& it) {
+  io(it.bins_, it.longest_, it.bits_);
+}
 GPROF_MEMBERS(Spread, recorded, work)
 GPROF_MEMBERS(LaunchClass, config, start, is_measured, set_apart, launches, graph_launches,
               instrumented, waiting, spread, stated)
