@@ -58,7 +58,8 @@ class LiveRecording:
             start_new_session=True,
         )
         assert self._keeper.stdout
-        if not (line := self._keeper.stdout.readline()):
+        self._output = self._keeper.stdout
+        if not (line := self._output.readline()):
             raise Error(self._keeper.communicate()[1].decode(errors="replace").strip())
         environment = json.loads(line)
         settings = environment.pop(SETTINGS)
@@ -94,7 +95,7 @@ class LiveRecording:
     def _wait_for_replays(self) -> None:
         while self._request and self._request.exists():
             # Its output ends when gprof-collect does.
-            if select.select([self._keeper.stdout], [], [], 0.05)[0]:
+            if select.select([self._output], [], [], 0.05)[0]:
                 raise Error("gprof-collect has ended: restart the kernel")
 
     def _wait_for_records(self, sources: Sequence[Source], measure: bool) -> Profile:

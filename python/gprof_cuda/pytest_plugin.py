@@ -1,5 +1,7 @@
 """The fixture `gprof_check`, which fails a test on a finding or a regression."""
 
+from __future__ import annotations
+
 import contextlib
 import json
 import os
@@ -44,12 +46,12 @@ class Checker:
         self._runs = 0
         self._blocks = 0
 
-    def run(self, command: Sequence[StrPath], **rules: "Unpack[Rules]") -> Profile:
+    def run(self, command: Sequence[StrPath], **rules: Unpack[Rules]) -> Profile:
         """Records a program, and judges it."""
         return self._check(command, rules)
 
     @contextlib.contextmanager
-    def block(self, **rules: "Unpack[Rules]") -> Iterator[None]:
+    def block(self, **rules: Unpack[Rules]) -> Iterator[None]:
         """Judges the GPU work of this block, by running the test once more under gprof-collect."""
         self._blocks += 1
         number = self._blocks
