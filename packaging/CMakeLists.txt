@@ -1,4 +1,4 @@
-# What is installed, and where, in three components: tools, gui and development.
+# What is installed, and where, in four components: tools, gui, development and wheel.
 include(GNUInstallDirs)
 
 # Builds all that is installed, and none of the gallery.
@@ -6,4 +6,5 @@ add_custom_target(installable ALL)
 
 include(Programs.cmake)
 include(Library.cmake)
+include(Wheel.cmake)
 include(Packages.cmake)

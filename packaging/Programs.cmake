@@ -1,5 +1,19 @@
 # The components tools and gui.
 
+# The command-line tools of every package, and what they load from ../lib.
+set(GPROF_TOOLS)
+foreach(tool gprof-collect gprof-analyze gprof-replay)
+  if(TARGET ${tool})
+    list(APPEND GPROF_TOOLS ${tool})
+  endif()
+endforeach()
+set(GPROF_TOOL_PARTS)
+if(GPROF_HAVE_CUDA)
+  set(GPROF_TOOL_PARTS gprof-inject gprof-measure)
+endif()
+set(GPROF_EXAMPLES ../tests/recordings/tour.gprof ../kernels-under-test/tour.cu
+                   ../kernels-under-test/example.cuh)
+
 # gprof-collect looks for ../lib from its real path. A private folder keeps the injected library
 # and the replay program off the paths, and bin/ gets links.
 set(private_folder lib/gprof-cuda)
@@ -41,6 +55,7 @@ function(gprof_install_program program component)
 endfunction()
 
 # These libraries are compiled in, and their licences ask that their notices go with the programs.
+# Further arguments go to install().
 function(gprof_install_notices folder component)
   foreach(package libcli11-dev libfmt-dev libiberty-dev libicu-dev libsqlite3-dev libutf8proc-dev
           libxxhash-dev libzstd-dev nlohmann-json3-dev rapidjson-dev zlib1g-dev libdw-dev liblzma-dev
@@ -50,8 +65,13 @@ function(gprof_install_notices folder component)
       message(WARNING "${notice} is missing: add that notice before you pass the packages on.")
     endif()
     install(FILES ${notice} OPTIONAL RENAME ${package}
-            DESTINATION ${folder}/third-party COMPONENT ${component})
+            DESTINATION ${folder}/third-party COMPONENT ${component} ${ARGN})
   endforeach()
+  # Some notices, such as libdw's, only point to their licences' texts.
+  if(GPROF_PORTABLE)
+    install(FILES /usr/share/common-licenses/LGPL-3 /usr/share/common-licenses/GPL-3 OPTIONAL
+            DESTINATION ${folder}/third-party COMPONENT ${component} ${ARGN})
+  endif()
 endfunction()
 
 if(GPROF_PORTABLE)
@@ -63,20 +83,17 @@ if(GPROF_PORTABLE)
     LINKER:--exclude-libs=libgprof_no_icu_data.a:libicuuc.a:libsqlite3.a:libz.a)
 endif()
 
-foreach(program gprof-collect gprof-analyze gprof-replay)
-  if(TARGET ${program})
-    gprof_install_program(${program} tools)
-    if(GPROF_PORTABLE)
-      target_link_options(${program} PRIVATE -static-libstdc++)
-    endif()
-  endif()
-endforeach()
-if(TARGET gprof-inject)
-  install(TARGETS gprof-inject gprof-measure DESTINATION ${private_folder}/lib COMPONENT tools)
+function(gprof_link_portably)
   if(GPROF_PORTABLE)
-    target_link_options(gprof-measure PRIVATE -static-libstdc++)
+    set_property(TARGET ${ARGN} APPEND PROPERTY LINK_OPTIONS -static-libstdc++)
   endif()
-endif()
+endfunction()
+
+gprof_link_portably(${GPROF_TOOLS} ${GPROF_TOOL_PARTS})
+foreach(tool IN LISTS GPROF_TOOLS)
+  gprof_install_program(${tool} tools)
+endforeach()
+install(TARGETS ${GPROF_TOOL_PARTS} DESTINATION ${private_folder}/lib COMPONENT tools)
 
 foreach(output report summary diff)
   set(schema ${CMAKE_CURRENT_BINARY_DIR}/${output}.schema.json)
@@ -87,9 +104,8 @@ foreach(output report summary diff)
   install(FILES ${schema} DESTINATION ${CMAKE_INSTALL_DATADIR}/gprof-cuda/schemas COMPONENT tools)
 endforeach()
 
-install(FILES ../tests/recordings/tour.gprof ../kernels-under-test/tour.cu
-              ../kernels-under-test/example.cuh
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/gprof-cuda/examples COMPONENT tools)
+install(FILES ${GPROF_EXAMPLES} DESTINATION ${CMAKE_INSTALL_DATADIR}/gprof-cuda/examples
+        COMPONENT tools)
 install(FILES ../README.md ../CHANGELOG.md ../LICENSE licences/tools/copyright
         TYPE DOC COMPONENT tools)
 install(DIRECTORY ../docs TYPE DOC COMPONENT tools)
@@ -99,11 +115,6 @@ install(FILES ../kernels-under-test/tour.cu ../kernels-under-test/transpose.cu
               ../kernels-under-test/example.cuh ../kernels-under-test/gallery.cuh
         DESTINATION ${CMAKE_INSTALL_DOCDIR}/kernels-under-test COMPONENT tools)
 gprof_install_notices(${CMAKE_INSTALL_DOCDIR} tools)
-# libdw's licence asks for its own text and the GPL's, to which its notice only points.
-if(GPROF_PORTABLE AND TARGET gprof-collect)
-  install(FILES /usr/share/common-licenses/LGPL-3 /usr/share/common-licenses/GPL-3 OPTIONAL
-          DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party COMPONENT tools)
-endif()
 
 if(TARGET gprof-gui)
   gprof_install_program(gprof-gui gui)

@@ -4,8 +4,10 @@
 #include <fmt/core.h>
 #include <link.h>
 
+#include <cstdint>
 #include <cstdlib>
 #include <filesystem>
+#include <optional>
 #include <vector>
 
 #include "collector/cuda/api.h"
@@ -29,6 +31,16 @@ std::vector<fs::path> loaded_libraries(std::string_view prefix) {
   return libraries;
 }
 
+// The site-packages that gprof-cuda is in, if pip installed it.
+std::optional<fs::path> python_packages() {
+  const std::vector<fs::path> injected = loaded_libraries("libgprof-inject.so");
+  std::error_code absent;
+  const fs::path own = fs::canonical(injected.empty() ? "/proc/self/exe" : injected[0], absent);
+  const fs::path package = own.parent_path().parent_path();
+  if (package.filename() != "gprof_cuda") return std::nullopt;
+  return package.parent_path();
+}
+
 // An empty path stands for the loader's own search.
 std::vector<fs::path> search_folders() {
   std::vector<fs::path> folders;
@@ -49,6 +61,25 @@ void* open_library(const fs::path& path) {
   return ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
 }
 
+bool predates_cuda_12_6(void* cupti) {
+  constexpr std::uint32_t kVersionOfCuda126 = 24;
+  const auto get_version =
+      reinterpret_cast<decltype(&cuptiGetVersion)>(::dlsym(cupti, "cuptiGetVersion"));
+  std::uint32_t version = 0;
+  return get_version != nullptr && get_version(&version) == CUPTI_SUCCESS &&
+         version < kVersionOfCuda126;
+}
+
+std::string how_to_get_cupti(int driver_major) {
+  if (!python_packages()) {
+    return "It comes with the CUDA toolkit: set CUDA_HOME, or name the library with --cupti.";
+  }
+  return fmt::format(
+      "Install it with: pip install 'gprof-cuda[{}]'. Or set CUDA_HOME to a CUDA toolkit, or name "
+      "the library with --cupti.",
+      driver_major < 13 ? "cu12" : "cu13");
+}
+
 }  // namespace
 
 std::vector<fs::path> toolkit_roots() {
@@ -56,6 +87,10 @@ std::vector<fs::path> toolkit_roots() {
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
     const char* root = std::getenv(variable);
     if (root != nullptr && fs::path(root).is_absolute()) roots.emplace_back(root);
+  }
+  if (const auto packages = python_packages()) {
+    // NVIDIA's wheels of CUDA 13 share a folder, and those of CUDA 12 have one each.
+    roots.insert(roots.end(), {*packages / "nvidia/cu13", *packages / "nvidia/cuda_cupti"});
   }
   roots.insert(roots.end(), {"/usr/local/cuda", "/opt/cuda"});
   return roots;
@@ -74,17 +109,19 @@ void* open_cupti(const std::string& chosen, int driver_version) {
   constexpr int kOldestMajor = 12;
   const int driver_major = driver_version / 1000;
   const std::vector<fs::path> folders = search_folders();
+  std::string problem = fmt::format("CUPTI (libcupti.so.{}) was not found.", driver_major);
   for (int major = driver_major; major >= kOldestMajor; --major) {
     for (const fs::path& folder : folders) {
-      if (void* library = open_library(folder / fmt::format("libcupti.so.{}", major))) {
-        return library;
-      }
+      const fs::path path = folder / fmt::format("libcupti.so.{}", major);
+      void* library = open_library(path);
+      if (library == nullptr) continue;
+      // A cluster's old toolkit must not hide the CUPTI that pip installed in its stead.
+      if (!python_packages() || !predates_cuda_12_6(library)) return library;
+      ::dlclose(library);
+      problem = path.string() + " is too old: tracing needs the CUPTI of CUDA 12.6 or later.";
     }
   }
-  throw Error(fmt::format(
-      "CUPTI (libcupti.so.{}) was not found. It comes with the CUDA toolkit: set CUDA_HOME, or "
-      "name the library with --cupti.",
-      driver_major));
+  throw Error(problem + " " + how_to_get_cupti(driver_major));
 }
 
 }  // namespace gprof::cuda

@@ -1,0 +1,134 @@
+"""Uses what scripts/package made in a root with glibc 2.28, Python and nothing else.
+
+It takes minutes, so it runs only where GPROF_PACKAGES names build-package/packages. It needs
+micromamba and bubblewrap. The driver is the stand-in, built with the packages' own toolchain.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import tarfile
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from profiling import SOURCE, Report
+
+PACKAGES = Path(os.environ.get("GPROF_PACKAGES", "")).resolve()
+TOOLCHAIN = PACKAGES.parent / "toolchain"
+TOOLS = {page.name.removesuffix(".1.in") for page in SOURCE.glob("packaging/manual/*.1.in")}
+TOOLS -= {"gprof-gui"}
+GLIBC = "import os; print(os.confstr('CS_GNU_LIBC_VERSION'))"
+pytestmark = pytest.mark.skipif("GPROF_PACKAGES" not in os.environ, reason="needs GPROF_PACKAGES")
+
+
+def run(*words):
+    subprocess.run([str(word) for word in words], check=True)
+
+
+def only(folder, pattern):
+    (path,) = folder.glob(pattern)
+    return path
+
+
+class Root:
+    def __init__(self, folder):
+        self.folder = folder
+        self.python = PACKAGES.parent / "old-root/python"
+        self.test_bin = PACKAGES.parent / "old-root/build/test-bin"
+        self.libraries = folder / "lib64"
+        system = only(TOOLCHAIN, "*-conda-linux-gnu")
+        shutil.copytree(system / "sysroot/lib64", self.libraries, symlinks=True)
+        for name in "libgcc_s.so.1", "libstdc++.so.6":  # the second for the stand-in alone
+            shutil.copy(system / "lib" / name, self.libraries)
+        shutil.copy(only(PACKAGES, "*.whl"), folder)
+
+    def run(self, *command, **environment):
+        sandbox = ["--unshare-net", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+        sandbox += ["--ro-bind", self.libraries, "/lib64", "--symlink", "lib64", "/lib"]
+        sandbox += ["--bind", self.folder, self.folder, "--chdir", self.folder]
+        sandbox += ["--ro-bind", self.python, "/python", "--ro-bind", self.test_bin, "/test-bin"]
+        words = [shutil.which("bwrap"), *map(str, [*sandbox, *command])]
+        return subprocess.run(words, env=environment, capture_output=True, text=True)
+
+    def output(self, *command, **environment):
+        done = self.run(*command, **environment)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def pip_install(self, name, extra=""):
+        """Into a new virtual environment, whose commands it gives."""
+        wanted = f"{only(self.folder, '*.whl')}{extra}"
+        wheels = self.folder / "wheels"
+        run(self.python / "bin/python", "-m", "pip", "download", "--quiet", "-d", wheels, wanted)
+        commands = self.folder / name / "bin"
+        self.output("/python/bin/python", "-m", "venv", commands.parent)
+        self.output(commands / "pip", "install", "--no-index", "--find-links", wheels, wanted)
+        return commands
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    root = Root(tmp_path_factory.mktemp("root"))
+    if not root.python.exists():
+        run("micromamba", "create", "-qyp", root.python, "-c", "conda-forge", "python=3.12", "pip")
+    build = root.test_bin.parent
+    options = ["--toolchain", SOURCE / "cmake/Glibc228.cmake", f"-DGPROF_TOOLCHAIN={TOOLCHAIN}"]
+    options += ["-DCMAKE_BUILD_TYPE=None", "-DGPROF_GUI=OFF"]
+    run("cmake", "-S", SOURCE, "-B", build, "-G", "Ninja", *options)
+    run("cmake", "--build", build, "--target", "scenarios")
+    assert root.output("/python/bin/python", "-c", GLIBC) == "glibc 2.28\n"
+    yield root
+    shutil.rmtree(root.folder)
+
+
+@pytest.fixture(scope="module")
+def wheel(root):
+    return root.pip_install("plain")
+
+
+@pytest.fixture(scope="module")
+def tarball(root):
+    run("tar", "xf", only(PACKAGES, "*.tar.gz"), "-C", root.folder)
+    return only(root.folder, "gprof-cuda-*/bin")
+
+
+def test_the_wheel_is_small_and_has_its_licences_but_not_the_app():
+    wheel = only(PACKAGES, "gprof_cuda-*-py3-none-manylinux_2_28_*.whl")
+    assert wheel.stat().st_size < 20e6
+    with zipfile.ZipFile(wheel) as archive, tarfile.open(only(PACKAGES, "*.tar.gz")) as tar:
+        files = archive.namelist()
+        notices = {Path(name).name for name in tar.getnames() if "cuda/third-party/" in name}
+    assert {Path(name).name for name in files if ".data/scripts/g" in name} == TOOLS
+    assert not [name for name in files if "gprof-gui" in name]
+    licences = {Path(name).name for name in files if ".dist-info/licenses/" in name}
+    assert licences >= notices | {"LICENSE", "copyright", "LGPL-3", "libdw-dev"}
+
+
+@pytest.mark.parametrize("package", ["wheel", "tarball"])
+def test_it_records_replays_and_reports(package, root, request):
+    commands = request.getfixturevalue(package)
+    for tool in TOOLS:
+        assert tool in root.output(commands / tool, "--help")
+    collect = [commands / "gprof-collect", "-o", package, "/test-bin/scenarios", "two_kernels"]
+    root.output(*collect, LD_LIBRARY_PATH="/test-bin/stand-in")
+    report = Report(
+        json.loads(root.output(commands / "gprof-analyze", "report", "--json", package))
+    )
+    assert report.kernel("add_one")["global_load_sectors"] == 1024 * 4 // 32
+
+
+def test_without_cupti_it_names_the_extra(root, wheel):
+    done = root.run(wheel / "gprof-collect", "--list-metrics", "--chip", "GH100")
+    assert done.returncode == 125
+    assert "pip install 'gprof-cuda[cu13]'" in done.stderr
+
+
+@pytest.mark.parametrize("extra", ["cu12", "cu13"])
+def test_an_extra_brings_a_cupti_that_works(extra, root):
+    collect = root.pip_install(extra, f"[{extra}]") / "gprof-collect"
+    assert "sm__warps_active" in root.output(collect, "--list-metrics", "--chip", "GH100")
+    if extra == "cu13":
+        assert "nvidia/cu13/compute-sanitizer/" in root.run(collect, "--doctor").stdout
