@@ -10,5 +10,7 @@ string(REGEX MATCH "^[^-]+" processor ${compiler})
 set(CMAKE_CXX_FLAGS_INIT
     "-idirafter /usr/include -include \"${CMAKE_CURRENT_LIST_DIR}/glibc_228.h\" -pthread")
 set(CMAKE_LIBRARY_ARCHITECTURE ${processor}-linux-gnu)
-# The distribution's Qt uses its newer glibc, and gets that when the app runs.
-set(CMAKE_EXE_LINKER_FLAGS_INIT -Wl,--allow-shlib-undefined)
+
+# The app uses the distribution's Qt, so it is linked with the glibc that Qt needs.
+set(GPROF_GUI_LINK_OPTIONS --sysroot=/ -B/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}
+    LINKER:-rpath-link,/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})

@@ -118,6 +118,7 @@ gprof_install_notices(${CMAKE_INSTALL_DOCDIR} tools)
 
 if(TARGET gprof-gui)
   gprof_install_program(gprof-gui gui)
+  target_link_options(gprof-gui PRIVATE ${GPROF_GUI_LINK_OPTIONS})  # from cmake/Glibc228.cmake
   set(data ${CMAKE_INSTALL_DATADIR})
   install(FILES desktop/gprof-gui.desktop DESTINATION ${data}/applications COMPONENT gui)
   install(FILES desktop/gprof-cuda.xml DESTINATION ${data}/mime/packages COMPONENT gui)

@@ -26,8 +26,11 @@ endforeach()
 
 set(parts ${GPROF_TOOL_PARTS})
 if(TARGET gprof-tables)
-  gprof_link_portably(gprof-tables)
   list(APPEND parts gprof-tables)
+  gprof_link_portably(gprof-tables)
+  if(GPROF_PORTABLE)  # no_icu_data.cpp says why
+    target_link_options(gprof-tables PRIVATE LINKER:--wrap=__timezone,--wrap=tzname,-z,defs)
+  endif()
 endif()
 install(TARGETS ${GPROF_TOOLS} DESTINATION gprof_cuda/bin ${in_wheel})
 install(TARGETS ${parts} DESTINATION gprof_cuda/lib ${in_wheel})

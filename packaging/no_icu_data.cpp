@@ -6,4 +6,9 @@
 
 extern "C" {
 extern const std::uint64_t U_ICUDATA_ENTRY_POINT[16] = {};
+
+// Debian compiles ICU for programs: it reads these two of glibc in a way that a shared library
+// can't. Nothing asks it for the time zone, so there the linker gives it these instead.
+long __wrap___timezone = 0;
+char* __wrap_tzname[2] = {};
 }

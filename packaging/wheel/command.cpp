@@ -19,7 +19,7 @@ std::vector<fs::path> package_folders(const fs::path& prefix) {
   std::vector<fs::path> folders = {prefix, prefix / "lib/python"};  // --target and --home
   std::error_code absent;
   for (const char* libraries : {"lib", "lib64"}) {
-    for (const fs::path python : fs::directory_iterator(prefix / libraries, absent)) {
+    for (const fs::path& python : fs::directory_iterator(prefix / libraries, absent)) {
       if (!python.filename().string().starts_with("py")) continue;
       folders.insert(folders.end(), {python / "site-packages", python / "dist-packages"});
     }
