@@ -20,6 +20,7 @@ PACKAGES = Path(os.environ.get("GPROF_PACKAGES", "")).resolve()
 TOOLCHAIN = PACKAGES.parent / "toolchain"
 TOOLS = {page.name.removesuffix(".1.in") for page in SOURCE.glob("packaging/manual/*.1.in")}
 TOOLS -= {"gprof-gui"}
+STAND_IN = "/test-bin/stand-in"
 GLIBC = "import os; print(os.confstr('CS_GNU_LIBC_VERSION'))"
 pytestmark = pytest.mark.skipif("GPROF_PACKAGES" not in os.environ, reason="needs GPROF_PACKAGES")
 
@@ -76,7 +77,7 @@ def root(tmp_path_factory):
         run("micromamba", "create", "-qyp", root.python, "-c", "conda-forge", "python=3.12", "pip")
     build = root.test_bin.parent
     options = ["--toolchain", SOURCE / "cmake/Glibc228.cmake", f"-DGPROF_TOOLCHAIN={TOOLCHAIN}"]
-    options += ["-DCMAKE_BUILD_TYPE=None", "-DGPROF_GUI=OFF"]
+    options += ["-DCMAKE_BUILD_TYPE=None", "-DGPROF_GUI=OFF", "-DCMAKE_UNITY_BUILD=ON"]
     run("cmake", "-S", SOURCE, "-B", build, "-G", "Ninja", *options)
     run("cmake", "--build", build, "--target", "scenarios")
     assert root.output("/python/bin/python", "-c", GLIBC) == "glibc 2.28\n"
@@ -107,17 +108,41 @@ def test_the_wheel_is_small_and_has_its_licences_but_not_the_app():
     assert licences >= notices | {"LICENSE", "copyright", "LGPL-3", "libdw-dev"}
 
 
+def record(root, commands, trace, libraries):
+    collect = [commands / "gprof-collect", "-o", trace, "/test-bin/scenarios", "two_kernels"]
+    root.output(*collect, LD_LIBRARY_PATH=libraries)
+    report = Report(json.loads(root.output(commands / "gprof-analyze", "report", "--json", trace)))
+    assert report.kernel("add_one")["global_load_sectors"] == 1024 * 4 // 32
+
+
 @pytest.mark.parametrize("package", ["wheel", "tarball"])
 def test_it_records_replays_and_reports(package, root, request):
     commands = request.getfixturevalue(package)
-    for tool in TOOLS:
-        assert tool in root.output(commands / tool, "--help")
-    collect = [commands / "gprof-collect", "-o", package, "/test-bin/scenarios", "two_kernels"]
-    root.output(*collect, LD_LIBRARY_PATH="/test-bin/stand-in")
-    report = Report(
-        json.loads(root.output(commands / "gprof-analyze", "report", "--json", package))
-    )
-    assert report.kernel("add_one")["global_load_sectors"] == 1024 * 4 // 32
+    record(root, commands, f"{package}.gprof", STAND_IN)
+    keep = [commands / "gprof-collect", "-o", f"{package}-kept.gprof", "--keep-launch", "third"]
+    root.output(*keep, "/test-bin/scenarios", "takes_thirds", "fresh", LD_LIBRARY_PATH=STAND_IN)
+    replay = [commands / "gprof-replay", "third.launch"]
+    assert "third" in root.output(*replay, LD_LIBRARY_PATH=STAND_IN)
+    (root.folder / "third.launch").unlink()
+
+
+def test_the_program_and_the_replay_find_cupti_beside_the_package(root):
+    commands = root.pip_install("beside")
+    libraries = only(commands.parent, "lib/*/site-packages") / "nvidia/cu13/lib"
+    driver = root.folder / "driver"
+    for path in libraries / "libcupti.so.13", driver / "libcuda.so.1":
+        path.parent.mkdir(parents=True)
+        path.symlink_to(f"{STAND_IN}/libcuda.so.1")
+    record(root, commands, "beside.gprof", str(driver))
+
+
+def test_the_module_reads_the_example(root, wheel):
+    script = """import gprof_cuda, importlib.metadata as metadata
+profile = gprof_cuda.open(gprof_cuda.__path__[0] + "/examples/tour.gprof")
+print(*profile.findings()["rule"].to_pylist())
+print(*(each.value for each in metadata.entry_points(group="pytest11")))"""
+    printed = root.output(wheel / "python", "-c", script).split()
+    assert {"bank-conflict", "gprof_cuda.pytest_plugin"} <= set(printed)
 
 
 def test_without_cupti_it_names_the_extra(root, wheel):

@@ -93,24 +93,13 @@ def test_the_program_keeps_its_signals_and_environment(pipe, install, gprof):
 
 
 @pytest.mark.parametrize("wheel", ["cu13", "cuda_cupti"])
-def test_cupti_is_found_in_nvidias_wheels(wheel, install, gprof):
-    (cupti,) = (gprof.test_bin / "stand-in").glob("libcupti.so.*")
-    link(install() / "nvidia" / wheel / "lib" / cupti.name, cupti)
-    link(gprof.folder / "driver/libcuda.so.1", cupti)
-    gprof.environment = {"LD_LIBRARY_PATH": str(gprof.folder / "driver")}
-    if cupti.name in subprocess.getoutput("/sbin/ldconfig -p"):
-        pytest.skip("the loader would find the real CUPTI")
-    report = gprof.scenario("two_kernels").report
-    assert report.kernel("add_one")["global_load_sectors"] == 1024 * 4 // 32
-
-
-def test_an_old_toolkit_does_not_hide_the_wheels_cupti(install, gprof, pytestconfig):
+def test_an_old_toolkit_does_not_hide_the_wheels_cupti(wheel, install, gprof, pytestconfig):
     cache = (pytestconfig.getoption("build") / "CMakeCache.txt").read_text()
     real = Path(re.search(r"CUDA_cupti_LIBRARY:FILEPATH=(.*)", cache)[1])
     if not real.exists():
         pytest.skip("needs CUPTI")
     (old,) = (gprof.test_bin / "stand-in").glob("libcupti.so.*")
-    newer = install() / "nvidia/cu13/lib" / old.name
+    newer = install() / "nvidia" / wheel / "lib" / old.name
     link(newer, real)
     gprof.environment = {"LD_LIBRARY_PATH": str(old.parent), "STAND_IN_FAULT": "old-cupti"}
     assert doctor_says(gprof, "CUPTI") == str(newer)
