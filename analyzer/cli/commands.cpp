@@ -119,7 +119,7 @@ struct ComparedRuns {
     return snapshot;
   }
 
-  void write_page(const Document& words) const {
+  void write_page(const compare::ComparisonWords& words) const {
     html::write_comparison(comparison, words, jobs.front(), jobs.back(), std::cout);
   }
 
@@ -182,7 +182,7 @@ void run_export(const ExportArguments& arguments) {
 void run_diff(const CompareArguments& arguments) {
   const ComparedRuns runs(arguments, /*finds_renames=*/true);
   if (arguments.html) {
-    runs.write_page(compare::diff_document(runs.comparison));
+    runs.write_page(compare::diff_words(runs.comparison));
   } else {
     compare::write_diff(runs.comparison, runs.form, std::cout);
   }
@@ -207,7 +207,7 @@ bool passes_check(const CompareArguments& arguments) {
   const ComparedRuns runs(arguments, /*finds_renames=*/false);
   compare::require_whole_runs(runs.before, runs.after);
   if (arguments.html) {
-    runs.write_page(compare::check_document(runs.comparison));
+    runs.write_page(compare::check_words(runs.comparison));
   } else {
     compare::write_check(runs.comparison, runs.form, std::cout);
   }

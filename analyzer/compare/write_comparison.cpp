@@ -29,7 +29,9 @@ class ComparisonWriter {
     if (comparison_.count(outcome) == 0) return;
     document_.heading(heading);
     for_each_change([&](const Change& change, const Kernel* kernel) {
-      if (change.outcome == outcome) document_.item(label_of(kernel), describe(change));
+      if (change.outcome != outcome) return;
+      mark_next(outcome);
+      document_.item(label_of(kernel), describe(change));
     });
     for (const FindingChange& finding : comparison_.findings) {
       if (finding.outcome == outcome) add_finding(finding);
@@ -42,9 +44,10 @@ class ComparisonWriter {
               .has_names = false};
     for (const Change& change : comparison_.totals) {
       if (!change.before && !change.after) continue;
+      if (grid.rows.empty()) document_.gap();
+      mark_next(change.outcome, grid.rows.size());
       grid.rows.push_back(row_of(change));
     }
-    if (!grid.rows.empty()) document_.gap();
     document_.table(std::move(grid));
     if (!comparison_.totals.empty() && comparison_.runs.before->steady &&
         comparison_.runs.after->steady)
@@ -55,14 +58,16 @@ class ComparisonWriter {
     if (comparison_.kernels.empty()) return;
     Grid grid{.headings = {"Kernel", "launches", "before", "after", "change", "noise", ""},
               .unknown = "?"};
+    document_.gap();
     std::size_t quiet = 0;
     for (const KernelChange& kernel : comparison_.kernels) {
       const Outcome outcome = kernel.time.outcome;
       const bool is_quiet =
           kernel.matched() && (outcome == Outcome::kSame || outcome == Outcome::kUnclear);
-      if (!is_quiet || ++quiet <= kMostQuietRows) grid.rows.push_back(row_of(kernel));
+      if (is_quiet && ++quiet > kMostQuietRows) continue;
+      mark_next(outcome, grid.rows.size());
+      grid.rows.push_back(row_of(kernel));
     }
-    document_.gap();
     document_.table(std::move(grid));
     document_.paragraph(
         "", fmt::format(
@@ -77,6 +82,7 @@ class ComparisonWriter {
     for (const KernelChange& kernel : comparison_.kernels) {
       for (const Change& change : kernel.counts) {
         if (!std::exchange(any, true)) document_.heading("Changed counts");
+        mark_next(change.outcome);
         document_.item(kernel.latest().names.label, describe_with_outcome(change));
       }
     }
@@ -154,7 +160,9 @@ class ComparisonWriter {
     for (std::string& line : lines) document_.command("    ", std::move(line));
   }
 
-  Document take() { return std::move(document_); }
+  void end_opening() { opening_ = document_.blocks().size(); }
+
+  ComparisonWords take() { return {std::move(document_), opening_, std::move(outcomes_)}; }
 
  private:
   template <class Visit>
@@ -166,13 +174,20 @@ class ComparisonWriter {
     for (const Change& change : comparison_.totals) visit(change, nullptr);
   }
 
+  void mark_next(Outcome outcome, std::size_t row = 0) {
+    outcomes_[{document_.blocks().size(), row}] = outcome;
+  }
+
   void add_finding(const FindingChange& change) {
     const Detail words = describe(change);
+    mark_next(change.outcome);
     document_.item(words.name, words.value, change.latest().quote);
   }
 
   const Comparison& comparison_;
   Document document_;
+  std::size_t opening_ = 0;
+  decltype(ComparisonWords::outcomes) outcomes_;
 };
 
 }  // namespace
@@ -190,9 +205,10 @@ std::string verdict_line(const Comparison& comparison) {
   return line;
 }
 
-Document diff_document(const Comparison& comparison) {
+ComparisonWords diff_words(const Comparison& comparison) {
   ComparisonWriter writer(comparison);
   writer.add_totals();
+  writer.end_opening();
   writer.add_kernels();
   writer.add_counts();
   writer.add_findings();
@@ -200,24 +216,25 @@ Document diff_document(const Comparison& comparison) {
   return writer.take();
 }
 
-Document check_document(const Comparison& comparison) {
+ComparisonWords check_words(const Comparison& comparison) {
   ComparisonWriter writer(comparison);
   writer.add_outcomes(Outcome::kRegression, "Regressions");
   writer.add_outcomes(Outcome::kAccepted, "Accepted");
   writer.add_unjudged();
   writer.add_gaps();
   writer.add_lines_to_accept();
+  writer.end_opening();
   return writer.take();
 }
 
 void write_diff(const Comparison& comparison, Form form, std::ostream& out) {
   if (form == Form::kJson) return write_json_comparison(comparison, out);
-  (form == Form::kMarkdown ? write_markdown : write_text)(diff_document(comparison), out);
+  (form == Form::kMarkdown ? write_markdown : write_text)(diff_words(comparison).document, out);
 }
 
 void write_check(const Comparison& comparison, Form form, std::ostream& out) {
   if (form == Form::kJson) return write_json_comparison(comparison, out);
-  (form == Form::kMarkdown ? write_markdown : write_text)(check_document(comparison), out);
+  (form == Form::kMarkdown ? write_markdown : write_text)(check_words(comparison).document, out);
 }
 
 }  // namespace gprof::analyzer::compare

@@ -13,7 +13,7 @@ namespace gprof::analyzer::html {
 namespace {
 
 // In the picture's own units. Lanes and banks share their columns.
-constexpr double kLeftMargin = 56;
+constexpr double kLeftMargin = 62;
 constexpr double kColumn = 24;
 constexpr double kAllColumns = kColumn * kWarpSize;
 constexpr double kCellHeight = 18;
@@ -37,7 +37,8 @@ struct Drawing {
   void numbered_cell(std::uint32_t number, double top, bool is_used) {
     box(is_used ? "cell" : "unused", kLeftMargin + kColumn * number + 1, top, kColumn - 2,
         kCellHeight);
-    label(is_used ? "middle" : "middle muted", middle_of(number), top, std::to_string(number));
+    label(fmt::format("middle{}{}", is_used ? "" : " muted", number % 4 == 0 ? "" : " minor"),
+          middle_of(number), top, std::to_string(number));
   }
   void link(std::string_view colour, std::uint32_t lane, double x) {
     shapes += fmt::format(
@@ -78,7 +79,7 @@ void draw_sectors(Drawing& drawing, const WarpAccess& access) {
     const std::string offset = "+" + format_count(sector.offset);
     const double end = left + kDigitWidth * static_cast<double>(offset.size());
     if (left < labelled_to || end > kLeftMargin + kAllColumns) continue;
-    drawing.label("muted", left, kTargetsTop + kSectorHeight, offset);
+    drawing.label("muted minor", left, kTargetsTop + kSectorHeight, offset);
     labelled_to = end + 2 * kDigitWidth;
   }
 }
@@ -119,9 +120,9 @@ std::string access_picture(const Pattern& pattern) {
     drawing.numbered_cell(lane, 0, (access.active >> lane & 1) != 0);
   (is_shared(access) ? draw_banks : draw_sectors)(drawing, access);
   return fmt::format(
-      "<figure class=\"access\"><figcaption>One warp: {0}.</figcaption><div class=\"wide\">"
+      "<figure class=\"access\"><figcaption>One warp: {0}.</figcaption>"
       "<svg role=\"img\" aria-label=\"{0}\" viewBox=\"0 0 {1} "
-      "{2:.0f}\">{3}</svg></div>{4}</figure>\n",
+      "{2:.0f}\">{3}</svg>{4}</figure>\n",
       escaped(describe_cost(access)), kLeftMargin + kAllColumns, drawing.height + 1, drawing.shapes,
       legend(is_shared(access)
                  ? std::vector<Key>{{"busy", "served at once"}, {"bad", "waits for a busy bank"}}

@@ -20,13 +20,20 @@ namespace {
 using compare::KernelChange;
 using compare::KernelSnapshot;
 
-constexpr std::size_t kKernelsCharted = 15;
+constexpr std::size_t kComparisonRoom = kTimelineRoom / 2;  // this page has no timeline
+constexpr std::size_t kKernelsCharted = 10;
+
+// Only a judged change has one.
+std::string_view colour_of_outcome(compare::Outcome outcome, std::string_view otherwise) {
+  if (outcome == compare::Outcome::kRegression) return "bad";
+  return outcome == compare::Outcome::kBetter ? "good" : otherwise;
+}
 
 Time time_of(const KernelSnapshot* kernel) {
   return kernel == nullptr ? 0 : kernel->timing.work().value_or(0);
 }
 
-// Two bars for each of the costliest kernels. Only a judged change has a colour.
+// Two bars for each of the costliest kernels.
 std::string kernel_bars(const compare::Comparison& comparison) {
   const auto longer_time = [](const KernelChange* kernel) {
     return std::max(time_of(kernel->before), time_of(kernel->after));
@@ -47,17 +54,13 @@ std::string kernel_bars(const compare::Comparison& comparison) {
   const std::size_t shown = std::min(kernels.size(), kKernelsCharted);
   const Fitted rows = fit(shown, kStepsRoom, [&](std::size_t position) {
     const KernelChange& kernel = *kernels[position];
-    const compare::Outcome outcome = kernel.time.outcome;
+
     const std::string label = compare::label_of(kernel);
     return fmt::format("<code>{}</code><svg height=\"30\"{}>{}{}</svg>\n",
                        escaped(elide_middle(label, 60)),
                        tooltip(label, {{"judged", describe_with_outcome(kernel.time)}}),
                        bar(kernel.before, "other", 0),
-                       bar(kernel.after,
-                           outcome == compare::Outcome::kRegression ? "bad"
-                           : outcome == compare::Outcome::kBetter   ? "good"
-                                                                    : "busy",
-                           15));
+                       bar(kernel.after, colour_of_outcome(kernel.time.outcome, "busy"), 15));
   });
   const std::size_t more = comparison.kernels.size() - shown + rows.left_out;
   return fmt::format(
@@ -66,23 +69,28 @@ std::string kernel_bars(const compare::Comparison& comparison) {
               {"busy", "after"},
               {"good", "after, and better"},
               {"bad", "after, and a regression"}}),
-      note(more == 0 ? ""
-                     : fmt::format("The costliest, without {}.", counted(more, "other kernel"))));
+      note(fmt::format("A bar is the time of all of a kernel's launches that are compared.{}",
+                       more == 0 ? "" : " Without " + counted(more, "lesser kernel") + ".")));
 }
 
 }  // namespace
 
-void write_comparison(const compare::Comparison& comparison, const Document& words,
+void write_comparison(const compare::Comparison& comparison, const compare::ComparisonWords& words,
                       const Job& before, const Job& after, std::ostream& out) {
   const auto name = [](const Job& job) { return job.trace.path.filename().string(); };
   Page page(name(before) + " to " + name(after), "");
-  const std::span<const Block> blocks = words.blocks();
+  const std::span<const Block> blocks = words.document.blocks();
+  page.colour_of = [&](const Block& block, std::size_t row) {
+    const auto found = words.outcomes.find({&block - blocks.data(), row});
+    return found == words.outcomes.end() ? "" : colour_of_outcome(found->second, "");
+  };
   page.add_headline(blocks.first(1));
-  page.add(blocks.subspan(1), kTimelineRoom, Block::Kind::kHeading);
+  page.add(blocks.subspan(1, words.opening - 1), kComparisonRoom, Block::Kind::kHeading);
   if (const std::string bars = kernel_bars(comparison); !bars.empty()) {
-    page.section("Kernel time (of all launches that are compared)");
+    page.section("Kernels");
     page.add(bars);
   }
+  page.add(blocks.subspan(words.opening), kComparisonRoom, Block::Kind::kHeading);
   // Two kernels of one run have the same stacks on both sides.
   if (before.trace.path != after.trace.path) {
     const StackDifference stacks = difference_of_jobs(before, after);

@@ -10,13 +10,14 @@
 #include "analyzer/queries/source_listing.h"
 #include "analyzer/report/sections.h"
 #include "analyzer/stats/host/place_wording.h"
+#include "analyzer/text/units.h"
 
 namespace gprof::analyzer::html {
 namespace {
 
 constexpr std::uint32_t kLinesAround = 4;
 constexpr std::size_t kLongestSourceLine = 400;
-constexpr std::size_t kOtherLinesShown = 12;
+constexpr std::size_t kOtherLinesRoom = 10'000;
 constexpr std::size_t kCardsOpen = 6;
 
 std::string untabbed(std::string_view line) {
@@ -41,7 +42,8 @@ std::string excerpt(const Trace& trace, const Analysis& analysis, const Finding&
                           ? host_source(trace, *finding.host).location
                           : finding.location;
   if (text_at(trace.sources, at).empty()) return {};
-  const CodeProfile profile = profile_behind(trace, analysis, finding);
+  CodeProfile profile = profile_behind(trace, analysis, finding);
+  if (profile.launches > 1) profile = {};  // sums over a graph's nodes are no launch's counts
   const CodeMeasure measure = measure_behind(finding);
   std::vector<SourceRow> rows = list_source(trace.sources[at.source]);
   std::erase_if(rows, [&](const SourceRow& row) {
@@ -50,7 +52,8 @@ std::string excerpt(const Trace& trace, const Analysis& analysis, const Finding&
   const auto has_text = [](const SourceRow& row) { return !row.text.empty(); };
   rows.erase(std::find_if(rows.rbegin(), rows.rend(), has_text).base(), rows.end());
   rows.erase(rows.begin(), std::ranges::find_if(rows, has_text));
-  std::string markup;
+  const bool has_counts = std::ranges::count(profile.measures, measure) > 0;
+  std::string markup = has_counts ? fmt::format("<p>{}</p>", name_of(measure)) : "";
   for (const SourceRow& row : rows) {
     const auto counts = profile.lines.find({at.source, row.line});
     const bool is_counted = counts != profile.lines.end();
@@ -61,7 +64,9 @@ std::string excerpt(const Trace& trace, const Analysis& analysis, const Finding&
                                          code_details(trace, profile, counts->second))
                                : "",
                     row.is_gap ? "..." : std::to_string(row.line), escaped(untabbed(row.text)),
-                    is_counted ? escaped(remark_on(trace, profile, counts->second, measure)) : "");
+                    has_counts && is_counted && counts->second.of(measure) > 0
+                        ? format_count(counts->second.of(measure))
+                        : "");
   }
   return fmt::format("<div class=\"source\">{}</div>\n", markup);
 }
@@ -79,8 +84,8 @@ std::string other_lines(const Trace& trace, const Finding& finding) {
   }
   for (const auto& [lead, place] : other_lines_of(finding))
     add(lead, place_in_words(place), quote_of(trace, place));
-  const Fitted fitted = fit(lines.size(), kOtherLinesShown * kLongestSourceLine * 2,
-                            [&](std::size_t line) { return lines[line]; });
+  const Fitted fitted =
+      fit(lines.size(), kOtherLinesRoom, [&](std::size_t line) { return lines[line]; });
   return fitted.markup + fitted.remark("line");
 }
 

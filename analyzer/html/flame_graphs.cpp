@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::size_t kFlameRow = 20;
 constexpr std::uint32_t kMostFlameRows = 200;
+constexpr double kLeastLabelled = 0.04;  // of the width; where scripts run, they fit each label
 
 // In the order of StackRole.
 constexpr std::array kRoleColours = {"users",  "library",  "module", "operator",
@@ -46,10 +47,11 @@ std::string flame_box(const Flame& flame, const FlameBox& box, std::string_view 
   // Zooming needs more digits than percent() has.
   return fmt::format(
       R"(<svg class="box {}" x="{:.6f}%" y="{}" width="{:.6f}%" height="{}"{}>)"
-      R"(<rect width="100%" height="100%"/><text x="4" y="14">{} <tspan>{}</tspan></text></svg>)"
+      R"(<rect width="100%" height="100%"/><text x="4" y="14"{}>{} <tspan>{}</tspan></text></svg>)"
       "\n",
       colour_of_box(flame, box), 100 * box.left / all, box.depth * kFlameRow,
-      100 * box.width() / all, kFlameRow, tooltip(name, details), escaped(name),
+      100 * box.width() / all, kFlameRow, tooltip(name, details),
+      box.width() < kLeastLabelled * all ? R"( display="none")" : "", escaped(name),
       describe_time(flame, box));
 }
 

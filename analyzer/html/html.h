@@ -4,9 +4,8 @@
 #include <ostream>
 #include <string_view>
 
-#include "analyzer/compare/comparison.h"
+#include "analyzer/compare/write_comparison.h"
 #include "analyzer/job/job.h"
-#include "analyzer/present/document.h"
 
 namespace gprof::analyzer::html {
 
@@ -16,8 +15,8 @@ void write_report(const Job& job, std::string_view path, std::ostream& out);
 // Likewise, for kernel_report().
 void write_kernel_report(const Job& job, std::string_view path, std::ostream& out);
 
-// `words` is the comparison's diff_document() or check_document().
-void write_comparison(const compare::Comparison& comparison, const Document& words,
+// `words` are the comparison's own, of `diff` or of `check`.
+void write_comparison(const compare::Comparison& comparison, const compare::ComparisonWords& words,
                       const Job& before, const Job& after, std::ostream& out);
 
 }  // namespace gprof::analyzer::html

@@ -35,14 +35,16 @@ std::string figure_cell(const Cell& cell, std::string_view unknown) {
                      cell.unit == Unit::kShare ? R"( class="share")" : "", words);
 }
 
-std::string table_markup(const Grid& grid, std::size_t room) {
+std::string table_markup(const Block& block, std::size_t room, const ColourOf& colour_of) {
+  const Grid& grid = block.grid;
   std::string headings;
   for (const std::string& heading : grid.headings)
     headings += fmt::format("<th>{}</th>", unindented(heading));
   const Fitted rows = fit(grid.rows.size(), room, [&](std::size_t position) {
     const std::vector<Cell>& cells = grid.rows[position];
     const std::string name = cells.front().words(grid.unknown);
-    std::string row = fmt::format(R"(<tr><th scope="row"{}>{}</th>)",
+    std::string row = fmt::format(R"(<tr class="{}"><th scope="row"{}>{}</th>)",
+                                  colour_of ? colour_of(block, position) : "",
                                   indent_of(name) > 0 ? R"( class="in")" : "", unindented(name));
     for (std::size_t column = 1; column < grid.headings.size(); ++column)
       row += figure_cell(column < cells.size() ? cells[column] : Cell(), grid.unknown);
@@ -60,7 +62,8 @@ std::string line_markup(const Block& block) {
   const std::size_t indent = indent_of(block.lead + block.text);
   const std::string text = unindented(block.text);
   if (indent_of(block.lead) < block.lead.size()) {
-    return fmt::format("<p class=\"hanging\"><span>{}</span><span>{}</span></p>\n",
+    return fmt::format("<p class=\"hanging{}\"><span>{}</span><span>{}</span></p>\n",
+                       indent > 0 ? " in" : "",
                        block.lead == "- " ? "&bull;" : unindented(block.lead), text);
   }
   const bool is_aside = text.starts_with('(') && text.ends_with(')');
@@ -72,7 +75,7 @@ std::string line_markup(const Block& block) {
                      text);
 }
 
-std::string block_markup(const Block& block, std::size_t table_room) {
+std::string block_markup(const Block& block, std::size_t table_room, const ColourOf& colour_of) {
   switch (block.kind) {
     case Block::Kind::kSection:
     case Block::Kind::kHeading:
@@ -83,7 +86,8 @@ std::string block_markup(const Block& block, std::size_t table_room) {
     case Block::Kind::kAlert:
       return fmt::format("<p class=\"alert\">{}</p>\n", escaped(block.text));
     case Block::Kind::kItem:
-      return fmt::format("<p class=\"item\"><b>{}</b> {}<code>{}</code></p>\n", escaped(block.name),
+      return fmt::format("<p class=\"item {}\"><b>{}</b> {}<code>{}</code></p>\n",
+                         colour_of ? colour_of(block, 0) : "", escaped(block.name),
                          escaped(block.text), escaped(block.code));
     case Block::Kind::kDetail:
       return fmt::format("<dl><dt>{}</dt><dd>{}</dd></dl>\n", escaped(block.name),
@@ -91,7 +95,7 @@ std::string block_markup(const Block& block, std::size_t table_room) {
     case Block::Kind::kCommand:
       return fmt::format("<pre class=\"command\">{}</pre>\n", escaped(block.text));
     case Block::Kind::kGrid:
-      return table_markup(block.grid, table_room);
+      return table_markup(block, table_room, colour_of);
     case Block::Kind::kGap:
       return "<div class=\"gap\"></div>";
   }
@@ -106,12 +110,12 @@ std::string sources_of(std::span<const Asset> assets) {
 
 }  // namespace
 
-std::string lay_out(std::span<const Block> blocks, std::size_t room) {
+std::string lay_out(std::span<const Block> blocks, std::size_t room, const ColourOf& colour_of) {
   // A long table leaves room for what comes after it.
   const auto tables = std::ranges::count(blocks, Block::Kind::kGrid, &Block::kind);
   const std::size_t table_room = room * 4 / 5 / std::max<std::size_t>(tables, 1);
   const Fitted fitted = fit(blocks.size(), room, [&](std::size_t position) {
-    return block_markup(blocks[position], table_room);
+    return block_markup(blocks[position], table_room, colour_of);
   });
   return fitted.markup + fitted.remark("line");
 }
@@ -140,7 +144,7 @@ void Page::add(std::span<const Block> blocks, std::size_t room, Block::Kind open
       --sections;
     }
     const auto last = std::ranges::find(first, blocks.end(), opening, &Block::kind);
-    const std::string markup = lay_out({first, last}, room / (sections + 1));
+    const std::string markup = lay_out({first, last}, room / (sections + 1), colour_of);
     room -= std::min(room, markup.size());
     body_ += markup;
     first = last;

@@ -1,6 +1,7 @@
 // One HTML file, made of sections. It holds its style and scripts, and may load nothing.
 #pragma once
 
+#include <functional>
 #include <ostream>
 #include <span>
 #include <string>
@@ -25,8 +26,12 @@ static_assert(11 * kPartRoom + 2 * kTablesRoom + kKernelsRoom + kFindingsRoom + 
                   kRanksRoom + kRooflineRoom + kFlamesRoom + kTimelineRoom + kFrameRoom <
               10'000'000);
 
+// The class of an item, or of one row of a table. It may be empty.
+using ColourOf = std::function<std::string_view(const Block& block, std::size_t row)>;
+
 // Blocks with no section of their own: a title among them becomes a lesser heading.
-std::string lay_out(std::span<const Block> blocks, std::size_t room);
+std::string lay_out(std::span<const Block> blocks, std::size_t room,
+                    const ColourOf& colour_of = {});
 
 class Page {
  public:
@@ -45,6 +50,8 @@ class Page {
   void begin_reference(std::string_view title);
 
   void write(std::ostream& out) const;
+
+  ColourOf colour_of;
 
  private:
   std::string title_;

@@ -13,7 +13,7 @@
 namespace gprof::analyzer::html {
 namespace {
 
-constexpr std::size_t kMostRankRows = 64;
+constexpr std::size_t kMostRankRows = 32;
 constexpr std::size_t kFewRankRows = 16;
 constexpr int kLevels = 20;
 
@@ -39,7 +39,7 @@ std::string rank_chart(const Trace& trace, const Analysis& analysis, const RankM
   if (map.rows.empty() || !map.span.valid()) return {};
   const std::size_t each = (map.rows.size() + kMostRankRows - 1) / kMostRankRows;
   const std::size_t shown = (map.rows.size() + each - 1) / each;
-  const std::size_t columns = ProcessUse::kSlices / (shown > kFewRankRows ? 4 : 1);
+  const std::size_t columns = ProcessUse::kSlices / (shown > kFewRankRows ? 2 : 1);
   const Fitted rows = fit(shown, kRanksRoom, [&](std::size_t band) {
     const RankRow& row =
         map.rows[map.most_unusual(band * each, std::min((band + 1) * each, map.rows.size()))];
@@ -54,7 +54,7 @@ std::string rank_chart(const Trace& trace, const Analysis& analysis, const RankM
   std::vector<Key> keys = {
       {"busy", "computing"}, {"talking", "only communicating"}, {"cell", idle_in_words(analysis)}};
   if (std::ranges::any_of(map.rows, [](const RankRow& row) { return row.straggler.has_value(); }))
-    keys.push_back({"slow", "straggler"});
+    keys.push_back({"bad", "straggler"});
   return fmt::format(
       R"(<figure><div class="rows ranks{}">{}<span></span><div class="ends"><span>{}</span>)"
       "<span>{}</span></div></div>{}{}{}</figure>\n",

@@ -30,12 +30,12 @@ Page page_about(const Trace& trace, std::string_view path) {
           has_one_model ? subject : subject + " and others"};
 }
 
-// The picture comes between the part's title and its words.
-void add_with_picture(Page& page, const Document& part, const std::string& picture) {
-  if (part.blocks().empty()) return;
-  page.section(part.blocks().front().text);
-  page.add(picture);
-  page.add(std::span(part.blocks()).subspan(1), kPartRoom);
+// The chart comes after the title, and in place of a first sentence that is the page's headline.
+void add_steps(Page& page, const Job& job, const Document& words) {
+  if (words.blocks().empty()) return;
+  page.section(words.blocks().front().text);
+  page.add(step_chart(job.trace, job.analysis));
+  page.add(std::span(words.blocks()).subspan(leads_with_steps(job.analysis) ? 2 : 1), kPartRoom);
 }
 
 void add_picture(Page& page, std::string_view title, const std::string& picture) {
@@ -105,9 +105,8 @@ void write_report(const Job& job, std::string_view path, std::ostream& out) {
   page.add_headline(parts.headline.blocks());
   page.add(parts.next_command.blocks(), kPartRoom);
 
-  const auto add_steps = [&] { add_with_picture(page, parts.steps, step_chart(trace, analysis)); };
   std::string timeline;
-  if (leads_with_steps(analysis)) add_steps();
+  if (leads_with_steps(analysis)) add_steps(page, job, parts.steps);
   {
     // It may hold a few ranks' events, which the flame graph does not need.
     const TimelineFigure figure(job, ranks);
@@ -118,7 +117,7 @@ void write_report(const Job& job, std::string_view path, std::ostream& out) {
   }
   add_titled(page, "Top kernels", parts.kernel_table);
   add_titled(page, "Your lines", parts.host_lines);
-  if (!leads_with_steps(analysis)) add_steps();
+  if (!leads_with_steps(analysis)) add_steps(page, job, parts.steps);
   add_picture(page, "Ranks", rank_chart(trace, analysis, ranks));
   page.add(parts.communication.blocks(), kPartRoom);
   add_picture(page, "Timeline", timeline);

@@ -17,6 +17,7 @@ namespace {
 constexpr std::size_t kMostStepBars = kStepsRoom / 500;
 
 std::string mean_step(const Analysis& analysis) {
+  constexpr double kLeastNamed = 0.1;
   std::string boxes;
   double left = 0;
   for (const StepPart& part : step_parts(analysis)) {
@@ -27,7 +28,7 @@ std::string mean_step(const Analysis& analysis) {
         R"(<text x="6" y="17">{}</text></svg>)",
         part.cause ? "idle" : "busy", percent(left), percent(part.share),
         tooltip(name, {{"in a mean step", format_duration(part.time)}, {"share", share}}),
-        escaped(fmt::format("{} {}", share, name)));
+        part.share < kLeastNamed ? "" : escaped(fmt::format("{} {}", share, name)));
     left += part.share;
   }
   return fmt::format(R"(<span>Mean step</span><svg class="boxes" height="26">{}</svg>)", boxes);
@@ -67,7 +68,8 @@ std::string step_chart(const Trace& trace, const Analysis& analysis) {
   if (loop.slow_count > 0) keys.push_back({"slow", "idle in a slow step"});
   if (loop.warm_up_count > 0) keys.push_back({"busy warm-up", "warm-up"});
   keys.push_back({"median", "median, " + format_duration(loop.median)});
-  std::string remarks = "Click a step to see it on the timeline.";
+  std::string remarks =
+      "Click a step to see it on the timeline. The last one ends with its GPU work.";
   if (analysis.steps.loops.size() > 1)
     remarks += fmt::format(" These are the steps of {}.", trace.processes[loop.process].label);
   if (each > 1) remarks += fmt::format(" Each bar is the longest of {}.", counted(each, "step"));

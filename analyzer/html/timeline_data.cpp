@@ -10,6 +10,7 @@
 #include <map>
 
 #include "analyzer/html/markup.h"
+#include "analyzer/model/nccl_kernels.h"
 #include "analyzer/queries/folded_time.h"
 #include "analyzer/queries/host_code.h"
 #include "analyzer/stats/host/place_wording.h"
@@ -36,7 +37,10 @@ std::string json_string(std::string_view text) {
 class Looks {
  public:
   Looks(const EventTables& tables, std::size_t room)
-      : tables_(tables), room_(room), kernel_ranks_(tables.trace.kernels.size()) {
+      : tables_(tables),
+        room_(room),
+        kernel_ranks_(tables.trace.kernels.size()),
+        collectives_(nccl_configs(tables.trace)) {
     const std::vector<KernelStats>& kernels = tables.analysis.kernels;
     for (std::size_t rank = 0; rank < kernels.size(); ++rank)
       kernel_ranks_[kernels[rank].kernel] = rank;
@@ -116,6 +120,7 @@ class Looks {
       case TrackKind::kStream: {
         const GpuOp& op = trace.ops[event.row];
         if (op.kind != OpKind::kKernel) return "transfer";
+        if (collectives_[op.detail]) return "talking";
         return fmt::format("k{}", kernel_ranks_[trace.kernel_index_of(op)] % kKernelColours);
       }
       case TrackKind::kCalls:
@@ -143,6 +148,7 @@ class Looks {
   const EventTables& tables_;
   std::size_t room_;
   std::vector<std::size_t> kernel_ranks_;
+  std::vector<std::optional<format::CollectiveKind>> collectives_;
   std::map<std::string, std::size_t> positions_;
 };
 
@@ -186,7 +192,7 @@ std::string folds_json(const Trace& trace) {
 }  // namespace
 
 TimelineData timeline_data(const EventTables& tables, const std::vector<TimelineRow>& rows,
-                           Time focus, std::size_t room) {
+                           const Sights& sights, std::size_t room) {
   constexpr std::size_t kUsualPieceBytes = 14;
   TimelineData data;
   std::vector<const Lane*> lanes;
@@ -197,9 +203,10 @@ TimelineData timeline_data(const EventTables& tables, const std::vector<Timeline
     }
   }
   const std::string folds = folds_json(tables.trace);
+  data.has_folds = !folds.empty();
   // How many bytes a piece takes is known only once it is written.
   for (std::size_t most = room / kUsualPieceBytes; most > 0;) {
-    data.thinning = choose_thinning(lanes, focus, most);
+    data.thinning = choose_thinning(lanes, sights, most);
     Looks looks(tables, room / 4);
     std::vector<std::string> tracks;
     for (const TimelineRow& row : rows) {

@@ -19,11 +19,12 @@ struct TimelineData {
   std::string json;  // fit for a script element
   Thinning thinning;
   std::size_t events = 0;
+  bool has_folds = false;
   bool lacks_names = false;  // there were too many different ones
 };
 
-// At most `room` bytes. Events near `focus` are the last to be merged.
+// At most `room` bytes. The sights are the last to be merged.
 TimelineData timeline_data(const EventTables& tables, const std::vector<TimelineRow>& rows,
-                           Time focus, std::size_t room);
+                           const Sights& sights, std::size_t room);
 
 }  // namespace gprof::analyzer::html

@@ -10,6 +10,7 @@
 #include "analyzer/html/timeline_data.h"
 #include "analyzer/present/step_wording.h"
 #include "analyzer/queries/rank_wording.h"
+#include "analyzer/queries/step_parts.h"
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 
@@ -18,10 +19,12 @@ namespace {
 
 constexpr std::size_t kMostTimelineProcesses = 4;
 constexpr std::uint64_t kMostEventsRead = 4'000'000;  // but for the first two processes
+constexpr Time kLongestSight = 1'000'000'000;
 constexpr std::size_t kMostLanes = 120;
 constexpr std::size_t kMostLanesOfATrack = 8;
 
-// Of a job, the rank that most deserves a look, the most usual one, and then the next in interest.
+// Of a job, the rank that most deserves a look, the most usual one, the one whose steps are
+// charted, and then the next in interest.
 std::vector<Index> processes_to_show(const Job& job, const RankMap& ranks) {
   std::vector<Index> order;
   if (ranks.rows.empty()) {
@@ -39,6 +42,11 @@ std::vector<Index> processes_to_show(const Job& job, const RankMap& ranks) {
     });
     std::rotate(rows.begin() + 1, rows.end() - 1, rows.end());
     for (const RankRow* row : rows) order.push_back(row->process);
+    if (!job.analysis.steps.loops.empty()) {
+      const auto charted = std::ranges::find(order, slowest_loop(job.analysis.steps).process);
+      if (charted > order.begin() + 2 && charted != order.end())
+        std::rotate(order.begin() + 2, charted, charted + 1);
+    }
   }
   std::vector<Index> shown;
   std::uint64_t events = 0;
@@ -52,7 +60,7 @@ std::vector<Index> processes_to_show(const Job& job, const RankMap& ranks) {
   return shown;
 }
 
-// By process, each GPU before the threads. The GPUs' tracks have first claim on the lanes.
+// The GPUs come before the threads, so that ranks lie side by side, and have first claim on lanes.
 std::vector<TimelineRow> rows_to_show(const Trace& trace, const RankMap& ranks,
                                       const std::vector<Track>& tracks) {
   std::vector<TimelineRow> rows;
@@ -66,7 +74,7 @@ std::vector<TimelineRow> rows_to_show(const Trace& trace, const RankMap& ranks,
   }
   std::ranges::stable_sort(rows, {}, [](const TimelineRow& row) {
     const Track& track = *row.track;
-    return std::tuple(track.process, track.gpu, track.heading.empty(),
+    return std::tuple(track.gpu == kNone, track.process, track.gpu, track.heading.empty(),
                       track.stretches != StretchKind::kStep);
   });
   const bool several = !rows.empty() && rows.front().track->process != rows.back().track->process;
@@ -91,6 +99,25 @@ std::optional<Span> typical_step(const Analysis& analysis, const std::vector<Ind
         .span;
   }
   return std::nullopt;
+}
+
+Sights sights_of(const Trace& trace, const Analysis& analysis, const LaunchIndex& launches,
+                 std::optional<Span> step) {
+  constexpr std::size_t kMostFindings = 30;
+  Sights sights;
+  if (!trace.ops.empty())
+    sights.focus = step ? step->start : trace.ops[trace.ops.size() / 2].span.start;
+  for (const Finding& finding : analysis.findings) {
+    if (sights.linked.size() == kMostFindings) break;
+    const std::optional<Index> op = typical_launch(trace, launches, finding);
+    if (!op) continue;
+    // A finding's link shows twice its length on each side.
+    const Span span = trace.ops[*op].span;
+    const Time beside = std::min(span.duration(), kLongestSight) * 2;
+    sights.linked.push_back({std::max<Time>(span.start - beside, 0), span.end + beside});
+  }
+  for (const SlowStep& slow : analysis.steps.slow) sights.linked.push_back(slow.span);
+  return sights;
 }
 
 std::string thinning_remarks(const TimelineData& data, std::size_t lanes_left_out) {
@@ -134,24 +161,24 @@ TimelineFigure::TimelineFigure(const Job& job, const RankMap& ranks) : job_(job)
 
   const std::optional<Span> step = typical_step(analysis, shown);
   const Span work = launches_.gpu_work;
-  const Time focus = step                  ? step->start
-                     : trace().ops.empty() ? 0
-                                           : trace().ops[trace().ops.size() / 2].span.start;
   const TimelineData data =
-      timeline_data({trace(), analysis, stretches.all}, rows, focus, kTimelineRoom);
+      timeline_data({trace(), analysis, stretches.all}, rows,
+                    sights_of(trace(), analysis, launches_, step), kTimelineRoom);
   if (data.json.empty()) return;
-  if (data.thinning.whole.valid()) whole_ = data.thinning.whole;
 
   const bool opens_at_step = step && leads_with_steps(analysis);
   std::string views =
       view_button("Whole run", trace().chosen.value_or(Span{0, trace().duration}), !work.valid());
   if (work.valid()) views += view_button("GPU work", work, !opens_at_step);
   if (step) views += view_button("A typical step", *step, opens_at_step);
-  if (whole_) views += view_button("Unmerged stretch", *whole_, false);
+  if (data.thinning.whole.valid())
+    views += view_button("Unmerged stretch", data.thinning.whole, false);
 
   std::string remarks =
-      "Drag to move. Zoom with Ctrl and the wheel, a pinch, W and S, or a double click on an "
-      "event.";
+      "Drag to move. Zoom with Ctrl and the wheel, a pinch, W and S, or a double click. Where "
+      "events are too small to tell apart, the height is how much of the time they cover.";
+  if (data.has_folds)
+    remarks += " The profiler's pauses are cut out, at the orange marks on the ruler.";
   if (!trace().has_true_starts())
     remarks += " The file does not say when its work began, so only the lengths are true.";
   std::size_t lanes = 0;
@@ -173,15 +200,15 @@ TimelineFigure::TimelineFigure(const Job& job, const RankMap& ranks) : job_(job)
       "<script type=\"application/json\">{}</script>\n{}{}{}</figure>\n",
       views, data.json, note(remarks),
       missing == 0 ? ""
-                   : fmt::format("<p class=\"thinned\">Left out to keep this file small: {}. These "
-                                 "are the most unusual, and the most usual one.</p>\n",
+                   : fmt::format("<p class=\"thinned\">Left out to keep this file small: {}. Among "
+                                 "those shown are the most unusual and the most usual.</p>\n",
                                  count_ranks(trace(), missing)),
       thinning_remarks(data, lanes));
 }
 
 std::optional<Span> TimelineFigure::moment_of(const Finding& finding) const {
   if (markup_.empty()) return std::nullopt;
-  const std::optional<Index> op = typical_launch(trace(), launches_, finding, whole_);
+  const std::optional<Index> op = typical_launch(trace(), launches_, finding);
   return op ? std::optional(trace().ops[*op].span) : std::nullopt;
 }
 

@@ -26,7 +26,7 @@ class TimelineFigure {
   const Job& job_;
   std::optional<Trace> reread_;
   LaunchIndex launches_;
-  std::optional<Span> whole_;  // where no event is merged, if any is
+
   std::string markup_;
 };
 

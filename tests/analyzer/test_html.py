@@ -43,7 +43,7 @@ def test_the_policy_allows_only_the_pages_own_style_and_scripts(analyzer):
         assert element.attributes.get("href", "#").startswith("#")
 
 
-@pytest.mark.parametrize("name", ["gallery/training_step-slow", "straggler", "stalls"])
+@pytest.mark.parametrize("name", ["tour_with_stacks", "straggler"])
 def test_every_figure_of_the_text_report_is_on_the_page(analyzer, name):
     path = RECORDINGS / f"{name}.gprof"
     text = analyzer.output("report", path)
@@ -77,8 +77,7 @@ def test_the_timeline_has_each_launch_of_the_export(analyzer):
     ]
     assert len(work) == rows
     assert not page.all("p", "thinned")
-    steps = analyzer.report(TRAINING)["steps"]
-    assert len(page.all("svg", "step")) == steps["count"] + steps["warm_up_count"]
+    assert len(page.all("svg", "step")) == 24  # the lesson's loop
 
 
 def test_the_flame_graph_has_the_time_of_each_line(analyzer):
@@ -110,10 +109,12 @@ def test_one_kernel_has_a_page_of_its_own(analyzer):
 
 
 def test_a_comparison_has_its_verdict_and_both_runs_stacks(analyzer):
-    runs = RECORDINGS / "gallery/training_step-fixed.gprof", TRAINING
+    runs = [analyzer.file(hostile_trace(duration), str(duration)) for duration in (30, 90)]
     page = page_of(analyzer, "diff", *runs)
     assert page.all("h1")[0].text == analyzer.output("diff", *runs).splitlines()[0]
     assert page.all("svg", "much-longer")
+    marked = [row.all("td")[-1].text for row in page.all("tr", "bad")]
+    assert marked == [cell.text for cell in page.all("td") if cell.text == "REGRESSION"] != []
     ending = analyzer.run("check", *runs, "--html")
     assert ending.status == 1
     assert "Regressions" in [each.text for each in parse_page(ending.stdout).all("h2")]

@@ -1,5 +1,5 @@
 add_library(gprof_every_output STATIC every_output.cpp database_mutation.cpp)
-target_link_libraries(gprof_every_output PUBLIC gprof_compare gprof_queries PRIVATE SQLite::SQLite3)
+target_link_libraries(gprof_every_output PUBLIC gprof_html PRIVATE SQLite::SQLite3)
 
 # Only scripts/fuzz builds these: they need clang, and libraries that are built for fuzzing.
 foreach(input trace import)

@@ -8,6 +8,7 @@
 #include "analyzer/compare/compare.h"
 #include "analyzer/compare/write_comparison.h"
 #include "analyzer/export/export.h"
+#include "analyzer/html/html.h"
 #include "analyzer/job/job.h"
 #include "analyzer/report/report.h"
 
@@ -59,6 +60,8 @@ void write_every_output(const std::filesystem::path& path) {
     write_instructions(trace, analysis, kernel, out);
   }
   require_harmless("the listing", out);
+  analyzer::html::write_report(job, "TRACE", out);
+  require_harmless("the page", out);
 
   const auto run = analyzer::compare::take_snapshot("TRACE", job);
   const auto comparison = compare_runs(run, run);

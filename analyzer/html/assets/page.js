@@ -1,5 +1,5 @@
 // What the whole page has: tooltips, its contents, views to choose among, and tables that sort.
-/* exported all, one, showTip, hideTip, scrollToPart */
+/* exported all, one, showTip, hideTip, scrollToPart, shortened */
 "use strict";
 
 /**
@@ -17,6 +17,20 @@ function all(selector, within = document) {
  */
 function one(selector, within = document) {
   return /** @type {HTMLElement} */ (within.querySelector(selector));
+}
+
+/**
+ * As much of a text as fits, which may be nothing.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {string} text
+ * @param {number} room in pixels
+ */
+function shortened(pen, text, room) {
+  if (room < 20) return "";
+  const width = pen.measureText(text).width;
+  if (width <= room) return text;
+  const letters = Math.floor(text.length * room / width) - 2;
+  return letters < 3 ? "" : `${text.slice(0, letters)}\u2026`;
 }
 
 const tip = document.body.appendChild(document.createElement("aside"));
@@ -86,8 +100,25 @@ function makeSortable(table) {
   });
 }
 
+/**
+ * Shows only the first rows of a long table, and any regression, until the reader asks for all.
+ * @param {HTMLElement} table
+ */
+function foldLongTable(table) {
+  const rows = all("tbody tr", table).length;
+  if (rows <= 15 || table.closest(".reference")) return;
+  const button = document.createElement("button");
+  const toggle = () => {
+    button.textContent = table.classList.toggle("folded") ? `Show all ${rows} rows` : "Show fewer";
+  };
+  toggle();
+  button.addEventListener("click", toggle);
+  table.after(button);
+}
+
 document.body.classList.add("scripted");
 all("table").forEach(makeSortable);
+all("table").forEach(foldLongTable);
 for (const cell of all("td.share")) {
   cell.style.setProperty("--share", `${100 * Math.min(Number(cell.dataset.value), 1)}%`);
 }

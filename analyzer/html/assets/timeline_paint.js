@@ -1,5 +1,5 @@
 // Paints the timeline's ruler and tracks. Lengths are CSS pixels.
-/* global countBelow, formatMoment */
+/* global countBelow, formatMoment, shortened */
 /* exported TimelinePainter */
 "use strict";
 
@@ -63,10 +63,7 @@ class TimelinePainter {
    * @param {number} room
    */
   write(text, x, y, room) {
-    const width = this.pen.measureText(text).width;
-    const letters = Math.floor(text.length * room / width) - 2;
-    if (width <= room) this.pen.fillText(text, x, y);
-    else if (letters >= 3) this.pen.fillText(`${text.slice(0, letters)}\u2026`, x, y, room);
+    this.pen.fillText(shortened(this.pen, text, room), x, y, room);
   }
 
   /** Round distances from the left edge, with their words. */
@@ -91,7 +88,8 @@ class TimelinePainter {
     this.pen.fillText(start, 8, this.height / 2, margin - 14);
     for (const { x, words } of this.ticks()) {
       this.pen.fillRect(x, this.height - 7, 1, 7);
-      this.write(words, x + 4, this.height / 2, this.canvasWidth - x - 4);
+      const fits = x + 4 + this.pen.measureText(words).width <= this.canvasWidth;
+      if (fits) this.pen.fillText(words, x + 4, this.height / 2);
     }
     this.use("warning");
     for (const { place } of axis.folds) {
@@ -128,7 +126,7 @@ class TimelinePainter {
   paintLane(row, pieces) {
     const { from, to, matches } = this.scene;
     const fill = (/** @type {Look} */ look, /** @type {number} */ x, width = 1, share = 1) => {
-      const height = Math.max((row.height - 2) * Math.min(share, 1), 3);
+      const height = Math.max((row.height - 2) * Math.min(share, 1), row.height / 4);
       this.pen.globalAlpha = !matches || matches.has(look) ? 1 : 0.15;
       this.use(look.colour).fillRect(x, row.top + row.height - 1 - height, width, height);
     };
