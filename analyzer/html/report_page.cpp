@@ -72,12 +72,10 @@ void add_flames(Page& page, const Job& job) {
 void add_roofline(Page& page, const Job& job) {
   const std::string chart = roofline_chart(job.trace, job.analysis);
   if (job.analysis.kernels.empty()) return;
-  add_picture(
-      page, "Roofline",
-      !chart.empty()
-          ? chart
-          : note(
-                "Not measured: no kernel has both floating-point operations and bytes on record."));
+  add_picture(page, "Roofline",
+              !chart.empty() ? chart
+                             : note("It is empty: no kernel is known to do floating-point "
+                                    "arithmetic on a known number of bytes."));
 }
 
 // Each opens on a click, but for the only one.

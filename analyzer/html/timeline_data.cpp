@@ -56,17 +56,21 @@ class Looks {
       details.push_back(
           fmt::format("[{},{}]", json_string(detail.name), json_string(detail.value)));
     entry += fmt::format(R"(,"details":[{}]}})", fmt::join(details, ","));
-    if (const auto known = positions_.find(entry); known != positions_.end()) return known->second;
-    if (json.size() + entry.size() >= room_) {
+    if (!positions_.contains(entry) && json.size() + entry.size() >= limit_) {
       is_full = true;
-      return 0;
+      entry = fmt::format(
+          R"json({{"name":"(name left out)","colour":"{}","duration":"","details":[]}})json",
+          colour_of(event));
     }
-    json += "," + entry;
-    return positions_.emplace(std::move(entry), positions_.size() + 1).first->second;
+    const auto [known, is_new] = positions_.try_emplace(std::move(entry), positions_.size());
+    if (is_new) json += (json.empty() ? "" : ",") + known->first;
+    return known->second;
   }
 
-  std::string json =
-      R"json({"name":"(name left out)","colour":"other","duration":"","details":[]})json";
+  // A track whose every event has a name of its own, as steps do, leaves room for the next.
+  void begin_track() { limit_ = (json.size() + room_) / 2; }
+
+  std::string json;
   bool is_full = false;
 
  private:
@@ -147,6 +151,7 @@ class Looks {
 
   const EventTables& tables_;
   std::size_t room_;
+  std::size_t limit_ = room_ / 2;
   std::vector<std::size_t> kernel_ranks_;
   std::vector<std::optional<format::CollectiveKind>> collectives_;
   std::map<std::string, std::size_t> positions_;
@@ -160,6 +165,19 @@ std::size_t telling_event(const Lane& lane, Piece piece) {
     if (lane.span(at).duration() > lane.span(best).duration()) best = at;
   }
   return best;
+}
+
+// The page opens there, so those events get their names before the room runs out.
+void name_events_near(Time focus, const std::vector<TimelineRow>& rows, Looks& looks) {
+  constexpr std::size_t kOnEachSide = 20;
+  for (const TimelineRow& row : rows) {
+    for (const Lane& lane : std::span(row.track->lanes).first(row.lanes)) {
+      const std::size_t middle = lane.before(focus).begun;
+      const std::size_t end = std::min(middle + kOnEachSide, lane.size());
+      for (std::size_t at = middle - std::min(middle, kOnEachSide); at < end; ++at)
+        looks.of({row.track->kind, lane.row(at)}, lane.span(at));
+    }
+  }
 }
 
 std::string lane_json(const Lane& lane, TrackKind kind, const Thinning& thinning, Looks& looks) {
@@ -208,8 +226,10 @@ TimelineData timeline_data(const EventTables& tables, const std::vector<Timeline
   for (std::size_t most = room / kUsualPieceBytes; most > 0;) {
     data.thinning = choose_thinning(lanes, sights, most);
     Looks looks(tables, room / 4);
+    name_events_near(sights.focus, rows, looks);
     std::vector<std::string> tracks;
     for (const TimelineRow& row : rows) {
+      looks.begin_track();
       std::vector<std::string> own;
       for (const Lane& lane : std::span(row.track->lanes).first(row.lanes))
         own.push_back(lane_json(lane, row.track->kind, data.thinning, looks));

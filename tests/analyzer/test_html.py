@@ -92,6 +92,24 @@ def test_the_flame_graph_has_the_time_of_each_line(analyzer):
     assert boxes["kernel4 250 us"] == "25.000000%"
 
 
+def test_a_jobs_flame_graph_adds_up_its_ranks_within_a_stretch(analyzer):
+    (analyzer.folder / "job").mkdir()
+    for rank in 0, 1:
+        events = []
+        for number, start in enumerate([500 * rank, 10_000], 1):
+            events.append(event("python_function", f"train.py({number}): part", start, 9))
+            events += launch(f"kernel{number}", start + 1, 100 * number + rank, number)
+        ranks = {"rank": rank, "world_size": 2}
+        analyzer.file(trace_text(events, distributedInfo=ranks), f"job/{rank}.json")
+    for stretch, time in (
+        ([], "602 us"),
+        (["--to", "0.005"], "201 us"),
+        (["--from", "0.005"], "401 us"),
+    ):
+        flame = page_of(analyzer, "report", "job", *stretch).all("svg", "flame")[0]
+        assert flame.all("svg")[0].text == f"GPU time {time}"
+
+
 def test_a_job_has_its_ranks_and_marks_the_straggler(analyzer):
     page = page_of(analyzer, "report", RECORDINGS / "straggler.gprof")
     (ranks,) = page.all("div", "ranks")

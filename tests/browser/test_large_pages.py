@@ -29,8 +29,10 @@ def test_merged_launches_keep_their_number_and_time(analyzer, visit):
         events += launch("long" if duration > 40 else f"short{number % 7}", start, duration, number)
         start += duration + 6
     page, remarks = checked(analyzer, visit, "report", analyzer.file(trace_text(events)))
-    assert "800," in remarks and "merged" in remarks
+    assert "merged" in remarks
     (pieces,) = [own for (_, label), own in timeline_of(page).items() if "tream" in label]
+    # There are too many steps to name each, which must not cost the kernels their names.
+    assert {piece.name for piece in pieces} == {"long", *(f"short{each}" for each in range(7))}
     assert len(pieces) < len(durations) == sum(piece.count for piece in pieces)
     assert sum(piece.busy for piece in pieces) == 1000 * sum(durations)
     assert [(each.count, each.duration) for each in pieces if each.name == "long"] == [
