@@ -145,7 +145,7 @@ void keep_launching_lines(const Trace& trace, Analysis& analysis) {
   analysis.host.lines = std::move(lines);
 }
 
-struct SummaryRow {
+struct JsonSummaryRow {
   const Trace& trace;
   const Analysis& analysis;
   std::vector<std::string> alerts;
@@ -186,16 +186,16 @@ Table brief_host_lines(const Trace& trace, const Analysis& analysis) {
 }
 
 template <Table (*kTable)(const Trace&, const Analysis&)>
-ColumnOf<SummaryRow> brief(std::string_view key, Unit unit, std::string_view meaning) {
+ColumnOf<JsonSummaryRow> brief(std::string_view key, Unit unit, std::string_view meaning) {
   return {key, unit, kTable(Trace(), Analysis()).columns(), meaning,
           GPROF_CELL(kTable(row.trace, row.analysis))};
 }
 
-const Columns<SummaryRow>& summary_columns() {
+const Columns<JsonSummaryRow>& summary_columns() {
   constexpr std::string_view kMore = "How many were left out.";
-  static const Columns<SummaryRow> columns = {
+  static const Columns<JsonSummaryRow> columns = {
       {"schema", Unit::kInteger, "", "Within one schema, keys are only added.",
-       [](const SummaryRow&) { return Value(kSummarySchema); }},
+       [](const JsonSummaryRow&) { return Value(kSummarySchema); }},
       {"complete", Unit::kFlag, "", "False if the trace was cut short or lost records.",
        GPROF_CELL(row.trace.complete())},
       {"alerts", Unit::kTexts, "", "What to know before trusting any number.",
@@ -248,7 +248,7 @@ bool ChosenLine::is(std::string_view path, std::uint32_t line) const {
 void write_json_summary(const Trace& trace, Analysis analysis, const SummaryFocus& focus,
                         std::ostream& out) {
   constexpr std::size_t kKernelsNamed = 2;
-  SummaryRow row{trace, analysis, alerts(trace, analysis)};
+  JsonSummaryRow row{trace, analysis, alerts(trace, analysis)};
   if (analysis.findings.empty()) row.no_findings = no_findings_remark(analysis);
   if (focus.has_chosen_kernels) keep_launching_lines(trace, analysis);
   if (focus.line) keep_line(trace, analysis, *focus.line);
