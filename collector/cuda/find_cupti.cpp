@@ -61,13 +61,13 @@ void* open_library(const fs::path& path) {
   return ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
 }
 
-bool predates_cuda_12_6(void* cupti) {
-  constexpr std::uint32_t kVersionOfCuda126 = 24;
+// 0 if it does not start, as recent releases don't without a driver.
+std::uint32_t version_of(void* cupti) {
   const auto get_version =
       reinterpret_cast<decltype(&cuptiGetVersion)>(::dlsym(cupti, "cuptiGetVersion"));
   std::uint32_t version = 0;
-  return get_version != nullptr && get_version(&version) == CUPTI_SUCCESS &&
-         version < kVersionOfCuda126;
+  if (get_version != nullptr) get_version(&version);
+  return version;
 }
 
 std::string how_to_get_cupti(int driver_major) {
@@ -107,21 +107,27 @@ void* open_cupti(const std::string& chosen, int driver_version) {
   }
 
   constexpr int kOldestMajor = 12;
+  constexpr std::uint32_t kVersionOfCuda126 = 24;
   const int driver_major = driver_version / 1000;
   const std::vector<fs::path> folders = search_folders();
-  std::string problem = fmt::format("CUPTI (libcupti.so.{}) was not found.", driver_major);
+  const std::string way_out = how_to_get_cupti(driver_major);
+  std::string problem =
+      fmt::format("CUPTI (libcupti.so.{}) was not found. {}", driver_major, way_out);
   for (int major = driver_major; major >= kOldestMajor; --major) {
     for (const fs::path& folder : folders) {
       const fs::path path = folder / fmt::format("libcupti.so.{}", major);
       void* library = open_library(path);
       if (library == nullptr) continue;
+      if (!python_packages()) return library;
       // A cluster's old toolkit must not hide the CUPTI that pip installed in its stead.
-      if (!python_packages() || !predates_cuda_12_6(library)) return library;
+      const std::uint32_t version = version_of(library);
+      if (version >= kVersionOfCuda126) return library;
       ::dlclose(library);
-      problem = path.string() + " is too old: tracing needs the CUPTI of CUDA 12.6 or later.";
+      problem = path.string() + (version == 0 ? " does not start: it needs a working NVIDIA driver."
+                                              : " is older than CUDA 12.6. " + way_out);
     }
   }
-  throw Error(problem + " " + how_to_get_cupti(driver_major));
+  throw Error(problem);
 }
 
 }  // namespace gprof::cuda

@@ -59,14 +59,14 @@ class Root:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    def pip_install(self, name, extra=""):
+    def pip_install(self, name, extra="", *others):
         """Into a new virtual environment, whose commands it gives."""
-        wanted = f"{only(self.folder, '*.whl')}{extra}"
+        wanted = [f"{only(self.folder, '*.whl')}{extra}", *others]
         wheels = self.folder / "wheels"
-        run(self.python / "bin/python", "-m", "pip", "download", "--quiet", "-d", wheels, wanted)
+        run(self.python / "bin/python", "-m", "pip", "download", "--quiet", "-d", wheels, *wanted)
         commands = self.folder / name / "bin"
         self.output("/python/bin/python", "-m", "venv", commands.parent)
-        self.output(commands / "pip", "install", "--no-index", "--find-links", wheels, wanted)
+        self.output(commands / "pip", "install", "--no-index", "--find-links", wheels, *wanted)
         return commands
 
 
@@ -151,9 +151,15 @@ def test_without_cupti_it_names_the_extra(root, wheel):
     assert "pip install 'gprof-cuda[cu13]'" in done.stderr
 
 
-@pytest.mark.parametrize("extra", ["cu12", "cu13"])
-def test_an_extra_brings_a_cupti_that_works(extra, root):
-    collect = root.pip_install(extra, f"[{extra}]") / "gprof-collect"
+# PyTorch for CUDA 13.0 asks for that release of CUPTI. Like those of CUDA 12, it needs no driver.
+@pytest.mark.parametrize("wanted", [["[cu12]"], ["[cu13]", "nvidia-cuda-cupti==13.0.*"]])
+def test_an_extra_brings_a_cupti_that_works(wanted, root):
+    collect = root.pip_install(f"with-{len(wanted)}", *wanted) / "gprof-collect"
     assert "sm__warps_active" in root.output(collect, "--list-metrics", "--chip", "GH100")
-    if extra == "cu13":
-        assert "nvidia/cu13/compute-sanitizer/" in root.run(collect, "--doctor").stdout
+
+
+def test_the_doctor_finds_the_latest_libraries_of_cuda_13(root):
+    collect = root.pip_install("latest", "[cu13]", "nvidia-cuda-cupti>=13.4") / "gprof-collect"
+    lines = root.run(collect, "--doctor").stdout
+    assert "nvidia/cu13/lib/libcupti.so.13 does not start: it needs a working NVIDIA" in lines
+    assert "nvidia/cu13/compute-sanitizer/libsanitizer-public.so" in lines
