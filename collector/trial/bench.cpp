@@ -12,6 +12,8 @@ namespace {
 
 using cuda::api;
 
+constexpr std::uint64_t kStagingBytes = 16 << 20;
+
 // The first of that model, or else the first.
 std::uint32_t start_gpu(const std::string& model) {
   cuda::load_driver();
@@ -73,6 +75,7 @@ Bench::Bench(const store::LaunchFile& file, std::optional<Edit> edit, std::uint6
                               error.what()));
   }
   if (!edit_) return;
+  api().cuMemAlloc.checked(&staging_, kStagingBytes);
   load_edit();
   find_allocations();
   find_variables();
@@ -159,9 +162,14 @@ replay::Reply Bench::time() {
   return replay::Stopwatch(*stage_).time(request_);
 }
 
-store::Bytes Bench::read(const Area& area, Version version) {
+// By way of the GPU, since only that can reach what stands in for the program's pinned memory.
+store::Bytes Bench::read(const Area& area, Version version) const {
   store::Bytes bytes(area.bytes);
-  api().cuMemcpyDtoH.checked(bytes.data(), area.in(version), bytes.size());
+  for (std::uint64_t at = 0; at < area.bytes; at += kStagingBytes) {
+    const std::uint64_t count = std::min(kStagingBytes, area.bytes - at);
+    api().cuMemcpyAsync.checked(staging_, area.in(version) + at, count, nullptr);
+    api().cuMemcpyDtoH.checked(&bytes[at], staging_, count);
+  }
   return bytes;
 }
 

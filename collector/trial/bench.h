@@ -38,7 +38,7 @@ class Bench {
   void run(Version version);
   // The kept version's time, with warm and with cold caches.
   replay::Reply time();
-  [[nodiscard]] static store::Bytes read(const Area& area, Version version);
+  [[nodiscard]] store::Bytes read(const Area& area, Version version) const;
 
  private:
   void load_edit();
@@ -55,6 +55,7 @@ class Bench {
   CUmodule edited_module_ = nullptr;
   CUfunction kept_function_ = nullptr;
   CUfunction edited_function_ = nullptr;
+  CUdeviceptr staging_ = 0;
   std::vector<Area> areas_;
 };
 

@@ -126,9 +126,9 @@ class OutputComparer {
     std::map<const Area*, std::uint64_t> inputs;
     bench_.prepare(Version::kKept, cleared);
     for (const Area& area : bench_.areas())
-      inputs[&area] = fingerprint_of(Bench::read(area, Version::kKept));
+      inputs[&area] = fingerprint_of(bench_.read(area, Version::kKept));
     run(Version::kKept);
-    for (const Area& area : bench_.areas()) expected_[&area] = Bench::read(area, Version::kKept);
+    for (const Area& area : bench_.areas()) expected_[&area] = bench_.read(area, Version::kKept);
 
     bench_.prepare(Version::kEdited, cleared);
     run(Version::kEdited);
@@ -168,7 +168,7 @@ class OutputComparer {
   }
 
   Difference difference_in(const Area& area, Version version) {
-    return compare(expected_[&area], Bench::read(area, version), element_in(area));
+    return compare(expected_[&area], bench_.read(area, version), element_in(area));
   }
 
   Areas find_rewritten_areas() {
@@ -179,7 +179,7 @@ class OutputComparer {
       if (++tried > kMostAreasCleared) throw Refusal("it has too many arrays");
       bench_.prepare(Version::kKept, {&area});
       run(Version::kKept);
-      if (is_rewritten(expected_[&area], Bench::read(area, Version::kKept), element_in(area)))
+      if (is_rewritten(expected_[&area], bench_.read(area, Version::kKept), element_in(area)))
         rewritten.push_back(&area);
     }
     return rewritten;
