@@ -26,5 +26,3 @@ add_subdirectory(html)
 add_subdirectory(library)
 add_subdirectory(cli)
 add_subdirectory(arrow)
-# It copies the private members of Distribution too.
-set_source_files_properties(job/summary_bytes.cpp PROPERTIES COMPILE_OPTIONS -fno-access-control)

@@ -91,7 +91,7 @@ GPROF_MEMBERS(IdleTotal, cause, gaps, idle, range, host, is_before_host, steady)
 GPROF_MEMBERS(IdleGaps, large, by_gpu, by_cause)
 template <class Archive>
 void transfer_members(Archive& io, Distribution& it) {
-  io(it.bins_, it.longest_, it.bits_);
+  it.transfer(io);
 }
 GPROF_MEMBERS(Spread, recorded, work)
 GPROF_MEMBERS(LaunchClass, config, start, is_measured, set_apart, launches, graph_launches,

@@ -37,6 +37,12 @@ class Distribution {
   [[nodiscard]] std::optional<Time> min() const;
   [[nodiscard]] std::optional<Time> max() const;
 
+  // For sending it to another process: `archive` reads or writes all its members.
+  template <class Archive>
+  void transfer(Archive& archive) {
+    archive(bins_, longest_, bits_);
+  }
+
  private:
   [[nodiscard]] Time ranked(std::uint64_t rank) const;
   void append(const Bin& bin);
