@@ -1,8 +1,6 @@
 #include "analyzer/job/live_range.h"
 
 #include <algorithm>
-#include <set>
-#include <tuple>
 
 #include "analyzer/job/job_source.h"
 
@@ -51,25 +49,6 @@ BegunWork work_begun_in(const Trace& trace, Span range) {
   return work;
 }
 
-// An earlier cell may have measured the same kernel before it was edited, or with other arguments.
-void keep_own_measurements(Trace& trace, Span stretch) {
-  const auto class_of = [&](Index position) {
-    const LaunchConfig& config = trace.configs[position];
-    return std::tuple(config.shape, config.launch.code, config.launch.arguments);
-  };
-  std::set<decltype(class_of(0))> launched;
-  for (const GpuOp& op : trace.ops) {
-    if (op.kind == OpKind::kKernel && op.span.start >= stretch.start && op.span.start < stretch.end)
-      launched.insert(class_of(op.detail));
-  }
-  const auto is_other = [&](const auto& sample) {
-    return !launched.contains(class_of(sample.launch.config));
-  };
-  std::erase_if(trace.counter_samples, is_other);
-  std::erase_if(trace.source_samples, is_other);
-  std::erase_if(trace.stall_samples, is_other);
-}
-
 // The launcher speaks of all ranges so far, and of a placeholder for the program.
 void describe_range_alone(const LiveRange& range, Trace& trace) {
   for (Launcher& launcher : trace.launchers) {
@@ -80,7 +59,9 @@ void describe_range_alone(const LiveRange& range, Trace& trace) {
   std::erase_if(trace.notices, [](const auto& notice) { return notice.code == "measured-beside"; });
   trace.replay_time.reset();
   if (range.is_measured) return;
-  keep_own_measurements(trace, {});
+  trace.counter_samples.clear();
+  trace.source_samples.clear();
+  trace.stall_samples.clear();
   trace.run_skips = kNoSkips;
   for (Process& process : trace.processes) process.skips = kNoSkips;
   for (LaunchConfig& config : trace.configs) config.skips = kNoSkips;
@@ -112,7 +93,6 @@ std::optional<Job> analyze_live_range(const std::filesystem::path& path, const L
     Trace& trace = job.trace;
     for (Process& process : trace.processes) process.finished = work.is_whole;
     trace.processes[own].captured = SpanSet({work.stretch});
-    keep_own_measurements(trace, work.stretch);
     describe_range_alone(range, trace);
     add_unfiled_sources(sources, trace);
     // That the launcher has not ended is no loss here.

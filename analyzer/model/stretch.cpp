@@ -1,6 +1,8 @@
 #include "analyzer/model/stretch.h"
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -97,12 +99,37 @@ void keep_levels(std::vector<MemoryLevel>& levels, Span stretch) {
   if (later != levels.begin()) levels.erase(levels.begin(), later - 1);
 }
 
+// A kernel may have been measured with other arguments, or before it was edited, outside it.
+void keep_measurements(Trace& trace, Span stretch) {
+  const auto class_of = [&](Index position) {
+    const LaunchConfig& config = trace.configs[position];
+    return std::tuple(config.shape, config.launch.code, config.launch.arguments);
+  };
+  std::vector<std::optional<bool>> ran_inside(trace.configs.size());  // nothing if it never ran
+  for (const GpuOp& op : trace.ops) {
+    if (op.kind != OpKind::kKernel) continue;
+    ran_inside[op.detail] = ran_inside[op.detail] == true || begins_in(op.span, stretch);
+  }
+  std::map<decltype(class_of(0)), bool> classes;
+  for (Index config = 0; config < ran_inside.size(); ++config) {
+    if (ran_inside[config]) classes[class_of(config)] |= *ran_inside[config];
+  }
+  const auto is_outside = [&](const auto& sample) {
+    const auto found = classes.find(class_of(sample.launch.config));
+    return found != classes.end() && !found->second;
+  };
+  std::erase_if(trace.counter_samples, is_outside);
+  std::erase_if(trace.source_samples, is_outside);
+  std::erase_if(trace.stall_samples, is_outside);
+}
+
 }  // namespace
 
 void keep_stretch(Trace& trace, Span stretch) {
   stretch.start = std::clamp<Time>(stretch.start, 0, trace.duration);
   stretch.end = std::clamp(stretch.end, stretch.start, trace.duration);
   trace.chosen = stretch;
+  keep_measurements(trace, stretch);
   // The GPU is not idle while work that was left out runs on.
   const Time watched_from = std::clamp(keep_gpu_work(trace, stretch), stretch.start, stretch.end);
   const SpanSet outside({{0, watched_from}, {stretch.end, trace.duration}});

@@ -55,7 +55,13 @@ bool MeasuringRun::may_measure(const Options& options) {
 }
 
 void MeasuringRun::serve_request() {
-  if (!measurer_) return;
+  if (!measurer_) {
+    if (!store_ || !is_asked_to_measure(replay_part_)) return;
+    inject::tell_user("--measure-now was asked of a run that only keeps launches");
+    return answer_request(replay_part_);
+  }
+  // Who asks can't tell the parts with earlier results from ours, and waits for all.
+  for (const std::filesystem::path& part : measurer_->result_parts()) answer_request(part);
   try {
     measurer_->keep_within_memory();
   } catch (const format::TraceError&) {

@@ -64,7 +64,7 @@ class LiveRecording:
         environment = json.loads(line)
         settings = environment.pop(SETTINGS)
         self._trace = Path(settings.partition("\t")[2])
-        # As --measure-now asks. That would also ask the parts that earlier replays add, in vain.
+        # As --measure-now asks, but without a process for each cell.
         replays = Path(f"{self._trace}.parts").glob("*.replay.open")
         self._request = next((part.with_suffix(".asked") for part in replays), None)
         self._collector = Collector(environment[NVTX_INJECTION], settings)

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "analyzer/job/job.h"
+#include "analyzer/model/stretch.h"
 #include "tests/analyzer/generated_trace.h"
 #include "tests/support/analyzer_command.h"
 
@@ -460,6 +461,22 @@ TEST(SetApart, CheckFailsOnRealWorkBeforeTheSteps) {
               1)
         << kernel;
   }
+}
+
+TEST(Stretch, HasNoMeasurementOfArgumentsThatRanOnlyOutsideIt) {
+  analyzer::Trace trace;
+  trace.duration = 100;
+  for (const analyzer::Index config : {0, 1}) {
+    trace.configs.emplace_back().launch.arguments = config + 1;
+    trace.stall_samples.emplace_back().launch.config = config;
+    analyzer::GpuOp& launch = trace.ops.emplace_back();
+    launch.span = {50 * config, 50 * config + 10};
+    launch.kind = analyzer::OpKind::kKernel;
+    launch.detail = config;
+  }
+  analyzer::keep_stretch(trace, {40, 100});
+  ASSERT_EQ(trace.stall_samples.size(), 1);
+  EXPECT_EQ(trace.stall_samples[0].launch.config, 1);
 }
 
 TEST(Stretch, HasOnlyWhatBeganInIt) {

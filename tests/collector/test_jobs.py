@@ -63,6 +63,8 @@ def test_a_program_that_runs_on_after_its_duration_is_measured_only_on_request(g
         assert replay_processes(gprof) == []
         assert ratios(gprof.report()) == [("uncoalesced-global", 8)]
         assert "measured-beside" in gprof.report().notices()
+        assert measure_now(gprof).status == 0
+        assert process.poll() is None
     finally:
         stop(process)
     assert ratios(gprof.report()) == [("uncoalesced-global", 8)]

@@ -29,6 +29,9 @@ class Measurer {
 
   // It may be called again, and then measures what is new. Returns what concerns the whole run.
   std::vector<format::Payload> measure(const Occasion& occasion);
+  [[nodiscard]] std::vector<std::filesystem::path> result_parts() const {
+    return results_.open_parts();
+  }
   format::OpenParts finish() { return results_.finish(); }
 
  private:

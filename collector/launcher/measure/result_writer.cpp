@@ -196,6 +196,13 @@ void ResultWriter::write_skip(format::PartId process, const char* what, const Re
   part_of(process).write(format::Skip{{}, what, reason.code, reason.text});
 }
 
+std::vector<std::filesystem::path> ResultWriter::open_parts() const {
+  std::vector<std::filesystem::path> paths;
+  paths.reserve(parts_.size());
+  for (const auto& [process, part] : parts_) paths.push_back(part.writer.open_path());
+  return paths;
+}
+
 format::OpenParts ResultWriter::finish() {
   format::OpenParts finished;
   for (auto& [process, part] : parts_) {

@@ -56,6 +56,7 @@ class ResultWriter {
   std::vector<format::Disassembly> take_machine_code(inject::Nanoseconds patience) {
     return disassembler_.finish(patience);
   }
+  [[nodiscard]] std::vector<std::filesystem::path> open_parts() const;
   format::OpenParts finish();
 
  private:
