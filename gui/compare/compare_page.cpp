@@ -6,8 +6,8 @@
 #include <QStackedWidget>
 
 #include "analyzer/compare/compare.h"
+#include "analyzer/queries/job_stacks.h"
 #include "gui/compare/comparison_view.h"
-#include "gui/compare/stack_difference.h"
 #include "gui/flame/flame_pane.h"
 #include "gui/system/files.h"
 #include "gui/system/settings.h"
@@ -24,7 +24,7 @@ struct ComparedRuns {
   analyzer::compare::Snapshot own;
   analyzer::compare::Snapshot other;
   analyzer::compare::Comparison comparison;
-  StackDifference stacks;
+  analyzer::StackDifference stacks;
 };
 
 std::unique_ptr<ComparedRuns> compare_documents(const Document& own,
@@ -39,8 +39,8 @@ std::unique_ptr<ComparedRuns> compare_documents(const Document& own,
     const analyzer::Job other = analyzer::analyze_job(other_path, goes_on);
     runs->other = take_snapshot(other_path, other, goes_on);
     if (own.job->loaded.empty()) own.job->check_file();
-    runs->stacks = other_is_before ? compare_stacks(other, *own.job, goes_on)
-                                   : compare_stacks(*own.job, other, goes_on);
+    runs->stacks = other_is_before ? analyzer::difference_of_jobs(other, *own.job, goes_on)
+                                   : analyzer::difference_of_jobs(*own.job, other, goes_on);
   }
   runs->own = take_snapshot(own.path, *own.job, goes_on);
   runs->comparison =
