@@ -27,6 +27,7 @@ struct SourceLine {
   std::uint32_t line = 0;
   const SourceLine* inlined_at = nullptr;  // likewise; the next call outward that is no library's
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): the compiler itself compares its result with 0
   auto operator<=>(const SourceLine&) const = default;
 };
 

@@ -41,6 +41,14 @@ File::File(std::filesystem::path path, int flags, unsigned mode) : path_(std::mo
   inode_ = status.st_ino;
 }
 
+File::File(const File* other)
+    : path_(other->path_),
+      descriptor_(::fcntl(other->descriptor_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)),
+      device_(other->device_),
+      inode_(other->inode_) {
+  if (descriptor_ < 0) fail("open");
+}
+
 File::~File() {
   if (still_ours()) ::close(descriptor_);
 }

@@ -14,6 +14,8 @@ class File {
   // `flags` and `mode` as for open(2). Never takes descriptor 0, 1 or 2, and closes on exec. These
   // functions throw TraceError.
   File(std::filesystem::path path, int flags, unsigned mode = 0666);
+  // The file that `other` has open, whatever lies at its path now.
+  explicit File(const File* other);
   File(const File&) = delete;
   File& operator=(const File&) = delete;
   ~File();

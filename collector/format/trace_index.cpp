@@ -19,7 +19,7 @@ TraceIndex::TraceIndex(const std::filesystem::path& trace, const PayloadSink& on
       holder->second.path = file.path();
       Damage found_again_later;
       if (place.file == 0)
-        holder->second.file.emplace(trace, O_RDONLY);
+        holder->second.file.emplace(&file);
       else if (files_.size() <= kMostOpenFiles)
         open_part(file.path(), holder->second.file, found_again_later);
     }

@@ -62,7 +62,7 @@ void add_comparison_options(CLI::App& app, Options& options) {
 std::optional<Options> parse_options(int argc, char** argv) {
   Options options;
   CLI::App app(
-      "Runs a launch that gprof-collect --keep-launch saved, or an edited kernel on the "
+      "Runs a launch that gprof-collect has kept, or an edited kernel on the "
       "same inputs. A launch file is a program: run only those that you trust.",
       "gprof-replay");
   app.get_formatter()->column_width(34);
