@@ -1,7 +1,5 @@
 #include "collector/format/trace_index.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <utility>
 

@@ -79,7 +79,8 @@ std::filesystem::path next_launch_path(const Keeping& keeping, const std::string
   const std::string rank = keeping.rank ? fmt::format(".rank{}", *keeping.rank) : "";
   for (std::error_code absent;;) {
     const std::string numbered = ++number > 1 ? fmt::format(".{}", number) : "";
-    std::filesystem::path path = keeping.folder / (stem + rank + numbered + ".launch");
+    std::filesystem::path path =
+        keeping.folder / fmt::format("{}{}{}.launch", stem, rank, numbered);
     if (keeping.replaces || !exists(std::filesystem::symlink_status(path, absent))) return path;
   }
 }

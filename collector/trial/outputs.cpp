@@ -40,7 +40,7 @@ std::string describe_difference(const Difference& difference, const Element& ele
     return fmt::format("{} by at most {:.1e}, relative; {:.0e} is allowed",
                        counted(difference.elements), difference.worst, element.tolerance);
   }
-  const std::string first =
+  std::string first =
       fmt::format("{}, first at [{}]", counted(difference.beyond_rounding), difference.first);
   if (!element.is_known) return first + "; if that may be rounding, give --type";
   if (element.number == nullptr) return first;
