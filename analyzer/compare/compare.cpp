@@ -129,6 +129,7 @@ void keep_only_kernels(Comparison& comparison) {
   std::erase_if(comparison.findings,
                 [](const FindingChange& one) { return one.kernel == nullptr; });
   comparison.totals.clear();
+  comparison.only_kernels = true;
 }
 
 }  // namespace

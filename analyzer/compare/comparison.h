@@ -77,6 +77,7 @@ struct Comparison {
   Pair<Snapshot> runs;
   std::shared_ptr<const SteadyRuns> steady_copies;
   bool same_gpus = true;
+  bool only_kernels = false;  // it has no totals, and no findings about the run
   std::vector<std::string> alerts;
   std::vector<Change> totals;
   std::vector<KernelChange> kernels;  // by the later run's time, then those removed

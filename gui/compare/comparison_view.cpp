@@ -83,7 +83,6 @@ ComparisonView::ComparisonView()
   lines->setSpacing(3);
   lines->addWidget(verdict_);
   lines->addWidget(alerts_);
-  totals_->set_empty_text("Not measured: neither run was timed.");
   kernels_->set_empty_text("Neither run has a kernel.");
   changes_->set_empty_text("No count and no finding changed.");
 
@@ -129,6 +128,8 @@ void ComparisonView::show_tables(const compare::Comparison& comparison) {
     if (!total.before && !total.after) continue;
     rows.push_back(toned_row(compare::row_of(total), total.limit ? total.outcome : Outcome::kSame));
   }
+  totals_->set_empty_text(comparison.only_kernels ? "Only the kernels are compared."
+                                                  : "Not measured: neither run was timed.");
   totals_->set(columns, std::exchange(rows, {}));
 
   columns[0].title = "Kernel";
