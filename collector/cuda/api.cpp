@@ -10,7 +10,6 @@
 namespace gprof::cuda {
 namespace {
 
-constexpr std::uint32_t kOldestCupti = 24;  // that of CUDA 12.6
 constexpr std::uint32_t kCuptiOfCuda13 = 130000;
 
 constinit Api the_api;

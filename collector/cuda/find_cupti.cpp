@@ -107,7 +107,6 @@ void* open_cupti(const std::string& chosen, int driver_version) {
   }
 
   constexpr int kOldestMajor = 12;
-  constexpr std::uint32_t kVersionOfCuda126 = 24;
   const int driver_major = driver_version / 1000;
   const std::vector<fs::path> folders = search_folders();
   const std::string way_out = how_to_get_cupti(driver_major);
@@ -121,7 +120,7 @@ void* open_cupti(const std::string& chosen, int driver_version) {
       if (!python_packages()) return library;
       // A cluster's old toolkit must not hide the CUPTI that pip installed in its stead.
       const std::uint32_t version = version_of(library);
-      if (version >= kVersionOfCuda126) return library;
+      if (version >= kOldestCupti) return library;
       ::dlclose(library);
       problem = path.string() + (version == 0 ? " does not start: it needs a working NVIDIA driver."
                                               : " is older than CUDA 12.6. " + way_out);

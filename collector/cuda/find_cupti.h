@@ -1,10 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
 
 namespace gprof::cuda {
+
+inline constexpr std::uint32_t kOldestCupti = 24;  // that of CUDA 12.6
 
 // Where a CUDA toolkit may be, the user's choices first. All are absolute.
 std::vector<std::filesystem::path> toolkit_roots();

@@ -17,7 +17,7 @@
 namespace gprof::launcher {
 namespace {
 
-constexpr std::size_t kPerfPageBytes = 4096;
+const auto kPerfPageBytes = static_cast<std::size_t>(::getpagesize());
 // A user may lock 516 KiB of these for each core.
 constexpr std::size_t kPerfRingBytes = 64 << 10;
 constexpr std::uint32_t kCopiedStackBytes = 12 << 10;
