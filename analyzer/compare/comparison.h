@@ -1,4 +1,5 @@
-// Every number and judgement about two runs. Views only lay these out. docs/compare.md explains it.
+// Every number and judgement about two runs. Views only lay these out. docs/guarding-speed.md
+// explains it.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,4 @@
-// A comparison as tables. docs/compare.md lists these keys, which are only ever added to.
+// A comparison as tables. docs/guarding-speed.md lists these keys, which are only ever added to.
 #include <algorithm>
 #include <cmath>
 

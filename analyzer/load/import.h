@@ -1,4 +1,4 @@
-// Opens other profilers' files. docs/other-profilers.md says what is read from each.
+// Opens other profilers' files. docs/formats.md says what is read from each.
 #pragma once
 
 #include <filesystem>

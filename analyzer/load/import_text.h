@@ -1,4 +1,4 @@
-// Opens the logs and tables of other profilers. docs/importing.md says what is read from each.
+// Opens the logs and tables of other profilers. docs/formats.md says what is read from each.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,4 @@
-// A launch's floating-point operations and its mix of instructions. docs/roofline.md defines them.
+// A launch's floating-point operations and its mix of instructions. docs/metrics.md defines them.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// What limits a kernel, from how busy each part of the GPU was. docs/verdicts.md has the method.
+// What limits a kernel, from how busy each part of the GPU was. docs/metrics.md has the method.
 #pragma once
 
 #include <array>

@@ -1,5 +1,5 @@
 // Times the desktop app on a generated trace: opening against `gprof-analyze report`, and painting
-// against 100,000 QCPItemRect. docs/speed.md has the method. Exits 1 if a target is missed.
+// against 100,000 QCPItemRect. docs/overhead.md has the method. Exits 1 if a target is missed.
 // With --ranks or --job it times only the opening of a job: a generated one, or any trace.
 #include <qcustomplot.h>
 

@@ -1,5 +1,5 @@
 // Times `gprof-analyze report` on generated jobs of more and more ranks, against one rank alone.
-// docs/speed.md has the method. Exits 1 if a target is missed.
+// docs/overhead.md has the method. Exits 1 if a target is missed.
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>

@@ -1,5 +1,5 @@
 // Times `gprof-analyze report` on generated traces, against nlohmann/json parsing the same events
-// as Chrome trace JSON. docs/speed.md has the method. Exits 1 if a target is missed.
+// as Chrome trace JSON. docs/overhead.md has the method. Exits 1 if a target is missed.
 #include <fmt/format.h>
 
 #include <algorithm>

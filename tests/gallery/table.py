@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the table of docs/gallery.md from the recordings."""
+"""Prints the table of docs/slow-kernel.md from the recordings."""
 
 import csv
 import sys

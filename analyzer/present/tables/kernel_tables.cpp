@@ -227,7 +227,7 @@ Value predicated_off_lanes(const std::optional<InstructionMix>& mix) {
   return mix ? Value(mix->predicated_off_lanes) : Value();
 }
 
-// docs/roofline.md defines these.
+// docs/metrics.md defines these.
 Columns<LaunchesRow> arithmetic_columns() {
   static const Columns<NamedNumber> amounts = map_columns(Unit::kReal);
   return {

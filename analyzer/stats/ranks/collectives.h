@@ -1,4 +1,5 @@
-// What the ranks' collectives cost, and who kept whom waiting. docs/ranks.md defines each figure.
+// What the ranks' collectives cost, and who kept whom waiting. docs/slow-job.md defines each
+// figure.
 #pragma once
 
 #include <cstdint>
