@@ -157,9 +157,10 @@ bool keep_launches(const Keeping& keeping, const store::Address& store, const Re
     const bool ran = std::ranges::any_of(run.classes, [&](const TracedClass& each) {
       return !filter.excludes(each.kernel.c_str());
     });
-    inject::tell_user(ran ? "no launch was kept: those that match are collectives, or had no "
-                            "moment at which their memory could be taken"
-                          : "no launch was kept: no recorded kernel matches --keep-launch");
+    inject::tell_user(
+        ran ? "no launch was kept: those that match are collectives, or their code or "
+              "memory could not be taken"
+            : "no launch was kept: no recorded kernel matches --keep-launch");
     return true;
   } catch (const std::runtime_error& error) {
     inject::tell_user(std::string("a launch could not be kept: ") + error.what());
