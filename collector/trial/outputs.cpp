@@ -79,7 +79,7 @@ class OutputComparer {
   void compare_all() {
     const Comparison as_kept = compare_from({});
     if (as_kept.likeness >= Likeness::kUnknown) return save_(verdict_of(as_kept));
-    settled_ = verdict_of(as_kept);
+    settled_ = verdict_of({Likeness::kUnknown, as_kept.lines});
     settled_->text += kStaleOutputs;
     save_(*settled_);
     const Areas cleared = find_rewritten_areas();

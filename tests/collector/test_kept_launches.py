@@ -155,6 +155,14 @@ def test_results_of_an_earlier_launch_hide_no_missing_write(gprof):
     assert (ending.status, "512 values differ" in ending.stdout) == (1, True)
 
 
+@stand_in
+def test_outputs_are_not_called_right_if_the_kernel_hangs_on_cleared_memory(gprof):
+    keep(gprof, "finds_its_flag_raised", "wait_for_flag")
+    ending = replay(gprof, "wait_for_flag.launch", "--grid", 1, "--outputs-only", "--limit", 1)
+    assert ending.status == 3
+    assert "Outputs could not all be compared.\n  argument 1: identical\n" in ending.stdout
+
+
 def test_a_launch_that_writes_nothing_is_not_called_right(gprof):
     keep(gprof, "reduces_with_peers", "nccl")
     assert launch_files(gprof) == []

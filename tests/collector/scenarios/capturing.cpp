@@ -59,6 +59,15 @@ SCENARIO(takes_thirds) {  // fresh, stale or timed
   print("third " + std::to_string(numbers[8]));
 }
 
+SCENARIO(finds_its_flag_raised) {
+  start_cuda();
+  const CUdeviceptr values = zeros();
+  const CUdeviceptr flag = zeros();
+  launch("raise_flag", {}, flag, 1);
+  launch("wait_for_flag", {}, values, flag, 1);
+  print_sum(values);
+}
+
 SCENARIO(three_faults) {
   start_cuda();
   const CUdeviceptr in = zeros(kWideThreads);
