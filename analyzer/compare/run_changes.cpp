@@ -20,6 +20,8 @@ constexpr double kLeastCopyNoise = 2000;
 constexpr double kHostNoise = 0.3;
 constexpr double kStretchNoise = 1.3;
 constexpr double kHostDelay = 2e6;
+// Where cores are shared, it may once wait out two other threads' time slices, of 4 ms each.
+constexpr double kLongestHostDelay = 8e6;
 // Slower launch calls show a slower host, whose other work then slows by more than they do.
 constexpr double kHostOverCalls = 1.5;
 constexpr double kMostHostNoise = 2;
@@ -234,10 +236,13 @@ class TotalsJudge {
       parts.push_back({new_span.collectives.total - old_span.collectives.total,
                        host_.of(old_span.collectives, new_span.collectives)});
     }
-    for (const auto gaps : {&WorkSpan::longest_gaps, &WorkSpan::other_gaps}) {
-      parts.push_back({(new_span.*gaps).total - (old_span.*gaps).total,
-                       host_.of(old_span.*gaps, new_span.*gaps)});
-    }
+    const auto add_gaps = [&](const Stretches& before, const Stretches& after, double excused) {
+      parts.push_back({after.total - before.total, host_.of(before, after) + excused});
+    };
+    add_gaps(old_span.longest_gaps, new_span.longest_gaps,
+             std::min(std::abs(new_span.longest_gaps.longest - old_span.longest_gaps.longest),
+                      kLongestHostDelay));
+    add_gaps(old_span.other_gaps, new_span.other_gaps, 0);
     const bool allocates_more = new_span.allocations > old_span.allocations;
     if (new_span.allocating + old_span.allocating > 0) {
       const bool is_same_memory = before_.copy_bytes && after_.copy_bytes <= before_.copy_bytes &&

@@ -102,6 +102,7 @@ void Stretches::add(Time stretch) {
   const double unsteady = std::min(static_cast<double>(stretch), kLongestUnsteadyStretch);
   total += static_cast<double>(stretch);
   squares += unsteady * unsteady;
+  longest = std::max(longest, static_cast<double>(stretch));
 }
 
 void RunLoad::add(const Trace& group, const Renumbering& places, Time shift, Time from) {

@@ -13,6 +13,7 @@ namespace gprof::analyzer::compare {
 struct Stretches {
   double total = 0;
   double squares = 0;
+  double longest = 0;
 
   void add(Time stretch);
 };

@@ -299,6 +299,19 @@ TEST_F(Gate, AThreadThatOftenLosesItsCoreIsNoGrowth) {
   EXPECT_THAT(held_up_in_calls(false), ElementsAre("span"));
 }
 
+TEST_F(Gate, ABriefRunMayLoseItsCoreOnceButNotWaitAsLongInAllItsSteps) {
+  const auto waiting = [&](std::uint64_t once, std::uint64_t each) {
+    return check([&](Schedule& run, bool later) {
+      for (int step = 0; step < 10; ++step) {
+        run.launch(250).idle(!later ? 2 : step == 5 ? once : each);
+      }
+    });
+  };
+  EXPECT_THAT(waiting(8000, 2), IsEmpty());
+  EXPECT_THAT(waiting(800, 800), ElementsAre("span"));
+  EXPECT_THAT(waiting(12'000, 2), ElementsAre("span"));
+}
+
 TEST_F(Gate, OurPausesAndAColdCacheAreNoGrowth) {
   using enum format::OverheadKind;
   for (const auto kind : {kMeasuring, kTracing, kJitCompile, kFunctionLoad}) {

@@ -118,7 +118,8 @@ def test_a_traced_run_and_an_addresses_run_compare_as_the_same(gprof):
     gprof.trace = gprof.folder / "addresses.gprof"
     gprof.scenario(STRIDED, *ADDRESSES)
     for before, after in ((traced, gprof.trace), (gprof.trace, traced)):
-        ending = gprof.run(gprof.bin / "gprof-analyze", "check", before, after)
+        # The gaps between launches are this host's, however busy it is.
+        ending = gprof.run(gprof.bin / "gprof-analyze", "check", "--max-span=off", before, after)
         assert ending.status == 0, ending
 
 
