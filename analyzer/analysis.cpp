@@ -24,6 +24,7 @@ format::Notice why_no_gpu_work(const Trace& trace) {
             "No GPU work was recorded: the program did not use CUDA, or the collector was not "
             "loaded into it."};
   }
+  if (trace.is_watched()) return with(" in the windows that are kept whole.");
   if (std::ranges::any_of(trace.processes,
                           [](const Process& process) { return process.captured.has_value(); })) {
     return with(" while recording was on. Check the delay, duration or capture range.");
@@ -61,7 +62,8 @@ Analysis analyze(const Trace& trace, Summary summary, Collectives collectives) {
                     .host = std::move(summary.host),
                     .memory = std::move(summary.memory),
                     .kinds = std::move(summary.kinds),
-                    .collectives = std::move(collectives)};
+                    .collectives = std::move(collectives),
+                    .history = history_of(trace)};
   average_times(trace, analysis.times);
   average_gaps(analysis.times, analysis.idle);
   add_waiting(analysis.collectives, analysis.processes);

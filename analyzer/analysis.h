@@ -9,6 +9,7 @@
 #include "analyzer/model/trace.h"
 #include "analyzer/rules/finding.h"
 #include "analyzer/stats/activity.h"
+#include "analyzer/stats/history.h"
 #include "analyzer/stats/host/idle_gaps.h"
 #include "analyzer/stats/kernel_stats.h"
 #include "analyzer/stats/not_measured.h"
@@ -37,6 +38,7 @@ struct Analysis {
   HeldMemory memory;
   std::vector<KindTotal> kinds;  // most time first
   Collectives collectives;
+  History history;
   std::vector<Finding> findings;  // warnings first, then by the time at stake
   std::vector<NotMeasured> not_measured;
 

@@ -30,6 +30,18 @@ std::vector<SpanSet> steady_times(const Trace& trace, const Steps& steps) {
   return {spans.begin(), spans.end()};
 }
 
+void add_conditions(const Trace& trace, const SpanSet& observed, std::vector<SpanSet> judged,
+                    RunTimes& times) {
+  const SpanSet unobserved = SpanSet({{0, trace.duration}}).without(observed);
+  for (Index gpu = 0; gpu < judged.size(); ++gpu) {
+    if (trace.gpus[gpu].states.empty()) continue;
+    if (judged[gpu].spans().empty()) judged[gpu] = SpanSet({times.gpus[gpu].work});
+    judged[gpu] = judged[gpu].without(unobserved);
+  }
+  const std::vector<GpuCondition> conditions = gpu_conditions(trace, judged);
+  for (Index gpu = 0; gpu < judged.size(); ++gpu) times.gpus[gpu].condition = conditions[gpu];
+}
+
 }  // namespace
 
 Summary summarize(const Trace& trace) {
@@ -49,10 +61,11 @@ Summary summarize(const Trace& trace) {
   summary.kinds = kind_totals(trace, summary.steps, medians);
   summary.memory = held_memory(trace, summary.steps);
 
+  const std::vector<SpanSet> steady = steady_times(trace, summary.steps);
+  add_conditions(trace, observed, steady, summary.times);
   RunTimes own_times = summary.times;
   average_times(trace, own_times);
   const IdleSlices slices = idle_slices(trace, observed);
-  const std::vector<SpanSet> steady = steady_times(trace, summary.steps);
   if (own_times.has_idle_times) summary.idle = idle_gaps(trace, own_times, slices, steady);
   summary.host = host_lines(trace, slices, steady);
   summary.idle.by_gpu.resize(trace.gpus.size());

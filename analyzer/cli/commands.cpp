@@ -16,11 +16,13 @@
 #include "analyzer/compare/write_comparison.h"
 #include "analyzer/html/html.h"
 #include "analyzer/job/job.h"
+#include "analyzer/job/window_summary.h"
 #include "analyzer/present/tables/tables.h"
 #include "analyzer/report/json_summary.h"
 #include "analyzer/report/layout.h"
 #include "analyzer/report/report.h"
 #include "analyzer/text/safe_text.h"
+#include "collector/format/metadata_json.h"
 
 namespace gprof::analyzer::cli {
 namespace {
@@ -186,6 +188,11 @@ void run_diff(const CompareArguments& arguments) {
   } else {
     compare::write_diff(runs.comparison, runs.form, std::cout);
   }
+  finish_stdout();
+}
+
+void run_window_summary(const std::vector<std::filesystem::path>& parts) {
+  std::cout << format::to_json_text(summarize_window(parts));
   finish_stdout();
 }
 

@@ -56,6 +56,7 @@ void run_export(const ExportArguments& arguments);
 void run_diff(const CompareArguments& arguments);
 // `output` is report, summary or diff.
 void run_schema(std::string_view output);
+void run_window_summary(const std::vector<std::filesystem::path>& parts);
 [[nodiscard]] bool passes_check(const CompareArguments& arguments);
 
 // One line on stderr, as safe text.

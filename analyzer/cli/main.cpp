@@ -167,6 +167,11 @@ int run(int argc, char** argv) {
   schema_command->add_option("OUTPUT", output, "report, which is the default, summary or diff")
       ->check(CLI::IsMember({"report", "summary", "diff"}).description(""));
 
+  // Only gprof-collect calls this, so it is in no group of the help.
+  std::vector<std::filesystem::path> parts;
+  CLI::App* window_command = app.add_subcommand("summarize-window")->group("");
+  window_command->add_option("PARTS", parts)->required()->allow_extra_args();
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help_or_version) {
@@ -184,6 +189,8 @@ int run(int argc, char** argv) {
     if (!cli::passes_check(comparing)) return kRegression;
   } else if (schema_command->parsed()) {
     cli::run_schema(output);
+  } else if (window_command->parsed()) {
+    cli::run_window_summary(parts);
   } else {
     throw CLI::RequiredError("A command (report, export, diff, check or schema)");
   }

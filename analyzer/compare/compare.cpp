@@ -46,6 +46,14 @@ void add_alerts(const Snapshot& before, const Snapshot& after, Comparison& compa
   if (comparison.same_gpus && before.drivers != after.drivers) {
     lines.emplace_back("The runs used different CUDA drivers.");
   }
+  constexpr double kLeastClockChange = 0.02;
+  if (before.sm_clock_mhz && after.sm_clock_mhz &&
+      std::abs(*after.sm_clock_mhz / *before.sm_clock_mhz - 1) >= kLeastClockChange) {
+    lines.push_back(
+        fmt::format("The SMs ran at {:.0f} MHz before and {:.0f} MHz after. What that explains "
+                    "counts as noise.",
+                    *before.sm_clock_mhz, *after.sm_clock_mhz));
+  }
   if (before.modes != after.modes) {
     lines.push_back(fmt::format(
         "The modes differ: {} before, {} after. Capturing changes what the caches hold, and so "

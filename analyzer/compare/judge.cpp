@@ -39,6 +39,12 @@ bool Judge::cards_differ() const {
          comparison_.runs.before->gpu_uuids != comparison_.runs.after->gpu_uuids;
 }
 
+double Judge::growth_by_clock() const {
+  const std::optional<double>& before = comparison_.runs.before->sm_clock_mhz;
+  const std::optional<double>& after = comparison_.runs.after->sm_clock_mhz;
+  return before && after ? *before / *after - 1 : 0;
+}
+
 bool Judge::either_lacks(bool Coverage::*what) const {
   return !(comparison_.runs.before->coverage.*what) || !(comparison_.runs.after->coverage.*what);
 }
@@ -68,6 +74,9 @@ void Judge::judge(Change& change, const Kernel* kernel) {
   const double allowance =
       change.limit->allowance(*change.before) + kRoundingSlack * *change.before;
   const double growth = *change.after - *change.before;
+  // The code gets neither the blame nor the credit for another clock.
+  if (change.figure->unit == Unit::kDuration && growth * growth_by_clock() > 0)
+    change.noise = change.noise.value_or(0) + std::abs(growth_by_clock()) * *change.before;
   const double own = growth > 0 ? growth - change.judged_elsewhere : -growth;
   if (std::abs(growth) <= allowance) {
     change.outcome = Outcome::kSame;

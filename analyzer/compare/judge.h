@@ -29,6 +29,8 @@ class Judge {
   [[nodiscard]] bool has_judged(const Figure& figure) const { return judged_.contains(&figure); }
   [[nodiscard]] bool either_lacks(bool Coverage::*what) const;
   [[nodiscard]] bool cards_differ() const;
+  // How much longer the clock alone may make the later run; negative if that was faster.
+  [[nodiscard]] double growth_by_clock() const;
   // Whether just one of the two is an addresses run by itself.
   [[nodiscard]] bool mixes_untimed() const;
   [[nodiscard]] std::vector<std::size_t> unused_lines() const {

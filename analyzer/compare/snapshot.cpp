@@ -63,6 +63,8 @@ void describe_run(const Trace& trace, const Analysis& analysis, Snapshot& run) {
   run.copy_time = analysis.activity.copy_time();
   for (const GpuUse& gpu : analysis.times.gpus) {
     run.peak_memory_bytes = std::max(run.peak_memory_bytes, gpu.peak_memory_bytes);
+    if (const std::optional<double>& clock = gpu.condition.sm_clock_mhz; clock > 0)
+      run.sm_clock_mhz = std::min(run.sm_clock_mhz.value_or(*clock), *clock);
   }
 }
 

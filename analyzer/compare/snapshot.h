@@ -120,6 +120,7 @@ struct Snapshot {
   std::optional<Time> launch_call;
   double launch_calls_excess = 0;
   std::optional<std::uint64_t> peak_memory_bytes;
+  std::optional<double> sm_clock_mhz;  // of the slowest GPU
 
   std::vector<KernelSnapshot> kernels;    // as in Analysis::kernels
   std::vector<FindingSnapshot> findings;  // as in Analysis::findings

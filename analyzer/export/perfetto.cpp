@@ -9,6 +9,7 @@
 #include "analyzer/export/perfetto_arguments.h"
 #include "analyzer/export/rows.h"
 #include "analyzer/model/ranges.h"
+#include "analyzer/present/gpu_tracks.h"
 #include "analyzer/present/stacks/frame_names.h"
 #include "analyzer/present/stacks/stretches.h"
 #include "analyzer/present/wording.h"
@@ -61,6 +62,9 @@ class PerfettoWriter {
     write_stretches();
     write_overheads();
     write_memory();
+    for (const Gpu& gpu : trace_.gpus) {
+      for (const GpuTrack& track : gpu_tracks()) write_gpu_track(gpu, track);
+    }
     write_remarks();
     out_ << "\n]";
     write_stack_frames(trace_, out_);
@@ -307,6 +311,16 @@ class PerfettoWriter {
         event(R"("ph":"C","name":{},"pid":{},"ts":{},"args":{{"bytes":{}}})", name, run_pid_,
               thousandths(level.time), level.bytes);
       }
+    }
+  }
+
+  void write_gpu_track(const Gpu& gpu, const GpuTrack& track) {
+    const std::string name = json_string(fmt::format("{} of {}", track.label, gpu.label));
+    for (const format::GpuStateRecord& state : gpu.states) {
+      if (!state.has(track.needs)) continue;
+      event(R"("ph":"C","name":{},"pid":{},"ts":{},"args":{{"{}":{}}})", name, run_pid_,
+            thousandths(static_cast<Time>(state.time)), track.unit.empty() ? "on" : track.unit,
+            track.value(state));
     }
   }
 

@@ -22,6 +22,9 @@ std::string finding_cards(const Trace& trace, const Analysis& analysis,
 // The parts of a mean step, and a bar for each step.
 std::string step_chart(const Trace& trace, const Analysis& analysis);
 
+// A watched job's step in each window, by its costliest lines.
+std::string history_chart(const Analysis& analysis);
+
 // What each rank's GPU did over time.
 std::string rank_chart(const Trace& trace, const Analysis& analysis, const RankMap& map);
 

@@ -17,13 +17,15 @@ inline constexpr std::size_t kTablesRoom = 300'000;
 inline constexpr std::size_t kKernelsRoom = 700'000;
 inline constexpr std::size_t kFindingsRoom = 900'000;
 inline constexpr std::size_t kStepsRoom = 150'000;
+inline constexpr std::size_t kHistoryRoom = 300'000;
 inline constexpr std::size_t kRanksRoom = 500'000;
 inline constexpr std::size_t kRooflineRoom = 300'000;
 inline constexpr std::size_t kFlamesRoom = 1'400'000;
 inline constexpr std::size_t kTimelineRoom = 3'800'000;
 inline constexpr std::size_t kFrameRoom = 500'000;  // the style, scripts, headings and remarks
-static_assert(11 * kPartRoom + 2 * kTablesRoom + kKernelsRoom + kFindingsRoom + kStepsRoom +
-                  kRanksRoom + kRooflineRoom + kFlamesRoom + kTimelineRoom + kFrameRoom <
+static_assert(12 * kPartRoom + kHistoryRoom + 2 * kTablesRoom + kKernelsRoom + kFindingsRoom +
+                  kStepsRoom + kRanksRoom + kRooflineRoom + kFlamesRoom + kTimelineRoom +
+                  kFrameRoom <
               10'000'000);
 
 // The class of an item, or of one row of a table. It may be empty.

@@ -103,6 +103,11 @@ void write_report(const Job& job, std::string_view path, std::ostream& out) {
   page.add_headline(parts.headline.blocks());
   page.add(parts.next_command.blocks(), kPartRoom);
 
+  if (const std::span history = parts.history.blocks(); !history.empty()) {
+    page.section(history.front().text);
+    page.add(history_chart(analysis));
+    page.add(history.subspan(1), kPartRoom);
+  }
   std::string timeline;
   if (leads_with_steps(analysis)) add_steps(page, job, parts.steps);
   {

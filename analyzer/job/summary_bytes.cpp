@@ -49,13 +49,17 @@ GPROF_MEMBERS(format::Replay, memory, traced_ns, own_ns)
 GPROF_MEMBERS(format::Disassembly, module_id, function, offsets, instructions)
 GPROF_MEMBERS(format::Skip, key, what, code, reason)
 GPROF_MEMBERS(format::Notice, code, message)
+GPROF_MEMBERS(format::WindowCost, name, file, line, launches, gpu_ns, idle_ns)
+GPROF_MEMBERS(format::WindowSummary, process, number, start, asked, rank, length_ns, recorded_ns,
+              busy_ns, launches, kernel_ns, steps, step_ns, step_launches, steps_ns, steps_busy_ns,
+              kernels, lines, sm_clock_mhz, power_mw, memory_bytes)
 GPROF_MEMBERS(format::Damage, files, cut_short, skipped_bytes, missing_chunks, malformed_chunks,
               first_malformation)
 
 GPROF_MEMBERS(Launcher, info, end)
 GPROF_MEMBERS(Process, info, label, life, finished, has_device, captured, skips, polled, has_stacks,
-              has_samples, all_blocks_at)
-GPROF_MEMBERS(Gpu, info, host, label, memory)
+              has_samples, all_blocks_at, is_watched)
+GPROF_MEMBERS(Gpu, info, host, label, memory, states)
 GPROF_MEMBERS(Thread, process, id, name, pauses, child)
 GPROF_MEMBERS(Kernel, mangled_name, name, label, origin, binary, operation)
 GPROF_MEMBERS(MeasuredLaunch, config, start, duration, method, replay)
@@ -78,7 +82,8 @@ GPROF_MEMBERS(Trace, path, epoch_ns, duration, chosen, launchers, joined_launche
               source_samples, stall_samples, disassemblies, skips, run_skips, replay_time, faults,
               sources, ops, waits, transfers, graph_nodes, calls, syncs, ranges, unified_memory,
               overheads, frames, stacks, collective_calls, samples, held_blocks, refused_blocks,
-              notices, losses, invalid_times, unmatched_range_ends, coverage, stated)
+              windows, whole_windows, notices, losses, invalid_times, unmatched_range_ends,
+              coverage, stated)
 GPROF_MEMBERS(Losses, damage, records, other_files)
 GPROF_MEMBERS(Group, trace, losses)
 

@@ -37,8 +37,8 @@ class DisjointSets {
 
 bool GroupPlanner::wants(std::size_t kind) {
   return is_kind_among<format::RunInfo, format::ProcessInfo, format::ReplayInfo, format::HostInfo,
-                       format::DeviceInfo, format::ContextInfo, std::vector<format::LaunchShape>>(
-      kind);
+                       format::WindowInfo, format::DeviceInfo, format::ContextInfo,
+                       std::vector<format::LaunchShape>>(kind);
 }
 
 void GroupPlanner::add(format::PartId id, const format::Payload& payload) {
@@ -51,6 +51,9 @@ void GroupPlanner::add(format::PartId id, const format::Payload& payload) {
         std::tie(process->rank, process->host, process->start, process->pid);
   } else if (const auto* replay = std::get_if<format::ReplayInfo>(&payload)) {
     writer.owner = replay->process;
+  } else if (const auto* window = std::get_if<format::WindowInfo>(&payload)) {
+    writer.owner = window->process;
+    windows_.insert(id);
   } else if (const auto* host = std::get_if<format::HostInfo>(&payload)) {
     writer.owner = host->process;
   } else if (const auto* device = std::get_if<format::DeviceInfo>(&payload)) {

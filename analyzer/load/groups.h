@@ -21,6 +21,8 @@ class GroupPlanner {
   // At least one, in the order of their first ranks. Each of the index's parts is in one.
   [[nodiscard]] std::vector<std::vector<format::PartId>> groups(
       const format::TraceIndex& index) const;
+  // The parts that are windows, in order: those of one process are then in the order of time.
+  [[nodiscard]] const std::set<format::PartId>& windows() const { return windows_; }
 
  private:
   struct Writer {
@@ -34,6 +36,7 @@ class GroupPlanner {
   };
 
   std::map<format::PartId, Writer> writers_;
+  std::set<format::PartId> windows_;
   bool has_addresses_run_ = false;
 };
 

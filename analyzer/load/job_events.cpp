@@ -32,6 +32,10 @@ class EventCopier {
     copy_blocks(group_.held_blocks, job_.held_blocks);
     copy_blocks(group_.refused_blocks, job_.refused_blocks);
     for (Index gpu = 0; gpu < group_.gpus.size(); ++gpu) {
+      if (auto& states = job_.gpus[places_.gpus[gpu]].states; states.empty()) {
+        states = group_.gpus[gpu].states;
+        for (format::GpuStateRecord& state : states) state.time += shift_;
+      }
       std::vector<MemoryLevel>& levels = job_.gpus[places_.gpus[gpu]].memory;
       if (!levels.empty()) continue;
       for (const MemoryLevel& level : group_.gpus[gpu].memory)
@@ -163,7 +167,7 @@ void drop_events(Trace& trace) {
        trace.ranges, trace.unified_memory, trace.overheads, trace.frames, trace.stacks,
        trace.collective_calls, trace.samples, trace.held_blocks, trace.refused_blocks,
        trace.stated.rows, trace.stated.ops_in_file_order, trace.stated.calls_in_file_order);
-  for (Gpu& gpu : trace.gpus) drop(gpu.memory);
+  for (Gpu& gpu : trace.gpus) drop(gpu.memory, gpu.states);
   for (Thread& thread : trace.threads) thread.pauses = {};
 }
 

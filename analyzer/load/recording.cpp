@@ -1,6 +1,8 @@
 #include "analyzer/load/recording.h"
 
+#include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "analyzer/load/groups.h"
 #include "analyzer/load/import.h"
@@ -74,10 +76,17 @@ Recording::Recording(const std::filesystem::path& path, const ReadProgress& prog
     files_ = {RankFiles{path}};
   } else {
     GroupPlanner planner;
-    index_.emplace(
-        path, [&](format::PartId part, format::Payload&& payload) { planner.add(part, payload); },
-        format::ReadOptions{.progress = progress, .wants_kind = GroupPlanner::wants});
+    const auto take = [&](format::PartId part, format::Payload&& payload) {
+      auto* const summary = std::get_if<format::WindowSummary>(&payload);
+      if (summary == nullptr) return planner.add(part, payload);
+      summaries_.try_emplace(summary->part(), std::move(*summary));
+    };
+    const auto wants = [](std::size_t kind) {
+      return GroupPlanner::wants(kind) || kind == format::Payload(format::WindowSummary{}).index();
+    };
+    index_.emplace(path, take, format::ReadOptions{.progress = progress, .wants_kind = wants});
     parts_ = planner.groups(*index_);
+    windows_.assign(planner.windows().begin(), planner.windows().end());
   }
 }
 
@@ -93,10 +102,22 @@ Group Recording::load_parts(std::size_t group, const ReadProgress& progress) con
   Gathering gathering;
   for (const format::PartId part : parts_[group])
     gathering.expect(part, index_->parts().at(part).counts);
-  const format::Damage damage = index_->read(
-      parts_[group],
-      [&](format::PartId part, format::Payload&& payload) { gathering.add(part, payload); },
-      within(progress, 0, kReadingShare));
+  const auto add = [&](format::PartId part, format::Payload&& payload) {
+    gathering.add(part, payload);
+  };
+  // A window refers to what is in its process's own part.
+  std::vector<format::PartId> others;
+  std::set<format::PartId> windows;
+  for (const format::PartId part : parts_[group]) {
+    if (std::ranges::binary_search(windows_, part)) {
+      windows.insert(part);
+    } else {
+      others.push_back(part);
+    }
+  }
+  format::Damage damage = index_->read(others, add, within(progress, 0, kReadingShare));
+  for (const format::PartId window : windows)
+    damage.add(index_->read({window}, add, within(progress, kReadingShare, kReadingShare)));
   Trace trace = gathering.assemble({}, within(progress, kReadingShare, 1));
   return {std::move(trace), {damage, gathering.lost_records()}};
 }
@@ -151,6 +172,8 @@ void Recording::finish(Trace& trace, Losses losses) const {
     losses.damage.add(later);
   }
   trace.path = std::filesystem::absolute(path_);
+  trace.whole_windows = windows_;
+  for (const auto& [part, summary] : summaries_) trace.windows.push_back(summary);
   if (groups() > 1) add_labels(trace);
   describe_losses(losses, trace);
 }

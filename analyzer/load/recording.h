@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -46,6 +47,8 @@ class Recording {
   std::filesystem::path path_;
   std::optional<format::TraceIndex> index_;  // for a trace of ours
   std::vector<std::vector<format::PartId>> parts_;
+  std::vector<format::PartId> windows_;  // sorted
+  std::map<format::PartId, format::WindowSummary> summaries_;
   std::vector<RankFiles> files_;  // for others
   bool is_folder_ = false;
 };

@@ -152,7 +152,12 @@ void keep_stretch(Trace& trace, Span stretch) {
   std::erase_if(trace.refused_blocks, [&](const RefusedBlock& block) {
     return !begins_in({block.time, block.time}, stretch);
   });
-  for (Gpu& gpu : trace.gpus) keep_levels(gpu.memory, stretch);
+  for (Gpu& gpu : trace.gpus) {
+    keep_levels(gpu.memory, stretch);
+    std::erase_if(gpu.states, [&](const format::GpuStateRecord& state) {
+      return !begins_in({static_cast<Time>(state.time), static_cast<Time>(state.time)}, stretch);
+    });
+  }
 }
 
 }  // namespace gprof::analyzer

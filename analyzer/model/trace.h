@@ -14,7 +14,9 @@
 #include "analyzer/model/events.h"
 #include "analyzer/model/host_events.h"
 #include "analyzer/model/stated.h"
+#include "collector/format/gpu_state.h"
 #include "collector/format/metadata.h"
+#include "collector/format/window_records.h"
 
 namespace gprof::analyzer {
 
@@ -47,13 +49,18 @@ struct Process {
   bool has_stacks = false;
   bool has_samples = false;
   std::optional<Time> all_blocks_at;  // a pool's blocks are all on record for the launch before it
+  bool is_watched = false;            // `captured` has its windows
 };
+
+// A GPU's readings that lie further apart say nothing of the time between.
+inline constexpr Time kLongestHoldOfAReading = 500'000'000;
 
 struct Gpu {
   format::DeviceInfo info;  // all zeros, but for the ordinal, if its description was lost
   std::string host;
   std::string label;
   std::vector<MemoryLevel> memory;  // device memory that the traced processes hold, by time
+  std::vector<format::GpuStateRecord> states;  // by time, which is on the trace's axis
 };
 
 struct Context {
@@ -229,6 +236,10 @@ struct Trace {
   std::vector<HeldBlock> held_blocks;        // by process and start
   std::vector<RefusedBlock> refused_blocks;  // likewise
 
+  // Under --mode watch, each window of each process, and the parts of those that have events.
+  std::vector<format::WindowSummary> windows;
+  std::vector<format::PartId> whole_windows;  // sorted
+
   std::vector<format::Notice> notices;  // each once
   std::vector<std::string> losses;      // in plain words; none in a complete trace
   std::uint64_t invalid_times = 0;      // records whose times can't be true
@@ -242,6 +253,11 @@ struct Trace {
     return !launchers.empty() && launchers.front().info.mode == format::kMethodAddresses &&
            (processes.empty() || processes.front().info.untimed);
   }
+  [[nodiscard]] bool is_watched() const {
+    return !launchers.empty() && launchers.front().info.mode == format::kModeWatch;
+  }
+  // Of a watched run, the window with the start may be gone.
+  [[nodiscard]] bool has_start_up() const { return has_whole_run() && !is_watched(); }
   // The fault that may have come from this kernel, or null.
   [[nodiscard]] const Fault* fault_of(Index kernel) const;
   // Whether the program's own start, end and idle times are known.

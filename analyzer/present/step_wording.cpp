@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
 #include "analyzer/stats/host/idle_wording.h"
@@ -25,10 +26,36 @@ std::string describe_steps(const Analysis& analysis) {
       format_share(steps.busy_share), counted(steps.count, "steady step"));
 }
 
+std::optional<double> joules_a_step(const Analysis& analysis) {
+  const Steps& steps = analysis.steps;
+  std::set<Index> gpus;
+  for (const Loop& loop : steps.loops) gpus.insert(loop.gpu);
+  if (gpus.empty() || steps.count == 0) return std::nullopt;
+  double watts = 0;
+  for (const Index gpu : gpus) {
+    const std::optional<double>& own = analysis.times.gpus[gpu].condition.watts;
+    if (!own) return std::nullopt;
+    watts += *own;
+  }
+  return watts * static_cast<double>(steps.own) / static_cast<double>(steps.count) / 1e9;
+}
+
+std::string energy_remark(const Analysis& analysis) {
+  const std::optional<double> joules = joules_a_step(analysis);
+  if (!joules) return {};
+  const bool is_small = *joules < 1;
+  const double amount = is_small ? *joules * 1e3 : *joules;
+  return fmt::format("A step takes {:.{}f} {} of the {} energy, idle time included.", amount,
+                     amount < 10    ? 2
+                     : amount < 100 ? 1
+                                    : 0,
+                     is_small ? "mJ" : "J", analysis.times.used_gpus > 1 ? "GPUs'" : "GPU's");
+}
+
 std::string set_apart_remark(const Trace& trace, const Analysis& analysis) {
   const Steps& steps = analysis.steps;
   std::vector<std::string> parts;
-  if (leads_with_steps(analysis) && steps.start_up > 0 && trace.has_whole_run() && !trace.chosen)
+  if (leads_with_steps(analysis) && steps.start_up > 0 && trace.has_start_up() && !trace.chosen)
     parts.push_back(format_duration(steps.start_up) + " of start-up");
   if (leads_with_steps(analysis) && steps.warm_up_count > 0) {
     parts.push_back(fmt::format("{} in {}", format_duration(steps.warm_up),

@@ -1,6 +1,7 @@
 // Sentences about the steps of a program's loop. All are safe text.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "analyzer/analysis.h"
@@ -13,7 +14,11 @@ bool leads_with_steps(const Analysis& analysis);
 // "A step takes 61.2 ms, with the GPU busy 97% of it (39 steady steps)." There must be a loop.
 std::string describe_steps(const Analysis& analysis);
 
-// These two are empty if there is nothing to say.
+// Of a mean steady step, on all the GPUs that run it.
+std::optional<double> joules_a_step(const Analysis& analysis);
+
+// These three are empty if there is nothing to say.
+std::string energy_remark(const Analysis& analysis);
 std::string set_apart_remark(const Trace& trace, const Analysis& analysis);
 std::string slow_steps_remark(const Trace& trace, const Analysis& analysis);
 

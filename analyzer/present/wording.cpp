@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "analyzer/present/history_wording.h"
 #include "analyzer/present/step_wording.h"
 #include "analyzer/rules/old_counters.h"
 #include "analyzer/stats/statistics.h"
@@ -126,7 +127,7 @@ std::string time_remarks(const Trace& trace, const Analysis& analysis) {
     left_out.push_back(format_duration(times.paused) + " of " + cause_of_pauses(trace, analysis));
   }
   if (trace.replay_time) left_out.push_back(format_duration(*trace.replay_time) + " of replays");
-  if (times.not_captured > 0 && !trace.chosen) {
+  if (times.not_captured > 0 && !trace.chosen && !trace.is_watched()) {
     left_out.push_back(format_duration(times.not_captured) + " with recording off");
   }
   std::vector<std::string> idle;
@@ -144,6 +145,8 @@ std::string time_remarks(const Trace& trace, const Analysis& analysis) {
     sentences.push_back(fmt::format("Only from {} to {}.", format_duration(trace.chosen->start),
                                     format_duration(trace.chosen->end)));
   }
+  if (std::string windows = windows_remark(trace, analysis); !windows.empty())
+    sentences.push_back(std::move(windows));
   if (leads_with_steps(analysis)) sentences.push_back("In all: " + describe_run(trace, analysis));
   if (!idle.empty()) sentences.push_back(fmt::format("Idle {}.", list_all(idle)));
   if (times.loading > 0) {

@@ -15,6 +15,7 @@ struct ReportParts {
   Document headline;  // a line, and then remarks
   Document kernel_table;
   Document host_lines;
+  Document history;
   Document findings;  // only the opening: add_finding() words each of Analysis::findings
   Document stalls;
   Document not_measured;

@@ -32,6 +32,9 @@ void add_step_remarks(Document& page, const Trace& trace, const Analysis& analys
 // Nothing if nothing repeats.
 void add_step_section(Document& page, const Trace& trace, const Analysis& analysis);
 
+// Nothing unless the run was watched.
+void add_history(Document& page, const Trace& trace, const Analysis& analysis);
+
 // Nothing without collectives.
 void add_communication(Document& page, const Trace& trace, const Analysis& analysis);
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analyzer/present/explain.h"
+#include "analyzer/present/history_wording.h"
 #include "analyzer/present/next_command.h"
 #include "analyzer/present/rank_remarks.h"
 #include "analyzer/present/step_wording.h"
@@ -51,6 +52,7 @@ Document opening(const Trace& trace, const Analysis& analysis) {
   add_step_remarks(page, trace, analysis, Length::kBrief);
   page.paragraph("", time_remarks(trace, analysis),
                  leads_with_steps(analysis) || trace.chosen ? 3 : 2);
+  page.paragraph("", contrast_remark(analysis.history), 1);
   page.paragraph("", communication_remark(analysis), 1);
   // One gap is worth a line if it is a tenth of the run. Of steps, the slow ones say more.
   const std::vector<IdleGap>& gaps = analysis.idle.large;

@@ -276,6 +276,7 @@ ReportParts report_parts(const Trace& trace, const Analysis& analysis, std::stri
     add_all_stalls(parts.stalls, trace, chosen);
     add_not_measured(parts.not_measured, trace, analysis);
   }
+  add_history(parts.history, trace, analysis);
   add_step_section(parts.steps, trace, analysis);
   if (analysis.counts.gpu_ops > 0 && (trace.has_whole_run() || analysis.times.work.valid())) {
     parts.time.section("Where the time went");
@@ -307,8 +308,8 @@ void write_text_report(const Trace& trace, const Analysis& analysis, std::string
                        std::ostream& out) {
   const ReportParts parts = report_parts(trace, analysis, path, kTerminalWidth);
   Document page;
-  for (const Document* part :
-       {&parts.alerts, &parts.headline, &parts.kernel_table, &parts.host_lines, &parts.findings})
+  for (const Document* part : {&parts.alerts, &parts.headline, &parts.kernel_table,
+                               &parts.host_lines, &parts.history, &parts.findings})
     page.append(*part);
   if (analysis.counts.gpu_ops > 0) add_findings(page, trace, analysis);
   for (const Document* part : {&parts.stalls, &parts.not_measured, &parts.steps, &parts.time,

@@ -46,6 +46,7 @@ std::span<const Rule> rules() {
       GPROF_RULE(kCopyKernelRule),
       GPROF_RULE(kUnfusedKernelsRule),
       GPROF_RULE(kMemoryGrowthRule),
+      GPROF_RULE(kThrottlingRule),
       GPROF_RULE(kStragglerRule),
       GPROF_RULE(kExposedCommunicationRule),
   };

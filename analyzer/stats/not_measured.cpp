@@ -127,6 +127,10 @@ Reason why_not(const Trace& trace, const ShapeStats& shape, Measure measure) {
   if (const format::Skip* skip = find_skip(trace, shape, measure)) {
     return {skip->code, skip->reason};
   }
+  if (trace.is_watched()) {
+    return {"mode-watch",
+            "--mode watch only traces; to measure them, profile a short run without it"};
+  }
   if (has_mode(trace, "trace")) {
     return {"mode-trace", "the run used --mode trace, which only traces; leave it out to measure"};
   }

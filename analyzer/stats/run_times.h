@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analyzer/model/trace.h"
+#include "analyzer/stats/gpu_state.h"
 
 namespace gprof::analyzer {
 
@@ -34,6 +35,7 @@ struct GpuUse : TimeSplit {
   bool used = false;
   Index process = 0;                               // one that used it
   std::optional<std::uint64_t> peak_memory_bytes;  // unknown if no allocation was recorded
+  GpuCondition condition;                          // in its steady steps, if it has any
 };
 
 // The split is the mean of the GPUs that were used, and `work` is that of them all.

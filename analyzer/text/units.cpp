@@ -36,6 +36,18 @@ std::string format_moment(Time offset) {
   return fmt::format("{}.{:09} s", offset / kSecond, offset % kSecond);
 }
 
+std::string format_age(Time offset) {
+  constexpr Time kTenth = 100'000'000;
+  const Time tenths = std::max<Time>(offset, 0) / kTenth;
+  const Time seconds = tenths / 10;
+  const Time minutes = seconds / 60;
+  const Time hours = minutes / 60;
+  if (minutes == 0) return fmt::format("{}.{} s", seconds, tenths % 10);
+  if (hours == 0) return fmt::format("{} min {:02} s", minutes, seconds % 60);
+  if (hours < 24) return fmt::format("{} h {:02} min", hours, minutes % 60);
+  return fmt::format("{} d {:02} h {:02} min", hours / 24, hours % 24, minutes % 60);
+}
+
 std::string format_bytes(std::uint64_t bytes) {
   return scaled(static_cast<double>(bytes), 1024, {"B", "KiB", "MiB", "GiB", "TiB"});
 }

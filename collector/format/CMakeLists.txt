@@ -16,7 +16,8 @@ add_library(gprof_format STATIC
   secret_words.cpp
   trace_header.cpp
   trace_index.cpp
-  user_code.cpp)
+  user_code.cpp
+  window_records.cpp)
 target_include_directories(gprof_format SYSTEM PRIVATE ${GPROF_ZSTD_INCLUDE} ${GPROF_XXHASH_INCLUDE})
 target_link_libraries(gprof_format PRIVATE
   $<BUILD_INTERFACE:${GPROF_ZSTD_LIBRARY}> $<INSTALL_INTERFACE:zstd> nlohmann_json::nlohmann_json)

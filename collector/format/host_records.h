@@ -12,6 +12,7 @@ namespace gprof::format {
 // its own. A process may have several.
 struct HostInfo {
   std::uint64_t process = 0;  // the id of its part
+  std::uint64_t window = 0;   // unless 0, the part of the one window that it is about
 };
 
 // One function in the tree of a process's call stacks. It comes after its caller.

@@ -7,6 +7,7 @@
 #include "collector/format/error.h"
 #include "collector/format/host_records.h"
 #include "collector/format/metadata.h"
+#include "collector/format/window_records.h"
 
 namespace gprof::format {
 namespace {
@@ -100,7 +101,7 @@ GPROF_METADATA(ThreadName, thread, name)
 GPROF_METADATA(CaptureSwitch, time, on)
 GPROF_METADATA(LaunchKey, kernel, device, grid, block, dynamic_shared_bytes, code, arguments)
 GPROF_METADATA(ReplayInfo, process)
-GPROF_METADATA(HostInfo, process)
+GPROF_METADATA(HostInfo, process, window)
 GPROF_METADATA(ReplayTime, nanoseconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Replay, memory, traced_ns, own_ns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(InlinedCall, file, line, inlined_at)
@@ -117,5 +118,11 @@ GPROF_METADATA(SourceFile, path, text, problem, excerpt_of)
 GPROF_METADATA(Loss, records, reason)
 GPROF_METADATA(Notice, code, message)
 GPROF_METADATA(PackIndex, chunks)
+GPROF_METADATA(WindowInfo, process, number, start, asked)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(WindowCost, name, file, line, launches, gpu_ns,
+                                                idle_ns)
+GPROF_METADATA(WindowSummary, process, number, start, asked, rank, length_ns, recorded_ns, busy_ns,
+               launches, kernel_ns, steps, step_ns, step_launches, steps_ns, steps_busy_ns, kernels,
+               lines, sm_clock_mhz, power_mw, memory_bytes)
 
 }  // namespace gprof::format

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <tuple>
 
 #include "collector/format/chunk.h"
@@ -17,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kRoleNames = {".process", ".launcher", ".replay", ".samples"};
+constexpr std::array kRoleNames = {".process", ".launcher", ".replay", ".samples", ".window"};
 
 struct flock whole_file_lock() {
   struct flock lock {};
@@ -30,7 +31,7 @@ struct flock whole_file_lock() {
 // open file's: it also reads the trace, and closing its part would then drop the other kind.
 void lock_while_alive(const File& file, PartRole role) {
   struct flock lock = whole_file_lock();
-  if (role != PartRole::kProcess && ::fcntl(file.descriptor(), F_OFD_SETLK, &lock) == 0) return;
+  if (!is_programs(role) && ::fcntl(file.descriptor(), F_OFD_SETLK, &lock) == 0) return;
   ::fcntl(file.descriptor(), F_SETLK, &lock);
 }
 
@@ -119,6 +120,11 @@ std::unique_ptr<File> PartWriter::finish() {
 PartRole role_of(const fs::path& part) {
   const auto name = std::ranges::find(kRoleNames, part.stem().extension());
   return static_cast<PartRole>(name != kRoleNames.end() ? name - kRoleNames.begin() : 0);
+}
+
+PartId id_of(const fs::path& part) {
+  const std::string digits = part.stem().stem().extension();
+  return digits.empty() ? 0 : std::strtoull(&digits[1], nullptr, 10);
 }
 
 bool has_live_writer_here(const fs::path& part) {

@@ -16,7 +16,7 @@ namespace gprof::format {
 
 // Its writer holds a lock on a part, by which others on that host can tell that the writer has
 // died.
-enum class PartRole { kProcess, kLauncher, kReplay, kSamples };
+enum class PartRole { kProcess, kLauncher, kReplay, kSamples, kWindow };
 
 // Not thread-safe. Every function throws TraceError.
 class PartWriter {
@@ -43,7 +43,14 @@ class PartWriter {
   std::uint32_t next_sequence_ = 0;
 };
 
+// These two go by its name. The id is 0 if the name is no part's.
 PartRole role_of(const std::filesystem::path& part);
+PartId id_of(const std::filesystem::path& part);
+
+// Whether the program itself writes such parts, and not gprof-collect.
+inline bool is_programs(PartRole role) {
+  return role == PartRole::kProcess || role == PartRole::kWindow;
+}
 
 // Of an open part of this host: whether its writer lives, or has died. Both are false for others.
 bool has_live_writer_here(const std::filesystem::path& part);

@@ -42,7 +42,10 @@ class Reader {
   ReadResult read(const fs::path& trace) {
     const File file(trace, O_RDONLY);
     ReadResult result{.header = read_header(file)};
-    const std::vector<fs::path> parts = list_parts(trace);
+    std::vector<fs::path> parts = list_parts(trace);
+    // Of a running job, what is read later has all that the windows refer to.
+    std::stable_partition(parts.begin(), parts.end(),
+                          [](const fs::path& part) { return role_of(part) == PartRole::kWindow; });
     total_bytes_ = file.size();
     for (const fs::path& part : parts) {
       std::error_code error;
@@ -74,7 +77,7 @@ class Reader {
     std::error_code absent;
     if (!fs::exists(fs::symlink_status(path, absent)) &&
         !fs::exists(fs::symlink_status(fs::path(path).replace_extension(kDoneSuffix), absent))) {
-      has_moved_part_ = true;
+      has_moved_part_ = true;  // or an old window was deleted
       return;
     }
     ++file_;
@@ -170,6 +173,15 @@ std::vector<std::string> Damage::in_words() const {
 ReadResult read_trace(const fs::path& trace, const PayloadSink& on_payload,
                       const ReadOptions& options) {
   return Reader(trace, on_payload, options).read(trace);
+}
+
+void read_part(const File& file, const PayloadSink& on_payload, const ReadOptions& options) {
+  ChunkScanner scanner(file);
+  while (const std::optional<Chunk> chunk = scanner.next()) {
+    if (options.wants_kind && !options.wants_kind(chunk->kind)) continue;
+    if (auto payload = decode_payload(decompress(*chunk)))
+      on_payload(chunk->part, std::move(*payload));
+  }
 }
 
 std::optional<Payload> decode_chunk(const Chunk& chunk, Allowance& allowance, Damage& damage) {

@@ -70,6 +70,9 @@ TraceHeader read_only(const std::filesystem::path& trace, const Visit& visit,
   return read_trace(trace, on_payload, options).header;
 }
 
+// One part's file by itself. Damage is passed over. Throws TraceError.
+void read_part(const File& file, const PayloadSink& on_payload, const ReadOptions& options = {});
+
 // Nothing if its kind is unknown, or if it is malformed, which `damage` then counts.
 std::optional<Payload> decode_chunk(const Chunk& chunk, Allowance& allowance, Damage& damage);
 

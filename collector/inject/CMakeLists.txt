@@ -1,5 +1,6 @@
 # What the launcher tells the collector.
-add_library(gprof_settings STATIC alarm.cpp kernel_filter.cpp launchers.cpp settings.cpp)
+add_library(gprof_settings STATIC alarm.cpp kernel_filter.cpp launchers.cpp settings.cpp
+  window_schedule.cpp)
 target_link_libraries(gprof_settings PUBLIC gprof_store)
 
 add_library(gprof_collector STATIC
@@ -10,6 +11,7 @@ add_library(gprof_collector STATIC
   program_state.cpp
   recorder.cpp
   session.cpp
+  window_keeper.cpp
   capture/argument_classes.cpp
   capture/backlog.cpp
   capture/capture_policy.cpp
@@ -28,6 +30,7 @@ add_library(gprof_collector STATIC
   capture/timing_events.cpp
   entry/call_dispatcher.cpp
   entry/collector.cpp
+  entry/frequent_calls.cpp
   entry/graph_nodes.cpp
   stacks/backward_frames.cpp
   stacks/code_origin.cpp

@@ -6,7 +6,10 @@ CaptureControl::CaptureControl(const Settings& settings, Recorder& recorder)
     : settings_(settings), recorder_(recorder) {
   const bool always = settings.not_before == 0 && settings.duration_ns == 0 &&
                       !settings.wait_for_profiler_start && settings.nvtx_capture.empty();
-  if (always) {
+  if (settings.watches()) {
+    windows_.emplace(settings, recorder);
+    update();
+  } else if (always) {
     epoch_ = 1;
   } else {
     recorder_.store(format::CaptureSwitch{now(), false});
@@ -23,6 +26,16 @@ void CaptureControl::set_listener(std::function<void(bool)> listener) {
 void CaptureControl::check_clock() {
   const std::lock_guard lock(mutex_);
   update();
+}
+
+std::uint64_t CaptureControl::next_check() {
+  const std::lock_guard lock(mutex_);
+  return windows_ && !ended_ ? windows_->next_change(now()) : UINT64_MAX;
+}
+
+void CaptureControl::all_is_collected() {
+  const std::lock_guard lock(mutex_);
+  if (windows_) windows_->finish_part(now());
 }
 
 void CaptureControl::profiler_started(bool started) {
@@ -56,7 +69,8 @@ void CaptureControl::update() {
   if (expired) ended_ = true;
   const bool wanted = !ended_ && time >= settings_.not_before &&
                       (profiler_started_ || !settings_.wait_for_profiler_start) &&
-                      (open_ranges_ > 0 || settings_.nvtx_capture.empty());
+                      (open_ranges_ > 0 || settings_.nvtx_capture.empty()) &&
+                      (!windows_ || windows_->is_open(time));
   if (wanted == on()) return;
 
   if (wanted && first_start_ == 0) first_start_ = time;

@@ -1,13 +1,16 @@
-// Decides when to record: --delay, --duration, cudaProfilerStart and Stop, and an NVTX range.
+// Decides when to record: --delay, --duration, cudaProfilerStart and Stop, an NVTX range, and the
+// windows of --mode watch.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <optional>
 
 #include "collector/inject/recorder.h"
 #include "collector/inject/settings.h"
+#include "collector/inject/window_keeper.h"
 
 namespace gprof::inject {
 
@@ -21,10 +24,20 @@ class CaptureControl {
   // Recording has stopped, and will not start again.
   [[nodiscard]] bool has_ended() const { return ended_; }
 
+  // Between windows, the program is to pay for nothing that can wait.
+  [[nodiscard]] bool is_asleep() const { return windows_ && !on(); }
+
   // Called at once, and then before recording starts and after it stops.
   void set_listener(std::function<void(bool)> listener);
 
   void check_clock();
+  // When to call that next, at the latest.
+  [[nodiscard]] std::uint64_t next_check();
+  void work_submitted() {
+    if (windows_) windows_->work_submitted();
+  }
+  // CUPTI has no more records to give.
+  void all_is_collected();
   void profiler_started(bool started);
   void capture_range_entered();
   void capture_range_left();
@@ -41,6 +54,7 @@ class CaptureControl {
   bool profiler_started_ = false;
   int open_ranges_ = 0;
   std::uint64_t first_start_ = 0;
+  std::optional<WindowKeeper> windows_;
   std::atomic<bool> ended_ = false;
 };
 

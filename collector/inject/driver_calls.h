@@ -91,6 +91,11 @@ struct DriverCall {
            kind >= CallKind::kDestroyTexture;
   }
   [[nodiscard]] bool matters_only_to_captures() const { return kind >= CallKind::kCreateEvent; }
+  // A loop makes these, and nothing later depends on having seen them.
+  [[nodiscard]] bool is_frequent() const {
+    return submits_work() || kind == CallKind::kAllocate || kind == CallKind::kFree ||
+           (kind >= CallKind::kWaitForContext && kind <= CallKind::kPoll);
+  }
   // Those that are not can come by the million.
   [[nodiscard]] bool is_recorded() const {
     return kind != CallKind::kPoll && kind < CallKind::kPreferCache;

@@ -22,7 +22,15 @@ using Attributes = nvtxEventAttributes_t;
 constexpr std::uint64_t kRecorded = 1;
 constexpr std::uint64_t kCaptures = 2;
 constexpr std::uint64_t kIdStep = 4;
+constexpr int kFirstBitOfWindow = 48;
 std::atomic<std::uint64_t> next_range_id = kIdStep;
+
+// Under --mode watch, a range's end is recorded only in the window that has its start.
+std::uint64_t window_bits(Session& session) {
+  return session.settings().watches()
+             ? std::uint64_t{session.capture().epoch()} << kFirstBitOfWindow
+             : 0;
+}
 
 std::string to_utf8(const wchar_t* text) {
   std::string bytes;
@@ -117,17 +125,23 @@ class Event {
 
   void record(Session& session, MarkerKind kind, std::uint64_t range = 0) const {
     Recorder& recorder = session.recorder();
-    recorder.add(
-        format::MarkerRecord{.time = now(),
-                             .range = range,
-                             .kind = kind,
-                             .thread = thread_id(),
-                             .text = text_.empty() ? 0 : recorder.intern_passing(text_),
-                             .domain = domain_.empty() ? 0 : recorder.intern_passing(domain_),
-                             .colour = colour_,
-                             .category = category_,
-                             .payload = payload_.second,
-                             .payload_kind = payload_.first});
+    // A category's name holds for all later windows.
+    const bool lasts = kind == MarkerKind::kNameCategory && session.settings().watches();
+    const auto intern = [&](std::string_view text) {
+      return text.empty() ? 0 : lasts ? recorder.intern_label(text) : recorder.intern_passing(text);
+    };
+    const format::MarkerRecord marker{.time = now(),
+                                      .range = range,
+                                      .kind = kind,
+                                      .thread = thread_id(),
+                                      .text = intern(text_),
+                                      .domain = intern(domain_),
+                                      .colour = colour_,
+                                      .category = category_,
+                                      .payload = payload_.second,
+                                      .payload_kind = payload_.first};
+    if (lasts) return recorder.store(std::vector{marker});
+    recorder.add(marker);
   }
 
  private:
@@ -142,7 +156,7 @@ class Event {
 };
 
 struct PushedRange {
-  std::uint8_t flags = 0;
+  std::uint64_t flags = 0;
   std::string_view nccl_function;  // NCCL registers its names, so they last
 };
 
@@ -176,14 +190,15 @@ std::uint64_t open_range(Session& session, const Event& event, MarkerKind kind, 
     id |= kCaptures;
   }
   if (session.capture().on()) {
-    id |= kRecorded;
+    id |= kRecorded | window_bits(session);
     event.record(session, kind, kind == MarkerKind::kStart ? id : 0);
   }
   return id;
 }
 
 void close_range(Session& session, nvtxDomainHandle_t domain, MarkerKind kind, std::uint64_t id) {
-  if ((id & kRecorded) != 0) {
+  if ((id & kRecorded) != 0 &&
+      id >> kFirstBitOfWindow == window_bits(session) >> kFirstBitOfWindow) {
     Event(domain, "").record(session, kind, kind == MarkerKind::kEnd ? id : 0);
   }
   if ((id & kCaptures) != 0) session.capture().capture_range_left();
@@ -241,7 +256,8 @@ std::string_view pop_range(Session& session, nvtxDomainHandle_t domain) {
   std::vector<PushedRange>& stack = pushed_ranges(text_of(domain));
   PushedRange range;
   if (stack.empty()) {
-    range.flags = session.capture().on() ? kRecorded : 0;  // an unmatched pop is shown
+    // An unmatched pop is shown.
+    range.flags = session.capture().on() ? kRecorded | window_bits(session) : 0;
   } else {
     range = stack.back();
     stack.pop_back();

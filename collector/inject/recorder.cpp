@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <algorithm>
+
 #include "collector/format/error.h"
 #include "collector/format/redaction.h"
 #include "collector/inject/alarm.h"
@@ -28,11 +30,11 @@ bool wait_for(sem_t& semaphore, Nanoseconds limit) {
   return true;
 }
 
+// Later windows may refer to these.
 template <class Record>
-void write_in_chunks(format::PartWriter& writer, std::vector<Record>& records) {
-  format::in_chunks(records, [&](const format::Payload& chunk) { writer.write(chunk); });
-  records.clear();
-}
+constexpr bool kOutlastsWindows =
+    std::is_same_v<Record, format::FrameRecord> ||
+    std::is_same_v<Record, format::NodeStackRecord> || std::is_same_v<Record, format::OriginRecord>;
 
 }  // namespace
 
@@ -57,6 +59,11 @@ format::StringId Recorder::intern(std::string_view text) {
   return intern_in(lasting_ids_, text, false);
 }
 
+format::StringId Recorder::intern_label(std::string_view text) {
+  const std::lock_guard lock(strings_mutex_);
+  return intern_in(lasting_ids_, text, true);
+}
+
 format::StringId Recorder::intern_passing(std::string_view text) {
   const std::lock_guard lock(strings_mutex_);
   if (new_string_bytes_ > kMaxWaitingStringBytes) {
@@ -73,6 +80,7 @@ format::StringId Recorder::intern_in(StringIds& ids, std::string_view text, bool
   if (const auto known = ids.find(text); known != ids.end()) return known->second;
   const auto id = static_cast<format::StringId>(new_strings_.first_id + new_strings_.texts.size());
   new_strings_.texts.push_back(may_hold_secret ? format::redact_label(text) : std::string(text));
+  are_passing_.push_back(&ids == &passing_ids_);
   new_string_bytes_ += text.size() + sizeof(std::string);
   ids.emplace(text, id);
   return id;
@@ -100,6 +108,10 @@ void Recorder::add_call(const format::ApiRecord& call, std::uint32_t frame) {
 }
 
 void Recorder::store(format::Payload payload) {
+  if (std::holds_alternative<format::WindowInfo>(payload)) {
+    const std::lock_guard lock(strings_mutex_);
+    passing_ids_.clear();
+  }
   const std::lock_guard lock(records_mutex_);
   if (!failed_) stored_.push_back(std::move(payload));
 }
@@ -124,7 +136,11 @@ void Recorder::run() {
   ::pthread_setname_np(::pthread_self(), "gprof-recorder");
   bool exiting = false;
   for (Request request = Request::kNone; request != Request::kFinish;) {
-    if (writer_ || failed_) wait_for(wake_, kWritePeriod);
+    if (writer_ || failed_) {
+      const std::uint64_t next = exiting ? UINT64_MAX : source_.next_poll();
+      wait_for(wake_, Nanoseconds(std::min<std::uint64_t>(next - std::min(next, now()),
+                                                          kWritePeriod.count())));
+    }
     request = request_.exchange(Request::kNone);
     exiting = exiting || request != Request::kNone;
     try {
@@ -146,10 +162,32 @@ void Recorder::serve(Request request) {
   if (request == Request::kFlushForExit) source_.flush_for_exit();
   if (request == Request::kFinish) source_.account_for_losses();
   write_waiting();
+  if (window_is_over_ || request == Request::kFinish) close_window();
   if (request == Request::kFinish) {
     writer_->write(format::ProcessEnd{now(), polled_});
     writer_->finish();
   }
+}
+
+void Recorder::open_window(const format::WindowInfo& window) {
+  close_window();
+  has_windows_ = true;
+  window_.emplace(trace_, run_, format::PartRole::kWindow, window.part(), rank_folder_)
+      .write(window);
+}
+
+void Recorder::close_window() {
+  if (window_) window_->finish();
+  window_.reset();
+  window_is_over_ = false;
+}
+
+template <class Record>
+void Recorder::write_batch(std::vector<Record>& records) {
+  std::optional<format::PartWriter>& part =
+      has_windows_ && !kOutlastsWindows<Record> ? window_ : writer_;
+  if (part) format::in_chunks(records, [&](const format::Payload& chunk) { part->write(chunk); });
+  records.clear();
 }
 
 void Recorder::write_waiting() {
@@ -164,21 +202,30 @@ void Recorder::write_waiting() {
     waiting_ = 0;
   }
   format::Strings strings;
+  std::vector<bool> are_passing;
   std::uint64_t dropped_strings = 0;
   {
     const std::lock_guard lock(strings_mutex_);
     strings.first_id = new_strings_.first_id + new_strings_.texts.size();
     std::swap(new_strings_, strings);
+    std::swap(are_passing_, are_passing);
     std::swap(dropped_strings_, dropped_strings);
     new_string_bytes_ = 0;
   }
 
-  write_strings(std::move(strings));
+  std::erase_if(stored, [&](const format::Payload& payload) {
+    const auto* window = std::get_if<format::WindowInfo>(&payload);
+    if (window != nullptr) open_window(*window);
+    const bool is_windows = window_ && std::holds_alternative<format::CaptureSwitch>(payload);
+    if (is_windows) window_->write(payload);
+    return window != nullptr || is_windows;
+  });
+  write_strings(std::move(strings), are_passing);
   for (const format::Payload& payload : stored) {
     if (const auto* gpu = std::get_if<format::DeviceInfo>(&payload)) tell_job_of(*gpu);
     writer_->write(payload);
   }
-  std::apply([&](auto&... batch) { (write_in_chunks(*writer_, batch), ...); }, spare_batches_);
+  std::apply([&](auto&... batch) { (write_batch(batch), ...); }, spare_batches_);
   if (dropped > 0) {
     writer_->write(format::Loss{dropped, "the trace could not be written as fast as records came"});
   }
@@ -197,15 +244,18 @@ void Recorder::tell_job_of(const format::DeviceInfo& gpu) {
   }
 }
 
-void Recorder::write_strings(format::Strings strings) {
+void Recorder::write_strings(format::Strings strings, const std::vector<bool>& are_passing) {
+  const auto part_for = [&](std::size_t at) {
+    return window_ && are_passing[at] ? &*window_ : &*writer_;
+  };
   format::Strings chunk{.first_id = strings.first_id};
   std::size_t bytes = 0;
-  for (std::string& text : strings.texts) {
-    const bool is_last = &text == &strings.texts.back();
-    bytes += text.size() + sizeof(std::uint32_t);
-    chunk.texts.push_back(std::move(text));
+  for (std::size_t at = 0; at < strings.texts.size(); ++at) {
+    const bool is_last = at + 1 == strings.texts.size() || part_for(at + 1) != part_for(at);
+    bytes += strings.texts[at].size() + sizeof(std::uint32_t);
+    chunk.texts.push_back(std::move(strings.texts[at]));
     if (bytes >= kStringBytesInChunk || is_last) {
-      writer_->write(chunk);
+      part_for(at)->write(chunk);
       chunk.first_id += chunk.texts.size();
       chunk.texts.clear();
       bytes = 0;

@@ -28,6 +28,8 @@ class Recorder {
   class Source {
    public:
     virtual void poll() = 0;
+    // When poll() is needed, if that is sooner than usual.
+    virtual std::uint64_t next_poll() { return UINT64_MAX; }
     virtual void flush_for_exit() = 0;
     virtual void account_for_losses() = 0;
 
@@ -42,7 +44,10 @@ class Recorder {
   Recorder(std::filesystem::path trace, std::uint64_t run, std::string rank_folder, Source& source);
 
   format::StringId intern(std::string_view text);
-  // For texts that may never repeat. One text can get several ids over time.
+  // For the program's own texts, which may hold secrets.
+  format::StringId intern_label(std::string_view text);
+  // Likewise, for those that may never repeat. One text can get several ids over time, and under
+  // --mode watch it lasts only as long as its window.
   format::StringId intern_passing(std::string_view text);
 
   // False if they are dropped, which is all or none.
@@ -77,6 +82,10 @@ class Recorder {
 
   // For what is rare and must not be dropped. Written in order, before the waiting records.
   void store(format::Payload payload);
+
+  // From a stored WindowInfo on, events go to the part of that window, or to none after this.
+  // Only for the recorder's thread.
+  void finish_window() { window_is_over_ = true; }
 
   // For ProcessEnd. Every launch passes here, and a store would make threads share a cache line.
   void set_polled(bool polled) {
@@ -113,12 +122,16 @@ class Recorder {
 
   bool admit(std::size_t records);  // needs records_mutex_
   format::StringId intern_in(StringIds& ids, std::string_view text, bool may_hold_secret);
+  void open_window(const format::WindowInfo& window);
+  void close_window();
+  template <class Record>
+  void write_batch(std::vector<Record>& records);
   void ask(Request request);
   void run();
   void serve(Request request);
   void write_waiting();
   void tell_job_of(const format::DeviceInfo& gpu);
-  void write_strings(format::Strings strings);
+  void write_strings(format::Strings strings, const std::vector<bool>& are_passing);
 
   const std::filesystem::path trace_;
   const std::uint64_t run_;
@@ -130,6 +143,7 @@ class Recorder {
   StringIds lasting_ids_;
   StringIds passing_ids_;
   format::Strings new_strings_{.first_id = 1};
+  std::vector<bool> are_passing_;  // for each of those
   std::size_t new_string_bytes_ = 0;
   std::uint64_t dropped_strings_ = 0;
 
@@ -148,6 +162,9 @@ class Recorder {
 
   // The thread's own.
   std::optional<format::PartWriter> writer_;
+  std::optional<format::PartWriter> window_;
+  bool has_windows_ = false;
+  bool window_is_over_ = false;
   std::map<std::string, format::GpuLock> used_gpus_;  // by UUID
   Batches spare_batches_;  // swapped in, so that the program's threads seldom allocate
 };

@@ -68,7 +68,12 @@ void Session::poll() {
   if (!constructed_) return;
   if (recorder_.failed()) capture_.stop_for_good();
   capture_.check_clock();
-  if (Recorder::Source* cuda_side = cuda_side_) cuda_side->poll();
+  Recorder::Source* cuda_side = cuda_side_;
+  cuda_side != nullptr ? cuda_side->poll() : capture_.all_is_collected();
+}
+
+std::uint64_t Session::next_poll() {
+  return constructed_ ? capture_.next_check() : UINT64_MAX;
 }
 
 void Session::flush_for_exit() {

@@ -36,6 +36,7 @@ class Session final : Recorder::Source {
   explicit Session(Settings settings);
 
   void poll() override;
+  std::uint64_t next_poll() override;
   void flush_for_exit() override;
   void account_for_losses() override;
 

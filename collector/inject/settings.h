@@ -34,6 +34,13 @@ struct Settings {
   std::uint64_t duration_ns = 0;  // 0 for no limit
   bool wait_for_profiler_start = false;
   std::string nvtx_capture;  // RANGE or RANGE@DOMAIN
+
+  std::uint64_t window_period_ns = 0;  // 0 but under --mode watch
+  std::uint64_t window_ns = 0;
+  std::uint64_t run_start = 0;
+  std::string window_request;  // below TRACE.parts, the file that gprof-collect --now makes
+
+  [[nodiscard]] bool watches() const { return window_period_ns != 0; }
 };
 
 std::string encode_settings(const Settings& settings);

@@ -13,6 +13,7 @@ add_library(gprof_system STATIC
   system/child_process.cpp
   system/installation.cpp
   system/kernel_name.cpp
+  system/own_process.cpp
   system/signal_witness.cpp)
 target_link_libraries(gprof_system PUBLIC gprof_cuda)
 
@@ -23,12 +24,12 @@ add_library(gprof_launcher STATIC
   job_presence.cpp
   kept_launches.cpp
   machine.cpp
-  measure_now.cpp
   measuring_run.cpp
   metric_names.cpp
   old_outputs.cpp
   profile.cpp
   rank_share.cpp
+  requests.cpp
   trace_lock.cpp
   trace_output.cpp
   measure/device_functions.cpp
@@ -56,7 +57,10 @@ add_library(gprof_launcher STATIC
   symbols/linked_libraries.cpp
   symbols/recorded_stacks.cpp
   symbols/shown_lines.cpp
-  symbols/symbolizer.cpp)
+  symbols/symbolizer.cpp
+  watch/history.cpp
+  watch/own_parts.cpp
+  watch/upkeep.cpp)
 target_include_directories(gprof_launcher SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated
   ${GPROF_DW_INCLUDE})
 target_link_libraries(gprof_launcher PRIVATE ${GPROF_DW_LIBRARIES})

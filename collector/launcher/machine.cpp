@@ -1,10 +1,5 @@
 #include "collector/launcher/machine.h"
 
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <array>
-
 #include "collector/cuda/device.h"
 #include "collector/launcher/system/failure.h"
 
@@ -36,34 +31,6 @@ std::string start_first_gpu(const std::string& cupti) {
   if (const auto problem = start_driver()) throw Failure(problem->message);
   cuda::load_cupti(cupti);
   return cuda::start_profiler(0);
-}
-
-std::string in_own_process(const std::function<std::string()>& work) {
-  std::array<int, 2> ends{};
-  if (::pipe(ends.data()) != 0) return "";
-  const pid_t child = ::fork();
-  if (child == 0) {
-    constexpr unsigned kSecondsForAStuckDriver = 60;
-    sigset_t none;
-    ::sigemptyset(&none);
-    ::sigprocmask(SIG_SETMASK, &none, nullptr);
-    ::alarm(kSecondsForAStuckDriver);
-    try {
-      const std::string answer = work();
-      ::_exit(::write(ends[1], answer.data(), answer.size()) < 0 ? 1 : 0);
-    } catch (const std::exception&) {
-      ::_exit(1);
-    }
-  }
-  ::close(ends[1]);
-  std::string answer;
-  std::array<char, 4096> buffer{};
-  for (ssize_t size = 0; (size = ::read(ends[0], buffer.data(), buffer.size())) > 0;) {
-    answer.append(buffer.data(), size);
-  }
-  ::close(ends[0]);
-  if (child > 0) ::waitpid(child, nullptr, 0);
-  return answer;
 }
 
 }  // namespace gprof::launcher

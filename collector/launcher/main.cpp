@@ -1,8 +1,8 @@
 #include "collector/inject/host.h"
 #include "collector/launcher/doctor.h"
-#include "collector/launcher/measure_now.h"
 #include "collector/launcher/metric_names.h"
 #include "collector/launcher/profile.h"
+#include "collector/launcher/requests.h"
 #include "collector/launcher/system/failure.h"
 
 int main(int argc, char** argv) {
@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
     if (!options) return 0;
     if (options->doctor) return launcher::run_doctor(options->settings.cupti, options->sanitizer);
     if (!options->measure_now.empty()) return launcher::ask_to_measure(options->measure_now);
+    if (!options->window_now.empty()) return launcher::ask_for_window(options->window_now);
     if (options->list_metrics) {
       launcher::print_metrics(options->settings.cupti, options->chip);
       return 0;

@@ -4,7 +4,7 @@
 
 #include "collector/format/error.h"
 #include "collector/inject/launchers.h"
-#include "collector/launcher/measure_now.h"
+#include "collector/launcher/requests.h"
 
 namespace gprof::launcher {
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "collector/format/redaction.h"
+#include "collector/format/window_records.h"
 #include "collector/inject/host.h"
 #include "collector/inject/kernel_filter.h"
 #include "collector/launcher/nvprof_options.h"
@@ -14,6 +15,11 @@ namespace {
 
 constexpr double kDefaultBudgetSeconds = 10;
 constexpr double kMaxSeconds = 1e8;
+constexpr std::uint64_t kDefaultWindowNs = 2'000'000'000;
+constexpr std::uint64_t kShortestWindowNs = 100'000'000;
+// Tracing can add a fifth to a step, so this costs up to 0.3%. It keeps step with no job that runs
+// by the minute.
+constexpr double kDefaultPeriodInWindows = 63.5;
 
 CLI::Option* add_seconds(CLI::App& app, const std::string& name, std::uint64_t& nanoseconds,
                          const std::string& help) {
@@ -34,7 +40,7 @@ void add_output_options(CLI::App& app, Options& options) {
   app.add_flag("--force", options.force, "Replace the trace if it exists");
   app.add_option("--mode", options.mode,
                  "auto measures everything; trace nothing; stalls only stalls; addresses "
-                 "only what needs no counter permission")
+                 "only what needs no counter permission; watch traces brief windows of a long job")
       ->type_name("MODE");
   app.add_flag("-q,--quiet", options.quiet, "Show no progress and no summary");
   app.add_flag("--no-stacks{false}", options.settings.takes_stacks,
@@ -106,6 +112,16 @@ void add_capture_options(CLI::App& app, Options& options) {
       ->type_name("NAME[@DOMAIN]");
 }
 
+void add_watch_options(CLI::App& app, Options& options) {
+  app.option_defaults()->group("With --mode watch");
+  add_seconds(app, "--window", options.settings.window_ns, "How long a window is; by default 2");
+  add_seconds(app, "--every", options.settings.window_period_ns,
+              "How far apart windows begin; by default 127, or as much more as they are longer");
+  app.add_option("--now", options.window_now,
+                 "Ask the job that is writing this trace for a window now")
+      ->type_name("TRACE");
+}
+
 void add_machine_options(CLI::App& app, Options& options) {
   app.option_defaults()->group("This machine");
   app.add_flag("--doctor", options.doctor, "Say what this machine allows");
@@ -153,11 +169,40 @@ std::vector<std::string> choices_in(const CLI::App& app, const Options& options)
   return words;
 }
 
+void plan_windows(const CLI::App& app, Options& options) {
+  if (options.mode != format::kModeWatch) {
+    if (app.count("--window") + app.count("--every") == 0) return;
+    throw Failure("--window and --every need --mode watch");
+  }
+  for (const char* name : {"--delay", "--duration", "--capture-range", "--profile-from-start"}) {
+    if (app.count(name) > 0)
+      throw Failure(std::string("--mode watch chooses when to record, so it takes no ") + name);
+  }
+  for (const char* name : {"--keep-launch", "--with-addresses", "--measure-graphs"}) {
+    if (app.count(name) > 0)
+      throw Failure(std::string("--mode watch captures no launch, so it takes no ") + name);
+  }
+  if (options.nvprof.given)
+    throw Failure("nvprof's tables are of a whole run, which --mode watch does not record");
+  inject::Settings& settings = options.settings;
+  if (app.count("--window") == 0) settings.window_ns = kDefaultWindowNs;
+  if (app.count("--every") == 0) {
+    settings.window_period_ns = static_cast<std::uint64_t>(
+        kDefaultPeriodInWindows *
+        static_cast<double>(std::max(settings.window_ns, kDefaultWindowNs)));
+  }
+  if (settings.window_ns < kShortestWindowNs) throw Failure("--window must be at least 0.1");
+  if (settings.window_period_ns < 2 * settings.window_ns)
+    throw Failure(
+        "--every must be at least twice --window; to record all the time, use --mode trace");
+}
+
 void check(const CLI::App& app, const Options& options) {
   const bool sees_addresses = options.mode == "addresses";
   if (options.mode != "auto" && options.mode != "trace" && options.mode != "stalls" &&
-      !sees_addresses) {
-    throw Failure("--mode takes auto, trace, stalls or addresses, and got '" + options.mode + "'");
+      options.mode != format::kModeWatch && !sees_addresses) {
+    throw Failure("--mode takes auto, trace, stalls, addresses or watch, and got '" + options.mode +
+                  "'");
   }
   if (app.count("--join") > 0 && options.join.empty()) throw Failure("--join needs a file name");
   if (!options.join.empty() && !sees_addresses) throw Failure("--join needs --mode addresses");
@@ -179,6 +224,9 @@ void check(const CLI::App& app, const Options& options) {
   if (!options.measure_now.empty() && !options.command.empty()) {
     throw Failure("--measure-now runs no program: it takes the trace of a job that is running");
   }
+  if (!options.window_now.empty() && !options.command.empty()) {
+    throw Failure("--now runs no program: it takes the trace of a job that is running");
+  }
   if (app.count("--duration") > 0 && options.settings.duration_ns == 0) {
     throw Failure("--duration must be more than 0");
   }
@@ -187,7 +235,7 @@ void check(const CLI::App& app, const Options& options) {
     throw Failure("--keep-launch needs a pattern; . matches every kernel");
   }
   if (options.command.empty() && !options.doctor && !options.list_metrics &&
-      options.measure_now.empty()) {
+      options.measure_now.empty() && options.window_now.empty()) {
     throw Failure("no program was given to run (see gprof-collect --help)");
   }
   try {
@@ -223,6 +271,7 @@ std::optional<Options> parse_options(int argc, char** argv) {
   add_measuring_options(app, options);
   add_address_options(app, options);
   add_capture_options(app, options);
+  add_watch_options(app, options);
   add_nvprof_options(app, options);
   add_machine_options(app, options);
 
@@ -240,6 +289,7 @@ std::optional<Options> parse_options(int argc, char** argv) {
   if (!options.join.empty() && app.count("--mode") == 0) options.mode = "addresses";
   follow_nvprof(app, options);
   check(app, options);
+  plan_windows(app, options);
   options.choices = choices_in(app, options);
 
   inject::Settings& settings = options.settings;

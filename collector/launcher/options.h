@@ -20,7 +20,8 @@ struct Options {
   bool with_addresses = false;
   std::string sanitizer;
   bool allow_replay = true;
-  std::string measure_now;  // a trace
+  std::string measure_now;  // these two are traces
+  std::string window_now;
   bool force = false;
   bool quiet = false;
   bool doctor = false;

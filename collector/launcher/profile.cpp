@@ -16,12 +16,15 @@
 #include "collector/launcher/machine.h"
 #include "collector/launcher/measuring_run.h"
 #include "collector/launcher/metric_names.h"
+#include "collector/launcher/requests.h"
 #include "collector/launcher/sampler/sampler.h"
 #include "collector/launcher/symbols/host_names.h"
 #include "collector/launcher/system/child_process.h"
 #include "collector/launcher/system/failure.h"
 #include "collector/launcher/system/installation.h"
+#include "collector/launcher/system/own_process.h"
 #include "collector/launcher/trace_output.h"
+#include "collector/launcher/watch/upkeep.h"
 
 namespace gprof::launcher {
 namespace {
@@ -88,11 +91,7 @@ void name_host_code(const Options& options, const inject::Settings& settings,
     write_host_names(parts, settings, options.measuring.stored_source, run_start);
     return "done";
   });
-  if (!answer.empty()) return;
-  output.add(
-      format::Notice{"unnamed-code",
-                     "Reading the program's symbols failed, was stopped or took over a minute, so "
-                     "stacks may lack native names, operators and the text of lines."});
+  if (answer.empty()) output.add(unnamed_code());
 }
 
 void follow_old_config(const OldLog& log, Options& options) {
@@ -134,9 +133,18 @@ Recording record(const Options& options, Supervisor& supervisor) {
   settings.alarm = alarm.address();
   if (options.delay_ns > 0) settings.not_before = inject::now() + options.delay_ns;
   MeasuringRun measuring(options, settings, traced, output, job, supervisor);
+  if (settings.watches()) {
+    settings.run_start = info.start;
+    settings.window_request =
+        request_file(traced.part()).lexically_relative(format::parts_folder(traced.path()));
+  }
   Sampler sampler(settings, job ? job->ranks_on_host : 1);
+  std::optional<Upkeep> upkeep;
+  if (settings.watches())
+    upkeep.emplace(settings, options.measuring.stored_source, job ? job->ranks : 1);
   const auto start_sampling = [&](pid_t program) {
-    if (settings.takes_stacks && !joined) sampler.start(program);
+    if (!joined) sampler.start(program);
+    if (upkeep) upkeep->start([&] { return sampler.mounts(); });
   };
 
   Recording recording{.trace = output.name()};
@@ -155,6 +163,7 @@ Recording record(const Options& options, Supervisor& supervisor) {
     if (joined) joined->discard();
     throw;
   }
+  if (upkeep) upkeep->stop();
   Sampler::Result sampled = sampler.stop();
   output.keep_open(std::move(sampled.parts));
   // A launcher kills the other ranks of one that fails, so only the last rank reports a loss.
@@ -164,8 +173,11 @@ Recording record(const Options& options, Supervisor& supervisor) {
     if (loss) output.add(format::Loss{0, *loss});
     if (sampled.failure) output.add(*sampled.failure);
     if (!recording.saw_cuda && !loss) explain_empty_trace(output);
-    if (recording.saw_cuda && settings.takes_stacks && !joined)
+    if (upkeep) {
+      for (const format::Notice& notice : upkeep->finish(sampled.mounts)) output.add(notice);
+    } else if (recording.saw_cuda && settings.takes_stacks && !joined) {
       name_host_code(options, settings, info.start, sampled.mounts, output);
+    }
     output.end_run({ending.time, ending.exit_code, ending.signal, loss.has_value()});
     measuring.after_program(ending);
     recording.failed_to_keep = measuring.failed_to_keep();
@@ -223,8 +235,9 @@ int profile(Options options) {
   options.measuring.metrics = resolve_metrics(options.metrics);
   add_requests(options.measuring.metrics, resolve_events(options.nvprof.events));
   if (options.blocks_launches) ::setenv("CUDA_LAUNCH_BLOCKING", "1", /*replace=*/1);
-  const std::optional<OldLog> old_log =
-      options.join.empty() ? old_log_from_environment() : std::nullopt;
+  const std::optional<OldLog> old_log = options.join.empty() && !options.settings.watches()
+                                            ? old_log_from_environment()
+                                            : std::nullopt;
   if (old_log) follow_old_config(*old_log, options);
   const std::vector<OldOutput> old_outputs =
       plan_old_outputs(old_log, options.nvprof, options.metrics);

@@ -47,7 +47,7 @@ std::string numbered(const std::string& name, int number) {
 
 bool is_being_written(const fs::path& trace) {
   return std::ranges::any_of(format::list_parts(trace), [](const fs::path& part) {
-    return format::role_of(part) != format::PartRole::kProcess && format::is_locked(part);
+    return !format::is_programs(format::role_of(part)) && format::is_locked(part);
   });
 }
 

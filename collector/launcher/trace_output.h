@@ -28,6 +28,9 @@ class TraceOutput {
   // As for format::PartWriter.
   [[nodiscard]] std::string subfolder() const { return rank_ ? rank_->subfolder() : ""; }
 
+  // The launcher's own, until end_run().
+  [[nodiscard]] std::filesystem::path part() const { return part_->open_path(); }
+
   void keep_open(format::OpenParts parts) {
     if (rank_) rank_->keep_open(std::move(parts));
   }

@@ -6,12 +6,15 @@
 #include <QToolButton>
 
 #include "analyzer/present/explain.h"
+#include "analyzer/present/history_wording.h"
 #include "analyzer/present/step_wording.h"
+#include "analyzer/present/tables/history_tables.h"
 #include "analyzer/present/wording.h"
 #include "analyzer/stats/host/place_wording.h"
 #include "analyzer/text/units.h"
 #include "gui/findings/finding_list.h"
 #include "gui/kernels/kernel_table.h"
+#include "gui/overview/history_chart.h"
 #include "gui/overview/step_chart.h"
 #include "gui/overview/time_breakdown.h"
 #include "gui/ranks/ranks_pane.h"
@@ -73,6 +76,22 @@ QWidget* idle_table(const Document& document, Selection& selection) {
     emit selection.view_wanted(View::kTimeline);
     emit selection.span_wanted(gap != analysis.idle.large.end() ? gap->span : analysis.times.work);
   });
+  return table;
+}
+
+QWidget* change_table(const Document& document) {
+  const analyzer::Grid grid = analyzer::window_change_grid(document.trace, document.analysis);
+  std::vector<TextRow> rows;
+  for (const std::vector<analyzer::Cell>& cells : grid.rows) {
+    TextRow& row = rows.emplace_back();
+    for (const analyzer::Cell& cell : cells) row.push_back({shown(cell.words(grid.unknown))});
+  }
+  std::vector<TextColumn> columns;
+  for (const std::string& heading : grid.headings)
+    columns.push_back({shown(heading), columns.empty()});
+  auto* table = new TextTable("What changed");
+  table->set(std::move(columns), std::move(rows));
+  table->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
   return table;
 }
 
@@ -143,6 +162,14 @@ QWidget* whole_run_times(const Document& document, Selection& selection) {
   left.push_back({"Where the time went", framed(new TimeBreakdown(document, selection), 10), hint,
                   "in the whole run; " + hint});
   if (!analyzer::leads_with_steps(document.analysis)) std::swap(left.front(), left.back());
+  const analyzer::History& history = document.analysis.history;
+  if (history.windows.size() > 1) {
+    const QString remark = "click an underlined one to see it";
+    left.insert(left.begin(),
+                {"Windows", framed(new HistoryChart(document, selection), 10), remark, remark});
+  }
+  if (history.contrast && !history.contrast->changes.empty())
+    right.push_back({"What changed", change_table(document), {}, {}});
   if (!document.analysis.host.lines.empty()) {
     right.push_back({"Costliest lines", line_table(document, selection),
                      line_table_remark(document), line_table_remark(document)});
@@ -217,6 +244,7 @@ QLayout* overview_heading(const Document& document, const Selection& selection,
   heading->addLayout(first_line);
   for (const std::string& remark :
        {analyzer::time_remarks(document.trace, document.analysis),
+        analyzer::contrast_remark(document.analysis.history),
         analyzer::slow_steps_remark(document.trace, document.analysis),
         analyzer::waiting_remark(document.trace, document.analysis.kernels),
         analyzer::untraced_remark(document.trace, document.analysis.kernels)}) {

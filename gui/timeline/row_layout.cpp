@@ -176,6 +176,7 @@ void RowLayout::add_group(std::span<const std::size_t> tracks, int depth) {
   }
   if (!on_gpu) return;
 
+  add_gpu_states(first, depth);
   const Index gpu = first.gpu;
   if (document_.memory[gpu].peak() == 0) return;
   all_.push_back({.kind = Row::Kind::kMemory,
@@ -185,6 +186,24 @@ void RowLayout::add_group(std::span<const std::size_t> tracks, int depth) {
                   .gpu = gpu,
                   .lane_height = text_height_ + 12,
                   .lanes = 1});
+}
+
+// One that is always off gets no row.
+void RowLayout::add_gpu_states(const analyzer::Track& first, int depth) {
+  for (const analyzer::GpuTrack& state : analyzer::gpu_tracks()) {
+    const std::optional<double> highest =
+        state.most_during(document_.trace.gpus[first.gpu], {0, document_.trace.duration});
+    if (highest.value_or(0) == 0) continue;
+    all_.push_back({.kind = Row::Kind::kGpuState,
+                    .process = first.process,
+                    .label = std::string(state.label),
+                    .depth = depth,
+                    .gpu = first.gpu,
+                    .state = &state,
+                    .highest_state = *highest,
+                    .lane_height = text_height_ + (state.unit.empty() ? 0 : 6),
+                    .lanes = 1});
+  }
 }
 
 void RowLayout::add_heading(Row::Kind kind, const std::string& label, int depth,

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "analyzer/present/gpu_tracks.h"
 #include "gui/document/document.h"
 
 namespace gprof::gui {
@@ -14,7 +15,7 @@ inline constexpr std::size_t kMostEventsWithTags = 200;
 
 // Each process has a group for each GPU that it uses, and for each thread with several tracks.
 struct Row {
-  enum class Kind { kProcess, kGroup, kTrack, kMemory, kLines, kOperators };
+  enum class Kind { kProcess, kGroup, kTrack, kMemory, kGpuState, kLines, kOperators };
 
   Kind kind = Kind::kTrack;
   Index process = 0;
@@ -23,7 +24,9 @@ struct Row {
   std::optional<std::size_t> track;       // in Document::tracks
   std::vector<std::size_t> members;       // of a heading: the tracks under it
   std::optional<std::size_t> origins_of;  // of lines or operators: their stream's track
-  Index gpu = 0;                          // of a memory row
+  Index gpu = 0;                          // of a memory row, or of one with a GPU's state
+  const analyzer::GpuTrack* state = nullptr;
+  double highest_state = 0;
   int top = 0;
   int height = 0;
   int flags_height = 0;  // of the strip above the lanes; 0 if it has no use for flags or tags
@@ -65,6 +68,7 @@ class RowLayout {
   void add_heading(Row::Kind kind, const std::string& label, int depth,
                    std::span<const std::size_t> tracks);
   void add_track(std::size_t track, int depth, bool under_own_heading);
+  void add_gpu_states(const analyzer::Track& first, int depth);
   void add_origins(std::size_t track, int depth);
   void arrange();
 

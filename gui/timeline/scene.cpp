@@ -16,6 +16,11 @@ std::int64_t Scene::memory_at(const Row& row, double x) const {
   return document.memory[row.gpu].most_during(document.trace.gpus[row.gpu].memory, column);
 }
 
+std::optional<double> Scene::state_at(const Row& row, double x) const {
+  return row.state->most_during(document.trace.gpus[row.gpu],
+                                {scale.time_at(x), scale.time_at(x + 1)});
+}
+
 std::optional<QRect> Scene::box_of(EventRef event) const {
   const auto place = analyzer::place_of(document.tables, document.tracks, event);
   const Row* row = place ? rows.row_of(*place) : nullptr;

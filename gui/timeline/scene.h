@@ -37,6 +37,8 @@ struct Scene {
   [[nodiscard]] int indent_of(const Row& row, int text_height) const;  // of its name
   // The most that is allocated in the pixel column at `x` of the lanes.
   [[nodiscard]] std::int64_t memory_at(const Row& row, double x) const;
+  // Likewise, the highest reading of a row with a GPU's state.
+  [[nodiscard]] std::optional<double> state_at(const Row& row, double x) const;
 
   // Where an event is drawn, cut off just outside the area. Nothing if its lane is collapsed.
   [[nodiscard]] std::optional<QRect> box_of(EventRef event) const;

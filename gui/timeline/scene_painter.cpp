@@ -48,6 +48,7 @@ class ScenePainter {
       if (row.track) paint_track(row);
       if (row.origins_of) paint_origins(painter_, scene_, row, theme_);
       if (row.kind == Row::Kind::kMemory) paint_memory(row);
+      if (row.kind == Row::Kind::kGpuState) paint_gpu_state(row);
       if (row.is_heading()) paint_heading(row);
     }
     paint_overlays(painter_, scene_, rows, theme_);
@@ -99,22 +100,37 @@ class ScenePainter {
   }
 
   void paint_memory(const Row& row) {
-    const QColor line = theme_.pick(0x8a7a55, 0xb5a377);
+    paint_levels(
+        row, theme_.pick(0x8a7a55, 0xb5a377), document_.memory[row.gpu].peak(),
+        [&](int x) { return scene_.memory_at(row, x); }, analyzer::format_bytes);
+  }
+
+  void paint_gpu_state(const Row& row) {
+    const bool is_flag = row.state->unit.empty();
+    paint_levels(
+        row, is_flag ? theme_.of(Severity::kWarning) : theme_.pick(0x4f7f8c, 0x7fb2c0),
+        row.highest_state, [&](int x) { return scene_.state_at(row, x).value_or(0); },
+        [&](double amount) { return is_flag ? std::string() : row.state->words(amount); });
+  }
+
+  // Nothing is drawn where the amount is 0.
+  template <class Amount, class AmountAt, class Words>
+  void paint_levels(const Row& row, const QColor& line, Amount peak, AmountAt amount_at,
+                    Words words) {
     const int bottom = scene_.to_widget_y(row.lane_top(1));
-    const std::int64_t peak = document_.memory[row.gpu].peak();
     QString last_text;
     for (int x = 0; x < area_.width();) {
-      const std::int64_t bytes = scene_.memory_at(row, x);
+      const Amount amount = amount_at(x);
       const int from = x;
-      while (++x < area_.width() && scene_.memory_at(row, x) == bytes) {
+      while (++x < area_.width() && amount_at(x) == amount) {
       }
-      if (bytes == 0) continue;
-      const double share = static_cast<double>(bytes) / static_cast<double>(peak);
+      if (amount == 0) continue;
+      const double share = static_cast<double>(amount) / static_cast<double>(peak);
       const int height = std::max(qRound(share * row.lane_height), 1);
       const QRect level(area_.left() + from, bottom - height, x - from, height);
       painter_.fillRect(level, blend(theme_.base, line, 0.28));
       painter_.fillRect(level.left(), level.top(), level.width(), 1, line);
-      const QString text = shown(analyzer::format_bytes(bytes));
+      const QString text = shown(words(amount));
       if (level.width() < 2 * shortest_text_ || std::exchange(last_text, text) == text) continue;
       const int text_bottom = height > text_height_ ? bottom : level.top();
       paint_text(painter_,

@@ -161,6 +161,12 @@ QString TimelineCanvas::tooltip_at(QPoint point) const {
     if (row->kind != Row::Kind::kProcess) text = shown(row->label) + "\n" + text;
     return literal_html(text);
   }
+  if (row->kind == Row::Kind::kGpuState) {
+    const auto words = [&](double amount) { return row->state->words(amount); };
+    return tooltip_html(
+        row->label, {{"here", analyzer::format_or(scene_.state_at(*row, lane_x(point.x())), words)},
+                     {"at most", words(row->highest_state)}});
+  }
   if (row->kind != Row::Kind::kMemory) return {};
   return tooltip_html(
       row->label, {{"allocated", analyzer::format_bytes(scene_.memory_at(*row, lane_x(point.x())))},

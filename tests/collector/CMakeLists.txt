@@ -29,6 +29,11 @@ foreach(name libcupti.so.${CUDAToolkit_VERSION_MAJOR} libsanitizer-public.so)
     COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 ${stand_in_folder}/${name})
 endforeach()
 
+add_library(stand_in_nvml SHARED stand_in/nvml.cpp)
+set_target_properties(stand_in_nvml PROPERTIES
+  OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder})
+add_dependencies(stand_in stand_in_nvml)
+
 add_library(no_locks MODULE stand_in/no_locks.cpp)
 add_library(faulty_reads MODULE stand_in/faulty_reads.cpp)
 add_library(python_probe MODULE python/probe.cpp)
@@ -45,6 +50,7 @@ add_executable(scenarios
   scenarios/endings.cpp
   scenarios/floods.cpp
   scenarios/graphs.cpp
+  scenarios/long_jobs.cpp
   scenarios/measuring.cpp
   scenarios/phases.cpp
   scenarios/processes.cpp

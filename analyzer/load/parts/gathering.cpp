@@ -81,8 +81,9 @@ void Gathering::expect(format::PartId part, const format::RecordCounts& counts) 
 }
 
 void Gathering::add(format::PartId part, const format::Payload& payload) {
-  if (const auto* info = std::get_if<format::ReplayInfo>(&payload)) replayed_[part] = info->process;
-  if (const auto owner = replayed_.find(part); owner != replayed_.end()) part = owner->second;
+  if (const auto* info = std::get_if<format::ReplayInfo>(&payload)) owners_[part] = info->process;
+  if (const auto* info = std::get_if<format::WindowInfo>(&payload)) owners_[part] = info->process;
+  if (const auto owner = owners_.find(part); owner != owners_.end()) part = owner->second;
   const auto [entry, is_new] = parts_.try_emplace(part);
   if (is_new) size_tables(entry->second, counts_[part]);
   entry->second.id = part;

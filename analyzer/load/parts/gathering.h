@@ -30,7 +30,7 @@ class Gathering {
   Numbering<std::string> texts_;
   std::map<format::PartId, Part> parts_;
   std::map<format::PartId, format::RecordCounts> counts_;
-  std::map<format::PartId, format::PartId> replayed_;  // the process that a part belongs to
+  std::map<format::PartId, format::PartId> owners_;  // the process that a part belongs to
   std::map<std::string, std::uint64_t> lost_records_;
 };
 

@@ -44,7 +44,7 @@ void make_room_for_all(const std::vector<Part>& parts, std::vector<T> Part::*own
 }
 
 std::optional<SpanSet> capture_windows(Part& part) {
-  if (part.switches.empty()) return std::nullopt;
+  if (part.switches.empty()) return part.windows.empty() ? std::nullopt : std::optional(SpanSet());
   std::ranges::stable_sort(part.switches, {}, &format::CaptureSwitch::time);
   std::vector<Span> windows;
   Time on_since = part.switches.front().on ? kNoTime : part.life.start;
@@ -78,7 +78,8 @@ class Merger {
                                 .finished = part.process_end.has_value(),
                                 .has_device = !part.devices.empty(),
                                 .captured = capture_windows(part),
-                                .polled = part.process_end && part.process_end->polled});
+                                .polled = part.process_end && part.process_end->polled,
+                                .is_watched = !part.windows.empty()});
     for (const auto& [ordinal, device] : part.devices) gpu(part, ordinal);
     const Index first_config = size_of(trace_.configs);
     add_configs(part);
@@ -95,6 +96,7 @@ class Merger {
     add_gpu_work(part, first_config, host.graph_nodes());
     add_host_work(part, host.join_samples());
     add_memory_changes(part);
+    for (const Part* own : parts) add_gpu_states(part, own->gpu_states);
   }
 
   void finish() {
@@ -104,6 +106,13 @@ class Merger {
     name_operations(trace_);
     find_linked_kernels(trace_);
     for (Gpu& gpu : trace_.gpus) {
+      // Processes that share a GPU may each have a reading.
+      std::ranges::stable_sort(gpu.states, {}, &format::GpuStateRecord::time);
+      const auto is_repeat = [](const auto& one, const auto& other) {
+        return one.time == other.time;
+      };
+      gpu.states.erase(std::unique(gpu.states.begin(), gpu.states.end(), is_repeat),
+                       gpu.states.end());
       std::ranges::stable_sort(gpu.memory, {}, &MemoryLevel::time);
       std::uint64_t level = 0;
       for (MemoryLevel& change : gpu.memory) {
@@ -195,6 +204,15 @@ class Merger {
     for (std::size_t thread = 0; thread < ids.size(); ++thread) {
       trace_.threads.push_back({process_, ids[thread], part.thread_names[ids[thread]],
                                 SpanSet(std::move(pauses[thread])), children[ids[thread]]});
+    }
+  }
+
+  void add_gpu_states(const Part& part, const std::vector<format::GpuStateRecord>& states) {
+    for (format::GpuStateRecord state : states) {
+      state.time -= trace_.epoch_ns;
+      if (state.time <= static_cast<std::uint64_t>(trace_.duration) &&
+          part.devices.contains(state.device))
+        trace_.gpus[gpu(part, state.device)].states.push_back(state);
     }
   }
 

@@ -46,6 +46,11 @@ void RangePairer::add(format::MarkerKind kind, std::uint64_t range_id, Range ope
   }
 }
 
+void RangePairer::leave_open() {
+  stacks_.clear();
+  started_.clear();
+}
+
 void RangePairer::name_categories() {
   if (category_names_.empty()) return;
   for (Range& range : ranges) {

@@ -15,6 +15,9 @@ class RangePairer {
   // `opened` is the call as a range of no length. Each thread's calls must come in order.
   void add(format::MarkerKind kind, std::uint64_t range_id, Range opened);
 
+  // No end will come for the ranges that are open now.
+  void leave_open();
+
   // A category may get its name after its first use.
   void name_categories();
 

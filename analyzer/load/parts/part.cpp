@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analyzer/load/parts/watched.h"
 #include "analyzer/text/units.h"
 #include "collector/format/redaction.h"
 
@@ -203,6 +204,12 @@ class Gatherer {
   void add(const format::OriginRecord& record) { part_.origins.push_back(record); }
   void add(const format::SampleRecord& record) { part_.samples.push_back(record); }
   void add(const format::PoolRecord& record) { part_.pool_events.push_back(record); }
+  void add(const format::WindowInfo& window) {
+    part_.windows.push_back(window);
+    part_.nvtx.leave_open();
+  }
+  void add(const format::WindowSummary& /*summary*/) {}
+  void add(const format::GpuStateRecord& record) { part_.gpu_states.push_back(record); }
   void add(const format::PackIndex& /*index*/) {}
   void add(const format::WarpAccessRecord& one) { part_.accesses[one.measurement].push_back(one); }
   void add(const format::BlockRecord& one) { part_.blocks[one.measurement].push_back(one); }
@@ -338,6 +345,7 @@ void Part::judge_times() {
   std::erase_if(switches, [&](const auto& change) { return !plausible(change.time); });
   for (const format::CaptureSwitch& change : switches) include_moment(change.time);
 
+  if (!windows.empty()) fit_to_windows(*this);
   for (Range& range : nvtx.ranges) {
     if (range.unclosed && range.span.valid()) range.span.end = life.end;
   }

@@ -58,6 +58,7 @@ struct Part {
   std::map<std::uint32_t, format::ContextInfo> contexts;  // by id
   std::map<std::uint32_t, std::string> thread_names;
   std::vector<format::CaptureSwitch> switches;
+  std::vector<format::WindowInfo> windows;  // their times stay as stored
   std::vector<format::CounterMeasurement> counter_measurements;
   std::vector<format::SourceMeasurement> source_measurements;
   std::map<std::uint32_t, std::vector<format::InstructionRecord>> instructions;  // by measurement
@@ -100,6 +101,7 @@ struct Part {
   std::vector<format::SampleRecord> samples;
   std::vector<format::PoolRecord> pool_events;
   std::vector<format::CollectiveRecord> collectives;
+  std::vector<format::GpuStateRecord> gpu_states;
   RangePairer nvtx;
 
   Span life;

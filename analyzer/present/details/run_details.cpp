@@ -63,6 +63,11 @@ std::string describe_gpus(const Trace& trace, const Analysis& analysis,
       text += fmt::format(", but {} had no work", format_count(gpus.size() - shares.size()));
     }
   }
+  if (gpus.size() == 1) {
+    const GpuCondition& condition = analysis.times.gpus[gpus.front()].condition;
+    if (condition.sm_clock_mhz) text += fmt::format(" at {:.0f} MHz", *condition.sm_clock_mhz);
+    if (condition.watts) text += fmt::format("; {:.0f} W", *condition.watts);
+  }
   if (!peak) return text;
   return fmt::format("{}; at most {} allocated{}", text, format_bytes(*peak),
                      gpus.size() > 1 ? " on one" : "");

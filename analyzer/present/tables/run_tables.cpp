@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "analyzer/present/explain.h"
+#include "analyzer/present/tables/history_tables.h"
 #include "analyzer/present/tables/host_tables.h"
 #include "analyzer/present/tables/kind_tables.h"
 #include "analyzer/present/tables/step_tables.h"
@@ -78,6 +79,10 @@ Table report_record(const Trace& trace, const Analysis& analysis) {
       nested<gpu_table>("gpus", "Each GPU."),
       nested<time_record>("time", "Where the run's time went.", Unit::kRecord),
       nested<steps_record>("steps", "The steady steps of the main loop.", Unit::kRecord),
+      nested<window_table>("windows",
+                           "Each window of --mode watch. All else is of the whole ones."),
+      nested<window_contrast_record>("window_contrast", "A slow window against a fast one.",
+                                     Unit::kRecord),
       nested<idle_cause_table>("idle_causes", "Why the GPU was idle."),
       nested<idle_gap_table>("idle_gaps", "Each large idle gap."),
       nested<host_line_table>("host_lines", "The user's lines, the costliest first."),
@@ -169,6 +174,20 @@ Table gpu_table(const Trace& trace, const Analysis& analysis) {
        GPROF_CELL_IF(row.times.has_idle_times && row.use.work.valid(), row.use.between_work)},
       {"idle_causes", Unit::kTable, list_of(idle_cause_columns()), "Why it was idle.",
        GPROF_CELL(table_of(idle_cause_columns(), row.idle))},
+      {"watts", Unit::kReal, "power",
+       "Its mean. This and the rest are of the steady steps, if any.",
+       GPROF_CELL(row.use.condition.watts)},
+      {"sm_clock_mhz", Unit::kReal, "SM clock", "Its mean while the GPU was busy.",
+       GPROF_CELL(row.use.condition.sm_clock_mhz)},
+      {"max_celsius", Unit::kInteger, "temperature", "Its highest.",
+       GPROF_CELL(row.use.condition.celsius)},
+      {"throttled_share", Unit::kShare, "throttled",
+       "Of its busy time: by heat or the power supply.",
+       GPROF_CELL(
+           share_of(row.use.condition.throttled.busy, row.use.condition.judged_busy.value_or(0)))},
+      {"power_capped_share", Unit::kShare, "at its power limit", "Of its busy time.",
+       GPROF_CELL(share_of(row.use.condition.power_capped.busy,
+                           row.use.condition.judged_busy.value_or(0)))},
   };
   return {columns, trace.gpus.size(), [&](std::size_t gpu) {
             return GpuRow{{trace, analysis},

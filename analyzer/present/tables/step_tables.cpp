@@ -45,7 +45,10 @@ Columns<StepsRow> step_figure_columns() {
 Table steps_record(const Trace& trace, const Analysis& analysis) {
   static const Columns<StepsRow> own = {
       {"start_up_ns", Unit::kDuration, "start-up", "Before the first step.",
-       GPROF_CELL_IF(row.trace.has_whole_run(), row.figures.start_up)},
+       GPROF_CELL_IF(row.trace.has_start_up(), row.figures.start_up)},
+      {"joules", Unit::kReal, "energy",
+       "Of a mean step, on all their GPUs, whoever else uses those.",
+       GPROF_CELL(joules_a_step(row.analysis))},
       {"autotuning_ns", Unit::kDuration, "autotuning", "GPU time of an autotuner's trials.",
        GPROF_CELL(row.analysis.steps.autotuning)},
       {"is_most_of_run", Unit::kFlag, "", "False if much other work is not set apart.",

@@ -127,15 +127,18 @@ class StepFinder {
     std::vector<Time> lengths;
     std::vector<Time> busy;
     for (std::size_t nth = found.warm_up; nth + 1 < loop.steps.size(); ++nth) {
+      if (is_seam(loop.steps[nth])) continue;
       lengths.push_back(loop.steps[nth].own);
       busy.push_back(loop.steps[nth].busy);
     }
+    if (lengths.empty()) return;
     const std::size_t last = lengths.size() - 1;
     loop.median = std::midpoint(ranked(lengths, last / 2), ranked(lengths, (last + 1) / 2));
     loop.p10 = ranked(lengths, last / 10);
     loop.p90 = ranked(lengths, last - last / 10);
     loop.shortest = std::ranges::min(lengths);
-    loop.longest = std::max(std::ranges::max(lengths), loop.steps.back().own);
+    loop.longest =
+        std::max(std::ranges::max(lengths), is_seam(loop.steps.back()) ? 0 : loop.steps.back().own);
     loop.busy_share = static_cast<double>(loop.busy - loop.steps.back().busy) /
                       static_cast<double>(std::max<Time>(loop.own - loop.steps.back().own, 1));
 
@@ -144,12 +147,18 @@ class StepFinder {
     for (loops::Position nth = found.warm_up; nth < loop.steps.size(); ++nth) {
       Step& step = loop.steps[nth];
       const Time excess = step.own - loop.median;
-      if (step.own <= ordinary || excess < kLeastExcessOfASlowStep) continue;
+      if (step.own <= ordinary || excess < kLeastExcessOfASlowStep || is_seam(step)) continue;
       if (step.busy - usual_busy > excess / 2 && is_of_another_size(found, nth)) continue;
       step.kind = StepKind::kSlow;
       ++loop.slow_count;
       loop.slow_excess += excess;
     }
+  }
+
+  // The end of one window and the start of the next, which are one step only on average.
+  [[nodiscard]] bool is_seam(const Step& step) const {
+    const Process& process = trace_.processes[own_.process];
+    return process.is_watched && process.captured->overlap(step.span) < step.span.duration();
   }
 
   // Whether it does a typical step's work in other shapes, as with a larger batch.

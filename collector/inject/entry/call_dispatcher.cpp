@@ -69,6 +69,7 @@ CallDispatcher::CallDispatcher(Session& session, Tracer& tracer, ProgramState& p
 
 void CallDispatcher::listen(CUpti_SubscriberHandle subscriber) {
   calls_.resize(kMaxCallbackId);
+  std::vector<CUpti_CallbackId> frequent;
   for (CUpti_CallbackId id = 1; id < kMaxCallbackId; ++id) {
     const char* name = nullptr;
     if (api().cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS ||
@@ -81,11 +82,17 @@ void CallDispatcher::listen(CUpti_SubscriberHandle subscriber) {
     calls_[id] = {call, session_.recorder().intern(call.name)};
     try {
       api().cuptiEnableCallback.checked(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+      if (call.is_frequent()) frequent.push_back(id);
     } catch (const cuda::Error& error) {
       // A CUPTI that is newer than the driver names calls that the driver lacks.
       if (error.cupti_result() != CUPTI_ERROR_INVALID_PARAMETER) throw;
     }
   }
+  if (session_.settings().watches()) frequent_ = new FrequentCalls(subscriber, std::move(frequent));
+}
+
+void CallDispatcher::set_awake(bool awake) {
+  if (FrequentCalls* frequent = frequent_) frequent->set_awake(awake);
 }
 
 void CallDispatcher::this_thread_is_exiting() {
@@ -94,11 +101,18 @@ void CallDispatcher::this_thread_is_exiting() {
 
 void CallDispatcher::dispatch(CUpti_CallbackId id, const CUpti_CallbackData& data) noexcept {
   if (id >= calls_.size()) return;
-  if (data.callbackSite == CUPTI_API_ENTER) {
+  FrequentCalls* const frequent = calls_[id].call.is_frequent() ? frequent_.load() : nullptr;
+  const bool is_entry = data.callbackSite == CUPTI_API_ENTER;
+  // Unless this thread follows a frequent call, either callback of one may be missing.
+  if (frequent != nullptr && !FrequentCalls::is_in_one()) {
+    if (!is_entry || call_depth > 0 || !frequent->enter()) return;
+    if (calls_[id].call.submits_work()) session_.capture().work_submitted();
+  }
+  if (is_entry) {
     if (++call_depth == 1) begin(calls_[id].call, data);
   } else if (call_depth > 0) {
     if (call_depth == 1) end(calls_[id], data);
-    --call_depth;
+    if (--call_depth == 0 && frequent != nullptr) frequent->leave();
   }
 }
 

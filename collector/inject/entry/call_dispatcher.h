@@ -1,9 +1,11 @@
 // Receives the driver calls that we listen to: records each, and tells whoever must know.
 #pragma once
 
+#include <atomic>
 #include <vector>
 
 #include "collector/inject/capture/capturer.h"
+#include "collector/inject/entry/frequent_calls.h"
 #include "collector/inject/entry/graph_nodes.h"
 #include "collector/inject/stacks/host_stacks.h"
 #include "collector/inject/trace/tracer.h"
@@ -16,8 +18,9 @@ class CallDispatcher {
   CallDispatcher(Session& session, Tracer& tracer, ProgramState& program, GraphNodes& nodes,
                  Capturer* capturer, HostStacks* stacks);
 
-  // Throws cuda::Error.
+  // These two throw cuda::Error. The second matters only under --mode watch.
   void listen(CUpti_SubscriberHandle subscriber);
+  void set_awake(bool awake);
 
   void dispatch(CUpti_CallbackId id, const CUpti_CallbackData& data) noexcept;
 
@@ -43,7 +46,8 @@ class CallDispatcher {
   GraphNodes& nodes_;
   Capturer* capturer_;
   HostStacks* stacks_;
-  std::vector<KnownCall> calls_;  // by callback id
+  std::vector<KnownCall> calls_;                    // by callback id
+  std::atomic<FrequentCalls*> frequent_ = nullptr;  // only under --mode watch
 };
 
 }  // namespace gprof::inject

@@ -61,6 +61,10 @@ void Collector::connect() {
   CUpti_SubscriberHandle subscriber = nullptr;
   api().cuptiSubscribe.checked(&subscriber, receive, this);
   tracer_.start();
+  session_.capture().set_listener([this](bool on) {
+    tracer_.set_recording(on);
+    dispatcher_.set_awake(on);
+  });
   const auto listen_to = [&](CUpti_CallbackIdResource id) {
     api().cuptiEnableCallback.checked(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
   };
@@ -132,6 +136,7 @@ void Collector::resource_changed(CUpti_CallbackId id, const CUpti_ResourceData& 
 }
 
 void Collector::poll() {
+  if (session_.capture().is_asleep()) dispatcher_.set_awake(false);
   tracer_.poll();
   if (capturer_) capturer_->poll();
   if (stacks_ != nullptr) stacks_->poll();

@@ -130,6 +130,7 @@ void HostStacks::for_torch(const Work& work) noexcept {
 }
 
 void HostStacks::node_made(NodeNumber node) noexcept {
+  if (session_.capture().is_asleep()) return;
   for_torch([&](auto& /*lock*/) { taker_.node_made(node); });
 }
 
@@ -138,6 +139,8 @@ void HostStacks::backward_called(std::uint64_t thread) noexcept {
 }
 
 void HostStacks::block_changed(Address block, std::int64_t bytes, int device) noexcept {
+  // What is held can be told only from every change, which windows don't see.
+  if (session_.settings().watches()) return;
   for_torch([&](std::unique_lock<BriefLock>& lock) {
     const bool is_recording = session_.capture().on();
     latest_time_ = std::max(latest_time_ + 1, is_recording ? 0 : now());
@@ -152,7 +155,7 @@ void HostStacks::block_changed(Address block, std::int64_t bytes, int device) no
 
 void HostStacks::block_refused(std::int64_t bytes, std::uint64_t reserved, int device) noexcept {
   for_torch([&](std::unique_lock<BriefLock>& lock) {
-    if (!session_.capture().on()) return;
+    if (!session_.capture().on() || session_.settings().watches()) return;
     latest_time_ = std::max(latest_time_ + 1, now());
     const format::PoolRecord refusal{latest_time_,
                                      reserved,

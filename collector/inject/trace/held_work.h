@@ -25,6 +25,7 @@ class HeldWork {
     streams_.context_created(context, default_stream);
   }
   void context_ending(CUcontext context);
+  void work_may_be_unseen() { has_unseen_work_ = true; }
   void program_is_ending();
 
   // On a timer, when finished records have just been read. Throws cuda::Error.

@@ -48,7 +48,14 @@ void Tracer::start() {
   // Else CUPTI would clear each buffer on the launching thread.
   set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, 1);
   api().cuptiActivityRegisterCallbacks.checked(lend_buffer, take_buffer_back);
-  session_.capture().set_listener([this](bool on) { kinds_.set_recording(on); });
+}
+
+void Tracer::set_recording(bool recording) {
+  kinds_.set_recording(recording);
+  if (recording || !session_.settings().watches()) return;
+  // The calls that would tell are no longer seen.
+  program_.waiting_work_submitted();
+  held_work_.work_may_be_unseen();
 }
 
 void Tracer::context_created(CUcontext context) {
@@ -125,6 +132,9 @@ void Tracer::poll() {
     held_work_.poll();
   } catch (const cuda::Error&) {
     // The program's own next call finds what is wrong with its context.
+  }
+  if (session_.capture().is_asleep() && buffers_.held_for(0s) == 0) {
+    session_.capture().all_is_collected();
   }
   // Where that could not help, a persistent kernel would in time use up all buffers.
   if (buffers_.held_for(1s) > 0 && buffers_.held_for(0s) > ActivityBuffers::kMaxBuffers / 4) {

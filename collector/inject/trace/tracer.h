@@ -19,6 +19,7 @@ class Tracer {
 
   // These throw cuda::Error.
   void start();
+  void set_recording(bool recording);
   void context_created(CUcontext context);
 
   void context_ending(CUcontext context);

@@ -4,7 +4,10 @@ add_library(gprof_sampler STATIC
   code_map.cpp
   fault_guard.cpp
   frame_tree.cpp
+  gpu_monitor.cpp
+  gpu_readings.cpp
   guest_part.cpp
+  nvml.cpp
   other_mounts.cpp
   pace.cpp
   perf_samples.cpp
@@ -19,4 +22,4 @@ add_library(gprof_sampler STATIC
   unwinder.cpp)
 target_include_directories(gprof_sampler SYSTEM PRIVATE ${GPROF_DW_INCLUDE})
 target_link_libraries(gprof_sampler PUBLIC gprof_python gprof_settings Threads::Threads
-  PRIVATE ${GPROF_DW_LIBRARIES})
+  PRIVATE ${GPROF_DW_LIBRARIES} ${CMAKE_DL_LIBS})

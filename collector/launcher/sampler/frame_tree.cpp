@@ -53,4 +53,11 @@ void FrameTree::write_new(format::PartWriter& writer) {
   new_frames_.clear();
 }
 
+void FrameTree::forget_written() {
+  for (format::FrameRecord& frame : frames_) frame.id = 0;
+  last_id_ = 0;
+  new_strings_ = {1, std::vector<std::string>(string_ids_.size())};
+  for (const auto& [text, id] : string_ids_) new_strings_.texts[id - 1] = text;
+}
+
 }  // namespace gprof::launcher

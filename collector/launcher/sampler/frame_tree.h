@@ -22,6 +22,8 @@ class FrameTree {
   // Its id in the trace. Only nodes that are asked for, and their callers, are ever written.
   std::uint32_t id_of(Node node);
   void write_new(format::PartWriter& writer);
+  // For a new part, in which all that is asked for is written again.
+  void forget_written();
 
  private:
   struct Hash {

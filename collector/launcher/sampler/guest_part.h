@@ -5,7 +5,9 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -30,22 +32,37 @@ class GuestPart {
   // Until then, the functions below know nothing.
   [[nodiscard]] bool has_begun() const { return process_.pid != 0; }
   [[nodiscard]] format::PartId id() const { return id_; }
-  [[nodiscard]] bool has_met_gpu() const { return has_met_gpu_; }
+  // Their UUIDs, by ordinal.
+  [[nodiscard]] const std::map<std::uint32_t, std::string>& gpus() const { return gpus_; }
   [[nodiscard]] bool has_ended() const { return has_ended_; }
   // Whether that thread has made CUDA calls.
   [[nodiscard]] bool has_called(pid_t thread) const { return callers_.contains(thread); }
-  // In time order. With none, it records all the time.
+  // In time order. With none, it records all the time. Under --mode watch, they are window()'s.
   [[nodiscard]] const std::vector<format::CaptureSwitch>& switches() const { return switches_; }
 
+  // Under --mode watch: the part of the window that is being read, or 0.
+  [[nodiscard]] format::PartId window() const { return window_file_ ? latest_window_ : 0; }
+  [[nodiscard]] bool has_had_window() const { return latest_window_ != 0; }
+  // The next read_on() then looks for the one after it.
+  void leave_window();
+
  private:
-  explicit GuestPart(const std::filesystem::path& path);
+  GuestPart(const std::filesystem::path& path, bool has_windows);
+
+  void open_next_window();
+  // Returns the id of its part, or 0 if nothing is new.
+  format::PartId read_on(const format::File& file, std::uint64_t& position);
 
   std::shared_ptr<const format::File> file_;
   std::shared_ptr<const OtherMounts> mounts_;
   std::uint64_t position_;
   format::PartId id_ = 0;
   format::ProcessInfo process_;
-  bool has_met_gpu_ = false;
+  const bool has_windows_;
+  std::optional<format::File> window_file_;
+  std::uint64_t window_position_ = 0;
+  format::PartId latest_window_ = 0;
+  std::map<std::uint32_t, std::string> gpus_;
   bool has_ended_ = false;
   std::set<pid_t> callers_;
   std::vector<format::CaptureSwitch> switches_;

@@ -41,7 +41,8 @@ void ProcessTree::write(std::uint64_t now) {
   for (const std::shared_ptr<SamplePart>& part : parts_) written += part->write(now);
   // A run of days may build and run any number.
   std::erase_if(context_.binaries, [](const auto& entry) { return entry.second.use_count() == 1; });
-  records_ += written / std::max<std::size_t>(parts_.size(), 1);
+  // Old windows give their room back.
+  if (!context_.settings.watches()) records_ += written / std::max<std::size_t>(parts_.size(), 1);
   std::erase_if(parts_, [](const std::shared_ptr<SamplePart>& part) {
     if (part.use_count() > 1) return false;
     part->finish();

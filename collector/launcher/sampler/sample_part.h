@@ -1,4 +1,5 @@
 // The samples of one recorded process and its children, on their way into a part of the trace.
+// Under --mode watch, each window has a part of its own.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +15,9 @@
 #include "collector/format/open_parts.h"
 #include "collector/format/part_writer.h"
 #include "collector/inject/settings.h"
+#include "collector/inject/window_schedule.h"
 #include "collector/launcher/sampler/frame_tree.h"
+#include "collector/launcher/sampler/gpu_readings.h"
 #include "collector/launcher/sampler/guest_part.h"
 
 namespace gprof::launcher {
@@ -27,14 +30,16 @@ struct SampleFiles {
   MountsOfProcesses mounts;
   bool is_closed = false;
 
-  // For the launcher. Nothing is written afterwards.
+  // These are for the launcher, and give up if the thread has stopped in the middle of a write.
+  std::unique_lock<std::timed_mutex> try_lock();
+  // Nothing is written afterwards.
   format::OpenParts close();
 };
 
 class SamplePart {
  public:
-  SamplePart(std::unique_ptr<GuestPart> guest, const inject::Settings& settings,
-             SampleFiles& files);
+  SamplePart(std::unique_ptr<GuestPart> guest, const inject::Settings& settings, SampleFiles& files,
+             GpuMonitor& monitor);
 
   [[nodiscard]] GuestPart& guest() { return *guest_; }
   [[nodiscard]] FrameTree& frames() { return frames_; }
@@ -54,14 +59,20 @@ class SamplePart {
 
  private:
   std::vector<format::SampleRecord> take_recorded(std::uint64_t until);
+  // With `is_last`, nothing of what is recorded waits for a later chunk.
+  std::size_t write_recorded(std::uint64_t until, bool is_last);
+  std::size_t finish_window();
 
   std::unique_ptr<GuestPart> guest_;
   const inject::Settings& settings_;
   SampleFiles& files_;
   std::optional<std::list<format::PartWriter>::iterator> writer_;
+  std::optional<inject::WindowSchedule> schedule_;
+  GpuReadings readings_;
   FrameTree frames_;
   std::vector<format::SampleRecord> waiting_;
   std::map<std::uint32_t, std::string> new_names_;
+  std::map<std::uint32_t, std::string> written_names_;  // for later windows
   std::set<std::string> told_;
   std::vector<format::Notice> new_notices_;
 };

@@ -30,7 +30,7 @@ std::optional<std::vector<pid_t>> SampledProcess::look_around(
   list_threads(ids, now);
   if (!is_recorded_) look_for_own_part(now);
   if (!part_ && inherited) sample_into(inherited);
-  if (part_) stacks_->look_around(now);
+  if (stacks_) stacks_->look_around(now);
 
   std::vector<pid_t> children;
   for (auto& [id, thread] : threads_) {
@@ -39,7 +39,7 @@ std::optional<std::vector<pid_t>> SampledProcess::look_around(
       continue;
     }
     for (const pid_t child : children_of(pid_, id)) children.push_back(child);
-    if (!part_) continue;
+    if (!stacks_) continue;
     const bool feeds_gpu = is_recorded_ && (id == pid_ || part_->guest().has_called(thread.own_id));
     if (!thread.sampled && (feeds_gpu || id == pid_ || stacks_->wants_native() ||
                             stacks_->python_thread(thread.own_id))) {
@@ -89,14 +89,16 @@ void SampledProcess::look_for_own_part(std::uint64_t now) {
   std::unique_ptr<GuestPart> guest = GuestPart::of(pid_, context_.settings);
   if (!guest) return;
   is_recorded_ = true;
-  sample_into(std::make_shared<SamplePart>(std::move(guest), context_.settings, context_.files));
+  sample_into(std::make_shared<SamplePart>(std::move(guest), context_.settings, context_.files,
+                                           context_.monitor));
 }
 
 void SampledProcess::sample_into(std::shared_ptr<SamplePart> part) {
   stop();
   stacks_.reset();
   part_ = std::move(part);
-  stacks_.emplace(pid_, !is_recorded_, context_.binaries, part_->frames());
+  if (context_.settings.takes_stacks)
+    stacks_.emplace(pid_, !is_recorded_, context_.binaries, part_->frames());
 }
 
 std::uint64_t SampledProcess::visit(std::uint64_t now, const Pace& pace) {
@@ -109,8 +111,10 @@ std::uint64_t SampledProcess::visit(std::uint64_t now, const Pace& pace) {
 }
 
 void SampledProcess::flush(std::uint64_t now) {
+  const bool rests = part_ && !part_->may_record_at(now);
   for (auto& [id, thread] : threads_) {
     if (!thread.sampled) continue;
+    if (rests) thread.sampled->rest();
     thread.sampled->flush(thread.sampled->feeds_gpu() ? now : now - kLongestSideRun);
   }
 }

@@ -19,6 +19,7 @@ struct SamplingContext {
   const inject::Settings& settings;
   SampleFiles& files;
   Binaries binaries;
+  GpuMonitor monitor;
 };
 
 class SampledProcess {

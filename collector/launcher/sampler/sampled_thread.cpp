@@ -163,6 +163,11 @@ void SampledThread::flush(std::uint64_t before) {
   run_is_new_ = false;
 }
 
+void SampledThread::rest() {
+  end_run();
+  perf_.reset();
+}
+
 void SampledThread::end_run() {
   flush(UINT64_MAX);
   run_.end = 0;

@@ -33,6 +33,8 @@ class SampledThread {
   std::uint64_t visit(std::uint64_t now, const Pace& pace);
   // Hands the part what it has been doing since `before` or longer.
   void flush(std::uint64_t before);
+  // While nothing is recorded. The kernel then stops interrupting it for samples.
+  void rest();
   [[nodiscard]] bool feeds_gpu() const { return feeds_gpu_; }
 
  private:

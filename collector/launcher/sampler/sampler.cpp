@@ -131,6 +131,11 @@ void Sampler::run(Shared& shared, pid_t program) {
   ::sem_post(&shared.ended);
 }
 
+MountsOfProcesses Sampler::mounts() const {
+  const auto lock = shared_->files.try_lock();
+  return lock ? shared_->files.mounts : MountsOfProcesses();
+}
+
 Sampler::Result Sampler::stop() {
   Result result;
   std::string failure;
@@ -147,7 +152,7 @@ Sampler::Result Sampler::stop() {
     if (shared_->files.is_closed) result.mounts = std::move(shared_->files.mounts);
   }
   if (failure.empty()) failure = shared_->failure;
-  if (!failure.empty()) {
+  if (!failure.empty() && shared_->settings.takes_stacks) {
     result.failure = {"sampling-stopped",
                       "The host's threads were not sampled to the end (" + failure +
                           "), so later idle time has at most the line of the next CUDA call."};

@@ -1,4 +1,4 @@
-// Samples the program's threads from outside, while it runs.
+// Samples the program's threads from outside while it runs, and has its GPUs' state read.
 //
 // It is a thread of the launcher and not a process of its own, since Yama lets only an ancestor
 // read a process's memory. It never stops or signals the program.
@@ -33,6 +33,8 @@ class Sampler {
   ~Sampler() { stop(); }
 
   void start(pid_t program);
+  // Those found so far, for any thread.
+  [[nodiscard]] MountsOfProcesses mounts() const;
   // Finishes its parts.
   Result stop();
 

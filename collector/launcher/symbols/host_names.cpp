@@ -77,6 +77,12 @@ class HostNames {
 
 }  // namespace
 
+format::Notice unnamed_code() {
+  return {"unnamed-code",
+          "Reading the program's symbols failed, was stopped or took over a minute, so stacks may "
+          "lack native names, operators and the text of lines."};
+}
+
 void write_host_names(const std::map<format::PartId, RecordedStacks>& parts,
                       const inject::Settings& settings, SourceExtent extent,
                       std::uint64_t run_start) {

@@ -14,4 +14,7 @@ void write_host_names(const std::map<format::PartId, RecordedStacks>& parts,
                       const inject::Settings& settings, SourceExtent extent,
                       std::uint64_t run_start);
 
+// For where that did not finish.
+format::Notice unnamed_code();
+
 }  // namespace gprof::launcher

@@ -34,14 +34,19 @@ template <class... Kinds>
 void gather_kinds(const PartsReader& read, std::map<format::PartId, RecordedStacks>& parts) {
   // A record may be stored before its frame is.
   std::map<format::PartId, std::unordered_set<std::uint32_t>> ends;
+  std::map<format::PartId, format::PartId> owners;  // of windows, which share their ids
   read(
       [&](format::PartId id, format::Payload&& payload) {
+        if (const auto* window = std::get_if<format::WindowInfo>(&payload))
+          owners[id] = window->process;
+        if (const auto owner = owners.find(id); owner != owners.end()) id = owner->second;
         RecordedStacks& part = parts.try_emplace(id, RecordedStacks{.process = id}).first->second;
         const StacksGatherer gather{part, ends[id]};
         ((std::holds_alternative<Kinds>(payload) ? gather(std::get<Kinds>(payload)) : void()), ...);
       },
       {.wants_kind = [](std::size_t kind) {
-        return ((kind == format::Payload(Kinds{}).index()) || ...);
+        return kind == format::Payload(format::WindowInfo{}).index() ||
+               ((kind == format::Payload(Kinds{}).index()) || ...);
       }});
   for (auto& [id, part] : parts) {
     for (RecordedStacks::Frame& frame : part.frames)

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <fstream>
 #include <thread>
 #include <utility>
 
@@ -61,8 +62,8 @@ constexpr std::array<std::string_view, 36> kCalls = {"",
 
 CUpti_CallbackFunc subscriber = nullptr;
 void* subscriber_data = nullptr;
-std::array<bool, kCalls.size()> calls_enabled{};
-std::array<bool, CUPTI_CBID_RESOURCE_SIZE> events_enabled{};
+std::array<std::atomic<bool>, kCalls.size()> calls_enabled{};
+std::array<std::atomic<bool>, CUPTI_CBID_RESOURCE_SIZE> events_enabled{};
 std::atomic<std::uint32_t> next_correlation = 1;
 CUpti_BuffersCallbackCompleteFunc complete_buffer = nullptr;
 thread_local KernelRecord* passed_over = nullptr;
@@ -259,6 +260,9 @@ CUptiResult cuptiEnableCallback(std::uint32_t enable, CUpti_SubscriberHandle,
     return CUPTI_ERROR_INVALID_PARAMETER;
   }
   (domain == CUPTI_CB_DOMAIN_RESOURCE ? events_enabled.at(id) : calls_enabled.at(id)) = enable != 0;
+  if (has_fault("logs-listening") && domain == CUPTI_CB_DOMAIN_DRIVER_API &&
+      kCalls[id] == "cuLaunchKernel")
+    std::ofstream("listening", std::ios::app) << enable;
   return CUPTI_SUCCESS;
 }
 

@@ -1,13 +1,16 @@
-// --measure-now: one gprof-collect asks others, through a file beside each one's replay part. So it
-// reaches ranks on other hosts too.
+// --measure-now and --now: one gprof-collect asks others, through a file beside a part of each.
+// So it reaches ranks on other hosts too.
 #pragma once
 
 #include <filesystem>
 
 namespace gprof::launcher {
 
-// Waits until all have done so. Returns the exit code, or throws Failure.
+// These wait until all have done so. They return the exit code, or throw Failure.
 int ask_to_measure(const std::filesystem::path& trace);
+int ask_for_window(const std::filesystem::path& trace);
+
+std::filesystem::path request_file(std::filesystem::path part);
 
 // For the launcher that has this part. Only its own user's request counts.
 bool is_asked_to_measure(const std::filesystem::path& replay_part);
