@@ -178,7 +178,9 @@ TimelineFigure::TimelineFigure(const Job& job, const RankMap& ranks) : job_(job)
       "Drag to move. Zoom with Ctrl and the wheel, a pinch, W and S, or a double click. Where "
       "events are too small to tell apart, the height is how much of the time they cover.";
   if (data.has_folds)
-    remarks += " The profiler's pauses are cut out, at the orange marks on the ruler.";
+    remarks += fmt::format(
+        " {} cut out, at the orange marks on the ruler.",
+        trace().is_watched() ? "The time between windows is" : "The profiler's pauses are");
   if (!trace().has_true_starts())
     remarks += " The file does not say when its work began, so only the lengths are true.";
   std::size_t lanes = 0;

@@ -18,16 +18,19 @@ void add_unfinished_writers(Trace& trace) {
   for (const Process& process : trace.processes) {
     if (!process.finished) unfinished.push_back(process.label);
   }
-  if (!unfinished.empty()) {
+  const auto open_launchers = std::ranges::count_if(
+      trace.launchers, [](const Launcher& launcher) { return !launcher.end; });
+  // That is how such a trace is usually read.
+  if (open_launchers > 0 && trace.is_watched()) {
+    trace.losses.emplace_back("the job is still running, or was killed");
+  } else if (!unfinished.empty()) {
     trace.losses.push_back(
         fmt::format("the recording of {} is unfinished, so the last GPU work may be missing",
                     list_some(unfinished, kProcessesNamed)));
   }
 
   const std::size_t ranks = trace.stated_ranks();
-  const auto open_launchers = std::ranges::count_if(
-      trace.launchers, [](const Launcher& launcher) { return !launcher.end; });
-  if (open_launchers > 0 && trace.coverage.whole_run) {
+  if (open_launchers > 0 && trace.coverage.whole_run && !trace.is_watched()) {
     const std::string which = trace.launchers.size() == 1
                                   ? ""
                                   : fmt::format(" for {} of {} ranks", open_launchers,

@@ -11,11 +11,10 @@
 namespace gprof::analyzer {
 namespace {
 
-std::string step_in_window(const WatchedWindow& window) {
-  return fmt::format(
-      "{} at {}",
-      format_duration(static_cast<Time>(std::min<std::uint64_t>(window.shown.step_ns, INT64_MAX))),
-      format_age(window.span.start));
+std::string step_in_window(const WatchedWindow& window, std::string_view which) {
+  return fmt::format("{} in the {} (at {})",
+                     format_duration(rounded_time(static_cast<double>(window.shown.step_ns))),
+                     which, format_age(window.span.start));
 }
 
 }  // namespace
@@ -23,9 +22,13 @@ std::string step_in_window(const WatchedWindow& window) {
 std::string windows_remark(const Trace& trace, const Analysis& analysis) {
   if (!trace.is_watched() || trace.chosen) return {};
   const std::vector<WatchedWindow>& windows = analysis.history.windows;
-  const bool has_more = !std::ranges::all_of(windows, &WatchedWindow::is_whole);
-  return fmt::format("All figures are of the windows {}: {} of a run of {}.",
-                     has_more ? "that are kept whole" : "alone",
+  const std::optional<WindowContrast>& contrast = analysis.history.contrast;
+  const bool has_slowest =
+      contrast && !contrast->changes.empty() && windows[contrast->slow].is_whole;
+  const char* which = std::ranges::all_of(windows, &WatchedWindow::is_whole) ? "alone"
+                      : has_slowest ? "that are kept whole, the slowest among them"
+                                    : "that are kept whole";
+  return fmt::format("All figures are of the windows {}: {} of a run of {}.", which,
                      format_duration(analysis.times.run), format_age(trace.duration));
 }
 
@@ -35,8 +38,8 @@ std::string contrast_remark(const History& history) {
   const WatchedWindow& slow = history.windows[history.contrast->slow];
   if (history.contrast->changes.empty())
     return "The step is the same in all windows of that loop, within 5%.";
-  return fmt::format("Over the windows, a step takes from {} to {}.", step_in_window(fast),
-                     step_in_window(slow));
+  return fmt::format("A step takes {}, and {}.", step_in_window(fast, "fastest window"),
+                     step_in_window(slow, "slowest"));
 }
 
 std::string describe(const WindowChange& change) {

@@ -19,8 +19,25 @@ Time FoldedTime::real(Time folded) const {
   return folds_.spans()[passed - 1].end + (folded - places_[passed - 1]);
 }
 
+SpanSet time_between_windows(const Trace& trace) {
+  std::vector<Span> windows;
+  for (const Process& process : trace.processes) {
+    if (!process.is_watched) continue;
+    windows.insert(windows.end(), process.captured->spans().begin(),
+                   process.captured->spans().end());
+  }
+  return windows.empty() ? SpanSet()
+                         : SpanSet({{0, trace.duration}}).without(SpanSet(std::move(windows)));
+}
+
 FoldedTime fold_pauses(const Trace& trace) {
+  constexpr Time kMarginOfAWindow = 50'000'000;
   std::vector<Span> spans;
+  const SpanSet between = time_between_windows(trace);
+  for (const Span& gap : between.spans()) {
+    if (gap.duration() > 2 * kMarginOfAWindow)
+      spans.push_back({gap.start + kMarginOfAWindow, gap.end - kMarginOfAWindow});
+  }
   for (const Overhead& overhead : trace.overheads) {
     if (overhead.is_pause()) spans.push_back(overhead.span);
   }

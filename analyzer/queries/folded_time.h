@@ -26,8 +26,11 @@ class FoldedTime {
   std::vector<Time> places_;  // the folded time of each fold
 };
 
-// Folds the profiler's pauses, except where GPU work with a true duration ran meanwhile.
-// O(GPU work * log pauses).
+// Folds the profiler's pauses and most of the time between a watched job's windows, except where
+// GPU work with a true duration ran meanwhile. O(GPU work * log pauses).
 FoldedTime fold_pauses(const Trace& trace);
+
+// Of a watched job, when no process had a window that is still whole.
+SpanSet time_between_windows(const Trace& trace);
 
 }  // namespace gprof::analyzer

@@ -31,18 +31,26 @@ SharesByName shares_in(const WatchedWindow& window, bool of_lines) {
   return shares;
 }
 
-// By the most that each has in a window, so that what made just one slow is among them.
+// By the most that each has in a window, so that what made just one slow is among them. Those that
+// all windows have come first, and so lie at the bottom.
 std::vector<std::string> costliest_names(const std::vector<SharesByName>& shares,
                                          const std::vector<HistoryBars::Bar>& bars) {
+  constexpr double kLeastHeight = 0.02;
   SharesByName most;
+  SharesByName sums;
   for (std::size_t at = 0; at < shares.size(); ++at) {
-    for (const auto& [name, share] : shares[at])
+    for (const auto& [name, share] : shares[at]) {
       most[name] = std::max(most[name], share * bars[at].height);
+      sums[name] += share;
+    }
   }
   std::vector<std::string> names;
-  for (const auto& [name, height] : most) names.push_back(name);
+  for (const auto& [name, height] : most) {
+    if (height >= kLeastHeight) names.push_back(name);
+  }
   std::ranges::stable_sort(names, std::greater(), [&](const auto& name) { return most[name]; });
   names.resize(std::min(names.size(), kNamesInBars));
+  std::ranges::stable_sort(names, std::greater(), [&](const auto& name) { return sums[name]; });
   return names;
 }
 

@@ -75,6 +75,11 @@ void add_history(Document& page, const Trace& trace, const Analysis& analysis) {
   if (history.contrast->changes.empty()) return;
   page.paragraph("", clock_change(history));
   page.table(window_change_grid(trace, analysis));
+  if (const WatchedWindow& slow = history.windows[history.contrast->slow]; slow.is_whole) {
+    // A window's work may have begun a little after it opened.
+    page.line(fmt::format("For a report on the slowest alone, give --from {} --to {}.",
+                          slow.span.start / 1'000'000'000, slow.span.end / 1'000'000'000 + 2));
+  }
 }
 
 }  // namespace gprof::analyzer

@@ -52,7 +52,7 @@ Document opening(const Trace& trace, const Analysis& analysis) {
   add_step_remarks(page, trace, analysis, Length::kBrief);
   page.paragraph("", time_remarks(trace, analysis),
                  leads_with_steps(analysis) || trace.chosen ? 3 : 2);
-  page.paragraph("", contrast_remark(analysis.history), 1);
+  page.paragraph("", contrast_remark(analysis.history), 2);
   page.paragraph("", communication_remark(analysis), 1);
   // One gap is worth a line if it is a tenth of the run. Of steps, the slow ones say more.
   const std::vector<IdleGap>& gaps = analysis.idle.large;

@@ -26,6 +26,7 @@ constexpr std::size_t kNameLines = 3;
 constexpr std::size_t kLinesListed = 25;
 constexpr std::size_t kKernelsNamedForAReason = 5;
 constexpr std::size_t kShapesListed = 12;
+constexpr std::size_t kRangesListed = 50;  // a loop may give each step's range a name of its own
 // A framework runs more kernels than anyone reads about, and its user can edit none of them.
 constexpr std::size_t kManyKernels = 25;
 constexpr std::size_t kLibraryKernelsInDetail = 5;
@@ -200,7 +201,9 @@ void add_ranges(Document& page, const Trace& trace, const Analysis& analysis) {
   page.section(trace.coverage.nvtx ? "NVTX" : "Ranges and operators");
   Grid grid = grid_of(
       range_table(trace, analysis)
-          .only({"label", "count", "total_ns", "gpu_ops", "gpu_ns", "kernel_ns", "idle_ns"}));
+          .only({"label", "count", "total_ns", "gpu_ops", "gpu_ns", "kernel_ns", "idle_ns"}),
+      kRangesListed);
+  const std::size_t more = activity.ranges.size() - grid.rows.size();
   for (std::size_t row = 0; row < grid.rows.size(); ++row) {
     if (activity.ranges[row].is_mark) grid.rows[row].resize(2);
   }
@@ -211,6 +214,7 @@ void add_ranges(Document& page, const Trace& trace, const Analysis& analysis) {
     grid.rows.push_back(std::move(row));
   }
   page.table(std::move(grid));
+  if (more > 0) page.line(fmt::format("({} more; --json lists them)", format_count(more)));
   if (outside.from_other_threads > 0) {
     page.paragraph("", fmt::format("A range holds only what its own thread launched. Threads with "
                                    "no range launched {}.",

@@ -43,6 +43,7 @@ class ScenePainter {
                                         : "This trace holds no timed events.",
                  theme_.muted, Qt::AlignHCenter);
     }
+    paint_time_between_windows();
     paint_pauses(rows);
     for (const Row& row : rows) {
       if (row.track) paint_track(row);
@@ -59,6 +60,18 @@ class ScenePainter {
   [[nodiscard]] QRect rect_of(const Piece& piece, int top, int height) const {
     const int left = qRound(piece.left);
     return {area_.left() + left, top, qRound(piece.right) - left, height};
+  }
+
+  // Or it would look idle.
+  void paint_time_between_windows() {
+    const analyzer::SpanSet between = analyzer::time_between_windows(document_.trace);
+    const auto pixel = [&](Time time) {
+      return area_.left() + qRound(std::clamp(scene_.scale.x_of(time), 0.0, scene_.scale.width));
+    };
+    for (const Span& gap : between.spans()) {
+      painter_.fillRect(pixel(gap.start), area_.top(), pixel(gap.end) - pixel(gap.start),
+                        area_.height(), QBrush(theme_.grey(0.25), Qt::BDiagPattern));
+    }
   }
 
   // Behind all the rows of the process that was held: hatched, or a seam where folded.

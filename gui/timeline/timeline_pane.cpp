@@ -84,7 +84,9 @@ void TimelinePane::add_view_controls(const Document& document) {
   if (const Time paused = document.without_pauses.folds().total(); paused > 0) {
     auto* fold = new QCheckBox("Fold pauses");
     fold->setToolTip(
-        "Take the profiler's own pauses out of the time axis. A dotted line marks each.");
+        document.trace.is_watched()
+            ? "Take the time between windows out of the time axis."
+            : "Take the profiler's own pauses out of the time axis. A dotted line marks each.");
     fold->setChecked(canvas_->folds_pauses());
     header_->addWidget(fold);
     connect(fold, &QCheckBox::clicked, canvas_, &TimelineCanvas::set_folds_pauses);

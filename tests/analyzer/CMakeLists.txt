@@ -1,5 +1,5 @@
 # Also for the GUI's tests.
-add_library(gprof_generated_trace STATIC generated_job.cpp generated_trace.cpp)
+add_library(gprof_generated_trace STATIC generated_job.cpp generated_trace.cpp generated_watch.cpp)
 target_link_libraries(gprof_generated_trace PUBLIC gprof_queries gprof_test_support)
 
 gprof_add_test(analyzer_test
@@ -22,8 +22,8 @@ gprof_add_test(compare_test
     html_test.cpp library_test.cpp open_ranges_test.cpp round_trip_test.cpp
   LIBRARIES gprof_library gprof_html gprof_generated_trace nlohmann_json::nlohmann_json
   NEEDS gprof-analyze)
-gprof_add_test(replays_test SOURCES faults_test.cpp host_loading_test.cpp likeness_test.cpp replays_compared_test.cpp
-    unusual_kernels_test.cpp
+gprof_add_test(replays_test SOURCES faults_test.cpp gpu_state_test.cpp host_loading_test.cpp likeness_test.cpp replays_compared_test.cpp
+    unusual_kernels_test.cpp windows_test.cpp
   LIBRARIES gprof_generated_trace nlohmann_json::nlohmann_json
   NEEDS gprof-analyze)
 gprof_add_test(privacy_test SOURCES privacy_test.cpp

@@ -213,6 +213,15 @@ std::uint32_t GeneratedProcess::write_code(const format::LaunchShape& shape, con
   return id;
 }
 
+void GeneratedProcess::open_window(std::uint64_t number, std::uint64_t start, std::uint64_t end) {
+  if (window_) window_->finish();
+  const format::WindowInfo info{id_, number, kEpoch + start};
+  window_.emplace(trace_, kRun, format::PartRole::kWindow, info.part());
+  write(info);
+  write(format::CaptureSwitch{kEpoch + start, true});
+  write(format::CaptureSwitch{kEpoch + end, false});
+}
+
 void GeneratedProcess::write_afterwards(const format::Payload& payload) {
   if (!replays_) {
     replays_.emplace(trace_, kRun, format::PartRole::kReplay);
@@ -276,6 +285,8 @@ GeneratedProcess& GeneratedTrace::process(format::ProcessInfo info,
 std::string GeneratedTrace::finish(std::uint64_t end) {
   const std::filesystem::path path = folder / kFileName;
   for (GeneratedProcess& one : processes_) {
+    if (one.window_) one.window_->finish();
+    one.window_.reset();
     if (one.ends) one.write(format::ProcessEnd{kEpoch + end});
     one.writer_.finish();
     if (one.replays_) one.replays_->finish();

@@ -64,7 +64,7 @@ class GeneratedProcess {
  public:
   GeneratedProcess(const std::filesystem::path& trace, format::ProcessInfo info);
 
-  void write(const format::Payload& payload) { writer_.write(payload); }
+  void write(const format::Payload& payload) { (window_ ? *window_ : writer_).write(payload); }
   template <class Record>
   void record(const Record& one) {
     write(std::vector<Record>{one});
@@ -108,6 +108,11 @@ class GeneratedProcess {
   void measure_graph(const format::LaunchShape& first, const Code& code, std::uint32_t correlation,
                      std::uint32_t nodes);
 
+  // As under --mode watch: events from here on go to that window's part. Strings, shapes and frames
+  // must come before.
+  void open_window(std::uint64_t number, std::uint64_t start, std::uint64_t end);
+  [[nodiscard]] format::PartId id() const { return id_; }
+
   // These two write to a part of their own, as gprof-collect does after the run.
   void write_afterwards(const format::Payload& payload);
   void replay(const format::LaunchShape& shape, const Code& code, const format::Replay& replay,
@@ -127,6 +132,7 @@ class GeneratedProcess {
   format::PartWriter writer_;
   std::optional<format::PartWriter> replays_;
   std::optional<format::PartWriter> outside_;
+  std::optional<format::PartWriter> window_;
   std::map<std::string, format::StringId> strings_;
   std::uint32_t next_id_ = 1;  // for shapes, correlations, frames and measurements
 };

@@ -22,6 +22,7 @@ from profiling import SOURCE, Profiler, python  # noqa: E402
 
 # Student's t for 95%, by degrees of freedom from 1. The last serves for more.
 T_VALUES = [12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26]
+WATCHED_SHARE = 2 / 127  # by default
 Estimate = namedtuple("Estimate", "value margin", defaults=[None])
 
 
@@ -166,6 +167,32 @@ def pytorch_modes(gprof, rounds):
     return pytorch_step(gprof, rounds, peers=())
 
 
+def watching(gprof, rounds, command):
+    """A watched job is traced for WATCHED_SHARE of its time, and sleeps for the rest."""
+    everyone = ready(gprof, ["trace", "alone", "asleep", "nsys"], rounds, command)
+    turns = taking_turns(everyone, warming=10, timed=40)
+    for turn in sum(turns, []):
+        turn["watch"] = 1 / (WATCHED_SHARE / turn["trace"] + (1 - WATCHED_SHARE) / turn["asleep"])
+    print(
+        f"  between windows, it takes {in_words(paired_ratio(turns, 'asleep', 'alone'))} times as long"
+    )
+    finish_all(everyone)
+    yield "--mode watch, over the time alone", paired_ratio(turns, "watch", "alone"), 1.01
+    yield "its added time, over Nsight Systems'", paired_added(turns, "watch", "nsys"), 0.05
+    return turns
+
+
+def watched_step(gprof, rounds):
+    yield from watching(gprof, rounds, training(5))
+
+
+def watched_graph(gprof, rounds):
+    """Some 700 brief kernels in one graph, as for a token of decoding."""
+    command = [*training(10), "--style", "graph", "--layers", 10]
+    turns = yield from watching(gprof, rounds, command)
+    yield "--mode trace, over the time alone", paired_ratio(turns, "trace", "alone"), 1.03
+
+
 def empty_launches(gprof, rounds, variant=""):
     command = gprof.program(f"paced_flood 10000 {variant}")
     everyone = ready(gprof, ["alone", "no-stacks", "trace", "nsys", "floor"], rounds, command)
@@ -238,6 +265,8 @@ WORKS = {
     for work in (
         pytorch_step,
         pytorch_modes,
+        watched_step,
+        watched_graph,
         empty_launches,
         launches_after_graph,
         long_kernels,

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Long and rough runs on a GPU: 30 million launches, and kills at random moments, also of replays.
+"""Long and rough runs on a GPU: 30 million launches, 1,000 windows, and kills at random moments.
 
 Exits 1 at the first thing that is lost, grows, does not open or is left running.
 """
@@ -8,6 +8,7 @@ import argparse
 import contextlib
 import os
 import random
+import resource
 import signal
 import sys
 import tempfile
@@ -24,6 +25,8 @@ PARTS = 10
 GRAPH_KERNELS = 100  # as the scenario has it
 SINGLE_KERNELS = 20
 MOST_GROWTH_MIB = {"peak_kb": 48, "device_kb": 16}
+MOST_GROWTH_OVER_WINDOWS_MIB = 4
+WATCHED = "runs_until_told 1000"
 ENDLESS = f"floods_graphs 1000000 100 {SINGLE_KERNELS}"
 
 
@@ -63,6 +66,47 @@ def soak(gprof, launches, leaked_bytes):
     growth["peak_kb"] -= leaked_bytes * expected["add_one"] * (PARTS - 1) / PARTS / 2**20
     for name, grown in growth.items():
         assert grown <= MOST_GROWTH_MIB[name], name
+
+
+def resident_mib(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
+
+
+def watch(gprof, windows):
+    """Memory and disk after the last window, against those after the first tenth."""
+    period = 0.4
+    (gprof.folder / "watched").mkdir()
+    own = Profiler(gprof.bin.parent, gprof.folder / "watched", gprof.on_gpu)
+    own.options = gprof.options
+    collector = own.collector("--quiet", "--mode", "watch", "--window", "0.2", "--every", period)
+    job = own.start([*collector, "sh", "-c", 'echo $$; exec "$@"', "sh", *own.program(WATCHED)])
+    program = int(job.stdout.readline())
+
+    def use_after(count):
+        time.sleep(count * period)
+        parts = own.folder.glob("*.parts/*")
+        use = {"program": resident_mib(program), "gprof-collect": resident_mib(job.pid), "disk": 0}
+        for part in parts:
+            with contextlib.suppress(OSError):
+                use["disk"] += part.stat().st_size / 2**20
+        if gprof.on_gpu:
+            query = own.run(
+                "nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"
+            )
+            use["device"] = sum(map(int, query.stdout.split()))
+        print("MiB:", ", ".join(f"{name} {mib:.2f}" for name, mib in use.items()))
+        return use
+
+    early, late = use_after(windows / 10), use_after(windows * 9 / 10)
+    (own.folder / "stop").touch()
+    ending = finish(job)
+    report = own.report()
+    print(f"{len(report['windows'])} summaries, in a trace of {own.trace.stat().st_size} bytes")
+    assert (ending.status, ending.stdout) == (0, "running\nright\n")
+    assert report["complete"], report["losses"]
+    assert len(report["windows"]) >= min(0.9 * windows, 384)
+    for name, used in late.items():
+        assert used - early[name] <= MOST_GROWTH_OVER_WINDOWS_MIB, name
 
 
 def kill_while_running(gprof, seed, latest):
@@ -140,6 +184,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=SOURCE / "build")
     parser.add_argument("--launches", type=int, default=30_000_000)
+    parser.add_argument("--windows", type=int, default=1000, help="of --mode watch")
     parser.add_argument("--kills", type=int, default=50, help="of each kind")
     parser.add_argument("--at-once", type=int, default=1, help="runs to kill side by side")
     parser.add_argument("--latest", type=float, default=3, help="of a kill, in seconds")
@@ -161,6 +206,8 @@ def main():
             gprof.options = ["--cupti", arguments.cupti.resolve()]
         if arguments.launches:
             soak(gprof, arguments.launches, arguments.cupti_leak)
+        if arguments.windows:
+            watch(gprof, arguments.windows)
         if arguments.kills:
             kill_many(gprof, kill_while_running, arguments)
             kill_many(gprof, kill_while_replaying, arguments)

@@ -106,7 +106,31 @@ std::vector<format::Payload> host_payloads(std::uint64_t start, Random& random) 
   add([&] {
     return PoolRecord{time(), id(), edge_number(random), id(), 0, static_cast<PoolEvent>(id() % 4)};
   });
+  add([&] {
+    return GpuStateRecord{.time = time(),
+                          .energy_mj = edge_number(random),
+                          .reasons = id() * id(),
+                          .sm_clock_mhz = static_cast<std::uint16_t>(id()),
+                          .known = static_cast<std::uint8_t>(random())};
+  });
   return payloads;
+}
+
+// What --mode watch adds to the part of that process.
+void add_window_payloads(std::vector<format::Payload>& payloads, format::PartId part,
+                         std::uint64_t start, Random& random) {
+  const auto any = [&] { return random() % 4 == 0 ? edge_number(random) : random() % 64; };
+  for (std::uint64_t number = random() % 8; number-- > 0;) {
+    const std::uint64_t time =
+        random() % 16 == 0 ? edge_number(random) : start + random() % (1 << 30);
+    payloads.emplace_back(format::WindowInfo{part, number, time});
+    payloads.emplace_back(format::CaptureSwitch{time, random() % 2 == 0});
+    const std::vector<format::WindowCost> costs(random() % 14,
+                                                {"\x1b<b>", "\n", 1, any(), any(), any()});
+    payloads.emplace_back(format::WindowSummary{part, number, time, false, 0, any(), any(), any(),
+                                                any(), any(), any(), any(), 1, any(), any(), costs,
+                                                costs});
+  }
 }
 
 void add_host_records(std::vector<Chunk>& chunks, Random& random) {
@@ -116,8 +140,10 @@ void add_host_records(std::vector<Chunk>& chunks, Random& random) {
   const format::PartId part = process->part;
   const auto info = std::get<format::ProcessInfo>(
       decode_payload(decompress(*process)).value_or(format::ProcessInfo{}));
+  std::vector<format::Payload> payloads = host_payloads(info.start, random);
+  if (random() % 2 == 0) add_window_payloads(payloads, part, info.start, random);
   // Before the PackIndex.
-  for (const format::Payload& payload : host_payloads(info.start, random))
+  for (const format::Payload& payload : payloads)
     chunks.insert(chunks.end() - 1, compress(part, 0, encode_payload(payload)));
 }
 

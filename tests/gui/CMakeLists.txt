@@ -24,6 +24,7 @@ gprof_add_test(gui_test OWN_MAIN
     timeline_test.cpp
     tour_test.cpp
     views_test.cpp
+    windows_test.cpp
   LIBRARIES gprof_gui gprof_generated_trace Qt6::Test
   NEEDS gprof-analyze gprof-gui)
 

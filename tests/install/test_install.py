@@ -149,7 +149,7 @@ def test_every_option_is_in_the_man_page_and_the_completions(command, program, p
         ("gprof-analyze export --format legacy", "legacy-csv legacy-log"),
         ("gprof-analyze export --table ", "launches kernels findings"),
         ("gprof-analyze check --findings = a", "all"),
-        ("gprof-collect --mode ", "auto trace stalls addresses"),
+        ("gprof-collect --mode ", "auto trace stalls addresses watch"),
         ("gprof-collect -o trace --fo", "--force"),
         ("gprof-collect ./app --fo", ""),
         ("gprof-gui --palette ", "system light dark"),

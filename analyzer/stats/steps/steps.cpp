@@ -119,6 +119,9 @@ class StepFinder {
       if (nth >= found.warm_up) loop.busy += step.busy;
     }
     set_lengths(found, loop);
+    for (Step& step : loop.steps) {
+      if (is_seam(step)) step.span.end = end_of_window(step.span.start);
+    }
     return loop;
   }
 
@@ -159,6 +162,12 @@ class StepFinder {
   [[nodiscard]] bool is_seam(const Step& step) const {
     const Process& process = trace_.processes[own_.process];
     return process.is_watched && process.captured->overlap(step.span) < step.span.duration();
+  }
+
+  [[nodiscard]] Time end_of_window(Time time) const {
+    const std::vector<Span>& windows = trace_.processes[own_.process].captured->spans();
+    const auto own = std::ranges::lower_bound(windows, time, {}, &Span::end);
+    return own != windows.end() && own->start <= time ? own->end : time;
   }
 
   // Whether it does a typical step's work in other shapes, as with a larger batch.

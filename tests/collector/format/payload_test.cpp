@@ -38,7 +38,7 @@ TEST(Payloads, EveryRecordSurvivesBitForBit) {
                      AllocationRecord, UnifiedMemoryRecord, OverheadRecord, MarkerRecord,
                      InstructionRecord, StallRecord, WarpAccessRecord, BlockRecord, FrameRecord,
                      StackRecord, CollectiveRecord, SymbolRecord, NodeStackRecord, OriginRecord,
-                     SampleRecord, PoolRecord>();
+                     SampleRecord, PoolRecord, GpuStateRecord>();
 }
 
 // A generated loop of 50 launches, on a clock that ticks in 32 ns and is read within 1 ns.
@@ -105,7 +105,7 @@ void expect_stored(std::uint16_t kind, const Metadata& metadata, const std::stri
 }
 
 TEST(Payloads, EveryMetadataFieldIsStoredUnderItsName) {
-  static_assert(std::variant_size_v<Payload> == 45, "a new payload needs a test here");
+  static_assert(std::variant_size_v<Payload> == 48, "a new payload needs a test here");
   expect_stored(29, Disassembly{1, "f", {16}, {"EXIT"}},
                 R"({"function":"f","instructions":["EXIT"],"module":1,"offsets":[16]})");
   expect_stored(12, RunInfo{"v", {"a", "b"}, "f", "h", "m", 1, 2, UINT64_MAX, 3, {"-q"}, 4, 5},
@@ -149,7 +149,19 @@ TEST(Payloads, EveryMetadataFieldIsStoredUnderItsName) {
                 R"({"correlation":1,"dropped_samples":5,"id":2,)" + stored_key + R"(,"module":4,)" +
                     stored_replay + R"(,"stall_records":3})");
   expect_stored(32, ReplayInfo{1}, R"({"process":1})");
-  expect_stored(39, HostInfo{1}, R"({"process":1})");
+  expect_stored(39, HostInfo{1, 2}, R"({"process":1,"window":2})");
+  expect_stored(45, WindowInfo{1, 2, 3, true},
+                R"({"asked":true,"number":2,"process":1,"start":3})");
+  expect_stored(
+      46,
+      WindowSummary{
+          1,  2,  3, true, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, {}, {{"n", "f", 1, 2, 3, 4}},
+          15, 16, 17},
+      R"({"asked":true,"busy_ns":7,"kernel_ns":9,"kernels":[],"launches":8,"length_ns":5,)"
+      R"("lines":[{"file":"f","gpu_ns":3,"idle_ns":4,"launches":2,"line":1,"name":"n"}],)"
+      R"("memory_bytes":17,"number":2,"power_mw":16,"process":1,"rank":4,"recorded_ns":6,)"
+      R"("sm_clock_mhz":15,"start":3,"step_launches":12,"step_ns":11,"steps":10,)"
+      R"("steps_busy_ns":14,"steps_ns":13})");
   expect_stored(33, ReplayTime{1}, R"({"nanoseconds":1})");
   expect_stored(34, TracingCost{key, 1}, "{" + stored_key + R"(,"nanoseconds":1})");
   expect_stored(35, KernelFault{"e", 1, 2, 3, 4},

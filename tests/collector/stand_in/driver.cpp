@@ -79,6 +79,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
       return answer(value, 9);
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
       return answer(value, 132);
+    case CU_DEVICE_ATTRIBUTE_CLOCK_RATE:
+      return answer(value, 1'980'000);
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE:
     case CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR:
       return answer(value, 32);
