@@ -12,7 +12,7 @@ namespace gprof::analyzer {
 namespace {
 
 std::string step_in_window(const WatchedWindow& window, std::string_view which) {
-  return fmt::format("{} in the {} (at {})",
+  return fmt::format("{} in the {}, at {}",
                      format_duration(rounded_time(static_cast<double>(window.shown.step_ns))),
                      which, format_age(window.span.start));
 }
@@ -38,7 +38,7 @@ std::string contrast_remark(const History& history) {
   const WatchedWindow& slow = history.windows[history.contrast->slow];
   if (history.contrast->changes.empty())
     return "The step is the same in all windows of that loop, within 5%.";
-  return fmt::format("A step takes {}, and {}.", step_in_window(fast, "fastest window"),
+  return fmt::format("A step takes {}; {}.", step_in_window(fast, "fastest window"),
                      step_in_window(slow, "slowest"));
 }
 

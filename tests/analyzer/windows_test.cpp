@@ -33,7 +33,7 @@ TEST_F(Windows, TheReportSaysWhatItIsOfAndWhatChanged) {
   for (const char* words :
        {"A step takes 10.0 ms, with the GPU busy 80% of the time",
         "All figures are of the windows that are kept whole: 2.00 s of a run of 3 h 31 min.",
-        "and 16.0 ms in the slowest (at 6 min 21 s)", "3 h 29 min *", "--json lists 85 more"}) {
+        "; 16.0 ms in the slowest, at 6 min 21 s.", "3 h 29 min *", "--json lists 85 more"}) {
     EXPECT_THAT(text, HasSubstr(words));
   }
   EXPECT_THAT(text, ::testing::ContainsRegex("idle at train.py:30 +0 ns +6.00 ms"));

@@ -173,9 +173,8 @@ def watching(gprof, rounds, command):
     turns = taking_turns(everyone, warming=10, timed=40)
     for turn in sum(turns, []):
         turn["watch"] = 1 / (WATCHED_SHARE / turn["trace"] + (1 - WATCHED_SHARE) / turn["asleep"])
-    print(
-        f"  between windows, it takes {in_words(paired_ratio(turns, 'asleep', 'alone'))} times as long"
-    )
+    asleep = in_words(paired_ratio(turns, "asleep", "alone"))
+    print(f"  between windows, it takes {asleep} times as long")
     finish_all(everyone)
     yield "--mode watch, over the time alone", paired_ratio(turns, "watch", "alone"), 1.01
     yield "its added time, over Nsight Systems'", paired_added(turns, "watch", "nsys"), 0.05

@@ -90,10 +90,8 @@ def watch(gprof, windows):
             with contextlib.suppress(OSError):
                 use["disk"] += part.stat().st_size / 2**20
         if gprof.on_gpu:
-            query = own.run(
-                "nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"
-            )
-            use["device"] = sum(map(int, query.stdout.split()))
+            query = "nvidia-smi --query-gpu=memory.used --format=csv,noheader,nounits"
+            use["device"] = sum(map(int, own.run(*query.split()).stdout.split()))
         print("MiB:", ", ".join(f"{name} {mib:.2f}" for name, mib in use.items()))
         return use
 
