@@ -88,7 +88,7 @@ std::optional<HostPlace> storing_line(const RunFacts& run, Index stack) {
 
 std::vector<Finding> find_memory_growth(const RunFacts& run) {
   const Trace& trace = run.trace;
-  std::vector<MemoryGrowth> lines = memory_growth(trace, run.steps);
+  std::vector<MemoryGrowth> lines = memory_growth(trace, run.frames, run.steps);
   if (lines.empty()) return {};
   std::ranges::stable_sort(lines, std::greater(), &MemoryGrowth::per_step);
   const Stacks stacks(trace);

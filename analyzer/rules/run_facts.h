@@ -33,8 +33,9 @@ enum class Prelude : std::uint8_t {
 
 class RunFacts {
  public:
-  RunFacts(const Trace& of_trace, const SpanSet& of_observed, const RunTimes& of_times,
-           const Steps& of_steps, const IdleSlices& of_idle, const HeldMemory& of_memory);
+  RunFacts(const Trace& of_trace, const FrameFacts& of_frames, const SpanSet& of_observed,
+           const RunTimes& of_times, const Steps& of_steps, const IdleSlices& of_idle,
+           const HeldMemory& of_memory);
 
   [[nodiscard]] CallKind kind_of(const ApiCall& call) const { return kinds_[call.name]; }
   [[nodiscard]] bool has_call(CallKind kind) const;
@@ -106,7 +107,7 @@ class RunFacts {
   const Steps& steps;
   const IdleSlices& idle;
   const HeldMemory& memory;
-  const FrameFacts frames;
+  const FrameFacts& frames;
   std::vector<const Loop*> loops;  // the main ones, and the other phases
   IdleOwners owners;
 

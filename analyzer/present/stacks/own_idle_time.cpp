@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "analyzer/stats/host/frame_facts.h"
 #include "analyzer/stats/host/gap_examiner.h"
 
 namespace gprof::analyzer {
@@ -67,7 +68,7 @@ OwnIdleTime own_idle_time(const Trace& trace, Time shortest_gap) {
     if (gaps.empty()) return idle;
     wanted = wanted.without(wanted.without(SpanSet(std::move(gaps))));
   }
-  IdleSlices all = idle_slices(trace, wanted);
+  IdleSlices all = idle_slices(trace, FrameFacts(trace), wanted);
   for (std::size_t gpu = 0; gpu < all.gpus.size(); ++gpu) {
     std::vector<IdleSlice> slices = std::move(all.gpus[gpu].slices);
     idle.slices.push_back(is_one_group ? std::move(slices)

@@ -79,11 +79,11 @@ class SliceWriter {
 // Follows the thread that a GPU waited for through a gap: its calls, and its samples between them.
 class GapCutter {
  public:
-  explicit GapCutter(const Trace& trace)
+  GapCutter(const Trace& trace, const FrameFacts& frames)
       : trace_(trace),
         kinds_(call_kinds(trace)),
         loading_(loading_times(trace)),
-        frames_(trace),
+        frames_(frames),
         history_(trace, frames_) {}
 
   void cut(Span gap, Index next, SliceWriter& out) {
@@ -281,7 +281,7 @@ class GapCutter {
   const Trace& trace_;
   std::vector<CallKind> kinds_;
   std::vector<SpanSet> loading_;  // by thread
-  FrameFacts frames_;
+  const FrameFacts& frames_;
   ThreadHistory history_;
   std::map<std::tuple<Index, Index, int>, const HostSample*> recent_;  // for stand_in()
 
@@ -304,7 +304,7 @@ std::span<const IdleSlice> IdleSlices::during(Index gpu, Span span) const {
           })};
 }
 
-IdleSlices idle_slices(const Trace& trace, const SpanSet& observed) {
+IdleSlices idle_slices(const Trace& trace, const FrameFacts& frames, const SpanSet& observed) {
   if (!trace.has_true_starts() || trace.is_untimed())
     return {std::vector<GpuSlices>(trace.gpus.size())};
   IdleSlices all{examine_gaps(trace, observed)};
@@ -324,7 +324,7 @@ IdleSlices idle_slices(const Trace& trace, const SpanSet& observed) {
   }
   if (std::ranges::none_of(all.gpus, &GpuSlices::is_whole)) return all;
 
-  GapCutter cutter(trace);
+  GapCutter cutter(trace, frames);
   for_each_inner_gap(trace, [&](Index gpu, Span gap, Index next) {
     if (all.gpus[gpu].is_whole) cutter.cut(gap, next, writers[gpu]);
   });

@@ -10,6 +10,8 @@
 
 namespace gprof::analyzer {
 
+class FrameFacts;
+
 struct IdleSlice {
   Span span;             // all of it is idle and observed
   Index next = kNone;    // in Trace::ops: the work that ended its gap
@@ -43,7 +45,7 @@ struct IdleSlices {
 
 // `observed` is from observed_time(). There are no slices if the trace has no true starts.
 // O(events).
-IdleSlices idle_slices(const Trace& trace, const SpanSet& observed);
+IdleSlices idle_slices(const Trace& trace, const FrameFacts& frames, const SpanSet& observed);
 
 struct MainCause {
   IdleCause cause = IdleCause::kUnexplained;

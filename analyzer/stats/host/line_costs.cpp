@@ -50,8 +50,8 @@ Key key_with_most(const std::map<Key, Time>& times) {
 
 class LineGatherer {
  public:
-  LineGatherer(const Trace& trace, const std::vector<SpanSet>& steady)
-      : trace_(trace), steady_(steady), frames_(trace), positions_(trace.frames.size(), kNone) {}
+  LineGatherer(const Trace& trace, const FrameFacts& frames, const std::vector<SpanSet>& steady)
+      : trace_(trace), steady_(steady), frames_(frames), positions_(trace.frames.size(), kNone) {}
 
   void add_gpu_work() {
     std::vector<SpanCursor> in_steady(steady_.begin(), steady_.end());
@@ -155,7 +155,7 @@ class LineGatherer {
 
   const Trace& trace_;
   const std::vector<SpanSet>& steady_;
-  FrameFacts frames_;
+  const FrameFacts& frames_;
   std::vector<Index> positions_;  // by frame
   HostLines host_;
   std::vector<std::map<IdleCause, Time>> causes_;  // by line
@@ -164,10 +164,10 @@ class LineGatherer {
 
 }  // namespace
 
-HostLines host_lines(const Trace& trace, const IdleSlices& slices,
+HostLines host_lines(const Trace& trace, const FrameFacts& frames, const IdleSlices& slices,
                      const std::vector<SpanSet>& steady) {
   if (trace.frames.empty()) return {};
-  LineGatherer lines(trace, steady);
+  LineGatherer lines(trace, frames, steady);
   lines.add_gpu_work();
   lines.add_waits();
   lines.add_idle(slices);

@@ -13,7 +13,7 @@
 namespace gprof::analyzer {
 
 // `steady` has each GPU's steady steps. Empty without stacks or samples. O(events).
-HostLines host_lines(const Trace& trace, const IdleSlices& slices,
+HostLines host_lines(const Trace& trace, const FrameFacts& frames, const IdleSlices& slices,
                      const std::vector<SpanSet>& steady);
 
 class HostLinesSum {

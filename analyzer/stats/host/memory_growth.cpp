@@ -4,8 +4,6 @@
 #include <map>
 #include <optional>
 
-#include "analyzer/stats/host/frame_facts.h"
-
 namespace gprof::analyzer {
 namespace {
 
@@ -114,10 +112,10 @@ void add_growth(const Trace& trace, const FrameFacts& frames, const Loop& loop,
 
 }  // namespace
 
-std::vector<MemoryGrowth> memory_growth(const Trace& trace, const Steps& steps) {
+std::vector<MemoryGrowth> memory_growth(const Trace& trace, const FrameFacts& frames,
+                                        const Steps& steps) {
   std::vector<MemoryGrowth> all;
   if (trace.held_blocks.empty()) return all;
-  const FrameFacts frames(trace);
   for (const Loop& loop : steps.loops) {
     // One without kernels sets up, as when weights are loaded, and is meant to keep its memory.
     if (loop.launches > 0) add_growth(trace, frames, loop, all);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "analyzer/stats/host/frame_facts.h"
 #include "analyzer/stats/steps/steps.h"
 
 namespace gprof::analyzer {
@@ -21,6 +22,7 @@ struct MemoryGrowth {
 
 // Of each line that was still growing at the end of a loop's steady steps. A cache that has filled
 // up is not, nor is a tensor that each step replaces by a larger one.
-std::vector<MemoryGrowth> memory_growth(const Trace& trace, const Steps& steps);
+std::vector<MemoryGrowth> memory_growth(const Trace& trace, const FrameFacts& frames,
+                                        const Steps& steps);
 
 }  // namespace gprof::analyzer

@@ -139,7 +139,7 @@ void merge_lines(std::vector<MemoryLine>& lines) {
 
 }  // namespace
 
-HeldMemory held_memory(const Trace& trace, const Steps& steps) {
+HeldMemory held_memory(const Trace& trace, const FrameFacts& frames, const Steps& steps) {
   HeldMemory memory;
   const std::vector<std::vector<Time>> launches = last_launches(trace);
   const std::optional<ChosenRefusal> chosen = choose_refusal(trace, launches);
@@ -153,7 +153,6 @@ HeldMemory held_memory(const Trace& trace, const Steps& steps) {
   }
 
   if (trace.held_blocks.empty()) return memory;
-  const FrameFacts frames(trace);
   const std::vector<LastLaunch> ends = moments_of_end(trace, launches);
   std::map<std::tuple<Index, Index, Index>, MemoryLine> lines;
   const auto line_of = [&](Index process, Index gpu, Index frame) -> MemoryLine& {
@@ -186,7 +185,7 @@ HeldMemory held_memory(const Trace& trace, const Steps& steps) {
   }
   if (refused.reserved != 0 && refused.reserved >= pooled)
     memory.refusal->cached = refused.reserved - pooled;
-  for (const MemoryGrowth& growth : memory_growth(trace, steps))
+  for (const MemoryGrowth& growth : memory_growth(trace, frames, steps))
     line_of(growth.process, growth.gpu, growth.frame).growth_per_step = growth.per_step();
   for (auto& [key, line] : lines) memory.lines.push_back(std::move(line));
   merge_lines(memory.lines);
