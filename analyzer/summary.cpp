@@ -59,19 +59,20 @@ Summary summarize(const Trace& trace) {
   const std::vector<std::optional<Time>> medians = medians_for_estimates(trace, summary.launches);
   summary.activity = activity_totals(trace, observed, medians);
   summary.kinds = kind_totals(trace, summary.steps, medians);
-  summary.memory = held_memory(trace, summary.steps);
+  const FrameFacts frames(trace);
+  summary.memory = held_memory(trace, frames, summary.steps);
 
   const std::vector<SpanSet> steady = steady_times(trace, summary.steps);
   add_conditions(trace, observed, steady, summary.times);
   RunTimes own_times = summary.times;
   average_times(trace, own_times);
-  const IdleSlices slices = idle_slices(trace, observed);
+  const IdleSlices slices = idle_slices(trace, frames, observed);
   if (own_times.has_idle_times) summary.idle = idle_gaps(trace, own_times, slices, steady);
-  summary.host = host_lines(trace, slices, steady);
+  summary.host = host_lines(trace, frames, slices, steady);
   summary.idle.by_gpu.resize(trace.gpus.size());
   summary.steps.slow = slowest_steps(trace, slices, summary.steps.loops);
   summary.findings = find_run_problems(
-      RunFacts(trace, observed, own_times, summary.steps, slices, summary.memory));
+      RunFacts(trace, frames, observed, own_times, summary.steps, slices, summary.memory));
   summary.steps.apart_ops = std::vector<SetApart>();
   return summary;
 }

@@ -51,8 +51,13 @@ void add_alerts(const Snapshot& before, const Snapshot& after, Comparison& compa
       std::abs(*after.sm_clock_mhz / *before.sm_clock_mhz - 1) >= kLeastClockChange) {
     lines.push_back(
         fmt::format("The SMs ran at {:.0f} MHz before and {:.0f} MHz after. What that explains "
-                    "counts as noise.",
+                    "of the time of kernels counts as noise.",
                     *before.sm_clock_mhz, *after.sm_clock_mhz));
+  }
+  if (before.modes.contains(format::kModeWatch) || after.modes.contains(format::kModeWatch)) {
+    lines.emplace_back(
+        "A watched run has only its windows, so its counts and totals go by how many those are. "
+        "Compare the medians, and the step.");
   }
   if (before.modes != after.modes) {
     lines.push_back(fmt::format(
@@ -215,6 +220,11 @@ void require_whole_runs(const Snapshot& before, const Snapshot& after) {
   for (const Snapshot* run : {&before, &after}) {
     if (!run->fault.empty()) {
       throw CompareError(fmt::format("cannot check {}. {}", run->path, run->fault));
+    }
+    if (run->modes.contains(format::kModeWatch)) {
+      throw CompareError(fmt::format(
+          "cannot check {}, which has only windows of its run: record it without --mode watch",
+          run->path));
     }
     if (!run->losses.empty()) {
       throw CompareError(fmt::format("cannot check {}, which is incomplete: {}", run->path,

@@ -75,7 +75,7 @@ void Judge::judge(Change& change, const Kernel* kernel) {
       change.limit->allowance(*change.before) + kRoundingSlack * *change.before;
   const double growth = *change.after - *change.before;
   // The code gets neither the blame nor the credit for another clock.
-  if (change.figure->unit == Unit::kDuration && growth * growth_by_clock() > 0)
+  if ((change.figure == &kTime || change.figure == &kTotalTime) && growth * growth_by_clock() > 0)
     change.noise = change.noise.value_or(0) + std::abs(growth_by_clock()) * *change.before;
   const double own = growth > 0 ? growth - change.judged_elsewhere : -growth;
   if (std::abs(growth) <= allowance) {

@@ -145,9 +145,11 @@ class TotalsJudge {
     const auto step = static_cast<double>(faster.median);
     const double spread =
         static_cast<double>(faster.p90 - faster.p10) / std::sqrt(static_cast<double>(faster.count));
+    const double by_clock = std::abs(judge_.growth_by_clock());
     add({&kStepTime, static_cast<double>(before_.steps->median),
          static_cast<double>(after_.steps->median),
-         step * (kKernelNoise * faster.busy_share + kHostNoise * (1 - faster.busy_share)) +
+         step * ((kKernelNoise + by_clock) * faster.busy_share +
+                 kHostNoise * (1 - faster.busy_share)) +
              spread});
   }
 

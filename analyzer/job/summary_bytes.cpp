@@ -38,7 +38,7 @@ void transfer_derived(Archive& io, Members&... members) {
 // Only structs that hold strings, containers or pointers are listed. Others are copied as they are.
 GPROF_MEMBERS(format::RunInfo, tool_version, command, folder, host, mode, rank, ranks, start,
               program_stamp, choices, node, daemon)
-GPROF_MEMBERS(format::ProcessInfo, pid, parent_pid, host, name, rank, start, untimed)
+GPROF_MEMBERS(format::ProcessInfo, pid, parent_pid, host, name, rank, start, untimed, watched)
 GPROF_MEMBERS(format::DeviceInfo, ordinal, uuid, name, driver_version, cupti_version, compute_major,
               compute_minor, sm_count, warp_size, max_threads_per_block, max_threads_per_sm,
               max_blocks_per_sm, registers_per_sm, registers_per_block, shared_bytes_per_sm,
@@ -52,7 +52,7 @@ GPROF_MEMBERS(format::Notice, code, message)
 GPROF_MEMBERS(format::WindowCost, name, file, line, launches, gpu_ns, idle_ns)
 GPROF_MEMBERS(format::WindowSummary, process, number, start, asked, rank, length_ns, recorded_ns,
               busy_ns, launches, kernel_ns, steps, step_ns, step_launches, steps_ns, steps_busy_ns,
-              kernels, lines, sm_clock_mhz, power_mw, memory_bytes)
+              kernels, lines, sm_clock_mhz, power_mw, memory_bytes, correlation)
 GPROF_MEMBERS(format::Damage, files, cut_short, skipped_bytes, missing_chunks, malformed_chunks,
               first_malformation)
 

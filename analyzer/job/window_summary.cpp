@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <map>
 
 #include "analyzer/analysis.h"
 #include "analyzer/load/labels.h"
 #include "analyzer/load/parts/gathering.h"
+#include "analyzer/model/stacks.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -39,6 +41,18 @@ void keep_costliest(std::vector<format::WindowCost>& costs) {
   costs.resize(std::min(costs.size(), kCostsInASummary));
 }
 
+// Lines are given only the gaps between GPU work, and a job that stalls has none on one side.
+void add_idle_edges(const Trace& trace, Span work, std::map<HostPlace, LineCosts>& lines) {
+  const SpanSet edges = observed_time(trace).without(SpanSet({work}));
+  for (const HostSample& sample : trace.samples) {
+    const Thread& thread = trace.threads[sample.thread];
+    if (thread.child != 0 || thread.id != trace.processes.front().info.pid) continue;
+    const Time idle = edges.overlap(sample.span);
+    if (const auto place = idle > 0 ? user_place(trace, sample.frame) : std::nullopt)
+      add_capped(lines[*place].idle, idle);
+  }
+}
+
 void add_gpu_state(const RunTimes& times, format::WindowSummary& summary) {
   for (const GpuUse& gpu : times.gpus) {
     if (!gpu.used) continue;
@@ -63,8 +77,10 @@ format::WindowSummary summarize_window(const std::vector<std::filesystem::path>&
                                 .recorded_ns = stored(analysis.times.run),
                                 .busy_ns = stored(analysis.times.busy),
                                 .kernel_ns = stored(analysis.kernel_time.value_or(0))};
+  if (!trace.calls.empty()) summary.correlation = trace.calls.front().correlation;
   const Steps& steps = analysis.steps;
-  if (!steps.loops.empty() && steps.is_most_of_run) {
+  // A few steps must not speak for a window in which the job mostly stood still.
+  if (!steps.loops.empty() && steps.is_most_of_run && steps.own >= analysis.times.run / 2) {
     summary.steps = steps.count;
     summary.step_ns = stored(steps.median);
     summary.step_launches = steps.launches;
@@ -79,10 +95,16 @@ format::WindowSummary summarize_window(const std::vector<std::filesystem::path>&
                                .launches = kernel.timing.launches,
                                .gpu_ns = stored(kernel.timing.total.value_or(0) / gpus)});
   }
+  std::map<HostPlace, LineCosts> lines;
   for (const HostLine& line : analysis.host.lines) {
     const LineCosts& costs = summary.steps > 0 ? line.steady : line.all;
-    summary.lines.push_back({line.place.function, line.place.file, line.place.line, costs.launches,
-                             stored(costs.gpu / gpus), stored(costs.idle / gpus)});
+    lines[line.place] = {
+        .launches = costs.launches, .gpu = costs.gpu / gpus, .idle = costs.idle / gpus};
+  }
+  if (summary.steps == 0) add_idle_edges(trace, analysis.times.work, lines);
+  for (const auto& [place, costs] : lines) {
+    summary.lines.push_back({place.function, place.file, place.line, costs.launches,
+                             stored(costs.gpu), stored(costs.idle)});
   }
   keep_costliest(summary.kernels);
   keep_costliest(summary.lines);

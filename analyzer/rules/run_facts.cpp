@@ -48,15 +48,16 @@ Time usual_time_of(const Loop& loop, const std::vector<Hold>& holds) {
 
 }  // namespace
 
-RunFacts::RunFacts(const Trace& of_trace, const SpanSet& of_observed, const RunTimes& of_times,
-                   const Steps& of_steps, const IdleSlices& of_idle, const HeldMemory& of_memory)
+RunFacts::RunFacts(const Trace& of_trace, const FrameFacts& of_frames, const SpanSet& of_observed,
+                   const RunTimes& of_times, const Steps& of_steps, const IdleSlices& of_idle,
+                   const HeldMemory& of_memory)
     : trace(of_trace),
       observed(of_observed),
       times(of_times),
       steps(of_steps),
       idle(of_idle),
       memory(of_memory),
-      frames(of_trace),
+      frames(of_frames),
       kinds_(call_kinds(of_trace)),
       building_(model_building_frames(of_trace)) {
   if (std::ranges::count(building_, true) == 0) building_.clear();

@@ -147,8 +147,7 @@ std::vector<WindowChange> changes_between(const WindowSummary& fast, const Windo
 
 std::optional<double> WatchedWindow::busy_share() const {
   const double busy = real(has_steps() ? shown.steps_busy_ns : shown.busy_ns);
-  // Without a launch of its own, a window can't see work that was under way.
-  if (lines_time() == 0 || busy == 0) return std::nullopt;
+  if (lines_time() == 0) return std::nullopt;
   return std::min(busy / lines_time(), 1.0);
 }
 

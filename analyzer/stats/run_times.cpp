@@ -9,7 +9,25 @@
 namespace gprof::analyzer {
 namespace {
 
+// Each has windows of its own, and a GPU seems idle while any that works on it is not recorded.
+SpanSet watched_time(const Trace& trace) {
+  std::vector<bool> works(trace.processes.size(), trace.contexts.empty());
+  for (const Context& context : trace.contexts) works[context.process] = true;
+  std::vector<Span> recorded;
+  std::vector<Span> missed;
+  for (Index at = 0; at < works.size(); ++at) {
+    const Process& process = trace.processes[at];
+    if (!works[at] || !process.is_watched) continue;
+    recorded.insert(recorded.end(), process.captured->spans().begin(),
+                    process.captured->spans().end());
+    const SpanSet asleep = SpanSet({process.life}).without(*process.captured);
+    missed.insert(missed.end(), asleep.spans().begin(), asleep.spans().end());
+  }
+  return SpanSet(std::move(recorded)).without(SpanSet(std::move(missed)));
+}
+
 SpanSet captured_time(const Trace& trace) {
+  if (std::ranges::any_of(trace.processes, &Process::is_watched)) return watched_time(trace);
   std::vector<Span> spans;
   bool switched = false;
   for (const Process& process : trace.processes) {

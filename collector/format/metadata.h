@@ -50,6 +50,7 @@ struct ProcessInfo {
   int rank = kNoRank;
   std::uint64_t start = 0;  // when the collector was loaded
   bool untimed = false;     // the part has no times: it was added by --join, or is of format 1
+  bool watched = false;     // its events are in the parts of its windows
 };
 
 // Closes the part of a process that ended by exit(). Without it, the part is unfinished.

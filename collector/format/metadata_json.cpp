@@ -88,7 +88,7 @@ Metadata from_json_text(std::string_view text) {
 GPROF_METADATA(RunInfo, tool_version, command, folder, host, mode, rank, ranks, start,
                program_stamp, choices, node, daemon)
 GPROF_METADATA(RunEnd, end, exit_code, signal, lost)
-GPROF_METADATA(ProcessInfo, pid, parent_pid, host, name, rank, start, untimed)
+GPROF_METADATA(ProcessInfo, pid, parent_pid, host, name, rank, start, untimed, watched)
 GPROF_METADATA(ProcessEnd, end, polled)
 GPROF_METADATA(DeviceInfo, ordinal, uuid, name, driver_version, cupti_version, compute_major,
                compute_minor, sm_count, warp_size, max_threads_per_block, max_threads_per_sm,
@@ -118,11 +118,12 @@ GPROF_METADATA(SourceFile, path, text, problem, excerpt_of)
 GPROF_METADATA(Loss, records, reason)
 GPROF_METADATA(Notice, code, message)
 GPROF_METADATA(PackIndex, chunks)
+GPROF_METADATA(GpuAtRest, time)
 GPROF_METADATA(WindowInfo, process, number, start, asked)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(WindowCost, name, file, line, launches, gpu_ns,
                                                 idle_ns)
 GPROF_METADATA(WindowSummary, process, number, start, asked, rank, length_ns, recorded_ns, busy_ns,
                launches, kernel_ns, steps, step_ns, step_launches, steps_ns, steps_busy_ns, kernels,
-               lines, sm_clock_mhz, power_mw, memory_bytes)
+               lines, sm_clock_mhz, power_mw, memory_bytes, correlation)
 
 }  // namespace gprof::format

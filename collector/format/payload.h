@@ -34,7 +34,7 @@ using Payload = std::variant<
     ReplayInfo, ReplayTime, TracingCost, KernelFault, std::vector<FrameRecord>,
     std::vector<StackRecord>, std::vector<CollectiveRecord>, HostInfo, std::vector<SymbolRecord>,
     std::vector<NodeStackRecord>, std::vector<OriginRecord>, std::vector<SampleRecord>,
-    std::vector<PoolRecord>, WindowInfo, WindowSummary, std::vector<GpuStateRecord>>;
+    std::vector<PoolRecord>, WindowInfo, WindowSummary, std::vector<GpuStateRecord>, GpuAtRest>;
 
 // Hands `take` the records in payloads of a size that every reader accepts.
 template <class Record, class Take>

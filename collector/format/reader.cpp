@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "collector/format/allowance.h"
 #include "collector/format/chunk.h"
@@ -61,7 +62,10 @@ class Reader {
     for (const fs::path& part : parts) read_part(part, result.header);
     // A rank that ended meanwhile has moved its parts into the trace.
     std::error_code absent;
-    if (has_moved_part_) read_part(fs::canonical(trace, absent), result.header);
+    if (has_moved_part_) {
+      read_part(fs::canonical(trace, absent), result.header);
+      read_new_host_parts(trace, parts, result.header);
+    }
 
     if (!result.header.packed && parts.empty()) {
       damage_.files.push_back("the run did not finish, and the folder " +
@@ -73,6 +77,17 @@ class Reader {
   }
 
  private:
+  // A watched job's names and summaries are written anew before the old ones are deleted.
+  void read_new_host_parts(const fs::path& trace, const std::vector<fs::path>& listed,
+                           const TraceHeader& header) {
+    std::set<PartId> known;
+    for (const fs::path& part : listed) known.insert(id_of(part));
+    for (const fs::path& part : list_parts(trace)) {
+      if (role_of(part) == PartRole::kSamples && !known.contains(id_of(part)))
+        read_part(part, header);
+    }
+  }
+
   void read_part(const fs::path& path, const TraceHeader& header) {
     std::error_code absent;
     if (!fs::exists(fs::symlink_status(path, absent)) &&

@@ -22,6 +22,11 @@ struct WindowInfo {
   [[nodiscard]] PartId part() const { return process + 1 + number; }
 };
 
+// All that the process had given its GPUs had ended by then, also the work from before this window.
+struct GpuAtRest {
+  std::uint64_t time = 0;
+};
+
 // A kernel, or a line of the host's.
 struct WindowCost {
   std::string name;  // the kernel's label, or the line's function
@@ -58,6 +63,7 @@ struct WindowSummary {
   std::uint32_t sm_clock_mhz = 0;  // the mean of its slowest GPU
   std::uint32_t power_mw = 0;      // the mean of each GPU, summed
   std::uint64_t memory_bytes = 0;  // the most that all processes used on a GPU
+  std::uint32_t correlation = 0;   // of its first call
 
   [[nodiscard]] PartId part() const { return WindowInfo{process, number}.part(); }
 };

@@ -33,6 +33,11 @@ std::uint64_t CaptureControl::next_check() {
   return windows_ && !ended_ ? windows_->next_change(now()) : UINT64_MAX;
 }
 
+bool CaptureControl::window_is_overdue() {
+  const std::lock_guard lock(mutex_);
+  return windows_ && windows_->is_overdue(now());
+}
+
 void CaptureControl::all_is_collected() {
   const std::lock_guard lock(mutex_);
   if (windows_) windows_->finish_part(now());

@@ -36,6 +36,8 @@ class CaptureControl {
   void work_submitted() {
     if (windows_) windows_->work_submitted();
   }
+  // Whether the last window's records can be waited for no longer.
+  [[nodiscard]] bool window_is_overdue();
   // CUPTI has no more records to give.
   void all_is_collected();
   void profiler_started(bool started);

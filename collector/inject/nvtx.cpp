@@ -140,7 +140,7 @@ class Event {
                                       .category = category_,
                                       .payload = payload_.second,
                                       .payload_kind = payload_.first};
-    if (lasts) return recorder.store(std::vector{marker});
+    if (lasts) return recorder.store_category(marker);
     recorder.add(marker);
   }
 

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "collector/format/error.h"
 #include "collector/format/redaction.h"
@@ -33,8 +34,7 @@ bool wait_for(sem_t& semaphore, Nanoseconds limit) {
 // Later windows may refer to these.
 template <class Record>
 constexpr bool kOutlastsWindows =
-    std::is_same_v<Record, format::FrameRecord> ||
-    std::is_same_v<Record, format::NodeStackRecord> || std::is_same_v<Record, format::OriginRecord>;
+    std::is_same_v<Record, format::FrameRecord> || std::is_same_v<Record, format::OriginRecord>;
 
 }  // namespace
 
@@ -114,6 +114,13 @@ void Recorder::store(format::Payload payload) {
   }
   const std::lock_guard lock(records_mutex_);
   if (!failed_) stored_.push_back(std::move(payload));
+}
+
+void Recorder::store_category(const format::MarkerRecord& name) {
+  const std::lock_guard lock(records_mutex_);
+  format::StringId& known = category_names_[{name.domain, name.category}];
+  if (std::exchange(known, name.text) != name.text && !failed_)
+    stored_.emplace_back(std::vector{name});
 }
 
 void Recorder::flush_for_exit() {
@@ -216,7 +223,8 @@ void Recorder::write_waiting() {
   std::erase_if(stored, [&](const format::Payload& payload) {
     const auto* window = std::get_if<format::WindowInfo>(&payload);
     if (window != nullptr) open_window(*window);
-    const bool is_windows = window_ && std::holds_alternative<format::CaptureSwitch>(payload);
+    const bool is_windows = window_ && (std::holds_alternative<format::CaptureSwitch>(payload) ||
+                                        std::holds_alternative<format::GpuAtRest>(payload));
     if (is_windows) window_->write(payload);
     return window != nullptr || is_windows;
   });

@@ -83,6 +83,9 @@ class Recorder {
   // For what is rare and must not be dropped. Written in order, before the waiting records.
   void store(format::Payload payload);
 
+  // Likewise, unless the category has that name already.
+  void store_category(const format::MarkerRecord& name);
+
   // From a stored WindowInfo on, events go to the part of that window, or to none after this.
   // Only for the recorder's thread.
   void finish_window() { window_is_over_ = true; }
@@ -150,6 +153,7 @@ class Recorder {
   std::mutex records_mutex_;
   Batches batches_;
   std::vector<format::Payload> stored_;
+  std::map<std::pair<format::StringId, std::uint32_t>, format::StringId> category_names_;
   std::size_t waiting_ = 0;
   std::uint64_t dropped_ = 0;
 

@@ -60,7 +60,8 @@ Session::Session(Settings settings)
                                       .host = format::host_name(),
                                       .name = program_invocation_short_name,
                                       .rank = job_rank(),
-                                      .start = now()});
+                                      .start = now(),
+                                      .watched = settings_.watches()});
   constructed_ = true;
 }
 

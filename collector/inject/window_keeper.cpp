@@ -8,6 +8,8 @@ namespace {
 
 // For calls that were under way when a window closed.
 constexpr std::uint64_t kTimeForLateRecords = 300'000'000;
+// For work that was still queued.
+constexpr std::uint64_t kLongestTimeForLateRecords = 10'000'000'000;
 
 }  // namespace
 
@@ -37,7 +39,7 @@ bool WindowKeeper::is_open(std::uint64_t time) {
   if (closed_at_ == 0) {
     if (is_due && due.asked) scheduled_end_ = std::max(scheduled_end_, due.end);
     if (time >= end()) closed_at_ = time;
-  } else if (is_due && (due.asked ? due.end > closed_at_ : due.start > closed_at_)) {
+  } else if (is_due && !has_part_ && (due.asked ? due.end > closed_at_ : due.start > closed_at_)) {
     latest_ = {latest_.process, latest_.number + 1, time, due.asked};
     scheduled_end_ = due.end;
     closed_at_ = 0;
@@ -51,6 +53,12 @@ std::uint64_t WindowKeeper::next_change(std::uint64_t time) const {
   if (closed_at_ == 0) return end();
   const WindowSchedule::Window next = schedule_.from(time);
   return next.start > time ? next.start : next.end;
+}
+
+bool WindowKeeper::is_overdue(std::uint64_t time) const {
+  return closed_at_ != 0 && has_part_ && time >= closed_at_ + kTimeForLateRecords &&
+         (time >= closed_at_ + kLongestTimeForLateRecords ||
+          schedule_.from(time).start <= time + kTimeForLateRecords);
 }
 
 void WindowKeeper::finish_part(std::uint64_t time) {

@@ -20,7 +20,10 @@ class WindowKeeper {
   bool is_open(std::uint64_t time);
   // When that answer may change.
   [[nodiscard]] std::uint64_t next_change(std::uint64_t time) const;
-  // Offers the latest window's part to gprof-collect, if it has been closed for long enough.
+  // Whether the latest window's part is still open, long after its end or with the next one due.
+  [[nodiscard]] bool is_overdue(std::uint64_t time) const;
+  // Offers that part to gprof-collect, if it has been closed for long enough. No window opens
+  // before.
   void finish_part(std::uint64_t time);
 
  private:

@@ -17,6 +17,7 @@ constexpr double kDefaultBudgetSeconds = 10;
 constexpr double kMaxSeconds = 1e8;
 constexpr std::uint64_t kDefaultWindowNs = 2'000'000'000;
 constexpr std::uint64_t kShortestWindowNs = 100'000'000;
+constexpr std::uint64_t kShortestPeriodNs = 1'000'000'000;  // a window takes time to put away
 // Tracing can add a fifth to a step, so this costs up to 0.3%. It keeps step with no job that runs
 // by the minute.
 constexpr double kDefaultPeriodInWindows = 63.5;
@@ -192,9 +193,10 @@ void plan_windows(const CLI::App& app, Options& options) {
         static_cast<double>(std::max(settings.window_ns, kDefaultWindowNs)));
   }
   if (settings.window_ns < kShortestWindowNs) throw Failure("--window must be at least 0.1");
-  if (settings.window_period_ns < 2 * settings.window_ns)
+  if (settings.window_period_ns < std::max(2 * settings.window_ns, kShortestPeriodNs)) {
     throw Failure(
-        "--every must be at least twice --window; to record all the time, use --mode trace");
+        "--every must be at least 1, and twice --window; to record all the time, use --mode trace");
+  }
 }
 
 void check(const CLI::App& app, const Options& options) {

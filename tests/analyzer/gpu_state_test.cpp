@@ -14,7 +14,8 @@ namespace {
 using Reading = format::GpuStateRecord;
 
 struct MeteredRun {
-  std::uint64_t tenths = 30;  // of a second; each has ten steps and a reading
+  std::uint64_t tenths = 30;    // of a second; each has a reading
+  std::uint64_t launches = 10;  // in each
   std::uint64_t kernel = 8'000'000;
   std::function<void(Reading&, std::uint64_t tenth)> change = [](Reading&, std::uint64_t) {};
 };
@@ -38,7 +39,8 @@ std::string write_metered_run(GeneratedTrace& trace, const MeteredRun& run) {
     millijoules += works ? 40'000 : 7000;
     if (!works) continue;
     run.change(reading, tenth - 10);
-    for (std::uint64_t time = tenth * kTenth; time < (tenth + 1) * kTenth; time += kTenth / 10)
+    for (std::uint64_t time = tenth * kTenth; time < (tenth + 1) * kTenth;
+         time += kTenth / run.launches)
       app.launch(shape, time, time + run.kernel);
   }
   app.write_from_outside(readings);
@@ -108,6 +110,18 @@ TEST(GpuState, CheckBlamesTheCodeOnlyBeyondWhatTheClockExplains) {
   EXPECT_THAT(excused.out, ::testing::HasSubstr("2000 MHz before and 1600 MHz after"));
   EXPECT_EQ(check(2000, 5'000'000).exit_code, 1);
   EXPECT_EQ(check(1600, 5'500'000).exit_code, 1);
+}
+
+TEST(GpuState, ASlowerClockDoesNotExcuseTheHost) {
+  GeneratedTrace before;
+  GeneratedTrace after;
+  MeteredRun later = held_at(1000, Reading::kSoftwareThermal);
+  later.launches = 5;
+  later.tenths = 60;
+  const ProgramResult result =
+      run_analyzer({"check", write_metered_run(before, {}), write_metered_run(after, later)});
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_THAT(result.out, ::testing::HasSubstr("from first GPU work to last"));
 }
 
 }  // namespace

@@ -75,6 +75,39 @@ TEST_F(Windows, AGpuThatIsStillAtEarlierWorkIsNotCalledIdle) {
   EXPECT_EQ(times.idle, 99 * kMs);
 }
 
+TEST_F(Windows, ASideStreamThatRunsAtOnceDoesNotShowTheGpuToBeFree) {
+  GeneratedProcess& app = trace.process();
+  const format::LaunchShape shape = app.shape("gemm");
+  app.open_window(1, kWindowPeriod, kWindowPeriod + 1000 * kMs);
+  for (std::uint64_t time = kWindowPeriod; time < kWindowPeriod + 1000 * kMs; time += 10 * kMs) {
+    app.launch(shape, time + 400 * kMs, time + 410 * kMs,
+               {.correlation = app.call("cuLaunchKernel", time, time + 10)});
+    app.launch(shape, time + kMs, time + 2 * kMs, {.stream = 8});
+  }
+  EXPECT_EQ(trace.load(2 * kWindowPeriod).analysis.times.idle, 0);
+}
+
+TEST_F(Windows, AGpuThatWasSeenAtRestIsIdleFromThenOn) {
+  GeneratedProcess& app = trace.process();
+  const format::LaunchShape shape = app.shape("gemm");
+  app.open_window(1, kWindowPeriod, kWindowPeriod + 1000 * kMs);
+  app.write(format::GpuAtRest{kEpoch + kWindowPeriod + 200 * kMs});
+  app.launch(shape, kWindowPeriod + 800 * kMs, kWindowPeriod + 900 * kMs);
+  // This one may all have been the work from before it.
+  app.open_window(2, 2 * kWindowPeriod, 2 * kWindowPeriod + 1000 * kMs);
+  EXPECT_EQ(trace.load(3 * kWindowPeriod).analysis.times.idle, 700 * kMs);
+}
+
+TEST_F(Windows, AProcessThatLaunchesNothingOrHasNoWindowLeftAddsNoIdleTime) {
+  trace.process({.pid = 1, .host = "here", .name = "parent"}).open_window(0, 0, kWindowPeriod);
+  trace.process({.pid = 2, .host = "here", .name = "old", .watched = true});
+  GeneratedProcess& app = trace.process();
+  const format::LaunchShape shape = app.shape("gemm");
+  app.open_window(0, 0, 1000 * kMs);
+  app.launch(shape, 0, 900 * kMs);
+  EXPECT_EQ(trace.load(2 * kWindowPeriod).analysis.times.idle, 100 * kMs);
+}
+
 TEST_F(Windows, ARangeOrAnAllocationThatAWindowCutsIsLeftOut) {
   using enum format::MarkerKind;
   GeneratedProcess& app = trace.process();

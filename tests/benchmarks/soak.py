@@ -74,7 +74,7 @@ def resident_mib(pid):
 
 def watch(gprof, windows):
     """Memory and disk after the last window, against those after the first tenth."""
-    period = 0.4
+    period = 1
     (gprof.folder / "watched").mkdir()
     own = Profiler(gprof.bin.parent, gprof.folder / "watched", gprof.on_gpu)
     own.options = gprof.options

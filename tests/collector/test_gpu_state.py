@@ -54,12 +54,20 @@ def test_a_hot_gpu_gets_a_warning(gprof):
 
 
 @stand_in
-def test_without_nvml_only_those_figures_are_missing(gprof):
-    gprof.environment["STAND_IN_FAULT"] = "no-nvml"
+@pytest.mark.parametrize("fault", ["no-nvml", "nvml-crashes"])
+def test_without_nvml_only_those_figures_are_missing(gprof, fault):
+    gprof.environment["STAND_IN_FAULT"] = fault
     report = profile_until(gprof, lambda report: "no-gpu-state" in report.notices())
     assert report["complete"]
     assert (report["gpus"][0]["watts"], report["gpus"][0]["throttled_share"]) == (None, None)
     assert report["steps"]["joules"] is None
+
+
+@stand_in
+def test_a_hung_nvml_does_not_hold_up_the_end(gprof):
+    gprof.environment["STAND_IN_FAULT"] = "nvml-hangs"
+    report = profile_until(gprof, lambda report: report["time"]["wall_ns"] > 3e9)
+    assert (report["complete"], report["gpus"][0]["watts"]) == (True, None)
 
 
 @pytest.mark.gpu

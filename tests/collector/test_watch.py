@@ -16,7 +16,7 @@ from replays import mpirun, wait_until
 
 JOB = SOURCE / "tests/collector/scenarios/long_jobs.cpp"
 ONLY_ON_REQUEST = ("--window", "0.5", "--every", "1e8")
-OFTEN = ("--window", "0.1", "--every", "0.4")
+OFTEN = ("--window", "0.1", "--every", "1")
 
 
 @contextmanager
@@ -46,6 +46,12 @@ def wait_for_windows(gprof, count):
 def take_window(gprof):
     assert ask(gprof).status == 0
     return gprof.report()
+
+
+def planted_line(name):
+    lines = enumerate(JOB.read_text().splitlines(), 1)
+    (number,) = (at for at, line in lines if line.endswith(f"planted: {name}"))
+    return number
 
 
 def parts_of(gprof):
@@ -97,8 +103,6 @@ def test_a_window_has_stacks_and_ranges_while_the_job_runs(gprof):
 
 
 def test_a_slow_window_names_the_line_that_a_fast_one_lacks(gprof):
-    lines = JOB.read_text().splitlines()
-    (planted,) = (at for at, line in enumerate(lines, 1) if line.endswith("planted: slower"))
     with watched(gprof, ("--window", "1", "--every", "1e8")):
         wait_for_windows(gprof, 1)
         take_window(gprof)
@@ -111,12 +115,25 @@ def test_a_slow_window_names_the_line_that_a_fast_one_lacks(gprof):
         pytest.skip("this system hides the program's threads")
     busy, idle, first, *_ = contrast["changes"]
     assert (busy["kind"], idle["kind"]) == ("busy", "idle")
-    assert (first["kind"], first["host"]["line"]) == ("line-idle", planted)
+    assert (first["kind"], first["host"]["line"]) == ("line-idle", planted_line("slower"))
+
+
+def test_a_window_of_a_job_that_hangs_says_where(gprof):
+    with watched(gprof, ONLY_ON_REQUEST) as job:
+        wait_for_windows(gprof, 1)
+        (gprof.folder / "hang").touch()
+        assert job.stdout.readline() == "hanging\n"
+        report = take_window(gprof)
+        (gprof.folder / "hang").unlink()
+    window = report["windows"][1]
+    assert (window["launches"], window["step_ns"], window["busy_share"]) == (0, None, 0)
+    if "sampling-refused" not in report.notices():
+        assert window["host_lines"][0]["line"] == planted_line("hang")
 
 
 def test_old_windows_shrink_to_their_summaries(gprof):
     with watched(gprof, OFTEN):
-        wait_for_windows(gprof, 12)
+        wait_for_windows(gprof, 8)
     report = gprof.report()
     assert report["complete"]
     whole = [each for each in report["windows"] if each["is_whole"]]
@@ -186,6 +203,13 @@ def test_another_users_request_opens_no_window(gprof):
         assert len(take_window(gprof)["windows"]) == 2
 
 
+def test_check_refuses_windows(gprof):
+    gprof.scenario("annotates", "--mode", "watch")
+    ending = gprof.run(gprof.bin / "gprof-analyze", "check", gprof.trace, gprof.trace)
+    assert ending.status == 2
+    assert "only windows of its run" in ending.stderr
+
+
 def test_now_needs_a_job_that_is_watched(gprof):
     job = gprof.start([*gprof.collector("--mode", "trace"), *gprof.program("runs_until_told 1")])
     assert job.stdout.readline() == "running\n"
@@ -201,7 +225,7 @@ def test_now_needs_a_job_that_is_watched(gprof):
     [
         ("--window 1", "need --mode watch"),
         ("--mode watch --window 0", "at least 0.1"),
-        ("--mode watch --every 3", "at least twice --window"),
+        ("--mode watch --every 3", "twice --window"),
         ("--mode watch --duration 5", "takes no --duration"),
         ("--mode watch --keep-launch .", "takes no --keep-launch"),
         ("--mode watch --print-gpu-trace", "nvprof's tables"),

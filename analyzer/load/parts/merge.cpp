@@ -44,7 +44,7 @@ void make_room_for_all(const std::vector<Part>& parts, std::vector<T> Part::*own
 }
 
 std::optional<SpanSet> capture_windows(Part& part) {
-  if (part.switches.empty()) return part.windows.empty() ? std::nullopt : std::optional(SpanSet());
+  if (part.switches.empty()) return part.is_watched() ? std::optional(SpanSet()) : std::nullopt;
   std::ranges::stable_sort(part.switches, {}, &format::CaptureSwitch::time);
   std::vector<Span> windows;
   Time on_since = part.switches.front().on ? kNoTime : part.life.start;
@@ -79,7 +79,7 @@ class Merger {
                                 .has_device = !part.devices.empty(),
                                 .captured = capture_windows(part),
                                 .polled = part.process_end && part.process_end->polled,
-                                .is_watched = !part.windows.empty()});
+                                .is_watched = part.is_watched()});
     for (const auto& [ordinal, device] : part.devices) gpu(part, ordinal);
     const Index first_config = size_of(trace_.configs);
     add_configs(part);

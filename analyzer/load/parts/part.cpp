@@ -208,6 +208,7 @@ class Gatherer {
     part_.windows.push_back(window);
     part_.nvtx.leave_open();
   }
+  void add(const format::GpuAtRest& rest) { part_.rests.push_back(rest); }
   void add(const format::WindowSummary& /*summary*/) {}
   void add(const format::GpuStateRecord& record) { part_.gpu_states.push_back(record); }
   void add(const format::PackIndex& /*index*/) {}
@@ -345,7 +346,7 @@ void Part::judge_times() {
   std::erase_if(switches, [&](const auto& change) { return !plausible(change.time); });
   for (const format::CaptureSwitch& change : switches) include_moment(change.time);
 
-  if (!windows.empty()) fit_to_windows(*this);
+  if (is_watched()) fit_to_windows(*this);
   for (Range& range : nvtx.ranges) {
     if (range.unclosed && range.span.valid()) range.span.end = life.end;
   }

@@ -43,6 +43,10 @@ struct Part {
   // The position of a string among the shared texts; 0 if it never arrived.
   [[nodiscard]] Index text(format::StringId string) const;
 
+  [[nodiscard]] bool is_watched() const {
+    return !windows.empty() || (process && process->watched);
+  }
+
   // A launcher's part can hold notices, losses and source files too.
   [[nodiscard]] bool is_process() const {
     return process || (!run && !run_end && (process_end || !ops.empty() || !calls.empty()));
@@ -58,7 +62,8 @@ struct Part {
   std::map<std::uint32_t, format::ContextInfo> contexts;  // by id
   std::map<std::uint32_t, std::string> thread_names;
   std::vector<format::CaptureSwitch> switches;
-  std::vector<format::WindowInfo> windows;  // their times stay as stored
+  std::vector<format::WindowInfo> windows;  // the times of these two stay as stored
+  std::vector<format::GpuAtRest> rests;
   std::vector<format::CounterMeasurement> counter_measurements;
   std::vector<format::SourceMeasurement> source_measurements;
   std::map<std::uint32_t, std::vector<format::InstructionRecord>> instructions;  // by measurement

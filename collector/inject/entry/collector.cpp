@@ -64,6 +64,7 @@ void Collector::connect() {
   session_.capture().set_listener([this](bool on) {
     tracer_.set_recording(on);
     dispatcher_.set_awake(on);
+    if (on && session_.settings().watches()) nodes_.record_all();
   });
   const auto listen_to = [&](CUpti_CallbackIdResource id) {
     api().cuptiEnableCallback.checked(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);

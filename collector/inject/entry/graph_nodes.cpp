@@ -170,6 +170,19 @@ void GraphNodes::set(Node& node, FrameId frame, std::uint32_t correlation) {
     }
   }
   node.frame = frame;
+  node.changed_by = correlation;
+}
+
+void GraphNodes::record_all() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [handle, executable] : executables_) {
+    for (const auto& [original, node] : executable.nodes) {
+      if (node.frame == 0 && node.changed_by == 0) continue;
+      recorder_.keep(node_record(node.id, node.frame, node.changed_by));
+      if (node.first_id != node.id)
+        recorder_.keep(node_record(node.first_id, node.frame, node.changed_by));
+    }
+  }
 }
 
 void GraphNodes::resize(Node& node, std::uint64_t bytes, std::uint32_t correlation) {

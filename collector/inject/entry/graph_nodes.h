@@ -31,6 +31,9 @@ class GraphNodes {
   // After a call of the kind kChangeGraph has succeeded, whose stack is `frame`.
   void changed(const DriverCall& call, const CUpti_CallbackData& data, FrameId frame);
 
+  // Each window of --mode watch has the stacks of the graphs that can be launched in it.
+  void record_all();
+
  private:
   struct Node {
     std::uint64_t first_id = 0;
@@ -38,6 +41,7 @@ class GraphNodes {
     FrameId frame = 0;
     std::uint64_t bytes = 0;  // of a copy; 0 for any other, and at first for a nested one
     bool is_nested = false;   // in a child graph, or in a conditional node's body
+    std::uint32_t changed_by = 0;
   };
   // The driver pairs two graphs' nodes by their edges. Where all of those agree, so do the pairs'
   // numbers.

@@ -25,6 +25,8 @@ class HeldWork {
     streams_.context_created(context, default_stream);
   }
   void context_ending(CUcontext context);
+  // Throws cuda::Error.
+  [[nodiscard]] bool are_all_streams_idle() { return streams_.are_all_idle(); }
   void work_may_be_unseen() { has_unseen_work_ = true; }
   void program_is_ending();
 

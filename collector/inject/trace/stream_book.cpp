@@ -80,6 +80,14 @@ std::set<StreamBook::Id> StreamBook::idle_among(const std::set<Id>& streams) {
   return idle;
 }
 
+bool StreamBook::are_all_idle() {
+  std::set<Id> all;
+  std::unique_lock lock(mutex_);
+  for (const auto& [id, stream] : streams_) all.insert(id);
+  lock.unlock();
+  return idle_among(all) == all;
+}
+
 void StreamBook::forget_destroyed_before(std::uint64_t time) {
   const std::lock_guard lock(mutex_);
   std::erase_if(streams_, [&](const auto& entry) {

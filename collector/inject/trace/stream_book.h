@@ -25,6 +25,7 @@ class StreamBook {
 
   // Those that are known to have finished all that they had been given.
   std::set<Id> idle_among(const std::set<Id>& streams);
+  [[nodiscard]] bool are_all_idle();
   void forget_destroyed_before(std::uint64_t time);
 
   // While this is held, no capture begins and no context ends. It is not held if one is under way:

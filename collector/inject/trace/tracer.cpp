@@ -129,17 +129,37 @@ void Tracer::poll() {
   collect(300ms);
   try {
     const OwnCalls own_calls;
+    look_for_rest();
     held_work_.poll();
   } catch (const cuda::Error&) {
     // The program's own next call finds what is wrong with its context.
   }
-  if (session_.capture().is_asleep() && buffers_.held_for(0s) == 0) {
-    session_.capture().all_is_collected();
-  }
+  if (session_.capture().is_asleep()) collect_closed_window();
   // Where that could not help, a persistent kernel would in time use up all buffers.
   if (buffers_.held_for(1s) > 0 && buffers_.held_for(0s) > ActivityBuffers::kMaxBuffers / 4) {
     api().cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   }
+}
+
+// Until then, work from before the window may keep the GPU busy, with no record to show it.
+void Tracer::look_for_rest() {
+  const std::uint32_t epoch = session_.capture().epoch();
+  if (!session_.settings().watches() || epoch % 2 == 0 || epoch == epoch_at_rest_ ||
+      !held_work_.are_all_streams_idle()) {
+    return;
+  }
+  epoch_at_rest_ = epoch;
+  session_.recorder().store(format::GpuAtRest{now()});
+}
+
+// A kernel that still runs holds back the records around it. In the end it loses its times.
+void Tracer::collect_closed_window() {
+  if (buffers_.held_for(Nanoseconds(0)) > 0) {
+    if (!session_.capture().window_is_overdue()) return;
+    api().cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    buffers_.finish_returned();
+  }
+  session_.capture().all_is_collected();
 }
 
 void Tracer::collect_for_exit(Nanoseconds patience) {

@@ -46,6 +46,8 @@ class Tracer {
 
  private:
   void count_dropped();
+  void look_for_rest();
+  void collect_closed_window();
   void wait_for(CUcontext context, Nanoseconds patience);
 
   Session& session_;
@@ -58,6 +60,7 @@ class Tracer {
   HeldWork held_work_;
   std::atomic<std::uint64_t> kernels_expected_ = 0;
   std::uint64_t kernels_before_exit_ = 0;
+  std::uint32_t epoch_at_rest_ = 1;  // the first window has no work before it
   std::atomic<std::uint64_t> records_dropped_ = 0;
   std::atomic<bool> checked_unified_memory_ = false;
 

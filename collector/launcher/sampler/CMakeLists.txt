@@ -8,6 +8,7 @@ add_library(gprof_sampler STATIC
   gpu_readings.cpp
   guest_part.cpp
   nvml.cpp
+  nvml_process.cpp
   other_mounts.cpp
   pace.cpp
   perf_samples.cpp

@@ -4,8 +4,10 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -27,20 +29,23 @@ struct GpuFeed {
 
 class GpuMonitor {
  public:
-  GpuMonitor();
+  GpuMonitor() = default;
   GpuMonitor(const GpuMonitor&) = delete;
   GpuMonitor& operator=(const GpuMonitor&) = delete;
-  // A thread that is stuck in the driver is left behind.
   ~GpuMonitor();
 
   // The first call loads NVML.
   std::shared_ptr<GpuFeed> follow(const std::string& uuid, std::uint32_t device);
 
  private:
-  struct Shared;
-  static void run(Shared& shared);
+  // After a period's wait. Nothing once it is to stop.
+  std::optional<std::vector<std::shared_ptr<GpuFeed>>> next_to_read();
+  void run();
 
-  std::shared_ptr<Shared> shared_;
+  std::mutex mutex_;
+  std::condition_variable stopping_;
+  std::atomic<bool> is_to_stop_ = false;
+  std::vector<std::weak_ptr<GpuFeed>> feeds_;
   std::thread thread_;
 };
 

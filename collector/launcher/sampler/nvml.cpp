@@ -34,10 +34,6 @@ Nvml::Nvml() : library_(::dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL)) {
     throw std::runtime_error("NVML does not start (its error " + std::to_string(error) + ")");
 }
 
-Nvml::~Nvml() {
-  call("nvmlShutdown");
-}
-
 Nvml::Gpu Nvml::find(const std::string& uuid) const {
   Gpu gpu = nullptr;
   if (call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &gpu) != kNvmlSuccess)

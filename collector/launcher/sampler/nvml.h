@@ -1,4 +1,4 @@
-// The driver's management library. It is loaded at run time, and only in gprof-collect.
+// The driver's management library. It is loaded at run time, by an NvmlProcess.
 #pragma once
 
 #include <string>
@@ -13,9 +13,6 @@ class Nvml {
   using Gpu = struct NvmlGpu*;
 
   Nvml();
-  Nvml(const Nvml&) = delete;
-  Nvml& operator=(const Nvml&) = delete;
-  ~Nvml();
 
   [[nodiscard]] Gpu find(const std::string& uuid) const;
   // All but its time and device.

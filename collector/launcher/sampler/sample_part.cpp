@@ -107,9 +107,11 @@ std::size_t SamplePart::write(std::uint64_t now) {
   if (schedule_) schedule_->look_for_request(now);
   const bool wants_readings = may_record_at(now) || may_record_at(now + kLeadOfReadings);
   if (const auto notice = readings_.follow(guest_->gpus(), now, wants_readings)) tell(*notice);
+  std::size_t written = 0;
   const auto& switches = guest_->switches();
-  const bool window_is_over = guest_->window() != 0 && !switches.empty() && !switches.back().on;
-  return window_is_over ? finish_window() : write_recorded(now - kLagOfSwitches, /*is_last=*/false);
+  for (; guest_->window() != 0 && !switches.empty() && !switches.back().on; guest_->read_on())
+    written += finish_window();
+  return written + write_recorded(now - kLagOfSwitches, /*is_last=*/false);
 }
 
 // The threads were flushed after the window had closed, so all its samples are here.

@@ -1,6 +1,7 @@
 #include "collector/launcher/watch/history.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 namespace gprof::launcher {
@@ -35,14 +36,25 @@ std::uint64_t usual_step(const std::vector<WindowSummary>& summaries) {
 }  // namespace
 
 std::set<format::PartId> windows_to_keep(const std::vector<WindowSummary>& summaries,
-                                         const std::set<format::PartId>& still_whole) {
+                                         const std::set<format::PartId>& still_whole,
+                                         const std::set<format::PartId>& running) {
   std::set<format::PartId> kept;
   const auto keep = [&](const format::WindowsOfAMoment& moment) {
     for (const WindowSummary* one : moment) kept.insert(one->part());
   };
+  std::set<format::PartId> have_one;
+  std::map<format::PartId, std::uint32_t> least_later_call;
   format::WindowsOfAMoment whole;
-  for (const WindowSummary& summary : summaries) {
-    if (still_whole.contains(summary.part())) whole.push_back(&summary);
+  for (auto one = summaries.rbegin(); one != summaries.rend(); ++one) {
+    if (!still_whole.contains(one->part())) continue;
+    // Calls are ordered by their ids, which start anew after 2^32. A window from before that goes.
+    std::uint32_t& least = least_later_call.try_emplace(one->process, UINT32_MAX).first->second;
+    if (one->correlation > least) least = 0;
+    if (least == 0) continue;
+    if (one->correlation != 0) least = one->correlation;
+    whole.push_back(&*one);
+    if (running.contains(one->process) && have_one.insert(one->process).second)
+      kept.insert(one->part());
   }
   std::vector<format::WindowsOfAMoment> moments = format::by_moment(std::move(whole));
   std::ranges::reverse(moments);

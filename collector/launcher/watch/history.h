@@ -10,10 +10,11 @@
 
 namespace gprof::launcher {
 
-// The parts of the latest windows, of the latest that were asked for, and of the slowest if it
-// stands out. The windows of several processes at one time count as one.
+// The parts of the latest windows, of the latest that were asked for, of the slowest if it stands
+// out, and of each running process's latest. Those of several processes at one time count as one.
 std::set<format::PartId> windows_to_keep(const std::vector<format::WindowSummary>& summaries,
-                                         const std::set<format::PartId>& still_whole);
+                                         const std::set<format::PartId>& still_whole,
+                                         const std::set<format::PartId>& running);
 
 // Leaves at most `most`, evenly spread over the run, besides those in `spared`. Every rank of a
 // job leaves those of the same times.

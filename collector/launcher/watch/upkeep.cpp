@@ -1,12 +1,14 @@
 #include "collector/launcher/watch/upkeep.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
+#include <iterator>
+#include <sstream>
 #include <utility>
 
 #include "collector/format/metadata_json.h"
@@ -30,10 +32,28 @@ constexpr inject::Nanoseconds kLongestWaitForSamples = 10s;
 // A window stays open as long as a kernel of it runs, and who asked must not wait for ever.
 constexpr inject::Nanoseconds kLongestWaitForAWindow = 30s;
 
+constexpr int kTriesForASummary = 3;
+constexpr std::size_t kMostNameParts = 8;
+
+// Signals to the job are for the program, whether they go to its group or to each of its processes.
 void work_behind_the_program() {
-  constexpr int kLowestPriority = 19;
-  ::setpriority(PRIO_PROCESS, 0, kLowestPriority);
+  constexpr int kLowPriority = 10;
+  ::setpriority(PRIO_PROCESS, 0, kLowPriority);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  sigset_t blocked;
+  ::sigfillset(&blocked);
+  ::sigdelset(&blocked, SIGALRM);
+  ::sigprocmask(SIG_SETMASK, &blocked, nullptr);
+}
+
+// The latest may know less than the first few did, since a binary or a source may have changed.
+void remove_surplus_names(std::vector<PartFile> names) {
+  if (names.size() < kMostNameParts) return;
+  std::ranges::sort(names, {}, [](const PartFile& part) {
+    std::error_code gone;
+    return std::filesystem::last_write_time(part.path, gone);
+  });
+  for (std::size_t at = kMostNameParts - 1; at < names.size(); ++at) names[at].remove();
 }
 
 // All that naming adds something to. Reading a framework's symbols again would be dear.
@@ -125,9 +145,10 @@ std::uint64_t Upkeep::tend(const std::function<MountsOfProcesses()>& mounts, boo
     }
     for (const auto& [id, part] : ready) {
       if (is_to_stop_ && !is_last) return earliest_waiting;
-      over_since_.erase(part);
-      summarized_.insert(part);
-      summarize(processes.at(id), processes.at(id).windows.at(part));
+      const WindowFiles& window = processes.at(id).windows.at(part);
+      bool is_done = summarize(processes.at(id), window);
+      while (!is_done && is_last) is_done = summarize(processes.at(id), window);
+      if (!is_done) earliest_waiting = std::min(earliest_waiting, window.info.start);
     }
     if (!ready.empty()) delete_old(processes);
     if (is_last) history_.finish();
@@ -148,24 +169,24 @@ void Upkeep::name_frames(const Processes& processes, const MountsOfProcesses& mo
       if (process.own) process.own->read(sink, options);
     }
   };
-  const std::map<format::PartId, RecordedStacks> stacks = read_stacks(read, mounts);
-  std::set<std::size_t> frames = frames_to_name(stacks);
-  if (!is_last && std::ranges::includes(named_, frames)) return;
-  const std::string answer = in_own_process([&] {
+  // It answers with the frames that it has named, after one letter.
+  std::istringstream answer(in_own_process([&] {
     work_behind_the_program();
-    std::signal(SIGTERM, SIG_IGN);
+    const std::map<format::PartId, RecordedStacks> stacks = read_stacks(read, mounts);
+    const std::set<std::size_t> frames = frames_to_name(stacks);
+    if (!is_last && std::ranges::includes(named_, frames)) return std::string("=");
     write_host_names(stacks, settings_, source_, settings_.run_start);
-    return "done";
-  });
-  naming_failed_ = answer.empty();
-  if (naming_failed_) return;
-  named_ = std::move(frames);
-  for (const auto& [id, process] : processes) {
-    for (const PartFile& outdated : process.names) outdated.remove();
-  }
+    return fmt::format("+{}", fmt::join(frames, " "));
+  }));
+  const int outcome = answer.get();
+  naming_failed_ = !answer;
+  if (outcome != '+') return;
+  named_ = {std::istream_iterator<std::size_t>(answer), {}};
+  for (const auto& [id, process] : processes) remove_surplus_names(process.names);
 }
 
-void Upkeep::summarize(const ProcessFiles& process, const WindowFiles& window) {
+// False if it is to be tried again.
+bool Upkeep::summarize(const ProcessFiles& process, const WindowFiles& window) {
   std::vector<std::string> words = {analyzer_program(), "summarize-window", "--"};
   if (process.own) words.push_back(process.own->path);
   words.push_back(window.events.path);
@@ -177,16 +198,25 @@ void Upkeep::summarize(const ProcessFiles& process, const WindowFiles& window) {
   try {
     summary = format::from_json_text<format::WindowSummary>(answer);
   } catch (const format::TraceError&) {
+    if (++failed_tries_[window.info.part()] < kTriesForASummary) return false;
     failure_ = "gprof-analyze failed on them, or was stopped";
   }
   const format::WindowInfo& info = window.info;
   std::tie(summary.process, summary.number, summary.start, summary.asked) =
       std::tie(info.process, info.number, info.start, info.asked);
+  over_since_.erase(info.part());
+  failed_tries_.erase(info.part());
+  summarized_.insert(info.part());
   history_.add(summary);
+  return true;
 }
 
 void Upkeep::delete_old(const Processes& processes) {
-  const std::set<format::PartId> kept = windows_to_keep(history_.summaries(), summarized_);
+  std::set<format::PartId> running;
+  for (const auto& [id, process] : processes) {
+    if (process.own && !process.own->is_over()) running.insert(id);
+  }
+  const std::set<format::PartId> kept = windows_to_keep(history_.summaries(), summarized_, running);
   for (const auto& [id, process] : processes) {
     std::size_t left = process.windows.size();
     for (const auto& [part, window] : process.windows) {
@@ -198,7 +228,7 @@ void Upkeep::delete_old(const Processes& processes) {
     }
     for (const PartFile& samples : process.stray_samples) samples.remove();
     // A script may start thousands of processes, one after another.
-    if (left > 0 || process.windows.empty() || !process.own || !process.own->is_over()) continue;
+    if (left > 0 || !process.own || running.contains(id)) continue;
     process.own->remove();
     for (const PartFile& names : process.names) names.remove();
   }

@@ -34,7 +34,7 @@ class Upkeep {
   // Returns the start of the earliest window that is still to be summarised.
   std::uint64_t tend(const std::function<MountsOfProcesses()>& mounts, bool is_last);
   void name_frames(const Processes& processes, const MountsOfProcesses& mounts, bool is_last);
-  void summarize(const ProcessFiles& process, const WindowFiles& window);
+  bool summarize(const ProcessFiles& process, const WindowFiles& window);
   void delete_old(const Processes& processes);
   void answer_request(std::uint64_t earliest_waiting);
 
@@ -46,6 +46,7 @@ class Upkeep {
   std::set<std::size_t> named_;                         // hashes of frames
   std::uint64_t request_stamp_ = 0;
   std::uint64_t request_seen_ = 0;
+  std::map<format::PartId, int> failed_tries_;
   bool naming_failed_ = false;
   std::string failure_;
   std::atomic<bool> is_to_stop_ = false;

@@ -105,7 +105,7 @@ void expect_stored(std::uint16_t kind, const Metadata& metadata, const std::stri
 }
 
 TEST(Payloads, EveryMetadataFieldIsStoredUnderItsName) {
-  static_assert(std::variant_size_v<Payload> == 48, "a new payload needs a test here");
+  static_assert(std::variant_size_v<Payload> == 49, "a new payload needs a test here");
   expect_stored(29, Disassembly{1, "f", {16}, {"EXIT"}},
                 R"({"function":"f","instructions":["EXIT"],"module":1,"offsets":[16]})");
   expect_stored(12, RunInfo{"v", {"a", "b"}, "f", "h", "m", 1, 2, UINT64_MAX, 3, {"-q"}, 4, 5},
@@ -115,8 +115,9 @@ TEST(Payloads, EveryMetadataFieldIsStoredUnderItsName) {
                 R"("rank":1,"ranks":2,"start":18446744073709551615,"tool_version":"v"})");
   expect_stored(13, RunEnd{1, 2, 3, true}, R"({"end":1,"exit_code":2,"lost":true,"signal":3})");
   expect_stored(
-      14, ProcessInfo{1, 2, "h", "n", 3, 4, true},
-      R"({"host":"h","name":"n","parent_pid":2,"pid":1,"rank":3,"start":4,"untimed":true})");
+      14, ProcessInfo{1, 2, "h", "n", 3, 4, true, true},
+      R"({"host":"h","name":"n","parent_pid":2,"pid":1,"rank":3,"start":4,"untimed":true,)"
+      R"("watched":true})");
   expect_stored(15, ProcessEnd{1, true}, R"({"end":1,"polled":true})");
   expect_stored(
       16, DeviceInfo{1,  "u", "n", 2,  3,  4,  5,  6,  7,  8,  9,  10,   11,  12,
@@ -149,15 +150,17 @@ TEST(Payloads, EveryMetadataFieldIsStoredUnderItsName) {
                 R"({"correlation":1,"dropped_samples":5,"id":2,)" + stored_key + R"(,"module":4,)" +
                     stored_replay + R"(,"stall_records":3})");
   expect_stored(32, ReplayInfo{1}, R"({"process":1})");
+  expect_stored(48, GpuAtRest{1}, R"({"time":1})");
   expect_stored(39, HostInfo{1, 2}, R"({"process":1,"window":2})");
   expect_stored(45, WindowInfo{1, 2, 3, true},
                 R"({"asked":true,"number":2,"process":1,"start":3})");
   expect_stored(
       46,
       WindowSummary{
-          1,  2,  3, true, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, {}, {{"n", "f", 1, 2, 3, 4}},
-          15, 16, 17},
-      R"({"asked":true,"busy_ns":7,"kernel_ns":9,"kernels":[],"launches":8,"length_ns":5,)"
+          1,  2,  3,  true, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, {}, {{"n", "f", 1, 2, 3, 4}},
+          15, 16, 17, 18},
+      R"({"asked":true,"busy_ns":7,"correlation":18,)"
+      R"("kernel_ns":9,"kernels":[],"launches":8,"length_ns":5,)"
       R"("lines":[{"file":"f","gpu_ns":3,"idle_ns":4,"launches":2,"line":1,"name":"n"}],)"
       R"("memory_bytes":17,"number":2,"power_mw":16,"process":1,"rank":4,"recorded_ns":6,)"
       R"("sm_clock_mhz":15,"start":3,"step_launches":12,"step_ns":11,"steps":10,)"

@@ -52,7 +52,7 @@ std::vector<format::WindowSummary> windows_of(format::PartId process, std::uint6
 std::vector<std::uint64_t> numbers_kept(const std::vector<format::WindowSummary>& summaries) {
   std::set<format::PartId> all;
   for (const format::WindowSummary& summary : summaries) all.insert(summary.part());
-  const std::set<format::PartId> kept = windows_to_keep(summaries, all);
+  const std::set<format::PartId> kept = windows_to_keep(summaries, all, {1000});
   std::vector<std::uint64_t> numbers;
   for (const format::WindowSummary& summary : summaries) {
     if (kept.contains(summary.part())) numbers.push_back(summary.number);
@@ -75,6 +75,23 @@ TEST(KeptWindows, OfSeveralProcessesCountAsOne) {
   std::vector<format::WindowSummary> summaries = windows_of(1000, 6);
   for (const format::WindowSummary& other : windows_of(2000, 6)) summaries.push_back(other);
   EXPECT_THAT(numbers_kept(summaries), ElementsAre(2, 3, 4, 5, 2, 3, 4, 5));
+}
+
+TEST(KeptWindows, ARunningProcessKeepsItsLatestAmongBriefOnes) {
+  std::vector<format::WindowSummary> summaries = windows_of(1000, 3);
+  for (format::WindowSummary later : windows_of(2000, 6)) {
+    later.start += 10 * kWatchPeriod;
+    later.number += 10;
+    summaries.push_back(later);
+  }
+  EXPECT_THAT(numbers_kept(summaries), ElementsAre(2, 12, 13, 14, 15));
+}
+
+TEST(KeptWindows, NoneIsFromBeforeTheCallsIdsStartedAnew) {
+  std::vector<format::WindowSummary> summaries = windows_of(1000, 6);
+  for (format::WindowSummary& one : summaries)
+    one.correlation = static_cast<std::uint32_t>(one.number * 1'200'000'000 + 1);
+  EXPECT_THAT(numbers_kept(summaries), ElementsAre(4, 5));
 }
 
 TEST(KeptWindows, SummariesAreThinnedEvenlyAndAlikeOnAllRanks) {

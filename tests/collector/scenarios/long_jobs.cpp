@@ -34,6 +34,8 @@ SCENARIO(runs_until_told) {  // ROUNDS
     check(cuStreamSynchronize(stream));
     std::this_thread::sleep_for(1ms);
     if (is_told("slow")) std::this_thread::sleep_for(30ms);  // planted: slower
+    if (is_told("hang")) print("hanging");
+    while (is_told("hang")) std::this_thread::sleep_for(50ms);  // planted: hang
     nvtxRangePop();
   }
   nvtxRangePop();

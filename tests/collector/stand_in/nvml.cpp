@@ -1,4 +1,6 @@
 // A stand-in for NVML: a GPU that draws 300 W, and that STAND_IN_FAULT can throttle.
+#include <unistd.h>
+
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
@@ -26,11 +28,9 @@ int give(Value* place, Value value) {
 extern "C" {
 
 int nvmlInit_v2() {
+  if (is_faulty("nvml-crashes")) std::abort();
+  while (is_faulty("nvml-hangs")) ::pause();
   return is_faulty("no-nvml") ? kDriverNotLoaded : kSuccess;
-}
-
-int nvmlShutdown() {
-  return kSuccess;
 }
 
 int nvmlDeviceGetHandleByUUID(const char* uuid, const void** gpu) {
