@@ -99,6 +99,7 @@ Grid window_change_grid(const Trace& trace, const Analysis& analysis) {
   Grid grid = grid_of(window_change_table(trace, analysis).only({"message", "fast_ns", "slow_ns"}),
                       kChangesListed);
   grid.unknown = "little";
+  grid.has_names = false;
   return grid;
 }
 
