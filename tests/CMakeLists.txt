@@ -47,7 +47,13 @@ add_test(NAME Install.IntoAPrefix COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/
 add_test(NAME Python.Module COMMAND ${PROJECT_SOURCE_DIR}/scripts/test-python ${PROJECT_BINARY_DIR})
 add_test(NAME Layers.AreChecked COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/layers)
 if(GPROF_HAVE_CUDA)
-  add_test(NAME Collector.OnTheStandIn COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/collector)
+  # These mostly wait, so they can run beside other tests.
+  set(watching collector/test_watch.py collector/test_gpu_state.py)
+  list(TRANSFORM watching PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  add_test(NAME Collector.WatchesOnTheStandIn COMMAND ${pytest} ${watching})
+  list(TRANSFORM watching PREPEND --ignore=)
+  add_test(NAME Collector.OnTheStandIn
+    COMMAND ${pytest} ${watching} ${CMAKE_CURRENT_SOURCE_DIR}/collector)
   add_test(NAME Collector.OnTheGpu COMMAND ${pytest} --gpu ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(Collector.OnTheStandIn Collector.OnTheGpu PROPERTIES
     RUN_SERIAL ON SKIP_RETURN_CODE 77 TIMEOUT 1800)

@@ -28,35 +28,6 @@ CUdeviceptr address_of(const store::Variable& variable, CUmodule module) {
   return address;
 }
 
-void queue_launch(const store::Launch& launch, CUfunction function) {
-  std::vector<CUlaunchAttribute> attributes;
-  if (volume(launch.cluster) > 1) {
-    attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION});
-    attributes.back().value.clusterDim = {launch.cluster[0], launch.cluster[1], launch.cluster[2]};
-  }
-  if (launch.cooperative) {
-    attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE});
-    attributes.back().value.cooperative = 1;
-  }
-  const format::LaunchKey& key = launch.key;
-  const CUlaunchConfig config{key.grid[0],
-                              key.grid[1],
-                              key.grid[2],
-                              key.block[0],
-                              key.block[1],
-                              key.block[2],
-                              key.dynamic_shared_bytes,
-                              nullptr,
-                              attributes.data(),
-                              static_cast<unsigned>(attributes.size())};
-  std::vector<void*> arguments;
-  for (std::size_t offset = 0, bytes = 0;
-       api().cuFuncGetParamInfo(function, arguments.size(), &offset, &bytes) == CUDA_SUCCESS;) {
-    arguments.push_back(const_cast<std::byte*>(&launch.arguments.at(offset)));
-  }
-  api().cuLaunchKernelEx.checked(&config, function, arguments.data(), nullptr);
-}
-
 void queue_memset(const CUDA_MEMSET_NODE_PARAMS& set) {
   const std::size_t pitch = set.height > 1 ? set.pitch : set.width * set.elementSize;
   if (set.elementSize == 1) {
@@ -103,11 +74,36 @@ CUfunction Stage::prepare(const Request& request) {
 }
 
 void Stage::launch(const Request& request, CUfunction function) {
-  queue_launch(launch_of(request), function);
+  launch(launch_of(request), function);
 }
 
 void Stage::launch(const store::Launch& launch, CUfunction function) {
-  queue_launch(launch, function);
+  std::vector<CUlaunchAttribute> attributes;
+  if (volume(launch.cluster) > 1) {
+    attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION});
+    attributes.back().value.clusterDim = {launch.cluster[0], launch.cluster[1], launch.cluster[2]};
+  }
+  if (launch.cooperative) {
+    attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE});
+    attributes.back().value.cooperative = 1;
+  }
+  const format::LaunchKey& key = launch.key;
+  const CUlaunchConfig config{key.grid[0],
+                              key.grid[1],
+                              key.grid[2],
+                              key.block[0],
+                              key.block[1],
+                              key.block[2],
+                              key.dynamic_shared_bytes,
+                              nullptr,
+                              attributes.data(),
+                              static_cast<unsigned>(attributes.size())};
+  std::vector<void*> arguments;
+  for (std::size_t offset = 0, bytes = 0;
+       api().cuFuncGetParamInfo(function, arguments.size(), &offset, &bytes) == CUDA_SUCCESS;) {
+    arguments.push_back(const_cast<std::byte*>(&launch.arguments.at(offset)));
+  }
+  api().cuLaunchKernelEx.checked(&config, function, arguments.data(), nullptr);
 }
 
 void Stage::run(const Request& request, const std::function<void()>& work) {
@@ -200,7 +196,7 @@ void Stage::run_step(const store::Step& step) {
   } else if (!step.memset.empty()) {
     queue_memset(store::value_of<CUDA_MEMSET_NODE_PARAMS>(step.memset));
   } else {
-    queue_launch(step.launch, function_in(module_of(step.launch), step.launch, -1));
+    launch(step.launch, function_in(module_of(step.launch), step.launch, -1));
   }
 }
 

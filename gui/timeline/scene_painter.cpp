@@ -11,6 +11,7 @@
 #include "gui/timeline/event_colours.h"
 #include "gui/timeline/lane_layout.h"
 #include "gui/timeline/launch_tags.h"
+#include "gui/timeline/level_painter.h"
 #include "gui/timeline/origin_painter.h"
 #include "gui/timeline/overlays.h"
 #include "gui/widgets/plain_text.h"
@@ -48,8 +49,8 @@ class ScenePainter {
     for (const Row& row : rows) {
       if (row.track) paint_track(row);
       if (row.origins_of) paint_origins(painter_, scene_, row, theme_);
-      if (row.kind == Row::Kind::kMemory) paint_memory(row);
-      if (row.kind == Row::Kind::kGpuState) paint_gpu_state(row);
+      if (row.kind == Row::Kind::kMemory) paint_memory(painter_, scene_, row, theme_);
+      if (row.kind == Row::Kind::kGpuState) paint_gpu_state(painter_, scene_, row, theme_);
       if (row.is_heading()) paint_heading(row);
     }
     paint_overlays(painter_, scene_, rows, theme_);
@@ -109,47 +110,6 @@ class ScenePainter {
         painter_.fillRect(rect_of(piece, top + 5, row.height - 11),
                           colour_in_scene({track.kind, piece.row}));
       }
-    }
-  }
-
-  void paint_memory(const Row& row) {
-    paint_levels(
-        row, theme_.pick(0x8a7a55, 0xb5a377), document_.memory[row.gpu].peak(),
-        [&](int x) { return scene_.memory_at(row, x); }, analyzer::format_bytes);
-  }
-
-  void paint_gpu_state(const Row& row) {
-    const bool is_flag = row.state->unit.empty();
-    paint_levels(
-        row, is_flag ? theme_.of(Severity::kWarning) : theme_.pick(0x4f7f8c, 0x7fb2c0),
-        row.highest_state, [&](int x) { return scene_.state_at(row, x).value_or(0); },
-        [&](double amount) { return is_flag ? std::string() : row.state->words(amount); });
-  }
-
-  // Nothing is drawn where the amount is 0.
-  template <class Amount, class AmountAt, class Words>
-  void paint_levels(const Row& row, const QColor& line, Amount peak, AmountAt amount_at,
-                    Words words) {
-    const int bottom = scene_.to_widget_y(row.lane_top(1));
-    QString last_text;
-    for (int x = 0; x < area_.width();) {
-      const Amount amount = amount_at(x);
-      const int from = x;
-      while (++x < area_.width() && amount_at(x) == amount) {
-      }
-      if (amount == 0) continue;
-      const double share = static_cast<double>(amount) / static_cast<double>(peak);
-      const int height = std::max(qRound(share * row.lane_height), 1);
-      const QRect level(area_.left() + from, bottom - height, x - from, height);
-      painter_.fillRect(level, blend(theme_.base, line, 0.28));
-      painter_.fillRect(level.left(), level.top(), level.width(), 1, line);
-      const QString text = shown(words(amount));
-      if (level.width() < 2 * shortest_text_ || std::exchange(last_text, text) == text) continue;
-      const int text_bottom = height > text_height_ ? bottom : level.top();
-      paint_text(painter_,
-                 QRect(level.left() + kTextInset, text_bottom - text_height_,
-                       level.width() - kTextInset, text_height_),
-                 text, theme_.muted);
     }
   }
 

@@ -19,7 +19,8 @@ endif()
 
 gprof_add_test(compare_test
   SOURCES compare_command_test.cpp compare_test.cpp gate_test.cpp steps_test.cpp large_tables_test.cpp
-    html_test.cpp library_test.cpp open_ranges_test.cpp round_trip_test.cpp
+    html_test.cpp library_test.cpp open_ranges_test.cpp round_trip_test.cpp set_apart_test.cpp
+    stretch_test.cpp
   LIBRARIES gprof_library gprof_html gprof_generated_trace nlohmann_json::nlohmann_json
   NEEDS gprof-analyze)
 gprof_add_test(replays_test SOURCES faults_test.cpp gpu_state_test.cpp host_loading_test.cpp likeness_test.cpp replays_compared_test.cpp

@@ -1,99 +1,21 @@
-// Made-up programs whose loops are known, and what is found of them.
+// The steps that are found in made-up programs.
 #include <gmock/gmock.h>
 
 #include <functional>
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "analyzer/job/job.h"
-#include "analyzer/model/stretch.h"
-#include "tests/analyzer/generated_trace.h"
+#include "tests/analyzer/scripted_program.h"
 #include "tests/support/analyzer_command.h"
 
-namespace gprof::testing {
+namespace gprof::testing::scripted {
 namespace {
 
 using analyzer::Steps;
 using ::testing::DoubleNear;
 using ::testing::ElementsAre;
-using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::StartsWith;
-
-// Lays GPU work end to end. Times are in microseconds.
-class Program {
- public:
-  explicit Program(GeneratedProcess& process) : app(process) {}
-
-  const format::LaunchShape& shape(const std::string& name, std::uint32_t grid = 1024,
-                                   std::uint32_t block = 256) {
-    const auto [entry, added] = shapes_.try_emplace({name, grid, block});
-    if (added) entry->second = app.shape(name, {.grid = {grid, 1, 1}, .block = {block, 1, 1}});
-    return entry->second;
-  }
-
-  Program& run(const std::string& name, std::uint64_t time = 10, std::uint32_t grid = 1024,
-               std::uint32_t block = 256) {
-    app.launch(shape(name, grid, block), now, now + time * 1000);
-    return idle(time);
-  }
-
-  Program& copy(format::CopyKind kind = format::CopyKind::kDtoH, std::uint64_t time = 10) {
-    app.copy(now, now + time * 1000, {.bytes = 4, .kind = kind});
-    return idle(time);
-  }
-
-  Program& idle(std::uint64_t time) {
-    now += time * 1000;
-    return *this;
-  }
-
-  // 380 us.
-  Program& forward(std::uint32_t batch = 1024) {
-    run("embed", 10, batch);
-    for (int layer = 0; layer < 12; ++layer)
-      run("norm", 10, batch).run("attend", 10, batch).run("mlp", 10, batch);
-    return run("head", 10, batch);
-  }
-
-  // 500 us.
-  Program& backward() {
-    run("loss").run("head_grad");
-    for (int layer = 0; layer < 12; ++layer) run("mlp_grad", 20).run("attend_grad", 20);
-    return *this;
-  }
-
-  // 900 us.
-  Program& train() { return forward().backward().run("adam", 20); }
-
-  // The block of 128 is the fastest.
-  Program& autotune(int trials) {
-    for (const std::uint32_t block : {32, 128, 512}) {
-      for (int trial = 0; trial < trials; ++trial)
-        run("flush").run("tuned", block == 128 ? 100 : 300, 1024, block);
-    }
-    return *this;
-  }
-
-  GeneratedProcess& app;
-  std::uint64_t now = 1'000'000;
-
- private:
-  std::map<std::tuple<std::string, std::uint32_t, std::uint32_t>, format::LaunchShape> shapes_;
-};
-
-using Script = std::function<void(Program&)>;
-
-std::string record(GeneratedTrace& trace, const Script& script) {
-  Program program(trace.process());
-  script(program);
-  return trace.finish(program.now);
-}
-
-analyzer::Analysis analysis_of(const Script& script) {
-  GeneratedTrace trace;
-  return analyzer::analyze_job(record(trace, script)).analysis;
-}
 
 Steps steps_of(int count, const std::function<void(Program&, int)>& step) {
   return analysis_of([&](Program& program) {
@@ -348,161 +270,5 @@ TEST(Steps, OfRanksAreThoseOfOne) {
   EXPECT_EQ(with_events(part, {1}).ops.size(), 10 * 65);
 }
 
-TEST(SetApart, ARejectedConfigurationHasNoVerdictOrFindingButKeepsItsTime) {
-  const analyzer::Analysis analysis = analysis_of([](Program& run) {
-    run.autotune(50);
-    for (int step = 0; step < 20; ++step) run.run("tuned", 100, 1024, 128);
-    run.app.measure(run.shape("tuned", 1024, 32), Code().line(5).load(32, 4));
-  });
-  const analyzer::KernelStats& kernel = analysis.kernels.front();
-  EXPECT_EQ(kernel.timing.launches, 170);
-  EXPECT_EQ(kernel.timing.total, 37'000'000);
-  EXPECT_EQ(kernel.judged.total, 2'000'000);
-  EXPECT_EQ(kernel.main_shape().timing.launches, 70);
-  EXPECT_EQ(std::ranges::count(kernel.shapes, true, &analyzer::ShapeStats::is_rejected), 2);
-  EXPECT_THAT(analysis.findings, IsEmpty());
-  EXPECT_EQ(analysis.steps.count, 20);
-}
-
-TEST(SetApart, StreamsThatTakeTurnsWithTheirOwnBlocksAreNoAutotuner) {
-  const auto time_of_trials = [](bool on_own_streams) {
-    return analysis_of([&](Program& run) {
-             for (const std::uint32_t block : {32, 64, 128, 32}) {
-               for (int launch = 0; launch < 50; ++launch, run.idle(10)) {
-                 run.app.launch(run.shape("add", 1024, block), run.now, run.now + 10'000,
-                                {.stream = on_own_streams ? block : 7});
-               }
-             }
-           })
-        .steps.autotuning;
-  };
-  EXPECT_EQ(time_of_trials(false), 150 * 10'000);
-  EXPECT_EQ(time_of_trials(true), 0);
-}
-
-TEST(SetApart, TheLastConfigurationTriedMayWin) {
-  const analyzer::Analysis analysis = analysis_of([](Program& run) {
-    for (const std::uint32_t code : {1, 2, 3}) {
-      const format::LaunchShape shape = run.app.shape("tuned", {.code = code});
-      for (int launch = 0; launch < (code == 3 ? 50 : 30); ++launch) {
-        if (launch < 30) run.run("flush");
-        run.app.launch(shape, run.now, run.now + (4 - code) * 100'000);
-        run.idle(300);
-      }
-    }
-  });
-  EXPECT_EQ(analysis.kernel_time, 30 * (300'000 + 200'000 + 3 * 10'000) + 50 * 100'000);
-  EXPECT_EQ(analysis.steps.count, 20);
-  EXPECT_EQ(analysis.steps.median, 300'000);
-  for (const analyzer::KernelStats& kernel : analysis.kernels) {
-    if (kernel.timing.median == 10'000) continue;
-    EXPECT_EQ(kernel.judged.launches, kernel.timing.median == 100'000 ? 20 : 0);
-  }
-}
-
-TEST(SetApart, AKernelBeforeTheLoopIsJudgedOnlyIfItTakesMuchTime) {
-  for (const std::uint64_t time : {300, 9000}) {
-    const analyzer::Analysis analysis = analysis_of([&](Program& run) {
-      run.run("prepare", time);
-      for (int step = 0; step < 20; ++step) run.train();
-      run.app.measure(run.shape("prepare"), Code().line(5).load(32, 4));
-    });
-    EXPECT_EQ(std::ranges::count(analysis.findings, "uncoalesced-global", &analyzer::Finding::rule),
-              time == 9000);
-  }
-}
-
-int check(const std::function<void(Program&, bool later)>& script,
-          std::vector<std::string> options = {}) {
-  std::array<GeneratedTrace, 2> traces;
-  options.insert(options.begin(), "check");
-  for (const bool later : {false, true})
-    options.push_back(record(traces[later], [&](Program& run) { script(run, later); }));
-  return run_analyzer(options).exit_code;
-}
-
-TEST(SetApart, CheckPassesLongerAutotuningAndWarmUp) {
-  EXPECT_EQ(
-      check([](Program& run, bool later) {
-        run.run("init", later ? 200 : 20).autotune(later ? 90 : 10);
-        for (int step = 0; step < 15; ++step)
-          run.run("tuned", 100, 1024, 128).train().idle(step < (later ? 3 : 1) ? 400'000 : 100);
-      }),
-      0);
-  EXPECT_EQ(check([](Program& run, bool later) {
-              for (int step = 0; step < 15; ++step)
-                run.train().idle(step < (later ? 1 : 3) ? 400'000 : 100);
-            }),
-            0);
-}
-
-TEST(SetApart, CheckFailsOnGrowthThatALongWarmUpWouldHide) {
-  const auto after_warm_up = [](const Script& more) {
-    return [more](Program& run, bool later) {
-      run.autotune(400);
-      for (int step = 0; step < 50; ++step) {
-        run.run("tuned", 100, 1024, 128).train().idle(step == 0 ? 2'000'000 : 100);
-        if (later) more(run);
-      }
-    };
-  };
-  EXPECT_EQ(check(after_warm_up([](Program& run) { run.run("added", 100); })), 1);
-  EXPECT_EQ(check(after_warm_up([](Program& run) { run.idle(500); })), 1);
-  EXPECT_EQ(check(after_warm_up([](Program& run) { run.idle(60); })), 0);
-  EXPECT_EQ(check(after_warm_up([](Program& run) { run.idle(90); }), {"--max-step-time", "5%"}), 1);
-}
-
-TEST(SetApart, CheckFailsOnRealWorkBeforeTheSteps) {
-  for (const char* kernel : {"prepare", "step"}) {
-    EXPECT_EQ(check([&](Program& run, bool later) {
-                run.run(kernel, later ? 50'000 : 100).run("other");
-                for (int step = 0; step < 100; ++step) run.run("step", 100).run("other");
-              }),
-              1)
-        << kernel;
-  }
-}
-
-TEST(Stretch, HasNoMeasurementOfArgumentsThatRanOnlyOutsideIt) {
-  analyzer::Trace trace;
-  trace.duration = 100;
-  for (const analyzer::Index config : {0, 1}) {
-    trace.configs.emplace_back().launch.arguments = config + 1;
-    trace.stall_samples.emplace_back().launch.config = config;
-    analyzer::GpuOp& launch = trace.ops.emplace_back();
-    launch.span = {50 * config, 50 * config + 10};
-    launch.kind = analyzer::OpKind::kKernel;
-    launch.detail = config;
-  }
-  analyzer::keep_stretch(trace, {40, 100});
-  ASSERT_EQ(trace.stall_samples.size(), 1);
-  EXPECT_EQ(trace.stall_samples[0].launch.config, 1);
-}
-
-TEST(Stretch, HasOnlyWhatBeganInIt) {
-  GeneratedTrace trace;
-  const std::string path = record(trace, [](Program& run) {
-    for (int step = 0; step < 100; ++step) run.run("early", 400).idle(600);
-    for (int step = 0; step < 100; ++step) run.run("late", 900).idle(100);
-  });
-  const auto json = nlohmann::json::parse(
-      run_analyzer({"report", "--json", "--from", "0.011", "--to", "0.051", path}).out);
-  ASSERT_EQ(json["kernels"].size(), 1);
-  EXPECT_EQ(json["kernels"][0]["launches"], 40);
-  EXPECT_EQ(json["time"]["run_ns"], 40'000'000);
-  EXPECT_EQ(json["time"]["busy_ns"], 16'000'000);
-  EXPECT_EQ(json["steps"]["count"], 40);
-  EXPECT_THAT(run_analyzer({"report", "--from", "9", path}).err,
-              HasSubstr("the run, which lasts 201 ms"));
-  EXPECT_THAT(run_analyzer({"report", "--from", "0.1", "--to", "0.1", path}).err,
-              HasSubstr("--to must be later"));
-  EXPECT_EQ(run_analyzer({"report", "--from", "nan", path}).exit_code, 2);
-
-  const auto late =
-      nlohmann::json::parse(run_analyzer({"report", "--json", "--kernel", "^la", path}).out);
-  ASSERT_EQ(late["kernels"].size(), 1);
-  EXPECT_THAT(late["kernels"][0]["share"].get<double>(), DoubleNear(9.0 / 13, 1e-9));
-}
-
 }  // namespace
-}  // namespace gprof::testing
+}  // namespace gprof::testing::scripted

@@ -10,6 +10,8 @@ namespace {
 
 using format::WindowCost;
 
+constexpr std::array kWindowChangeKinds = {"busy", "idle", "kernel", "line-work", "line-idle"};
+
 Time duration_from(std::uint64_t stored) {
   return static_cast<Time>(std::min<std::uint64_t>(stored, INT64_MAX));
 }
@@ -75,10 +77,9 @@ Table window_table(const Trace& /*trace*/, const Analysis& analysis) {
 }
 
 static Table window_change_table(const Trace& trace, const Analysis& analysis) {
-  static constexpr std::array kKinds = {"busy", "idle", "kernel", "line-work", "line-idle"};
   static const Columns<RowOf<WindowChange>> columns = {
       {"kind", Unit::kWord, "kind", "busy, idle, kernel, line-work or line-idle.",
-       GPROF_CELL(kKinds[static_cast<std::size_t>(row.item.kind)])},
+       GPROF_CELL(kWindowChangeKinds[static_cast<std::size_t>(row.item.kind)])},
       {"message", Unit::kText, "in a mean step", "The same in words.",
        GPROF_CELL(describe(row.item))},
       {"kernel", Unit::kText, "kernel", "Its label.",

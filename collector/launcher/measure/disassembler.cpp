@@ -14,12 +14,9 @@
 #include <thread>
 #include <utility>
 
-#include "collector/launcher/system/installation.h"
-
 namespace gprof::launcher {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr std::size_t kMostAtOnce = 4;
@@ -66,10 +63,6 @@ std::vector<format::Disassembly> parse_disassembly(std::istream& listing) {
   }
   for (std::size_t i = 0; i < functions.size(); ++i) resolve_labels(functions[i], labels[i]);
   return functions;
-}
-
-fs::path find_nvdisasm() {
-  return find_toolkit_program("nvdisasm");
 }
 
 Disassembler::~Disassembler() {

@@ -11,14 +11,12 @@
 #include <vector>
 
 #include "collector/format/metadata.h"
+#include "collector/launcher/system/installation.h"
 
 namespace gprof::launcher {
 
 // The functions in the output of `nvdisasm -c`, with each branch label replaced by its offset.
 std::vector<format::Disassembly> parse_disassembly(std::istream& listing);
-
-// Empty if there is none.
-std::filesystem::path find_nvdisasm();
 
 class Disassembler {
  public:
@@ -47,7 +45,7 @@ class Disassembler {
 
   void start(Job& job) const;
 
-  const std::filesystem::path nvdisasm_ = find_nvdisasm();
+  const std::filesystem::path nvdisasm_ = find_toolkit_program("nvdisasm");
   std::map<std::uint64_t, Job> jobs_;
 };
 
