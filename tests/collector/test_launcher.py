@@ -33,7 +33,7 @@ def assert_refused(ending, status, words):
         (["/etc/passwd"], 126, "Permission denied"),
         (["/tmp"], 126, "directory"),
         (["--frobnicate", "true"], 125, "--frobnicate"),
-        (["--mode", "fast", "true"], 125, "auto, trace, stalls or addresses"),
+        (["--mode", "fast", "true"], 125, "auto, trace, stalls, addresses or watch"),
         (["--budget", "-1", "true"], 125, "seconds"),
         (["--delay", "1,5", "true"], 125, "seconds"),
         (["--duration", "0", "true"], 125, "more than 0"),
