@@ -31,15 +31,18 @@ std::vector<SpanSet> steady_times(const Trace& trace, const Steps& steps) {
 }
 
 void add_conditions(const Trace& trace, const SpanSet& observed, std::vector<SpanSet> judged,
-                    RunTimes& times) {
+                    Time step, RunTimes& times) {
   const SpanSet unobserved = SpanSet({{0, trace.duration}}).without(observed);
   for (Index gpu = 0; gpu < judged.size(); ++gpu) {
-    if (trace.gpus[gpu].states.empty()) continue;
+    if (trace.gpus[gpu].states.empty() && trace.gpus[gpu].bursts.empty()) continue;
     if (judged[gpu].spans().empty()) judged[gpu] = SpanSet({times.gpus[gpu].work});
     judged[gpu] = judged[gpu].without(unobserved);
   }
   const std::vector<GpuCondition> conditions = gpu_conditions(trace, judged);
-  for (Index gpu = 0; gpu < judged.size(); ++gpu) times.gpus[gpu].condition = conditions[gpu];
+  for (Index gpu = 0; gpu < judged.size(); ++gpu) {
+    times.gpus[gpu].condition = conditions[gpu];
+    times.gpus[gpu].condition.tensor_share = tensor_share(trace.gpus[gpu], judged[gpu], step);
+  }
 }
 
 }  // namespace
@@ -63,7 +66,7 @@ Summary summarize(const Trace& trace) {
   summary.memory = held_memory(trace, frames, summary.steps);
 
   const std::vector<SpanSet> steady = steady_times(trace, summary.steps);
-  add_conditions(trace, observed, steady, summary.times);
+  add_conditions(trace, observed, steady, summary.steps.median, summary.times);
   RunTimes own_times = summary.times;
   average_times(trace, own_times);
   const IdleSlices slices = idle_slices(trace, frames, observed);

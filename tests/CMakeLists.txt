@@ -41,14 +41,15 @@ endif()
 # Whole programs under gprof-collect. The frameworks' tests run if this pytest's Python has them.
 find_program(GPROF_PYTEST NAMES pytest pytest-3)
 set(pytest ${GPROF_PYTEST} -q --build=${PROJECT_BINARY_DIR})
-add_test(NAME Gallery.Recordings COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/gallery)
+add_test(NAME Gallery.Recordings COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/gallery
+  ${CMAKE_CURRENT_SOURCE_DIR}/gpu/test_live_counters.py)
 add_test(NAME Formats.ExportsAndImports COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/analyzer)
 add_test(NAME Install.IntoAPrefix COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/install)
 add_test(NAME Python.Module COMMAND ${PROJECT_SOURCE_DIR}/scripts/test-python ${PROJECT_BINARY_DIR})
 add_test(NAME Layers.AreChecked COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/layers)
 if(GPROF_HAVE_CUDA)
   # These mostly wait, so they can run beside other tests.
-  set(watching collector/test_watch.py collector/test_gpu_state.py)
+  set(watching collector/test_watch.py collector/test_gpu_state.py collector/test_live_sampling.py)
   list(TRANSFORM watching PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
   add_test(NAME Collector.WatchesOnTheStandIn COMMAND ${pytest} ${watching})
   list(TRANSFORM watching PREPEND --ignore=)

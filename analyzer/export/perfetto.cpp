@@ -314,7 +314,32 @@ class PerfettoWriter {
     }
   }
 
+  // A counter has no gaps, so it falls to 0 where samples end.
+  void write_samples(const std::string& name, const GpuTrack& track,
+                     std::span<const format::LiveSampleRecord> samples) {
+    const std::string quoted = json_string(name);
+    std::optional<double> last;
+    const auto write = [&](std::uint64_t time, double value) {
+      if (std::exchange(last, value) == value) return;
+      event(R"("ph":"C","name":{},"pid":{},"ts":{},"args":{{"{}":{:.4g}}})", quoted, run_pid_,
+            thousandths(static_cast<Time>(time)), track.unit, value);
+    };
+    for (std::size_t at = 0; at < samples.size(); ++at) {
+      const std::optional<double> value = track.value_in(samples[at]);
+      if (!value) continue;
+      write(samples[at].start, *value);
+      if (at + 1 == samples.size() || samples[at + 1].start > samples[at].end)
+        write(samples[at].end, 0);
+    }
+  }
+
   void write_gpu_track(const Gpu& gpu, const GpuTrack& track) {
+    if (track.figure) {
+      if (!track.highest(gpu)) return;
+      write_samples(fmt::format("{} of {}", track.label, gpu.label), track, gpu.use);
+      return write_samples(fmt::format("{} of {}, only in bursts", track.label, gpu.label), track,
+                           gpu.bursts);
+    }
     const std::string name = json_string(fmt::format("{} of {}", track.label, gpu.label));
     for (const format::GpuStateRecord& state : gpu.states) {
       if (!state.has(track.needs)) continue;

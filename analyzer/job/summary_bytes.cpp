@@ -59,7 +59,7 @@ GPROF_MEMBERS(format::Damage, files, cut_short, skipped_bytes, missing_chunks, m
 GPROF_MEMBERS(Launcher, info, end)
 GPROF_MEMBERS(Process, info, label, life, finished, has_device, captured, skips, polled, has_stacks,
               has_samples, all_blocks_at, is_watched)
-GPROF_MEMBERS(Gpu, info, host, label, memory, states)
+GPROF_MEMBERS(Gpu, info, host, label, memory, states, use, bursts)
 GPROF_MEMBERS(Thread, process, id, name, pauses, child)
 GPROF_MEMBERS(Kernel, mangled_name, name, label, origin, binary, operation)
 GPROF_MEMBERS(MeasuredLaunch, config, start, duration, method, replay)
@@ -101,7 +101,7 @@ void transfer_members(Archive& io, Distribution& it) {
 GPROF_MEMBERS(Spread, recorded, work)
 GPROF_MEMBERS(LaunchClass, config, start, is_measured, set_apart, launches, graph_launches,
               instrumented, waiting, spread, stated)
-GPROF_MEMBERS(LaunchTotals, classes, configs, first_launches)
+GPROF_MEMBERS(LaunchTotals, classes, configs, first_launches, live)
 GPROF_DERIVED_MEMBERS(Total, Tally, it.name, it.amount, it.timed_amount, it.amount_is_bytes,
                       it.amount_known, it.failed)
 GPROF_MEMBERS(Activity, copies, memsets, api_calls, syncs, unified_memory, overheads, ranges,

@@ -126,6 +126,8 @@ void SummarySum::add_times(const Trace& group, const Summary& summary, const Ren
 
 void SummarySum::add_launches(LaunchTotals launches, const Renumbering& places) {
   LaunchTotals& all = sum_.launches;
+  if (!launches.live.empty()) all.live.resize(all.configs.size());
+  all.live.insert(all.live.end(), launches.live.begin(), launches.live.end());
   all.configs.insert(all.configs.end(), launches.configs.begin(), launches.configs.end());
   all.first_launches.resize(job_.kernels.size());
   for (Index kernel = 0; kernel < places.kernels.size(); ++kernel) {

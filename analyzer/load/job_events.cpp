@@ -36,6 +36,15 @@ class EventCopier {
         states = group_.gpus[gpu].states;
         for (format::GpuStateRecord& state : states) state.time += shift_;
       }
+      for (const auto list : {&Gpu::use, &Gpu::bursts}) {
+        auto& samples = job_.gpus[places_.gpus[gpu]].*list;
+        if (!samples.empty()) continue;
+        samples = group_.gpus[gpu].*list;
+        for (format::LiveSampleRecord& sample : samples) {
+          sample.start += shift_;
+          sample.end += shift_;
+        }
+      }
       std::vector<MemoryLevel>& levels = job_.gpus[places_.gpus[gpu]].memory;
       if (!levels.empty()) continue;
       for (const MemoryLevel& level : group_.gpus[gpu].memory)
@@ -167,7 +176,7 @@ void drop_events(Trace& trace) {
        trace.ranges, trace.unified_memory, trace.overheads, trace.frames, trace.stacks,
        trace.collective_calls, trace.samples, trace.held_blocks, trace.refused_blocks,
        trace.stated.rows, trace.stated.ops_in_file_order, trace.stated.calls_in_file_order);
-  for (Gpu& gpu : trace.gpus) drop(gpu.memory, gpu.states);
+  for (Gpu& gpu : trace.gpus) drop(gpu.memory, gpu.states, gpu.use, gpu.bursts);
   for (Thread& thread : trace.threads) thread.pauses = {};
 }
 

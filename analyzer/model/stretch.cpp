@@ -157,6 +157,12 @@ void keep_stretch(Trace& trace, Span stretch) {
     std::erase_if(gpu.states, [&](const format::GpuStateRecord& state) {
       return !begins_in({static_cast<Time>(state.time), static_cast<Time>(state.time)}, stretch);
     });
+    for (auto* samples : {&gpu.use, &gpu.bursts}) {
+      std::erase_if(*samples, [&](const format::LiveSampleRecord& sample) {
+        return static_cast<Time>(sample.start) < stretch.start ||
+               static_cast<Time>(sample.end) > stretch.end;
+      });
+    }
   }
 }
 

@@ -15,6 +15,7 @@
 #include "analyzer/model/host_events.h"
 #include "analyzer/model/stated.h"
 #include "collector/format/gpu_state.h"
+#include "collector/format/live_samples.h"
 #include "collector/format/metadata.h"
 #include "collector/format/window_records.h"
 
@@ -61,6 +62,9 @@ struct Gpu {
   std::string label;
   std::vector<MemoryLevel> memory;  // device memory that the traced processes hold, by time
   std::vector<format::GpuStateRecord> states;  // by time, which is on the trace's axis
+  // Live counters, likewise. No two samples of one list overlap.
+  std::vector<format::LiveSampleRecord> use;     // NVML's, each of some 100 ms
+  std::vector<format::LiveSampleRecord> bursts;  // each of some 2 us
 };
 
 struct Context {

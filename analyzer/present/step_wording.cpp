@@ -26,18 +26,36 @@ std::string describe_steps(const Analysis& analysis) {
       format_share(steps.busy_share), counted(steps.count, "steady step"));
 }
 
+// Over the GPUs that have steps. Nothing unless each has that figure.
+static std::optional<double> sum_over_steps_gpus(const Analysis& analysis,
+                                                 std::optional<double> GpuCondition::*figure,
+                                                 bool as_mean) {
+  std::set<Index> gpus;
+  for (const Loop& loop : analysis.steps.loops) gpus.insert(loop.gpu);
+  if (gpus.empty() || analysis.steps.count == 0) return std::nullopt;
+  double sum = 0;
+  for (const Index gpu : gpus) {
+    const std::optional<double>& own = analysis.times.gpus[gpu].condition.*figure;
+    if (!own) return std::nullopt;
+    sum += *own;
+  }
+  return as_mean ? sum / static_cast<double>(gpus.size()) : sum;
+}
+
 std::optional<double> joules_a_step(const Analysis& analysis) {
   const Steps& steps = analysis.steps;
-  std::set<Index> gpus;
-  for (const Loop& loop : steps.loops) gpus.insert(loop.gpu);
-  if (gpus.empty() || steps.count == 0) return std::nullopt;
-  double watts = 0;
-  for (const Index gpu : gpus) {
-    const std::optional<double>& own = analysis.times.gpus[gpu].condition.watts;
-    if (!own) return std::nullopt;
-    watts += *own;
-  }
-  return watts * static_cast<double>(steps.own) / static_cast<double>(steps.count) / 1e9;
+  const auto watts = sum_over_steps_gpus(analysis, &GpuCondition::watts, /*as_mean=*/false);
+  if (!watts) return std::nullopt;
+  return *watts * static_cast<double>(steps.own) / static_cast<double>(steps.count) / 1e9;
+}
+
+std::optional<double> tensor_share_of_steps(const Analysis& analysis) {
+  return sum_over_steps_gpus(analysis, &GpuCondition::tensor_share, /*as_mean=*/true);
+}
+
+std::string tensor_remark(const Analysis& analysis) {
+  const std::optional<double> share = tensor_share_of_steps(analysis);
+  return share ? fmt::format("The tensor cores work for {} of a step.", format_share(*share)) : "";
 }
 
 std::string energy_remark(const Analysis& analysis) {

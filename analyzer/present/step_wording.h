@@ -19,6 +19,8 @@ std::optional<double> joules_a_step(const Analysis& analysis);
 
 // These three are empty if there is nothing to say.
 std::string energy_remark(const Analysis& analysis);
+std::optional<double> tensor_share_of_steps(const Analysis& analysis);
+std::string tensor_remark(const Analysis& analysis);
 std::string set_apart_remark(const Trace& trace, const Analysis& analysis);
 std::string slow_steps_remark(const Trace& trace, const Analysis& analysis);
 

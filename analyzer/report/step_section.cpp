@@ -81,6 +81,7 @@ void add_step_section(Document& page, const Trace& trace, const Analysis& analys
                   has_outliers ? fmt::format(", and 80% of them {} to {}",
                                              format_duration(steps.p10), format_duration(steps.p90))
                                : ""));
+  page.paragraph("", tensor_remark(analysis));
   page.paragraph("", energy_remark(analysis));
   add_slow_steps(page, trace, analysis);
   add_loops(page, trace, analysis);

@@ -134,7 +134,8 @@ void add_kernel(Document& page, const Trace& trace, const KernelStats& stats, De
     const ShapeStats& shape = stats.shapes[row];
     const std::string name =
         fmt::format("{}{}", kIndent, describe_shape(trace.shapes[shape.shape]));
-    const bool measured = shape.counters || !shape.source_samples.empty() || !shape.metrics.empty();
+    const bool measured =
+        shape.counters || shape.live || !shape.source_samples.empty() || !shape.metrics.empty();
     if (row == 0 || (measured && depth != Depth::kMainShape)) {
       page.line(name);
       page.details("    ", timing_details(shape.timing));

@@ -97,9 +97,14 @@ class ConditionSum {
 
 }  // namespace
 
-std::vector<GpuCondition> gpu_conditions(const Trace& trace, const std::vector<SpanSet>& judged) {
-  // The profiler's brief pauses must not cost a whole reading.
+bool is_judged_reading(const SpanSet& judged, Span span) {
   constexpr double kLeastJudgedShare = 0.98;
+  return span.duration() <= kLongestHoldOfAReading &&
+         static_cast<double>(judged.overlap(span)) >=
+             kLeastJudgedShare * static_cast<double>(span.duration());
+}
+
+std::vector<GpuCondition> gpu_conditions(const Trace& trace, const std::vector<SpanSet>& judged) {
   std::vector<GpuCondition> conditions(trace.gpus.size());
   if (std::ranges::all_of(trace.gpus, [](const Gpu& gpu) { return gpu.states.empty(); }))
     return conditions;
@@ -109,11 +114,7 @@ std::vector<GpuCondition> gpu_conditions(const Trace& trace, const std::vector<S
     ConditionSum sum;
     for (std::size_t at = 1; at < states.size(); ++at) {
       const Span since{time_of(states[at - 1]), time_of(states[at])};
-      if (since.duration() <= kLongestHoldOfAReading &&
-          static_cast<double>(judged[gpu].overlap(since)) >=
-              kLeastJudgedShare * static_cast<double>(since.duration())) {
-        sum.add(states[at - 1], states[at], busy[gpu][at]);
-      }
+      if (is_judged_reading(judged[gpu], since)) sum.add(states[at - 1], states[at], busy[gpu][at]);
     }
     conditions[gpu] = sum.finish();
   }

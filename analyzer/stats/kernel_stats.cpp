@@ -37,6 +37,20 @@ std::optional<Time> untraced_median(const Trace& trace, const ShapeStats& shape)
   return std::nullopt;
 }
 
+std::optional<LiveTotal> live_total_of(const LaunchTotals& launches, const ShapeStats& shape) {
+  LiveTotal sum;
+  for (const Index config : shape.configs) {
+    if (config < launches.live.size()) sum.add(launches.live[config]);
+  }
+  // Its longer launches may do other work than those that were too brief to count, or were missed.
+  constexpr double kMostUnlike = 1.5;
+  const Timing& timing = basis_of(shape);
+  if (!sum.speaks_for_kernel() || timing.timed_launches == 0) return std::nullopt;
+  const double ratio = sum.mean_duration() * static_cast<double>(timing.timed_launches) /
+                       static_cast<double>(timing.work().value_or(0));
+  return ratio < kMostUnlike && ratio > 1 / kMostUnlike ? std::optional(sum) : std::nullopt;
+}
+
 constexpr auto kByTime = [](const auto& stats) {
   return std::pair(stats.timing.work(), stats.timing.launches);
 };
@@ -121,6 +135,7 @@ std::vector<KernelStats> kernel_stats(const Trace& trace, const LaunchTotals& la
     if (shape.stats.timing.launches == 0) continue;
     set_resources(trace, shape.stats);
     shape.stats.untraced_median = untraced_median(trace, shape.stats);
+    shape.stats.live = live_total_of(launches, shape.stats);
     shape.stats.verdict = verdict_of(trace, shape.stats);
     by_kernel[trace.shapes[shape.stats.shape].kernel].push_back(&shape);
   }

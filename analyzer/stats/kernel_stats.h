@@ -89,6 +89,7 @@ struct ShapeStats : CounterFigures {
   std::optional<StallProfile> stalls;
   bool has_damaged_stalls = false;
   bool has_empty_stalls = false;  // it was sampled, and no sample came
+  std::optional<LiveTotal> live;  // of its real launches that ran alone
   Verdict verdict;
 
   // The part of its time that the first of source_samples speaks for, if that is a replay.

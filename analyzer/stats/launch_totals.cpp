@@ -25,7 +25,8 @@ std::vector<std::pair<Time, Index>> measured_launches(const Trace& trace) {
 
 LaunchTotals launch_totals(const Trace& trace, const Steps& steps) {
   LaunchTotals totals{std::vector<LaunchClass>(trace.configs.size()),
-                      std::vector<Tally>(trace.configs.size()), slow_first_launches(trace)};
+                      std::vector<Tally>(trace.configs.size()), slow_first_launches(trace),
+                      live_totals(trace, steps)};
   std::vector<LaunchClass>& classes = totals.classes;
   for (Index config = 0; config < classes.size(); ++config) classes[config].config = config;
   const std::vector<std::pair<Time, Index>> measured = measured_launches(trace);

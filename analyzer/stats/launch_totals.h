@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analyzer/stats/first_launch.h"
+#include "analyzer/stats/live_totals.h"
 #include "analyzer/stats/statistics.h"
 #include "analyzer/stats/steps/steps.h"
 #include "analyzer/stats/timing.h"
@@ -30,6 +31,7 @@ struct LaunchTotals {
   std::vector<LaunchClass> classes;
   std::vector<Tally> configs;  // for each of Trace::configs, without waiting
   std::vector<std::optional<SlowFirstLaunch>> first_launches;  // for each of Trace::kernels
+  std::vector<LiveTotal> live;  // for the first of Trace::configs; the rest have none
 };
 
 // O(launches).

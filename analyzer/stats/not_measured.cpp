@@ -299,6 +299,10 @@ std::string why_no_verdict(const Trace& trace, const ShapeStats& shape) {
   if (collective_in(trace.kernels[trace.shapes[shape.shape].kernel].name))
     return "a collective is paced by its peers and the links to them";
   if (shape.is_rejected) return "it ran only in autotuning or warm-up";
+  if (shape.verdict.replay_agrees == false) {
+    return "no unit that was read on its real launches is near its peak, and the replay that read "
+           "the others did other work";
+  }
   if (!shape.counters) return why_not(trace, shape, Measure::kCounters).text;
   if (shape.counters_atypical)
     return "its counters are of a launch far shorter than those that take most of its time";

@@ -104,6 +104,12 @@ void add_further_units(const Counters& counters, Verdict& verdict) {
     if (each.further_counter != nullptr) raise(each.unit, counters.further(each.further_counter));
   }
   raise(GpuUnit::kL2, counters.further(format::kCounterL2SliceBusy));
+  // Indexed constants come through a pipe that is full sooner than their cache, and has other uses.
+  constexpr double kLeastCacheUseOfConstants = 1.0 / 3;
+  if (const std::optional<double> pipe = counters.further(format::kCounterAduBusy);
+      pipe && verdict.busy_share(GpuUnit::kConstant) >= kLeastCacheUseOfConstants * *pipe) {
+    raise(GpuUnit::kConstant, pipe);
+  }
   // What one slice has beyond the mean goes to a few addresses, and each must wait for the last.
   constexpr double kCyclesOnOneAddress = 3;
   const std::optional<double> most = counters.further(format::kCounterAtomicBusy);
@@ -135,6 +141,46 @@ bool queues_for_arithmetic(const Trace& trace, const StallProfile& stalls) {
   return !stalls.has_too_few_samples() && top != stalls.reasons.end() &&
          trace.texts[top->reason] == "math_pipe_throttle" &&
          stalls.share_of(top->samples) >= kLeastQueueing;
+}
+
+// The work of these two does not depend on the caches. Tracing adds some to it, and clocks differ.
+std::optional<bool> does_like_work(const Verdict& replay, const LiveTotal& live, double pace) {
+  constexpr double kLeastWork = 0.2;
+  constexpr double kMostUnlike = 2;
+  const auto issue = replay.busy_share(GpuUnit::kIssue);
+  const auto l1 = replay.busy_share(GpuUnit::kL1);
+  const auto live_issue = live.mean(LiveFigure::kIssue);
+  const auto live_l1 = live.mean(LiveFigure::kL1);
+  if (!issue || !l1 || !live_issue || !live_l1) return std::nullopt;
+  const auto [less, more] = std::minmax({(*issue + *l1) * pace, *live_issue + *live_l1});
+  return more < kLeastWork ? std::nullopt : std::optional(more <= kMostUnlike * less);
+}
+
+// The units that only a replay can read do the same work in the real launches' time.
+void prefer_live(const ShapeStats& shape, Verdict& verdict) {
+  const LiveTotal& live = *shape.live;
+  const Time replayed = shape.counters ? shape.counters->duration.value_or(0) : 0;
+  const double pace = static_cast<double>(replayed) / live.mean_duration();
+  if (pace > 0) verdict.replay_agrees = does_like_work(verdict, live, pace);
+  const bool keeps_replay = pace > 0 && verdict.replay_agrees != false;
+  for (std::optional<double>& busy : verdict.busy) {
+    if (busy) busy = keeps_replay ? std::optional(std::min(1.0, *busy * pace)) : std::nullopt;
+  }
+  const auto set = [&](GpuUnit unit, std::optional<double> share, bool may_be_more) {
+    std::optional<double>& busy = verdict.busy[static_cast<std::size_t>(unit)];
+    if (share) busy = may_be_more ? std::max(busy, share) : share;
+  };
+  set(GpuUnit::kL1, live.mean(LiveFigure::kL1), false);
+  set(GpuUnit::kIssue, live.mean(LiveFigure::kIssue), false);
+  set(GpuUnit::kFp64, live.mean(LiveFigure::kFp64), false);
+  // A replay also knows of L2's busiest slice, and of products that run at half rate.
+  set(GpuUnit::kL2, live.mean(LiveFigure::kL2), true);
+  set(GpuUnit::kTensor, live.mean(LiveFigure::kTensor), true);
+  verdict.bandwidth = live.dram_bandwidth();
+  verdict.busy[static_cast<std::size_t>(GpuUnit::kDram)].reset();
+  if (verdict.bandwidth && verdict.peak_bandwidth)
+    set(GpuUnit::kDram, std::min(1.0, *verdict.bandwidth / *verdict.peak_bandwidth), false);
+  verdict.is_live = true;
 }
 
 }  // namespace
@@ -208,9 +254,11 @@ Verdict verdict_of(const Trace& trace, const ShapeStats& shape) {
   Verdict verdict{.peak_bandwidth = peak_bandwidth(device),
                   .fill = grid_fill(device, trace.shapes[shape.shape])};
   // A collective is paced by its peers and the links to them, and keeps to a few SMs on purpose.
-  if (shape.is_rejected || collective_in(trace.kernels[trace.shapes[shape.shape].kernel].name))
+  const bool is_collective(collective_in(trace.kernels[trace.shapes[shape.shape].kernel].name));
+  if (shape.is_rejected || (is_collective && !shape.live))
     return {.peak_bandwidth = verdict.peak_bandwidth};
-  if (shape.launches_work) verdict.fill.reset();  // its own grid is only a part of its work
+  // Of a kernel that launches others, its own grid is only a part of its work.
+  if (shape.launches_work || is_collective) verdict.fill.reset();
   if (const std::optional<Counters>& counters = shape.counters;
       counters && !shape.counters_atypical) {
     // By the counters' own duration: a replay starts with a cold L2, unlike the timed launches.
@@ -229,10 +277,13 @@ Verdict verdict_of(const Trace& trace, const ShapeStats& shape) {
                     counters->fp64_busy};
     add_further_units(*counters, verdict);
     verdict.shared_part = shared_part_of(shape, device);
-    const auto busiest = std::ranges::max_element(verdict.busy);
-    if (*busiest) verdict.busiest = kGpuUnits[busiest - verdict.busy.begin()];
   }
-  const bool could_have_further = shape.counters && shape.counters->could_have_further();
+  // Some releases of CUPTI sample no DRAM, and a replay then says more.
+  if (shape.live && (shape.live->dram_bandwidth() || !shape.counters)) prefer_live(shape, verdict);
+  const auto busiest = std::ranges::max_element(verdict.busy);
+  if (*busiest) verdict.busiest = kGpuUnits[busiest - verdict.busy.begin()];
+  const bool could_have_further =
+      verdict.is_live || (shape.counters && shape.counters->could_have_further());
   verdict.limit = limit_of(verdict, could_have_further);
   // Some chips send a part of their plain FP16 arithmetic through the tensor cores' pipe.
   if (verdict.limit == GpuUnit::kTensor && runs_no_product(trace, shape)) {

@@ -69,7 +69,9 @@ struct Verdict {
   std::optional<GpuUnit> limit;
   std::optional<double> shared_part;  // of L1's work, that is shared memory's
   bool is_from_stalls = false;        // then the limit is none of these units
-  std::optional<double> dram_bytes;   // read and written
+  bool is_live = false;               // the first six units were read on its real launches
+  std::optional<bool> replay_agrees;  // whether it did the work that those do, if that can be told
+  std::optional<double> dram_bytes;   // read and written by a replay
   std::optional<double> bandwidth;    // of DRAM, in bytes a second
   std::optional<double> peak_bandwidth;
   std::optional<GridFill> fill;

@@ -8,11 +8,13 @@ add_library(gprof_cuda STATIC
   api.cpp
   arrays.cpp
   counter_access.cpp
+  counter_claim.cpp
   counter_session.cpp
   device.cpp
   drain.cpp
   find_cupti.cpp
   further_groups.cpp
+  live_session.cpp
   metric_formula.cpp
   metric_group.cpp
   own_kernels.cpp

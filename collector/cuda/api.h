@@ -5,6 +5,7 @@
 #include <cudaProfiler.h>
 #include <cupti.h>
 #include <cupti_pcsampling.h>
+#include <cupti_pmsampling.h>
 #include <cupti_profiler_host.h>
 #include <cupti_profiler_target.h>
 #include <cupti_range_profiler.h>
@@ -175,6 +176,16 @@ struct Function<Result(Arguments...)> {
   X(cuptiPCSamplingSetConfigurationAttribute)     \
   X(cuptiPCSamplingStart)                         \
   X(cuptiPCSamplingStop)                          \
+  X(cuptiPmSamplingCounterDataGetSampleInfo)      \
+  X(cuptiPmSamplingCounterDataImageInitialize)    \
+  X(cuptiPmSamplingDecodeData)                    \
+  X(cuptiPmSamplingDisable)                       \
+  X(cuptiPmSamplingEnable)                        \
+  X(cuptiPmSamplingGetCounterDataInfo)            \
+  X(cuptiPmSamplingGetCounterDataSize)            \
+  X(cuptiPmSamplingSetConfig)                     \
+  X(cuptiPmSamplingStart)                         \
+  X(cuptiPmSamplingStop)                          \
   X(cuptiProfilerHostConfigAddMetrics)            \
   X(cuptiProfilerHostDeinitialize)                \
   X(cuptiProfilerHostEvaluateToGpuValues)         \

@@ -21,10 +21,11 @@ constexpr auto kRenamed = std::to_array<std::pair<std::string_view, std::string_
     {"smsp__inst_executed_pipe_fp16", "smsp__inst_executed_pipe_fma_type_fp16"},
 });
 
-std::shared_ptr<CUpti_Profiler_Host_Object> open_host(const std::string& chip) {
+std::shared_ptr<CUpti_Profiler_Host_Object> open_host(
+    const std::string& chip, CUpti_ProfilerType type = CUPTI_PROFILER_TYPE_RANGE_PROFILER) {
   load_counter_library();
   GPROF_PARAMS(CUpti_Profiler_Host_Initialize_Params, initialize);
-  initialize.profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER;
+  initialize.profilerType = type;
   initialize.pChipName = chip.c_str();
   api().cuptiProfilerHostInitialize.checked(&initialize);
   return {initialize.pHostObject, [](CUpti_Profiler_Host_Object* host) {
@@ -51,23 +52,25 @@ std::string later_name(const std::string& metric) {
 }
 
 std::optional<MetricGroup> MetricGroup::create(const std::string& chip,
-                                               std::vector<std::string> names) {
-  std::optional<MetricGroup> group = configure(chip, names);
+                                               std::vector<std::string> names,
+                                               CUpti_ProfilerType type) {
+  std::optional<MetricGroup> group = configure(chip, names, type);
   if (!group) {
     std::vector<std::string> on_chip = names;
     for (std::string& name : on_chip) {
-      if (later_name(name) != name && !configure(chip, {name})) name = later_name(name);
+      if (later_name(name) != name && !configure(chip, {name}, type)) name = later_name(name);
     }
-    if (on_chip != names) group = configure(chip, std::move(on_chip));
+    if (on_chip != names) group = configure(chip, std::move(on_chip), type);
   }
   if (group) group->names_ = std::move(names);
   return group;
 }
 
 std::optional<MetricGroup> MetricGroup::configure(const std::string& chip,
-                                                  std::vector<std::string> names_on_chip) {
+                                                  std::vector<std::string> names_on_chip,
+                                                  CUpti_ProfilerType type) {
   MetricGroup group;
-  group.host_ = open_host(chip);
+  group.host_ = open_host(chip, type);
   group.names_on_chip_ = std::move(names_on_chip);
 
   // In one call: each further call would cost a further pass.

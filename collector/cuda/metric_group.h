@@ -23,7 +23,9 @@ class MetricGroup {
  public:
   // Nothing if the chip lacks one of the metrics, also under its later name. Throws Error for any
   // other failure.
-  static std::optional<MetricGroup> create(const std::string& chip, std::vector<std::string> names);
+  static std::optional<MetricGroup> create(
+      const std::string& chip, std::vector<std::string> names,
+      CUpti_ProfilerType type = CUPTI_PROFILER_TYPE_RANGE_PROFILER);
 
   // False, with no change, if the chip lacks the metric or the group would take several passes.
   bool add_to_one_pass(const std::string& chip, const std::string& name);
@@ -39,7 +41,8 @@ class MetricGroup {
 
  private:
   static std::optional<MetricGroup> configure(const std::string& chip,
-                                              std::vector<std::string> names_on_chip);
+                                              std::vector<std::string> names_on_chip,
+                                              CUpti_ProfilerType type);
 
   std::shared_ptr<CUpti_Profiler_Host_Object> host_;
   std::vector<std::string> names_;  // as they were asked for, and as their values are given

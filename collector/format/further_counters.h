@@ -18,6 +18,7 @@ inline constexpr const char* kCounterMeanAtomicBusy = "mean_atomic_busy";  // ov
 inline constexpr const char* kCounterL2SliceBusy = "l2_slice_busy";  // its lookups or its banks
 inline constexpr const char* kCounterTextureBusy = "texture_busy";
 inline constexpr const char* kCounterConstantBusy = "constant_busy";
+inline constexpr const char* kCounterAduBusy = "adu_busy";  // for indexed constants, and barriers
 inline constexpr const char* kCounterLoadStoreBusy = "load_store_busy";
 inline constexpr const char* kCounterSfuBusy = "sfu_busy";
 inline constexpr const char* kCounterFmaBusy = "fma_busy";

@@ -9,6 +9,7 @@
 
 #include "collector/format/gpu_state.h"
 #include "collector/format/host_records.h"
+#include "collector/format/live_samples.h"
 #include "collector/format/metadata.h"
 #include "collector/format/records.h"
 #include "collector/format/window_records.h"
@@ -34,7 +35,8 @@ using Payload = std::variant<
     ReplayInfo, ReplayTime, TracingCost, KernelFault, std::vector<FrameRecord>,
     std::vector<StackRecord>, std::vector<CollectiveRecord>, HostInfo, std::vector<SymbolRecord>,
     std::vector<NodeStackRecord>, std::vector<OriginRecord>, std::vector<SampleRecord>,
-    std::vector<PoolRecord>, WindowInfo, WindowSummary, std::vector<GpuStateRecord>, GpuAtRest>;
+    std::vector<PoolRecord>, WindowInfo, WindowSummary, std::vector<GpuStateRecord>, GpuAtRest,
+    std::vector<LiveSampleRecord>>;
 
 // Hands `take` the records in payloads of a size that every reader accepts.
 template <class Record, class Take>

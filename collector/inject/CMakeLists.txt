@@ -30,7 +30,6 @@ add_library(gprof_collector STATIC
   capture/timing_events.cpp
   entry/call_dispatcher.cpp
   entry/collector.cpp
-  entry/frequent_calls.cpp
   entry/graph_nodes.cpp
   stacks/backward_frames.cpp
   stacks/code_origin.cpp
@@ -57,6 +56,7 @@ add_library(gprof_collector STATIC
   trace/launch_times.cpp
   trace/launched_work.cpp
   trace/long_kernel.cpp
+  trace/recording_pauses.cpp
   trace/stream_book.cpp
   trace/submissions.cpp
   trace/tracer.cpp

@@ -96,6 +96,12 @@ struct DriverCall {
     return submits_work() || kind == CallKind::kAllocate || kind == CallKind::kFree ||
            (kind >= CallKind::kWaitForContext && kind <= CallKind::kPoll);
   }
+  // All but the first kind have an executable graph first, or else a node.
+  [[nodiscard]] bool uses_graph() const {
+    return kind == CallKind::kInstantiateGraph || kind == CallKind::kGraphLaunch ||
+           kind == CallKind::kChangeGraph ||
+           (kind == CallKind::kOtherWork && name == "cuGraphUpload");
+  }
   // Those that are not can come by the million.
   [[nodiscard]] bool is_recorded() const {
     return kind != CallKind::kPoll && kind < CallKind::kPreferCache;

@@ -46,6 +46,8 @@ void add_output_options(CLI::App& app, Options& options) {
   app.add_flag("-q,--quiet", options.quiet, "Show no progress and no summary");
   app.add_flag("--no-stacks{false}", options.settings.takes_stacks,
                "Take no stacks of the host's calls, and no samples of its threads");
+  app.add_flag("--whole-graphs", options.settings.times_whole_graphs,
+               "Time each graph as a whole, which costs far less than timing its nodes");
   SourceExtent& source = options.measuring.stored_source;
   CLI::Option* none = app.add_flag_callback(
       "--no-source", [&source] { source = SourceExtent::kNone; },
@@ -76,6 +78,8 @@ void add_measuring_options(CLI::App& app, Options& options) {
       ->allow_extra_args(false);
   app.add_flag("--no-replay{false}", options.allow_replay,
                "Run no launch a second time, and so measure none");
+  app.add_flag("--no-live-counters{false}", settings.reads_live_counters,
+               "Leave the GPU's counters alone while the program runs");
   app.add_flag("--measure-graphs", options.measuring.graphs_first,
                "Measure kernels inside graphs before all others");
   app.add_flag("--measure-printing", settings.wait_behind_printing,
@@ -162,6 +166,7 @@ std::vector<std::string> choices_in(const CLI::App& app, const Options& options)
   const SourceExtent source = options.measuring.stored_source;
   if (source == SourceExtent::kNone) words.emplace_back("--no-source");
   if (source == SourceExtent::kFiles) words.emplace_back("--full-source");
+  if (options.settings.times_whole_graphs) words.emplace_back("--whole-graphs");
   if (options.settings.wait_behind_printing) words.emplace_back("--measure-printing");
   for (const char* name : {"--budget", "--kernels", "--skip-kernels", "--delay", "--duration",
                            "--capture-range", "--profile-from-start"}) {
@@ -223,6 +228,9 @@ void check(const CLI::App& app, const Options& options) {
   if (options.mode == "trace" && options.measuring.graphs_first) {
     throw Failure("--measure-graphs needs a mode that measures, and --mode trace does not");
   }
+  if (options.settings.times_whole_graphs && options.measuring.graphs_first) {
+    throw Failure("--measure-graphs needs the nodes' times, which --whole-graphs leaves out");
+  }
   if (!options.measure_now.empty() && !options.command.empty()) {
     throw Failure("--measure-now runs no program: it takes the trace of a job that is running");
   }
@@ -256,6 +264,7 @@ void choose_instruments(Options& options) {
   if (!measuring.counters)
     measuring.stalls = options.mode == "stalls" ? Extent::kAll : Extent::kNone;
   if (all_addresses) measuring.addresses = Extent::kAll;
+  options.settings.reads_live_counters &= measuring.counters || options.settings.watches();
   measuring.show_progress = !options.quiet;
 }
 

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <future>
 
+#include "collector/cuda/counter_claim.h"
 #include "collector/cuda/device.h"
 #include "collector/replay/cupti_instruments.h"
 #include "collector/replay/patcher.h"
@@ -33,7 +34,9 @@ std::uint32_t find_gpu(const std::string& uuid) {
 
 class Server {
  public:
-  explicit Server(const Setup& setup) : store_(setup.store), log_(store_.read_log()) {
+  explicit Server(const Setup& setup)
+      : claim_(setup.gpu), store_(setup.store), log_(store_.read_log()) {
+    if (setup.sanitizer.empty()) claim_.take_for_replays();
     cuda::load_driver();
 #ifdef GPROF_HAVE_SANITIZER
     try {
@@ -92,6 +95,7 @@ class Server {
     }
   }
 
+  cuda::CounterClaim claim_;
   store::OpenStore store_;
   store::Log log_;
   std::optional<Stage> stage_;

@@ -191,9 +191,8 @@ void RowLayout::add_group(std::span<const std::size_t> tracks, int depth) {
 // One that is always off gets no row.
 void RowLayout::add_gpu_states(const analyzer::Track& first, int depth) {
   for (const analyzer::GpuTrack& state : analyzer::gpu_tracks()) {
-    const std::optional<double> highest =
-        state.most_during(document_.trace.gpus[first.gpu], {0, document_.trace.duration});
-    if (highest.value_or(0) == 0) continue;
+    const std::optional<double> highest = state.highest(document_.trace.gpus[first.gpu]);
+    if (!highest) continue;
     all_.push_back({.kind = Row::Kind::kGpuState,
                     .process = first.process,
                     .label = std::string(state.label),

@@ -17,8 +17,7 @@ std::int64_t Scene::memory_at(const Row& row, double x) const {
 }
 
 std::optional<double> Scene::state_at(const Row& row, double x) const {
-  return row.state->most_during(document.trace.gpus[row.gpu],
-                                {scale.time_at(x), scale.time_at(x + 1)});
+  return row.state->during(document.trace.gpus[row.gpu], {scale.time_at(x), scale.time_at(x + 1)});
 }
 
 std::optional<QRect> Scene::box_of(EventRef event) const {

@@ -165,7 +165,7 @@ QString TimelineCanvas::tooltip_at(QPoint point) const {
     const auto words = [&](double amount) { return row->state->words(amount); };
     return tooltip_html(
         row->label, {{"here", analyzer::format_or(scene_.state_at(*row, lane_x(point.x())), words)},
-                     {"at most", words(row->highest_state)}});
+                     {"full height", words(row->highest_state)}});
   }
   if (row->kind != Row::Kind::kMemory) return {};
   return tooltip_html(

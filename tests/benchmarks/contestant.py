@@ -32,6 +32,12 @@ def prefix_for(way, gprof):
         return ["ncu", "--clock-control", "none", "--set", "full", *first_of_each]
     if way == "asleep":
         return gprof.collector("--mode", "watch", "--window", "0.1", "--every", "1e8")
+    if way == "whole-graphs":
+        return gprof.collector("--mode", "trace", "--whole-graphs")
+    if way == "live":
+        return gprof.collector("--no-replay")
+    if way == "auto":
+        return gprof.collector("--no-live-counters")  # only one process could have them
     if way == "no-stacks":
         return gprof.collector("--mode", "trace", "--no-stacks")
     return [] if way in ("alone", "torch.profiler") else gprof.collector("--mode", way)
@@ -107,5 +113,5 @@ class Contestant:
             # The copy that comes with Nsight Compute writes no report to count kernels in.
             captured = sum(file.stat().st_size for file in self.gprof.folder.glob("peer.*"))
             assert captured >= LEAST_NSYS_BYTES_A_KERNEL * kernels
-        elif self.way not in ("alone", "asleep", "ncu", "torch.profiler"):
+        elif self.way not in ("alone", "asleep", "whole-graphs", "ncu", "torch.profiler"):
             assert self.count_kernels() == kernels

@@ -167,9 +167,9 @@ def pytorch_modes(gprof, rounds):
     return pytorch_step(gprof, rounds, peers=())
 
 
-def watching(gprof, rounds, command):
+def watching(gprof, rounds, command, others=()):
     """A watched job is traced for WATCHED_SHARE of its time, and sleeps for the rest."""
-    everyone = ready(gprof, ["trace", "alone", "asleep", "nsys"], rounds, command)
+    everyone = ready(gprof, ["trace", "alone", "asleep", "nsys", *others], rounds, command)
     turns = taking_turns(everyone, warming=10, timed=40)
     for turn in sum(turns, []):
         turn["watch"] = 1 / (WATCHED_SHARE / turn["trace"] + (1 - WATCHED_SHARE) / turn["asleep"])
@@ -188,8 +188,23 @@ def watched_step(gprof, rounds):
 def watched_graph(gprof, rounds):
     """Some 700 brief kernels in one graph, as for a token of decoding."""
     command = [*training(10), "--style", "graph", "--layers", 10]
-    turns = yield from watching(gprof, rounds, command)
+    turns = yield from watching(gprof, rounds, command, ["whole-graphs"])
     yield "--mode trace, over the time alone", paired_ratio(turns, "trace", "alone"), 1.03
+    yield "with --whole-graphs", paired_ratio(turns, "whole-graphs", "alone"), 1.03
+
+
+def live_counters(gprof, rounds):
+    """They would burden a peer that ran beside them, so the runs come one after the other."""
+    command = [gprof.test_bin / "gpu/live_counters", 4]
+    steps, kernels = {"live": [], "trace": []}, {"live": [], "trace": []}
+    for number in range(rounds):
+        for way in rotated(list(steps), number):
+            report = Contestant(gprof, way, command).finish().gprof.report()
+            steps[way].append(report["steps"]["total_ns"] / report["steps"]["count"])
+            kernels[way].append(sum(each["median_ns"] for each in report["kernels"]))
+    for what, times in (("a mean step", steps), ("kernels' durations", kernels)):
+        pairs = [[{way: times[way][number] for way in times}] for number in range(rounds)]
+        yield f"{what}, over --mode trace", paired_ratio(pairs, "live", "trace"), 1.01
 
 
 def empty_launches(gprof, rounds, variant=""):
@@ -266,6 +281,7 @@ WORKS = {
         pytorch_modes,
         watched_step,
         watched_graph,
+        live_counters,
         empty_launches,
         launches_after_graph,
         long_kernels,

@@ -14,8 +14,9 @@ endfunction()
 
 # One library under several names, in a folder that tests put on the library path.
 add_library(stand_in SHARED
-  stand_in/driver.cpp stand_in/graphs.cpp stand_in/kernels.cpp stand_in/machine.cpp
-  stand_in/measuring.cpp stand_in/memory.cpp stand_in/sampling.cpp stand_in/tracing.cpp)
+  stand_in/driver.cpp stand_in/graphs.cpp stand_in/kernels.cpp stand_in/live_counters.cpp
+  stand_in/machine.cpp stand_in/measuring.cpp stand_in/memory.cpp stand_in/sampling.cpp
+  stand_in/tracing.cpp)
 target_link_libraries(stand_in PRIVATE gprof_cuda_headers ${CMAKE_DL_LIBS})
 set(stand_in_folder ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand-in)
 set_target_properties(stand_in PROPERTIES

@@ -57,10 +57,20 @@ def test_a_capture_range_limits_the_recording(gprof, name, launches):
 
 @pytest.mark.parametrize(("from_start", "launches"), [("off", 20), ("on", 122)])
 def test_profiler_start_and_stop(gprof, from_start, launches):
+    gprof.environment["STAND_IN_FAULT"] = "traces-unified-memory"
     run = gprof.scenario("starts_and_stops", "--profile-from-start", from_start)
     assert run.stdout == sums(122)
     assert run.report["complete"]
     assert run.report.kernel("add_one")["timed_launches"] == launches
+
+
+@pytest.mark.parametrize(("pace", "least_timed"), [("waits", 2), ("hurries", 1)])
+def test_launches_after_the_stop_do_not_lengthen_a_graphs_last(gprof, pace, least_timed):
+    options = "--profile-from-start", "off", "--mode", "trace"
+    churn = gprof.scenario(f"graph_runs_on {pace}", *options).report.kernel("churn")
+    assert churn["launches"] == 2
+    assert churn["timed_launches"] >= least_timed
+    assert churn["max_ns"] < 1.5 * churn["min_ns"]
 
 
 def test_delay_and_duration(gprof):

@@ -109,3 +109,11 @@ def test_memory_stays_flat_over_millions_of_graph_kernels(gprof):
     assert host_at_end - host_at_half < 48_000
     assert run.report.kernel("empty")["timed_launches"] == 100 * launches
     assert run.report["invalid_times"] == 0
+
+
+@pytest.mark.gpu
+def test_whole_graphs_are_timed_in_place_of_their_nodes(gprof):
+    run = gprof.profile_unchanged(gprof.program("graph 3 2"), "--whole-graphs")
+    (graph,) = run.report["kernels"]
+    assert (graph["name"].startswith("whole_graph_"), graph["timed_launches"]) == (True, 5)
+    assert (run.report["complete"], run.report.warnings()) == (True, [])

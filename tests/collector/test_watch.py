@@ -142,27 +142,25 @@ def test_old_windows_shrink_to_their_summaries(gprof):
     assert not report["windows"][0]["is_whole"]
     assert report["windows"][0]["launches"] > 0
     assert sum(report.launches().values()) == sum(each["launches"] for each in whole)
-    assert b"step 0" not in stored_bytes(gprof.trace)
     assert not parts_of(gprof)
+    # However the windows cut the calls, each launch has its own, and its own end.
+    rows = gprof.run(gprof.bin / "gprof-analyze", "export", gprof.trace, "--format", "csv").stdout
+    ids = [
+        row["correlation_id"] for row in csv.DictReader(rows.splitlines()) if "churn" in row["name"]
+    ]
+    assert len(set(ids)) >= len(ids) - len(whole)
+    assert report.kernel("add_one")["max_ns"] < report.kernel("churn")["median_ns"]
+    assert b"step 0" not in stored_bytes(gprof.trace)
 
 
 def test_a_call_that_outlasts_its_window_leaves_its_thread_recorded(gprof):
-    with watched(gprof, ("--window", "0.6", "--every", "1e8"), rounds=80_000_000):
+    rounds = 20_000_000 if gprof.on_gpu else 80_000_000  # some 400 ms
+    with watched(gprof, ("--window", "0.6", "--every", "1e8"), rounds):
         for count in (1, 2, 3):
             wait_for_windows(gprof, count)
             report = take_window(gprof)
     assert report.totals("api_calls")["cuGraphLaunch"] == report.launches()["add_one"] / 2 >= 3
     assert gprof.report()["complete"]
-
-
-@stand_in
-def test_between_windows_no_launch_is_listened_to(gprof):
-    gprof.environment["STAND_IN_FAULT"] = "logs-listening"
-    log = gprof.folder / "listening"
-    with watched(gprof, ONLY_ON_REQUEST):
-        wait_until(lambda: log.read_text() == "10")
-        take_window(gprof)
-        wait_until(lambda: log.read_text() == "1010")
 
 
 @pytest.mark.parametrize("inside", [True, False], ids=["in each rank", "around the job"])

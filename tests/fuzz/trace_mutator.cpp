@@ -113,6 +113,14 @@ std::vector<format::Payload> host_payloads(std::uint64_t start, Random& random) 
                           .sm_clock_mhz = static_cast<std::uint16_t>(id()),
                           .known = static_cast<std::uint8_t>(random())};
   });
+  add([&] {
+    return LiveSampleRecord{.start = time(),
+                            .end = time(),
+                            .kibibytes = {id(), UINT32_MAX},
+                            .shares = {static_cast<std::uint8_t>(random())},
+                            .known = static_cast<std::uint16_t>(random()),
+                            .flags = id() % 4};
+  });
   return payloads;
 }
 

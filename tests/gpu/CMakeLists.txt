@@ -37,6 +37,9 @@ target_link_options(kinds PRIVATE LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR})
 add_executable(random_accesses programs/random_accesses.cu)
 set_target_properties(random_accesses PROPERTIES CUDA_ARCHITECTURES "75-virtual;80-virtual")
 
+add_executable(live_counters programs/live_counters.cu)
+set_target_properties(live_counters PROPERTIES CUDA_ARCHITECTURES "75-virtual;80-virtual")
+
 add_executable(units programs/units.cu)
 set_target_properties(units PROPERTIES CUDA_ARCHITECTURES "75-virtual;80-virtual")
 

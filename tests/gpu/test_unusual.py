@@ -41,7 +41,8 @@ def test_a_graph_whose_kernel_launches_kernels_runs_and_is_traced_whole(gprof):
     run = profile(gprof, "children_in_graph")
     assert run.stdout == "sum 25\n"
     assert "whole-graphs" in run.report.notices()
-    (graph,) = run.report["kernels"]
+    graph, plain = run.report["kernels"]
+    assert (plain["label"], plain["timed_launches"]) == ("consumer", 2)
     assert graph["timed_launches"] == 5
     assert graph["median_ns"] == pytest.approx(median(run.figures("nanoseconds")), rel=0.05)
 

@@ -7,6 +7,7 @@ import re
 import signal
 import subprocess
 import sys
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -121,6 +122,7 @@ class Profiler:
         self.environment = dict(os.environ)
         if not on_gpu:
             self.environment["LD_LIBRARY_PATH"] = str(self.test_bin / "stand-in")
+            self.environment["STAND_IN_GPU"] = str(zlib.crc32(bytes(folder)))
 
     def start(self, command, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}

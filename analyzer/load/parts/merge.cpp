@@ -96,7 +96,10 @@ class Merger {
     add_gpu_work(part, first_config, host.graph_nodes());
     add_host_work(part, host.join_samples());
     add_memory_changes(part);
-    for (const Part* own : parts) add_gpu_states(part, own->gpu_states);
+    for (const Part* own : parts) {
+      add_gpu_states(part, own->gpu_states);
+      add_live_samples(part, own->live_samples);
+    }
   }
 
   void finish() {
@@ -113,6 +116,8 @@ class Merger {
       };
       gpu.states.erase(std::unique(gpu.states.begin(), gpu.states.end(), is_repeat),
                        gpu.states.end());
+      drop_overlapping(gpu.use);
+      drop_overlapping(gpu.bursts);
       std::ranges::stable_sort(gpu.memory, {}, &MemoryLevel::time);
       std::uint64_t level = 0;
       for (MemoryLevel& change : gpu.memory) {
@@ -214,6 +219,28 @@ class Merger {
           part.devices.contains(state.device))
         trace_.gpus[gpu(part, state.device)].states.push_back(state);
     }
+  }
+
+  void add_live_samples(const Part& part, const std::vector<format::LiveSampleRecord>& samples) {
+    for (format::LiveSampleRecord sample : samples) {
+      sample.start -= trace_.epoch_ns;
+      sample.end -= trace_.epoch_ns;
+      if (sample.start >= sample.end || sample.end > static_cast<std::uint64_t>(trace_.duration) ||
+          !part.devices.contains(sample.device)) {
+        continue;
+      }
+      Gpu& own = trace_.gpus[gpu(part, sample.device)];
+      ((sample.flags & sample.kFine) != 0 ? own.bursts : own.use).push_back(sample);
+    }
+  }
+
+  static void drop_overlapping(std::vector<format::LiveSampleRecord>& samples) {
+    std::ranges::stable_sort(samples, {}, &format::LiveSampleRecord::start);
+    std::size_t kept = 0;
+    for (const format::LiveSampleRecord& sample : samples) {
+      if (kept == 0 || sample.start >= samples[kept - 1].end) samples[kept++] = sample;
+    }
+    samples.resize(kept);
   }
 
   // Until finish(), Gpu::memory holds changes, not levels.

@@ -211,6 +211,7 @@ class Gatherer {
   void add(const format::GpuAtRest& rest) { part_.rests.push_back(rest); }
   void add(const format::WindowSummary& /*summary*/) {}
   void add(const format::GpuStateRecord& record) { part_.gpu_states.push_back(record); }
+  void add(const format::LiveSampleRecord& record) { part_.live_samples.push_back(record); }
   void add(const format::PackIndex& /*index*/) {}
   void add(const format::WarpAccessRecord& one) { part_.accesses[one.measurement].push_back(one); }
   void add(const format::BlockRecord& one) { part_.blocks[one.measurement].push_back(one); }

@@ -107,6 +107,7 @@ struct Part {
   std::vector<format::PoolRecord> pool_events;
   std::vector<format::CollectiveRecord> collectives;
   std::vector<format::GpuStateRecord> gpu_states;
+  std::vector<format::LiveSampleRecord> live_samples;
   RangePairer nvtx;
 
   Span life;

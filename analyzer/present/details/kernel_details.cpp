@@ -92,6 +92,20 @@ void add_summed_details(const SourceCounts& sums, std::vector<Detail>& details) 
   details.push_back({"per-launch counts", "not measured: summed over several nodes of a graph"});
 }
 
+void add_live_details(const ShapeStats& shape, std::vector<Detail>& details) {
+  if (!shape.verdict.is_live) return;
+  const LiveTotal& live = *shape.live;
+  std::string text = live.launches < 1
+                         ? format_duration(rounded_time(live.time)) + " of its real launches"
+                         : counted(capped_count(live.launches), "real launch", "real launches");
+  if (const std::optional<double> bandwidth = live.dram_bandwidth()) {
+    text += fmt::format("; {} of DRAM a launch",
+                        format_bytes(capped_count(*bandwidth * live.mean_duration() / 1e9)));
+  }
+  if (shape.verdict.replay_agrees == false) text += ". Its replay did other work than those";
+  details.push_back({"judged on", text});
+}
+
 // Only what limits how far the figures can be taken.
 void add_replay_details(const Trace& trace, const ShapeStats& shape, std::vector<Detail>& details) {
   if (shape.untraced_median) {
@@ -171,6 +185,7 @@ std::vector<Detail> shape_details(const Trace& trace, const ShapeStats& shape) {
     }
   };
   constexpr std::size_t kBeforeBandwidth = 3;
+  add_live_details(shape, details);
   add_replay_details(trace, shape, details);
   add_resource_details(shape.known_resources, details);
   details.push_back({"theoretical occupancy", format_or(shape.occupancy, describe_occupancy)});

@@ -259,6 +259,9 @@ Columns<LaunchesRow> arithmetic_columns() {
        GPROF_CELL(mix_map(amounts, instruction_mix(row.trace, row.shape)))},
       {"predicated_off_lanes", Unit::kReal, "predicated off", "Of the active lanes, on average.",
        GPROF_CELL(predicated_off_lanes(instruction_mix(row.trace, row.shape)))},
+      {"live", Unit::kRecord, live_record({}).columns(),
+       "From live counters, on its real launches.",
+       GPROF_CELL_IF(row.shape.live, live_record(row.shape))},
   };
 }
 

@@ -42,6 +42,35 @@ Table memory_record(const MemoryTraffic& traffic) {
   return record_of(columns, traffic);
 }
 
+Table live_record(const ShapeStats& shape) {
+  struct Row {
+    LiveTotal live;
+    std::optional<bool> replay_agrees;
+
+    [[nodiscard]] Value bytes(LiveFigure figure) const {
+      const std::optional<double> rate = live.mean(figure);
+      return rate ? Value(capped_count(*rate * live.mean_duration() / 1e9)) : Value();
+    }
+  };
+  static const Columns<Row> columns = {
+      {"launches", Unit::kReal, "sampled", "Its launches that ran alone in a burst.",
+       GPROF_CELL(row.live.launches)},
+      {"dram_read_bytes", Unit::kBytes, "DRAM read", "In a mean launch.",
+       GPROF_CELL(row.bytes(LiveFigure::kDramRead))},
+      {"dram_write_bytes", Unit::kBytes, "DRAM written", "While a mean launch ran.",
+       GPROF_CELL(row.bytes(LiveFigure::kDramWritten))},
+      {"pcie_bytes", Unit::kBytes, "PCIe", "Likewise, in both directions.",
+       GPROF_CELL(row.bytes(LiveFigure::kPcie))},
+      {"nvlink_bytes", Unit::kBytes, "NVLink", "Likewise, in both directions.",
+       GPROF_CELL(row.bytes(LiveFigure::kNvlink))},
+      {"tensor_share", Unit::kShare, "tensor cores", "At work, of its time.",
+       GPROF_CELL(row.live.mean(LiveFigure::kTensor))},
+      {"replay_agrees", Unit::kFlag, "replay agrees", "Whether its replay did as much work.",
+       GPROF_CELL(row.replay_agrees)},
+  };
+  return record_of(columns, Row{shape.live.value_or(LiveTotal{}), shape.verdict.replay_agrees});
+}
+
 Table roofline_table(const Roofline& levels) {
   static const Columns<LevelRoof> columns = {
       {"level", Unit::kWord, "level", "dram, l2 or l1.", GPROF_CELL(name_of(row.level))},

@@ -6,6 +6,7 @@
 
 namespace gprof::analyzer {
 
+Table live_record(const ShapeStats& shape);
 Table memory_record(const MemoryTraffic& traffic);
 Table roofline_table(const Roofline& levels);
 

@@ -188,6 +188,8 @@ Table gpu_table(const Trace& trace, const Analysis& analysis) {
       {"power_capped_share", Unit::kShare, "at its power limit", "Of its busy time.",
        GPROF_CELL(share_of(row.use.condition.power_capped.busy,
                            row.use.condition.judged_busy.value_or(0)))},
+      {"tensor_share", Unit::kShare, "tensor cores", "At work, of its steady steps' whole time.",
+       GPROF_CELL(row.use.condition.tensor_share)},
   };
   return {columns, trace.gpus.size(), [&](std::size_t gpu) {
             return GpuRow{{trace, analysis},

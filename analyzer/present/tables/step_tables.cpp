@@ -49,6 +49,8 @@ Table steps_record(const Trace& trace, const Analysis& analysis) {
       {"joules", Unit::kReal, "energy",
        "Of a mean step, on all their GPUs, whoever else uses those.",
        GPROF_CELL(joules_a_step(row.analysis))},
+      {"tensor_share", Unit::kShare, "tensor cores", "At work, of a step's time, on a mean GPU.",
+       GPROF_CELL(tensor_share_of_steps(row.analysis))},
       {"autotuning_ns", Unit::kDuration, "autotuning", "GPU time of an autotuner's trials.",
        GPROF_CELL(row.analysis.steps.autotuning)},
       {"is_most_of_run", Unit::kFlag, "", "False if much other work is not set apart.",

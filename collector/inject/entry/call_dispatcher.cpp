@@ -19,6 +19,7 @@ struct CurrentCall {
   std::uint64_t start;
   std::uint32_t capture_epoch;
   std::uint32_t correlation;  // of the latest that was recorded
+  bool is_ignored;            // between windows
   bool captured;
   bool gets_marker;
   bool exiting;
@@ -69,7 +70,6 @@ CallDispatcher::CallDispatcher(Session& session, Tracer& tracer, ProgramState& p
 
 void CallDispatcher::listen(CUpti_SubscriberHandle subscriber) {
   calls_.resize(kMaxCallbackId);
-  std::vector<CUpti_CallbackId> frequent;
   for (CUpti_CallbackId id = 1; id < kMaxCallbackId; ++id) {
     const char* name = nullptr;
     if (api().cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS ||
@@ -82,17 +82,11 @@ void CallDispatcher::listen(CUpti_SubscriberHandle subscriber) {
     calls_[id] = {call, session_.recorder().intern(call.name)};
     try {
       api().cuptiEnableCallback.checked(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
-      if (call.is_frequent()) frequent.push_back(id);
     } catch (const cuda::Error& error) {
       // A CUPTI that is newer than the driver names calls that the driver lacks.
       if (error.cupti_result() != CUPTI_ERROR_INVALID_PARAMETER) throw;
     }
   }
-  if (session_.settings().watches()) frequent_ = new FrequentCalls(subscriber, std::move(frequent));
-}
-
-void CallDispatcher::set_awake(bool awake) {
-  if (FrequentCalls* frequent = frequent_) frequent->set_awake(awake);
 }
 
 void CallDispatcher::this_thread_is_exiting() {
@@ -101,24 +95,26 @@ void CallDispatcher::this_thread_is_exiting() {
 
 void CallDispatcher::dispatch(CUpti_CallbackId id, const CUpti_CallbackData& data) noexcept {
   if (id >= calls_.size()) return;
-  FrequentCalls* const frequent = calls_[id].call.is_frequent() ? frequent_.load() : nullptr;
-  const bool is_entry = data.callbackSite == CUPTI_API_ENTER;
-  // Unless this thread follows a frequent call, either callback of one may be missing.
-  if (frequent != nullptr && !FrequentCalls::is_in_one()) {
-    if (!is_entry || call_depth > 0 || !frequent->enter()) return;
-    if (calls_[id].call.submits_work()) session_.capture().work_submitted();
-  }
-  if (is_entry) {
-    if (++call_depth == 1) begin(calls_[id].call, data);
+  const DriverCall& call = calls_[id].call;
+  if (data.callbackSite == CUPTI_API_ENTER) {
+    if (++call_depth > 1) return;
+    current.is_ignored = session_.capture().is_asleep() && call.is_frequent();
+    if (!current.is_ignored) begin(call, data);
+    if (!call.uses_graph()) return;
+    if (current.is_ignored) current.start = time_of_call();
+    guarded([&] { tracer_.graph_call_begins(call, data, !current.is_ignored && is_on_record()); });
   } else if (call_depth > 0) {
-    if (call_depth == 1) end(calls_[id], data);
-    if (--call_depth == 0 && frequent != nullptr) frequent->leave();
+    if (call_depth == 1 && call.uses_graph())
+      guarded([&] { tracer_.graph_call_ended(call, data, current.start); });
+    if (call_depth == 1 && !current.is_ignored) end(calls_[id], data);
+    --call_depth;
   }
 }
 
 void CallDispatcher::begin(const DriverCall& call, const CUpti_CallbackData& data) noexcept {
   current.start = time_of_call();
   current.capture_epoch = session_.capture().epoch();
+  if (call.submits_work()) session_.capture().work_submitted();
   if (stacks_ != nullptr && call.loads_code()) HostStacks::load_begins(call, data);
   current.captured = program_.capturing() && is_captured(call, data);
   if (capturer_ != nullptr && !current.captured) {
@@ -129,11 +125,7 @@ void CallDispatcher::begin(const DriverCall& call, const CUpti_CallbackData& dat
   current.gets_marker = false;
   guarded([&] {
     note_cache_request(call, data);
-    // Each of these has the graph second.
-    if (call.kind == kInstantiateGraph) {
-      GraphNodes::instantiation_begins();
-      tracer_.instantiating(parameters_of<std::array<CUgraph, 2>>(data)[1]);
-    }
+    if (call.kind == kInstantiateGraph) GraphNodes::instantiation_begins();
     current.gets_marker = is_on_record() && tracer_.end_markers().awaits(call, data);
   });
 }

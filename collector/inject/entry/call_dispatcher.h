@@ -1,11 +1,9 @@
 // Receives the driver calls that we listen to: records each, and tells whoever must know.
 #pragma once
 
-#include <atomic>
 #include <vector>
 
 #include "collector/inject/capture/capturer.h"
-#include "collector/inject/entry/frequent_calls.h"
 #include "collector/inject/entry/graph_nodes.h"
 #include "collector/inject/stacks/host_stacks.h"
 #include "collector/inject/trace/tracer.h"
@@ -18,9 +16,9 @@ class CallDispatcher {
   CallDispatcher(Session& session, Tracer& tracer, ProgramState& program, GraphNodes& nodes,
                  Capturer* capturer, HostStacks* stacks);
 
-  // These two throw cuda::Error. The second matters only under --mode watch.
+  // Throws cuda::Error. It listens for good, also between windows: if a callback is switched during
+  // its call, CUPTI gives all of that thread's later calls and work one correlation id.
   void listen(CUpti_SubscriberHandle subscriber);
-  void set_awake(bool awake);
 
   void dispatch(CUpti_CallbackId id, const CUpti_CallbackData& data) noexcept;
 
@@ -46,8 +44,7 @@ class CallDispatcher {
   GraphNodes& nodes_;
   Capturer* capturer_;
   HostStacks* stacks_;
-  std::vector<KnownCall> calls_;                    // by callback id
-  std::atomic<FrequentCalls*> frequent_ = nullptr;  // only under --mode watch
+  std::vector<KnownCall> calls_;  // by callback id
 };
 
 }  // namespace gprof::inject

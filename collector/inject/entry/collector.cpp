@@ -63,7 +63,6 @@ void Collector::connect() {
   tracer_.start();
   session_.capture().set_listener([this](bool on) {
     tracer_.set_recording(on);
-    dispatcher_.set_awake(on);
     if (on && session_.settings().watches()) nodes_.record_all();
   });
   const auto listen_to = [&](CUpti_CallbackIdResource id) {
@@ -137,7 +136,6 @@ void Collector::resource_changed(CUpti_CallbackId id, const CUpti_ResourceData& 
 }
 
 void Collector::poll() {
-  if (session_.capture().is_asleep()) dispatcher_.set_awake(false);
   tracer_.poll();
   if (capturer_) capturer_->poll();
   if (stacks_ != nullptr) stacks_->poll();

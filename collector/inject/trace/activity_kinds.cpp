@@ -16,12 +16,6 @@ void ActivityKinds::add_unified_memory() {
   apply();
 }
 
-void ActivityKinds::add_whole_graphs() {
-  const std::lock_guard lock(mutex_);
-  whole_graphs_ = true;
-  apply();
-}
-
 bool ActivityKinds::has_unified_memory() {
   const std::lock_guard lock(mutex_);
   return unified_memory_;
@@ -34,9 +28,10 @@ void ActivityKinds::apply() {
               CUPTI_ACTIVITY_KIND_MEMCPY2,           CUPTI_ACTIVITY_KIND_MEMSET,
               CUPTI_ACTIVITY_KIND_MEMORY2,           CUPTI_ACTIVITY_KIND_OVERHEAD};
   }
-  // It stays on, since a graph that is instantiated now may be launched while recording.
-  if (whole_graphs_) wanted.insert(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
-  if (recording_ && unified_memory_) wanted.insert(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+  // Once on, it stays on: disabling it takes 2 s.
+  constexpr auto kUnifiedMemory = CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER;
+  if ((recording_ && unified_memory_) || enabled_.contains(kUnifiedMemory))
+    wanted.insert(kUnifiedMemory);
 
   std::erase_if(enabled_, [&](CUpti_ActivityKind kind) {
     return !wanted.contains(kind) && api().cuptiActivityDisable(kind) == CUPTI_SUCCESS;
@@ -46,7 +41,7 @@ void ActivityKinds::apply() {
     const CUptiResult result = api().cuptiActivityEnable(kind);
     if (result == CUPTI_SUCCESS) {
       enabled_.insert(kind);
-    } else if (kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) {
+    } else if (kind == kUnifiedMemory) {
       unified_memory_ = false;
     } else {
       cuda::throw_error("cuptiActivityEnable", result);

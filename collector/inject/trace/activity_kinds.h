@@ -13,8 +13,6 @@ class ActivityKinds {
   // These throw cuda::Error if kernels can't be traced.
   void set_recording(bool recording);
   void add_unified_memory();
-  // In place of their nodes, for those that are instantiated from now on.
-  void add_whole_graphs();
 
   bool has_unified_memory();
 
@@ -24,7 +22,6 @@ class ActivityKinds {
   std::mutex mutex_;
   bool recording_ = false;
   bool unified_memory_ = false;
-  bool whole_graphs_ = false;
   std::set<CUpti_ActivityKind> enabled_;
 };
 

@@ -154,7 +154,8 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
       recorder_.add(allocation_of(as<CUpti_ActivityMemory4>(activity)));
       return;
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
-      recorder_.add(unified_memory_of(as<CuptiUnifiedMemory>(activity)));
+      if (pauses_.was_recording_at(as<CuptiUnifiedMemory>(activity).start))
+        recorder_.add(unified_memory_of(as<CuptiUnifiedMemory>(activity)));
       return;
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
       return translate_overhead(activity);
@@ -225,6 +226,10 @@ void ActivityTranslator::translate_kernel(const CUpti_Activity& activity) {
   format::KernelRecord record = untimed_record_of(kernel);
   record.start = kernel.start;
   record.end = kernel.end;
+  if (pauses_.may_have_later_end(record)) {
+    if (drops_doubtful_kernels_) return;
+    record.start = record.end = 0;
+  }
   note_times(record);
   const bool is_held = launched_work_.awaits_any() &&
                        (record.end == 0 || code_facts_.launches_work(name)) &&
@@ -251,6 +256,7 @@ void ActivityTranslator::add_kernel(format::KernelRecord record, format::LaunchS
 
 void ActivityTranslator::translate_whole_graph(const CUpti_Activity& activity) {
   const auto& graph = as<CUpti_ActivityGraphTrace2>(activity);
+  if (!whole_graphs_.take_recorded(graph.correlationId)) return;
   const std::string name = "whole_graph_" + std::to_string(graph.graphId);
   const format::LaunchShape shape{.name = recorder_.intern(name),
                                   .device = graph.deviceId,

@@ -14,6 +14,8 @@
 #include "collector/inject/trace/cupti_records.h"
 #include "collector/inject/trace/launch_times.h"
 #include "collector/inject/trace/launched_work.h"
+#include "collector/inject/trace/recording_pauses.h"
+#include "collector/inject/trace/whole_graphs.h"
 
 namespace gprof::inject {
 
@@ -46,6 +48,10 @@ class ActivityTranslator {
   CodeFacts& code_facts() { return code_facts_; }
   CacheRequests& cache_requests() { return cache_requests_; }
   CopySizes& copy_sizes() { return copy_sizes_; }
+  RecordingPauses& pauses() { return pauses_; }
+  WholeGraphs& whole_graphs() { return whole_graphs_; }
+  // For windows, which may end at any launch. Else a kernel whose end is in doubt has no times.
+  void drop_doubtful_kernels() { drops_doubtful_kernels_ = true; }
 
   // Outside graphs.
   [[nodiscard]] std::uint64_t kernels_seen() const { return kernels_seen_; }
@@ -71,6 +77,9 @@ class ActivityTranslator {
   CodeFacts code_facts_;
   CopySizes copy_sizes_;
   LaunchedWork launched_work_;
+  RecordingPauses pauses_;
+  WholeGraphs whole_graphs_;
+  bool drops_doubtful_kernels_ = false;
   std::unordered_map<std::string, std::uint32_t> shapes_;  // ids, by the shape's bytes
   std::string shape_bytes_;
   Ending latest_ending_;

@@ -3,7 +3,6 @@
 #include "collector/cuda/device.h"
 #include "collector/cuda/drain.h"
 #include "collector/inject/own_thread.h"
-#include "collector/inject/trace/whole_graphs.h"
 
 namespace gprof::inject {
 namespace {
@@ -40,6 +39,7 @@ Tracer::Tracer(Session& session, ProgramState& program)
 
 void Tracer::start() {
   the_buffers = &buffers_;
+  if (session_.settings().watches()) translator_.drop_doubtful_kernels();
   // CUPTI's own choice of clock depends on its release and on the system.
   api().cuptiActivityRegisterTimestampCallback.checked(now);
   api().cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
@@ -51,7 +51,11 @@ void Tracer::start() {
 }
 
 void Tracer::set_recording(bool recording) {
+  translator_.pauses().switch_begins(recording);
   kinds_.set_recording(recording);
+  translator_.pauses().switch_ended(recording);
+  // CUPTI reads the ends of finished work now, before an untraced graph can write over them.
+  if (!recording) api().cuptiActivityFlushAll(0);
   if (recording || !session_.settings().watches()) return;
   // The calls that would tell are no longer seen.
   program_.waiting_work_submitted();
@@ -109,13 +113,45 @@ void Tracer::managed_memory_allocated() {
           : "The program uses managed memory, but --unified-memory-profiling is off."});
 }
 
-void Tracer::instantiating(CUgraph graph) {
-  if (!must_be_traced_whole(graph, translator_.code_facts())) return;
-  kinds_.add_whole_graphs();
+bool Tracer::is_to_be_whole(CUgraph graph) {
+  const bool is_asked = session_.settings().times_whole_graphs;
+  if (!is_asked && !must_be_traced_whole(graph, translator_.code_facts())) return false;
   session_.recorder().store(format::Notice{
       "whole-graphs",
-      "CUPTI can't trace the nodes of a graph in which a kernel launches kernels. That graph, and "
-      "those made after it, each appear as one kernel named whole_graph_N."});
+      is_asked
+          ? "With --whole-graphs, each graph appears as one kernel named whole_graph_N."
+          : "CUPTI can't trace the nodes of a graph in which a kernel launches kernels. Such a "
+            "graph appears as one kernel named whole_graph_N."});
+  return true;
+}
+
+void Tracer::graph_call_begins(const DriverCall& call, const CUpti_CallbackData& data,
+                               bool is_recorded) {
+  WholeGraphs& whole = translator_.whole_graphs();
+  if (call.kind == CallKind::kInstantiateGraph) {
+    // Each of these calls begins like this one.
+    return whole.instantiation_begins(
+        is_to_be_whole(parameters_of<cuGraphInstantiateWithFlags_params>(data).hGraph));
+  }
+  CUgraphExec graph = parameters_of<CUgraphExec>(data);
+  const bool is_launch = call.kind == CallKind::kGraphLaunch;
+  whole.call_begins(graph, is_launch && is_recorded ? data.correlationId : 0);
+  if (is_launch) translator_.pauses().note_graph_launch(graph, data.correlationId, now());
+}
+
+void Tracer::graph_call_ended(const DriverCall& call, const CUpti_CallbackData& data,
+                              std::uint64_t start) {
+  if (call.kind == CallKind::kInstantiateGraph) {
+    const bool has_succeeded =
+        *static_cast<const CUresult*>(data.functionReturnValue) == CUDA_SUCCESS;
+    translator_.whole_graphs().instantiation_ended(
+        has_succeeded ? *parameters_of<cuGraphInstantiateWithFlags_params>(data).phGraphExec
+                      : nullptr);
+  } else if (call.kind == CallKind::kGraphLaunch) {
+    translator_.pauses().note_graph_launch(parameters_of<CUgraphExec>(data), data.correlationId,
+                                           start);
+  }
+  translator_.whole_graphs().call_ended();
 }
 
 void Tracer::collect(Nanoseconds age) {

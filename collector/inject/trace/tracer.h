@@ -25,7 +25,10 @@ class Tracer {
   void context_ending(CUcontext context);
   void trace_unified_memory();
   void managed_memory_allocated();
-  void instantiating(CUgraph graph);
+  // Around each call that uses a graph, whether it is recorded or not.
+  void graph_call_begins(const DriverCall& call, const CUpti_CallbackData& data, bool is_recorded);
+  void graph_call_ended(const DriverCall& call, const CUpti_CallbackData& data,
+                        std::uint64_t start);
 
   // A launch that must turn up as a record.
   void expect_kernel() { kernels_expected_.fetch_add(1, std::memory_order_relaxed); }
@@ -45,6 +48,7 @@ class Tracer {
   LaunchTimes& times() { return times_; }
 
  private:
+  bool is_to_be_whole(CUgraph graph);
   void count_dropped();
   void look_for_rest();
   void collect_closed_window();

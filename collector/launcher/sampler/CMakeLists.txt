@@ -7,6 +7,8 @@ add_library(gprof_sampler STATIC
   gpu_monitor.cpp
   gpu_readings.cpp
   guest_part.cpp
+  helper_process.cpp
+  live_process.cpp
   nvml.cpp
   nvml_process.cpp
   other_mounts.cpp
@@ -23,4 +25,4 @@ add_library(gprof_sampler STATIC
   unwinder.cpp)
 target_include_directories(gprof_sampler SYSTEM PRIVATE ${GPROF_DW_INCLUDE})
 target_link_libraries(gprof_sampler PUBLIC gprof_python gprof_settings Threads::Threads
-  PRIVATE ${GPROF_DW_LIBRARIES} ${CMAKE_DL_LIBS})
+  PRIVATE gprof_cuda ${GPROF_DW_LIBRARIES} ${CMAKE_DL_LIBS})

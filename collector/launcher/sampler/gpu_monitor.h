@@ -1,4 +1,4 @@
-// Reads the power, clocks and throttling of the GPUs in use, ten times a second.
+// Reads the power, clocks and live counters of the GPUs in use, ten times a second.
 //
 // It has a thread of its own, since NVML can take long to answer.
 #pragma once
@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "collector/format/gpu_state.h"
+#include "collector/format/live_samples.h"
 
 namespace gprof::launcher {
 
@@ -20,28 +21,31 @@ namespace gprof::launcher {
 struct GpuFeed {
   std::string uuid;
   std::uint16_t device = 0;
+  std::string cupti;  // the library that the process uses; empty if unknown
   std::atomic<bool> is_wanted = true;
 
   std::mutex mutex;
   std::vector<format::GpuStateRecord> readings;
-  std::string problem;  // why there are none
+  std::vector<format::LiveSampleRecord> samples;
+  std::string nvml_problem;  // why there are no readings
+  std::string live_problem;  // why there are no bursts
 };
 
 class GpuMonitor {
  public:
-  GpuMonitor() = default;
+  explicit GpuMonitor(bool reads_live_counters) : reads_live_counters_(reads_live_counters) {}
   GpuMonitor(const GpuMonitor&) = delete;
   GpuMonitor& operator=(const GpuMonitor&) = delete;
   ~GpuMonitor();
 
-  // The first call loads NVML.
-  std::shared_ptr<GpuFeed> follow(const std::string& uuid, std::uint32_t device);
+  std::shared_ptr<GpuFeed> follow(const std::string& uuid, std::uint32_t device, std::string cupti);
 
  private:
   // After a period's wait. Nothing once it is to stop.
   std::optional<std::vector<std::shared_ptr<GpuFeed>>> next_to_read();
   void run();
 
+  const bool reads_live_counters_;
   std::mutex mutex_;
   std::condition_variable stopping_;
   std::atomic<bool> is_to_stop_ = false;

@@ -1,30 +1,31 @@
-// NVML in a process of its own. A crash in it would end gprof-collect, and with that the program.
+// NVML in a process of its own.
 #pragma once
-
-#include <sys/types.h>
 
 #include <atomic>
 #include <string>
 
 #include "collector/format/gpu_state.h"
+#include "collector/format/live_samples.h"
+#include "collector/launcher/sampler/helper_process.h"
 
 namespace gprof::launcher {
 
-// It dies with the thread that made it.
+// Both are without their device.
+struct NvmlReading {
+  format::GpuStateRecord state;
+  format::LiveSampleRecord use;  // since the reading before; often nothing of it is known
+};
+
 class NvmlProcess {
  public:
   // Throws std::runtime_error.
-  NvmlProcess();
-  NvmlProcess(const NvmlProcess&) = delete;
-  NvmlProcess& operator=(const NvmlProcess&) = delete;
-  ~NvmlProcess();
+  explicit NvmlProcess(bool reads_use);
 
-  // All but its device. Throws std::runtime_error with the cause, also once `is_to_stop`.
-  format::GpuStateRecord read(const std::string& uuid, const std::atomic<bool>& is_to_stop) const;
+  // Throws std::runtime_error with the cause, also once `is_to_stop`.
+  NvmlReading read(const std::string& uuid, const std::atomic<bool>& is_to_stop) const;
 
  private:
-  int socket_ = -1;
-  pid_t process_ = -1;
+  HelperProcess process_;
 };
 
 }  // namespace gprof::launcher

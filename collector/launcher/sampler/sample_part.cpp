@@ -106,7 +106,7 @@ std::size_t SamplePart::write(std::uint64_t now) {
   if (!guest_->has_begun()) return 0;
   if (schedule_) schedule_->look_for_request(now);
   const bool wants_readings = may_record_at(now) || may_record_at(now + kLeadOfReadings);
-  if (const auto notice = readings_.follow(guest_->gpus(), now, wants_readings)) tell(*notice);
+  for (const format::Notice& notice : readings_.follow(*guest_, now, wants_readings)) tell(notice);
   std::size_t written = 0;
   const auto& switches = guest_->switches();
   for (; guest_->window() != 0 && !switches.empty() && !switches.back().on; guest_->read_on())
@@ -140,7 +140,7 @@ std::size_t SamplePart::finish_window() {
 std::size_t SamplePart::write_recorded(std::uint64_t until, bool is_last) {
   std::vector<format::SampleRecord> samples = take_recorded(until);
   const bool has_part = !schedule_ || guest_->window() != 0;
-  const auto readings = has_part ? readings_.take(is_last) : std::vector<format::GpuStateRecord>();
+  const GpuReadings::Batch readings = has_part ? readings_.take(is_last) : GpuReadings::Batch{};
   // The launcher would take a notice to explain why there is no GPU.
   const bool has_notices = has_part && !new_notices_.empty() && !guest_->gpus().empty();
 
@@ -171,7 +171,8 @@ std::size_t SamplePart::write_recorded(std::uint64_t until, bool is_last) {
   frames_.write_new(writer);
   const auto write_chunk = [&](const format::Payload& chunk) { writer.write(chunk); };
   format::in_chunks(samples, write_chunk);
-  format::in_chunks(readings, write_chunk);
+  format::in_chunks(readings.states, write_chunk);
+  format::in_chunks(readings.samples, write_chunk);
   return samples.size();
 }
 

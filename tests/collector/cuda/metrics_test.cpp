@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "collector/cuda/further_groups.h"
+#include "collector/cuda/live_session.h"
 #include "collector/cuda/metric_formula.h"
 #include "collector/cuda/metric_group.h"
 #include "collector/cuda/source_session.h"
@@ -107,6 +108,21 @@ TEST_F(EveryChip, HasEveryUnitInOnePassAndOurSourceCounts) {
   }
 }
 
+TEST_F(EveryChip, CanSampleItsSmsAndItsDram) {
+  using enum format::LiveFigure;
+  for (const char* chip : {"TU104", "GA100", "GA102", "AD102", "GH100"}) {
+    SCOPED_TRACE(chip);
+    MetricValues values;
+    const MetricGroup group = live_counters(chip);
+    for (const std::string& name : group.names()) values[name] = 50;
+    const format::LiveSampleRecord sample = live_sample_of(values);
+    for (const format::LiveFigure share : {kSms, kOccupancy, kIssue})
+      EXPECT_EQ(sample.get(share), 0.5) << static_cast<int>(share);
+    EXPECT_TRUE(sample.get(kDramRead) || sample.get(kDram));
+    EXPECT_TRUE(sample.get(kTensor) || chip == std::string_view("TU104"));
+  }
+}
+
 // What a trace gets if every metric reads 50.
 MetricValues further_counters_of(const MetricGroup& group) {
   MetricValues values;
@@ -121,7 +137,7 @@ TEST_F(EveryChip, HasEveryFurtherUnitAndLevelInFewPasses) {
     EXPECT_LE(group.passes(), chip == "GH100" ? 4 : 8);
     MetricValues counters = further_counters_of(group);
     for (const char* unit :
-         {"link", "atomic", "texture", "constant", "load_store", "sfu", "fma", "alu"})
+         {"link", "atomic", "texture", "constant", "adu", "load_store", "sfu", "fma", "alu"})
       EXPECT_EQ(counters[std::string(unit) + "_busy"], 0.5) << unit;
     for (const char* count :
          {"l1_sectors", "l1_hit_sectors", "texture_sectors", "texture_requests",

@@ -38,7 +38,7 @@ TEST(Payloads, EveryRecordSurvivesBitForBit) {
                      AllocationRecord, UnifiedMemoryRecord, OverheadRecord, MarkerRecord,
                      InstructionRecord, StallRecord, WarpAccessRecord, BlockRecord, FrameRecord,
                      StackRecord, CollectiveRecord, SymbolRecord, NodeStackRecord, OriginRecord,
-                     SampleRecord, PoolRecord, GpuStateRecord>();
+                     SampleRecord, PoolRecord, GpuStateRecord, LiveSampleRecord>();
 }
 
 // A generated loop of 50 launches, on a clock that ticks in 32 ns and is read within 1 ns.

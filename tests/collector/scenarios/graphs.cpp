@@ -1,4 +1,5 @@
 // Graphs and stream capture.
+#include <cudaProfiler.h>
 #include <nvtx3/nvToolsExt.h>
 
 #include "tests/collector/scenarios/scenario.h"
@@ -35,6 +36,22 @@ SCENARIO(graph) {  // LAUNCHES_BEFORE_UPDATE LAUNCHES_AFTER
   nvtxRangePop();
   print_sum(values);
   print_sum(other_values);
+}
+
+// Two launches are recorded, and three more are not.
+SCENARIO(graph_runs_on) {  // waits|hurries
+  start_cuda();
+  const CUdeviceptr scratch = zeros(1 << 20);
+  CUstream stream = new_stream();
+  CUgraphExec executable = instantiate(capture(stream, [&] {
+    launch("churn", {1024, 256, stream}, scratch, 2'000'000);
+  }));
+  check(cuProfilerStart());
+  run(executable, stream, 2);
+  if (arguments.at(0) == "waits") check(cuStreamSynchronize(stream));
+  check(cuProfilerStop());
+  run(executable, stream, 3);
+  check(cuStreamSynchronize(stream));
 }
 
 // The update changes nothing but a scalar.

@@ -118,7 +118,11 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice /*device*/) {
 }
 
 CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice /*device*/) {
-  return answer(uuid, CUuuid{{1}});
+  // Runs on one GPU know of each other, so each test has a GPU of its own.
+  const char* own = std::getenv("STAND_IN_GPU");
+  *uuid = {{1}};
+  std::string_view(own != nullptr ? own : "").copy(uuid->bytes, sizeof uuid->bytes);
+  return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceTotalMem(std::size_t* bytes, CUdevice /*device*/) {

@@ -1,9 +1,11 @@
 // A stand-in for NVML: a GPU that draws 300 W, and that STAND_IN_FAULT can throttle.
 #include <unistd.h>
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
+#include <span>
 #include <string_view>
 
 namespace {
@@ -11,6 +13,20 @@ namespace {
 constexpr int kSuccess = 0;
 constexpr int kDriverNotLoaded = 9;
 constexpr unsigned kWatts = 300;
+
+struct GpmRequest {
+  struct Metric {
+    unsigned id;
+    int result;
+    double value;
+    std::array<const char*, 3> names;
+  };
+
+  unsigned version;
+  unsigned count;
+  std::array<void*, 2> samples;
+  std::array<Metric, 98> metrics;
+};
 
 bool is_faulty(std::string_view name) {
   const char* fault = std::getenv("STAND_IN_FAULT");
@@ -59,6 +75,22 @@ int nvmlDeviceGetTemperature(void* /*gpu*/, int /*sensor*/, unsigned* celsius) {
 int nvmlDeviceGetCurrentClocksThrottleReasons(void* /*gpu*/, std::uint64_t* reasons) {
   constexpr std::uint64_t kSoftwareThermal = 0x20;
   return give(reasons, is_faulty("hot") ? kSoftwareThermal : 0);
+}
+
+int nvmlGpmSampleAlloc(const void** sample) {
+  return give<const void*>(sample, sample);
+}
+
+int nvmlGpmSampleGet(void* /*gpu*/, void* /*sample*/) {
+  return kSuccess;
+}
+
+// Its tensor cores are 20% busy, and all else reads 60.
+int nvmlGpmMetricsGet(GpmRequest* request) {
+  constexpr unsigned kAnyTensor = 5;
+  for (auto& metric : std::span(request->metrics).first(request->count))
+    metric = {metric.id, kSuccess, metric.id == kAnyTensor ? 20.0 : 60.0};
+  return kSuccess;
 }
 
 // It lacks nvmlDeviceGetMemoryInfo, as some GPUs lack some figures.

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <fstream>
+#include <span>
 #include <thread>
 #include <utility>
 
@@ -169,8 +169,24 @@ void begin_record(Work& work, const Stream& stream) {
   });
 }
 
+// Trap: an untraced launch of a graph writes its ends into the last traced one's records.
+static void overwrite_end(const Work& work) {
+  if (work.kernel == nullptr || work.graph == 0) return;
+  KernelRecord* last = nullptr;
+  for (const Buffer& buffer : machine().buffers) {
+    for (KernelRecord& record :
+         std::span(reinterpret_cast<KernelRecord*>(buffer.bytes), buffer.used / kRecordBytes)) {
+      if (kind_of(&record) == work.kind && record.graphNodeId == work.node_id()) last = &record;
+    }
+  }
+  if (last != nullptr && last->end != 0) last->end = work.start + work.duration + clock_offset;
+}
+
 void finish_record(Work& work) {
-  if (work.record == nullptr) return;
+  if (work.record == nullptr) {
+    if (!machine().kinds.contains(work.kind) && !work.untimed) overwrite_end(work);
+    return;
+  }
   visit_record(work, [&](auto& record) {
     record.start = work.untimed ? 0 : work.start + clock_offset;
     record.end = work.untimed ? 0 : record.start + work.duration;
@@ -260,9 +276,8 @@ CUptiResult cuptiEnableCallback(std::uint32_t enable, CUpti_SubscriberHandle,
     return CUPTI_ERROR_INVALID_PARAMETER;
   }
   (domain == CUPTI_CB_DOMAIN_RESOURCE ? events_enabled.at(id) : calls_enabled.at(id)) = enable != 0;
-  if (has_fault("logs-listening") && domain == CUPTI_CB_DOMAIN_DRIVER_API &&
-      kCalls[id] == "cuLaunchKernel")
-    std::ofstream("listening", std::ios::app) << enable;
+  // Trap: after that, a thread that was in this call gives all its work one correlation id.
+  if (enable == 0 && domain == CUPTI_CB_DOMAIN_DRIVER_API) std::abort();
   return CUPTI_SUCCESS;
 }
 
@@ -310,7 +325,14 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemoryCounterConfig*,
+                                                       std::uint32_t) {
+  return has_fault("traces-unified-memory") ? CUPTI_SUCCESS
+                                            : CUPTI_ERROR_UM_PROFILING_NOT_SUPPORTED;
+}
+
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  if (kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) std::abort();  // Trap: that takes 2 s.
   const Lock lock(machine().mutex);
   machine().kinds.erase(kind);
   return CUPTI_SUCCESS;

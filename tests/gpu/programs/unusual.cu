@@ -100,13 +100,20 @@ void children() {
   bench.time_rounds([&] { bench.launch_parent(); });
 }
 
+// A plain graph from before it runs in between.
 void children_in_graph() {
   const Bench bench;
+  const DeviceArray<unsigned> spare(1);
+  cudaGraphExec_t plain =
+      bench.graph_of([&] { consumer<<<1, 1, 0, bench.stream>>>(spare.data()); });
   cudaGraphExec_t graph = bench.graph_of([&] {
     bench.launch_parent();
     consumer<<<1, 1, 0, bench.stream>>>(bench.sums.data());
   });
+  check(cudaGraphLaunch(plain, bench.stream));
   bench.time_rounds([&] { check(cudaGraphLaunch(graph, bench.stream)); });
+  check(cudaGraphLaunch(plain, bench.stream));
+  check(cudaDeviceSynchronize());
 }
 
 void tail_launches() {

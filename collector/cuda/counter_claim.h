@@ -1,0 +1,35 @@
+// Only one process can hold a GPU's counters. Live sampling gives way to any replay on this host,
+// also to another run's, since that could not measure at all without them.
+//
+// A claim is a socket's name, which needs no file, and ends with its process.
+#pragma once
+
+#include <chrono>
+#include <string>
+
+namespace gprof::cuda {
+
+class CounterClaim {
+ public:
+  explicit CounterClaim(std::string uuid);
+  CounterClaim(const CounterClaim&) = delete;
+  CounterClaim& operator=(const CounterClaim&) = delete;
+  ~CounterClaim();
+
+  // False if another of our processes has them.
+  bool take_for_sampling();
+  // Waits up to `time` for a replay to ask for them.
+  [[nodiscard]] bool is_asked_for(std::chrono::milliseconds time) const;
+
+  // Waits, though not for long, until a sampling process has let go.
+  void take_for_replays();
+
+ private:
+  template <class Call>
+  bool with_name(int socket, const Call& call) const;
+
+  std::string uuid_;
+  int socket_;
+};
+
+}  // namespace gprof::cuda

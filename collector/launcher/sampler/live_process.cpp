@@ -1,0 +1,90 @@
+#include "collector/launcher/sampler/live_process.h"
+
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <random>
+#include <span>
+
+#include "collector/cuda/counter_access.h"
+#include "collector/cuda/counter_claim.h"
+#include "collector/cuda/live_session.h"
+#include "collector/inject/host.h"
+
+namespace gprof::launcher {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct LivePacket {
+  std::size_t count = 0;
+  std::array<format::LiveSampleRecord, 512> samples;
+  std::array<char, 256> problem{};
+};
+
+void send_samples(int socket, std::span<const format::LiveSampleRecord> samples) {
+  for (LivePacket packet; !samples.empty(); samples = samples.subspan(packet.count)) {
+    packet.count = std::min(samples.size(), packet.samples.size());
+    std::ranges::copy(samples.first(packet.count), packet.samples.begin());
+    ::send(socket, &packet, sizeof packet, MSG_NOSIGNAL);
+  }
+}
+
+// Ever more seldom, so that a day has some 80 bursts. At random, to keep step with no loop.
+std::chrono::milliseconds wait_between_bursts(inject::Nanoseconds age, std::minstd_rand& random) {
+  const auto mean = std::max(duration_cast<std::chrono::milliseconds>(age / 8), 150ms);
+  return mean / 2 + std::chrono::milliseconds(random() % mean.count());
+}
+
+// Returns why it has stopped.
+std::string sample_live(int socket, const std::string& uuid, const std::string& cupti) {
+  cuda::CounterClaim claim(uuid);
+  if (!claim.take_for_sampling()) return "another gprof-collect holds the GPU's counters";
+  ::setenv("CUDA_VISIBLE_DEVICES", uuid.c_str(), /*replace=*/1);
+  cuda::load_driver();
+  cuda::load_cupti(cupti);
+  cuda::api().cuptiActivityRegisterTimestampCallback.checked(inject::now);
+  cuda::api().cuInit.checked(0);
+  cuda::LiveSession session(0);
+  const std::uint64_t start = inject::now();
+  std::minstd_rand random(start);
+  do {
+    send_samples(socket, session.burst());
+  } while (!claim.is_asked_for(wait_between_bursts(
+      inject::Nanoseconds(inject::now() - std::min(start, inject::now())), random)));
+  return "a replay needed the GPU's counters";
+}
+
+void run_live_process(int socket, const std::string& uuid, const std::string& cupti) {
+  ::setpriority(PRIO_PROCESS, 0, PRIO_MAX - 1);
+  std::string problem;
+  try {
+    problem = sample_live(socket, uuid, cupti);
+  } catch (const cuda::Error& error) {
+    problem = cuda::explain_counter_error(error).cause;
+  } catch (const std::exception& error) {
+    problem = error.what();
+  }
+  LivePacket packet;
+  problem.copy(packet.problem.data(), packet.problem.size() - 1);
+  ::send(socket, &packet, sizeof packet, MSG_NOSIGNAL);
+}
+
+}  // namespace
+
+LiveProcess::LiveProcess(const std::string& uuid, const std::string& cupti)
+    : process_([&](int socket) { run_live_process(socket, uuid, cupti); }) {}
+
+std::string LiveProcess::take(std::vector<format::LiveSampleRecord>& samples) const {
+  for (LivePacket packet;;) {
+    const ssize_t size = ::recv(process_.socket(), &packet, sizeof packet, MSG_DONTWAIT);
+    if (size < 0 && errno == EAGAIN) return {};
+    if (size != sizeof packet) return "the process that reads them crashed, or could not start";
+    if (packet.problem.front() != 0) return packet.problem.data();
+    samples.insert(samples.end(), packet.samples.begin(), packet.samples.begin() + packet.count);
+  }
+}
+
+}  // namespace gprof::launcher

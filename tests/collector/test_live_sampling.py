@@ -1,0 +1,96 @@
+"""Who holds the GPU's counters while the program runs, and what comes of them."""
+
+import json
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from marks import stand_in
+from profiling import Profiler, finish
+from replays import wait_until
+
+
+@contextmanager
+def running(gprof, *options):
+    collector = gprof.collector("--no-replay", *options)
+    job = gprof.start([*collector, *gprof.program("runs_until_told 400000")])
+    try:
+        assert job.stdout.readline() == "running\n"
+        yield
+    finally:
+        (gprof.folder / "stop").touch()
+        ending = finish(job)
+    assert (ending.status, ending.stdout) == (0, "right\n")
+
+
+def track(gprof, is_in_bursts, label="SMs active"):
+    export = gprof.run(gprof.bin / "gprof-analyze", "export", gprof.trace, "--format", "perfetto")
+    return [
+        each["args"]["%"]
+        for each in json.loads(export.stdout)["traceEvents"]
+        if each["ph"] == "C"
+        and each["name"].startswith(label)
+        and each["name"].endswith("in bursts") == is_in_bursts
+    ]
+
+
+def notice(gprof):
+    notices = gprof.report()["notices"]
+    return "".join(each["message"] for each in notices if each["code"] == "no-live-counters")
+
+
+def holds_counters(gprof):
+    return (
+        f"gprof-counters-{gprof.report()['gpus'][0]['uuid']}" in Path("/proc/net/unix").read_text()
+    )
+
+
+@stand_in
+def test_bursts_and_nvml_give_tracks(gprof):
+    with running(gprof):
+        wait_until(lambda: track(gprof, is_in_bursts=True))
+    assert set(track(gprof, is_in_bursts=True)) == {50, 0}
+    assert set(track(gprof, is_in_bursts=False, label="Tensor cores")) == {20, 0}
+    assert not notice(gprof)
+    assert not holds_counters(gprof)
+
+
+@stand_in
+@pytest.mark.parametrize("options", [["--no-live-counters"], ["--mode", "trace"]])
+def test_the_counters_can_be_left_alone(gprof, options):
+    with running(gprof, *options):
+        wait_until(lambda: any(gpu["sm_clock_mhz"] for gpu in gprof.report()["gpus"]))
+        assert not holds_counters(gprof)
+    assert track(gprof, is_in_bursts=True) == track(gprof, is_in_bursts=False) == []
+
+
+@stand_in
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("counters-busy", "another process holds"), ("live-counters-crash", "crashed")],
+)
+def test_without_the_counters_only_bursts_are_missing(gprof, fault, cause):
+    gprof.environment["STAND_IN_FAULT"] = fault
+    with running(gprof):
+        wait_until(lambda: cause in notice(gprof) and track(gprof, is_in_bursts=False))
+    assert gprof.report()["complete"]
+    assert track(gprof, is_in_bursts=True) == []
+
+
+def test_sampling_gives_way_to_another_runs_replays(gprof):
+    (gprof.folder / "other").mkdir()
+    other = Profiler(gprof.bin.parent, gprof.folder / "other", gprof.on_gpu)
+    other.environment, other.options = gprof.environment, gprof.options
+    with running(gprof):
+        wait_until(lambda: track(gprof, is_in_bursts=True))
+        assert other.scenario("repeat 1 device").report["time"]["counters_share"] == 1
+        wait_until(lambda: "a replay needed" in notice(gprof))
+
+
+def test_a_watch_holds_the_counters_only_around_its_windows(gprof):
+    with running(gprof, "--mode", "watch", "--window", "1", "--every", "1e8"):
+        wait_until(lambda: gprof.report()["windows"])
+        assert gprof.run(gprof.bin / "gprof-collect", "--now", gprof.trace).status == 0
+        wait_until(lambda: not holds_counters(gprof))
+    assert track(gprof, is_in_bursts=True)

@@ -1,0 +1,63 @@
+"""Live counters, against arithmetic and a replay's counters. Without --gpu, of a recording."""
+
+import shutil
+
+import pytest
+
+from marks import quick
+from profiling import RECORDINGS, finish
+
+MIB = 1 << 20
+TENSOR = "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed"
+
+
+def program(gprof, seconds):
+    return [gprof.test_bin / "gpu/live_counters", seconds]
+
+
+@pytest.fixture(scope="module")
+def report(shared_gprof):
+    if shared_gprof.on_gpu:
+        run = shared_gprof.profile(program(shared_gprof, 4), "--metrics", TENSOR)
+        assert run.stdout == "sum 0\n"
+    else:
+        shutil.copy(RECORDINGS / "live_counters.gprof", shared_gprof.trace)
+    return shared_gprof.report()
+
+
+@quick
+@pytest.mark.parametrize("mebibytes", [256, 64])
+def test_dram_bytes_in_a_graph_equal_arithmetic(report, mebibytes):
+    kernel = report.kernel(f"read_{mebibytes}")
+    assert kernel["live"]["dram_read_bytes"] == pytest.approx(mebibytes * MIB, rel=0.05)
+    assert (kernel["verdict"], kernel["limit"]) == ("memory", "dram")
+
+
+def test_tensor_cores_are_as_busy_as_in_a_replay(report):
+    kernel = report.kernel("multiply")
+    assert 100 * kernel["live"]["tensor_share"] == pytest.approx(
+        kernel["metrics"][TENSOR], rel=0.05
+    )
+    assert kernel["live"]["replay_agrees"]
+    in_a_step = kernel["live"]["tensor_share"] * kernel["median_ns"] / report["steps"]["median_ns"]
+    assert report["steps"]["tensor_share"] == pytest.approx(in_a_step, rel=0.15)
+
+
+def test_a_kernel_is_judged_with_the_caches_that_it_really_has(report):
+    kernel = report.kernel("read_2_again")
+    assert kernel["dram_read_bytes"] == pytest.approx(2 * MIB, rel=0.2)
+    assert kernel["live"]["dram_read_bytes"] < MIB
+
+
+def test_brief_kernels_and_those_that_overlap_get_no_samples(report):
+    assert report.kernel("read_2")["live"] is None
+    assert report.kernel("read_beside_another")["live"] is None
+
+
+@pytest.mark.gpu
+def test_another_programs_work_is_not_taken_for_ours(gprof):
+    other = gprof.start(program(gprof, 4))
+    report = gprof.profile(program(gprof, 3), "--no-replay").report
+    assert finish(other).status == 0
+    assert "no-live-counters" not in report.notices()
+    assert [each["live"] for each in report["kernels"]] == [None] * 6
