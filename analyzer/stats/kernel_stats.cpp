@@ -37,18 +37,23 @@ std::optional<Time> untraced_median(const Trace& trace, const ShapeStats& shape)
   return std::nullopt;
 }
 
+// Launches of one shape may do unlike work. Only those count that take as long as the one that was
+// replayed, or else as those that take most of its time.
 std::optional<LiveTotal> live_total_of(const LaunchTotals& launches, const ShapeStats& shape) {
+  constexpr double kMostUnlike = 1.25;
+  const Tally& main = launches.configs[shape.configs.front()];
+  const double typical =
+      shape.counters && shape.counters->traced
+          ? static_cast<double>(*shape.counters->traced)
+          : static_cast<double>(main.total.value_or(0)) / static_cast<double>(main.count);
   LiveTotal sum;
   for (const Index config : shape.configs) {
-    if (config < launches.live.size()) sum.add(launches.live[config]);
+    if (config >= launches.live.size() || launches.live[config].launches == 0) continue;
+    const double duration = launches.live[config].mean_duration();
+    if (duration < kMostUnlike * typical && typical < kMostUnlike * duration)
+      sum.add(launches.live[config]);
   }
-  // Its longer launches may do other work than those that were too brief to count, or were missed.
-  constexpr double kMostUnlike = 1.5;
-  const Timing& timing = basis_of(shape);
-  if (!sum.speaks_for_kernel() || timing.timed_launches == 0) return std::nullopt;
-  const double ratio = sum.mean_duration() * static_cast<double>(timing.timed_launches) /
-                       static_cast<double>(timing.work().value_or(0));
-  return ratio < kMostUnlike && ratio > 1 / kMostUnlike ? std::optional(sum) : std::nullopt;
+  return sum.speaks_for_kernel() ? std::optional(sum) : std::nullopt;
 }
 
 constexpr auto kByTime = [](const auto& stats) {

@@ -108,7 +108,7 @@ void add_further_units(const Counters& counters, Verdict& verdict) {
   constexpr double kLeastCacheUseOfConstants = 1.0 / 3;
   if (const std::optional<double> pipe = counters.further(format::kCounterAduBusy);
       pipe && verdict.busy_share(GpuUnit::kConstant) >= kLeastCacheUseOfConstants * *pipe) {
-    raise(GpuUnit::kConstant, pipe);
+    raise(GpuUnit::kConstant, std::min(1.0, *pipe));
   }
   // What one slice has beyond the mean goes to a few addresses, and each must wait for the last.
   constexpr double kCyclesOnOneAddress = 3;

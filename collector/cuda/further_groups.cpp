@@ -37,7 +37,8 @@ constexpr auto kUnitCounters = std::to_array<FurtherCounter>({
     {format::kCounterTextureBusy, GPROF_BUSY("l1tex__tex_writeback_active")},
     {format::kCounterTextureBusy, GPROF_BUSY("l1tex__texin_sm2tex_req_cycles_active")},
     {format::kCounterConstantBusy, GPROF_BUSY("idc__request_cycles_active")},
-    {format::kCounterAduBusy, GPROF_BUSY("smsp__inst_executed_pipe_adu")},
+    // An SM's four schedulers share it. The SM's own counter would take another pass.
+    {format::kCounterAduBusy, "4 * " GPROF_BUSY("smsp__inst_executed_pipe_adu")},
     {format::kCounterLoadStoreBusy, GPROF_BUSY("sm__inst_executed_pipe_lsu")},
     {format::kCounterSfuBusy, GPROF_BUSY("sm__inst_executed_pipe_xu")},
     {format::kCounterFmaBusy, GPROF_BUSY("sm__pipe_fma_cycles_active")},

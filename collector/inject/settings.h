@@ -20,9 +20,9 @@ struct Settings {
   std::string cupti;
   std::uint64_t raw_clock_origin = 0;  // as in host.h
   bool traces_unified_memory = true;
-  bool times_whole_graphs = false;  // in place of their nodes
-  bool reads_live_counters = true;  // only gprof-collect does
-  bool takes_stacks = true;         // and gprof-collect samples
+  bool times_whole_graphs = false;   // in place of their nodes
+  bool reads_live_counters = false;  // in bursts; only gprof-collect does
+  bool takes_stacks = true;          // and gprof-collect samples
 
   store::Address store;   // without one, nothing is captured
   int store_sharers = 1;  // how many launchers on this host have a store

@@ -78,8 +78,9 @@ void add_measuring_options(CLI::App& app, Options& options) {
       ->allow_extra_args(false);
   app.add_flag("--no-replay{false}", options.allow_replay,
                "Run no launch a second time, and so measure none");
-  app.add_flag("--no-live-counters{false}", settings.reads_live_counters,
-               "Leave the GPU's counters alone while the program runs");
+  // Not by default: taking the counters holds the GPU up for some 2 ms, once.
+  app.add_flag("--live-counters", settings.reads_live_counters,
+               "Also sample the counters while the program runs, and judge kernels by those");
   app.add_flag("--measure-graphs", options.measuring.graphs_first,
                "Measure kernels inside graphs before all others");
   app.add_flag("--measure-printing", settings.wait_behind_printing,
@@ -166,6 +167,7 @@ std::vector<std::string> choices_in(const CLI::App& app, const Options& options)
   const SourceExtent source = options.measuring.stored_source;
   if (source == SourceExtent::kNone) words.emplace_back("--no-source");
   if (source == SourceExtent::kFiles) words.emplace_back("--full-source");
+  if (options.settings.reads_live_counters) words.emplace_back("--live-counters");
   if (options.settings.times_whole_graphs) words.emplace_back("--whole-graphs");
   if (options.settings.wait_behind_printing) words.emplace_back("--measure-printing");
   for (const char* name : {"--budget", "--kernels", "--skip-kernels", "--delay", "--duration",
@@ -264,7 +266,6 @@ void choose_instruments(Options& options) {
   if (!measuring.counters)
     measuring.stalls = options.mode == "stalls" ? Extent::kAll : Extent::kNone;
   if (all_addresses) measuring.addresses = Extent::kAll;
-  options.settings.reads_live_counters &= measuring.counters || options.settings.watches();
   measuring.show_progress = !options.quiet;
 }
 

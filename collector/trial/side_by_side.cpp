@@ -150,10 +150,10 @@ class Trial {
     const auto launches = static_cast<int>(std::clamp(kSecondsOfTimedLaunches / seconds, 3., 20.));
     // A trace has source and a few addresses, and the launch that they come from is private.
     const mode_t usual = ::umask(S_IRWXG | S_IRWXO);
-    const bool succeeded = succeeds(
-        {Words{launcher::collect_program(), "--quiet", "--force", "--no-stacks",
-               "--no-live-counters", "--profile-from-start", "off", "--output", trace, "--"} +
-         command + unattended() + Words{"--repeat", std::to_string(launches)}});
+    const bool succeeded =
+        succeeds({Words{launcher::collect_program(), "--quiet", "--force", "--no-stacks",
+                        "--profile-from-start", "off", "--output", trace, "--"} +
+                  command + unattended() + Words{"--repeat", std::to_string(launches)}});
     ::umask(usual);
     if (!succeeded) throw Refusal("the launches could not be profiled");
   }

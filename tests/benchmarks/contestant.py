@@ -35,9 +35,7 @@ def prefix_for(way, gprof):
     if way == "whole-graphs":
         return gprof.collector("--mode", "trace", "--whole-graphs")
     if way == "live":
-        return gprof.collector("--no-replay")
-    if way == "auto":
-        return gprof.collector("--no-live-counters")  # only one process could have them
+        return gprof.collector("--mode", "trace", "--live-counters")
     if way == "no-stacks":
         return gprof.collector("--mode", "trace", "--no-stacks")
     return [] if way in ("alone", "torch.profiler") else gprof.collector("--mode", way)
@@ -48,6 +46,7 @@ class Contestant:
 
     def __init__(self, gprof, way, command, paced=False):
         self.way = way
+        self.has_graphs = "graph" in command
         folder = Path(tempfile.mkdtemp(dir=gprof.folder))
         self.gprof = Profiler(gprof.bin.parent, folder, gprof.on_gpu)
         if way == "torch.profiler":
@@ -109,9 +108,9 @@ class Contestant:
         return sum(each["launches"] for each in self.report["kernels"])
 
     def check_holds(self, kernels):
-        if self.way == "nsys":
+        if self.way == "nsys" and not self.has_graphs:  # it times those as a whole
             # The copy that comes with Nsight Compute writes no report to count kernels in.
             captured = sum(file.stat().st_size for file in self.gprof.folder.glob("peer.*"))
             assert captured >= LEAST_NSYS_BYTES_A_KERNEL * kernels
-        elif self.way not in ("alone", "asleep", "whole-graphs", "ncu", "torch.profiler"):
+        elif self.way not in ("alone", "asleep", "whole-graphs", "ncu", "nsys", "torch.profiler"):
             assert self.count_kernels() == kernels

@@ -12,8 +12,8 @@ from replays import wait_until
 
 
 @contextmanager
-def running(gprof, *options):
-    collector = gprof.collector("--no-replay", *options)
+def running(gprof, *options, asks=("--live-counters",)):
+    collector = gprof.collector("--no-replay", *asks, *options)
     job = gprof.start([*collector, *gprof.program("runs_until_told 400000")])
     try:
         assert job.stdout.readline() == "running\n"
@@ -57,12 +57,12 @@ def test_bursts_and_nvml_give_tracks(gprof):
 
 
 @stand_in
-@pytest.mark.parametrize("options", [["--no-live-counters"], ["--mode", "trace"]])
-def test_the_counters_can_be_left_alone(gprof, options):
-    with running(gprof, *options):
-        wait_until(lambda: any(gpu["sm_clock_mhz"] for gpu in gprof.report()["gpus"]))
+def test_by_default_the_counters_are_left_alone_and_nvml_gives_the_tensor_cores_use(gprof):
+    with running(gprof, asks=()):
+        wait_until(lambda: (gprof.report()["steps"] or {}).get("tensor_share"))
         assert not holds_counters(gprof)
-    assert track(gprof, is_in_bursts=True) == track(gprof, is_in_bursts=False) == []
+    assert track(gprof, is_in_bursts=True) == []
+    assert gprof.report()["steps"]["tensor_share"] == pytest.approx(0.2)
 
 
 @stand_in

@@ -79,8 +79,6 @@ def test_its_addresses_give_the_same_counts_and_lines(gprof, report, variant, re
         assert unseen <= {"one-lane", "prints"}  # what recordings of format 1 leave out
     is_scaled_up = any(each["counted_blocks"] for each in [*seen["kernels"], *report["kernels"]])
     counted = report.traffic()
-    if str(variant) == "histogram-shared" and not gprof.on_gpu:
-        pytest.xfail("its recording is of patches that did not merge the lanes of an increment")
     for shape, traffic in seen.traffic().items():
         assert traffic == pytest.approx(counted[shape], rel=0.01 if is_scaled_up else 0)
 

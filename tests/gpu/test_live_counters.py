@@ -18,7 +18,7 @@ def program(gprof, seconds):
 @pytest.fixture(scope="module")
 def report(shared_gprof):
     if shared_gprof.on_gpu:
-        run = shared_gprof.profile(program(shared_gprof, 4), "--metrics", TENSOR)
+        run = shared_gprof.profile(program(shared_gprof, 4), "--live-counters", "-m", TENSOR)
         assert run.stdout == "sum 0\n"
     else:
         shutil.copy(RECORDINGS / "live_counters.gprof", shared_gprof.trace)
@@ -38,7 +38,6 @@ def test_tensor_cores_are_as_busy_as_in_a_replay(report):
     assert 100 * kernel["live"]["tensor_share"] == pytest.approx(
         kernel["metrics"][TENSOR], rel=0.05
     )
-    assert kernel["live"]["replay_agrees"]
     in_a_step = kernel["live"]["tensor_share"] * kernel["median_ns"] / report["steps"]["median_ns"]
     assert report["steps"]["tensor_share"] == pytest.approx(in_a_step, rel=0.15)
 
@@ -47,6 +46,7 @@ def test_a_kernel_is_judged_with_the_caches_that_it_really_has(report):
     kernel = report.kernel("read_2_again")
     assert kernel["dram_read_bytes"] == pytest.approx(2 * MIB, rel=0.2)
     assert kernel["live"]["dram_read_bytes"] < MIB
+    assert kernel["live"]["replay_agrees"]
 
 
 def test_brief_kernels_and_those_that_overlap_get_no_samples(report):
@@ -57,7 +57,7 @@ def test_brief_kernels_and_those_that_overlap_get_no_samples(report):
 @pytest.mark.gpu
 def test_another_programs_work_is_not_taken_for_ours(gprof):
     other = gprof.start(program(gprof, 4))
-    report = gprof.profile(program(gprof, 3), "--no-replay").report
+    report = gprof.profile(program(gprof, 3), "--mode", "trace", "--live-counters").report
     assert finish(other).status == 0
     assert "no-live-counters" not in report.notices()
     assert [each["live"] for each in report["kernels"]] == [None] * 6

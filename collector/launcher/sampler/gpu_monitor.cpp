@@ -5,7 +5,6 @@
 #include <map>
 #include <optional>
 
-#include "collector/cuda/counter_access.h"
 #include "collector/inject/own_thread.h"
 #include "collector/launcher/sampler/live_process.h"
 #include "collector/launcher/sampler/nvml_process.h"
@@ -20,15 +19,14 @@ using Feeds = std::vector<std::shared_ptr<GpuFeed>>;
 
 class NvmlSource {
  public:
-  NvmlSource(bool reads_use, const std::atomic<bool>& is_to_stop)
-      : reads_use_(reads_use), is_to_stop_(is_to_stop) {}
+  explicit NvmlSource(const std::atomic<bool>& is_to_stop) : is_to_stop_(is_to_stop) {}
 
   // After a problem, it reads that GPU no more.
   void feed(const std::string& uuid, const Feeds& feeds) {
     std::string& problem = problems_[uuid];
     NvmlReading reading;
     try {
-      if (!process_) process_.emplace(reads_use_);
+      if (!process_) process_.emplace();
       if (problem.empty()) reading = process_->read(uuid, is_to_stop_);
     } catch (const std::runtime_error& error) {
       problem = error.what();
@@ -44,7 +42,6 @@ class NvmlSource {
   }
 
  private:
-  bool reads_use_;
   const std::atomic<bool>& is_to_stop_;
   std::optional<NvmlProcess> process_;
   std::map<std::string, std::string> problems_;  // by UUID
@@ -121,8 +118,7 @@ std::optional<Feeds> GpuMonitor::next_to_read() {
 
 void GpuMonitor::run() {
   ::pthread_setname_np(::pthread_self(), "gprof-monitor");
-  const bool takes_bursts = reads_live_counters_ && !cuda::counters_are_denied();
-  NvmlSource nvml(reads_live_counters_, is_to_stop_);
+  NvmlSource nvml(is_to_stop_);
   std::map<std::string, BurstSource> bursts;
   while (const std::optional<Feeds> feeds = next_to_read()) {
     std::map<std::string, Feeds> by_gpu;  // processes may share one
@@ -130,7 +126,7 @@ void GpuMonitor::run() {
     // Others can have the counters between windows.
     std::erase_if(bursts, [&](const auto& entry) { return !by_gpu.contains(entry.first); });
     for (const auto& [uuid, sharers] : by_gpu) {
-      if (takes_bursts) bursts[uuid].feed(*sharers.front());
+      if (takes_bursts_) bursts[uuid].feed(*sharers.front());
       nvml.feed(uuid, sharers);
     }
   }

@@ -33,7 +33,7 @@ struct GpuFeed {
 
 class GpuMonitor {
  public:
-  explicit GpuMonitor(bool reads_live_counters) : reads_live_counters_(reads_live_counters) {}
+  explicit GpuMonitor(bool takes_bursts) : takes_bursts_(takes_bursts) {}
   GpuMonitor(const GpuMonitor&) = delete;
   GpuMonitor& operator=(const GpuMonitor&) = delete;
   ~GpuMonitor();
@@ -45,7 +45,7 @@ class GpuMonitor {
   std::optional<std::vector<std::shared_ptr<GpuFeed>>> next_to_read();
   void run();
 
-  const bool reads_live_counters_;
+  const bool takes_bursts_;
   std::mutex mutex_;
   std::condition_variable stopping_;
   std::atomic<bool> is_to_stop_ = false;

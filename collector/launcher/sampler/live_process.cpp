@@ -40,6 +40,7 @@ std::chrono::milliseconds wait_between_bursts(inject::Nanoseconds age, std::mins
 
 // Returns why it has stopped.
 std::string sample_live(int socket, const std::string& uuid, const std::string& cupti) {
+  if (cuda::counters_are_denied()) return cuda::denied_counters().cause;
   cuda::CounterClaim claim(uuid);
   if (!claim.take_for_sampling()) return "another gprof-collect holds the GPU's counters";
   ::setenv("CUDA_VISIBLE_DEVICES", uuid.c_str(), /*replace=*/1);

@@ -20,7 +20,7 @@ struct NvmlAnswer {
 };
 
 // Each question is a UUID.
-void answer_from_nvml(int socket, bool reads_use) {
+void answer_from_nvml(int socket) {
   std::optional<Nvml> nvml;
   std::map<std::string, Nvml::Gpu> gpus;
   std::array<char, 256> question{};
@@ -33,7 +33,7 @@ void answer_from_nvml(int socket, bool reads_use) {
       const std::uint64_t time = inject::now();
       answer.reading.state = nvml->read(gpus.at(uuid));
       answer.reading.state.time = time;
-      if (reads_use) answer.reading.use = nvml->read_use(gpus.at(uuid), inject::now());
+      answer.reading.use = nvml->read_use(gpus.at(uuid), inject::now());
     } catch (const std::exception& error) {
       std::string_view(error.what()).copy(answer.problem.data(), answer.problem.size() - 1);
     }
@@ -43,8 +43,7 @@ void answer_from_nvml(int socket, bool reads_use) {
 
 }  // namespace
 
-NvmlProcess::NvmlProcess(bool reads_use)
-    : process_([&](int socket) { answer_from_nvml(socket, reads_use); }) {}
+NvmlProcess::NvmlProcess() : process_(answer_from_nvml) {}
 
 NvmlReading NvmlProcess::read(const std::string& uuid, const std::atomic<bool>& is_to_stop) const {
   constexpr int kMillisecondsBetweenLooks = 20;

@@ -19,7 +19,7 @@ struct NvmlReading {
 class NvmlProcess {
  public:
   // Throws std::runtime_error.
-  explicit NvmlProcess(bool reads_use);
+  NvmlProcess();
 
   // Throws std::runtime_error with the cause, also once `is_to_stop`.
   NvmlReading read(const std::string& uuid, const std::atomic<bool>& is_to_stop) const;

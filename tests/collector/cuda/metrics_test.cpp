@@ -137,12 +137,13 @@ TEST_F(EveryChip, HasEveryFurtherUnitAndLevelInFewPasses) {
     EXPECT_LE(group.passes(), chip == "GH100" ? 4 : 8);
     MetricValues counters = further_counters_of(group);
     for (const char* unit :
-         {"link", "atomic", "texture", "constant", "adu", "load_store", "sfu", "fma", "alu"})
+         {"link", "atomic", "texture", "constant", "load_store", "sfu", "fma", "alu"})
       EXPECT_EQ(counters[std::string(unit) + "_busy"], 0.5) << unit;
     for (const char* count :
          {"l1_sectors", "l1_hit_sectors", "texture_sectors", "texture_requests",
           "shared_wavefronts", "constant_requests", "l2_read_sectors", "l2_write_sectors"})
       EXPECT_EQ(counters[count], 50) << count;
+    EXPECT_EQ(counters["adu_busy"], 2);
     EXPECT_EQ(counters["atomic_sectors"], 100);
     EXPECT_EQ(counters["l2_hit_rate"], 0.5);
     EXPECT_EQ(counters["l2_cycles_per_second"], 50);
