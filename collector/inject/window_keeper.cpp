@@ -28,6 +28,8 @@ void WindowKeeper::work_submitted() {
 std::uint64_t WindowKeeper::end() const {
   if (latest_.number > 0) return scheduled_end_;
   const std::uint64_t work = first_work_;
+  // Who has asked for a window must not wait for a process that gives no work, as mpirun.
+  if (work == 0 && scheduled_end_ != 0) return scheduled_end_;
   return std::max(scheduled_end_, work != 0 ? work + settings_.window_ns
                                             : latest_.start + settings_.window_period_ns);
 }

@@ -177,6 +177,16 @@ def test_ranks_open_their_windows_together(gprof, inside):
     assert asked["launches"] == sum(report.launches().values()) - before
 
 
+def test_now_does_not_wait_for_a_process_that_gives_no_work(gprof):
+    collector = gprof.collector("--mode", "watch", *ONLY_ON_REQUEST)
+    job = gprof.start([*collector, *gprof.program("idles_until_told")])
+    assert job.stdout.readline() == "running\n"
+    assert ask(gprof).status == 0
+    open_windows = list(gprof.folder.glob("*.parts/*.window.open"))
+    (gprof.folder / "stop").touch()
+    assert (finish(job).status, open_windows) == (0, [])
+
+
 def test_a_killed_job_keeps_its_windows(gprof):
     with watched(gprof, ONLY_ON_REQUEST) as job:
         wait_for_windows(gprof, 1)

@@ -11,6 +11,13 @@ bool is_told(const char* file) {
   return ::access(file, F_OK) == 0;
 }
 
+// As a job's launcher that looks for GPUs.
+SCENARIO(idles_until_told) {
+  check(cuInit(0));
+  print("running");
+  wait_until([] { return is_told("stop"); });
+}
+
 SCENARIO(runs_until_told) {  // ROUNDS
   start_cuda();
   const CUdeviceptr values = zeros();
