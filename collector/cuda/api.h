@@ -12,6 +12,8 @@
 #include <cupti_sass_metrics.h>
 #include <cupti_target.h>
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
@@ -240,10 +242,18 @@ bool cupti_is_of_cuda_12();
 // library path. Once this has loaded the copy beside CUPTI, that name finds it.
 void load_counter_library();
 
+// CUPTI 13.5 writes to a member that older headers lack, whatever size the block states.
+template <class Block>
+struct WithRoom {
+  Block block;
+  std::array<std::byte, 64> room{};
+};
+
 }  // namespace gprof::cuda
 
 // Declares one of CUPTI's versioned parameter blocks, zeroed but for its size.
-#define GPROF_PARAMS(Type, variable) \
-  Type variable {                    \
-    Type##_STRUCT_SIZE               \
-  }
+// NOLINTBEGIN(bugprone-macro-parentheses): a declared name takes none
+#define GPROF_PARAMS(Type, variable)                                      \
+  gprof::cuda::WithRoom<Type> variable##_with_room{{Type##_STRUCT_SIZE}}; \
+  Type& variable = variable##_with_room.block
+// NOLINTEND(bugprone-macro-parentheses)

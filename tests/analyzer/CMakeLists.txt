@@ -23,7 +23,7 @@ gprof_add_test(compare_test
     stretch_test.cpp
   LIBRARIES gprof_library gprof_html gprof_generated_trace nlohmann_json::nlohmann_json
   NEEDS gprof-analyze)
-gprof_add_test(replays_test SOURCES faults_test.cpp gpu_state_test.cpp host_loading_test.cpp likeness_test.cpp replays_compared_test.cpp
+gprof_add_test(replays_test SOURCES faults_test.cpp gpu_state_test.cpp live_counters_test.cpp host_loading_test.cpp likeness_test.cpp replays_compared_test.cpp
     unusual_kernels_test.cpp windows_test.cpp
   LIBRARIES gprof_generated_trace nlohmann_json::nlohmann_json
   NEEDS gprof-analyze)

@@ -172,7 +172,8 @@ def test_ranks_open_their_windows_together(gprof, inside):
         before = sum(gprof.report().launches().values())
         assert ask(gprof).status == 0
     report = gprof.report()
-    assert (report["complete"], len(report["processes"])) == (True, 2)
+    ranks = [each for each in report["processes"] if each["name"] == "scenarios"]  # not mpirun
+    assert (report["complete"], len(ranks)) == (True, 2)
     (asked,) = (each for each in report["windows"] if each["asked"])
     assert asked["launches"] == sum(report.launches().values()) - before
 

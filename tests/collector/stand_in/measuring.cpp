@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 
 #include "collector/cuda/api.h"
 #include "tests/collector/stand_in/machine.h"
@@ -71,6 +72,8 @@ CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params* call) {
 }
 
 CUptiResult cuptiProfilerHostInitialize(CUpti_Profiler_Host_Initialize_Params* call) {
+  // Trap: CUPTI 13.5 sets a member that older headers lack, whatever size the block states.
+  if (has_fault("cupti-13.5")) std::memset(&call->pHostObject + 1, 0, sizeof(void*));
   call->pHostObject = reinterpret_cast<CUpti_Profiler_Host_Object*>(new Names);
   return kDone;
 }
