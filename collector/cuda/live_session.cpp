@@ -29,7 +29,8 @@ constexpr const char* kContextSwitches = "gpu__gr_cycles_active_cmd_ctxsw.sum";
 // Some counters fit in the pass only under their names in a set for triage.
 constexpr std::array kTriagePrefixes = {"", "TPC.TriageCompute."};
 
-// For each figure, a chip takes the first row that fits in one pass with those before.
+// For each figure, a chip takes the first row that fits in one pass with those before. PCIe is left
+// to NVML, since a burst's own samples cross it at some 6 GB/s.
 constexpr auto kLiveCounters = std::to_array<LiveCounter>({
     {LiveFigure::kSms, "sm__cycles_active"},
     {LiveFigure::kDramRead, "dram__bytes_read"},
@@ -44,7 +45,6 @@ constexpr auto kLiveCounters = std::to_array<LiveCounter>({
     {LiveFigure::kIssue, "sm__inst_executed_realtime"},
     {LiveFigure::kL2, "lts__t_sectors"},
     {LiveFigure::kL1, "l1tex__data_pipe_lsu_wavefronts"},
-    {LiveFigure::kPcie, "pcie__read_bytes", "pcie__write_bytes"},
     {LiveFigure::kNvlink, "nvlrx__bytes", "nvltx__bytes"},
     {LiveFigure::kFp64, "sm__pipe_fp64_cycles_active_realtime"},
 });

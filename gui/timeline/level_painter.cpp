@@ -2,6 +2,7 @@
 
 #include <QPainter>
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "analyzer/text/units.h"
@@ -33,7 +34,7 @@ void paint_levels(QPainter& painter, const Scene& scene, const Row& row, const T
     painter.fillRect(level.left(), level.top(), level.width(), 1, line);
     const QString text = shown(words(amount));
     if (level.width() < narrowest_with_text || std::exchange(last_text, text) == text) continue;
-    const int text_bottom = height > text_height ? bottom : level.top();
+    const int text_bottom = height + text_height > row.lane_height ? bottom : level.top();
     paint_text(painter,
                QRect(level.left() + kLabelInset, text_bottom - text_height,
                      level.width() - kLabelInset, text_height),
@@ -55,7 +56,11 @@ void paint_gpu_state(QPainter& painter, const Scene& scene, const Row& row, cons
   paint_levels(
       painter, scene, row, theme,
       is_flag ? theme.of(Severity::kWarning) : theme.pick(0x4f7f8c, 0x7fb2c0), row.highest_state,
-      [&](int x) { return scene.state_at(row, x).value_or(0); },
+      // In steps too fine to see, so that a steady level is one box, with room for its label.
+      [&](int x) {
+        const double step = row.state->figure ? row.highest_state / 100 : 1;
+        return std::round(scene.state_at(row, x).value_or(0) / step) * step;
+      },
       [&](double amount) { return is_flag ? std::string() : row.state->words(amount); });
 }
 

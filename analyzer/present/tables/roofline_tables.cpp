@@ -59,8 +59,6 @@ Table live_record(const ShapeStats& shape) {
        GPROF_CELL(row.bytes(LiveFigure::kDramRead))},
       {"dram_write_bytes", Unit::kBytes, "DRAM written", "While a mean launch ran.",
        GPROF_CELL(row.bytes(LiveFigure::kDramWritten))},
-      {"pcie_bytes", Unit::kBytes, "PCIe", "Likewise, in both directions.",
-       GPROF_CELL(row.bytes(LiveFigure::kPcie))},
       {"nvlink_bytes", Unit::kBytes, "NVLink", "Likewise, in both directions.",
        GPROF_CELL(row.bytes(LiveFigure::kNvlink))},
       {"tensor_share", Unit::kShare, "tensor cores", "At work, of its time.",

@@ -29,7 +29,7 @@ Reason reason_for(const cuda::CounterProblem& problem) {
 
 Reason waits_for_peer() {
   return {"needs-peer",
-          "it waits for the host or for another kernel, which a replay does not have"};
+          "it may wait for the host or for another kernel, which a replay does not have"};
 }
 
 Reason only_set_up() {

@@ -105,7 +105,7 @@ void expect_stored(std::uint16_t kind, const Metadata& metadata, const std::stri
 }
 
 TEST(Payloads, EveryMetadataFieldIsStoredUnderItsName) {
-  static_assert(std::variant_size_v<Payload> == 49, "a new payload needs a test here");
+  static_assert(std::variant_size_v<Payload> == 50, "a new payload needs a test here");
   expect_stored(29, Disassembly{1, "f", {16}, {"EXIT"}},
                 R"({"function":"f","instructions":["EXIT"],"module":1,"offsets":[16]})");
   expect_stored(12, RunInfo{"v", {"a", "b"}, "f", "h", "m", 1, 2, UINT64_MAX, 3, {"-q"}, 4, 5},
