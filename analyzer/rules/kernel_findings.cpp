@@ -106,7 +106,9 @@ class KernelFindings {
         trace_.configs[sample.launch.config].launch,
         main ? shape.verdict : Verdict{},
         trace_,
-        is_first && shape.verdict.busiest ? &*shape.counters : nullptr,
+        is_first && shape.counters && !shape.counters_atypical && shape.verdict.busiest
+            ? &*shape.counters
+            : nullptr,
         {trace_, sample,
          main && shape.stalls ? &trace_.stall_samples[shape.stalls->sample] : nullptr}};
     for (const Rule& rule : rules()) {

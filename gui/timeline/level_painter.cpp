@@ -56,9 +56,9 @@ void paint_gpu_state(QPainter& painter, const Scene& scene, const Row& row, cons
   paint_levels(
       painter, scene, row, theme,
       is_flag ? theme.of(Severity::kWarning) : theme.pick(0x4f7f8c, 0x7fb2c0), row.highest_state,
-      // In steps too fine to see, so that a steady level is one box, with room for its label.
+      // Rounded as its label is, so that a steady level is one box, with room for that.
       [&](int x) {
-        const double step = row.state->figure ? row.highest_state / 100 : 1;
+        const double step = row.state->unit == "GB/s" ? 0.01 : 1;
         return std::round(scene.state_at(row, x).value_or(0) / step) * step;
       },
       [&](double amount) { return is_flag ? std::string() : row.state->words(amount); });

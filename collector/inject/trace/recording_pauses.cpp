@@ -9,6 +9,7 @@ namespace {
 
 // Records come within a second or so, and a watched job pauses for days on end.
 constexpr std::size_t kMostPausesKept = 4096;
+constexpr std::uint64_t kLongestLagOfRecords = 600'000'000'000;
 
 }  // namespace
 
@@ -45,7 +46,11 @@ void RecordingPauses::note_graph_launch(CUgraphExec graph, std::uint32_t correla
   const bool is_latest = traced.latest == correlation;
   if (const std::uint32_t before = is_latest ? traced.earlier : traced.latest) {
     relaunched_at_.emplace(before, time);
-    if (relaunched_at_.size() > kMostPausesKept) relaunched_at_.erase(relaunched_at_.begin());
+    // By age, since correlation ids start anew in a long run.
+    if (relaunched_at_.size() % kMostPausesKept == 0) {
+      std::erase_if(relaunched_at_,
+                    [&](const auto& each) { return each.second + kLongestLagOfRecords < time; });
+    }
     has_relaunches_ = true;
   }
   if (!is_latest) graphs_.erase(graph);
