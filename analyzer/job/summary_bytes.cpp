@@ -223,7 +223,7 @@ class SummaryArchive {
     rule = found->id;
   }
 
-  // It points into the trace. Only a finding about a kernel has one, and those are made later.
+  // Only a finding about a kernel has one, and those are made later.
   static void transfer(std::optional<Pattern>& pattern) {
     if (pattern) throw std::logic_error("a finding about the run has a pattern of addresses");
   }

@@ -95,17 +95,18 @@ bool indexes_twice(std::string_view line) {
 }
 
 Pattern pattern_of(const WarpAccess& access, std::uint32_t block_width, std::string_view line) {
-  if (has_one_address(access)) return {&access, PatternKind::kBroadcast, 0};
+  const auto example = std::make_shared<const WarpAccess>(access);
+  if (has_one_address(access)) return {example, PatternKind::kBroadcast, 0};
   std::optional<std::int64_t> step = regular_step(access, kWarpSize);
   if (!step && block_width > 1 && kWarpSize % block_width == 0) {
     step = regular_step(access, block_width);
   }
   // Groups of lanes that each share an address have no stride to speak of.
   if (!step || *step == 0) {
-    return {&access,
+    return {example,
             access.actual > access.ideal ? PatternKind::kScattered : PatternKind::kBroadcast};
   }
-  return {&access, kind_of_stride(access, *step, line), step};
+  return {example, kind_of_stride(access, *step, line), step};
 }
 
 std::optional<Pattern> pattern_at(const Trace& trace, const SourceSample& sample,

@@ -1,6 +1,7 @@
 // Names the pattern in which a warp's lanes reach memory.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -22,9 +23,9 @@ enum class PatternKind : std::uint8_t {
 
 std::string_view name_of(PatternKind kind);
 
-// It points into the trace.
 struct Pattern {
-  const WarpAccess* example = nullptr;
+  // A copy, since a job's trace is replaced when other ranks' events are loaded.
+  std::shared_ptr<const WarpAccess> example;
   PatternKind kind = PatternKind::kScattered;
   std::optional<std::int64_t> stride_bytes;  // from one lane to the next, if that is regular
   bool varies = false;                       // other wasteful warps of that line have other strides
