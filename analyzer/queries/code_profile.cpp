@@ -79,7 +79,7 @@ std::optional<Pattern> pattern_near(const Trace& trace, const CodeProfile& profi
   if (profile.sample == kNone) return std::nullopt;
   const SourceSample& sample = trace.source_samples[profile.sample];
   for (const bool shared : {false, true}) {
-    if (const auto pattern = pattern_at(trace, sample, location, shared)) return pattern;
+    if (auto pattern = pattern_at(trace, sample, location, shared)) return pattern;
   }
   if (location.source == kNone) return std::nullopt;
   return pattern_of_line(trace, sample, location.source, location.line);
