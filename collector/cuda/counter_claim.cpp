@@ -2,10 +2,9 @@
 
 #include <poll.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
-#include <utility>
+#include "collector/format/abstract_socket.h"
 
 namespace gprof::cuda {
 namespace {
@@ -16,22 +15,15 @@ int new_claim_socket() {
 
 }  // namespace
 
-CounterClaim::CounterClaim(std::string uuid)
-    : uuid_(std::move(uuid)), socket_(new_claim_socket()) {}
+CounterClaim::CounterClaim(const std::string& uuid)
+    : name_("gprof-counters-" + uuid), socket_(new_claim_socket()) {}
 
 CounterClaim::~CounterClaim() {
   ::close(socket_);
 }
 
-template <class Call>
-bool CounterClaim::with_name(int socket, const Call& call) const {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  ("gprof-counters-" + uuid_).copy(address.sun_path + 1, sizeof address.sun_path - 1);
-  return call(socket, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
-}
-
 bool CounterClaim::take_for_sampling() {
-  return with_name(socket_, ::bind) && ::listen(socket_, SOMAXCONN) == 0;
+  return format::attach_socket(socket_, name_, ::bind) && ::listen(socket_, SOMAXCONN) == 0;
 }
 
 bool CounterClaim::is_asked_for(std::chrono::milliseconds time) const {
@@ -42,11 +34,11 @@ bool CounterClaim::is_asked_for(std::chrono::milliseconds time) const {
 // A replay has the name without listening, so another replay goes on at once.
 void CounterClaim::take_for_replays() {
   constexpr int kPatienceMs = 3000;
-  if (with_name(socket_, ::bind)) return;
+  if (format::attach_socket(socket_, name_, ::bind)) return;
   pollfd asking{new_claim_socket(), POLLIN, 0};
-  if (with_name(asking.fd, ::connect)) ::poll(&asking, 1, kPatienceMs);
+  if (format::attach_socket(asking.fd, name_, ::connect)) ::poll(&asking, 1, kPatienceMs);
   ::close(asking.fd);
-  with_name(socket_, ::bind);
+  format::attach_socket(socket_, name_, ::bind);
 }
 
 }  // namespace gprof::cuda

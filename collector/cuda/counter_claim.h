@@ -11,7 +11,7 @@ namespace gprof::cuda {
 
 class CounterClaim {
  public:
-  explicit CounterClaim(std::string uuid);
+  explicit CounterClaim(const std::string& uuid);
   CounterClaim(const CounterClaim&) = delete;
   CounterClaim& operator=(const CounterClaim&) = delete;
   ~CounterClaim();
@@ -25,10 +25,7 @@ class CounterClaim {
   void take_for_replays();
 
  private:
-  template <class Call>
-  bool with_name(int socket, const Call& call) const;
-
-  std::string uuid_;
+  std::string name_;
   int socket_;
 };
 

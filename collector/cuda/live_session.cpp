@@ -61,12 +61,7 @@ std::vector<std::string> live_metrics_of(const LiveCounter& row, const std::stri
 MetricGroup live_counters(const std::string& chip) {
   MetricGroup group;
   const auto add = [&](const std::vector<std::string>& more) {
-    std::vector<std::string> names = group.names();
-    names.insert(names.end(), more.begin(), more.end());
-    auto larger = MetricGroup::create(chip, std::move(names), CUPTI_PROFILER_TYPE_PM_SAMPLING);
-    if (!larger || larger->passes() != 1) return false;
-    group = std::move(*larger);
-    return true;
+    return group.add_to_one_pass(chip, more, CUPTI_PROFILER_TYPE_PM_SAMPLING);
   };
   std::set<LiveFigure> taken;
   for (const LiveCounter& row : kLiveCounters) {

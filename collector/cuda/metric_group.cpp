@@ -121,10 +121,11 @@ MetricValues MetricGroup::evaluate(const std::vector<std::uint8_t>& image,
   return values;
 }
 
-bool MetricGroup::add_to_one_pass(const std::string& chip, const std::string& name) {
+bool MetricGroup::add_to_one_pass(const std::string& chip, const std::vector<std::string>& more,
+                                  CUpti_ProfilerType type) {
   std::vector<std::string> names = names_;
-  names.push_back(name);
-  std::optional<MetricGroup> larger = create(chip, std::move(names));
+  names.insert(names.end(), more.begin(), more.end());
+  std::optional<MetricGroup> larger = create(chip, std::move(names), type);
   if (!larger || larger->passes() != 1) return false;
   *this = std::move(*larger);
   return true;

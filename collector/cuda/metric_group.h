@@ -27,8 +27,9 @@ class MetricGroup {
       const std::string& chip, std::vector<std::string> names,
       CUpti_ProfilerType type = CUPTI_PROFILER_TYPE_RANGE_PROFILER);
 
-  // False, with no change, if the chip lacks the metric or the group would take several passes.
-  bool add_to_one_pass(const std::string& chip, const std::string& name);
+  // False, with no change, if the chip lacks a metric or the group would take several passes.
+  bool add_to_one_pass(const std::string& chip, const std::vector<std::string>& more,
+                       CUpti_ProfilerType type = CUPTI_PROFILER_TYPE_RANGE_PROFILER);
 
   [[nodiscard]] std::size_t passes() const { return passes_; }
   [[nodiscard]] const std::vector<std::uint8_t>& config() const { return config_; }

@@ -69,7 +69,7 @@ MetricGroup standard_counters(const std::string& chip) {
   if (auto all = MetricGroup::create(chip, first_choices); all && all->passes() == 1) return *all;
 
   MetricGroup group;
-  offer_rows(chip, [&](const char* metric) { return group.add_to_one_pass(chip, metric); });
+  offer_rows(chip, [&](const char* metric) { return group.add_to_one_pass(chip, {metric}); });
   if (group.names().empty()) throw Error("the " + chip + " chip has none of the basic counters");
   return group;
 }

@@ -1,7 +1,6 @@
 #include "collector/inject/alarm.h"
 
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <array>
@@ -9,6 +8,7 @@
 #include <fstream>
 #include <utility>
 
+#include "collector/format/abstract_socket.h"
 #include "collector/format/trace_header.h"
 
 namespace gprof::inject {
@@ -24,15 +24,6 @@ int open_alarm_socket() {
   return ::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 }
 
-// For bind() and connect(). A name that starts with a zero byte is in no file system.
-template <class Call>
-bool attach_socket(int socket, const std::string& name, const Call& call) {
-  sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
-  const std::size_t length = name.copy(address.sun_path + 1, sizeof address.sun_path - 1);
-  return call(socket, reinterpret_cast<const sockaddr*>(&address),
-              offsetof(sockaddr_un, sun_path) + 1 + length) == 0;
-}
-
 }  // namespace
 
 void set_alarm_address(const AlarmAddress& address) {
@@ -45,7 +36,7 @@ void raise_alarm(const std::string& cause) {
   const std::string message = std::to_string(address->key) + ' ' + cause;
   const int socket = open_alarm_socket();
   if (socket < 0) return;
-  if (attach_socket(socket, address->name, ::connect)) {
+  if (format::attach_socket(socket, address->name, ::connect)) {
     ::send(socket, message.data(), message.size(), MSG_NOSIGNAL);
   }
   ::close(socket);
@@ -54,7 +45,7 @@ void raise_alarm(const std::string& cause) {
 AlarmListener::AlarmListener(std::uint64_t run)
     : address_{alarm_prefix(run) + std::to_string(format::random_id()), format::random_id()},
       socket_(open_alarm_socket()) {
-  attach_socket(socket_, address_.name, ::bind);
+  format::attach_socket(socket_, address_.name, ::bind);
 }
 
 AlarmListener::~AlarmListener() {

@@ -7,6 +7,7 @@
 #include "collector/format/window_records.h"
 #include "collector/inject/host.h"
 #include "collector/inject/kernel_filter.h"
+#include "collector/launcher/measure/costs.h"
 #include "collector/launcher/nvprof_options.h"
 #include "collector/launcher/system/failure.h"
 
@@ -307,7 +308,8 @@ std::optional<Options> parse_options(int argc, char** argv) {
   inject::Settings& settings = options.settings;
   choose_instruments(options);
   if (app.count("--budget") == 0)
-    options.measuring.reserve = std::chrono::nanoseconds(settings.budget_ns);
+    options.measuring.reserve =
+        std::chrono::nanoseconds(settings.budget_ns) + kTimeForFurtherPasses;
   if (settings.cupti.find('/') != std::string::npos) {
     settings.cupti = std::filesystem::absolute(settings.cupti);  // the program may change folder
   }

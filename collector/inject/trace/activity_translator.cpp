@@ -154,8 +154,8 @@ void ActivityTranslator::translate(const CUpti_Activity& activity) {
       recorder_.add(allocation_of(as<CUpti_ActivityMemory4>(activity)));
       return;
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
-      if (pauses_.was_recording_at(as<CuptiUnifiedMemory>(activity).start))
-        recorder_.add(unified_memory_of(as<CuptiUnifiedMemory>(activity)));
+      if (pauses_.was_paused_at(as<CuptiUnifiedMemory>(activity).start)) return;
+      recorder_.add(unified_memory_of(as<CuptiUnifiedMemory>(activity)));
       return;
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
       return translate_overhead(activity);

@@ -21,6 +21,7 @@ void RecordingPauses::switch_begins(bool recording) {
   } else if (tracing_ == Tracing::kOn) {
     recorded_.back().second = now();
   }
+  has_paused_ = has_paused_ || !recording;
   tracing_ = Tracing::kSwitching;
 }
 
@@ -29,10 +30,11 @@ void RecordingPauses::switch_ended(bool recording) {
   tracing_ = recording ? Tracing::kOn : Tracing::kOff;
 }
 
-bool RecordingPauses::was_recording_at(std::uint64_t time) const {
+bool RecordingPauses::was_paused_at(std::uint64_t time) const {
   const std::lock_guard lock(mutex_);
-  return std::any_of(recorded_.rbegin(), recorded_.rend(),
-                     [&](const auto& span) { return span.first <= time && time <= span.second; });
+  return has_paused_ && std::none_of(recorded_.rbegin(), recorded_.rend(), [&](const auto& span) {
+           return span.first <= time && time <= span.second;
+         });
 }
 
 void RecordingPauses::note_graph_launch(CUgraphExec graph, std::uint32_t correlation,

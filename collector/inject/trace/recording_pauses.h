@@ -18,7 +18,8 @@ class RecordingPauses {
   // Around each switching of CUPTI's kinds of record.
   void switch_begins(bool recording);
   void switch_ended(bool recording);
-  [[nodiscard]] bool was_recording_at(std::uint64_t time) const;
+  // Never for a run that has had no pause, whatever time CUPTI gives a record.
+  [[nodiscard]] bool was_paused_at(std::uint64_t time) const;
 
   // As each launch of a graph begins and as it ends. `time` is when it began.
   void note_graph_launch(CUgraphExec graph, std::uint32_t correlation, std::uint64_t time);
@@ -36,6 +37,7 @@ class RecordingPauses {
 
   mutable std::mutex mutex_;
   Tracing tracing_ = Tracing::kOff;
+  bool has_paused_ = false;
   std::deque<std::pair<std::uint64_t, std::uint64_t>> recorded_;  // starts and ends, the latest
   std::unordered_map<CUgraphExec, TracedLaunches> graphs_;
   std::map<std::uint32_t, std::uint64_t> relaunched_at_;  // by the traced launch's correlation id

@@ -130,8 +130,10 @@ void Tracer::graph_call_begins(const DriverCall& call, const CUpti_CallbackData&
   WholeGraphs& whole = translator_.whole_graphs();
   if (call.kind == CallKind::kInstantiateGraph) {
     // Each of these calls begins like this one.
-    return whole.instantiation_begins(
-        is_to_be_whole(parameters_of<cuGraphInstantiateWithFlags_params>(data).hGraph));
+    CUgraph graph = parameters_of<cuGraphInstantiateWithFlags_params>(data).hGraph;
+    bool is_whole = false;
+    guarded([&] { is_whole = is_to_be_whole(graph); });  // the call's end is counted regardless
+    return whole.instantiation_begins(is_whole);
   }
   CUgraphExec graph = parameters_of<CUgraphExec>(data);
   const bool is_launch = call.kind == CallKind::kGraphLaunch;

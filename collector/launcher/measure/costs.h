@@ -29,6 +29,8 @@ inline Nanoseconds source_cost(Nanoseconds duration, std::optional<std::uint64_t
 // The further counters take several passes. Each starts and stops the counters once for a batch,
 // and restores the memory of each kernel in it.
 inline constexpr int kFurtherPasses = 6;
+// Without them most kernels have no verdict, so they have a reserve of their own.
+inline constexpr Nanoseconds kTimeForFurtherPasses = std::chrono::milliseconds(2500);
 inline Nanoseconds further_batch_cost() {
   return kFurtherPasses * std::chrono::milliseconds(25);
 }

@@ -36,9 +36,9 @@ class Deadline {
   [[nodiscard]] inject::Nanoseconds left() const { return until(end_); }
   [[nodiscard]] inject::Nanoseconds left_with_reserve() const { return until(last_end_); }
 
-  // Draws on the reserve, so that this much is left.
-  void keep_ahead(inject::Nanoseconds time) {
-    end_ = std::clamp(Clock::now() + time, end_, last_end_);
+  // Draws on the reserve, so that this much is left, but not on its last `spared`.
+  void keep_ahead(inject::Nanoseconds time, inject::Nanoseconds spared = {}) {
+    end_ = std::max(end_, std::min(Clock::now() + time, last_end_ - spared));
   }
 
   // Throws Stopped.

@@ -21,7 +21,6 @@ constexpr std::size_t kMostInOneBatch = 16;
 constexpr double kShareWorthTheReserve = 0.96;
 constexpr Nanoseconds kTimeAhead = 1500ms;
 constexpr Nanoseconds kMostTimeForExtras = 800ms;
-constexpr Nanoseconds kTimeForFurtherPasses = 2500ms;
 
 }  // namespace
 
@@ -85,7 +84,8 @@ void Schedule::take_first_passes(const std::function<void(const Candidate&)>& on
     for (const Candidate* each : std::exchange(lacking_extras, {})) passes_.add_extras(*each);
   };
   for (bool has_warmed_up = false;;) {
-    if (plan.measured_share() < kShareWorthTheReserve) tools_.deadline.keep_ahead(kTimeAhead);
+    if (plan.measured_share() < kShareWorthTheReserve)
+      tools_.deadline.keep_ahead(kTimeAhead, kTimeForFurtherPasses);
     // The addresses behind a finding are worth more than the last few minor classes.
     if (tools_.deadline.left() < time_for_extras) add_extras();
     tools_.deadline.check();

@@ -38,6 +38,7 @@ class GpuMonitor {
   GpuMonitor& operator=(const GpuMonitor&) = delete;
   ~GpuMonitor();
 
+  [[nodiscard]] bool takes_bursts() const { return takes_bursts_; }
   std::shared_ptr<GpuFeed> follow(const std::string& uuid, std::uint32_t device, std::string cupti);
 
  private:

@@ -26,7 +26,7 @@ std::vector<format::Notice> GpuReadings::follow(const GuestPart& guest, std::uin
   std::vector<format::Notice> notices;
   for (const auto& [ordinal, uuid] : guest.gpus()) {
     std::shared_ptr<GpuFeed>& feed = feeds_[ordinal];
-    if (!feed) feed = monitor_.follow(uuid, ordinal, guest.cupti());
+    if (!feed) feed = monitor_.follow(uuid, ordinal, monitor_.takes_bursts() ? guest.cupti() : "");
     feed->is_wanted = is_wanted;
     const std::lock_guard lock(feed->mutex);
     if (!feed->nvml_problem.empty()) {
