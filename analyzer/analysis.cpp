@@ -8,6 +8,7 @@
 #include "analyzer/stats/kernel_notices.h"
 #include "analyzer/stats/ranks/matcher.h"
 #include "analyzer/text/safe_text.h"
+#include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -30,6 +31,34 @@ format::Notice why_no_gpu_work(const Trace& trace) {
     return with(" while recording was on. Check the delay, duration or capture range.");
   }
   return with(": the program started CUDA, but ran no kernel, copy or memset.");
+}
+
+// CUPTI prepares each node anew at each launch. How long the call takes alone is not measured.
+std::optional<format::Notice> cost_of_timing_nodes(const Trace& trace, const Analysis& analysis) {
+  constexpr std::uint64_t kManyNodes = 50;
+  constexpr double kLeastShare = 0.03;
+  const auto calls = std::ranges::find(analysis.activity.api_calls, "cuGraphLaunch", &Total::name);
+  if (!trace.coverage.measurements || analysis.steps.loops.empty() ||
+      calls == analysis.activity.api_calls.end()) {
+    return std::nullopt;
+  }
+  std::uint64_t nodes = 0;
+  for (const KernelStats& kernel : analysis.kernels) nodes += kernel.timing.graph_launches;
+  const Loop& loop = analysis.steps.loops.front();
+  const std::vector<IdleTotal>& causes = analysis.idle.by_gpu[loop.gpu];
+  const auto in_launches = std::ranges::find(causes, IdleCause::kLaunchCall, &IdleTotal::cause);
+  if (nodes / kManyNodes < calls->count || in_launches == causes.end()) return std::nullopt;
+  const double share = share_of(std::min(in_launches->steady, calls->total.value_or(0) /
+                                                                  std::ssize(analysis.steps.loops)),
+                                loop.own)
+                           .value_or(0);
+  if (share < kLeastShare) return std::nullopt;
+  return format::Notice{
+      "graph-tracing",
+      "Timing a graph's nodes slows its launch on the host. The GPU waits for that for up to " +
+          format_share(share) +
+          " of a step, which it mostly would not without the profiler. --whole-graphs gives the "
+          "true time of a step."};
 }
 
 void add_waiting(const Collectives& collectives, std::vector<ProcessUse>& processes) {
@@ -81,6 +110,8 @@ Analysis analyze(const Trace& trace, Summary summary, Collectives collectives) {
          "This run only watched addresses: findings are ranked by waste, and launches and host "
          "code are not judged. Record it anew to get the times too."});
   }
+  if (const auto notice = cost_of_timing_nodes(trace, analysis))
+    analysis.notices.push_back(*notice);
   if (trace.coverage.kernels) {
     analysis.kernel_time = total_kernel_time(analysis.kernels);
   }

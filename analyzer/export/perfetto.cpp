@@ -314,10 +314,10 @@ class PerfettoWriter {
     }
   }
 
-  // A counter has no gaps, so it falls to 0 where samples end.
+  // A counter has no gaps, and 0 would read as idle.
   void write_samples(const std::string& name, const GpuTrack& track,
                      std::span<const format::LiveSampleRecord> samples) {
-    const std::string quoted = json_string(name);
+    const std::string quoted = json_string(name + " (-1: not measured)");
     std::optional<double> last;
     const auto write = [&](std::uint64_t time, double value) {
       if (std::exchange(last, value) == value) return;
@@ -326,10 +326,10 @@ class PerfettoWriter {
     };
     for (std::size_t at = 0; at < samples.size(); ++at) {
       const std::optional<double> value = track.value_in(samples[at]);
-      if (!value) continue;
-      write(samples[at].start, *value);
+      if (!value && !last) continue;
+      write(samples[at].start, value.value_or(-1));
       if (at + 1 == samples.size() || samples[at + 1].start > samples[at].end)
-        write(samples[at].end, 0);
+        write(samples[at].end, -1);
     }
   }
 

@@ -35,6 +35,8 @@ struct LiveTotal {
   [[nodiscard]] std::optional<double> mean(LiveFigure figure) const;
   [[nodiscard]] std::optional<double> dram_bandwidth() const;
   [[nodiscard]] double mean_duration() const { return time / launches; }
+  // Of a mean launch, from bytes a second.
+  [[nodiscard]] double bytes_at(double rate) const { return rate * mean_duration() / 1e9; }
   // Bursts are brief, and may catch only one phase of a long kernel.
   [[nodiscard]] bool speaks_for_kernel() const;
 };

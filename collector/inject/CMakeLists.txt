@@ -53,6 +53,7 @@ add_library(gprof_collector STATIC
   trace/cupti_records.cpp
   trace/end_markers.cpp
   trace/held_work.cpp
+  trace/launch_leak.cpp
   trace/launch_times.cpp
   trace/launched_work.cpp
   trace/long_kernel.cpp

@@ -75,6 +75,26 @@ TEST_F(UnusualKernels, AGraphThatIsTracedWholeIsNotTakenForDamage) {
               ::testing::AllOf(::testing::SizeIs(3), ::testing::Each("device-launches")));
 }
 
+// Steps of 1 ms, whose graph of 100 kernels starts when its call ends.
+TEST(GraphTracing, IsNamedWhereTheGpuWaitsForIt) {
+  const auto report = [](std::uint64_t call_ns) {
+    ReplayedRun run;
+    const LaunchShape kernel = run.app.shape("node");
+    for (std::uint64_t step = 1'000'000; step < 40'000'000; step += 1'000'000) {
+      const std::uint64_t start = step + 200'000;
+      const std::uint32_t call = run.app.call("cuGraphLaunch", start - call_ns, start);
+      for (std::uint32_t node = 0; node < 100; ++node) {
+        run.app.launch(kernel, start + node * 7000, start + (node + 1) * 7000,
+                       {.correlation = call, .graph = 1, .graph_node = node + 1});
+      }
+    }
+    return nlohmann::json::parse(analyzer_output({"report", run.path(), "--json"})).at("notices");
+  };
+  EXPECT_THAT(report(200'000).at(0).at("message").get<std::string>(),
+              ::testing::HasSubstr("up to 20% of a step"));
+  EXPECT_TRUE(report(20'000).empty());
+}
+
 TEST_F(UnusualKernels, AParentIsNotJudgedByItsOwnGrid) {
   const LaunchShape parent{.grid = {1, 1, 1}, .flags = LaunchShape::kLaunchesWork, .code = 1};
   replay(launch(class_of(1, parent, "parent"), 5, 300), {.sectors = 32});

@@ -108,9 +108,10 @@ class Contestant:
         return sum(each["launches"] for each in self.report["kernels"])
 
     def check_holds(self, kernels):
-        if self.way == "nsys" and not self.has_graphs:  # it times those as a whole
-            # The copy that comes with Nsight Compute writes no report to count kernels in.
+        if self.way == "nsys":
+            # The copy that comes with Nsight Compute writes no report to count kernels in, and
+            # times graphs as a whole.
             captured = sum(file.stat().st_size for file in self.gprof.folder.glob("peer.*"))
-            assert captured >= LEAST_NSYS_BYTES_A_KERNEL * kernels
-        elif self.way not in ("alone", "asleep", "whole-graphs", "ncu", "nsys", "torch.profiler"):
+            assert captured >= (1 if self.has_graphs else LEAST_NSYS_BYTES_A_KERNEL * kernels)
+        elif self.way not in ("alone", "asleep", "whole-graphs", "ncu", "torch.profiler"):
             assert self.count_kernels() == kernels

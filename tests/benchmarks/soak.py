@@ -42,7 +42,7 @@ def follow_memory(process):
     return memory
 
 
-def soak(gprof, launches, leaked_bytes):
+def soak(gprof, launches):
     rounds = launches // (GRAPH_KERNELS + SINGLE_KERNELS) // PARTS * PARTS
     expected = {"empty": rounds * GRAPH_KERNELS, "add_one": rounds * SINGLE_KERNELS}
     program = gprof.program(f"floods_graphs {PARTS} {rounds // PARTS} {SINGLE_KERNELS}")
@@ -63,7 +63,6 @@ def soak(gprof, launches, leaked_bytes):
     assert calls["cuLaunchKernel"] == expected["add_one"] + GRAPH_KERNELS  # the captured ones
     growth = {name: used[-1] - used[0] for name, used in memory.items()}
     print(f"host memory grew by {growth['peak_kb']:.1f} MiB, device by {growth['device_kb']:.1f}")
-    growth["peak_kb"] -= leaked_bytes * expected["add_one"] * (PARTS - 1) / PARTS / 2**20
     for name, grown in growth.items():
         assert grown <= MOST_GROWTH_MIB[name], name
 
@@ -187,13 +186,6 @@ def main():
     parser.add_argument("--at-once", type=int, default=1, help="runs to kill side by side")
     parser.add_argument("--latest", type=float, default=3, help="of a kill, in seconds")
     parser.add_argument("--cupti", type=Path, help="another release's CUPTI library")
-    parser.add_argument(
-        "--cupti-leak",
-        type=int,
-        default=0,
-        metavar="BYTES",
-        help="to allow for each single launch: CUPTI 13 leaks 32 once a thread has used a graph",
-    )
     parser.add_argument("--stand-in", action="store_true", help="use no GPU")
     arguments = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
@@ -203,7 +195,7 @@ def main():
         if arguments.cupti:
             gprof.options = ["--cupti", arguments.cupti.resolve()]
         if arguments.launches:
-            soak(gprof, arguments.launches, arguments.cupti_leak)
+            soak(gprof, arguments.launches)
         if arguments.windows:
             watch(gprof, arguments.windows)
         if arguments.kills:

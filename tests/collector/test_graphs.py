@@ -112,6 +112,15 @@ def test_memory_stays_flat_over_millions_of_graph_kernels(gprof):
 
 
 @pytest.mark.gpu
+def test_single_launches_after_a_graph_leak_nothing_between_windows(gprof):
+    """CUPTI 13.0 by itself loses 32 bytes for each, which would be 16 MB."""
+    asleep = ["--mode", "watch", "--window", "0.1", "--every", "1e8"]
+    run = gprof.scenario("floods_graphs 2 500 1000", *asleep)
+    (at_half, at_end) = run.figures("peak_kb")
+    assert (run.stdout, at_end - at_half < 4000) == (sums(1_000_000), True)
+
+
+@pytest.mark.gpu
 def test_whole_graphs_are_timed_in_place_of_their_nodes(gprof):
     run = gprof.profile_unchanged(gprof.program("graph 3 2"), "--whole-graphs")
     (graph,) = run.report["kernels"]

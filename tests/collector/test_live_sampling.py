@@ -31,7 +31,7 @@ def track(gprof, is_in_bursts, label="SMs active"):
         for each in json.loads(export.stdout)["traceEvents"]
         if each["ph"] == "C"
         and each["name"].startswith(label)
-        and each["name"].endswith("in bursts") == is_in_bursts
+        and ("in bursts" in each["name"]) == is_in_bursts
     ]
 
 
@@ -50,8 +50,8 @@ def holds_counters(gprof):
 def test_bursts_and_nvml_give_tracks(gprof):
     with running(gprof):
         wait_until(lambda: track(gprof, is_in_bursts=True))
-    assert set(track(gprof, is_in_bursts=True)) == {50, 0}
-    assert set(track(gprof, is_in_bursts=False, label="Tensor cores")) == {20, 0}
+    assert set(track(gprof, is_in_bursts=True)) == {50, -1}
+    assert set(track(gprof, is_in_bursts=False, label="Tensor cores")) == {20, -1}
     assert not notice(gprof)
     assert not holds_counters(gprof)
 

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from marks import quick
-from profiling import RECORDINGS, finish
+from marks import needs, quick
+from profiling import RECORDINGS, finish, python
 
 MIB = 1 << 20
 TENSOR = "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed"
@@ -40,6 +40,23 @@ def test_tensor_cores_are_as_busy_as_in_a_replay(report):
     )
     in_a_step = kernel["live"]["tensor_share"] * kernel["median_ns"] / report["steps"]["median_ns"]
     assert report["steps"]["tensor_share"] == pytest.approx(in_a_step, rel=0.15)
+
+
+@pytest.mark.gpu
+@needs("torch")
+def test_tensor_use_in_a_graph_equals_arithmetic(gprof):
+    run = gprof.profile(python("torch_products.py"), "--mode", "trace", "--live-counters")
+    (gpu,) = run.report["gpus"]
+    if gpu["compute_capability"] != "9.0":
+        pytest.skip("the peak rate here is Hopper's")
+    flops_a_ns = 4096 * int(run.stdout) * gpu["sm_clock_mhz"] / 1000
+    least_ns = [2 * side**3 / flops_a_ns for side in (2048, 4096)]
+    shapes = [shape for kernel in run.report["kernels"] for shape in kernel["shapes"]]
+    products = sorted((each for each in shapes if each["live"]), key=lambda each: each["median_ns"])
+    at_work_ns = [each["live"]["tensor_share"] * each["median_ns"] for each in products]
+    assert at_work_ns == pytest.approx(least_ns, rel=0.05)
+    steps = run.report["steps"]
+    assert steps["tensor_share"] * steps["median_ns"] == pytest.approx(sum(least_ns), rel=0.05)
 
 
 def test_a_kernel_is_judged_with_the_caches_that_it_really_has(report):

@@ -99,8 +99,8 @@ void add_live_details(const ShapeStats& shape, std::vector<Detail>& details) {
                          ? format_duration(rounded_time(live.time)) + " of its real launches"
                          : counted(capped_count(live.launches), "real launch", "real launches");
   if (const std::optional<double> bandwidth = live.dram_bandwidth()) {
-    text += fmt::format("; {} of DRAM a launch",
-                        format_bytes(capped_count(*bandwidth * live.mean_duration() / 1e9)));
+    text +=
+        fmt::format("; {} of DRAM a launch", format_bytes(capped_count(live.bytes_at(*bandwidth))));
   }
   if (shape.verdict.replay_agrees == false) text += ". Its replay did other work than those";
   details.push_back({"judged on", text});

@@ -49,7 +49,7 @@ Table live_record(const ShapeStats& shape) {
 
     [[nodiscard]] Value bytes(LiveFigure figure) const {
       const std::optional<double> rate = live.mean(figure);
-      return rate ? Value(capped_count(*rate * live.mean_duration() / 1e9)) : Value();
+      return rate ? Value(capped_count(live.bytes_at(*rate))) : Value();
     }
   };
   static const Columns<Row> columns = {

@@ -4,6 +4,7 @@
 
 #include "collector/inject/kernel_launch.h"
 #include "collector/inject/own_thread.h"
+#include "collector/inject/trace/launch_leak.h"
 
 namespace gprof::inject {
 namespace {
@@ -100,10 +101,12 @@ void CallDispatcher::dispatch(CUpti_CallbackId id, const CUpti_CallbackData& dat
     if (++call_depth > 1) return;
     current.is_ignored = session_.capture().is_asleep() && call.is_frequent();
     if (!current.is_ignored) begin(call, data);
+    is_in_single_launch = call.submits_work() && !call.uses_graph();
     if (!call.uses_graph()) return;
     if (current.is_ignored) current.start = time_of_call();
     guarded([&] { tracer_.graph_call_begins(call, data, !current.is_ignored && is_on_record()); });
   } else if (call_depth > 0) {
+    if (call_depth == 1) is_in_single_launch = false;
     if (call_depth == 1 && call.uses_graph())
       guarded([&] { tracer_.graph_call_ended(call, data, current.start); });
     if (call_depth == 1 && !current.is_ignored) end(calls_[id], data);

@@ -86,25 +86,51 @@ std::uint32_t index_of_symbol(const DynamicSection& section, std::string_view sy
   return 0;
 }
 
+// None unless its ELF header is at its start.
+std::span<const Elf64_Phdr> segments_of(const LoadedBinary& binary) {
+  if (std::memcmp(reinterpret_cast<const void*>(binary.start), ELFMAG, SELFMAG) != 0) return {};
+  const auto header = value_at<Elf64_Ehdr>(binary.start);
+  return {reinterpret_cast<const Elf64_Phdr*>(binary.start + header.e_phoff), header.e_phnum};
+}
+
 // The loader protects the whole pages of that segment once it has filled them in.
 bool is_read_only(const LoadedBinary& binary, Address page, Address page_bytes) {
-  const auto header = value_at<Elf64_Ehdr>(binary.start);
-  const std::span segments(reinterpret_cast<const Elf64_Phdr*>(binary.start + header.e_phoff),
-                           header.e_phnum);
-  return std::ranges::any_of(segments, [&](const Elf64_Phdr& segment) {
+  return std::ranges::any_of(segments_of(binary), [&](const Elf64_Phdr& segment) {
     const Address start = binary.bias + segment.p_vaddr;
     return segment.p_type == PT_GNU_RELRO && page + page_bytes > start &&
            page + page_bytes <= start + segment.p_memsz;
   });
 }
 
+// In the binary's GOT, or 0.
+Address slot_of(const LoadedBinary& binary, std::string_view symbol) {
+  const DynamicSection section(binary);
+  const std::uint32_t index = index_of_symbol(section, symbol);
+  if (index == 0) return 0;
+  // Those that need no symbol come first, and can be millions.
+  const auto others = section.relocations(DT_RELA, DT_RELASZ).subspan(section.value(DT_RELACOUNT));
+  for (const auto relocations : {section.relocations(DT_JMPREL, DT_PLTRELSZ), others}) {
+    for (const Elf64_Rela& relocation : relocations) {
+      const std::uint32_t type = ELF64_R_TYPE(relocation.r_info);
+      if (ELF64_R_SYM(relocation.r_info) == index && (type == kLazySlot || type == kBoundSlot)) {
+        return binary.bias + relocation.r_offset;
+      }
+    }
+  }
+  return 0;
+}
+
+// Until its first call, a slot points to a stub in its own binary.
+bool is_stub(const LoadedBinary& binary, Address target) {
+  const std::optional<LoadedBinary> owner = binary_at(target);
+  return owner && owner->dynamic == binary.dynamic;
+}
+
 bool replace_slot(const LoadedBinary& binary, Address slot, Address original, Address replacement) {
   const std::atomic_ref target(*reinterpret_cast<Address*>(slot));
   if (target == replacement) return true;
-  // Until its first call, a slot points to a stub in its own binary.
-  const std::optional<LoadedBinary> owner = binary_at(target);
-  if (target != original && (!owner || owner->dynamic != binary.dynamic)) return false;
-  if (std::memcmp(reinterpret_cast<const void*>(binary.start), ELFMAG, SELFMAG) != 0) return false;
+  if (target != original && !is_stub(binary, target)) return false;
+  if (segments_of(binary).empty()) return false;
 
   const auto page_bytes = static_cast<Address>(::getpagesize());
   const Address page = slot / page_bytes * page_bytes;
@@ -127,6 +153,14 @@ bool links_to(const LoadedBinary& binary, std::string_view library) {
   });
 }
 
+bool has_build_id(const LoadedBinary& binary, std::string_view id) {
+  return std::ranges::any_of(segments_of(binary), [&](const Elf64_Phdr& segment) {
+    const std::string_view bytes(reinterpret_cast<const char*>(binary.bias + segment.p_vaddr),
+                                 segment.p_filesz);
+    return segment.p_type == PT_NOTE && bytes.find(id) != std::string_view::npos;
+  });
+}
+
 Address exported_by(const LoadedBinary& binary, std::string_view symbol) {
   const DynamicSection section(binary);
   const std::uint32_t index = index_of_symbol(section, symbol);
@@ -134,22 +168,15 @@ Address exported_by(const LoadedBinary& binary, std::string_view symbol) {
   return binary.bias + section.symbols[index].st_value;
 }
 
+Address imported_by(const LoadedBinary& binary, std::string_view symbol) {
+  const Address slot = slot_of(binary, symbol);
+  return slot != 0 && !is_stub(binary, value_at<Address>(slot)) ? value_at<Address>(slot) : 0;
+}
+
 bool redirect_calls(const LoadedBinary& binary, std::string_view symbol, Address original,
                     Address replacement) {
-  const DynamicSection section(binary);
-  const std::uint32_t index = index_of_symbol(section, symbol);
-  if (index == 0) return false;
-  // Those that need no symbol come first, and can be millions.
-  const auto others = section.relocations(DT_RELA, DT_RELASZ).subspan(section.value(DT_RELACOUNT));
-  for (const auto relocations : {section.relocations(DT_JMPREL, DT_PLTRELSZ), others}) {
-    for (const Elf64_Rela& relocation : relocations) {
-      const std::uint32_t type = ELF64_R_TYPE(relocation.r_info);
-      if (ELF64_R_SYM(relocation.r_info) == index && (type == kLazySlot || type == kBoundSlot)) {
-        return replace_slot(binary, binary.bias + relocation.r_offset, original, replacement);
-      }
-    }
-  }
-  return false;
+  const Address slot = slot_of(binary, symbol);
+  return slot != 0 && replace_slot(binary, slot, original, replacement);
 }
 
 }  // namespace gprof::inject
