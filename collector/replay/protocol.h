@@ -52,10 +52,10 @@ struct Request {
   bool alone = false;  // without the steps before it
   Filling filling = Filling::kLikeSamples;
   int carveout_percent = -1;
-  std::uint64_t expected_ns = 0;
-  std::uint64_t limit_ns = 0;  // a kernel that runs longer ends the process, by SIGALRM
-  std::uint64_t blocks = 0;    // about how many to run under the patches; 0 for all
-  bool with_margins = false;   // memory is mapped just outside its allocations too
+  std::uint64_t expected_ns = 0;  // the kernel's duration; 0 if unknown
+  std::uint64_t limit_ns = 0;     // a kernel that runs longer ends the process, by SIGALRM
+  std::uint64_t blocks = 0;       // about how many to run under the patches; 0 for all
+  bool with_margins = false;      // memory is mapped just outside its allocations too
   bool wants_output = true;
   std::size_t launches_in_start = 0;  // of the counters, from now on; with 0, CUPTI replays each
   cuda::FurtherGroup group = cuda::FurtherGroup::kUnits;

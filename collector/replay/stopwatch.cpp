@@ -50,8 +50,10 @@ Reply Stopwatch::time(const Request& request) {
   }
   reply.shortest_ns = reply.longest_ns = timed(false);
   reply.output = stage_.output_checksum(request);
-  if (reply.shortest_ns > kLongerThanCachesMatter) return reply;
-  // The first launch also brought the code to the GPU.
+  // The first launch also brought the code to the GPU, which can take many milliseconds.
+  const bool is_far_longer =
+      request.expected_ns != 0 && reply.shortest_ns > 2 * request.expected_ns;
+  if (reply.shortest_ns > kLongerThanCachesMatter && !is_far_longer) return reply;
   const std::array times = {timed(false), timed(true)};
   reply.shortest_ns = std::min({times[0], times[1], reply.shortest_ns});
   reply.longest_ns = std::ranges::max(times);

@@ -117,6 +117,13 @@ def test_a_watchdog_spoils_neither_the_result_nor_the_counts(gprof):
 
 
 @stand_in
+def test_a_brief_kernel_whose_first_replay_is_late_is_not_taken_for_a_long_one(gprof):
+    gprof.environment["STAND_IN_FAULT"] = "replay-starts-late"
+    report = gprof.scenario("repeat 3 device", "--budget", "2").report
+    assert report.skips("add_one") == {}
+
+
+@stand_in
 def test_a_kernel_that_tracing_lengthens_gets_its_untraced_time(gprof):
     gprof.environment["STAND_IN_FAULT"] = "slow-tracing"
     kernel = gprof.scenario("steady 1 1").report.kernel("read_strided")

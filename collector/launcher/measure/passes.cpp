@@ -65,6 +65,7 @@ Request Passes::request_for(const Candidate& candidate, Task task) {
           .step = candidate.step,
           .alone = states_[&candidate].alone,
           .carveout_percent = candidate.traced != nullptr ? candidate.traced->carveout_percent : -1,
+          .expected_ns = candidate.replay.traced_ns,
           .limit_ns = static_cast<std::uint64_t>(limit.count()),
           .with_margins = states_[&candidate].with_margins,
           .launches_in_start = launches_in_start_};

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <fstream>
 #include <thread>
+#include <utility>
 
 namespace gprof::stand_in {
 namespace {
@@ -26,6 +27,9 @@ void spoil_replay(Work& work) {
   if (has_fault("replay-crashes")) std::abort();
   if (has_fault("replay-faults")) machine().sticky_error = CUDA_ERROR_LAUNCH_FAILED;
   if (has_fault("replay-hangs")) work.duration = std::uint64_t{1} << 50;
+  // Trap: a kernel's first launch in a process can be late, as its code is loaded.
+  static bool is_late = has_fault("replay-starts-late");
+  if (std::exchange(is_late, false)) work.duration += 100'000'000;
   if (has_fault("replay-freezes")) {  // as in a driver call that no alarm can end
     std::signal(SIGALRM, SIG_IGN);
     std::ofstream("frozen").close();
