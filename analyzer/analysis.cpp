@@ -55,10 +55,10 @@ std::optional<format::Notice> cost_of_timing_nodes(const Trace& trace, const Ana
   if (share < kLeastShare) return std::nullopt;
   return format::Notice{
       "graph-tracing",
-      "Timing a graph's nodes slows its launch on the host. The GPU waits for that for up to " +
+      "Timing a graph's nodes slows its launches, which leave the GPU idle for up to " +
           format_share(share) +
-          " of a step, which it mostly would not without the profiler. --whole-graphs gives the "
-          "true time of a step."};
+          " of a step here. Most of that is the profiler's. For a step's true time, use "
+          "--whole-graphs."};
 }
 
 void add_waiting(const Collectives& collectives, std::vector<ProcessUse>& processes) {

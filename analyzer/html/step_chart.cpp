@@ -17,18 +17,23 @@ namespace {
 constexpr std::size_t kMostStepBars = kStepsRoom / 500;
 
 std::string mean_step(const Analysis& analysis) {
-  constexpr double kLeastNamed = 0.1;
+  constexpr double kWidthOfALetter = 0.009;  // of the bar
   std::string boxes;
   double left = 0;
   for (const StepPart& part : step_parts(analysis)) {
     const std::string name = part.cause ? cause_in_words(*part.cause) : "GPU busy";
     const std::string share = format_share(part.share);
+    std::string label = fmt::format("{} {}", share, name);
+    const auto fits = [&] {
+      return static_cast<double>(label.size() + 1) * kWidthOfALetter < part.share;
+    };
+    if (!fits()) label = share;
     boxes += fmt::format(
         R"(<svg class="box {}" x="{}" width="{}" height="26"{}><rect width="100%" height="26"/>)"
         R"(<text x="6" y="17">{}</text></svg>)",
         part.cause ? "idle" : "busy", percent(left), percent(part.share),
         tooltip(name, {{"in a mean step", format_duration(part.time)}, {"share", share}}),
-        part.share < kLeastNamed ? "" : escaped(fmt::format("{} {}", share, name)));
+        fits() ? escaped(label) : "");
     left += part.share;
   }
   return fmt::format(R"(<span>Mean step</span><svg class="boxes" height="26">{}</svg>)", boxes);

@@ -40,6 +40,19 @@ TEST_F(Windows, TheReportSaysWhatItIsOfAndWhatChanged) {
   EXPECT_THAT(text, ::testing::Not(HasSubstr("idle at train.py:20")));
 }
 
+TEST_F(Windows, ALoopWithinStepsThatAreTooLongForThemIsNotTheStep) {
+  GeneratedProcess& app = trace.process();
+  const format::LaunchShape tiny = app.shape("tiny");
+  app.open_window(1, kWindowPeriod, kWindowPeriod + 200 * kMs);
+  for (const std::uint64_t step : {kWindowPeriod + kMs, kWindowPeriod + 150 * kMs}) {
+    for (std::uint64_t time = step; time < step + 250'000; time += 10'000)
+      app.launch(tiny, time, time + 1000);
+  }
+  const analyzer::Steps steps = trace.load(2 * kWindowPeriod).analysis.steps;
+  EXPECT_THAT(steps.loops, IsEmpty());
+  EXPECT_THAT(steps.phases, ::testing::Not(IsEmpty()));
+}
+
 TEST_F(Windows, TheEndOfOneAndTheStartOfTheNextAreNoSlowStep) {
   GeneratedProcess& app = trace.process();
   const format::LaunchShape first = app.shape("first");

@@ -81,8 +81,9 @@ class StepFinder {
     for (std::size_t nth = 0; nth < outline_.loops.size(); ++nth) {
       Loop loop = loop_of(outline_.loops[nth], clock);
       // Turns that overtake each other, as those of several threads do, have no time of their own.
-      if (loop.p10 > 0)
-        (nth == outline_.main ? steps.loops : steps.phases).push_back(std::move(loop));
+      if (loop.p10 <= 0) continue;
+      const bool is_main = nth == outline_.main && !is_within_unseen_steps(loop);
+      (is_main ? steps.loops : steps.phases).push_back(std::move(loop));
     }
   }
 
@@ -156,6 +157,12 @@ class StepFinder {
       ++loop.slow_count;
       loop.slow_excess += excess;
     }
+  }
+
+  // Windows that are too brief for the job's steps show a loop within those, with long pauses.
+  [[nodiscard]] bool is_within_unseen_steps(const Loop& loop) const {
+    return trace_.processes[own_.process].is_watched &&
+           loop.median < loop.own / 10 / std::ssize(loop.steps);
   }
 
   // The end of one window and the start of the next, which are one step only on average.
