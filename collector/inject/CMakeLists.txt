@@ -31,6 +31,7 @@ add_library(gprof_collector STATIC
   entry/call_dispatcher.cpp
   entry/collector.cpp
   entry/graph_nodes.cpp
+  entry/launch_leak.cpp
   stacks/backward_frames.cpp
   stacks/code_origin.cpp
   stacks/frame_rule.cpp
@@ -53,7 +54,6 @@ add_library(gprof_collector STATIC
   trace/cupti_records.cpp
   trace/end_markers.cpp
   trace/held_work.cpp
-  trace/launch_leak.cpp
   trace/launch_times.cpp
   trace/launched_work.cpp
   trace/long_kernel.cpp

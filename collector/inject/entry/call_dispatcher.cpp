@@ -2,9 +2,9 @@
 
 #include <utility>
 
+#include "collector/inject/entry/launch_leak.h"
 #include "collector/inject/kernel_launch.h"
 #include "collector/inject/own_thread.h"
-#include "collector/inject/trace/launch_leak.h"
 
 namespace gprof::inject {
 namespace {

@@ -1,6 +1,7 @@
 #include "collector/inject/entry/collector.h"
 
 #include "collector/cuda/device.h"
+#include "collector/inject/entry/launch_leak.h"
 #include "collector/inject/own_thread.h"
 
 namespace gprof::inject {
@@ -60,6 +61,7 @@ Collector::Collector(Session& session, const std::string& cupti)
 void Collector::connect() {
   CUpti_SubscriberHandle subscriber = nullptr;
   api().cuptiSubscribe.checked(&subscriber, receive, this);
+  stop_launch_leak();
   tracer_.start();
   session_.capture().set_listener([this](bool on) {
     tracer_.set_recording(on);

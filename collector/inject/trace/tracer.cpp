@@ -3,7 +3,6 @@
 #include "collector/cuda/device.h"
 #include "collector/cuda/drain.h"
 #include "collector/inject/own_thread.h"
-#include "collector/inject/trace/launch_leak.h"
 
 namespace gprof::inject {
 namespace {
@@ -40,7 +39,6 @@ Tracer::Tracer(Session& session, ProgramState& program)
 
 void Tracer::start() {
   the_buffers = &buffers_;
-  stop_launch_leak();
   if (session_.settings().watches()) translator_.drop_doubtful_kernels();
   // CUPTI's own choice of clock depends on its release and on the system.
   api().cuptiActivityRegisterTimestampCallback.checked(now);

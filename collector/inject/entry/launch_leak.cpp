@@ -1,4 +1,4 @@
-#include "collector/inject/trace/launch_leak.h"
+#include "collector/inject/entry/launch_leak.h"
 
 #include <array>
 #include <cstddef>
