@@ -48,10 +48,8 @@ std::optional<format::Notice> cost_of_timing_nodes(const Trace& trace, const Ana
   const std::vector<IdleTotal>& causes = analysis.idle.by_gpu[loop.gpu];
   const auto in_launches = std::ranges::find(causes, IdleCause::kLaunchCall, &IdleTotal::cause);
   if (nodes / kManyNodes < calls->count || in_launches == causes.end()) return std::nullopt;
-  const double share = share_of(std::min(in_launches->steady, calls->total.value_or(0) /
-                                                                  std::ssize(analysis.steps.loops)),
-                                loop.own)
-                           .value_or(0);
+  const Time in_calls = calls->total.value_or(0) / std::ssize(analysis.steps.loops);
+  const double share = share_of(std::min(in_launches->steady, in_calls), loop.own).value_or(0);
   if (share < kLeastShare) return std::nullopt;
   return format::Notice{
       "graph-tracing",

@@ -16,24 +16,27 @@ namespace {
 
 constexpr std::size_t kMostStepBars = kStepsRoom / 500;
 
+// As much as fits in that part of the bar's width.
+std::string part_label(const std::string& share, const std::string& name, double width) {
+  constexpr double kWidthOfALetter = 0.009;
+  for (const std::string& label : {share + ' ' + name, share}) {
+    if (static_cast<double>(label.size() + 1) * kWidthOfALetter < width) return label;
+  }
+  return {};
+}
+
 std::string mean_step(const Analysis& analysis) {
-  constexpr double kWidthOfALetter = 0.009;  // of the bar
   std::string boxes;
   double left = 0;
   for (const StepPart& part : step_parts(analysis)) {
     const std::string name = part.cause ? cause_in_words(*part.cause) : "GPU busy";
     const std::string share = format_share(part.share);
-    std::string label = fmt::format("{} {}", share, name);
-    const auto fits = [&] {
-      return static_cast<double>(label.size() + 1) * kWidthOfALetter < part.share;
-    };
-    if (!fits()) label = share;
     boxes += fmt::format(
         R"(<svg class="box {}" x="{}" width="{}" height="26"{}><rect width="100%" height="26"/>)"
         R"(<text x="6" y="17">{}</text></svg>)",
         part.cause ? "idle" : "busy", percent(left), percent(part.share),
         tooltip(name, {{"in a mean step", format_duration(part.time)}, {"share", share}}),
-        fits() ? escaped(label) : "");
+        escaped(part_label(share, name, part.share)));
     left += part.share;
   }
   return fmt::format(R"(<span>Mean step</span><svg class="boxes" height="26">{}</svg>)", boxes);
