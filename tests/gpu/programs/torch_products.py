@@ -4,7 +4,7 @@ import time
 
 import torch
 
-# Zeros draw little power, so the clock stays where it is.
+# Zeros draw little power, so the clock moves little.
 squares = [torch.zeros(side, side, dtype=torch.bfloat16, device="cuda") for side in (2048, 4096)]
 graph = torch.cuda.CUDAGraph()
 for square in squares:
