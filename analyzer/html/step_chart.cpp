@@ -19,7 +19,7 @@ constexpr std::size_t kMostStepBars = kStepsRoom / 500;
 // As much as fits in that part of the bar's width.
 std::string part_label(const std::string& share, const std::string& name, double width) {
   constexpr double kWidthOfALetter = 0.009;
-  for (const std::string& label : {share + ' ' + name, share}) {
+  for (const std::string& label : {fmt::format("{} {}", share, name), share}) {
     if (static_cast<double>(label.size() + 1) * kWidthOfALetter < width) return label;
   }
   return {};
