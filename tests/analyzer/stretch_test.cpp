@@ -29,6 +29,38 @@ TEST(Stretch, HasNoMeasurementOfArgumentsThatRanOnlyOutsideIt) {
   EXPECT_EQ(trace.stall_samples[0].launch.config, 1);
 }
 
+nlohmann::json steps_between(const std::string& path, double from, double to) {
+  return nlohmann::json::parse(
+      analyzer_output({"report", path, "--json", "--from", std::to_string(from), "--to",
+                       std::to_string(to)}))["steps"];
+}
+
+// Each step of torch_training.py, some 7 ms, ends by updating 20 tensors with 3 kernels each.
+TEST(Stretch, ThatIsTooBriefForTheStepsTakesNoLoopWithinThemForOne) {
+  const std::string path = recording_path("pytorch");
+  for (const double from : {9.2185, 9.2205, 9.2225, 9.2245}) {
+    for (const double length : {0.007, 0.011, 0.015, 0.019}) {
+      const nlohmann::json steps = steps_between(path, from, from + length);
+      if (!steps.is_null() && steps["count"] > 0) {
+        EXPECT_GT(steps["launches_per_step"], 20 * 3) << from << " + " << length;
+      }
+    }
+  }
+  EXPECT_GT(steps_between(path, 9.2185, 9.25)["launches_per_step"], 20 * 3);
+}
+
+// As a server's, whose tokens are its steps however seldom a request comes.
+TEST(Stretch, KeepsALoopThatReadsEachResultThoughItMostlyIdles) {
+  GeneratedTrace trace;
+  const std::string path = record(trace, [](Program& run) {
+    for (int request = 0; request < 5; ++request) {
+      for (int token = 0; token < 30; ++token) run.forward().copy().idle(10);
+      run.idle(500'000);
+    }
+  });
+  EXPECT_EQ(steps_between(path, 0.4, 2.2)["median_ns"], 400'000);
+}
+
 TEST(Stretch, HasOnlyWhatBeganInIt) {
   GeneratedTrace trace;
   const std::string path = record(trace, [](Program& run) {

@@ -10,6 +10,7 @@
 #include "analyzer/stats/steps/sequences.h"
 #include "analyzer/stats/steps/step_sums.h"
 #include "collector/loops/cut.h"
+#include "collector/loops/nesting.h"
 #include "collector/loops/outline.h"
 
 namespace gprof::analyzer {
@@ -76,14 +77,14 @@ class StepFinder {
         sequence_(launch_sequence(trace, own.ops)),
         outline_(loops::outline_of(sequence_, hints_for(trace, observed, own.ops))) {}
 
-  void add_loops(Steps& steps) const {
+  void add_loops(Steps& steps) {
     GpuClock clock(trace_, observed_, own_.gpu);
     for (std::size_t nth = 0; nth < outline_.loops.size(); ++nth) {
       Loop loop = loop_of(outline_.loops[nth], clock);
       // Turns that overtake each other, as those of several threads do, have no time of their own.
       if (loop.p10 <= 0) continue;
-      const bool is_main = nth == outline_.main && !is_within_unseen_steps(loop);
-      (is_main ? steps.loops : steps.phases).push_back(std::move(loop));
+      if (nth == outline_.main && is_within_unseen_steps(outline_.loops[nth], loop)) forget_main();
+      (nth == outline_.main ? steps.loops : steps.phases).push_back(std::move(loop));
     }
   }
 
@@ -159,10 +160,30 @@ class StepFinder {
     }
   }
 
-  // Windows that are too brief for the job's steps show a loop within those, with long pauses.
-  [[nodiscard]] bool is_within_unseen_steps(const Loop& loop) const {
-    return trace_.processes[own_.process].is_watched &&
-           loop.median < loop.own / 10 / std::ssize(loop.steps);
+  // A part of a run that is too brief for its steps shows only the loops within those. Such a loop
+  // soon gives way to other work, and its turns leave most of the recording unaccounted for.
+  [[nodiscard]] bool is_within_unseen_steps(const loops::TimedLoop& found, const Loop& loop) const {
+    const Process& process = trace_.processes[own_.process];
+    if (!process.captured || process.captured->spans().empty()) return false;
+    const std::vector<Span>& parts = process.captured->spans();
+    const std::uint64_t most_in_a_row =
+        loops::may_be_a_layer(loops::contents_of(sequence_, found.typical)) ? loops::kMostLayers
+                                                                            : 0;
+    if (loop.count > 2 && loop.count > most_in_a_row * (loop.slow_count + parts.size()))
+      return false;
+    const bool has_start_up = process.is_watched || parts.front().start <= process.life.start;
+    const Span work{has_start_up ? loop.steady.start : sequence_.launches.front().start,
+                    std::max(loop.steady.end, sequence_.launches.back().start)};
+    return loop.median < observed_.overlap(work) / 2 / std::ssize(loop.steps);
+  }
+
+  // What came before it is then no start-up or warm-up, but the rest of the step.
+  void forget_main() {
+    outline_.main.reset();
+    outline_.main_is_most = false;
+    for (loops::Purpose& purpose : outline_.purposes) {
+      if (purpose != loops::Purpose::kAutotuning) purpose = loops::Purpose::kWork;
+    }
   }
 
   // The end of one window and the start of the next, which are one step only on average.
@@ -210,7 +231,7 @@ Steps find_steps(const Trace& trace, const SpanSet& observed) {
   Steps steps;
   if (trace.is_untimed() || !trace.has_true_starts() || trace.has_only_totals()) return steps;
   for (const OpSequence& sequence : op_sequences(trace)) {
-    const StepFinder finder(trace, observed, sequence);
+    StepFinder finder(trace, observed, sequence);
     finder.add_loops(steps);
     finder.add_apart(steps);
     steps.is_most_of_run |= finder.main_is_most();
