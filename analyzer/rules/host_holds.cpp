@@ -150,7 +150,7 @@ std::vector<Hold> host_holds(const RunFacts& run, const Loop& loop) {
     for (const IdleSlice& slice : gap) {
       const Index stack = stack_to_blame(run.frames, slice);
       const Index line = run.frames.line(stack);
-      if (line == kNone || slice.cause == IdleCause::kQueued) continue;
+      if (line == kNone || !slice.is_hosts()) continue;
       candidates[key_of(run, slice, line)].add(slice, stack, step);
     }
   });

@@ -48,8 +48,7 @@ class DrainFinder {
     const Transfer* copy = host_copy_of(trace, next);
     const bool stages = copy != nullptr && copy->bytes > kSmallCopyBytes;
     for (const IdleSlice& slice : gap) {
-      if (slice.cause != IdleCause::kQueued && !(stages && slice.cause == IdleCause::kCopyCall))
-        charge(slice);
+      if (slice.is_hosts() && !(stages && slice.cause == IdleCause::kCopyCall)) charge(slice);
     }
   }
 

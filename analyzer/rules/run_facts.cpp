@@ -58,7 +58,6 @@ RunFacts::RunFacts(const Trace& of_trace, const FrameFacts& of_frames, const Spa
       idle(of_idle),
       memory(of_memory),
       frames(of_frames),
-      kinds_(call_kinds(of_trace)),
       building_(model_building_frames(of_trace)) {
   if (std::ranges::count(building_, true) == 0) building_.clear();
   if (frames.framework(kNone) == Framework::kCuda) checks_ = result_checks(trace);

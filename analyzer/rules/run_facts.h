@@ -37,7 +37,7 @@ class RunFacts {
            const RunTimes& of_times, const Steps& of_steps, const IdleSlices& of_idle,
            const HeldMemory& of_memory);
 
-  [[nodiscard]] CallKind kind_of(const ApiCall& call) const { return kinds_[call.name]; }
+  [[nodiscard]] CallKind kind_of(const ApiCall& call) const { return idle.calls.kind_of(call); }
   [[nodiscard]] bool has_call(CallKind kind) const;
   [[nodiscard]] Prelude prelude_of(const GpuOp& op) const {
     return op.call == kNone ? Prelude::kPlain : preludes_[op.call];
@@ -84,8 +84,9 @@ class RunFacts {
   // "1.20 ms a step (14%)", of what every step pays.
   [[nodiscard]] std::string cost_in(const Loop& loop, Time time) const;
 
-  // Calls `visit(op, row, gap)` for each timed op. `gap` is how long its GPU had been idle. It is
-  // unknown for a GPU's first op, and where the profiler held anything up meanwhile.
+  // Calls `visit(op, row, gap)` for each timed op. `gap` is how long its GPU had been idle, up to
+  // a call that tracing slows. It is unknown for a GPU's first op, and where the profiler held
+  // anything up meanwhile.
   template <class Visit>
   void for_each_op(Visit visit) const {
     std::vector<Time> reached(trace.gpus.size(), kNoTime);
@@ -94,7 +95,9 @@ class RunFacts {
       const GpuOp& op = trace.ops[row];
       if (!is_timed(op)) continue;
       Time& last = reached[trace.context_of(op).gpu];
-      const Span before{std::min(last, op.span.start), op.span.start};
+      Span before{std::min(last, op.span.start), op.span.start};
+      if (idle.calls.is_slowed_by_tracing(op.call))
+        before.end = std::clamp(trace.calls[op.call].span.start, before.start, before.end);
       const bool known = last != kNoTime && cursor.covers(before);
       last = std::max(last, op.span.end);
       visit(op, row, known ? std::optional(before.duration()) : std::nullopt);
@@ -116,7 +119,6 @@ class RunFacts {
   void find_loops();
   void find_calling_lines();
 
-  std::vector<CallKind> kinds_;
   std::uint32_t kinds_seen_ = 0;   // a bit for each
   std::vector<Prelude> preludes_;  // for each call
   bool has_needless_waits_ = false;

@@ -123,6 +123,50 @@ TEST_F(HostRun, OneGapIsSharedAmongItsCauses) {
   EXPECT_THAT(summary(), HasSubstr("a file at train.py:22"));
 }
 
+// Each step launches a graph that works for 1 ms from when its call returns, and reads a value.
+class GraphRun : public HostRun {
+ protected:
+  void run_graphs(std::uint32_t nodes, std::uint64_t in_call, std::uint32_t waiter) {
+    for (int nth = 0; nth < kSteps; ++nth) {
+      const std::uint64_t start = host + 5 * kUs;
+      gpu = host = start + in_call;
+      const std::uint32_t call = app.call_from(forward, "cuGraphLaunch", start, host);
+      for (std::uint32_t node = 1; node <= nodes; ++node, gpu += kMs / nodes) {
+        app.launch(first, gpu, gpu + kMs / nodes,
+                   {.correlation = call, .graph = 1, .graph_node = node});
+      }
+      wait(waiter);
+    }
+  }
+};
+
+TEST_F(GraphRun, NoLineIsChargedWithTheProfilersTimeInALargeGraphsLaunch) {
+  run_graphs(500, 800 * kUs, item);
+  EXPECT_EQ(judge_lines(), "");
+  EXPECT_EQ(idle_for(IdleCause::kGraphTracing), (kSteps - 1) * 800 * kUs);
+  EXPECT_EQ(idle_for(IdleCause::kHostCode), (kSteps - 1) * 5 * kUs);
+  const nlohmann::json report = json();
+  for (const nlohmann::json& line : report["host_lines"])
+    EXPECT_LE(line["idle_ns"], (kSteps - 1) * 5 * kUs);
+  EXPECT_THAT(report["notices"][0]["message"], HasSubstr("up to 44% of a step"));
+}
+
+TEST_F(GraphRun, AWaitInNativeCodeIsNotChargedWithItEither) {
+  const StackEntry native{
+      .function = "solve", .file = "/home/me/solve.cu", .line = 30, .kind = FrameKind::kNative};
+  forward = app.stack({native});
+  run_graphs(100, 90 * kUs, forward);
+  EXPECT_EQ(judge_lines(), "");
+  EXPECT_EQ(idle_for(IdleCause::kGraphTracing), (kSteps - 1) * 90 * kUs);
+}
+
+TEST_F(GraphRun, ASmallGraphsLaunchIsTheProgramsOwn) {
+  run_graphs(20, 800 * kUs, item);
+  EXPECT_EQ(judge_lines(), "warning host-sync 20");
+  EXPECT_EQ(idle_for(IdleCause::kLaunchCall), (kSteps - 1) * 800 * kUs);
+  EXPECT_TRUE(json()["notices"].empty());
+}
+
 TEST_F(HostRun, CodeThatWasNotSampledIsNotBlamedOnTheNextLine) {
   run(forward, kMs, first);
   wait(item);

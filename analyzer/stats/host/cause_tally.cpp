@@ -48,7 +48,7 @@ class LineTimes {
 void CauseTally::add(const IdleSlice& slice, Time time) {
   const std::uint64_t kind =
       2U * static_cast<unsigned>(slice.cause) + (slice.is_before_frame ? 1 : 0);
-  stacks_[kind << 32 | (slice.cause == IdleCause::kQueued ? kNone : slice.frame)] += time;
+  stacks_[kind << 32 | (slice.is_hosts() ? slice.frame : kNone)] += time;
   if (slice.worker != kNone) workers_[{slice.cause, slice.worker}] += time;
 }
 

@@ -31,11 +31,11 @@ class GapExaminer {
     }
   }
 
-  void examine() {
-    const std::vector<CallKind> kinds = call_kinds(trace_);
-    for (const ApiCall& call : trace_.calls) {
+  void examine(const CallCauses& causes) {
+    for (Index row = 0; row < trace_.calls.size(); ++row) {
+      const ApiCall& call = trace_.calls[row];
       if (!feeds(call.thread)) continue;
-      if (const auto cause = idle_cause_of(kinds[call.name])) add(call.span, *cause);
+      if (const auto cause = causes.of(trace_, row)) add(call.span, *cause);
     }
     for (const Overhead& overhead : trace_.overheads) {
       if (overhead.is_loading() && feeds(overhead.thread)) add(overhead.span, IdleCause::kLoading);
@@ -43,7 +43,7 @@ class GapExaminer {
     add_unified_memory();
     for (std::size_t gap = 0; gap < gaps_.size(); ++gap) choose_cause(gaps_[gap], spent_[gap]);
     for (const ApiCall& call : trace_.calls) {
-      if (kinds[call.name] != CallKind::kOther) continue;
+      if (causes.kind_of(call) != CallKind::kOther) continue;
       if (IdleGap* gap = explain(call.span, call.thread, IdleCause::kOtherCall))
         gap->call_name = call.name;
     }
@@ -99,8 +99,10 @@ class GapExaminer {
 
   void choose_cause(IdleGap& gap, Spent& spent) const {
     // Lazy loading lies inside launch calls, and a wait is the cause only where nothing else is.
-    Time& launching = spent[static_cast<std::size_t>(IdleCause::kLaunchCall)];
-    launching -= std::min(launching, spent[static_cast<std::size_t>(IdleCause::kLoading)]);
+    for (const IdleCause cause : {IdleCause::kLaunchCall, IdleCause::kGraphTracing}) {
+      Time& launching = spent[static_cast<std::size_t>(cause)];
+      launching -= std::min(launching, spent[static_cast<std::size_t>(IdleCause::kLoading)]);
+    }
     const Time waiting = std::exchange(spent[static_cast<std::size_t>(IdleCause::kWaitCall)], 0);
     const auto most = std::ranges::max_element(spent);
     const Time half = gap.idle - gap.idle / 2;
@@ -153,35 +155,8 @@ void keep_longest(std::vector<IdleGap>& gaps) {
 
 }  // namespace
 
-std::optional<IdleCause> idle_cause_of(CallKind kind) {
-  switch (kind) {
-    case CallKind::kLaunch:
-      return IdleCause::kLaunchCall;
-    case CallKind::kCopy:
-    case CallKind::kMemset:
-      return IdleCause::kCopyCall;
-    case CallKind::kAllocate:
-    case CallKind::kAllocateManaged:
-    case CallKind::kFree:
-      return IdleCause::kAllocation;
-    case CallKind::kWait:
-    case CallKind::kWaitForEvent:
-      return IdleCause::kWaitCall;
-    case CallKind::kCreateContext:
-    case CallKind::kDestroyContext:
-      return IdleCause::kContext;
-    case CallKind::kLoadCode:
-      return IdleCause::kLoading;
-    case CallKind::kBuildGraph:
-      return IdleCause::kGraphBuilding;
-    case CallKind::kQueueHostFunction:
-    case CallKind::kOther:
-      break;
-  }
-  return std::nullopt;
-}
-
-std::vector<GpuSlices> examine_gaps(const Trace& trace, const SpanSet& observed) {
+std::vector<GpuSlices> examine_gaps(const Trace& trace, const CallCauses& causes,
+                                    const SpanSet& observed) {
   std::vector<GpuSlices> gpus(trace.gpus.size());
   std::vector<SpanCursor> cursors(gpus.size(), SpanCursor(observed));
   for_each_inner_gap(trace, [&](Index gpu, Span span, Index next) {
@@ -200,7 +175,7 @@ std::vector<GpuSlices> examine_gaps(const Trace& trace, const SpanSet& observed)
     if (gaps.empty()) continue;
     keep_longest(gaps);
     std::ranges::sort(gaps, {}, [](const IdleGap& gap) { return gap.span.start; });
-    GapExaminer(trace, observed, gaps).examine();
+    GapExaminer(trace, observed, gaps).examine(causes);
     ++examined;
   }
   return gpus;

@@ -1,17 +1,12 @@
 // Finds each GPU's longest gaps, and the cause that the host's calls and ranges alone give each.
 #pragma once
 
-#include <optional>
-
-#include "analyzer/stats/call_kinds.h"
 #include "analyzer/stats/host/idle_slices.h"
 #include "analyzer/stats/sweep.h"
 
 namespace gprof::analyzer {
 
 inline constexpr Time kShortestExaminedGap = 100'000;
-
-std::optional<IdleCause> idle_cause_of(CallKind kind);
 
 // As for_each_gpu_gap(), but only between a GPU's first work and its last.
 template <class Visit>
@@ -28,6 +23,7 @@ void for_each_inner_gap(const Trace& trace, Visit visit) {
 }
 
 // All but the slices. O(events), in bounded memory.
-std::vector<GpuSlices> examine_gaps(const Trace& trace, const SpanSet& observed);
+std::vector<GpuSlices> examine_gaps(const Trace& trace, const CallCauses& causes,
+                                    const SpanSet& observed);
 
 }  // namespace gprof::analyzer

@@ -82,18 +82,12 @@ void name_main_cause(const Trace& trace, const IdleSlices& slices, IdleGap& gap)
 }  // namespace
 
 std::string_view name_of(IdleCause cause) {
-  constexpr std::array kNames = {"context",        "loading-code",
-                                 "allocation",     "copy-call",
-                                 "launch-call",    "wait-call",
-                                 "graph-building", "unified-memory",
-                                 "host-range",     "other-call",
-                                 "queued",         "host-code",
-                                 "data-loader",    "garbage-collection",
-                                 "compiling",      "importing",
-                                 "file",           "peer",
-                                 "lock",           "gil",
-                                 "sleep",          "unexplained",
-                                 "short-gaps"};
+  constexpr std::array kNames = {
+      "context",       "loading-code", "allocation",     "copy-call",      "launch-call",
+      "graph-tracing", "wait-call",    "graph-building", "unified-memory", "host-range",
+      "other-call",    "queued",       "host-code",      "data-loader",    "garbage-collection",
+      "compiling",     "importing",    "file",           "peer",           "lock",
+      "gil",           "sleep",        "unexplained",    "short-gaps"};
   return kNames[static_cast<std::size_t>(cause)];
 }
 

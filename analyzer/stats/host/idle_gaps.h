@@ -18,6 +18,7 @@ enum class IdleCause : std::uint8_t {
   kAllocation,
   kCopyCall,
   kLaunchCall,
+  kGraphTracing,  // mostly the profiler's, so no line and no finding is charged with it
   kWaitCall,
   kGraphBuilding,
   kUnifiedMemory,

@@ -79,9 +79,9 @@ class SliceWriter {
 // Follows the thread that a GPU waited for through a gap: its calls, and its samples between them.
 class GapCutter {
  public:
-  GapCutter(const Trace& trace, const FrameFacts& frames)
+  GapCutter(const Trace& trace, const FrameFacts& frames, const CallCauses& causes)
       : trace_(trace),
-        kinds_(call_kinds(trace)),
+        causes_(causes),
         loading_(loading_times(trace)),
         frames_(frames),
         history_(trace, frames_) {}
@@ -99,8 +99,8 @@ class GapCutter {
     const IdleSlice queued{.span = gap, .frame = trace_.stack_of(op), .cause = IdleCause::kQueued};
     if (call.span.end <= gap.start) return put(queued);
     IdleSlice launching{
-        .span = gap, .thread = call.thread, .frame = launch_frame_, .cause = cause_of(call)};
-    if (gap.duration() < kShortestExaminedGap) {
+        .span = gap, .thread = call.thread, .frame = launch_frame_, .cause = cause_of(op.call)};
+    if (gap.duration() < kShortestExaminedGap && launching.is_hosts()) {
       if (call.span.start > gap.start) launching.cause = IdleCause::kHostCode;
       return put(launching);
     }
@@ -117,8 +117,8 @@ class GapCutter {
   }
 
  private:
-  [[nodiscard]] IdleCause cause_of(const ApiCall& call) const {
-    return idle_cause_of(kinds_[call.name]).value_or(IdleCause::kOtherCall);
+  [[nodiscard]] IdleCause cause_of(Index call) const {
+    return causes_.of(trace_, call).value_or(IdleCause::kOtherCall);
   }
 
   // Neither stacks nor samples show a range's name, or what the driver does by itself.
@@ -148,7 +148,7 @@ class GapCutter {
         between_calls(thread, {reached, call.span.start}, frame == kNone ? launch_frame_ : frame,
                       master);
       const Span inside{std::max(reached, call.span.start), std::min(call.span.end, span.end)};
-      in_call({.span = inside, .thread = thread, .frame = frame, .cause = cause_of(call)});
+      in_call({.span = inside, .thread = thread, .frame = frame, .cause = cause_of(index)});
       reached = inside.end;
     }
     if (reached < span.end) between_calls(thread, {reached, span.end}, launch_frame_, master);
@@ -279,7 +279,7 @@ class GapCutter {
   }
 
   const Trace& trace_;
-  std::vector<CallKind> kinds_;
+  const CallCauses& causes_;
   std::vector<SpanSet> loading_;  // by thread
   const FrameFacts& frames_;
   ThreadHistory history_;
@@ -305,9 +305,9 @@ std::span<const IdleSlice> IdleSlices::during(Index gpu, Span span) const {
 }
 
 IdleSlices idle_slices(const Trace& trace, const FrameFacts& frames, const SpanSet& observed) {
-  if (!trace.has_true_starts() || trace.is_untimed())
-    return {std::vector<GpuSlices>(trace.gpus.size())};
-  IdleSlices all{examine_gaps(trace, observed)};
+  IdleSlices all{std::vector<GpuSlices>(trace.gpus.size()), CallCauses(trace)};
+  if (!trace.has_true_starts() || trace.is_untimed()) return all;
+  all.gpus = examine_gaps(trace, all.calls, observed);
   for (const Context& context : trace.contexts) {
     const Process& process = trace.processes[context.process];
     if (process.has_stacks || process.has_samples) all.gpus[context.gpu].is_whole = true;
@@ -324,7 +324,7 @@ IdleSlices idle_slices(const Trace& trace, const FrameFacts& frames, const SpanS
   }
   if (std::ranges::none_of(all.gpus, &GpuSlices::is_whole)) return all;
 
-  GapCutter cutter(trace, frames);
+  GapCutter cutter(trace, frames, all.calls);
   for_each_inner_gap(trace, [&](Index gpu, Span gap, Index next) {
     if (all.gpus[gpu].is_whole) cutter.cut(gap, next, writers[gpu]);
   });

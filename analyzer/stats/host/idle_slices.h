@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "analyzer/stats/host/idle_gaps.h"
+#include "analyzer/stats/host/call_causes.h"
 
 namespace gprof::analyzer {
 
@@ -22,10 +22,12 @@ struct IdleSlice {
   // The code ran for long and was not seen: `frame` is only that of the call after it.
   bool is_before_frame = false;
 
-  // The stack to charge the time to, or kNone.
-  [[nodiscard]] Index blamed() const {
-    return is_before_frame || cause == IdleCause::kQueued ? kNone : frame;
+  // Whether the program's host code kept the GPU waiting.
+  [[nodiscard]] bool is_hosts() const {
+    return cause != IdleCause::kQueued && cause != IdleCause::kGraphTracing;
   }
+  // The stack to charge the time to, or kNone.
+  [[nodiscard]] Index blamed() const { return is_before_frame || !is_hosts() ? kNone : frame; }
 };
 
 struct GpuSlices {
@@ -38,6 +40,7 @@ struct GpuSlices {
 
 struct IdleSlices {
   std::vector<GpuSlices> gpus;  // one for each of Trace::gpus
+  CallCauses calls;
 
   // Those that overlap `span`; the first and the last may reach outside it. O(log n).
   [[nodiscard]] std::span<const IdleSlice> during(Index gpu, Span span) const;

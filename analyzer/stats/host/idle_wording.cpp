@@ -24,6 +24,7 @@ std::string cause_in_words(IdleCause cause) {
                                  "allocating or freeing memory",
                                  "the host's side of a copy or memset",
                                  "the host's side of a launch",
+                                 "graph launches, slowed by tracing",
                                  "waits that outlast the GPU's work",
                                  "building a graph",
                                  "migrating managed memory",
