@@ -20,6 +20,11 @@ ThreadHistory::ThreadHistory(const Trace& trace, const FrameFacts& frames)
       calls_(trace.threads.size()),
       samples_(trace.threads.size()),
       processes_(trace.processes.size()) {
+  // A report's memory peaks here, and a list that grows is held twice.
+  std::vector<std::size_t> counts(calls_.size());
+  for (const ApiCall& call : trace.calls) ++counts[call.thread];
+  for (Index thread = 0; thread < calls_.size(); ++thread) calls_[thread].reserve(counts[thread]);
+
   std::vector<Time> reached(calls_.size());  // a thread's calls nearly always come in order
   std::vector<bool> is_unsorted(calls_.size());
   for (Index index = 0; index < trace.calls.size(); ++index) {
