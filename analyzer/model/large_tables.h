@@ -25,6 +25,13 @@ void make_room(std::vector<T>& table, std::uint64_t count) {
   } catch (const std::bad_alloc&) {
     return;
   }
+  // Faulting small pages in takes longer than filling them. The first stretch keeps them, since
+  // the table may stay short.
+  constexpr std::uintptr_t kHugePage = 2 << 20;
+  const auto start = reinterpret_cast<std::uintptr_t>(table.data());
+  const std::uintptr_t end = (start + table.capacity() * sizeof(T)) & -kHugePage;
+  const std::uintptr_t from = (start + 8 * kHugePage) & -kHugePage;
+  if (from < end) ::madvise(reinterpret_cast<void*>(from), end - from, MADV_HUGEPAGE);
 }
 
 // Gives `from`'s pages back as it goes, so that the two tables together never hold much twice.

@@ -1,7 +1,5 @@
 #include "analyzer/queries/lane.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 
 #include "analyzer/model/large_tables.h"
@@ -21,16 +19,9 @@ void Lane::append(Span span, Index row) {
 }
 
 void Lane::make_room(std::size_t count) {
-  constexpr std::uintptr_t kHugePage = 2 << 20;
   analyzer::make_room(intervals_, count);
   analyzer::make_room(block_starts_, count / kStride + 1);
   analyzer::make_room(running_busy_, count / kStride + 1);
-  // Faulting small pages in takes longer than filling them. The first stretch keeps them, since
-  // the lane may stay short.
-  const auto start = reinterpret_cast<std::uintptr_t>(intervals_.data());
-  const std::uintptr_t end = (start + intervals_.capacity() * sizeof(Interval)) & -kHugePage;
-  const std::uintptr_t from = (start + 4 * kHugePage) & -kHugePage;
-  if (from < end) ::madvise(reinterpret_cast<void*>(from), end - from, MADV_HUGEPAGE);
 }
 
 void Lane::shrink_to_fit() {

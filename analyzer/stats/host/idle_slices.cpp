@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 
+#include "analyzer/model/large_tables.h"
 #include "analyzer/stats/first_launch.h"
 #include "analyzer/stats/host/gap_examiner.h"
 #include "analyzer/stats/host/thread_history.h"
@@ -316,7 +317,7 @@ IdleSlices idle_slices(const Trace& trace, const FrameFacts& frames, const SpanS
   for (GpuSlices& gpu : all.gpus) {
     SliceWriter& out = writers.emplace_back(observed, gpu);
     if (gpu.is_whole) {
-      gpu.slices.reserve(gpu.gaps + gpu.gaps / 4);
+      make_room(gpu.slices, gpu.gaps + gpu.gaps / 4);
       continue;
     }
     for (const IdleGap& gap : gpu.longest)

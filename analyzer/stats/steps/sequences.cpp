@@ -87,7 +87,7 @@ std::vector<OpSequence> op_sequences(const Trace& trace) {
   // Streams overtake each other, but the host launches in the same order each time. Work whose call
   // is unknown stays behind what started before it.
   std::vector<std::vector<std::uint64_t>> keys(sequences.size());  // the call, and the op
-  if (keys.size() == 1) keys.front().reserve(trace.ops.size());
+  if (keys.size() == 1) make_room(keys.front(), trace.ops.size());
   for (Index row = 0; row < trace.ops.size(); ++row) {
     const GpuOp& op = trace.ops[row];
     if (!op.span.valid()) continue;
@@ -98,7 +98,7 @@ std::vector<OpSequence> op_sequences(const Trace& trace) {
   for (std::size_t nth = 0; nth < keys.size(); ++nth) {
     sort_nearly_sorted(keys[nth], std::identity());
     std::vector<Index>& ops = sequences[nth].ops;
-    ops.reserve(keys[nth].size());
+    make_room(ops, keys[nth].size());
     for (const std::uint64_t key : keys[nth]) ops.push_back(second_of(key));
   }
   std::erase_if(sequences, [](const OpSequence& one) { return one.ops.empty(); });
@@ -107,7 +107,7 @@ std::vector<OpSequence> op_sequences(const Trace& trace) {
 
 loops::Sequence launch_sequence(const Trace& trace, const std::vector<Index>& ops) {
   loops::Sequence sequence;
-  sequence.launches.reserve(ops.size());
+  make_room(sequence.launches, ops.size());
   FormNumbers forms(trace, sequence);
   const std::vector<bool> is_autotuning = autotuning_frames(trace);
   auto sync = trace.syncs.begin();
