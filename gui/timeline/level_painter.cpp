@@ -30,11 +30,16 @@ void paint_levels(QPainter& painter, const Scene& scene, const Row& row, const T
     const double share = static_cast<double>(amount) / static_cast<double>(peak);
     const int height = std::max(qRound(share * row.lane_height), 1);
     const QRect level(scene.area.left() + from, bottom - height, x - from, height);
-    painter.fillRect(level, blend(theme.base, line, 0.28));
+    const QColor fill = blend(theme.base, line, 0.28);
+    painter.fillRect(level, fill);
     painter.fillRect(level.left(), level.top(), level.width(), 1, line);
     const QString text = shown(words(amount));
     if (level.width() < narrowest_with_text || std::exchange(last_text, text) == text) continue;
     const int text_bottom = height + text_height > row.lane_height ? bottom : level.top();
+    if (text_bottom == bottom && height < text_height) {  // the line would strike the text through
+      const int width = painter.fontMetrics().horizontalAdvance(text) + 2 * kLabelInset;
+      painter.fillRect(level.left(), level.top(), std::min(width, level.width()), 1, fill);
+    }
     paint_text(painter,
                QRect(level.left() + kLabelInset, text_bottom - text_height,
                      level.width() - kLabelInset, text_height),

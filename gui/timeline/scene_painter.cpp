@@ -198,7 +198,14 @@ class ScenePainter {
   }
 
   void paint_box_text(EventRef event, const QRect& inside, const QColor& ink) {
-    const int used = paint_text(painter_, inside, name_of(event), ink);
+    QString name = name_of(event);
+    // Cut short, all steps' names would read alike.
+    if (event.kind == TrackKind::kStretches &&
+        document_.tables.stretches[event.row].kind == analyzer::StretchKind::kStep &&
+        painter_.fontMetrics().horizontalAdvance(name) > inside.width()) {
+      name = name.section(' ', -1);
+    }
+    const int used = paint_text(painter_, inside, name, ink);
     // Other durations need words: a host's leaves out pauses, and a measured launch's is untrue.
     if (event.kind != TrackKind::kStream || document_.trace.ops[event.row].instrumented) return;
     const QString duration = duration_of(event);
