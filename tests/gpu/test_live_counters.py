@@ -1,6 +1,8 @@
 """Live counters, against arithmetic and a replay's counters. Without --gpu, of a recording."""
 
+import json
 import shutil
+from collections import defaultdict
 
 import pytest
 
@@ -31,6 +33,23 @@ def test_dram_bytes_in_a_graph_equal_arithmetic(report, mebibytes):
     kernel = report.kernel(f"read_{mebibytes}")
     assert kernel["live"]["dram_read_bytes"] == pytest.approx(mebibytes * MIB, rel=0.05)
     assert (kernel["verdict"], kernel["limit"]) == ("memory", "dram")
+
+
+def test_no_track_has_warps_on_sms_that_are_idle(report, shared_gprof):
+    gprof = shared_gprof
+    export = gprof.run(gprof.bin / "gprof-analyze", "export", gprof.trace, "--format", "perfetto")
+    tracks = defaultdict(dict)
+    for each in json.loads(export.stdout)["traceEvents"]:
+        if each["ph"] == "C" and "%" in each["args"]:
+            tracks[each["name"]][each["ts"]] = each["args"]["%"]
+    names = [name for name in tracks if name.startswith("SMs active")]
+    assert any("in bursts" in name for name in names)
+    for name in names:
+        sms, warps = tracks[name], tracks[name.replace("SMs active", "Occupancy")]
+        active = occupancy = -1
+        for time in sorted(sms.keys() | warps.keys()):
+            active, occupancy = sms.get(time, active), warps.get(time, occupancy)
+            assert occupancy <= active + 1
 
 
 def test_tensor_cores_are_as_busy_as_in_a_replay(report):

@@ -230,7 +230,12 @@ class Merger {
         continue;
       }
       Gpu& own = trace_.gpus[gpu(part, sample.device)];
-      ((sample.flags & sample.kFine) != 0 ? own.bursts : own.use).push_back(sample);
+      const bool is_of_burst = (sample.flags & sample.kFine) != 0;
+      // Only NVML reads these two rightly.
+      for (const auto figure : {format::LiveFigure::kOccupancy, format::LiveFigure::kPcie}) {
+        if (is_of_burst) sample.known &= ~(1U << static_cast<unsigned>(figure));
+      }
+      (is_of_burst ? own.bursts : own.use).push_back(sample);
     }
   }
 
