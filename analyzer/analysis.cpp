@@ -33,17 +33,21 @@ format::Notice why_no_gpu_work(const Trace& trace) {
   return with(": the program started CUDA, but ran no kernel, copy or memset.");
 }
 
-// How long those calls take without the profiler is not measured.
+// How long a graph's launch takes without the profiler is not measured.
 std::optional<format::Notice> cost_of_timing_nodes(const Trace& trace, const Analysis& analysis) {
   constexpr double kLeastShare = 0.03;
-  if (!trace.coverage.measurements) return std::nullopt;
-  double share = 0;
-  for (const Loop& loop : analysis.steps.loops) {
-    for (const IdleTotal& total : analysis.idle.by_gpu[loop.gpu]) {
-      if (total.cause == IdleCause::kGraphTracing)
-        share = std::max(share, share_of(std::min(total.steady, loop.own), loop.own).value_or(0));
-    }
+  const auto calls = std::ranges::find(analysis.activity.api_calls, "cuGraphLaunch", &Total::name);
+  if (!trace.coverage.measurements || analysis.steps.loops.empty() ||
+      calls == analysis.activity.api_calls.end()) {
+    return std::nullopt;
   }
+  const Loop& loop = analysis.steps.loops.front();
+  const std::vector<IdleTotal>& causes = analysis.idle.by_gpu[loop.gpu];
+  const auto in_launches = std::ranges::find(causes, IdleCause::kGraphTracing, &IdleTotal::cause);
+  if (in_launches == causes.end()) return std::nullopt;
+  // Without stacks, a cause has the whole of each gap that it fills half of.
+  const Time in_calls = calls->total.value_or(0) / std::ssize(analysis.steps.loops);
+  const double share = share_of(std::min(in_launches->steady, in_calls), loop.own).value_or(0);
   if (share < kLeastShare) return std::nullopt;
   return format::Notice{
       "graph-tracing",

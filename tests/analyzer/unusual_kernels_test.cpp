@@ -75,8 +75,7 @@ TEST_F(UnusualKernels, AGraphThatIsTracedWholeIsNotTakenForDamage) {
               ::testing::AllOf(::testing::SizeIs(3), ::testing::Each("device-launches")));
 }
 
-// 39 steps of 1 ms, whose graph of 100 kernels starts when its call ends. Without stacks a gap has
-// one cause, so that has all 38 gaps of 300 us.
+// Steps of 1 ms, whose graph of 100 kernels starts when its call ends.
 TEST(GraphTracing, IsNamedWhereTheGpuWaitsForIt) {
   const auto report = [](std::uint64_t call_ns) {
     ReplayedRun run;
@@ -92,7 +91,7 @@ TEST(GraphTracing, IsNamedWhereTheGpuWaitsForIt) {
     return nlohmann::json::parse(analyzer_output({"report", run.path(), "--json"})).at("notices");
   };
   EXPECT_THAT(report(200'000).at(0).at("message").get<std::string>(),
-              ::testing::HasSubstr("up to 29% of a step"));
+              ::testing::HasSubstr("up to 20% of a step"));
   EXPECT_TRUE(report(20'000).empty());
 }
 
