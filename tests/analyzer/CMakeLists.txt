@@ -9,7 +9,7 @@ gprof_add_test(analyzer_test
   NEEDS gprof-analyze)
 gprof_add_test(advice_test
   SOURCES addresses_test.cpp framework_rules_test.cpp host_rules_test.cpp kernel_fixes_test.cpp
-    line_rules_test.cpp
+    idle_causes_test.cpp line_rules_test.cpp
     run_rules_test.cpp ranks_test.cpp stalls_test.cpp verdict_test.cpp
   LIBRARIES gprof_generated_trace nlohmann_json::nlohmann_json)
 if(GPROF_HAVE_CUDA)

@@ -230,12 +230,14 @@ class Merger {
         continue;
       }
       Gpu& own = trace_.gpus[gpu(part, sample.device)];
-      const bool is_of_burst = (sample.flags & sample.kFine) != 0;
-      // Only NVML reads these two rightly.
-      for (const auto figure : {format::LiveFigure::kOccupancy, format::LiveFigure::kPcie}) {
-        if (is_of_burst) sample.known &= ~(1U << static_cast<unsigned>(figure));
+      if ((sample.flags & sample.kFine) == 0) {
+        own.use.push_back(sample);
+        continue;
       }
-      (is_of_burst ? own.bursts : own.use).push_back(sample);
+      // Only NVML reads these two rightly.
+      for (const auto figure : {format::LiveFigure::kOccupancy, format::LiveFigure::kPcie})
+        sample.known &= ~(1U << static_cast<unsigned>(figure));
+      own.bursts.push_back(sample);
     }
   }
 

@@ -12,7 +12,6 @@ namespace gprof::analyzer {
 
 class CallCauses {
  public:
-  CallCauses() = default;
   // O(texts), and O(ops) where a graph is launched.
   explicit CallCauses(const Trace& trace);
 

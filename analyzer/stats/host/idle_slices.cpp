@@ -101,6 +101,7 @@ class GapCutter {
     if (call.span.end <= gap.start) return put(queued);
     IdleSlice launching{
         .span = gap, .thread = call.thread, .frame = launch_frame_, .cause = cause_of(op.call)};
+    // A short gap goes whole to one cause, unless that would give the profiler's time to a line.
     if (gap.duration() < kShortestExaminedGap && launching.is_hosts()) {
       if (call.span.start > gap.start) launching.cause = IdleCause::kHostCode;
       return put(launching);
