@@ -4,6 +4,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <array>
+
 #include "collector/format/abstract_socket.h"
 
 namespace gprof::cuda {
@@ -26,9 +28,10 @@ bool CounterClaim::take_for_sampling() {
   return format::attach_socket(socket_, name_, ::bind) && ::listen(socket_, SOMAXCONN) == 0;
 }
 
-bool CounterClaim::is_asked_for(std::chrono::milliseconds time) const {
-  pollfd asked{socket_, POLLIN, 0};
-  return ::poll(&asked, 1, static_cast<int>(time.count())) > 0;
+bool CounterClaim::is_asked_for(std::chrono::milliseconds time, int other) const {
+  std::array<pollfd, 2> both = {{{socket_, POLLIN, 0}, {other, POLLIN, 0}}};
+  return ::poll(both.data(), both.size(), static_cast<int>(time.count())) > 0 &&
+         both[0].revents != 0;
 }
 
 // A replay has the name without listening, so another replay goes on at once.

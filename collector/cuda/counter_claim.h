@@ -18,8 +18,8 @@ class CounterClaim {
 
   // False if another of our processes has them.
   bool take_for_sampling();
-  // Waits up to `time` for a replay to ask for them.
-  [[nodiscard]] bool is_asked_for(std::chrono::milliseconds time) const;
+  // Waits for a replay to ask for them: up to `time`, or until `other` can be read.
+  [[nodiscard]] bool is_asked_for(std::chrono::milliseconds time, int other) const;
 
   // Waits, though not for long, until a sampling process has let go.
   void take_for_replays();

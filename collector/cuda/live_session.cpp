@@ -30,8 +30,7 @@ constexpr const char* kContextSwitches = "gpu__gr_cycles_active_cmd_ctxsw.sum";
 constexpr std::array kTriagePrefixes = {"", "TPC.TriageCompute."};
 
 // For each figure, a chip takes the first row that fits in one pass with those before. PCIe is left
-// to NVML, since a burst's own samples cross it at some 6 GB/s. So is occupancy: taken while a
-// kernel runs, the counter of active warps reads 48% on an idle H100.
+// to NVML, since a burst's own samples cross it at some 6 GB/s.
 constexpr auto kLiveCounters = std::to_array<LiveCounter>({
     {LiveFigure::kSms, "sm__cycles_active"},
     {LiveFigure::kDramRead, "dram__bytes_read"},
@@ -41,6 +40,8 @@ constexpr auto kLiveCounters = std::to_array<LiveCounter>({
     {LiveFigure::kTensor, "sm__pipe_tensor_cycles_active_realtime_v2"},
     {LiveFigure::kTensor, "sm__pipe_tensor_cycles_active_realtime"},
     {LiveFigure::kTensor, "sm__pipe_tensor_cycles_active"},
+    {LiveFigure::kOccupancy, "tpc__warps_active_shader_cs_realtime"},
+    {LiveFigure::kOccupancy, "sm__warps_active_realtime"},
     {LiveFigure::kIssue, "sm__inst_executed_realtime"},
     {LiveFigure::kL2, "lts__t_sectors"},
     {LiveFigure::kL1, "l1tex__data_pipe_lsu_wavefronts"},

@@ -1,6 +1,6 @@
 # What the launcher tells the collector.
-add_library(gprof_settings STATIC alarm.cpp kernel_filter.cpp launchers.cpp settings.cpp
-  window_schedule.cpp)
+add_library(gprof_settings STATIC alarm.cpp counter_wait.cpp kernel_filter.cpp launchers.cpp
+  settings.cpp window_schedule.cpp)
 target_link_libraries(gprof_settings PUBLIC gprof_store)
 
 add_library(gprof_collector STATIC

@@ -21,7 +21,7 @@ struct Settings {
   std::uint64_t raw_clock_origin = 0;  // as in host.h
   bool traces_unified_memory = true;
   bool times_whole_graphs = false;   // in place of their nodes
-  bool reads_live_counters = false;  // in bursts; only gprof-collect does
+  bool reads_live_counters = false;  // in bursts, which gprof-collect takes
   bool takes_stacks = true;          // and gprof-collect samples
 
   store::Address store;   // without one, nothing is captured

@@ -10,6 +10,8 @@ from marks import stand_in
 from profiling import Profiler, finish
 from replays import wait_until
 
+SOCKETS = Path("/proc/net/unix")
+
 
 @contextmanager
 def running(gprof, *options, asks=("--live-counters",)):
@@ -40,10 +42,12 @@ def notice(gprof):
     return "".join(each["message"] for each in notices if each["code"] == "no-live-counters")
 
 
+def claim(gprof):
+    return f"gprof-counters-{gprof.report()['gpus'][0]['uuid']}"
+
+
 def holds_counters(gprof):
-    return (
-        f"gprof-counters-{gprof.report()['gpus'][0]['uuid']}" in Path("/proc/net/unix").read_text()
-    )
+    return claim(gprof) in SOCKETS.read_text()
 
 
 @stand_in
@@ -88,9 +92,16 @@ def test_sampling_gives_way_to_another_runs_replays(gprof):
         wait_until(lambda: "a replay needed" in notice(gprof))
 
 
-def test_a_watch_holds_the_counters_only_around_its_windows(gprof):
+def test_the_counters_are_taken_before_the_first_kernel(gprof):
+    with running(gprof):
+        sockets = SOCKETS.read_text()
+    assert claim(gprof) in sockets
+
+
+def test_a_watch_keeps_the_counters_and_has_bursts_in_a_later_window(gprof):
     with running(gprof, "--mode", "watch", "--window", "1", "--every", "1e8"):
         wait_until(lambda: gprof.report()["windows"])
         assert gprof.run(gprof.bin / "gprof-collect", "--now", gprof.trace).status == 0
-        wait_until(lambda: not holds_counters(gprof))
+        assert holds_counters(gprof)
     assert track(gprof, is_in_bursts=True)
+    assert not notice(gprof)

@@ -1,6 +1,5 @@
 """Every variant gets its expected warnings and no other: recorded, or with --gpu live."""
 
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,14 +19,21 @@ RULES_WITH_A_LINE = {
 RULES_FROM_COUNTERS = {"constant-divergence", "low-reuse"}
 
 
-def report_of(gprof, variant, mode="auto"):
+def trace_of(gprof, variant, mode="auto"):
+    """On a GPU, the first test that asks for it records it."""
     if not gprof.on_gpu:
-        gprof.trace = variant.recording(mode)
-        return gprof.report()
-    command = [gprof.bin / "gallery" / variant.program, variant.name]
-    run = gprof.profile(command, "--no-source", "--mode", mode)
-    assert run.status == 0, run.stdout
-    return run.report
+        return variant.recording(mode)
+    gprof.trace = gprof.folder / f"{variant}.{mode}.gprof"
+    if not gprof.trace.exists():
+        command = [gprof.bin / "gallery" / variant.program, variant.name]
+        ending = gprof.run(*gprof.collector("--no-source", "--mode", mode), *command)
+        assert ending.status == 0, ending.stdout + ending.stderr
+    return gprof.trace
+
+
+def report_of(gprof, variant, mode="auto"):
+    gprof.trace = trace_of(gprof, variant, mode)
+    return gprof.report()
 
 
 @pytest.fixture(scope="module", params=read_variants(), ids=str)
@@ -93,10 +99,8 @@ def test_its_addresses_give_the_same_counts_and_lines(gprof, report, variant, re
 
 
 @pytest.mark.parametrize("faulty", [each for each in read_variants() if each.fixed_by], ids=str)
-def test_a_check_against_its_fix_fails(gprof, faulty):
-    traces = []
-    for each in (replace(faulty, name=faulty.fixed_by), faulty):
-        report_of(gprof, each)
-        traces.append(shutil.copy(gprof.trace, gprof.folder / f"{each}.gprof"))
+def test_a_check_against_its_fix_fails(shared_gprof, faulty):
+    gprof = shared_gprof
+    traces = [trace_of(gprof, each) for each in (replace(faulty, name=faulty.fixed_by), faulty)]
     ending = gprof.run(gprof.bin / "gprof-analyze", "check", *traces)
     assert ending.status == 1, ending.stdout + ending.stderr

@@ -35,6 +35,11 @@ def test_dram_bytes_in_a_graph_equal_arithmetic(report, mebibytes):
     assert (kernel["verdict"], kernel["limit"]) == ("memory", "dram")
 
 
+def test_taking_the_counters_lengthens_no_launch(report):
+    for kernel in report["kernels"]:
+        assert kernel["max_ns"] < kernel["median_ns"] + 1_000_000, kernel["name"]
+
+
 def test_no_track_has_warps_on_sms_that_are_idle(report, shared_gprof):
     gprof = shared_gprof
     export = gprof.run(gprof.bin / "gprof-analyze", "export", gprof.trace, "--format", "perfetto")

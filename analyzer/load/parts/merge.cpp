@@ -230,14 +230,7 @@ class Merger {
         continue;
       }
       Gpu& own = trace_.gpus[gpu(part, sample.device)];
-      if ((sample.flags & sample.kFine) == 0) {
-        own.use.push_back(sample);
-        continue;
-      }
-      // Only NVML reads these two rightly.
-      for (const auto figure : {format::LiveFigure::kOccupancy, format::LiveFigure::kPcie})
-        sample.known &= ~(1U << static_cast<unsigned>(figure));
-      own.bursts.push_back(sample);
+      ((sample.flags & sample.kFine) != 0 ? own.bursts : own.use).push_back(sample);
     }
   }
 

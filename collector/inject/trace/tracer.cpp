@@ -2,6 +2,7 @@
 
 #include "collector/cuda/device.h"
 #include "collector/cuda/drain.h"
+#include "collector/inject/counter_wait.h"
 #include "collector/inject/own_thread.h"
 
 namespace gprof::inject {
@@ -72,9 +73,19 @@ void Tracer::context_created(CUcontext context) {
   contexts_.insert(context);
   const bool new_device = devices_.insert(info.device).second;
   lock.unlock();
-  if (new_device) session_.recorder().store(cuda::describe_device(info.device));
+  if (new_device) device_met(info.device);
   session_.recorder().store(info);
   held_work_.context_created(context, {info.id, info.default_stream});
+}
+
+void Tracer::device_met(std::uint32_t device) {
+  const format::DeviceInfo described = cuda::describe_device(device);
+  if (session_.settings().reads_live_counters) {
+    const std::uint64_t start = now();
+    wait_for_counters(session_.settings(), described.uuid);
+    session_.recorder().add_overhead(format::OverheadKind::kTracing, start);
+  }
+  session_.recorder().store(described);
 }
 
 void Tracer::context_ending(CUcontext context) {

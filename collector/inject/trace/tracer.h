@@ -48,6 +48,7 @@ class Tracer {
   LaunchTimes& times() { return times_; }
 
  private:
+  void device_met(std::uint32_t device);
   bool is_to_be_whole(CUgraph graph);
   void count_dropped();
   void look_for_rest();

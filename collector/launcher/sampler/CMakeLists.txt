@@ -1,6 +1,7 @@
 # Samples the program's threads from outside.
 add_library(gprof_sampler STATIC
   binary.cpp
+  burst_sources.cpp
   code_map.cpp
   fault_guard.cpp
   frame_tree.cpp

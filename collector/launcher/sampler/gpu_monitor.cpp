@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "collector/inject/own_thread.h"
-#include "collector/launcher/sampler/live_process.h"
+#include "collector/launcher/sampler/burst_sources.h"
 #include "collector/launcher/sampler/nvml_process.h"
 
 namespace gprof::launcher {
@@ -14,6 +14,7 @@ namespace {
 
 // The driver updates the energy and the clocks no more often.
 constexpr std::chrono::milliseconds kReadingPeriod(100);
+constexpr std::chrono::milliseconds kPeriodWhileAProcessWaits(5);
 
 using Feeds = std::vector<std::shared_ptr<GpuFeed>>;
 
@@ -47,33 +48,24 @@ class NvmlSource {
   std::map<std::string, std::string> problems_;  // by UUID
 };
 
-// One GPU's. After a problem, it gives no more.
-class BurstSource {
- public:
-  void feed(GpuFeed& feed) {
-    if (has_ended_) return;
-    std::vector<format::LiveSampleRecord> samples;
-    std::string problem;
-    try {
-      if (!process_) process_.emplace(feed.uuid, feed.cupti);
-      problem = process_->take(samples);
-    } catch (const std::runtime_error& error) {
-      problem = error.what();
-    }
-    has_ended_ = !problem.empty();
-    if (has_ended_) process_.reset();
+void feed_bursts(BurstSources& sources, const std::map<std::string, Feeds>& by_gpu) {
+  std::vector<std::string> wanted;
+  for (const auto& [uuid, sharers] : by_gpu) wanted.push_back(uuid);
+  const std::map<std::string, BurstSources::Bursts> taken = sources.take(wanted);
+  for (const auto& [uuid, sharers] : by_gpu) {
+    GpuFeed& feed = *sharers.front();
     const std::lock_guard lock(feed.mutex);
-    if (has_ended_) feed.live_problem = problem;
-    for (const format::LiveSampleRecord& sample : samples)
+    feed.live_problem = taken.at(uuid).problem;
+    for (const format::LiveSampleRecord& sample : taken.at(uuid).samples)
       feed.samples.emplace_back(sample).device = feed.device;
   }
-
- private:
-  std::optional<LiveProcess> process_;
-  bool has_ended_ = false;
-};
+}
 
 }  // namespace
+
+GpuMonitor::GpuMonitor(const inject::Settings& settings) : settings_(settings) {
+  if (settings.reads_live_counters) thread_ = inject::start_own_thread([this] { run(); });
+}
 
 GpuMonitor::~GpuMonitor() {
   if (!thread_.joinable()) return;
@@ -84,12 +76,10 @@ GpuMonitor::~GpuMonitor() {
   thread_.join();
 }
 
-std::shared_ptr<GpuFeed> GpuMonitor::follow(const std::string& uuid, std::uint32_t device,
-                                            std::string cupti) {
+std::shared_ptr<GpuFeed> GpuMonitor::follow(const std::string& uuid, std::uint32_t device) {
   auto feed = std::make_shared<GpuFeed>();
   feed->uuid = uuid;
   feed->device = static_cast<std::uint16_t>(device);
-  feed->cupti = std::move(cupti);
   try {
     if (!thread_.joinable()) thread_ = inject::start_own_thread([this] { run(); });
     const std::lock_guard lock(mutex_);
@@ -100,13 +90,15 @@ std::shared_ptr<GpuFeed> GpuMonitor::follow(const std::string& uuid, std::uint32
   return feed;
 }
 
-std::optional<Feeds> GpuMonitor::next_to_read() {
+bool GpuMonitor::sleep_for(std::chrono::milliseconds time) {
   std::unique_lock lock(mutex_);
   // By the system's clock, since GCC 12's TSan does not see a wait by the steady one.
-  if (stopping_.wait_until(lock, std::chrono::system_clock::now() + kReadingPeriod,
-                           [this] { return is_to_stop_.load(); })) {
-    return std::nullopt;
-  }
+  return !stopping_.wait_until(lock, std::chrono::system_clock::now() + time,
+                               [this] { return is_to_stop_.load(); });
+}
+
+Feeds GpuMonitor::wanted_feeds() {
+  const std::lock_guard lock(mutex_);
   Feeds wanted;
   std::erase_if(feeds_, [&](const std::weak_ptr<GpuFeed>& known) {
     const std::shared_ptr<GpuFeed> feed = known.lock();
@@ -119,16 +111,16 @@ std::optional<Feeds> GpuMonitor::next_to_read() {
 void GpuMonitor::run() {
   ::pthread_setname_np(::pthread_self(), "gprof-monitor");
   NvmlSource nvml(is_to_stop_);
-  std::map<std::string, BurstSource> bursts;
-  while (const std::optional<Feeds> feeds = next_to_read()) {
-    std::map<std::string, Feeds> by_gpu;  // processes may share one
-    for (const std::shared_ptr<GpuFeed>& feed : *feeds) by_gpu[feed->uuid].push_back(feed);
-    // Others can have the counters between windows.
-    std::erase_if(bursts, [&](const auto& entry) { return !by_gpu.contains(entry.first); });
-    for (const auto& [uuid, sharers] : by_gpu) {
-      if (takes_bursts_) bursts[uuid].feed(*sharers.front());
-      nvml.feed(uuid, sharers);
+  std::optional<BurstSources> bursts;
+  if (settings_.reads_live_counters) bursts.emplace(settings_);
+  while (sleep_for(kReadingPeriod)) {
+    while (bursts && bursts->serve_waiting_processes()) {
+      if (!sleep_for(kPeriodWhileAProcessWaits)) return;
     }
+    std::map<std::string, Feeds> by_gpu;  // processes may share one
+    for (const std::shared_ptr<GpuFeed>& feed : wanted_feeds()) by_gpu[feed->uuid].push_back(feed);
+    if (bursts) feed_bursts(*bursts, by_gpu);
+    for (const auto& [uuid, sharers] : by_gpu) nvml.feed(uuid, sharers);
   }
 }
 

@@ -4,16 +4,17 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "collector/format/gpu_state.h"
 #include "collector/format/live_samples.h"
+#include "collector/inject/settings.h"
 
 namespace gprof::launcher {
 
@@ -21,7 +22,6 @@ namespace gprof::launcher {
 struct GpuFeed {
   std::string uuid;
   std::uint16_t device = 0;
-  std::string cupti;  // the library that the process uses; empty if unknown
   std::atomic<bool> is_wanted = true;
 
   std::mutex mutex;
@@ -33,20 +33,20 @@ struct GpuFeed {
 
 class GpuMonitor {
  public:
-  explicit GpuMonitor(bool takes_bursts) : takes_bursts_(takes_bursts) {}
+  explicit GpuMonitor(const inject::Settings& settings);
   GpuMonitor(const GpuMonitor&) = delete;
   GpuMonitor& operator=(const GpuMonitor&) = delete;
   ~GpuMonitor();
 
-  [[nodiscard]] bool takes_bursts() const { return takes_bursts_; }
-  std::shared_ptr<GpuFeed> follow(const std::string& uuid, std::uint32_t device, std::string cupti);
+  std::shared_ptr<GpuFeed> follow(const std::string& uuid, std::uint32_t device);
 
  private:
-  // After a period's wait. Nothing once it is to stop.
-  std::optional<std::vector<std::shared_ptr<GpuFeed>>> next_to_read();
+  // False once it is to stop.
+  bool sleep_for(std::chrono::milliseconds time);
+  std::vector<std::shared_ptr<GpuFeed>> wanted_feeds();
   void run();
 
-  const bool takes_bursts_;
+  const inject::Settings& settings_;
   std::mutex mutex_;
   std::condition_variable stopping_;
   std::atomic<bool> is_to_stop_ = false;

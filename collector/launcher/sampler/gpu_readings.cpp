@@ -26,7 +26,7 @@ std::vector<format::Notice> GpuReadings::follow(const GuestPart& guest, std::uin
   std::vector<format::Notice> notices;
   for (const auto& [ordinal, uuid] : guest.gpus()) {
     std::shared_ptr<GpuFeed>& feed = feeds_[ordinal];
-    if (!feed) feed = monitor_.follow(uuid, ordinal, monitor_.takes_bursts() ? guest.cupti() : "");
+    if (!feed) feed = monitor_.follow(uuid, ordinal);
     feed->is_wanted = is_wanted;
     const std::lock_guard lock(feed->mutex);
     if (!feed->nvml_problem.empty()) {
@@ -34,8 +34,8 @@ std::vector<format::Notice> GpuReadings::follow(const GuestPart& guest, std::uin
                                              feed->nvml_problem + "."});
     }
     if (!feed->live_problem.empty()) {
-      notices.push_back({"no-live-counters", "Bursts of live counters are missing: " +
-                                                 std::exchange(feed->live_problem, {}) + "."});
+      notices.push_back(
+          {"no-live-counters", "Bursts of live counters are missing: " + feed->live_problem + "."});
     }
   }
   return notices;

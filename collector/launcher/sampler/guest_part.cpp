@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 
-#include <sstream>
-
 #include <optional>
 
 #include "collector/format/chunk.h"
@@ -66,7 +64,6 @@ std::unique_ptr<GuestPart> GuestPart::of(pid_t process, const inject::Settings& 
                             : holder_of_lock(*part->file_) != process) {
         continue;
       }
-      part->pid_ = process;
       if (has_own_mounts(process)) part->mounts_ = std::make_shared<OtherMounts>(process);
       return part;
     } catch (const format::TraceError&) {
@@ -74,14 +71,6 @@ std::unique_ptr<GuestPart> GuestPart::of(pid_t process, const inject::Settings& 
     }
   }
   return nullptr;
-}
-
-std::string GuestPart::cupti() const {
-  std::istringstream mappings(mounts_ ? "" : proc_text(process_path(pid_, "maps")));
-  for (std::string line; std::getline(mappings, line);) {
-    if (line.find("/libcupti.so") != std::string::npos) return line.substr(line.find('/'));
-  }
-  return {};
 }
 
 void GuestPart::read_on() {

@@ -34,8 +34,6 @@ class GuestPart {
   [[nodiscard]] format::PartId id() const { return id_; }
   // Their UUIDs, by ordinal.
   [[nodiscard]] const std::map<std::uint32_t, std::string>& gpus() const { return gpus_; }
-  // The CUPTI library that it has loaded. Empty if that is hidden, or under other mounts.
-  [[nodiscard]] std::string cupti() const;
   [[nodiscard]] bool has_ended() const { return has_ended_; }
   // Whether that thread has made CUDA calls.
   [[nodiscard]] bool has_called(pid_t thread) const { return callers_.contains(thread); }
@@ -57,7 +55,6 @@ class GuestPart {
 
   std::shared_ptr<const format::File> file_;
   std::shared_ptr<const OtherMounts> mounts_;
-  pid_t pid_ = 0;  // as we know it
   std::uint64_t position_;
   format::PartId id_ = 0;
   format::ProcessInfo process_;

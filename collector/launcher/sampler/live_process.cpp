@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <optional>
 #include <random>
 #include <span>
+#include <utility>
 
 #include "collector/cuda/counter_access.h"
 #include "collector/cuda/counter_claim.h"
@@ -18,6 +20,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// The first is empty, and says that the counters are taken.
 struct LivePacket {
   std::size_t count = 0;
   std::array<format::LiveSampleRecord, 512> samples;
@@ -33,7 +36,8 @@ void send_samples(int socket, std::span<const format::LiveSampleRecord> samples)
 }
 
 // Ever more seldom, so that a day has some 80 bursts. At random, to keep step with no loop.
-std::chrono::milliseconds wait_between_bursts(inject::Nanoseconds age, std::minstd_rand& random) {
+std::chrono::milliseconds wait_between_bursts(std::uint64_t first, std::minstd_rand& random) {
+  const inject::Nanoseconds age(inject::now() - std::min(first, inject::now()));
   const auto mean = std::max(duration_cast<std::chrono::milliseconds>(age / 8), 150ms);
   return mean / 2 + std::chrono::milliseconds(random() % mean.count());
 }
@@ -49,17 +53,23 @@ std::string sample_live(int socket, const std::string& uuid, const std::string& 
   cuda::api().cuptiActivityRegisterTimestampCallback.checked(inject::now);
   cuda::api().cuInit.checked(0);
   cuda::LiveSession session(0);
-  const std::uint64_t start = inject::now();
-  std::minstd_rand random(start);
-  do {
-    send_samples(socket, session.burst());
-  } while (!claim.is_asked_for(wait_between_bursts(
-      inject::Nanoseconds(inject::now() - std::min(start, inject::now())), random)));
+  const LivePacket taken;
+  ::send(socket, &taken, sizeof taken, MSG_NOSIGNAL);
+  // Only now, since the program has been waiting.
+  ::setpriority(PRIO_PROCESS, 0, PRIO_MAX - 1);
+
+  std::minstd_rand random(inject::now());
+  std::optional<std::uint64_t> wanted_since;
+  while (
+      !claim.is_asked_for(wanted_since ? wait_between_bursts(*wanted_since, random) : 1h, socket)) {
+    for (bool wanted = false; ::recv(socket, &wanted, sizeof wanted, MSG_DONTWAIT) > 0;)
+      wanted_since = wanted ? std::optional(inject::now()) : std::nullopt;
+    if (wanted_since) send_samples(socket, session.burst());
+  }
   return "a replay needed the GPU's counters";
 }
 
 void run_live_process(int socket, const std::string& uuid, const std::string& cupti) {
-  ::setpriority(PRIO_PROCESS, 0, PRIO_MAX - 1);
   std::string problem;
   try {
     problem = sample_live(socket, uuid, cupti);
@@ -78,12 +88,18 @@ void run_live_process(int socket, const std::string& uuid, const std::string& cu
 LiveProcess::LiveProcess(const std::string& uuid, const std::string& cupti)
     : process_([&](int socket) { run_live_process(socket, uuid, cupti); }) {}
 
-std::string LiveProcess::take(std::vector<format::LiveSampleRecord>& samples) const {
+void LiveProcess::set_wanted(bool are_wanted) {
+  if (std::exchange(are_wanted_, are_wanted) != are_wanted)
+    ::send(process_.socket(), &are_wanted, sizeof are_wanted, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+std::string LiveProcess::take(std::vector<format::LiveSampleRecord>& samples) {
   for (LivePacket packet;;) {
     const ssize_t size = ::recv(process_.socket(), &packet, sizeof packet, MSG_DONTWAIT);
     if (size < 0 && errno == EAGAIN) return {};
     if (size != sizeof packet) return "the process that reads them crashed, or could not start";
     if (packet.problem.front() != 0) return packet.problem.data();
+    has_counters_ = true;
     samples.insert(samples.end(), packet.samples.begin(), packet.samples.begin() + packet.count);
   }
 }

@@ -19,7 +19,7 @@ struct SamplingContext {
   const inject::Settings& settings;
   SampleFiles& files;
   Binaries binaries;
-  GpuMonitor monitor{settings.reads_live_counters};
+  GpuMonitor monitor{settings};
 };
 
 class SampledProcess {

@@ -116,7 +116,7 @@ TEST_F(EveryChip, CanSampleItsSmsAndItsDram) {
     const MetricGroup group = live_counters(chip);
     for (const std::string& name : group.names()) values[name] = 50;
     const format::LiveSampleRecord sample = live_sample_of(values);
-    for (const format::LiveFigure share : {kSms, kIssue})
+    for (const format::LiveFigure share : {kSms, kOccupancy, kIssue})
       EXPECT_EQ(sample.get(share), 0.5) << static_cast<int>(share);
     EXPECT_FALSE(sample.get(kOccupancy));
     EXPECT_TRUE(sample.get(kDramRead) || sample.get(kDram));
