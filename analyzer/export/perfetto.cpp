@@ -337,7 +337,8 @@ class PerfettoWriter {
     if (track.figure) {
       if (!track.highest(gpu)) return;
       write_samples(fmt::format("{} of {}", track.label, gpu.label), track, gpu.use);
-      return write_samples(fmt::format("{} of {}, only in bursts", track.label, gpu.label), track,
+      // Perfetto cuts the middle out of a long name.
+      return write_samples(fmt::format("{} in bursts, of {}", track.label, gpu.label), track,
                            gpu.bursts);
     }
     const std::string name = json_string(fmt::format("{} of {}", track.label, gpu.label));
