@@ -12,7 +12,7 @@ namespace {
 constexpr double kRunNoise = 0.1;
 constexpr double kKernelNoise = 0.02;
 constexpr double kCopyNoise = 0.1;
-constexpr double kOverlappingCopyNoise = 0.35;  // they share the link more or less, by chance
+constexpr double kOverlappingCopyNoise = 0.9;  // by chance, each may have only half of the link
 constexpr double kNoiseOfOneCopy = 350;
 constexpr double kLeastCopyNoise = 2000;
 // All that the host does may be this much slower, each stretch of it more so, and a thread may
@@ -94,10 +94,10 @@ void add_copy_parts(const CopyLoad& before, const CopyLoad& after, const HostNoi
                                   std::min(before.time.total, after.time.total) +
                               kNoiseOfOneCopy * std::min(before.count, after.count) +
                               kLeastCopyNoise;
-  if (host == nullptr) return parts.push_back({growth, steady_noise});
   parts.push_back({by_work, kCopyNoise * std::abs(by_work)});
   if (before.count == 0 || after.count == 0) return;
-  parts.push_back({growth - by_work, host->of(before.time, after.time)});
+  parts.push_back(
+      {growth - by_work, host != nullptr ? host->of(before.time, after.time) : steady_noise});
 }
 
 class TotalsJudge {

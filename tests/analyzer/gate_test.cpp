@@ -230,6 +230,28 @@ TEST_F(Gate, PinnedCopiesAreSteady) {
   EXPECT_THAT(copies_taking(480), ElementsAre("copy-time"));
 }
 
+TEST_F(Gate, OverlappingCopiesMayShareTheLinkButMayNotBeLarger) {
+  // Chunks go up, through a kernel and down, all at once. Only the way down changes.
+  const auto with = [&](std::uint64_t time, std::uint64_t bytes) {
+    return check([&](Schedule& run, bool later) {
+      using enum format::MemoryKind;
+      const format::LaunchShape shape = run.app.shape("step");
+      for (int chunk = 0; chunk < 32; ++chunk, run.idle(200)) {
+        run.app.launch(shape, run.now, run.now + 200'000);
+        run.app.copy(run.now, run.now + 85'000,
+                     {.bytes = 4 << 20, .kind = format::CopyKind::kHtoD, .source = kPinned});
+        run.app.copy(run.now, run.now + (later ? time : 85) * 1000,
+                     {.bytes = later ? bytes : 4 << 20,
+                      .kind = format::CopyKind::kDtoH,
+                      .destination = kPinned});
+      }
+    });
+  };
+  EXPECT_THAT(with(160, 4 << 20), IsEmpty());
+  EXPECT_THAT(with(190, 4 << 20), ElementsAre("copy-time"));
+  EXPECT_THAT(with(106, 5 << 20), ElementsAre("copy-time"));
+}
+
 TEST_F(Gate, PageableCopiesMustBeFarSlowerOrLarger) {
   constexpr auto kPageable = format::MemoryKind::kPageable;
   const auto copying = [&](std::uint64_t time, std::uint64_t megabytes) {
