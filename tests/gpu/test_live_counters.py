@@ -2,7 +2,9 @@
 
 import json
 import shutil
+from bisect import bisect
 from collections import defaultdict
+from statistics import median
 
 import pytest
 
@@ -27,6 +29,23 @@ def report(shared_gprof):
     return shared_gprof.report()
 
 
+@pytest.fixture(scope="module")
+def events(report, shared_gprof):
+    gprof = shared_gprof
+    export = gprof.run(gprof.bin / "gprof-analyze", "export", gprof.trace, "--format", "perfetto")
+    return json.loads(export.stdout)["traceEvents"]
+
+
+@pytest.fixture(scope="module")
+def tracks(events):
+    """Percentages, by their track's name and their time."""
+    found = defaultdict(dict)
+    for each in events:
+        if each["ph"] == "C" and "%" in each["args"]:
+            found[each["name"]][each["ts"]] = each["args"]["%"]
+    return found
+
+
 @quick
 @pytest.mark.parametrize("mebibytes", [256, 64])
 def test_dram_bytes_in_a_graph_equal_arithmetic(report, mebibytes):
@@ -40,13 +59,18 @@ def test_taking_the_counters_lengthens_no_launch(report):
         assert kernel["max_ns"] < kernel["median_ns"] + 1_000_000, kernel["name"]
 
 
-def test_no_track_has_warps_on_sms_that_are_idle(report, shared_gprof):
-    gprof = shared_gprof
-    export = gprof.run(gprof.bin / "gprof-analyze", "export", gprof.trace, "--format", "perfetto")
-    tracks = defaultdict(dict)
-    for each in json.loads(export.stdout)["traceEvents"]:
-        if each["ph"] == "C" and "%" in each["args"]:
-            tracks[each["name"]][each["ts"]] = each["args"]["%"]
+@pytest.mark.parametrize("name", ["multiply", "read_256"])
+def test_occupancy_in_bursts_is_that_of_a_replay(report, events, tracks, name):
+    (track,) = (tracks[each] for each in tracks if each.startswith("Occupancy in bursts"))
+    times = sorted(track)
+    launches = (each for each in events if each["ph"] == "X" and each["name"].startswith(name))
+    middles = (each["ts"] + each["dur"] / 2 for each in launches)
+    values = [track[times[bisect(times, time) - 1]] for time in middles if time > times[0]]
+    sampled = median(value for value in values if value >= 0)
+    assert sampled == pytest.approx(100 * report.kernel(name)["achieved_occupancy"], rel=0.05)
+
+
+def test_no_track_has_warps_on_sms_that_are_idle(tracks):
     names = [name for name in tracks if name.startswith("SMs active")]
     assert any("in bursts" in name for name in names)
     for name in names:

@@ -118,7 +118,6 @@ TEST_F(EveryChip, CanSampleItsSmsAndItsDram) {
     const format::LiveSampleRecord sample = live_sample_of(values);
     for (const format::LiveFigure share : {kSms, kOccupancy, kIssue})
       EXPECT_EQ(sample.get(share), 0.5) << static_cast<int>(share);
-    EXPECT_FALSE(sample.get(kOccupancy));
     EXPECT_TRUE(sample.get(kDramRead) || sample.get(kDram));
     EXPECT_TRUE(sample.get(kTensor) || chip == std::string_view("TU104"));
   }
