@@ -50,6 +50,7 @@ class NvmlSource {
 
 void feed_bursts(BurstSources& sources, const std::map<std::string, Feeds>& by_gpu) {
   std::vector<std::string> wanted;
+  wanted.reserve(by_gpu.size());
   for (const auto& [uuid, sharers] : by_gpu) wanted.push_back(uuid);
   const std::map<std::string, BurstSources::Bursts> taken = sources.take(wanted);
   for (const auto& [uuid, sharers] : by_gpu) {
