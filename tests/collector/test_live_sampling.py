@@ -101,7 +101,8 @@ def test_the_counters_are_taken_before_the_first_kernel(gprof):
 def test_a_watch_keeps_the_counters_and_has_bursts_in_a_later_window(gprof):
     with running(gprof, "--mode", "watch", "--window", "1", "--every", "1e8"):
         wait_until(lambda: gprof.report()["windows"])
+        in_the_first = track(gprof, is_in_bursts=True)
         assert gprof.run(gprof.bin / "gprof-collect", "--now", gprof.trace).status == 0
         assert holds_counters(gprof)
-    assert track(gprof, is_in_bursts=True)
+    assert len(track(gprof, is_in_bursts=True)) > len(in_the_first)
     assert not notice(gprof)
