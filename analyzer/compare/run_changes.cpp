@@ -12,7 +12,7 @@ namespace {
 constexpr double kRunNoise = 0.1;
 constexpr double kKernelNoise = 0.02;
 constexpr double kCopyNoise = 0.1;
-constexpr double kOverlappingCopyNoise = 0.9;  // by chance, each may have only half of the link
+constexpr double kOverlappingCopyNoise = 0.35;
 constexpr double kNoiseOfOneCopy = 350;
 constexpr double kLeastCopyNoise = 2000;
 // All that the host does may be this much slower, each stretch of it more so, and a thread may
@@ -31,8 +31,6 @@ constexpr double kSameAllocationNoise = 20;  // where no more is held or copied 
 // Streams overlap more or less by when their threads get to run.
 constexpr double kOverlapNoise = 0.25;
 
-// Starting a copy takes about as long as moving so many bytes.
-constexpr double kBytesLikeOneCopy = 32 << 10;
 // The growth of a figure is its own matter from here on, and no longer that of those that hold it.
 constexpr double kOwnGrowth = 0.05;
 
@@ -84,16 +82,17 @@ double kernel_time_of(const Snapshot& run) {
 // More to copy is a sure cost, however unsteady the speed. `host` is null unless it sets the pace.
 void add_copy_parts(const CopyLoad& before, const CopyLoad& after, const HostNoise* host,
                     bool knows_bytes, double overlap, std::vector<Part>& parts) {
-  const auto work_of = [&](const CopyLoad& load) {
-    return load.count * kBytesLikeOneCopy + (knows_bytes ? load.bytes : 0);
-  };
   const double growth = after.time.total - before.time.total;
   const double by_work =
-      before.count == 0 ? growth : before.time.total * (work_of(after) / work_of(before) - 1);
-  const double steady_noise = (kCopyNoise + kOverlappingCopyNoise * overlap) *
-                                  std::min(before.time.total, after.time.total) +
-                              kNoiseOfOneCopy * std::min(before.count, after.count) +
-                              kLeastCopyNoise;
+      before.count == 0
+          ? growth
+          : before.time.total * (after.work(knows_bytes) / before.work(knows_bytes) - 1);
+  const CopyLoad& faster = growth >= 0 ? before : after;
+  const CopyLoad& slower = growth >= 0 ? after : before;
+  const double steady_noise =
+      kCopyNoise * faster.time.total +
+      std::max(kOverlappingCopyNoise * overlap * faster.time.total, slower.sharing) +
+      kNoiseOfOneCopy * std::min(before.count, after.count) + kLeastCopyNoise;
   parts.push_back({by_work, kCopyNoise * std::abs(by_work)});
   if (before.count == 0 || after.count == 0) return;
   parts.push_back(

@@ -15,9 +15,15 @@ namespace {
 
 // The driver stages a pageable copy up to this size at once, and the GPU then waits for no host.
 constexpr std::uint64_t kLargestStagedCopy = 64 << 10;
+// Starting a copy takes about as long as moving so many bytes.
+constexpr double kBytesLikeOneCopy = 32 << 10;
 constexpr std::size_t kLongestGaps = 8;
 // Beyond this a stretch varies no more for being longer, but with the host's speed as a whole.
 constexpr double kLongestUnsteadyStretch = 50e6;
+
+bool begins_in(Span work, Span part) {
+  return work.start >= part.start && work.start < part.end;
+}
 
 bool is_paced_by_host(const Transfer& copy) {
   const auto is_paged = [](format::MemoryKind kind) {
@@ -58,7 +64,7 @@ std::vector<Span> allocating_calls(const Trace& trace, Span work) {
   for (const ApiCall& call : trace.calls) {
     const CallKind kind = kinds[call.name];
     if (kind >= CallKind::kAllocate && kind <= CallKind::kFree && call.span.valid() &&
-        call.span.start >= work.start && call.span.start < work.end) {
+        begins_in(call.span, work)) {
       spans.push_back(call.span);
     }
   }
@@ -78,7 +84,7 @@ void add_gaps(const Trace& trace, Span work, WorkSpan& span) {
   Seeker seeker;
   std::priority_queue<Time, std::vector<Time>, std::greater<>> longest;
   for_each_gap(trace, [&](Span gap, Index next) {
-    if (next == kNone || gap.end <= work.start) return;
+    if (next == kNone || gap.end <= work.start || gap.end > work.end) return;
     const Time whole = in_observed.overlap(gap);
     // What leads up to such a load is taken for compiling or starting up, which caches shorten.
     const std::size_t loaded = seeker.count_until(loads, gap.end, std::identity());
@@ -105,7 +111,30 @@ void Stretches::add(Time stretch) {
   longest = std::max(longest, static_cast<double>(stretch));
 }
 
-void RunLoad::add(const Trace& group, const Renumbering& places, Time shift, Time from) {
+void Stretches::add(const Stretches& others, double times) {
+  total += others.total * times;
+  squares += others.squares * times;
+  longest = std::max(longest, others.longest);
+}
+
+void CopyLoad::add(const CopyLoad& others, double times) {
+  time.add(others.time, times);
+  count += others.count * times;
+  bytes += others.bytes * times;
+  sharing += others.sharing * times;
+}
+
+double CopyLoad::work(bool knows_bytes) const {
+  return count * kBytesLikeOneCopy + (knows_bytes ? bytes : 0);
+}
+
+void RunLoad::add(const Trace& group, const Renumbering& places, Time shift, Span part) {
+  if (part == kWholeRun) add_launch_calls(group);
+  add_copies(group, part);
+  add_work(group, places, shift, part);
+}
+
+void RunLoad::add_launch_calls(const Trace& group) {
   constexpr std::size_t kMostBins = 1 << 16;
   const std::vector<CallKind> kinds = call_kinds(group);
   std::vector<Time> times;
@@ -115,29 +144,42 @@ void RunLoad::add(const Trace& group, const Renumbering& places, Time shift, Tim
   }
   launch_calls_.coarsen_to(kMostBins);
   launch_calls_.add(Distribution(std::move(times)));
+}
 
+void RunLoad::add_copies(const Trace& group, Span part) {
+  struct LastToEnd {
+    Time end = 0;
+    CopyLoad* load = nullptr;
+  };
+  std::vector<LastToEnd> each_gpu(group.gpus.size());
   for (const GpuOp& op : group.ops) {
-    if (op.kind != OpKind::kCopy || !op.span.valid() || op.span.start < from) continue;
+    if (op.kind != OpKind::kCopy || !op.span.valid() || !begins_in(op.span, part)) continue;
     const Transfer& copy = group.transfers[op.detail];
     CopyLoad& load = copies_[{copy.kind, is_paced_by_host(copy)}];
     load.time.add(op.span.duration());
     load.count += static_cast<double>(group.count_of(op));
     load.bytes += static_cast<double>(copy.bytes);
+    if (!group.has_true_starts() || group.has_only_totals()) continue;
+    LastToEnd& other = each_gpu[group.context_of(op).gpu];
+    if (other.end > op.span.start) {
+      const auto together = static_cast<double>(std::min(other.end, op.span.end) - op.span.start);
+      load.sharing += together / 2;
+      other.load->sharing += together / 2;
+    }
+    if (op.span.end > other.end) other = {op.span.end, &load};
   }
-  add_work(group, places, shift, from);
 }
 
-void RunLoad::add_work(const Trace& group, const Renumbering& places, Time shift, Time from) {
+void RunLoad::add_work(const Trace& group, const Renumbering& places, Time shift, Span part) {
   Frontier any_gpu;
   std::vector<Frontier> each_gpu(group.gpus.size());
   Span work;
   for (const GpuOp& op : group.ops) {
-    if (op.span.start < from) {
-      if (is_timed(op))
-        busy_before_ +=
-            static_cast<double>(each_gpu[group.context_of(op).gpu].advance(op.span).duration());
-      continue;
-    }
+    const auto busy = static_cast<double>(
+        is_timed(op) ? each_gpu[group.context_of(op).gpu].advance(op.span).duration() : 0);
+    busy_in_all_ += busy;
+    if (!begins_in(op.span, part)) continue;
+    busy_in_part_ += busy;
     if (op.kind == OpKind::kMemset) ++span_.memsets;
     if (is_timed(op)) {
       timed_ += static_cast<double>(group.work_of(op).duration());
@@ -153,7 +195,8 @@ void RunLoad::add_work(const Trace& group, const Renumbering& places, Time shift
   }
   if (!work.valid()) return;
   ++span_.groups;
-  add_gaps(group, work, span_);
+  const bool is_to_the_end = part.end == kWholeRun.end;
+  add_gaps(group, {work.start, is_to_the_end ? work.end : part.end}, span_);
   const std::vector<Participant> ranks = collective_launches(group);
   for (const Participant& rank : ranks) {
     const auto share_of_group = [&](const CollectiveLaunch& launch) {
@@ -161,7 +204,7 @@ void RunLoad::add_work(const Trace& group, const Renumbering& places, Time shift
     };
     bool is_first = true;
     for (const CollectiveLaunch& launch : rank.launches) {
-      if (launch.span.start < from) continue;
+      if (!begins_in(launch.span, part)) continue;
       if (std::exchange(is_first, false)) {
         span_.first_collectives += static_cast<double>(share_of_group(launch));
       } else {
@@ -170,17 +213,18 @@ void RunLoad::add_work(const Trace& group, const Renumbering& places, Time shift
     }
   }
   // While only other groups worked.
-  if (ranks.empty() && from == kNoTime)
+  if (ranks.empty() && part == kWholeRun)
     span_.longest_gaps.add(work.start + shift - analysis_.times.work.start);
-  span_.longest_gaps.add(analysis_.times.work.end - work.end - shift);
+  if (is_to_the_end) span_.longest_gaps.add(analysis_.times.work.end - work.end - shift);
 }
 
 std::optional<WorkSpan> RunLoad::work_span() const {
   const bool is_laid_out = job_.coverage.placement == Placement::kEndToEnd;
   if (is_laid_out || job_.is_untimed() || span_.groups == 0) return std::nullopt;
   WorkSpan span = span_;
-  double busy = -busy_before_;
+  double busy = 0;
   for (const GpuUse& gpu : analysis_.times.gpus) busy += static_cast<double>(gpu.busy);
+  if (busy_in_part_ < busy_in_all_) busy = busy * busy_in_part_ / busy_in_all_;
   span.overlapped = std::max(timed_ - busy, 0.0);
   span.busy_by_gpu += busy;
   for (double* sum :

@@ -299,6 +299,15 @@ std::optional<Time> end_of_set_up(const Trace& group, const Steps& steps) {
   return judged <= steps.busy / kNegligiblePart ? std::optional(from) : std::nullopt;
 }
 
+// The step nearest the median. The last is not, as it lacks the gap that would have followed it.
+Span typical_step_of(const Loop& loop) {
+  const auto steady = loop.steps.begin() + static_cast<std::ptrdiff_t>(loop.warm_up_count);
+  return std::ranges::min_element(
+             steady, loop.steps.end() - 1, {},
+             [&](const Step& step) { return std::abs(step.own - loop.median); })
+      ->span;
+}
+
 Snapshot snapshot_of(std::string path, const Trace& trace, const Analysis& analysis,
                      const std::function<void(const GroupVisitor&)>& for_each) {
   Snapshot run{.path = std::move(path)};
@@ -307,6 +316,7 @@ Snapshot snapshot_of(std::string path, const Trace& trace, const Analysis& analy
   LaunchLog log(trace, analysis);
   RunLoad load(trace, analysis);
   RunLoad steady_load(trace, analysis);
+  RunLoad step_load(trace, analysis);
   if (leads_with_steps(analysis)) run.steps = analysis.steps;
   bool has_steady_load = run.steps && run.steps->launches > 1;
   for_each([&](const Trace& group, const Renumbering& places, Time shift) {
@@ -316,10 +326,14 @@ Snapshot snapshot_of(std::string path, const Trace& trace, const Analysis& analy
     load.add(group, places, shift);
     const std::optional<Time> from = end_of_set_up(group, steps);
     has_steady_load = has_steady_load && from;
-    if (has_steady_load) steady_load.add(group, places, shift, *from);
+    if (!has_steady_load || steps.loops.empty()) return;
+    steady_load.add(group, places, shift, {*from, kWholeRun.end});
+    step_load.add(group, places, shift, typical_step_of(steps.loops.front()));
   });
-  if (const std::optional<WorkSpan> span = steady_load.work_span(); span && has_steady_load)
-    run.steady = {steady_load.copies(), *span};
+  const std::optional<WorkSpan> steady_span = steady_load.work_span();
+  const std::optional<WorkSpan> step_span = step_load.work_span();
+  if (has_steady_load && steady_span && step_span)
+    run.steady = {{steady_load.copies(), *steady_span}, {step_load.copies(), *step_span}};
   run.copy_loads = load.copies();
   run.launch_call = load.typical_launch_call();
   run.launch_calls_excess = load.launch_calls_excess();

@@ -83,10 +83,14 @@ struct FindingSnapshot {
   std::string title;
 };
 
-// From the first steady step on.
-struct SteadyLoad {
-  std::map<CopyClass, CopyLoad> copy_loads;
+struct PartLoad {
+  CopyLoads copy_loads;
   WorkSpan span;
+};
+
+struct SteadyLoad {
+  PartLoad from_first_step;  // the first steady one, to the end of the run
+  PartLoad typical_step;
 };
 
 struct Snapshot {
@@ -112,7 +116,7 @@ struct Snapshot {
   std::optional<std::uint64_t> copies;
   std::optional<std::uint64_t> copy_bytes;
   std::optional<Time> copy_time;
-  std::map<CopyClass, CopyLoad> copy_loads;
+  CopyLoads copy_loads;
   std::optional<WorkSpan> span;
   std::optional<StepFigures> steps;  // only if they are most of the run
   std::optional<SteadyLoad> steady;  // only if, besides, all that came before them is set apart

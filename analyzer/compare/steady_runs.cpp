@@ -71,26 +71,53 @@ Snapshot without_shapes(const Snapshot& run, const ShapeSet& left_out) {
   return kept;
 }
 
-void use_steady_load(Snapshot& run, double scale) {
-  const auto scaled = [&](Stretches& stretches) {
-    stretches.total *= scale;
-    stretches.squares *= scale;
-  };
-  run.copy_loads = run.steady->copy_loads;
-  double copy_time = 0;
-  for (auto& [kind, load] : run.copy_loads) {
-    scaled(load.time);
-    load.count *= scale;
-    load.bytes *= scale;
-    copy_time += load.time.total;
+void add_steps(const WorkSpan& step, std::uint64_t count, WorkSpan& span) {
+  const auto times = static_cast<double>(count);
+  for (double WorkSpan::*sum : {&WorkSpan::busy, &WorkSpan::busy_by_gpu, &WorkSpan::overlapped,
+                                &WorkSpan::memsets, &WorkSpan::allocating})
+    span.*sum += step.*sum * times;
+  span.allocations += step.allocations * count;
+  span.collectives.add(step.collectives, times);
+  span.collectives.total += step.first_collectives * times;
+  span.other_gaps.add(step.longest_gaps, times);
+  span.other_gaps.add(step.other_gaps, times);
+}
+
+bool copy_the_same(const Snapshot& one, const Snapshot& other, CopyClass kind) {
+  const auto own = one.copy_loads.find(kind);
+  const auto others = other.copy_loads.find(kind);
+  return own != one.copy_loads.end() && others != other.copy_loads.end() &&
+         own->second.work() == others->second.work();
+}
+
+// A run that happened to warm up for longer has fewer steady steps, and did no less. Only those
+// steps are made up for: what came once, such as the download of a result, stays as it was.
+PartLoad steady_load_of(const Snapshot& run, const Snapshot& other) {
+  PartLoad load = run.steady->from_first_step;
+  if (run.steps->warm_up_count <= other.steps->warm_up_count) return load;
+  const std::uint64_t missing = run.steps->warm_up_count - other.steps->warm_up_count;
+  const PartLoad& step = run.steady->typical_step;
+  add_steps(step.span, missing, load.span);
+  for (const auto& [kind, copies] : step.copy_loads) {
+    if (!copy_the_same(run, other, kind))
+      load.copy_loads[kind].add(copies, static_cast<double>(missing));
   }
-  if (run.copy_time) run.copy_time = static_cast<Time>(std::min(copy_time, 0x1p62));
-  WorkSpan& span = run.span.emplace(run.steady->span);
-  for (double* sum : {&span.busy, &span.busy_by_gpu, &span.overlapped, &span.memsets,
-                      &span.first_collectives, &span.loading, &span.allocating})
-    *sum *= scale;
-  for (Stretches* each : {&span.collectives, &span.longest_gaps, &span.other_gaps}) scaled(*each);
-  span.allocations = capped_count(std::round(static_cast<double>(span.allocations) * scale));
+  // Then what is missing is known, even if few steps copy it, as those that log a loss do.
+  for (const auto& [kind, copies] : other.steady->from_first_step.copy_loads) {
+    if (!copy_the_same(run, other, kind)) continue;
+    CopyLoad& own = load.copy_loads[kind];
+    const CopyLoad sample = own.count > 0 ? own : copies;
+    own.add(sample, (copies.work() - own.work()) / sample.work());
+  }
+  return load;
+}
+
+void use_load(PartLoad load, Snapshot& run) {
+  double copy_time = 0;
+  for (const auto& [kind, copies] : load.copy_loads) copy_time += copies.time.total;
+  if (run.copy_time) run.copy_time = static_cast<Time>(std::min(std::round(copy_time), 0x1p62));
+  run.copy_loads = std::move(load.copy_loads);
+  run.span = load.span;
 }
 
 }  // namespace
@@ -102,15 +129,8 @@ std::shared_ptr<const SteadyRuns> steady_runs(const Snapshot& before, const Snap
   auto runs = std::make_shared<SteadyRuns>(
       SteadyRuns{without_shapes(before, left_out), without_shapes(after, left_out)});
   if (!have_steps) return runs;
-  // A run that happened to warm up for longer has fewer steady steps, and did no less.
-  const auto steady_part = [](const StepFigures& steps) {
-    return static_cast<double>(steps.count) /
-           static_cast<double>(steps.count + steps.warm_up_count);
-  };
-  const bool warm_up_alike = before.steps->warm_up_count == after.steps->warm_up_count;
-  use_steady_load(runs->before, 1);
-  use_steady_load(runs->after,
-                  warm_up_alike ? 1 : steady_part(*before.steps) / steady_part(*after.steps));
+  use_load(steady_load_of(before, after), runs->before);
+  use_load(steady_load_of(after, before), runs->after);
   return runs;
 }
 

@@ -231,25 +231,26 @@ TEST_F(Gate, PinnedCopiesAreSteady) {
 }
 
 TEST_F(Gate, OverlappingCopiesMayShareTheLinkButMayNotBeLarger) {
-  // Chunks go up, through a kernel and down, all at once. Only the way down changes.
-  const auto with = [&](std::uint64_t time, std::uint64_t bytes) {
+  // Chunks go up, through a kernel and down. Only the way down changes; it begins after `delay`.
+  const auto with = [&](std::uint64_t time, std::uint64_t bytes, std::uint64_t delay) {
     return check([&](Schedule& run, bool later) {
       using enum format::MemoryKind;
       const format::LaunchShape shape = run.app.shape("step");
-      for (int chunk = 0; chunk < 32; ++chunk, run.idle(200)) {
-        run.app.launch(shape, run.now, run.now + 200'000);
+      for (int chunk = 0; chunk < 32; ++chunk, run.idle(250)) {
+        run.app.launch(shape, run.now, run.now + 250'000);
         run.app.copy(run.now, run.now + 85'000,
                      {.bytes = 4 << 20, .kind = format::CopyKind::kHtoD, .source = kPinned});
-        run.app.copy(run.now, run.now + (later ? time : 85) * 1000,
+        run.app.copy(run.now + delay * 1000, run.now + (delay + (later ? time : 85)) * 1000,
                      {.bytes = later ? bytes : 4 << 20,
                       .kind = format::CopyKind::kDtoH,
                       .destination = kPinned});
       }
     });
   };
-  EXPECT_THAT(with(160, 4 << 20), IsEmpty());
-  EXPECT_THAT(with(190, 4 << 20), ElementsAre("copy-time"));
-  EXPECT_THAT(with(106, 5 << 20), ElementsAre("copy-time"));
+  EXPECT_THAT(with(135, 4 << 20, 0), IsEmpty());
+  EXPECT_THAT(with(135, 4 << 20, 85), ElementsAre("copy-time"));
+  EXPECT_THAT(with(190, 4 << 20, 0), ElementsAre("copy-time"));
+  EXPECT_THAT(with(106, 5 << 20, 0), ElementsAre("copy-time"));
 }
 
 TEST_F(Gate, PageableCopiesMustBeFarSlowerOrLarger) {

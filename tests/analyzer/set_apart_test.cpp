@@ -3,6 +3,7 @@
 
 #include <array>
 #include <functional>
+#include <nlohmann/json.hpp>
 
 #include "tests/analyzer/scripted_program.h"
 #include "tests/support/analyzer_command.h"
@@ -11,6 +12,7 @@ namespace gprof::testing::scripted {
 namespace {
 
 using ::testing::IsEmpty;
+using ::testing::Pair;
 
 TEST(SetApart, ARejectedConfigurationHasNoVerdictOrFindingButKeepsItsTime) {
   const analyzer::Analysis analysis = analysis_of([](Program& run) {
@@ -76,13 +78,27 @@ TEST(SetApart, AKernelBeforeTheLoopIsJudgedOnlyIfItTakesMuchTime) {
   }
 }
 
-int check(const std::function<void(Program&, bool later)>& script,
-          std::vector<std::string> options = {}) {
+using TwoRuns = std::function<void(Program&, bool later)>;
+
+ProgramResult checked(const TwoRuns& script, std::vector<std::string> options) {
   std::array<GeneratedTrace, 2> traces;
   options.insert(options.begin(), "check");
   for (const bool later : {false, true})
     options.push_back(record(traces[later], [&](Program& run) { script(run, later); }));
-  return run_analyzer(options).exit_code;
+  return run_analyzer(options);
+}
+
+int check(const TwoRuns& script, std::vector<std::string> options = {}) {
+  return checked(script, std::move(options)).exit_code;
+}
+
+// One of the run's figures, in the earlier run and in the later.
+std::pair<double, double> figure_of(const TwoRuns& script, const std::string& figure) {
+  const auto json = nlohmann::json::parse(checked(script, {"--json"}).out);
+  for (const auto& total : json["totals"]) {
+    if (total["figure"] == figure) return {total["before"], total["after"]};
+  }
+  throw std::out_of_range(figure);
 }
 
 TEST(SetApart, CheckPassesLongerAutotuningAndWarmUp) {
@@ -98,6 +114,51 @@ TEST(SetApart, CheckPassesLongerAutotuningAndWarmUp) {
                 run.train().idle(step < (later ? 1 : 3) ? 400'000 : 100);
             }),
             0);
+}
+
+TEST(SetApart, ALongerWarmUpMakesNothingElseLarger) {
+  for (const bool longer : {false, true}) {
+    const TwoRuns script = [&](Program& run, bool later) {
+      for (int step = 0; step < 15; ++step) {
+        run.copy(format::CopyKind::kHtoD).train();
+        if (step == 9) run.run("checkpoint", 500);
+        run.idle(step < (later == longer ? 3 : 1) ? 400'000 : 100);
+      }
+      run.idle(20'000).run("evaluate", 2000).copy(format::CopyKind::kDtoH, 1000);
+    };
+    // Both are given 14 steps, of 910 us and a gap of 100.
+    EXPECT_THAT(figure_of(script, "copy-time"), Pair(1'140'000, 1'140'000));
+    EXPECT_THAT(figure_of(script, "busy-time"), Pair(16'240'000, 16'240'000));
+    EXPECT_THAT(figure_of(script, "span"), Pair(37'640'000, 37'640'000));
+    EXPECT_EQ(check(script), 0);
+  }
+}
+
+TEST(SetApart, ALoggingStepMayFallInTheWarmUpOfOneRun) {
+  for (const int every : {10, 100}) {
+    for (const bool longer : {false, true}) {
+      EXPECT_EQ(check([&](Program& run, bool later) {
+                  for (int step = 0; step < 15; ++step) {
+                    run.train();
+                    if (step % every == 2) run.copy();
+                    run.idle(step < (later == longer ? 3 : 1) ? 400'000 : 100);
+                  }
+                }),
+                0)
+          << every << ' ' << longer;
+    }
+  }
+}
+
+TEST(SetApart, ALongerWarmUpHidesNoFurtherCopies) {
+  const TwoRuns script = [](Program& run, bool later) {
+    for (int step = 0; step < 15; ++step) {
+      for (int copy = 0; copy < (later ? 9 : 8); ++copy) run.copy(format::CopyKind::kHtoD, 1);
+      run.train().idle(step < (later ? 3 : 1) ? 400'000 : 100);
+    }
+  };
+  EXPECT_THAT(figure_of(script, "copy-time"), Pair(14 * 8000, 14 * 9000));
+  EXPECT_EQ(check(script), 1);
 }
 
 TEST(SetApart, CheckFailsOnGrowthThatALongWarmUpWouldHide) {
