@@ -107,7 +107,7 @@ std::string finding_cards(const Trace& trace, const Analysis& analysis,
         escaped(blamed_by(trace, finding, place_of(trace, finding))),
         excerpt(trace, analysis, finding), note(source_problem_of(trace, finding)),
         escaped(evidence_of(finding)), other_lines(trace, finding),
-        finding.pattern ? access_picture(*finding.pattern) : "", escaped(finding.advice),
+        finding.pattern ? access_picture(*finding.pattern) : "", prose(finding.advice),
         escaped(finding.rule),
         moment ? fmt::format("<button{}>Show on the timeline</button>", timeline_link(*moment))
                : "");

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <regex>
+
 #include "analyzer/text/safe_text.h"
 #include "analyzer/text/units.h"
 
@@ -29,6 +31,11 @@ std::string escaped(std::string_view text) {
   return markup;
 }
 
+std::string prose(std::string_view text) {
+  static const std::regex option("( )(--[a-z][a-z-]{0,30})");
+  return std::regex_replace(escaped(text), option, R"($1<span class="option">$2</span>)");
+}
+
 // Safe text has no tab and no line end.
 std::string tooltip(std::string_view title, const std::vector<Detail>& details) {
   std::string text = escaped(title);
@@ -42,7 +49,7 @@ std::string timeline_link(Span span) {
 }
 
 std::string note(std::string_view text) {
-  return text.empty() ? "" : fmt::format("<p class=\"note\">{}</p>\n", escaped(text));
+  return text.empty() ? "" : fmt::format("<p class=\"note\">{}</p>\n", prose(text));
 }
 
 std::string Fitted::remark(std::string_view noun) const {

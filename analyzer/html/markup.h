@@ -1,5 +1,5 @@
 // The pieces that all of the page is made of. A std::string that is returned in this folder is
-// markup, and the program's text gets into one only through escaped().
+// markup, and the program's text gets into one only through escaped() or prose().
 #pragma once
 
 #include <cstdint>
@@ -17,6 +17,9 @@ std::string clipped(std::string_view text);
 
 // clipped(), for an element's content or a quoted attribute.
 std::string escaped(std::string_view text);
+
+// escaped(), for sentences: no line breaks within an option such as --mode.
+std::string prose(std::string_view text);
 
 // The attribute from which the page's script makes a tooltip.
 std::string tooltip(std::string_view title, const std::vector<Detail>& details);

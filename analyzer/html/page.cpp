@@ -15,7 +15,7 @@ std::size_t indent_of(std::string_view text) {
 }
 
 std::string unindented(std::string_view text) {
-  return escaped(text.substr(indent_of(text)));
+  return prose(text.substr(indent_of(text)));
 }
 
 // "Kernels (counts are for one launch)" has two parts.
@@ -84,7 +84,7 @@ std::string block_markup(const Block& block, std::size_t table_room, const Colou
     case Block::Kind::kParagraph:
       return line_markup(block);
     case Block::Kind::kAlert:
-      return fmt::format("<p class=\"alert\">{}</p>\n", escaped(block.text));
+      return fmt::format("<p class=\"alert\">{}</p>\n", prose(block.text));
     case Block::Kind::kItem:
       return fmt::format("<p class=\"item {}\"><b>{}</b> {}<code>{}</code></p>\n",
                          colour_of ? colour_of(block, 0) : "", escaped(block.name),

@@ -60,6 +60,11 @@ TEST(Html, ALongTextIsCutBetweenCharacters) {
   EXPECT_TRUE(cut.ends_with("\u00e9..."));
 }
 
+TEST(Html, AnOptionStaysOnOneLine) {
+  EXPECT_EQ(html::prose("Try --whole-graphs, not <i--x>."),
+            R"(Try <span class="option">--whole-graphs</span>, not &#60;i--x&#62;.)");
+}
+
 TEST(Html, SourceStaysText) {
   GeneratedTrace generated;
   GeneratedProcess& app = generated.process();
