@@ -21,16 +21,10 @@ std::string duration_or_unknown(std::optional<Time> time) {
   return format_or(time, format_duration);
 }
 
-// The greatest of their causes.
+// Tracing has a part in each.
 const char* cause_of_pauses(const Trace& trace, const Analysis& analysis) {
-  const auto time_of = [&](format::OverheadKind kind) {
-    const std::vector<Total>& totals = analysis.activity.overheads;
-    const auto own = std::ranges::find(totals, name_of(kind), &Total::name);
-    return own == totals.end() ? 0 : own->total.value_or(0);
-  };
-  if (time_of(format::OverheadKind::kTracing) >= time_of(format::OverheadKind::kMeasuring))
-    return "tracing";
   if (trace.replay_time) return "capturing";
+  if (analysis.counts.pauses == 0) return "tracing";
   return std::ranges::any_of(trace.configs, &LaunchConfig::is_classed) ? "capturing" : "measuring";
 }
 

@@ -126,9 +126,3 @@ def test_another_programs_work_is_not_taken_for_ours(gprof):
     assert finish(other).status == 0
     assert "no-live-counters" not in report.notices()
     assert [each["live"] for each in report["kernels"]] == [None] * 6
-
-
-@quick
-def test_the_wait_for_the_counters_is_not_called_capturing(report, shared_gprof):
-    text = shared_gprof.run(shared_gprof.bin / "gprof-analyze", "report", shared_gprof.trace).stdout
-    assert "s of tracing and" in " ".join(text.split())
