@@ -94,7 +94,7 @@ gprof_add_gpu_code(unusual_optimised.cubin cubin/unusual_kernels.cu ${linked} -l
 gprof_add_test(collector_test
   SOURCES cubin/machine_code_test.cpp cuda/metrics_test.cpp inject/capture_test.cpp
           inject/captured_memory_test.cpp inject/launched_work_test.cpp inject/stacks_test.cpp
-          cubin/unusual_kernels_test.cpp
+          cubin/unusual_kernels_test.cpp launcher/helper_process_test.cpp
           launcher/planning_test.cpp launcher/source_test.cpp launcher/watch_test.cpp cuda/system_test.cpp replay/tally_test.cpp
           replay/warp_arithmetic_test.cpp store/store_test.cpp trial/trial_test.cpp
   LIBRARIES gprof_collector gprof_launcher gprof_trial

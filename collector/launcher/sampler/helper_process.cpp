@@ -8,10 +8,29 @@
 
 #include <array>
 #include <csignal>
+#include <filesystem>
 #include <stdexcept>
+#include <string>
 #include <thread>
+#include <vector>
 
 namespace gprof::launcher {
+
+namespace {
+
+// A helper executes nothing, so it would hold all that our other threads had open at the fork. One
+// that reads a pipe to its end would then wait for ever.
+void close_all_but(int kept) {
+  std::vector<int> descriptors;
+  std::error_code no_proc;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", no_proc))
+    descriptors.push_back(std::stoi(entry.path().filename()));
+  for (const int descriptor : descriptors) {
+    if (descriptor != kept) ::close(descriptor);
+  }
+}
+
+}  // namespace
 
 HelperProcess::HelperProcess(const std::function<void(int socket)>& work) {
   std::array<int, 2> ends{};
@@ -20,14 +39,15 @@ HelperProcess::HelperProcess(const std::function<void(int socket)>& work) {
   socket_ = ends[0];
   process_ = ::fork();
   if (process_ == 0) {
-    ::close(socket_);
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // Above the standard streams, one of which may have been closed.
+    const int own_end = ::fcntl(ends[1], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close_all_but(own_end);
     ::prctl(PR_SET_DUMPABLE, 0);
     for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) std::signal(fault, SIG_DFL);
-    const int nowhere = ::open("/dev/null", O_WRONLY);
-    ::dup2(nowhere, STDOUT_FILENO);
-    ::dup2(nowhere, STDERR_FILENO);
-    work(ends[1]);
+    const int nowhere = ::open("/dev/null", O_RDWR);
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(nowhere, stream);
+    work(own_end);
     ::_exit(0);
   }
   ::close(ends[1]);

@@ -11,7 +11,8 @@ namespace gprof::launcher {
 // It dies with the thread that made it.
 class HelperProcess {
  public:
-  // `work` gets the other end of a socket of packets. Throws std::runtime_error.
+  // `work` gets the other end of a socket of packets, and none of our other descriptors. Throws
+  // std::runtime_error.
   explicit HelperProcess(const std::function<void(int socket)>& work);
   HelperProcess(const HelperProcess&) = delete;
   HelperProcess& operator=(const HelperProcess&) = delete;
