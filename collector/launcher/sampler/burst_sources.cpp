@@ -25,7 +25,7 @@ std::string cupti_of(pid_t process) {
   return {};
 }
 
-// Helpers that were forked meanwhile have it open too, so closing would not do.
+// A child that another thread forked meanwhile may have it open too, so closing would not do.
 void hang_up(int socket) {
   ::shutdown(socket, SHUT_RDWR);
   ::close(socket);
@@ -73,9 +73,7 @@ bool BurstSources::must_wait(Waiter& waiter) {
   } catch (const std::runtime_error& error) {
     source.problem = error.what();
   }
-  if (!source.process || source.process->has_counters()) return false;
-  std::vector<format::LiveSampleRecord> none;
-  receive(source, none);
+  if (source.process) receive(source);
   if (!source.process || source.process->has_counters()) return false;
   if (is_late) {
     source.process.reset();
@@ -93,8 +91,8 @@ bool BurstSources::serve_waiting_processes() {
   return !waiters_.empty();
 }
 
-void BurstSources::receive(Source& source, std::vector<format::LiveSampleRecord>& samples) {
-  source.problem = source.process->take(samples);
+void BurstSources::receive(Source& source) {
+  source.problem = source.process->take(source.samples);
   if (!source.problem.empty()) source.process.reset();
 }
 
@@ -106,9 +104,9 @@ std::map<std::string, BurstSources::Bursts> BurstSources::take(
   for (auto& [uuid, source] : sources_) {
     if (source.process) {
       source.process->set_wanted(std::ranges::count(wanted, uuid) > 0);
-      receive(source, taken[uuid].samples);
+      receive(source);
     }
-    taken[uuid].problem = source.problem;
+    taken[uuid] = {std::exchange(source.samples, {}), source.problem};
   }
   return taken;
 }

@@ -34,6 +34,7 @@ class BurstSources {
  private:
   struct Source {
     std::optional<LiveProcess> process;
+    std::vector<format::LiveSampleRecord> samples;  // not yet taken
     std::string problem;
   };
   struct Waiter {
@@ -45,7 +46,7 @@ class BurstSources {
 
   void accept_waiters();
   bool must_wait(Waiter& waiter);
-  static void receive(Source& source, std::vector<format::LiveSampleRecord>& samples);
+  static void receive(Source& source);
 
   int listener_;
   std::vector<Waiter> waiters_;
