@@ -21,13 +21,6 @@ std::string duration_or_unknown(std::optional<Time> time) {
   return format_or(time, format_duration);
 }
 
-// Tracing has a part in each.
-const char* cause_of_pauses(const Trace& trace, const Analysis& analysis) {
-  if (trace.replay_time) return "capturing";
-  if (analysis.counts.pauses == 0) return "tracing";
-  return std::ranges::any_of(trace.configs, &LaunchConfig::is_classed) ? "capturing" : "measuring";
-}
-
 void add_failed_endings(const Trace& trace, std::vector<std::string>& lines) {
   constexpr std::size_t kMostEndings = 4;
   std::set<std::string> endings;
@@ -123,9 +116,8 @@ std::string time_remarks(const Trace& trace, const Analysis& analysis) {
   const RunTimes& times = analysis.times;
   if (analysis.counts.gpu_ops == 0 || trace.is_untimed()) return {};
   std::vector<std::string> left_out;
-  if (times.paused > 0) {
-    left_out.push_back(format_duration(times.paused) + " of " + cause_of_pauses(trace, analysis));
-  }
+  if (times.paused > 0)
+    left_out.push_back(format_duration(times.paused) + " of the profiler's pauses");
   if (trace.replay_time) left_out.push_back(format_duration(*trace.replay_time) + " of replays");
   if (times.not_captured > 0 && !trace.chosen && !trace.is_watched()) {
     left_out.push_back(format_duration(times.not_captured) + " with recording off");

@@ -195,7 +195,7 @@ TEST_F(Replays, TheirTimeAndThatOfCapturesIsOursAndNoLaunchIsEstimated) {
   EXPECT_EQ(figures.at("time").at("replay_ns"), kReplayNs);
   EXPECT_EQ(figures.at("time").at("kernel_ns"), 4'010'000);
   EXPECT_THAT(analyzer_output({"report", whole}),
-              ::testing::ContainsRegex("2.00 ms.of.capturing.and.2.00.s.of.replays"));
+              ::testing::ContainsRegex("2.00 ms.of.the.profiler.s.pauses.and.2.00.s.of.replays"));
 }
 
 TEST_F(Replays, AGraphOfARunThatWasKilledIsNotBlamedOnAnOldRelease) {
