@@ -102,11 +102,11 @@ std::string finding_cards(const Trace& trace, const Analysis& analysis,
         "{5}{6}<p>{7}</p>\n{8}{9}<p class=\"advice\">{10}</p>\n"
         "<footer><code>{11}</code>{12}</footer></details>\n",
         name_of(finding.severity), position < kCardsOpen ? " open" : "",
-        escaped(title_with_share(finding)),
+        prose(title_with_share(finding)),
         tooltip(blamed_by(trace, finding, place_of(trace, finding, /*whole_path=*/true)), {}),
         escaped(blamed_by(trace, finding, place_of(trace, finding))),
         excerpt(trace, analysis, finding), note(source_problem_of(trace, finding)),
-        escaped(evidence_of(finding)), other_lines(trace, finding),
+        prose(evidence_of(finding)), other_lines(trace, finding),
         finding.pattern ? access_picture(*finding.pattern) : "", prose(finding.advice),
         escaped(finding.rule),
         moment ? fmt::format("<button{}>Show on the timeline</button>", timeline_link(*moment))

@@ -32,8 +32,9 @@ std::string escaped(std::string_view text) {
 }
 
 std::string prose(std::string_view text) {
-  static const std::regex option("( )(--[a-z][a-z-]{0,30})");
-  return std::regex_replace(escaped(text), option, R"($1<span class="option">$2</span>)");
+  static const std::regex unbroken(
+      R"( (--[a-z][a-z-]{0,30}|~?[0-9][0-9.,]{0,20} (?:[num]?s|(?:[KMGT]i)?B)\b))");
+  return std::regex_replace(escaped(text), unbroken, R"( <span class="unbroken">$1</span>)");
 }
 
 // Safe text has no tab and no line end.

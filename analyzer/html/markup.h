@@ -18,7 +18,7 @@ std::string clipped(std::string_view text);
 // clipped(), for an element's content or a quoted attribute.
 std::string escaped(std::string_view text);
 
-// escaped(), for sentences: no line breaks within an option such as --mode.
+// escaped(), for sentences: no line breaks within an option such as --mode, or in 5 ms.
 std::string prose(std::string_view text);
 
 // The attribute from which the page's script makes a tooltip.

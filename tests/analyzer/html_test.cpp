@@ -62,7 +62,12 @@ TEST(Html, ALongTextIsCutBetweenCharacters) {
 
 TEST(Html, AnOptionStaysOnOneLine) {
   EXPECT_EQ(html::prose("Try --whole-graphs, not <i--x>."),
-            R"(Try <span class="option">--whole-graphs</span>, not &#60;i--x&#62;.)");
+            R"(Try <span class="unbroken">--whole-graphs</span>, not &#60;i--x&#62;.)");
+}
+
+TEST(Html, AFigureStaysWithItsUnit) {
+  EXPECT_EQ(html::prose("Up to 24.2 ms in 6 steps."),
+            R"(Up to <span class="unbroken">24.2 ms</span> in 6 steps.)");
 }
 
 TEST(Html, SourceStaysText) {
