@@ -1,5 +1,6 @@
 """Tests that run whole programs under gprof-collect: on the stand-in, or with --gpu on a GPU."""
 
+import signal
 import subprocess
 from pathlib import Path
 
@@ -18,6 +19,8 @@ def pytest_addoption(parser):
 
 
 def pytest_sessionstart(session):
+    # A script's & leaves Ctrl-C ignored, and the programs that tests interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if session.config.getoption("gpu") and not has_gpu():
         pytest.exit("there is no NVIDIA GPU here", SKIPPED)
 

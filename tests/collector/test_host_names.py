@@ -13,7 +13,7 @@ import pytest
 
 from chunks import stored_bytes
 from marks import quick
-from profiling import SOURCE, finish
+from profiling import HANG_SECONDS, SOURCE, finish
 from replays import mpirun, wait_until
 
 NATIVE = """\
@@ -231,7 +231,7 @@ def test_names_are_added_after_ctrl_c(gprof, script):
     wait_until(lambda: any(gprof.folder.glob("*.parts/*.open")))
     wait_until(lambda: "cuCtxSynchronize" in gprof.report().totals("api_calls"))
     os.killpg(process.pid, signal.SIGINT)
-    process.wait()
+    process.wait(HANG_SECONDS)
     finish(process)
     assert b"launch(key)" in stored_bytes(gprof.trace)
 

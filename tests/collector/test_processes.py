@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from profiling import finish, sums
+from profiling import HANG_SECONDS, finish, sums
 from replays import mpirun, torchrun, wait_until
 
 
@@ -42,7 +42,7 @@ def test_a_wrapper_may_change_folder(gprof):
 
 def test_a_child_may_outlive_the_launcher(gprof):
     process = gprof.start([*gprof.collector("--mode", "trace"), *gprof.program("leaves_a_child")])
-    process.wait()
+    process.wait(HANG_SECONDS)
     assert "keep" in finish(process).stderr
     wait_until(lambda: gprof.report()["complete"])
     assert gprof.report().launches() == {"add_one": 7}
