@@ -29,11 +29,14 @@ void add_costs(LineCosts& sum, const LineCosts& more) {
   add_capped(sum.gpu, more.gpu);
   add_capped(sum.wait, more.wait);
   add_capped(sum.idle, more.idle);
+  sum.estimates += more.estimates;
 }
 
 std::string costs_in_words(const LineCosts& costs) {
   std::vector<std::string> parts;
-  if (costs.gpu > 0) parts.push_back("gives the GPU " + format_duration(costs.gpu) + " of work");
+  const std::string mark = costs.estimates > 0 ? "~" : "";
+  if (costs.gpu > 0)
+    parts.push_back("gives the GPU " + mark + format_duration(costs.gpu) + " of work");
   if (costs.wait > 0) parts.push_back("waits " + format_duration(costs.wait) + " for the GPU");
   if (costs.idle > 0) parts.push_back("leaves the GPU idle for " + format_duration(costs.idle));
   return list_all(parts);

@@ -16,6 +16,7 @@ constexpr std::uint64_t kLeastNodesMissed = 4;
 struct CapturedCode {
   std::set<Index> lines;                                           // with their callers
   std::map<std::uint32_t, std::map<Index, std::uint64_t>> graphs;  // kernel nodes by line
+  std::set<Index> kernels;
   Time first_launch = kNoTime;
 
   // Of the graph that has most nodes from those lines, if they are half of it. So a helper that
@@ -47,6 +48,7 @@ CapturedCode captured_code(const RunFacts& run) {
     if (path.empty()) continue;
     if (code.first_launch == kNoTime) code.first_launch = op.span.start;
     code.lines.insert(path.begin(), path.end());
+    code.kernels.insert(trace.kernel_index_of(op));
     ++code.graphs[node.graph][path.front()];
   }
   return code;
@@ -74,7 +76,8 @@ std::vector<GraphMiss> graph_misses(const RunFacts& run) {
 
   std::unordered_map<Index, Index> callers;  // by stack
   std::map<Index, GraphMiss> by_caller;
-  std::map<Index, std::set<Index>> lines;  // by caller
+  std::map<Index, std::set<Index>> lines;              // by caller
+  std::map<Index, std::uint64_t> of_captured_kernels;  // launches, likewise
   run.for_each_op([&](const GpuOp& op, Index row, std::optional<Time> gap) {
     if (op.graph_node != kNone || op.kind != OpKind::kKernel || op.span.start < code.first_launch)
       return;
@@ -85,6 +88,7 @@ std::vector<GraphMiss> graph_misses(const RunFacts& run) {
     if (is_new) lines[caller->second].insert(run.frames.line(stack));
     GraphMiss& miss = by_caller[caller->second];
     ++miss.launches;
+    if (code.kernels.contains(trace.kernel_index_of(op))) ++of_captured_kernels[caller->second];
     add_capped(miss.running, op.span.duration());
     if (!gap || *gap > kLongestIssueGap) return;
     miss.idle += *gap;
@@ -95,6 +99,8 @@ std::vector<GraphMiss> graph_misses(const RunFacts& run) {
   for (auto& [caller, miss] : by_caller) {
     miss.stack = caller;
     miss.nodes = code.nodes_from(lines[caller]);
+    // One helper may launch all of a program's kernels. Another size changes only some of them.
+    if (of_captured_kernels[caller] < miss.launches / 4) continue;
     // Large kernels, as in a prompt's first pass, keep the GPU busy without a graph.
     if (miss.nodes >= kLeastNodesMissed && miss.launches >= kLeastEagerPasses * miss.nodes &&
         miss.idle > miss.running / 4) {
