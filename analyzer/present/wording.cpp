@@ -143,8 +143,11 @@ std::string time_remarks(const Trace& trace, const Analysis& analysis) {
   add_idle(times.after_last_work, " at the end");
   std::vector<std::string> sentences;
   if (trace.chosen) {
-    sentences.push_back(fmt::format("Only from {} to {}.", format_duration(trace.chosen->start),
-                                    format_duration(trace.chosen->end)));
+    // In three digits, the ends of a brief stretch might read alike.
+    const bool is_brief = trace.chosen->duration() < trace.chosen->start / 50;
+    const auto in_words = is_brief ? format_moment : format_duration;
+    sentences.push_back(fmt::format("Only from {} to {}.", in_words(trace.chosen->start),
+                                    in_words(trace.chosen->end)));
   }
   if (std::string windows = windows_remark(trace, analysis); !windows.empty())
     sentences.push_back(std::move(windows));

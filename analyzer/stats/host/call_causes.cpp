@@ -12,8 +12,7 @@ CallCauses::CallCauses(const Trace& trace) : kinds_(call_kinds(trace)) {
   if (std::ranges::none_of(trace.texts, launches_graph)) return;
   nodes_.resize(trace.calls.size());
   for (const GpuOp& op : trace.ops) {
-    if (op.kind == OpKind::kKernel && !op.estimated && op.call != kNone &&
-        nodes_[op.call] < kManyNodes)
+    if (op.kind == OpKind::kKernel && op.call != kNone && nodes_[op.call] < kManyNodes)
       ++nodes_[op.call];
   }
 }
