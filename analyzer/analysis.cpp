@@ -116,6 +116,8 @@ Analysis analyze(const Trace& trace, Summary summary, Collectives collectives) {
          "This run only watched addresses: findings are ranked by waste, and launches and host "
          "code are not judged. Record it anew to get the times too."});
   }
+  if (const auto notice = unlike_estimates_notice(summary.launches))
+    analysis.notices.push_back(*notice);
   if (const auto notice = cost_of_timing_nodes(trace, analysis))
     analysis.notices.push_back(*notice);
   if (trace.coverage.kernels) {

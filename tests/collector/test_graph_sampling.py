@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from marks import quick
+from marks import quick, stand_in
 from profiling import sums
 from replays import ADD_ONE_SECTORS
 
@@ -86,6 +86,12 @@ def test_every_launch_is_timed_where_estimates_would_not_do(gprof, variant, opti
     assert timed_tokens(run.report, 280) == 280
 
 
+@stand_in
+def test_a_cupti_that_cannot_go_back_to_nodes_times_them_all(gprof):
+    gprof.environment["STAND_IN_FAULT"] = "cupti-13.5"
+    assert timed_tokens(decode(gprof, "", "--mode", "trace").report) == TOKENS
+
+
 @pytest.mark.parametrize(
     ("variant", "least"),
     [("updates", 256 + 401), ("uploads", TIMED + 84), ("moves", TIMED + 84)],
@@ -109,10 +115,22 @@ def test_launches_while_recording_is_off_are_not_made_up(gprof):
     assert timed_tokens(run.report, TOKENS - 100) < TOKENS - 100
 
 
+def test_check_sees_growth_that_lies_only_in_estimates(gprof):
+    def record(tokens):
+        decode(gprof, "stalls", "--mode", "trace", tokens=tokens)
+        return gprof.trace.rename(gprof.folder / f"{tokens}.gprof")
+
+    # The 300th launch stalls.
+    ending = gprof.run(gprof.bin / "gprof-analyze", "check", record(299), record(300))
+    assert ending.status == 1
+    assert "- time of kernels from" in ending.stdout
+
+
 def test_a_slow_launch_keeps_its_time_and_blames_no_node(gprof):
     report = decode(gprof, "stalls", "--mode", "trace").report
     assert timed_tokens(report) <= TIMED + FEW_MORE
     assert report["steps"]["max_ns"] > 200e6
+    assert "graph-outliers" in report.notices()
     assert sum(each["total_ns"] for each in report["kernels"]) > 150e6
     assert report.kernel("add_one")["max_ns"] < 1e6
     assert "slow-step" not in [each["rule"] for each in report["findings"]]

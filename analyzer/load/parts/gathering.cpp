@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analyzer/load/parts/join_addresses.h"
+#include "analyzer/load/parts/lost_graphs.h"
 #include "analyzer/load/parts/merge.h"
 #include "analyzer/model/large_tables.h"
 
@@ -98,7 +99,8 @@ Trace Gathering::assemble(const Coverage& coverage, const std::function<void(dou
   std::vector<Part> joined = take_joined_parts(parts);
   set_time_axis(parts, trace);
   add_run_facts(parts, trace);
-  for (const Part& part : parts) {
+  for (Part& part : parts) {
+    note_lost_graph_launches(part, trace.texts);
     for (const format::Loss& loss : part.losses)
       add_capped(lost_records_[loss.reason], loss.records);
   }

@@ -1,5 +1,6 @@
 #include "collector/inject/trace/tracer.h"
 
+#include "collector/cuda/cupti_faults.h"
 #include "collector/cuda/device.h"
 #include "collector/cuda/drain.h"
 #include "collector/inject/counter_wait.h"
@@ -146,7 +147,7 @@ void Tracer::instantiation_begins(const DriverCall& call, const CUpti_CallbackDa
     // Each of these calls begins like this one.
     is_whole = is_to_be_whole(parameters_of<cuGraphInstantiateWithFlags_params>(data).hGraph);
     may_be_sampled = !is_whole && session_.settings().samples_graphs() &&
-                     sampler_.instantiation_begins(call, data);
+                     !cuda::cupti_keeps_graphs_whole() && sampler_.instantiation_begins(call, data);
   });
   if (!translator_.whole_graphs().instantiation_begins(is_whole, may_be_sampled))
     GraphSampler::instantiation_was_refused();

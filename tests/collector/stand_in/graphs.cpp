@@ -195,6 +195,7 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
     }
     for (Work work : graph_of(executable).nodes) {
       work.graph = graph_of(executable).id;
+      work.is_in_whole_graph = machine().keeps_graphs_whole;
       submit(std::move(work), stream_of(stream));
     }
     return CUDA_SUCCESS;

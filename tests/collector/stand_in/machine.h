@@ -116,6 +116,7 @@ struct Machine {
   std::map<const Kernel*, CacheRequest> cache_requests;
 
   std::set<CUpti_ActivityKind> kinds;
+  bool keeps_graphs_whole = false;
   std::list<Buffer> buffers;
   std::size_t dropped = 0;
   CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;

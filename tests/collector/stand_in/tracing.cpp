@@ -326,6 +326,9 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   const Lock lock(machine().mutex);
   machine().kinds.insert(kind);
+  // Trap: disabling it does not bring the nodes' records back.
+  machine().keeps_graphs_whole |=
+      kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE && has_fault("cupti-13.5");
   return CUPTI_SUCCESS;
 }
 
