@@ -180,6 +180,7 @@ void GraphSampler::launch_ended(const CUpti_CallbackData& data) {
       translator_.node_estimates().add_untraced(launch.correlation, launch.sample, launch.start);
     if (!has_told_.exchange(true)) recorder_.store(estimates_notice());
   }
+  translator_.node_estimates().call_ended(data.correlationId, now());
   if (!has_run) forget(parameters_of<CUgraphExec>(data));
 }
 

@@ -33,21 +33,33 @@ std::shared_ptr<const GraphSample> NodeEstimates::take_sample(std::uint32_t corr
 void NodeEstimates::expect_whole(std::uint32_t correlation,
                                  std::shared_ptr<const GraphSample> sample) {
   const std::lock_guard lock(mutex_);
-  wholes_[correlation] = std::move(sample);
+  wholes_[correlation] = {std::move(sample)};
+}
+
+void NodeEstimates::call_ended(std::uint32_t correlation, std::uint64_t time) {
+  const std::lock_guard lock(mutex_);
+  if (const auto whole = wholes_.find(correlation); whole != wholes_.end())
+    whole->second.call_end = time;
 }
 
 bool NodeEstimates::whole_ended(std::uint32_t correlation, std::uint64_t start, std::uint64_t end) {
   const std::lock_guard lock(mutex_);
   auto whole = wholes_.extract(correlation);
   if (!whole) return false;
-  const auto before = std::ranges::find(untraced_, whole.mapped(), &Launch::sample);
+  auto& [sample, call_end] = whole.mapped();
+  // The GPU starts on the first nodes while the call hands it the rest. If the host is held up in
+  // that, the GPU idles, so only the time after the call can show that nodes were slow.
+  if (start != 0 && end > start)
+    start =
+        end - std::min(end - start, std::max(sample->usual_ns(), end - std::min(end, call_end)));
+  const auto before = std::ranges::find(untraced_, sample, &Launch::sample);
   if (before != untraced_.end() && start > before->start && end > start) {
     before->end =
         before->start + std::min({end - start, start - before->start, before->sample->usual_ns()});
     ended_.push_back(*before);
     untraced_.erase(before);
   }
-  ended_.push_back({std::move(whole.mapped()), correlation, start, end});
+  ended_.push_back({std::move(sample), correlation, start, end});
   return true;
 }
 

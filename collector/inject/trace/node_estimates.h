@@ -29,6 +29,7 @@ class NodeEstimates {
   std::shared_ptr<const GraphSample> take_sample(std::uint32_t correlation, std::size_t nodes);
 
   void expect_whole(std::uint32_t correlation, std::shared_ptr<const GraphSample> sample);
+  void call_ended(std::uint32_t correlation, std::uint64_t time);
   // False if it was not expected.
   bool whole_ended(std::uint32_t correlation, std::uint64_t start, std::uint64_t end);
   // It has no record at all, and is taken to last as long as the next.
@@ -41,10 +42,15 @@ class NodeEstimates {
   void give_up();
 
  private:
+  struct Whole {
+    std::shared_ptr<const GraphSample> sample;
+    std::uint64_t call_end = UINT64_MAX;
+  };
+
   std::mutex mutex_;
   std::map<std::uint32_t, std::vector<GraphSample::Node>> awaited_;  // by correlation id
   std::atomic<bool> awaits_samples_ = false;
-  std::map<std::uint32_t, std::shared_ptr<const GraphSample>> wholes_;  // likewise
+  std::map<std::uint32_t, Whole> wholes_;  // likewise
   std::vector<Launch> untraced_;
   std::vector<Launch> ended_;
 };

@@ -93,8 +93,16 @@ TEST_F(Estimates, GiveAnUntracedLaunchTheLengthOfTheNext) {
 TEST_F(Estimates, DoNotTakeAnUntracedLaunchForAsSlowAsTheNext) {
   estimates.add_untraced(8, chain, 1000);
   estimates.expect_whole(9, chain);
+  estimates.call_ended(9, 4900);
   estimates.whole_ended(9, 5000, 9000);
   EXPECT_THAT(ended_by(0), ElementsAre(Times(1000, 1660), Times(5000, 9000)));
+}
+
+TEST_F(Estimates, ChargeNoNodeWithATimeInWhichTheHostWasHeldUp) {
+  estimates.expect_whole(9, chain);
+  estimates.call_ended(9, 8800);
+  estimates.whole_ended(9, 5000, 9000);
+  EXPECT_THAT(ended_by(0), ElementsAre(Times(9000 - 660, 9000)));
 }
 
 TEST_F(Estimates, GiveNoEndToAnUntracedLaunchThatMayHang) {
