@@ -116,13 +116,9 @@ TEST_F(UnusualKernels, EstimatesCountInTotalsAndInNoMedian) {
   for (std::uint64_t nth = 0; nth < 40; ++nth) {
     const std::uint64_t start = (nth + 1) * 100'000;
     const bool is_timed = nth < 10;
-    app.record(format::KernelRecord{.start = start,
-                                    .end = start + (is_timed ? 5000 : 7000),
-                                    .shape = node.id,
-                                    .stream = kDefaultStream,
-                                    .flags = is_timed ? 0 : format::KernelRecord::kEstimated,
-                                    .graph = 1,
-                                    .graph_node = 1});
+    app.launch(
+        node, start, start + (is_timed ? 5000 : 7000),
+        {.flags = is_timed ? 0 : format::KernelRecord::kEstimated, .graph = 1, .graph_node = 1});
   }
   const nlohmann::json kernel = json().at("kernels").at(0);
   EXPECT_EQ(kernel.at("timed_launches"), 10);
