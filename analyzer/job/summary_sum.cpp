@@ -29,7 +29,6 @@ void add_total(Total& sum, const Total& more) {
   add_capped(sum.amount, more.amount);
   add_capped(sum.timed_amount, more.timed_amount);
   sum.amount_known = sum.amount_known && more.amount_known;
-  sum.estimated += more.estimated;
   sum.failed += more.failed;
 }
 
@@ -155,15 +154,12 @@ void SummarySum::add_launches(LaunchTotals launches, const Renumbering& places) 
     sum.graph_launches += own.graph_launches;
     sum.instrumented += own.instrumented;
     add_capped(sum.waiting, own.waiting);
+    sum.spread.add(own.spread);
     const std::size_t most_bins =
         std::clamp(kBinsOfAJob / std::max(all.classes.size(), launches.classes.size()),
                    kLeastBinsOfAClass, kMostBinsOfAClass);
-    for (const auto member : {&LaunchClass::spread, &LaunchClass::estimates}) {
-      Spread& spread = sum.*member;
-      spread.add(own.*member);
-      spread.recorded.coarsen_to(most_bins);
-      if (spread.work) spread.work->coarsen_to(most_bins);
-    }
+    sum.spread.recorded.coarsen_to(most_bins);
+    if (sum.spread.work) sum.spread.work->coarsen_to(most_bins);
   }
 }
 

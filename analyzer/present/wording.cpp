@@ -67,12 +67,9 @@ std::string describe_run(const Trace& trace, const Analysis& analysis) {
   const bool migrates = std::ranges::any_of(activity.unified_memory, &Total::amount_is_bytes);
   text += activity.copies.empty() && activity.lists_copies
               ? (migrates ? ", migrations of managed memory" : ", no copies")
-              : std::string(", copies ") +
-                    (std::ranges::any_of(activity.copies, &Total::estimated) ? "~" : "") +
-                    duration_or_unknown(activity.copy_time());
+              : ", copies " + duration_or_unknown(activity.copy_time());
   if (activity.memsets.count > 0)
-    text += fmt::format(", memsets {}{}", activity.memsets.estimated > 0 ? "~" : "",
-                        duration_or_unknown(activity.memsets.total));
+    text += ", memsets " + duration_or_unknown(activity.memsets.total);
   return text + (times.used_gpus > 1 ? ", on all of them." : ".");
 }
 
@@ -109,12 +106,6 @@ std::vector<std::string> alerts(const Trace& trace, const Analysis& analysis) {
 bool has_estimates(std::span<const KernelStats> kernels) {
   return std::ranges::any_of(
       kernels, [](const KernelStats& kernel) { return kernel.timing.estimated_launches > 0; });
-}
-
-bool has_slowed_launches(std::span<const KernelStats> kernels) {
-  return std::ranges::any_of(kernels, [](const KernelStats& kernel) {
-    return std::ranges::any_of(kernel.shapes, &ShapeStats::was_slowed);
-  });
 }
 
 std::string headline(const Trace& trace, const Analysis& analysis) {

@@ -29,13 +29,11 @@ void add_costs(LineCosts& sum, const LineCosts& more) {
   add_capped(sum.gpu, more.gpu);
   add_capped(sum.wait, more.wait);
   add_capped(sum.idle, more.idle);
-  sum.estimates += more.estimates;
 }
 
 std::string costs_in_words(const LineCosts& costs) {
   std::vector<std::string> parts;
-  if (costs.gpu > 0)
-    parts.push_back("gives the GPU " + format_cost(costs, &LineCosts::gpu) + " of work");
+  if (costs.gpu > 0) parts.push_back("gives the GPU " + format_duration(costs.gpu) + " of work");
   if (costs.wait > 0) parts.push_back("waits " + format_duration(costs.wait) + " for the GPU");
   if (costs.idle > 0) parts.push_back("leaves the GPU idle for " + format_duration(costs.idle));
   return list_all(parts);
@@ -132,12 +130,7 @@ LineCosts costs_of(const Analysis& analysis, const HostLine& line, bool in_a_ste
   const std::uint64_t steps = std::max<std::uint64_t>(steady_steps(analysis.steps), 1);
   const auto mean = [steps](Time time) { return time / static_cast<Time>(steps); };
   return {(line.steady.launches + steps / 2) / steps, mean(line.steady.gpu), mean(line.steady.wait),
-          mean(line.steady.idle), line.steady.estimates};
-}
-
-std::string format_cost(const LineCosts& costs, Time LineCosts::*which) {
-  return (which == &LineCosts::gpu && costs.estimates > 0 ? "~" : "") +
-         format_duration(costs.*which);
+          mean(line.steady.idle)};
 }
 
 std::vector<const HostLine*> costly_lines(const Analysis& analysis, bool in_a_step) {

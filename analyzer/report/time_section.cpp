@@ -58,7 +58,7 @@ void add_time_breakdown(Document& page, const Trace& trace, const Analysis& anal
   if (trace.coverage.whole_run) {
     page.line(
         "(start-up and ending: before the first GPU work and after the last; overlap counts once)");
-    if (has_slowed_launches(analysis.kernels))
+    if (has_estimates(analysis.kernels))
       page.line("(launches measured in place are left out, as pauses)");
   } else {
     page.line(analysis.times.has_idle_times

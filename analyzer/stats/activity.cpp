@@ -41,7 +41,6 @@ void total_transfers(const Trace& trace, Activity& activity) {
     Total& total = op.kind == OpKind::kCopy ? copies[name_of(transfer.kind)] : activity.memsets;
     add_amount(total, op.span, transfer.bytes);
     total.count += trace.count_of(op) - 1;
-    if (op.estimated) ++total.estimated;
     total.amount_known = total.amount_known && trace.bytes_of(op);
   }
   activity.copies = most_time_first(copies);

@@ -14,7 +14,6 @@ struct Total : Tally {
   std::string name;
   std::uint64_t amount = 0;        // bytes; for page faults, their number
   std::uint64_t timed_amount = 0;  // that of the events with valid times
-  std::uint64_t estimated = 0;     // how many of them have only an estimated time
   bool amount_is_bytes = true;
   bool amount_known = true;  // false if an imported file lacks a size
   std::uint64_t failed = 0;  // of API calls; unknown if they are imported
@@ -53,7 +52,7 @@ struct Activity {
   [[nodiscard]] std::optional<Time> copy_time() const;  // unknown if no copy has valid times
 };
 
-// The duration of GPU work or, for a launch measured in place, its shape's median.
+// The true duration of GPU work or, for a launch measured in place, its shape's median.
 std::optional<Time> gpu_time(const Trace& trace, const GpuOp& op,
                              const std::vector<std::optional<Time>>& shape_medians);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analyzer/text/safe_text.h"
-#include "analyzer/text/units.h"
 
 namespace gprof::analyzer {
 namespace {
@@ -60,27 +59,6 @@ std::vector<format::Notice> kernel_notices(const Trace& trace,
              list_some(labels, kKernelsInANotice) + "."});
   }
   return notices;
-}
-
-std::optional<format::Notice> unlike_estimates_notice(const LaunchTotals& launches) {
-  constexpr Time kLeastPart = 20;  // of all kernels' time
-  Time all = 0;
-  Time unlike = 0;
-  for (const LaunchClass& one : launches.classes) {
-    add_capped(all, one.spread.recorded.total());
-    add_capped(all, one.estimates.recorded.total());
-    const std::optional<Time> longest = one.spread.recorded.max();
-    for (const Distribution::Bin& bin : one.estimates.recorded.bins()) {
-      if (longest && bin.shortest / 2 > *longest) add_capped(unlike, bin.total);
-    }
-  }
-  if (unlike <= all / kLeastPart) return std::nullopt;
-  return format::Notice{"graph-outliers",
-                        "Some launches of a graph were far slower than any whose nodes were timed. "
-                        "Which node took their " +
-                            format_duration(unlike) +
-                            " is not measured, and all have a part of it. To find out, use "
-                            "--time-all-nodes."};
 }
 
 }  // namespace gprof::analyzer

@@ -11,7 +11,4 @@ namespace gprof::analyzer {
 std::vector<format::Notice> kernel_notices(const Trace& trace,
                                            const std::vector<KernelStats>& kernels);
 
-// Where much time lies in launches of a graph whose estimates are unlike anything that was timed.
-std::optional<format::Notice> unlike_estimates_notice(const LaunchTotals& launches);
-
 }  // namespace gprof::analyzer

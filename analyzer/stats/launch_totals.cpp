@@ -33,7 +33,6 @@ LaunchTotals launch_totals(const Trace& trace, const Steps& steps) {
   for (const auto& [start, config] : measured) classes[config].is_measured = true;
 
   std::vector<Durations> durations(classes.size());
-  std::map<std::size_t, Durations> estimates;  // by class
   std::map<std::pair<Index, SetApart>, std::size_t> classes_set_apart;
   auto next = measured.begin();
   for (const GpuOp& op : trace.ops) {
@@ -62,7 +61,7 @@ LaunchTotals launch_totals(const Trace& trace, const Steps& steps) {
                              .min = row->min != kNoTime ? std::optional(row->min) : std::nullopt,
                              .max = row->max != kNoTime ? std::optional(row->max) : std::nullopt});
     } else if (timed) {
-      (op.estimated ? estimates[position] : durations[position]).add(trace, op);
+      durations[position].add(trace, op);
       add_capped(own.waiting, trace.waiting_of(op));
     }
     totals.configs[op.detail].add(timed ? trace.work_of(op).duration() : 0);
@@ -70,7 +69,6 @@ LaunchTotals launch_totals(const Trace& trace, const Steps& steps) {
   for (std::size_t position = 0; position < classes.size(); ++position) {
     classes[position].spread = durations[position].take();
   }
-  for (auto& [position, own] : estimates) classes[position].estimates = own.take();
   std::erase_if(classes, [](const LaunchClass& one) { return one.launches == 0; });
   return totals;
 }

@@ -24,8 +24,7 @@ struct LaunchClass {
   std::uint64_t instrumented = 0;
   Time waiting = 0;
   Spread spread;
-  Spread estimates;  // of graphs' nodes that were not timed
-  Timing stated;     // of a summary's rows
+  Timing stated;  // of a summary's rows
 };
 
 struct LaunchTotals {

@@ -6,7 +6,6 @@ target_link_libraries(gprof_settings PUBLIC gprof_store)
 add_library(gprof_collector STATIC
   capture_control.cpp
   driver_calls.cpp
-  graph_queries.cpp
   kernel_launch.cpp
   nccl_calls.cpp
   program_state.cpp
@@ -54,13 +53,10 @@ add_library(gprof_collector STATIC
   trace/copy_sizes.cpp
   trace/cupti_records.cpp
   trace/end_markers.cpp
-  trace/graph_sample.cpp
-  trace/graph_sampler.cpp
   trace/held_work.cpp
   trace/launch_times.cpp
   trace/launched_work.cpp
   trace/long_kernel.cpp
-  trace/node_estimates.cpp
   trace/recording_pauses.cpp
   trace/stream_book.cpp
   trace/submissions.cpp

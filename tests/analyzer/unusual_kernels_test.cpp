@@ -110,26 +110,6 @@ TEST(GraphTracing, IsNamedWhereTheGpuWaitsForIt) {
   EXPECT_TRUE(report(20'000).empty());
 }
 
-// Ten launches of a graph are timed by node. In 30 more, its node has an estimate.
-TEST_F(UnusualKernels, EstimatesCountInTotalsAndInNoMedian) {
-  const LaunchShape node = app.shape("node");
-  for (std::uint64_t nth = 0; nth < 40; ++nth) {
-    const std::uint64_t start = (nth + 1) * 100'000;
-    const bool is_timed = nth < 10;
-    app.launch(
-        node, start, start + (is_timed ? 5000 : 7000),
-        {.flags = is_timed ? 0 : format::KernelRecord::kEstimated, .graph = 1, .graph_node = 1});
-  }
-  const nlohmann::json kernel = json().at("kernels").at(0);
-  EXPECT_EQ(kernel.at("timed_launches"), 10);
-  EXPECT_EQ(kernel.at("estimated_launches"), 30);
-  EXPECT_EQ(kernel.at("total_ns"), 10 * 5000 + 30 * 7000);
-  EXPECT_EQ(kernel.at("median_ns"), 5000);
-  EXPECT_EQ(kernel.at("max_ns"), 5000);
-  EXPECT_TRUE(json().at("notices").empty());
-  EXPECT_THAT(analyzer_output({"report", path()}), ::testing::HasSubstr("~260 us"));
-}
-
 TEST_F(UnusualKernels, AParentIsNotJudgedByItsOwnGrid) {
   const LaunchShape parent{.grid = {1, 1, 1}, .flags = LaunchShape::kLaunchesWork, .code = 1};
   replay(launch(class_of(1, parent, "parent"), 5, 300), {.sectors = 32});

@@ -48,7 +48,6 @@ add_executable(scenarios
   scenarios/annotations.cpp
   scenarios/capturing.cpp
   scenarios/collectives.cpp
-  scenarios/decoding.cpp
   scenarios/endings.cpp
   scenarios/floods.cpp
   scenarios/graphs.cpp
@@ -94,8 +93,7 @@ gprof_add_gpu_code(unusual_debug.cubin cubin/unusual_kernels.cu ${linked} -G)
 gprof_add_gpu_code(unusual_optimised.cubin cubin/unusual_kernels.cu ${linked} -lineinfo)
 gprof_add_test(collector_test
   SOURCES cubin/machine_code_test.cpp cuda/metrics_test.cpp inject/capture_test.cpp
-          inject/captured_memory_test.cpp inject/launched_work_test.cpp
-          inject/node_estimates_test.cpp inject/stacks_test.cpp
+          inject/captured_memory_test.cpp inject/launched_work_test.cpp inject/stacks_test.cpp
           cubin/unusual_kernels_test.cpp launcher/helper_process_test.cpp
           launcher/planning_test.cpp launcher/source_test.cpp launcher/watch_test.cpp cuda/system_test.cpp replay/tally_test.cpp
           replay/warp_arithmetic_test.cpp store/store_test.cpp trial/trial_test.cpp

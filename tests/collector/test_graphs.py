@@ -100,15 +100,14 @@ def test_no_call_of_ours_breaks_a_stream_capture(gprof):
     assert run.report.launches() == {"add_one": 8}
 
 
-@pytest.mark.parametrize("options", [[], ["--time-all-nodes"]])
-def test_memory_stays_flat_over_millions_of_graph_kernels(gprof, options):
+def test_memory_stays_flat_over_millions_of_graph_kernels(gprof):
     launches = 30_000 if gprof.on_gpu else 10_000
-    run = gprof.scenario(f"floods_graphs 2 {launches // 2} 0", "--quiet", *options)
+    run = gprof.scenario(f"floods_graphs 2 {launches // 2} 0", "--quiet")
     (device_at_half, device_at_end) = run.figures("device_kb")
     (host_at_half, host_at_end) = run.figures("peak_kb")
     assert device_at_end - device_at_half < 16_000
     assert host_at_end - host_at_half < 48_000
-    assert run.report.kernel("empty")["timed_launches" if options else "launches"] == 100 * launches
+    assert run.report.kernel("empty")["timed_launches"] == 100 * launches
     assert run.report["invalid_times"] == 0
 
 
@@ -121,6 +120,7 @@ def test_single_launches_after_a_graph_leak_nothing_between_windows(gprof):
     assert (run.stdout, at_end - at_half < 4000) == (sums(1_000_000), True)
 
 
+@pytest.mark.gpu
 def test_whole_graphs_are_timed_in_place_of_their_nodes(gprof):
     run = gprof.profile_unchanged(gprof.program("graph 3 2"), "--whole-graphs")
     (graph,) = run.report["kernels"]

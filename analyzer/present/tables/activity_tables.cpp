@@ -28,10 +28,6 @@ Value amount_in(const Total& total, bool bytes) {
   return total.amount_known ? Value(total.amount) : Value();
 }
 
-Value time_of(const Total& total) {
-  return Value(total.total).estimated(total.estimated > 0);
-}
-
 Value rate_of(const Total& total) {
   if (!amount_in(total, true).is_known() || total.total.value_or(0) <= 0) return Value::absent();
   return 1e9 * static_cast<double>(total.timed_amount) / static_cast<double>(*total.total);
@@ -42,15 +38,13 @@ bool knows_work_of_ranges(const Trace& trace) {
 }
 
 Columns<TotalRow> transfer_columns() {
-  return Columns<TotalRow>{
-      {"kind", Unit::kText, "kind", "What they have in common.", GPROF_CELL(row.item.name)},
-      {"count", Unit::kCount, "count", "How many there were.", GPROF_CELL(row.item.count)},
-      {"total_ns", Unit::kDuration, "time", "The sum of their durations.",
-       GPROF_CELL(time_of(row.item))},
-      {"bytes", Unit::kBytes, "amount", "Their size.", GPROF_CELL(amount_in(row.item, true))},
-      {"bytes_per_second", Unit::kBytesPerSecond, "rate", "While they ran.",
-       GPROF_CELL(rate_of(row.item)), Reach::kOnRequest},
-  };
+  return named_totals("kind", "kind") +
+         Columns<TotalRow>{
+             {"bytes", Unit::kBytes, "amount", "Their size.",
+              GPROF_CELL(amount_in(row.item, true))},
+             {"bytes_per_second", Unit::kBytesPerSecond, "rate", "While they ran.",
+              GPROF_CELL(rate_of(row.item)), Reach::kOnRequest},
+         };
 }
 
 }  // namespace
@@ -66,8 +60,7 @@ Table memset_record(const Trace& trace, const Analysis& analysis) {
       {"count", Unit::kCount, "count", "How many there were.",
        GPROF_CELL_IF(row.analysis.activity.lists_copies, row.item.count)},
       {"total_ns", Unit::kDuration, "time", "The sum of their durations.",
-       GPROF_CELL_IF(row.analysis.activity.lists_copies,
-                     row.item.count == 0 ? Value(Time{0}) : time_of(row.item))},
+       GPROF_CELL_IF(row.analysis.activity.lists_copies, row.item.count == 0 ? 0 : row.item.total)},
       {"bytes", Unit::kBytes, "amount", "Their size.",
        GPROF_CELL_IF(row.analysis.activity.lists_copies, amount_in(row.item, true))},
       {"bytes_per_second", Unit::kBytesPerSecond, "rate", "While they ran.",

@@ -13,10 +13,9 @@ namespace gprof::analyzer {
 
 struct LineCosts {
   std::uint64_t launches = 0;
-  Time gpu = 0;                 // its kernels, copies and memsets
-  Time wait = 0;                // that its thread waited for the GPU
-  Time idle = 0;                // that a GPU had no work while it ran
-  std::uint64_t estimates = 0;  // pieces of work in `gpu` whose times are those
+  Time gpu = 0;   // its kernels, copies and memsets
+  Time wait = 0;  // that its thread waited for the GPU
+  Time idle = 0;  // that a GPU had no work while it ran
 };
 
 struct HostLine {

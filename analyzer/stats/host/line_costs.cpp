@@ -18,7 +18,6 @@ void add_costs(LineCosts& sum, const LineCosts& more) {
   add_capped(sum.gpu, more.gpu);
   add_capped(sum.wait, more.wait);
   add_capped(sum.idle, more.idle);
-  sum.estimates += more.estimates;
 }
 
 // Waiting is no cost of its own: the GPU works meanwhile.
@@ -67,7 +66,7 @@ class LineGatherer {
       const Index stack = trace_.stack_of(op);
       const Index line = position_of(stack);
       if (line == kNone) continue;
-      add(line, {.launches = is_kernel ? 1U : 0U, .gpu = time, .estimates = op.estimated ? 1U : 0U},
+      add(line, {.launches = is_kernel ? 1U : 0U, .gpu = time},
           in_steady[trace_.context_of(op).gpu].covers({op.span.start, op.span.start + 1}));
       if (is_kernel) add_capped(placed, time);
       const std::uint64_t key =

@@ -24,7 +24,6 @@ struct KindTotal {
   WorkKind kind = WorkKind::kOther;
   std::uint64_t launches = 0;
   Time time = 0;
-  std::uint64_t estimated_launches = 0;
 };
 
 }  // namespace gprof::analyzer

@@ -68,11 +68,6 @@ void ActivityBuffers::save_provisionally(
   translator_.commit();
 }
 
-void ActivityBuffers::add_estimates(bool has_all_work_ended) {
-  const std::lock_guard reading(reading_mutex_);
-  translator_.add_estimates(has_all_work_ended ? UINT64_MAX : translator_.latest_ending().time);
-}
-
 ActivityTranslator::Ending ActivityBuffers::latest_ending() {
   const std::lock_guard reading(reading_mutex_);
   return translator_.latest_ending();

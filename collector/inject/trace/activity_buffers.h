@@ -38,8 +38,6 @@ class ActivityBuffers {
   // The kernels of those calls in those streams, without times.
   void save_provisionally(const std::unordered_set<std::uint32_t>& calls,
                           const std::set<std::pair<std::uint32_t, std::uint32_t>>& streams);
-  // Apart from reading, which the program's threads may do too: this takes far longer.
-  void add_estimates(bool has_all_work_ended);
   ActivityTranslator::Ending latest_ending();
   [[nodiscard]] std::size_t held_for(Nanoseconds age) { return lent_since(age).size(); }
 

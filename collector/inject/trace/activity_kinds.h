@@ -13,9 +13,6 @@ class ActivityKinds {
   // These throw cuda::Error if kernels can't be traced.
   void set_recording(bool recording);
   void add_unified_memory();
-  // Between these two, no GPU work is traced. The first is false, and does nothing, if it can't.
-  bool suspend();
-  void resume();
 
   bool has_unified_memory();
 
@@ -24,7 +21,6 @@ class ActivityKinds {
 
   std::mutex mutex_;
   bool recording_ = false;
-  bool is_suspended_ = false;
   bool unified_memory_ = false;
   std::set<CUpti_ActivityKind> enabled_;
 };

@@ -128,7 +128,6 @@ void ActivityTranslator::note_times(const Record& record) {
 template <class Record>
 void ActivityTranslator::add_transfer(const Record& record) {
   note_times(record);
-  if (record.graph != 0 && node_estimates_.awaits_samples()) node_estimates_.note(record);
   recorder_.add(record);
 }
 
@@ -252,34 +251,11 @@ void ActivityTranslator::add_kernel(format::KernelRecord record, format::LaunchS
   times_.add(record, shape);
   record.shape = intern_shape(shape, name);
   if (record.graph == 0) kernels_seen_.fetch_add(1, std::memory_order_relaxed);
-  if (record.graph != 0 && node_estimates_.awaits_samples())
-    node_estimates_.note(GraphSample::Kernel{record, shape});
   kernels_.push_back(record);
-}
-
-void ActivityTranslator::add_estimate(GraphSample::Kernel& kernel) {
-  times_.add(kernel, kernel.launch);
-  kernels_.push_back(static_cast<const format::KernelRecord&>(kernel));
-}
-
-template <class Record>
-void ActivityTranslator::add_estimate(const Record& transfer) {
-  recorder_.add(transfer);
-}
-
-void ActivityTranslator::add_estimates(std::uint64_t latest_end) {
-  for (const NodeEstimates::Launch& launch : node_estimates_.take_ended(latest_end)) {
-    for (auto& node : launch.sample->nodes_of(launch.correlation, launch.start, launch.end))
-      std::visit([this](auto& record) { add_estimate(record); }, node);
-    commit();
-  }
 }
 
 void ActivityTranslator::translate_whole_graph(const CUpti_Activity& activity) {
   const auto& graph = as<CUpti_ActivityGraphTrace2>(activity);
-  if (node_estimates_.whole_ended(graph.correlationId, graph.start, graph.end))
-    return note_times(
-        format::KernelRecord{graph.start, graph.end, graph.correlationId, 0, graph.streamId});
   if (!whole_graphs_.take_recorded(graph.correlationId)) return;
   const std::string name = "whole_graph_" + std::to_string(graph.graphId);
   const format::LaunchShape shape{.name = recorder_.intern(name),

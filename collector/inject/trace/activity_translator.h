@@ -14,7 +14,6 @@
 #include "collector/inject/trace/cupti_records.h"
 #include "collector/inject/trace/launch_times.h"
 #include "collector/inject/trace/launched_work.h"
-#include "collector/inject/trace/node_estimates.h"
 #include "collector/inject/trace/recording_pauses.h"
 #include "collector/inject/trace/whole_graphs.h"
 
@@ -38,8 +37,6 @@ class ActivityTranslator {
   void translate(const CUpti_Activity& activity);
   // For a kernel that has finished, but whose times CUPTI holds back. Its real record follows.
   void translate_provisionally(const CUpti_Activity& activity);
-  // The nodes of graphs' launches that were not timed by node, and have ended by then.
-  void add_estimates(std::uint64_t latest_end);
   void commit();
   [[nodiscard]] Ending latest_ending() const { return latest_ending_; }
 
@@ -52,7 +49,6 @@ class ActivityTranslator {
   CacheRequests& cache_requests() { return cache_requests_; }
   CopySizes& copy_sizes() { return copy_sizes_; }
   RecordingPauses& pauses() { return pauses_; }
-  NodeEstimates& node_estimates() { return node_estimates_; }
   WholeGraphs& whole_graphs() { return whole_graphs_; }
   // For windows, which may end at any launch. Else a kernel whose end is in doubt has no times.
   void drop_doubtful_kernels() { drops_doubtful_kernels_ = true; }
@@ -66,9 +62,6 @@ class ActivityTranslator {
   template <class Record>
   void note_times(const Record& record);
   void add_kernel(format::KernelRecord record, format::LaunchShape shape, std::string_view name);
-  void add_estimate(GraphSample::Kernel& kernel);
-  template <class Record>
-  void add_estimate(const Record& transfer);
   void translate_whole_graph(const CUpti_Activity& activity);
   void add_copy(format::CopyRecord copy);
   void translate_memset(const CUpti_Activity& activity);
@@ -86,7 +79,6 @@ class ActivityTranslator {
   LaunchedWork launched_work_;
   RecordingPauses pauses_;
   WholeGraphs whole_graphs_;
-  NodeEstimates node_estimates_;
   bool drops_doubtful_kernels_ = false;
   std::unordered_map<std::string, std::uint32_t> shapes_;  // ids, by the shape's bytes
   std::string shape_bytes_;

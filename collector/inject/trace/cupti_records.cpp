@@ -119,8 +119,6 @@ void list_held(std::span<const std::uint8_t> buffer, const CUpti_Activity* previ
       held.push_back(held_record<CUpti_ActivityMemcpyPtoP4>(record));
     } else if (kind == CUPTI_ACTIVITY_KIND_MEMSET) {
       held.push_back(held_record<CUpti_ActivityMemset4>(record));
-    } else if (kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) {
-      held.push_back(held_record<CUpti_ActivityGraphTrace2>(record));
     }
     record += size;
   }

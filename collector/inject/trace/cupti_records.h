@@ -34,8 +34,8 @@ bool has_its_times(const CUpti_Activity& record);
 // one with no times. Only for a buffer that CUPTI has done with.
 void give_up_times_of_next(std::span<std::uint8_t> buffer, const CUpti_Activity* previous);
 
-// A kernel, copy, memset or whole graph that CUPTI has begun a record of. Until its call has ended,
-// each id may still be 0, which is no call's and no stream's.
+// A kernel, copy or memset that CUPTI has begun a record of. Until its call has ended, each id may
+// still be 0, which is no call's and no stream's.
 struct HeldRecord {
   const CUpti_Activity* activity = nullptr;  // valid while its buffer is
   std::uint32_t correlation = 0;

@@ -50,17 +50,6 @@ void HeldWork::call_ended(const DriverCall& call, const CUpti_CallbackData& data
   streams_.call_ended(call, data, result);
 }
 
-Submissions::Gate HeldWork::hold_others_if_idle(CUstream stream) {
-  if (const auto permit = streams_.permit_queries();
-      !permit || !holds_gate || cuda::api().cuStreamQuery(stream) != CUDA_SUCCESS) {
-    return {};
-  }
-  submissions_.step_aside();
-  Submissions::Gate gate = submissions_.try_to_close();
-  holds_gate = !gate && submissions_.call_begins();
-  return gate;
-}
-
 void HeldWork::context_ending(CUcontext context) {
   streams_.context_ending(context);
   long_kernel_.give_up(context);

@@ -27,9 +27,6 @@ class HeldWork {
   void context_ending(CUcontext context);
   // Throws cuda::Error.
   [[nodiscard]] bool are_all_streams_idle() { return streams_.are_all_idle(); }
-  // From a call that submits work. Keeps other threads from doing so, if none does now and the
-  // stream has finished all its work.
-  Submissions::Gate hold_others_if_idle(CUstream stream);
   void work_may_be_unseen() { has_unseen_work_ = true; }
   void program_is_ending();
 

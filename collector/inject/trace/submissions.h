@@ -25,9 +25,6 @@ class Submissions {
   bool call_begins();
   void call_ended(bool holds_gate, std::uint32_t correlation, const Call& call);
 
-  // For a call that is under way, and is to close the gate itself.
-  void step_aside() { gate_.unlock_shared(); }
-
   [[nodiscard]] std::uint64_t count() const { return count_; }
   // By correlation id, those from that one on, or as many as are remembered.
   [[nodiscard]] std::unordered_map<std::uint32_t, Call> since(std::uint32_t correlation) const;

@@ -1,6 +1,5 @@
 #include "collector/inject/trace/tracer.h"
 
-#include "collector/cuda/cupti_faults.h"
 #include "collector/cuda/device.h"
 #include "collector/cuda/drain.h"
 #include "collector/inject/counter_wait.h"
@@ -37,9 +36,7 @@ Tracer::Tracer(Session& session, ProgramState& program)
       translator_(session.recorder(), times_),
       buffers_(translator_),
       end_markers_(translator_),
-      held_work_(program, buffers_, translator_),
-      sampler_(session.recorder(), translator_, kinds_, held_work_,
-               [this] { collect(Nanoseconds(0)); }) {}
+      held_work_(program, buffers_, translator_) {}
 
 void Tracer::start() {
   the_buffers = &buffers_;
@@ -139,33 +136,19 @@ bool Tracer::is_to_be_whole(CUgraph graph) {
   return true;
 }
 
-// Here and below, the call's end is counted even if deciding fails.
-void Tracer::instantiation_begins(const DriverCall& call, const CUpti_CallbackData& data) {
-  bool is_whole = false;
-  bool may_be_sampled = false;
-  guarded([&] {
-    // Each of these calls begins like this one.
-    is_whole = is_to_be_whole(parameters_of<cuGraphInstantiateWithFlags_params>(data).hGraph);
-    may_be_sampled = !is_whole && session_.settings().samples_graphs() &&
-                     !cuda::cupti_keeps_graphs_whole() && sampler_.instantiation_begins(call, data);
-  });
-  if (!translator_.whole_graphs().instantiation_begins(is_whole, may_be_sampled))
-    GraphSampler::instantiation_was_refused();
-}
-
 void Tracer::graph_call_begins(const DriverCall& call, const CUpti_CallbackData& data,
                                bool is_recorded) {
-  if (call.kind == CallKind::kInstantiateGraph) return instantiation_begins(call, data);
+  WholeGraphs& whole = translator_.whole_graphs();
+  if (call.kind == CallKind::kInstantiateGraph) {
+    // Each of these calls begins like this one.
+    CUgraph graph = parameters_of<cuGraphInstantiateWithFlags_params>(data).hGraph;
+    bool is_whole = false;
+    guarded([&] { is_whole = is_to_be_whole(graph); });  // the call's end is counted regardless
+    return whole.instantiation_begins(is_whole);
+  }
   CUgraphExec graph = parameters_of<CUgraphExec>(data);
   const bool is_launch = call.kind == CallKind::kGraphLaunch;
-  bool would_be_whole = false;
-  guarded([&] {
-    if (is_launch) would_be_whole = sampler_.launch_begins(call, data, is_recorded);
-    if (call.kind == CallKind::kOtherWork) sampler_.uploaded(graph);
-  });
-  const bool is_whole = translator_.whole_graphs().call_begins(
-      graph, is_launch && is_recorded ? data.correlationId : 0, would_be_whole);
-  if (call.kind == CallKind::kChangeGraph || (would_be_whole && !is_whole)) sampler_.forget(graph);
+  whole.call_begins(graph, is_launch && is_recorded ? data.correlationId : 0);
   if (is_launch) translator_.pauses().note_graph_launch(graph, data.correlationId, now());
 }
 
@@ -174,13 +157,10 @@ void Tracer::graph_call_ended(const DriverCall& call, const CUpti_CallbackData& 
   if (call.kind == CallKind::kInstantiateGraph) {
     const bool has_succeeded =
         *static_cast<const CUresult*>(data.functionReturnValue) == CUDA_SUCCESS;
-    CUgraphExec made = has_succeeded
-                           ? *parameters_of<cuGraphInstantiateWithFlags_params>(data).phGraphExec
-                           : nullptr;
-    translator_.whole_graphs().instantiation_ended(made);
-    guarded([&] { sampler_.instantiation_ended(made); });
+    translator_.whole_graphs().instantiation_ended(
+        has_succeeded ? *parameters_of<cuGraphInstantiateWithFlags_params>(data).phGraphExec
+                      : nullptr);
   } else if (call.kind == CallKind::kGraphLaunch) {
-    guarded([&] { sampler_.launch_ended(data); });
     translator_.pauses().note_graph_launch(parameters_of<CUgraphExec>(data), data.correlationId,
                                            start);
   }
@@ -196,7 +176,6 @@ void Tracer::collect(Nanoseconds age) {
 void Tracer::poll() {
   using namespace std::chrono_literals;
   collect(300ms);
-  buffers_.add_estimates(/*has_all_work_ended=*/false);
   try {
     const OwnCalls own_calls;
     look_for_rest();
@@ -238,30 +217,25 @@ void Tracer::collect_for_exit(Nanoseconds patience) {
   std::unique_lock lock(contexts_mutex_);
   const std::set<CUcontext> contexts = contexts_;
   lock.unlock();
-  bool has_all_ended = true;
   for (CUcontext context : contexts) {
-    has_all_ended &=
-        patience > Nanoseconds(0) && wait_for(context, deadline - std::chrono::steady_clock::now());
+    if (patience == Nanoseconds(0)) break;
+    wait_for(context, deadline - std::chrono::steady_clock::now());
   }
   held_work_.program_is_ending();
   api().cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   buffers_.finish_returned();
   translator_.launched_work().give_up_all();
   buffers_.read_ahead(Nanoseconds(0));
-  buffers_.add_estimates(has_all_ended && !program_.saw_fault());
-  translator_.node_estimates().give_up();
-  buffers_.add_estimates(/*has_all_work_ended=*/false);
   count_dropped();
 }
 
-bool Tracer::wait_for(CUcontext context, Nanoseconds patience) {
+void Tracer::wait_for(CUcontext context, Nanoseconds patience) {
   try {
     const cuda::ContextScope scope(context);
-    return cuda::Drain(context).wait(patience);
+    static_cast<void>(cuda::Drain(context).wait(patience));
   } catch (const cuda::Error& error) {
     // A kernel faulted, or the driver is shutting down: there is nothing to wait for.
     program_.call_failed(context, error.driver_result());
-    return true;
   }
 }
 

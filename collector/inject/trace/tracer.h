@@ -8,7 +8,6 @@
 #include "collector/inject/trace/activity_buffers.h"
 #include "collector/inject/trace/activity_kinds.h"
 #include "collector/inject/trace/end_markers.h"
-#include "collector/inject/trace/graph_sampler.h"
 #include "collector/inject/trace/held_work.h"
 
 namespace gprof::inject {
@@ -51,11 +50,10 @@ class Tracer {
  private:
   void device_met(std::uint32_t device);
   bool is_to_be_whole(CUgraph graph);
-  void instantiation_begins(const DriverCall& call, const CUpti_CallbackData& data);
   void count_dropped();
   void look_for_rest();
   void collect_closed_window();
-  bool wait_for(CUcontext context, Nanoseconds patience);  // false if work still runs
+  void wait_for(CUcontext context, Nanoseconds patience);
 
   Session& session_;
   ProgramState& program_;
@@ -65,7 +63,6 @@ class Tracer {
   ActivityBuffers buffers_;
   EndMarkers end_markers_;
   HeldWork held_work_;
-  GraphSampler sampler_;
   std::atomic<std::uint64_t> kernels_expected_ = 0;
   std::uint64_t kernels_before_exit_ = 0;
   std::uint32_t epoch_at_rest_ = 1;  // the first window has no work before it

@@ -17,28 +17,25 @@ namespace gprof::inject {
 // instruction. Its context must be current.
 bool must_be_traced_whole(CUgraph graph, CodeFacts& facts);
 
-// Any thread may call. Each `begins` needs a call_ended(), and returns whether graphs are timed
-// whole in that call. One that `would_rather` have that gets it only while no two calls have ever
-// overlapped, since they might have to wait for each other.
+// Any thread may call. Each `begins` needs a call_ended().
 class WholeGraphs {
  public:
-  bool instantiation_begins(bool must, bool would_rather);
+  void instantiation_begins(bool whole);
   // `made` is null if it failed.
   void instantiation_ended(CUgraphExec made);
   // `correlation` is that of a launch that is to be recorded, or else 0.
-  bool call_begins(CUgraphExec graph, std::uint32_t correlation, bool would_rather);
+  void call_begins(CUgraphExec graph, std::uint32_t correlation);
   void call_ended();
 
-  // Once for each record of a graph that must be timed whole.
+  // Once for each record.
   bool take_recorded(std::uint32_t correlation);
 
  private:
-  bool enter(std::unique_lock<std::mutex>& lock, bool must, bool would_rather);
+  void enter(std::unique_lock<std::mutex>& lock, bool whole);
 
   std::mutex mutex_;
   std::condition_variable call_ended_;
   bool is_on_ = false;
-  bool have_overlapped_ = false;
   int calls_under_way_ = 0;
   std::set<CUgraphExec> whole_;
   std::set<std::uint32_t> recorded_;

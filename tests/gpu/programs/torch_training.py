@@ -48,7 +48,6 @@ def main():
     parser.add_argument("--style", choices=["eager", "compile", "graph"], default="eager")
     parser.add_argument("--paced", metavar="SOCKET")
     parser.add_argument("--torch-profiler", action="store_true", help="with stacks")
-    parser.add_argument("--mean", action="store_true", help="answer with that, not the median")
     arguments = parser.parse_args()
     if arguments.paced:
         benchmark = socket.socket(socket.AF_UNIX)
@@ -84,12 +83,11 @@ def main():
     if arguments.torch_profiler:
         profiler = torch.profiler.profile(with_stack=True)
         profiler.start()
-    average = statistics.mean if arguments.mean else statistics.median
     while True:
-        seconds = average(timed_step() for _ in range(arguments.steps))
+        median = statistics.median(timed_step() for _ in range(arguments.steps))
         if not arguments.paced:
             break
-        benchmark.send(f"{seconds}\n".encode())
+        benchmark.send(f"{median}\n".encode())
         if not benchmark.recv(1):
             break
     if arguments.torch_profiler:
