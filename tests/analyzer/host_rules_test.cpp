@@ -212,28 +212,41 @@ TEST_F(HostRun, PageableCopiesAreExplainedInPyTorchsWords) {
   EXPECT_TRUE(top().related.empty()) << "the checks are not in the loop";
 }
 
-TEST_F(HostRun, CodeThatMissesItsGraphIsBlamedWhereItIsCalled) {
-  constexpr std::uint32_t kNodes = 10;
-  std::vector<std::uint32_t> eager;
-  for (std::uint32_t node = 1; node <= kNodes; ++node) {
-    app.record(format::NodeStackRecord{1, node, at(5, {{"model", kScript, 60 + node}})});
-    eager.push_back(at(15, {{"model", kScript, 60 + node}}));
-  }
-  for (int round = 0; round < kSteps; ++round) {
-    const std::uint32_t correlation = call(at(14), "cuGraphLaunch");
+class CapturedRun : public HostRun {
+ protected:
+  // The lines that captured a graph of `first` then launch that kernel one by one.
+  void run_graph_and_then(const format::LaunchShape& eager_kernel) {
+    constexpr std::uint32_t kNodes = 10;
+    std::vector<std::uint32_t> eager;
     for (std::uint32_t node = 1; node <= kNodes; ++node) {
-      gpu = std::max(gpu, host) + 20 * kUs;
-      app.launch(first, gpu - 20 * kUs, gpu,
-                 {.correlation = correlation, .graph = 1, .graph_node = node});
+      app.record(format::NodeStackRecord{1, node, at(5, {{"model", kScript, 60 + node}})});
+      eager.push_back(at(15, {{"model", kScript, 60 + node}}));
+    }
+    for (int round = 0; round < kSteps; ++round) {
+      const std::uint32_t correlation = call(at(14), "cuGraphLaunch");
+      for (std::uint32_t node = 1; node <= kNodes; ++node) {
+        gpu = std::max(gpu, host) + 20 * kUs;
+        app.launch(first, gpu - 20 * kUs, gpu,
+                   {.correlation = correlation, .graph = 1, .graph_node = node});
+      }
+    }
+    host = gpu;
+    for (int round = 0; round < 5; ++round) {
+      for (const std::uint32_t frame : eager) {
+        run(frame, 20 * kUs, eager_kernel);
+        host += 90 * kUs;
+      }
     }
   }
-  host = gpu;
-  for (int round = 0; round < 5; ++round) {
-    for (const std::uint32_t frame : eager) {
-      run(frame, 20 * kUs, first);
-      host += 90 * kUs;
-    }
-  }
+};
+
+TEST_F(CapturedRun, OtherKernelsFromTheSameLinesMissNoGraph) {
+  run_graph_and_then(second);
+  EXPECT_THAT(judge_lines(), Not(HasSubstr("eager-fallback")));
+}
+
+TEST_F(CapturedRun, CodeThatMissesItsGraphIsBlamedWhereItIsCalled) {
+  run_graph_and_then(first);
   EXPECT_EQ(judge_lines(), "warning eager-fallback 15");
   EXPECT_EQ(top().time_at_stake, (10 + 49 * 80) * kUs);
 }

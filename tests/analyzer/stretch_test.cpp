@@ -74,6 +74,8 @@ TEST(Stretch, HasOnlyWhatBeganInIt) {
   EXPECT_EQ(json["time"]["run_ns"], 40'000'000);
   EXPECT_EQ(json["time"]["busy_ns"], 16'000'000);
   EXPECT_EQ(json["steps"]["count"], 40);
+  EXPECT_THAT(run_analyzer({"report", "--from", "0.15", "--to", "0.152", path}).out,
+              ::testing::ContainsRegex("0.150000000.s.to.0.152000000.s"));
   EXPECT_THAT(run_analyzer({"report", "--from", "9", path}).err,
               HasSubstr("the run, which lasts 201 ms"));
   EXPECT_THAT(run_analyzer({"report", "--from", "0.1", "--to", "0.1", path}).err,

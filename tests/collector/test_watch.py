@@ -140,7 +140,7 @@ def test_old_windows_shrink_to_their_summaries(gprof):
     assert 4 <= len(whole) <= 5
     assert report["windows"][-4:] == whole[-4:]
     assert not report["windows"][0]["is_whole"]
-    assert any(each["launches"] > 0 for each in report["windows"] if not each["is_whole"])
+    assert report["windows"][0]["launches"] > 0
     assert sum(report.launches().values()) == sum(each["launches"] for each in whole)
     assert not parts_of(gprof)
     # However the windows cut the calls, each launch has its own, and its own end.
