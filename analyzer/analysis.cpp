@@ -33,12 +33,22 @@ format::Notice why_no_gpu_work(const Trace& trace) {
   return with(": the program started CUDA, but ran no kernel, copy or memset.");
 }
 
+bool are_most_nodes_estimated(const std::vector<KernelStats>& kernels) {
+  std::uint64_t in_graphs = 0;
+  std::uint64_t estimated = 0;
+  for (const KernelStats& kernel : kernels) {
+    in_graphs += kernel.timing.graph_launches;
+    estimated += kernel.timing.estimated_launches;
+  }
+  return estimated > in_graphs / 2;
+}
+
 // How long a graph's launch takes without the profiler is not measured.
 std::optional<format::Notice> cost_of_timing_nodes(const Trace& trace, const Analysis& analysis) {
   constexpr double kLeastShare = 0.03;
   const auto calls = std::ranges::find(analysis.activity.api_calls, "cuGraphLaunch", &Total::name);
   if (!trace.coverage.measurements || analysis.steps.loops.empty() ||
-      calls == analysis.activity.api_calls.end()) {
+      calls == analysis.activity.api_calls.end() || are_most_nodes_estimated(analysis.kernels)) {
     return std::nullopt;
   }
   const Loop& loop = analysis.steps.loops.front();

@@ -89,6 +89,7 @@ class LaunchLog {
         is_judged_(trace.shapes.size()),
         trials_(trace.shapes.size()),
         faulting_(trace.shapes.size()),
+        estimates_(trace.shapes.size()),
         classes_(trace.configs.size()) {
     for (const SourceSample& sample : trace.source_samples) {
       numbers_[{sample.launch.config, sample.launch.start}];
@@ -123,7 +124,9 @@ class LaunchLog {
       Class& launched = classes_[config];
       if (!launched.first) launched.first = LaunchNumber(process, durations.size());
       if (op.span.valid() && is_typical) add_capped(launched.time, op.span.duration());
-      durations.push_back(is_timed(op) && is_typical ? group.work_of(op).duration() : kNoTime);
+      const Time work = is_timed(op) && is_typical ? group.work_of(op).duration() : kNoTime;
+      if (op.estimated && work != kNoTime) estimates_[shape].add(work);
+      durations.push_back(op.estimated ? kNoTime : work);
     }
   }
 
@@ -138,6 +141,8 @@ class LaunchLog {
   }
 
   [[nodiscard]] Time faulting(Index shape) const { return faulting_[shape]; }
+
+  [[nodiscard]] Tally estimates(Index shape) const { return estimates_[shape]; }
 
   [[nodiscard]] std::uint64_t trials(Index shape) const { return trials_[shape]; }
 
@@ -156,9 +161,10 @@ class LaunchLog {
   };
 
   std::vector<std::map<Index, std::vector<Time>>> by_shape_;  // and by process
-  std::vector<bool> is_judged_;                               // these three are by shape
+  std::vector<bool> is_judged_;                               // these four are by shape
   std::vector<std::uint64_t> trials_;
   std::vector<Time> faulting_;
+  std::vector<Tally> estimates_;
   std::vector<Class> classes_;  // by config
   std::map<std::pair<Index, Time>, std::optional<LaunchNumber>> numbers_;
 };
@@ -192,7 +198,9 @@ void sum_launches(const Kernel& kernel, ShapeSnapshot& shape) {
   if (!shape.median) return;
   const auto median = static_cast<double>(*shape.median);
   const bool is_collective = collective_in(kernel.name).has_value();
-  shape.total = median * static_cast<double>(shape.launches - shape.timed_launches);
+  shape.total =
+      median * static_cast<double>(shape.launches - shape.timed_launches - shape.estimates.count) +
+      static_cast<double>(shape.estimates.total.value_or(0));
   for (const Time duration : shape.durations) {
     if (duration == kNoTime) continue;
     shape.total += static_cast<double>(duration);
@@ -243,9 +251,11 @@ ShapeSnapshot snapshot_of(const Trace& trace, const ShapeStats& stats, LaunchLog
       .durations = log.take_durations(stats.shape),
       .launches = stats.timing.launches - log.trials(stats.shape),
       .is_set_apart = stats.judged.launches == 0,
+      .estimates = log.estimates(stats.shape),
       .resources = stats.known_resources};
   describe_spread(shape);
-  if (const Timing& timing = stats.timing; timing.total && !timing.median) {
+  if (const Timing& timing = stats.timing;
+      timing.total && timing.timed_launches > 0 && !timing.median) {
     shape.median_is_mean = true;
     shape.timed_launches = timing.timed_launches;
     shape.median = shape.median_low = shape.median_high =

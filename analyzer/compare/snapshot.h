@@ -42,7 +42,8 @@ struct ShapeSnapshot {
   Time median_low = 0;
   Time median_high = 0;
   std::uint64_t timed_launches = 0;
-  // In nanoseconds: all its launches, each untimed one at the median; and the parts of that which
+  Tally estimates;  // of graphs' nodes
+  // In nanoseconds: all its launches, those with no time at the median; and the parts of that which
   // depend on others.
   double total = 0;
   double concurrent = 0;

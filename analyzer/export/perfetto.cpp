@@ -205,7 +205,7 @@ class PerfettoWriter {
           .number("correlation", trace_.correlation_of(op));
       if (const Time waiting = trace_.waiting_of(op); waiting > 0)
         arguments.json("waiting_ns", std::to_string(waiting));
-      if (op.instrumented) arguments.json("estimated", "true");
+      if (!op.has_true_duration()) arguments.json("estimated", "true");
       const Index frame = trace_.stack_of(op);
       arguments.add(stacks_.whole(frame));
       constexpr std::array kCategories = {"kernel", "copy", "memset"};

@@ -47,12 +47,14 @@ Caveats for_each_timed_op(const ExportInput& input, const std::ostream& out,
                           std::string_view column, Visit visit) {
   std::uint64_t left_out = 0;
   std::uint64_t estimated = 0;
+  std::uint64_t in_whole_graphs = 0;
   for_each_exported_op(input, [&](const GpuOp& op) {
     const std::optional<Time> duration = gpu_time(input.trace, op, input.analysis.shape_medians);
     if (!duration || !op.span.valid()) {
       ++left_out;
     } else if (out) {
       estimated += op.instrumented ? 1 : 0;
+      in_whole_graphs += op.estimated ? 1 : 0;
       visit(op, *duration);
     }
   });
@@ -61,6 +63,9 @@ Caveats for_each_timed_op(const ExportInput& input, const std::ostream& out,
   add_row_caveat(caveats, estimated,
                  "with an estimated " + std::string(column) +
                      ": a launch measured in place gets its shape's median");
+  add_row_caveat(caveats, in_whole_graphs,
+                 "with an estimated " + std::string(column) +
+                     ": a node gets its part of a graph that was timed whole");
   return caveats;
 }
 

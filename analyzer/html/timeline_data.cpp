@@ -74,7 +74,7 @@ class Looks {
   bool is_full = false;
 
  private:
-  // Measuring slowed it, or the profiler held its thread meanwhile.
+  // Its duration is an estimate, or the profiler held its thread meanwhile.
   [[nodiscard]] bool is_not_its_span(EventRef event, Span span) const {
     const Trace& trace = tables_.trace;
     const auto was_held = [&](Index thread) {
@@ -82,7 +82,7 @@ class Looks {
     };
     switch (event.kind) {
       case TrackKind::kStream:
-        return trace.ops[event.row].instrumented;
+        return !trace.ops[event.row].has_true_duration();
       case TrackKind::kCalls:
         return was_held(trace.calls[event.row].thread);
       case TrackKind::kRanges:

@@ -100,10 +100,10 @@ void transfer_members(Archive& io, Distribution& it) {
 }
 GPROF_MEMBERS(Spread, recorded, work)
 GPROF_MEMBERS(LaunchClass, config, start, is_measured, set_apart, launches, graph_launches,
-              instrumented, waiting, spread, stated)
+              instrumented, waiting, spread, estimates, stated)
 GPROF_MEMBERS(LaunchTotals, classes, configs, first_launches, live)
-GPROF_DERIVED_MEMBERS(Total, Tally, it.name, it.amount, it.timed_amount, it.amount_is_bytes,
-                      it.amount_known, it.failed)
+GPROF_DERIVED_MEMBERS(Total, Tally, it.name, it.amount, it.timed_amount, it.estimated,
+                      it.amount_is_bytes, it.amount_known, it.failed)
 GPROF_MEMBERS(Activity, copies, memsets, api_calls, syncs, unified_memory, overheads, ranges,
               outside_ranges, unclosed_ranges, lists_copies)
 GPROF_DERIVED_MEMBERS(Loop, StepFigures, it.gpu, it.process, it.steps, it.steady, it.kernel)

@@ -29,6 +29,7 @@ void add_total(Total& sum, const Total& more) {
   add_capped(sum.amount, more.amount);
   add_capped(sum.timed_amount, more.timed_amount);
   sum.amount_known = sum.amount_known && more.amount_known;
+  sum.estimated += more.estimated;
   sum.failed += more.failed;
 }
 
@@ -154,12 +155,15 @@ void SummarySum::add_launches(LaunchTotals launches, const Renumbering& places) 
     sum.graph_launches += own.graph_launches;
     sum.instrumented += own.instrumented;
     add_capped(sum.waiting, own.waiting);
-    sum.spread.add(own.spread);
     const std::size_t most_bins =
         std::clamp(kBinsOfAJob / std::max(all.classes.size(), launches.classes.size()),
                    kLeastBinsOfAClass, kMostBinsOfAClass);
-    sum.spread.recorded.coarsen_to(most_bins);
-    if (sum.spread.work) sum.spread.work->coarsen_to(most_bins);
+    for (const auto member : {&LaunchClass::spread, &LaunchClass::estimates}) {
+      Spread& spread = sum.*member;
+      spread.add(own.*member);
+      spread.recorded.coarsen_to(most_bins);
+      if (spread.work) spread.work->coarsen_to(most_bins);
+    }
   }
 }
 
@@ -176,6 +180,7 @@ void SummarySum::add_activity(const Trace& group, const Summary& summary) {
         ranges_[{texts_[group.texts[own.domain]], texts_[group.texts[own.text]], own.is_mark}];
     add_tally(sum, own);
     sum.gpu_ops += own.gpu_ops;
+    sum.estimates += own.estimates;
     for (const auto time :
          {&RangeTotal::gpu_time, &RangeTotal::kernel_time, &RangeTotal::idle_time}) {
       add_capped(sum.*time, own.*time);
@@ -184,6 +189,7 @@ void SummarySum::add_activity(const Trace& group, const Summary& summary) {
   // A group without ranges has all its work outside them, which matters once another has some.
   const OutsideRanges own = activity.outside_ranges.value_or(all_work_of(summary));
   outside_.gpu_ops += own.gpu_ops;
+  outside_.estimates += own.estimates;
   outside_.from_other_threads += own.from_other_threads;
   add_capped(outside_.gpu_time, own.gpu_time);
   add_capped(outside_.kernel_time, own.kernel_time);

@@ -18,7 +18,7 @@ inline constexpr std::uint64_t kUnknownBytes = UINT64_MAX;
 
 enum class OpKind : std::uint32_t { kKernel, kCopy, kMemset };
 
-inline constexpr int kStreamBits = 29;
+inline constexpr int kStreamBits = 28;
 
 // One piece of GPU work.
 struct GpuOp {
@@ -29,6 +29,13 @@ struct GpuOp {
   Index stream : kStreamBits = 0;
   OpKind kind : 2 = OpKind::kKernel;
   bool instrumented : 1 = false;  // slowed by measuring: the span places it but is not its duration
+  bool estimated : 1 = false;     // its graph was timed whole, and the span is its part of that
+
+  [[nodiscard]] bool has_true_duration() const { return !instrumented && !estimated; }
+  // A node in a launch that was unlike the timed ones has a place, but not even an estimate.
+  [[nodiscard]] bool has_duration() const {
+    return span.valid() && (!estimated || span.end > span.start);
+  }
 };
 static_assert(sizeof(GpuOp) == 32);
 

@@ -17,8 +17,8 @@
 namespace gprof::analyzer {
 namespace {
 
-std::string duration_or_unknown(std::optional<Time> time) {
-  return format_or(time, format_duration);
+std::string duration_or_unknown(std::optional<Time> time, bool is_estimate = false) {
+  return format_or(time, [&](Time known) { return format_estimate(known, is_estimate); });
 }
 
 void add_failed_endings(const Trace& trace, std::vector<std::string>& lines) {
@@ -62,14 +62,17 @@ std::string describe_run(const Trace& trace, const Analysis& analysis) {
   const Activity& activity = analysis.activity;
   text += analysis.kernels.empty() && trace.coverage.kernels
               ? " No kernels"
-              : fmt::format(" Kernels {}{}", has_estimates(analysis.kernels) ? "~" : "",
-                            duration_or_unknown(analysis.kernel_time));
+              : " Kernels " +
+                    duration_or_unknown(analysis.kernel_time, has_estimates(analysis.kernels));
   const bool migrates = std::ranges::any_of(activity.unified_memory, &Total::amount_is_bytes);
   text += activity.copies.empty() && activity.lists_copies
               ? (migrates ? ", migrations of managed memory" : ", no copies")
-              : ", copies " + duration_or_unknown(activity.copy_time());
+              : ", copies " +
+                    duration_or_unknown(activity.copy_time(),
+                                        std::ranges::any_of(activity.copies, &Total::estimated));
   if (activity.memsets.count > 0)
-    text += ", memsets " + duration_or_unknown(activity.memsets.total);
+    text +=
+        ", memsets " + duration_or_unknown(activity.memsets.total, activity.memsets.estimated > 0);
   return text + (times.used_gpus > 1 ? ", on all of them." : ".");
 }
 
@@ -106,6 +109,12 @@ std::vector<std::string> alerts(const Trace& trace, const Analysis& analysis) {
 bool has_estimates(std::span<const KernelStats> kernels) {
   return std::ranges::any_of(
       kernels, [](const KernelStats& kernel) { return kernel.timing.estimated_launches > 0; });
+}
+
+bool has_slowed_launches(std::span<const KernelStats> kernels) {
+  return std::ranges::any_of(kernels, [](const KernelStats& kernel) {
+    return std::ranges::any_of(kernel.shapes, &ShapeStats::was_slowed);
+  });
 }
 
 std::string headline(const Trace& trace, const Analysis& analysis) {
@@ -251,7 +260,7 @@ std::string title_with_share(const Finding& finding) {
 }
 
 std::string format_total(const Timing& timing) {
-  return (timing.estimated_launches > 0 ? "~" : "") + duration_or_unknown(timing.work());
+  return duration_or_unknown(timing.work(), timing.estimated_launches > 0);
 }
 
 std::string describe_shape(const Shape& shape) {

@@ -18,8 +18,10 @@ struct Detail {
 // What a reader must know before trusting any number: notices, losses, a failed program.
 std::vector<std::string> alerts(const Trace& trace, const Analysis& analysis);
 
-// Whether their time includes launches that were measured in place.
+// Whether their time includes launches whose own is only estimated.
 bool has_estimates(std::span<const KernelStats> kernels);
+// Whether any was measured in place, as in format 1.
+bool has_slowed_launches(std::span<const KernelStats> kernels);
 
 // "GPU busy 41% of 212 ms. Kernels 61.0 ms, copies 26.0 ms." Of a loop, its steady step instead.
 std::string headline(const Trace& trace, const Analysis& analysis);

@@ -36,6 +36,11 @@ class Describer {
       add_times(op.span, median ? fmt::format("~{} (an estimate: measuring slowed this launch)",
                                               format_duration(*median))
                                 : "not measured: measuring slowed this launch");
+    } else if (op.estimated && !op.has_duration()) {
+      add_times(op.span, "not measured: this launch of its graph was timed whole");
+    } else if (op.estimated) {
+      add_times(op.span, fmt::format("~{} (an estimate: this launch of its graph was timed whole)",
+                                     format_duration(op.span.duration())));
     } else {
       const std::uint64_t count = trace_.count_of(op);
       add_times(op.span, format_duration(op.span.duration()) +

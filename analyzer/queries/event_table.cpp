@@ -176,8 +176,8 @@ std::string event_cell(const Trace& trace, const Analysis& analysis, EventRef ev
     case Field::kStart:
       return format_moment(static_cast<Time>(*number));
     case Field::kDuration:
-      return (event.kind == TrackKind::kStream && op().instrumented ? "~" : "") +
-             format_duration(static_cast<Time>(*number));
+      return format_estimate(static_cast<Time>(*number),
+                             event.kind == TrackKind::kStream && !op().has_true_duration());
     case Field::kGrid:
       return format_dims(trace.shapes[trace.shape_of(op())].grid);
     case Field::kBlock:

@@ -106,10 +106,12 @@ StackTimes difference(const StackTimes& before, const StackTimes& after) {
   };
   for (const auto tree : {&StackTimes::gpu, &StackTimes::idle}) {
     graft(before.*tree, both.*tree, by_function, [&](const StackTime& own) {
-      return StackTime{.before = per_step(own.time, before.steps)};
+      return StackTime{.before = per_step(own.time, before.steps),
+                       .has_estimates = own.has_estimates};
     });
-    graft(after.*tree, both.*tree, by_function,
-          [&](const StackTime& own) { return StackTime{.time = per_step(own.time, after.steps)}; });
+    graft(after.*tree, both.*tree, by_function, [&](const StackTime& own) {
+      return StackTime{.time = per_step(own.time, after.steps), .has_estimates = own.has_estimates};
+    });
   }
   return both;
 }
@@ -158,7 +160,7 @@ std::string describe_time(const Flame& flame, const FlameBox& box) {
   const Time time = per_step(box.total.time - box.total.before, flame.steps);
   if (flame.is_difference && time == 0) return "same";
   const char* sign = !flame.is_difference ? "" : time > 0 ? "+" : "-";
-  return sign + format_duration(std::abs(time));
+  return sign + format_estimate(std::abs(time), box.total.has_estimates);
 }
 
 std::vector<Detail> box_details(const Flame& flame, const FlameBox& box) {
@@ -178,7 +180,8 @@ std::vector<Detail> box_details(const Flame& flame, const FlameBox& box) {
   }
   details.push_back({"time", describe_time(flame, box) + unit});
   if (flame.steps > 0) {
-    details.push_back({"in " + counted(flame.steps, "step"), format_duration(total.time)});
+    details.push_back(
+        {"in " + counted(flame.steps, "step"), format_estimate(total.time, total.has_estimates)});
   }
   details.push_back({"share", format_share(box.width() / flame.boxes.front().width())});
   if (total.count > 0) details.push_back({"launches and copies", format_count(total.count)});

@@ -1,6 +1,7 @@
 #include "analyzer/queries/graph_totals.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "analyzer/queries/navigation.h"
@@ -22,7 +23,7 @@ std::vector<GraphTotal> graph_totals(const Trace& trace, const Analysis& analysi
     if (graph == SIZE_MAX) {
       const std::pair key(trace.context_of(op).process, trace.graph_nodes[op.graph_node].graph);
       graph = known_graphs.try_emplace(key, graphs.size()).first->second;
-      if (graph == graphs.size()) graphs.push_back({key.first, key.second});
+      if (graph == graphs.size()) graphs.push_back({{}, key.first, key.second});
       place = graphs[graph].nodes.size();
       graphs[graph].nodes.emplace_back();
     }
@@ -30,8 +31,10 @@ std::vector<GraphTotal> graph_totals(const Trace& trace, const Analysis& analysi
     const Time time = std::max<Time>(*recorded - trace.waiting_of(op), 0);
     node.example = row;
     ++node.launches;
-    add_capped(node.time, time);
-    add_capped(graphs[graph].time, time);
+    for (GraphTime* total : std::array<GraphTime*, 2>{&node, &graphs[graph]}) {
+      add_capped(total->time, time);
+      total->has_estimates = total->has_estimates || !op.has_true_duration();
+    }
   }
   for (GraphTotal& graph : graphs) {
     // A node has a row for each stack that it had.

@@ -8,17 +8,19 @@
 
 namespace gprof::analyzer {
 
-struct NodeTotal {
-  Index example = 0;  // in Trace::ops: its last launch, which is past any warm-up
+struct GraphTime {
   std::uint64_t launches = 0;
-  Time time = 0;  // without waiting for the node before it
+  Time time = 0;  // without any node's waiting for the one before it
+  bool has_estimates = false;
 };
 
-struct GraphTotal {
+struct NodeTotal : GraphTime {
+  Index example = 0;  // in Trace::ops: its last launch, which is past any warm-up
+};
+
+struct GraphTotal : GraphTime {
   Index process = 0;
   std::uint32_t id = 0;
-  std::uint64_t launches = 0;
-  Time time = 0;                 // the sum of its nodes'
   std::vector<NodeTotal> nodes;  // as they first ran; never empty
 };
 

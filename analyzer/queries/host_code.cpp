@@ -24,16 +24,10 @@ bool is_same_line(const HostPlace& one, const HostPlace& other) {
          (one.line != 0 || one.function == other.function);
 }
 
-void add_costs(LineCosts& sum, const LineCosts& more) {
-  add_capped(sum.launches, more.launches);
-  add_capped(sum.gpu, more.gpu);
-  add_capped(sum.wait, more.wait);
-  add_capped(sum.idle, more.idle);
-}
-
 std::string costs_in_words(const LineCosts& costs) {
   std::vector<std::string> parts;
-  if (costs.gpu > 0) parts.push_back("gives the GPU " + format_duration(costs.gpu) + " of work");
+  if (costs.gpu > 0)
+    parts.push_back("gives the GPU " + format_cost(costs, &LineCosts::gpu) + " of work");
   if (costs.wait > 0) parts.push_back("waits " + format_duration(costs.wait) + " for the GPU");
   if (costs.idle > 0) parts.push_back("leaves the GPU idle for " + format_duration(costs.idle));
   return list_all(parts);
@@ -130,7 +124,11 @@ LineCosts costs_of(const Analysis& analysis, const HostLine& line, bool in_a_ste
   const std::uint64_t steps = std::max<std::uint64_t>(steady_steps(analysis.steps), 1);
   const auto mean = [steps](Time time) { return time / static_cast<Time>(steps); };
   return {(line.steady.launches + steps / 2) / steps, mean(line.steady.gpu), mean(line.steady.wait),
-          mean(line.steady.idle)};
+          mean(line.steady.idle), line.steady.estimates};
+}
+
+std::string format_cost(const LineCosts& costs, Time LineCosts::*which) {
+  return format_estimate(costs.*which, which == &LineCosts::gpu && costs.estimates > 0);
 }
 
 std::vector<const HostLine*> costly_lines(const Analysis& analysis, bool in_a_step) {
@@ -151,8 +149,7 @@ std::map<std::uint32_t, LineCosts> costs_in_file(const Analysis& analysis, const
                                                  bool in_a_step) {
   std::map<std::uint32_t, LineCosts> by_line;
   for (const HostLine& line : analysis.host.lines) {
-    if (line.place.file == file)
-      add_costs(by_line[line.place.line], costs_of(analysis, line, in_a_step));
+    if (line.place.file == file) by_line[line.place.line].add(costs_of(analysis, line, in_a_step));
   }
   return by_line;
 }
@@ -162,8 +159,8 @@ std::string describe_line(const Analysis& analysis, const HostPlace& place) {
   LineCosts step;
   for (const HostLine& line : analysis.host.lines) {
     if (!is_same_line(line.place, place)) continue;
-    add_costs(all, line.all);
-    add_costs(step, costs_of(analysis, line, /*in_a_step=*/true));
+    all.add(line.all);
+    step.add(costs_of(analysis, line, /*in_a_step=*/true));
   }
   if (is_free(all)) return "It has no time of its own: that goes to the lines that it calls.";
   if (leads_with_steps(analysis) && !is_free(step))

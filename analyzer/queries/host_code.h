@@ -34,6 +34,8 @@ std::optional<EventRef> gap_before(const EventTables& tables, const std::vector<
 
 // The costs of a line in the whole run, or else in a mean steady step.
 LineCosts costs_of(const Analysis& analysis, const HostLine& line, bool in_a_step);
+// With a ~ if it includes estimates.
+std::string format_cost(const LineCosts& costs, Time LineCosts::*which);
 
 // Those that cost anything there, the costliest first.
 std::vector<const HostLine*> costly_lines(const Analysis& analysis, bool in_a_step);

@@ -39,7 +39,8 @@ Histogram duration_histogram(const Trace& trace, const Launches& launches,
   const auto for_each_timed = [&](auto visit) {
     for (const Index row : launches) {
       const GpuOp& op = trace.ops[row];
-      if (op.instrumented || trace.count_of(op) > 1 || !is_during(op.span, window)) continue;
+      if (!op.has_true_duration() || trace.count_of(op) > 1 || !is_during(op.span, window))
+        continue;
       visit(row, op.span.duration());
     }
   };

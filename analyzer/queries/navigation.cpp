@@ -17,7 +17,7 @@ std::optional<Index> nearest_launch(const Trace& trace, const Launches& launches
     const GpuOp& op = trace.ops[row];
     std::pair misfit(trace.shape_of(op) != shape, !is_during(op.span, window));
     if (foremost == Foremost::kWindow) std::swap(misfit.first, misfit.second);
-    return std::tuple(misfit, static_cast<bool>(op.instrumented),
+    return std::tuple(misfit, !op.has_true_duration(),
                       duration ? std::abs(op.span.duration() - *duration) : 0);
   };
   // A click waits for this, and among so many there is one that is near enough.
@@ -100,7 +100,7 @@ LaunchIndex index_launches(const Trace& trace, const Analysis& analysis) {
     extend_to(index.kernel_work, op.span);
     const Index kernel = trace.kernel_index_of(op);
     index.by_kernel[kernel].push_back(row);
-    if (!op.instrumented) longest[op.stream].add(op.span.duration(), row);
+    if (op.has_true_duration()) longest[op.stream].add(op.span.duration(), row);
     if (const std::optional<Severity> flag = analysis.kernel_flags[kernel]) {
       FlaggedLaunches& flagged = index.flagged[op.stream];
       (flag == Severity::kWarning ? flagged.warnings : flagged.notes).push_back(row);

@@ -67,8 +67,8 @@ WindowTotals window_totals(const Trace& trace, const Analysis& analysis, const L
     if (op.graph_node != kNone) ++timing.graph_launches;
     Tally::add_time(timing.total, time);
     add_capped(timing.waiting, trace.waiting_of(op));
-    if (time && op.instrumented) ++timing.estimated_launches;
-    if (time && !op.instrumented && trace.count_of(op) == 1) durations[kernel].add(trace, op);
+    if (time && !op.has_true_duration()) ++timing.estimated_launches;
+    if (time && op.has_true_duration() && trace.count_of(op) == 1) durations[kernel].add(trace, op);
   }
   finish_kernels(totals.kernels, durations);
 

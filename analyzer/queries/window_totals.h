@@ -19,7 +19,7 @@ struct Method {
   std::optional<double> share;  // of all methods' time
   OpKind kind = OpKind::kKernel;
   bool to_host = false;    // of a copy
-  bool estimated = false;  // its time includes launches that were measured in place
+  bool estimated = false;  // its time includes estimates
 };
 
 struct KernelTotal {

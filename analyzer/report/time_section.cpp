@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "analyzer/present/explain.h"
 #include "analyzer/present/wording.h"
@@ -14,12 +15,19 @@ namespace {
 constexpr std::size_t kKernelsInBreakdown = 5;
 constexpr std::size_t kGapsListed = 10;
 
+// Launches that measuring slowed have estimates too, but those are left out here.
+bool has_estimated_nodes(const KernelStats& kernel) {
+  return kernel.timing.estimated_launches > 0 && !has_slowed_launches({&kernel, 1});
+}
+
 class BreakdownRows {
  public:
   explicit BreakdownRows(Time run) : run_(run) {}
 
-  void add(const std::string& name, Time time) {
-    grid.rows.push_back({name, {time, Unit::kDuration}, {share_of(time, run_), Unit::kShare}});
+  void add(const std::string& name, Time time, bool has_estimates = false) {
+    grid.rows.push_back({name,
+                         {Value(time).estimated(has_estimates), Unit::kDuration},
+                         {share_of(time, run_), Unit::kShare}});
   }
 
   void add_kernels(const Trace& trace, const Analysis& analysis) {
@@ -28,11 +36,13 @@ class BreakdownRows {
     for (std::size_t position = 0; position < shown; ++position) {
       const KernelStats& kernel = analysis.kernels[position];
       if (!kernel.timing.total) continue;
-      add("  " + trace.kernels[kernel.kernel].label, analysis.times.by_kernel[kernel.kernel]);
+      add("  " + trace.kernels[kernel.kernel].label, analysis.times.by_kernel[kernel.kernel],
+          has_estimated_nodes(kernel));
       rest -= analysis.times.by_kernel[kernel.kernel];
     }
     if (rest > 0 && analysis.kernels.size() > shown)
-      add("  " + counted(analysis.kernels.size() - shown, "other kernel"), rest);
+      add("  " + counted(analysis.kernels.size() - shown, "other kernel"), rest,
+          std::ranges::any_of(analysis.kernels | std::views::drop(shown), has_estimated_nodes));
   }
 
   Grid grid{{"Part", "Time", "Share"}};
@@ -58,7 +68,7 @@ void add_time_breakdown(Document& page, const Trace& trace, const Analysis& anal
   if (trace.coverage.whole_run) {
     page.line(
         "(start-up and ending: before the first GPU work and after the last; overlap counts once)");
-    if (has_estimates(analysis.kernels))
+    if (has_slowed_launches(analysis.kernels))
       page.line("(launches measured in place are left out, as pauses)");
   } else {
     page.line(analysis.times.has_idle_times

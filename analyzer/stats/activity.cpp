@@ -39,8 +39,9 @@ void total_transfers(const Trace& trace, Activity& activity) {
     if (op.kind == OpKind::kKernel) continue;
     const Transfer& transfer = trace.transfers[op.detail];
     Total& total = op.kind == OpKind::kCopy ? copies[name_of(transfer.kind)] : activity.memsets;
-    add_amount(total, op.span, transfer.bytes);
+    add_amount(total, op.has_duration() ? op.span : Span{}, transfer.bytes);
     total.count += trace.count_of(op) - 1;
+    if (op.estimated) ++total.estimated;
     total.amount_known = total.amount_known && trace.bytes_of(op);
   }
   activity.copies = most_time_first(copies);
@@ -120,7 +121,7 @@ std::optional<Time> Activity::copy_time() const {
 std::optional<Time> gpu_time(const Trace& trace, const GpuOp& op,
                              const std::vector<std::optional<Time>>& shape_medians) {
   if (op.instrumented) return shape_medians[trace.shape_of(op)];
-  return if_valid(op.span, op.span.duration());
+  return op.has_duration() ? std::optional(op.span.duration()) : std::nullopt;
 }
 
 Activity activity_totals(const Trace& trace, const SpanSet& observed,

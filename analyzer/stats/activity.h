@@ -14,6 +14,7 @@ struct Total : Tally {
   std::string name;
   std::uint64_t amount = 0;        // bytes; for page faults, their number
   std::uint64_t timed_amount = 0;  // that of the events with valid times
+  std::uint64_t estimated = 0;     // how many of them have only an estimated time
   bool amount_is_bytes = true;
   bool amount_known = true;  // false if an imported file lacks a size
   std::uint64_t failed = 0;  // of API calls; unknown if they are imported
@@ -25,8 +26,9 @@ struct RangeTotal : Tally {
   bool is_mark = false;
   std::uint64_t gpu_ops = 0;  // launched inside it, or inside a range within it
   Time gpu_time = 0;
-  Time kernel_time = 0;  // the part of gpu_time that is no copy or memset
-  Time idle_time = 0;    // of its GPUs, on average, while it was open
+  Time kernel_time = 0;         // the part of gpu_time that is no copy or memset
+  Time idle_time = 0;           // of its GPUs, on average, while it was open
+  std::uint64_t estimates = 0;  // how many of its gpu_ops have only those for times
 };
 
 // The GPU work that no NVTX range holds.
@@ -34,6 +36,7 @@ struct OutsideRanges {
   std::uint64_t gpu_ops = 0;
   Time gpu_time = 0;
   Time kernel_time = 0;
+  std::uint64_t estimates = 0;
   std::uint64_t from_other_threads = 0;  // of gpu_ops: launched by threads that have no range
 };
 
@@ -52,7 +55,7 @@ struct Activity {
   [[nodiscard]] std::optional<Time> copy_time() const;  // unknown if no copy has valid times
 };
 
-// The true duration of GPU work or, for a launch measured in place, its shape's median.
+// The duration of GPU work or, for a launch measured in place, its shape's median.
 std::optional<Time> gpu_time(const Trace& trace, const GpuOp& op,
                              const std::vector<std::optional<Time>>& shape_medians);
 

@@ -1,6 +1,7 @@
 #include "analyzer/stats/kernel_notices.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "analyzer/text/safe_text.h"
 
@@ -22,7 +23,7 @@ std::string describe_fault(const Trace& trace, const Fault& fault) {
 }
 
 std::vector<std::string> labels_with(const Trace& trace, const std::vector<KernelStats>& kernels,
-                                     bool ShapeStats::*trait) {
+                                     const std::function<bool(const ShapeStats&)>& trait) {
   std::vector<std::string> labels;
   for (const KernelStats& kernel : kernels) {
     if (std::ranges::any_of(kernel.shapes, trait))
@@ -49,8 +50,11 @@ std::vector<format::Notice> kernel_notices(const Trace& trace,
                            ". Build with -lineinfo instead. Until then, only faults that the "
                            "optimiser can't mend are reported."});
   }
-  if (const auto labels = labels_with(trace, kernels, &ShapeStats::launches_work);
-      !labels.empty()) {
+  // A whole graph has no resources, and a notice of its own.
+  const auto is_parent = [](const ShapeStats& shape) {
+    return shape.launches_work && shape.resources;
+  };
+  if (const auto labels = labels_with(trace, kernels, is_parent); !labels.empty()) {
     notices.push_back(
         {"device-launches",
          "Kernels and graphs that are launched from the device can't be traced one by "

@@ -33,6 +33,7 @@ LaunchTotals launch_totals(const Trace& trace, const Steps& steps) {
   for (const auto& [start, config] : measured) classes[config].is_measured = true;
 
   std::vector<Durations> durations(classes.size());
+  std::map<std::size_t, Durations> estimates;  // by class
   std::map<std::pair<Index, SetApart>, std::size_t> classes_set_apart;
   auto next = measured.begin();
   for (const GpuOp& op : trace.ops) {
@@ -54,14 +55,14 @@ LaunchTotals launch_totals(const Trace& trace, const Steps& steps) {
     own.launches += trace.count_of(op);
     if (op.graph_node != kNone) ++own.graph_launches;
     if (op.instrumented) ++own.instrumented;
-    const bool timed = !op.instrumented && op.span.valid();
+    const bool timed = !op.instrumented && op.has_duration();
     if (const StatedRow* row = trace.row_of(op); timed && row != nullptr && row->is_total()) {
       own.stated.add_stated({.timed_launches = row->count,
                              .total = op.span.duration(),
                              .min = row->min != kNoTime ? std::optional(row->min) : std::nullopt,
                              .max = row->max != kNoTime ? std::optional(row->max) : std::nullopt});
     } else if (timed) {
-      durations[position].add(trace, op);
+      (op.estimated ? estimates[position] : durations[position]).add(trace, op);
       add_capped(own.waiting, trace.waiting_of(op));
     }
     totals.configs[op.detail].add(timed ? trace.work_of(op).duration() : 0);
@@ -69,6 +70,7 @@ LaunchTotals launch_totals(const Trace& trace, const Steps& steps) {
   for (std::size_t position = 0; position < classes.size(); ++position) {
     classes[position].spread = durations[position].take();
   }
+  for (auto& [position, own] : estimates) classes[position].estimates = own.take();
   std::erase_if(classes, [](const LaunchClass& one) { return one.launches == 0; });
   return totals;
 }

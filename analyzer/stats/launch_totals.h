@@ -24,7 +24,8 @@ struct LaunchClass {
   std::uint64_t instrumented = 0;
   Time waiting = 0;
   Spread spread;
-  Timing stated;  // of a summary's rows
+  Spread estimates;  // of graphs' nodes that were not timed
+  Timing stated;     // of a summary's rows
 };
 
 struct LaunchTotals {

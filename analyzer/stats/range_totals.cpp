@@ -23,6 +23,7 @@ class RangeEdges {
     std::uint64_t ops = 0;
     Time gpu_time = 0;
     Time kernel_time = 0;
+    std::uint64_t estimates = 0;
   };
 
   explicit RangeEdges(std::vector<Time> times) {
@@ -32,18 +33,20 @@ class RangeEdges {
     for (const Time time : times) edges_.push_back({time});
   }
 
-  void add_launch(Time called, Time duration, bool is_kernel) {
+  void add_launch(Time called, Time duration, const GpuOp& op) {
     const std::size_t next = count_until(called);
     if (next == edges_.size()) return;
     ++edges_[next].ops;
     add_capped(edges_[next].gpu_time, duration);
-    if (is_kernel) add_capped(edges_[next].kernel_time, duration);
+    if (op.kind == OpKind::kKernel) add_capped(edges_[next].kernel_time, duration);
+    if (op.estimated) ++edges_[next].estimates;
   }
 
   // Call once, after the last launch.
   void accumulate() {
     for (std::size_t edge = 1; edge < edges_.size(); ++edge) {
       edges_[edge].ops += edges_[edge - 1].ops;
+      edges_[edge].estimates += edges_[edge - 1].estimates;
       add_capped(edges_[edge].gpu_time, edges_[edge - 1].gpu_time);
       add_capped(edges_[edge].kernel_time, edges_[edge - 1].kernel_time);
     }
@@ -138,22 +141,22 @@ OutsideRanges share_out_work(const Trace& trace,
   for (const GpuOp& op : trace.ops) {
     const Time duration =
         op.instrumented ? gpu_time(trace, op, shape_medians).value_or(0) : op.span.duration();
-    const bool is_kernel = op.kind == OpKind::kKernel;
     const auto add_outside = [&] {
       add_capped(outside.gpu_time, duration);
-      if (is_kernel) add_capped(outside.kernel_time, duration);
+      if (op.kind == OpKind::kKernel) add_capped(outside.kernel_time, duration);
+      if (op.estimated) ++outside.estimates;
     };
     add_outside();
     if (op.call == kNone || !trace.calls[op.call].span.valid()) continue;
     const ApiCall& call = trace.calls[op.call];
-    edges[call.thread].add_launch(call.span.start, duration, is_kernel);
+    edges[call.thread].add_launch(call.span.start, duration, op);
     ApiCall asked = call;
     asked.thread = askers.of(call);
     if (asked.thread == kNone) {
       if (edges[call.thread].empty()) ++outside.from_other_threads;
       continue;
     }
-    edges[asked.thread].add_launch(call.span.start, duration, is_kernel);
+    edges[asked.thread].add_launch(call.span.start, duration, op);
     // The ranges of both threads will take it away below.
     if (trace.range_of(call) != kNone && trace.range_of(asked) != kNone) {
       ++outside.gpu_ops;
@@ -170,6 +173,7 @@ OutsideRanges share_out_work(const Trace& trace,
     const RangeEdges::Edge& first = edges[range.thread].at(fresh.start);
     const RangeEdges::Edge& last = edges[range.thread].at(fresh.end);
     outside.gpu_ops -= last.ops - first.ops;
+    outside.estimates -= last.estimates - first.estimates;
     outside.gpu_time -= std::min(outside.gpu_time, last.gpu_time - first.gpu_time);
     outside.kernel_time -= std::min(outside.kernel_time, last.kernel_time - first.kernel_time);
   }
@@ -226,6 +230,7 @@ void total_ranges(const Trace& trace, const SpanSet& observed,
     const RangeEdges::Edge& first = edges[range.thread].at(fresh.start);
     const RangeEdges::Edge& last = edges[range.thread].at(fresh.end);
     total.gpu_ops += last.ops - first.ops;
+    total.estimates += last.estimates - first.estimates;
     add_capped(total.gpu_time, last.gpu_time - first.gpu_time);
     add_capped(total.kernel_time, last.kernel_time - first.kernel_time);
     const Time idle_before = idle.at(fresh.start);

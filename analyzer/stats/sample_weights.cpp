@@ -132,7 +132,9 @@ std::vector<WeightedSample> weigh_samples(const Trace& trace,
       const Index sample = speakers.of(choice, one.start, duration);
       if (sample != kNone) Tally::add_time(weighted[sample].time, total);
     };
-    for (const Distribution::Bin& bin : one.spread.of_work().bins()) give(bin.mean(), bin.total);
+    for (const Spread* spread : {&one.spread, &one.estimates}) {
+      for (const Distribution::Bin& bin : spread->of_work().bins()) give(bin.mean(), bin.total);
+    }
     if (one.stated.total) give(*one.stated.total, *one.stated.total);
     const std::optional<Time> median = medians[trace.configs[one.config].shape];
     for (std::uint64_t launch = 0; median && launch < one.instrumented; ++launch)

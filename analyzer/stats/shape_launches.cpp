@@ -12,6 +12,7 @@ namespace {
 Spread time_classes(const std::vector<const LaunchClass*>& classes, Timing& timing) {
   std::vector<const Spread*> spreads;
   std::uint64_t instrumented = 0;
+  Tally estimates;
   for (const LaunchClass* one : classes) {
     timing.launches += one->launches;
     timing.graph_launches += one->graph_launches;
@@ -19,13 +20,19 @@ Spread time_classes(const std::vector<const LaunchClass*>& classes, Timing& timi
     add_capped(timing.waiting, one->waiting);
     instrumented += one->instrumented;
     spreads.push_back(&one->spread);
+    if (const Distribution& own = one->estimates.recorded; own.count() > 0) {
+      estimates.count += own.count();
+      Tally::add_time(estimates.total, own.total());
+    }
   }
   Spread spread = Spread::of_all(spreads);
   if (timing.total) return spread;  // from a summary
   timing.set_spread(spread);
+  timing.total = estimates.total;
+  timing.estimated_launches = estimates.count;
   if (!timing.median) return spread;
-  timing.total = spread.recorded.total();
-  timing.estimated_launches = instrumented;
+  Tally::add_time(timing.total, spread.recorded.total());
+  timing.estimated_launches += instrumented;
   for (std::uint64_t launch = 0; launch < instrumented; ++launch)
     add_capped(*timing.total, *timing.median);
   return spread;

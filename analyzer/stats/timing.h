@@ -37,7 +37,7 @@ struct Durations {
 struct Timing {
   std::uint64_t launches = 0;
   std::uint64_t timed_launches = 0;
-  std::uint64_t estimated_launches = 0;  // measured in place; `total` has the median for each
+  std::uint64_t estimated_launches = 0;  // they count in `total`, and in no other time
   std::uint64_t graph_launches = 0;
   std::optional<Time> total;
   std::optional<Time> median;

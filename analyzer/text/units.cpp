@@ -31,6 +31,10 @@ std::string format_duration(Time nanoseconds) {
   return scaled(static_cast<double>(nanoseconds), 1000, {"ns", "us", "ms", "s"});
 }
 
+std::string format_estimate(Time nanoseconds, bool is_estimate) {
+  return (is_estimate ? "~" : "") + format_duration(nanoseconds);
+}
+
 std::string format_moment(Time offset) {
   constexpr Time kSecond = 1'000'000'000;
   return fmt::format("{}.{:09} s", offset / kSecond, offset % kSecond);

@@ -15,6 +15,8 @@ namespace gprof::analyzer {
 inline constexpr std::string_view kNotMeasured = "not measured";
 
 std::string format_duration(Time nanoseconds);  // 850 ns, 12.3 us, 212 ms, 1.50 s
+// With a ~ in front, if it is or includes an estimate.
+std::string format_estimate(Time nanoseconds, bool is_estimate);
 std::string format_moment(Time offset);         // 1.234567890 s
 std::string format_age(Time offset);            // 4.2 s, 12 min 05 s, 3 h 07 min, 2 d 05 h 30 min
 std::string format_bytes(std::uint64_t bytes);  // 512 B, 4.00 MiB

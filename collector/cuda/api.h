@@ -166,6 +166,7 @@ struct Function<Result(Arguments...)> {
   X(cuptiGetCallbackName)                         \
   X(cuptiGetContextId)                            \
   X(cuptiGetDeviceId)                             \
+  X(cuptiGetGraphExecId)                          \
   X(cuptiGetGraphNodeId)                          \
   X(cuptiGetResultString)                         \
   X(cuptiGetStreamIdEx)                           \

@@ -54,6 +54,9 @@ struct KernelRecord {
   static constexpr std::uint32_t kInstrumented = 1;
   // It has finished, and has no times. A later record of its call and node replaces it.
   static constexpr std::uint32_t kProvisional = 2;
+  // Its graph was timed as a whole, and its times follow those of an earlier launch. If they are
+  // one moment, its duration is unknown.
+  static constexpr std::uint32_t kEstimated = 4;
 
   std::uint64_t start = 0;
   std::uint64_t end = 0;
@@ -92,6 +95,7 @@ enum class MemoryKind : std::uint8_t {
 
 struct CopyRecord {
   static constexpr std::uint8_t kAsync = 1;
+  static constexpr std::uint8_t kEstimated = 4;  // as in KernelRecord
 
   std::uint64_t start = 0;
   std::uint64_t end = 0;
@@ -112,6 +116,7 @@ struct CopyRecord {
 
 struct MemsetRecord {
   static constexpr std::uint8_t kAsync = 1;
+  static constexpr std::uint8_t kEstimated = 4;  // as in KernelRecord
 
   std::uint64_t start = 0;
   std::uint64_t end = 0;

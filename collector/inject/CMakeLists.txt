@@ -6,6 +6,7 @@ target_link_libraries(gprof_settings PUBLIC gprof_store)
 add_library(gprof_collector STATIC
   capture_control.cpp
   driver_calls.cpp
+  graph_queries.cpp
   kernel_launch.cpp
   nccl_calls.cpp
   program_state.cpp
@@ -53,6 +54,14 @@ add_library(gprof_collector STATIC
   trace/copy_sizes.cpp
   trace/cupti_records.cpp
   trace/end_markers.cpp
+  trace/graphs/graph_sample.cpp
+  trace/graphs/graph_sampler.cpp
+  trace/graphs/graph_tracer.cpp
+  trace/graphs/graph_traits.cpp
+  trace/graphs/sample_book.cpp
+  trace/graphs/untraced_calls.cpp
+  trace/graphs/whole_launches.cpp
+  trace/graphs/whole_switch.cpp
   trace/held_work.cpp
   trace/launch_times.cpp
   trace/launched_work.cpp
@@ -60,8 +69,7 @@ add_library(gprof_collector STATIC
   trace/recording_pauses.cpp
   trace/stream_book.cpp
   trace/submissions.cpp
-  trace/tracer.cpp
-  trace/whole_graphs.cpp)
+  trace/tracer.cpp)
 # Nothing of it is exported, so the compiler may inline all of it.
 target_compile_options(gprof_collector PRIVATE -fno-semantic-interposition)
 target_include_directories(gprof_collector SYSTEM PRIVATE ${GPROF_XXHASH_INCLUDE})

@@ -9,8 +9,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, run, rank_folder, alarm.name, alarm
                                    budget_ns, wait_behind_printing, kernels, skip_kernels,
                                    kept_kernels, not_before, duration_ns, wait_for_profiler_start,
                                    nvtx_capture, raw_clock_origin, traces_unified_memory,
-                                   times_whole_graphs, reads_live_counters, takes_stacks,
-                                   window_period_ns, window_ns, run_start, window_request)
+                                   times_whole_graphs, times_all_nodes, reads_live_counters,
+                                   takes_stacks, window_period_ns, window_ns, run_start,
+                                   window_request)
 
 // One line of JSON, then the trace's path: that is bytes, which JSON can't hold.
 std::string encode_settings(const Settings& settings) {

@@ -21,6 +21,7 @@ struct Settings {
   std::uint64_t raw_clock_origin = 0;  // as in host.h
   bool traces_unified_memory = true;
   bool times_whole_graphs = false;   // in place of their nodes
+  bool times_all_nodes = false;      // in every launch
   bool reads_live_counters = false;  // in bursts, which gprof-collect takes
   bool takes_stacks = true;          // and gprof-collect samples
 
@@ -43,6 +44,10 @@ struct Settings {
   std::string window_request;  // below TRACE.parts, the file that gprof-collect --now makes
 
   [[nodiscard]] bool watches() const { return window_period_ns != 0; }
+  // Windows are samples already, and live counters need each kernel's true place.
+  [[nodiscard]] bool samples_graphs() const {
+    return !times_all_nodes && !watches() && !reads_live_counters;
+  }
 };
 
 std::string encode_settings(const Settings& settings);

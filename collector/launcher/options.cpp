@@ -47,8 +47,11 @@ void add_output_options(CLI::App& app, Options& options) {
   app.add_flag("-q,--quiet", options.quiet, "Show no progress and no summary");
   app.add_flag("--no-stacks{false}", options.settings.takes_stacks,
                "Take no stacks of the host's calls, and no samples of its threads");
-  app.add_flag("--whole-graphs", options.settings.times_whole_graphs,
-               "Time each graph as a whole, which costs far less than timing its nodes");
+  CLI::Option* whole = app.add_flag("--whole-graphs", options.settings.times_whole_graphs,
+                                    "Time each graph only as a whole, and never its nodes");
+  app.add_flag("--time-all-nodes", options.settings.times_all_nodes,
+               "Time a large graph's nodes in every launch, however often it runs")
+      ->excludes(whole);
   SourceExtent& source = options.measuring.stored_source;
   CLI::Option* none = app.add_flag_callback(
       "--no-source", [&source] { source = SourceExtent::kNone; },
@@ -170,6 +173,7 @@ std::vector<std::string> choices_in(const CLI::App& app, const Options& options)
   if (source == SourceExtent::kFiles) words.emplace_back("--full-source");
   if (options.settings.reads_live_counters) words.emplace_back("--live-counters");
   if (options.settings.times_whole_graphs) words.emplace_back("--whole-graphs");
+  if (options.settings.times_all_nodes) words.emplace_back("--time-all-nodes");
   if (options.settings.wait_behind_printing) words.emplace_back("--measure-printing");
   for (const char* name : {"--budget", "--kernels", "--skip-kernels", "--delay", "--duration",
                            "--capture-range", "--profile-from-start"}) {

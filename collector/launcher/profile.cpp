@@ -239,6 +239,8 @@ int profile(Options options) {
                                             ? old_log_from_environment()
                                             : std::nullopt;
   if (old_log) follow_old_config(*old_log, options);
+  // Those formats have no way to mark an estimate.
+  options.settings.times_all_nodes |= old_log || options.nvprof.given;
   const std::vector<OldOutput> old_outputs =
       plan_old_outputs(old_log, options.nvprof, options.metrics);
   collector_library();

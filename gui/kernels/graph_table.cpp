@@ -17,12 +17,13 @@ namespace gprof::gui {
 namespace {
 
 // `part` is its share of its graph's time.
-TextRow graph_row(const Document& document, const QString& name, std::uint64_t launches, Time time,
+TextRow graph_row(const Document& document, const QString& name, const analyzer::GraphTime& total,
                   std::optional<double> part, const std::optional<analyzer::HostPlace>& place) {
+  const auto [launches, time, has_estimates] = total;
   return {{name},
           {shown(analyzer::format_count(launches))},
-          {shown(analyzer::format_duration(time / static_cast<Time>(launches)))},
-          {shown(analyzer::format_duration(time))},
+          {shown(analyzer::format_estimate(time / static_cast<Time>(launches), has_estimates))},
+          {shown(analyzer::format_estimate(time, has_estimates))},
           {part ? shown(analyzer::format_share(*part)) : "", CellTone::kNormal, part.value_or(0)},
           {place ? shown(analyzer::place_in_words(*place)) : "not measured",
            place ? CellTone::kNormal : CellTone::kMuted},
@@ -96,10 +97,10 @@ void GraphTable::list_rows() {
   const analyzer::Trace& trace = document_.trace;
   std::vector<TextRow> rows;
   examples_.clear();
-  const auto add = [&](const QString& name, std::uint64_t launches, Time time,
+  const auto add = [&](const QString& name, const analyzer::GraphTime& total,
                        std::optional<double> part, EventRef example, bool has_line) {
     rows.push_back(
-        graph_row(document_, name, launches, time, part,
+        graph_row(document_, name, total, part,
                   has_line ? analyzer::host_line_of(document_.tables, example) : std::nullopt));
     examples_.push_back(example);
   };
@@ -121,8 +122,7 @@ void GraphTable::list_rows() {
     const bool is_open = is_unfolded_[at] || !filter_.isEmpty();
     const Index call = trace.ops[nodes.front().example].call;
     headings_[static_cast<int>(rows.size())] = at;
-    add((is_open ? "▾ " : "▸ ") + graph_title(trace, graph), graph.launches, graph.time,
-        std::nullopt,
+    add((is_open ? "▾ " : "▸ ") + graph_title(trace, graph), graph, std::nullopt,
         call != analyzer::kNone ? EventRef{TrackKind::kCalls, call}
                                 : EventRef{TrackKind::kStream, nodes.front().example},
         call != analyzer::kNone);
@@ -130,8 +130,8 @@ void GraphTable::list_rows() {
     if (by_time_) std::ranges::stable_sort(nodes, std::greater(), &analyzer::NodeTotal::time);
     nodes.resize(std::min(nodes.size(), kMostRows - rows.size()));
     for (const analyzer::NodeTotal& node : nodes) {
-      add("      " + name_of(node), node.launches, node.time,
-          analyzer::share_of(node.time, graph.time), {TrackKind::kStream, node.example},
+      add("      " + name_of(node), node, analyzer::share_of(node.time, graph.time),
+          {TrackKind::kStream, node.example},
           trace.graph_nodes[trace.ops[node.example].graph_node].frame != analyzer::kNone);
     }
   }

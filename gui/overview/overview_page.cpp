@@ -150,10 +150,10 @@ Content step_content(const Document& document, Selection& selection) {
 
 // These stay the whole run's whatever the range, and then say so.
 QWidget* whole_run_times(const Document& document, Selection& selection) {
-  const bool estimated = analyzer::has_estimates(document.analysis.kernels);
+  const bool is_slowed = analyzer::has_slowed_launches(document.analysis.kernels);
   const Time gpus = document.analysis.times.used_gpus;
   const QString mean = gpus > 1 ? shown("mean of " + analyzer::counted(gpus, "GPU")) : "";
-  const QString hint = QString(estimated ? "the run leaves out launches measured in place; " : "") +
+  const QString hint = QString(is_slowed ? "the run leaves out launches measured in place; " : "") +
                        (gpus > 1 ? mean + "; " : "") + "overlap counts once";
   const QString of_gaps = gpus > 1 ? "all gaps, and their time as the " + mean : "";
   std::vector<Content> left;

@@ -130,8 +130,8 @@ std::vector<TimeBreakdown::Segment> TimeBreakdown::kernel_parts(const Theme& the
     const bool estimated =
         analyzer::has_estimates(std::span(document_.analysis.kernels).subspan(parts.size()));
     parts.push_back({analyzer::counted(document_.analysis.kernels.size() - parts.size(), "other"),
-                     (estimated ? "~" : "") + analyzer::format_duration(rest),
-                     analyzer::format_share(share), share, theme.grey(0.22)});
+                     analyzer::format_estimate(rest, estimated), analyzer::format_share(share),
+                     share, theme.grey(0.22)});
   }
   return placed(std::move(parts), bar_area(1));
 }

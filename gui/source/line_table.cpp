@@ -23,8 +23,9 @@ QWidget* line_table(const Document& document, Selection& selection) {
     const analyzer::LineCosts costs = analyzer::costs_of(analysis, *line, in_a_step);
     most = std::max({most, costs.gpu, costs.wait, costs.idle});
   }
-  const auto cell = [most](Time time) {
-    return TextCell{time == 0 ? QString() : shown(analyzer::format_duration(time)),
+  const auto cell = [most](const analyzer::LineCosts& costs, Time analyzer::LineCosts::*which) {
+    const Time time = costs.*which;
+    return TextCell{time == 0 ? QString() : shown(analyzer::format_cost(costs, which)),
                     CellTone::kNormal, static_cast<double>(time) / static_cast<double>(most)};
   };
   std::vector<TextRow> rows;
@@ -33,9 +34,9 @@ QWidget* line_table(const Document& document, Selection& selection) {
     const std::string text = analyzer::host_text(document.trace, line->place);
     rows.push_back({{shown(analyzer::place_in_words(line->place))},
                     {shown(text.empty() ? "in " + line->place.function : text), CellTone::kMuted},
-                    cell(costs.gpu),
-                    cell(costs.wait),
-                    cell(costs.idle)});
+                    cell(costs, &analyzer::LineCosts::gpu),
+                    cell(costs, &analyzer::LineCosts::wait),
+                    cell(costs, &analyzer::LineCosts::idle)});
   }
   auto* table = new TextTable("Lines", /*wide_column=*/1, /*least_letters=*/8);
   table->set({{"Line", true}, {"Code", true}, {"GPU work"}, {"Waiting"}, {"GPU idle"}},

@@ -104,7 +104,7 @@ SourceView::LineCount SourceView::count_at(int line, int column) const {
     const auto found = costs_->find(line);
     const Time time = found == costs_->end() ? 0 : found->second.*kCostColumns[column].second;
     if (time == 0) return {};
-    return {shown(analyzer::format_duration(time)),
+    return {shown(analyzer::format_cost(found->second, kCostColumns[column].second)),
             static_cast<double>(time) / static_cast<double>(most_on_a_line_)};
   }
   const analyzer::CodeCounts* counts = counts_at(line);

@@ -180,7 +180,7 @@ class ScenePainter {
     const QColor colour = colour_in_scene(event);
     const bool by_profiler =
         event.kind == TrackKind::kPauses ||
-        (event.kind == TrackKind::kStream && document_.trace.ops[event.row].instrumented);
+        (event.kind == TrackKind::kStream && !document_.trace.ops[event.row].has_true_duration());
     if (room < 1 && box.width() > 3) box.adjust(0, 0, -1, 0);
     const QColor fill = by_profiler && box.width() > 3 ? blend(theme_.base, colour, 0.4) : colour;
     painter_.fillRect(box, fill);
@@ -206,8 +206,9 @@ class ScenePainter {
       name = name.section(' ', -1);
     }
     const int used = paint_text(painter_, inside, name, ink);
-    // Other durations need words: a host's leaves out pauses, and a measured launch's is untrue.
-    if (event.kind != TrackKind::kStream || document_.trace.ops[event.row].instrumented) return;
+    // Other durations need words: a host's leaves out pauses, and a hatched launch's is untrue.
+    if (event.kind != TrackKind::kStream || !document_.trace.ops[event.row].has_true_duration())
+      return;
     const QString duration = duration_of(event);
     if (used + 3 * kTextInset + painter_.fontMetrics().horizontalAdvance(duration) <
         inside.width()) {

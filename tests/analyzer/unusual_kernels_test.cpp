@@ -73,21 +73,7 @@ TEST_F(UnusualKernels, AGraphThatIsTracedWholeIsNotTakenForDamage) {
   launch(graph, 2, 100);
   EXPECT_THAT(all("not_measured", "code"),
               ::testing::AllOf(::testing::SizeIs(3), ::testing::Each("device-launches")));
-}
-
-TEST(WholeGraphs, DoNotHideThatOtherGraphsHaveNoRecords) {
-  const auto report = [](int unrecorded) {
-    ReplayedRun run;
-    run.app.write(format::Notice{"whole-graphs", "One graph is traced whole."});
-    const std::uint32_t call = run.app.call("cuGraphLaunch", 1000, 2000);
-    run.app.launch(run.app.shape("whole_graph_1"), 2000, 9000, {.correlation = call, .graph = 1});
-    for (std::uint64_t start = 10'000; unrecorded-- > 0; start += 10'000)
-      run.app.call("cuGraphLaunch", start, start + 1000);
-    return nlohmann::json::parse(analyzer_output({"report", run.path(), "--json"}));
-  };
-  EXPECT_TRUE(report(0).at("complete"));
-  EXPECT_FALSE(report(3).at("complete"));
-  EXPECT_THAT(report(3).at("losses").dump(), ::testing::HasSubstr("3 launches of graphs"));
+  EXPECT_TRUE(json().at("notices").empty());
 }
 
 // Steps of 1 ms, whose graph of 100 kernels starts when its call ends.
@@ -108,6 +94,41 @@ TEST(GraphTracing, IsNamedWhereTheGpuWaitsForIt) {
   EXPECT_THAT(report(200'000).at(0).at("message").get<std::string>(),
               ::testing::HasSubstr("up to 20% of a step"));
   EXPECT_TRUE(report(20'000).empty());
+}
+
+// Ten launches of a graph are timed by node. In 30 more, its node has an estimate.
+TEST_F(UnusualKernels, EstimatesCountInTotalsAndInNoMedian) {
+  const LaunchShape node = app.shape("node");
+  for (std::uint64_t nth = 0; nth < 40; ++nth) {
+    const std::uint64_t start = (nth + 1) * 100'000;
+    const bool is_timed = nth < 10;
+    app.launch(
+        node, start, start + (is_timed ? 5000 : 7000),
+        {.flags = is_timed ? 0 : format::KernelRecord::kEstimated, .graph = 1, .graph_node = 1});
+  }
+  const nlohmann::json kernel = json().at("kernels").at(0);
+  EXPECT_EQ(kernel.at("timed_launches"), 10);
+  EXPECT_EQ(kernel.at("estimated_launches"), 30);
+  EXPECT_EQ(kernel.at("total_ns"), 10 * 5000 + 30 * 7000);
+  EXPECT_EQ(kernel.at("median_ns"), 5000);
+  EXPECT_EQ(kernel.at("max_ns"), 5000);
+  EXPECT_TRUE(json().at("notices").empty());
+  EXPECT_THAT(analyzer_output({"report", path()}), ::testing::HasSubstr("~260 us"));
+}
+
+TEST_F(UnusualKernels, ANodeThatIsOnlyAMomentHasNoDuration) {
+  const LaunchShape node = app.shape("node");
+  app.launch(node, 100'000, 105'000, {.graph = 1, .graph_node = 1});
+  app.launch(node, 200'000, 200'000,
+             {.flags = format::KernelRecord::kEstimated, .graph = 1, .graph_node = 1});
+  const nlohmann::json kernel = json().at("kernels").at(0);
+  EXPECT_EQ(kernel.at("launches"), 2);
+  EXPECT_EQ(kernel.at("timed_launches"), 1);
+  EXPECT_EQ(kernel.at("estimated_launches"), 0);
+  EXPECT_EQ(kernel.at("min_ns"), 5000);
+  EXPECT_EQ(json().at("invalid_times"), 0);
+  EXPECT_THAT(analyzer_output({"export", path(), "--format", "csv"}),
+              ::testing::ContainsRegex("node,[0-9]+,,false"));
 }
 
 TEST_F(UnusualKernels, AParentIsNotJudgedByItsOwnGrid) {

@@ -34,6 +34,8 @@ def prefix_for(way, gprof):
         return gprof.collector("--mode", "watch", "--window", "0.1", "--every", "1e8")
     if way == "whole-graphs":
         return gprof.collector("--mode", "trace", "--whole-graphs")
+    if way == "all-nodes":
+        return gprof.collector("--mode", "trace", "--time-all-nodes")
     if way == "live":
         return gprof.collector("--mode", "trace", "--live-counters")
     if way == "no-stacks":

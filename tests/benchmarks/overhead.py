@@ -167,28 +167,41 @@ def pytorch_modes(gprof, rounds):
     return pytorch_step(gprof, rounds, peers=())
 
 
-def watching(gprof, rounds, command, others=()):
+def watching(gprof, rounds, command):
     """A watched job is traced for WATCHED_SHARE of its time, and sleeps for the rest."""
-    everyone = ready(gprof, ["trace", "alone", "asleep", "nsys", *others], rounds, command)
+    everyone = ready(gprof, ["all-nodes", "alone", "asleep", "nsys"], rounds, command)
     turns = taking_turns(everyone, warming=10, timed=40)
     for turn in sum(turns, []):
-        turn["watch"] = 1 / (WATCHED_SHARE / turn["trace"] + (1 - WATCHED_SHARE) / turn["asleep"])
+        rate = WATCHED_SHARE / turn["all-nodes"] + (1 - WATCHED_SHARE) / turn["asleep"]
+        turn["watch"] = 1 / rate
     asleep = in_words(paired_ratio(turns, "asleep", "alone"))
     print(f"  between windows, it takes {asleep} times as long")
     finish_all(everyone)
     yield "--mode watch, over the time alone", paired_ratio(turns, "watch", "alone"), 1.01
     yield "its added time, over Nsight Systems'", paired_added(turns, "watch", "nsys"), 0.05
-    return turns
 
 
 def watched_step(gprof, rounds):
     yield from watching(gprof, rounds, training(5))
 
 
-def watched_graph(gprof, rounds):
+def large_graph(steps):
     """Some 700 brief kernels in one graph, as for a token of decoding."""
-    command = [*training(10), "--style", "graph", "--layers", 10]
-    turns = yield from watching(gprof, rounds, command, ["whole-graphs"])
+    return [*training(steps), "--style", "graph", "--layers", 10]
+
+
+def watched_graph(gprof, rounds):
+    yield from watching(gprof, rounds, large_graph(10))
+
+
+def traced_graph(gprof, rounds):
+    """Each turn is the mean of 128 launches, so that it has one whose nodes are timed."""
+    ways = ["trace", "alone", "whole-graphs", "all-nodes"]
+    everyone = ready(gprof, ways, rounds, [*large_graph(128), "--mean"])
+    turns = taking_turns(everyone, warming=2, timed=5)
+    all_nodes = in_words(paired_ratio(turns, "all-nodes", "alone"))
+    print(f"  with --time-all-nodes, it takes {all_nodes} times as long")
+    finish_all(everyone)
     yield "--mode trace, over the time alone", paired_ratio(turns, "trace", "alone"), 1.03
     yield "with --whole-graphs", paired_ratio(turns, "whole-graphs", "alone"), 1.03
 
@@ -281,6 +294,7 @@ WORKS = {
         pytorch_modes,
         watched_step,
         watched_graph,
+        traced_graph,
         live_counters,
         empty_launches,
         launches_after_graph,

@@ -48,6 +48,7 @@ add_executable(scenarios
   scenarios/annotations.cpp
   scenarios/capturing.cpp
   scenarios/collectives.cpp
+  scenarios/decoding.cpp
   scenarios/endings.cpp
   scenarios/floods.cpp
   scenarios/graphs.cpp
@@ -91,9 +92,11 @@ endforeach()
 set(linked --cubin -rdc=true -dlink -arch=sm_75 -lcudadevrt)
 gprof_add_gpu_code(unusual_debug.cubin cubin/unusual_kernels.cu ${linked} -G)
 gprof_add_gpu_code(unusual_optimised.cubin cubin/unusual_kernels.cu ${linked} -lineinfo)
+add_dependencies(scenarios unusual_optimised.cubin)
 gprof_add_test(collector_test
   SOURCES cubin/machine_code_test.cpp cuda/metrics_test.cpp inject/capture_test.cpp
-          inject/captured_memory_test.cpp inject/launched_work_test.cpp inject/stacks_test.cpp
+          inject/captured_memory_test.cpp inject/launched_work_test.cpp
+          inject/whole_launches_test.cpp inject/stacks_test.cpp
           cubin/unusual_kernels_test.cpp launcher/helper_process_test.cpp
           launcher/planning_test.cpp launcher/source_test.cpp launcher/watch_test.cpp cuda/system_test.cpp replay/tally_test.cpp
           replay/warp_arithmetic_test.cpp store/store_test.cpp trial/trial_test.cpp

@@ -100,14 +100,15 @@ def test_no_call_of_ours_breaks_a_stream_capture(gprof):
     assert run.report.launches() == {"add_one": 8}
 
 
-def test_memory_stays_flat_over_millions_of_graph_kernels(gprof):
+@pytest.mark.parametrize("options", [[], ["--time-all-nodes"]])
+def test_memory_stays_flat_over_millions_of_graph_kernels(gprof, options):
     launches = 30_000 if gprof.on_gpu else 10_000
-    run = gprof.scenario(f"floods_graphs 2 {launches // 2} 0", "--quiet")
+    run = gprof.scenario(f"floods_graphs 2 {launches // 2} 0", "--quiet", *options)
     (device_at_half, device_at_end) = run.figures("device_kb")
     (host_at_half, host_at_end) = run.figures("peak_kb")
     assert device_at_end - device_at_half < 16_000
     assert host_at_end - host_at_half < 48_000
-    assert run.report.kernel("empty")["timed_launches"] == 100 * launches
+    assert run.report.kernel("empty")["timed_launches" if options else "launches"] == 100 * launches
     assert run.report["invalid_times"] == 0
 
 
@@ -120,9 +121,22 @@ def test_single_launches_after_a_graph_leak_nothing_between_windows(gprof):
     assert (run.stdout, at_end - at_half < 4000) == (sums(1_000_000), True)
 
 
-@pytest.mark.gpu
 def test_whole_graphs_are_timed_in_place_of_their_nodes(gprof):
     run = gprof.profile_unchanged(gprof.program("graph 3 2"), "--whole-graphs")
     (graph,) = run.report["kernels"]
     assert (graph["name"].startswith("whole_graph_"), graph["timed_launches"]) == (True, 5)
     assert (run.report["complete"], run.report.warnings()) == (True, [])
+
+
+@stand_in
+@pytest.mark.parametrize("cupti", ["cupti-13.0", "cupti-13.5"])
+def test_a_graph_whose_kernel_launches_kernels_costs_other_work_no_record(gprof, cupti):
+    gprof.environment["STAND_IN_FAULT"] = cupti
+    run = gprof.scenario("launches_from_a_graph 50", "--mode", "trace")
+    assert (run.status, run.stdout, run.report["complete"]) == (0, sums(100), True)
+    graph = run.report["kernels"][0]
+    assert (graph["name"], graph["launches"]) == ("whole_graph_2", 50)
+    assert graph["median_ns"] == pytest.approx(2e6, rel=0.1)
+    assert run.report.kernel("add_one")["timed_launches"] == 100
+    assert [run.report.kernel("churn")["launches"]] == run.figures("churns")
+    assert run.report.notices() == ["whole-graphs"]

@@ -40,11 +40,19 @@ def test_work_launched_from_the_device_counts_with_its_parent(gprof, case, paren
 def test_a_graph_whose_kernel_launches_kernels_runs_and_is_traced_whole(gprof):
     run = profile(gprof, "children_in_graph")
     assert run.stdout == "sum 25\n"
-    assert "whole-graphs" in run.report.notices()
+    assert run.report.notices() == ["whole-graphs"]
     graph, plain = run.report["kernels"]
     assert (plain["label"], plain["timed_launches"]) == ("consumer", 2)
     assert graph["timed_launches"] == 5
     assert graph["median_ns"] == pytest.approx(median(run.figures("nanoseconds")), rel=0.05)
+
+
+def test_such_a_graph_costs_another_thread_no_record(gprof):
+    run = profile(gprof, "beside", "--mode", "trace")
+    graph, other = run.report["kernels"]
+    assert (graph["timed_launches"], run.report["invalid_times"]) == (200, 0)
+    assert [other["timed_launches"]] == run.figures("launches")
+    assert run.report["memsets"]["count"] == 3
 
 
 def test_a_parents_own_counts_do_not_pass_for_those_of_its_children(gprof):

@@ -5,7 +5,6 @@
 #include <tuple>
 
 #include "analyzer/load/parts/join_addresses.h"
-#include "analyzer/load/parts/lost_graphs.h"
 #include "analyzer/load/parts/merge.h"
 #include "analyzer/model/large_tables.h"
 
@@ -100,7 +99,6 @@ Trace Gathering::assemble(const Coverage& coverage, const std::function<void(dou
   set_time_axis(parts, trace);
   add_run_facts(parts, trace);
   for (Part& part : parts) {
-    note_lost_graph_launches(part, trace.texts);
     for (const format::Loss& loss : part.losses)
       add_capped(lost_records_[loss.reason], loss.records);
   }

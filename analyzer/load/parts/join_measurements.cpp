@@ -205,8 +205,8 @@ class Joiner {
   [[nodiscard]] std::optional<Time> duration_near(std::size_t measured) const {
     const std::vector<GpuOp>& ops = part_.ops;
     const auto is_timed_twin = [&](const GpuOp& op) {
-      return op.kind == OpKind::kKernel && op.detail == ops[measured].detail && !op.instrumented &&
-             op.span.valid();
+      return op.kind == OpKind::kKernel && op.detail == ops[measured].detail &&
+             op.has_true_duration() && op.span.valid();
     };
     for (std::size_t back = 0; back <= std::min(measured, kNeighbourhood); ++back) {
       if (is_timed_twin(ops[measured - back])) return ops[measured - back].span.duration();

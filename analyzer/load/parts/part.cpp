@@ -249,6 +249,7 @@ class Gatherer {
         pair_key(part_.used_contexts[pair_key(context, device)], record.stream);
     op.stream = streams_.of(stream, [&] { return part_.streams[stream]; });
     op.kind = kind;
+    op.estimated = (record.flags & Record::kEstimated) != 0;
     return op;
   }
 

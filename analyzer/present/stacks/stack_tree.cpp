@@ -92,6 +92,7 @@ void StackTime::add(const StackTime& more) {
   add_capped(time, more.time);
   add_capped(before, more.before);
   add_capped(count, more.count);
+  has_estimates = has_estimates || more.has_estimates;
   if (longest.valid() && longest.duration() >= more.longest.duration()) return;
   longest = more.longest;
   op = more.op;
@@ -146,7 +147,8 @@ void add_gpu_time(const Trace& trace, const std::vector<std::optional<Time>>& sh
     tree.nodes[node].own.add({.time = std::max<Time>(*time - trace.waiting_of(op), 0),
                               .count = trace.count_of(op),
                               .longest = op.span,
-                              .op = row});
+                              .op = row,
+                              .has_estimates = op.estimated});
   }
 }
 

@@ -28,6 +28,7 @@ struct StackTime {
   std::uint64_t count = 0;  // of launches, copies and memsets
   Span longest;             // one launch, or one stretch of idle time
   Index op = kNone;         // that launch, in Trace::ops
+  bool has_estimates = false;
 
   void add(const StackTime& more);
 };

@@ -7,13 +7,21 @@ namespace {
 
 using TotalRow = RowOf<Total>;
 
+Value time_of(const Tally& tally) {
+  return tally.total;
+}
+
+Value time_of(const Total& total) {
+  return Value(total.total).estimated(total.estimated > 0);
+}
+
 // `row.item` is a Tally.
 template <class Row>
 Columns<Row> tally_columns(std::string_view time_label = "time") {
   return {
       {"count", Unit::kCount, "count", "How many there were.", GPROF_CELL(row.item.count)},
       {"total_ns", Unit::kDuration, time_label, "The sum of their durations.",
-       GPROF_CELL(row.item.total)},
+       GPROF_CELL(time_of(row.item))},
   };
 }
 
@@ -60,7 +68,8 @@ Table memset_record(const Trace& trace, const Analysis& analysis) {
       {"count", Unit::kCount, "count", "How many there were.",
        GPROF_CELL_IF(row.analysis.activity.lists_copies, row.item.count)},
       {"total_ns", Unit::kDuration, "time", "The sum of their durations.",
-       GPROF_CELL_IF(row.analysis.activity.lists_copies, row.item.count == 0 ? 0 : row.item.total)},
+       GPROF_CELL_IF(row.analysis.activity.lists_copies,
+                     row.item.count == 0 ? Value(Time{0}) : time_of(row.item))},
       {"bytes", Unit::kBytes, "amount", "Their size.",
        GPROF_CELL_IF(row.analysis.activity.lists_copies, amount_in(row.item, true))},
       {"bytes_per_second", Unit::kBytesPerSecond, "rate", "While they ran.",
@@ -111,9 +120,11 @@ Table range_table(const Trace& trace, const Analysis& analysis) {
       {"gpu_ops", Unit::kCount, "GPU work", "Launches, copies and memsets begun inside it.",
        GPROF_CELL_IF(knows_work_of_ranges(row.trace), row.item.gpu_ops)},
       {"gpu_ns", Unit::kDuration, "GPU time", "Their time.",
-       GPROF_CELL_IF(knows_work_of_ranges(row.trace), row.item.gpu_time)},
+       GPROF_CELL_IF(knows_work_of_ranges(row.trace),
+                     Value(row.item.gpu_time).estimated(row.item.estimates > 0))},
       {"kernel_ns", Unit::kDuration, "kernels", "The kernels' part of that.",
-       GPROF_CELL_IF(knows_work_of_ranges(row.trace), row.item.kernel_time)},
+       GPROF_CELL_IF(knows_work_of_ranges(row.trace),
+                     Value(row.item.kernel_time).estimated(row.item.estimates > 0))},
       {"idle_ns", Unit::kDuration, "GPU idle", "While it was open.",
        GPROF_CELL_IF(knows_work_of_ranges(row.trace), row.item.idle_time)},
   };
@@ -125,9 +136,10 @@ Table outside_ranges_record(const Trace& /*trace*/, const Analysis& analysis) {
   static const Columns<OutsideRanges> columns = {
       {"gpu_ops", Unit::kCount, "GPU work", "Launches, copies and memsets.",
        GPROF_CELL(row.gpu_ops)},
-      {"gpu_ns", Unit::kDuration, "GPU time", "Their time.", GPROF_CELL(row.gpu_time)},
+      {"gpu_ns", Unit::kDuration, "GPU time", "Their time.",
+       GPROF_CELL(Value(row.gpu_time).estimated(row.estimates > 0))},
       {"kernel_ns", Unit::kDuration, "kernels", "The kernels' part of that.",
-       GPROF_CELL(row.kernel_time)},
+       GPROF_CELL(Value(row.kernel_time).estimated(row.estimates > 0))},
   };
   const std::optional<OutsideRanges>& outside = analysis.activity.outside_ranges;
   return {columns, outside ? 1U : 0U, [&outside](std::size_t /*row*/) { return *outside; }};

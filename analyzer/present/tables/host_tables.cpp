@@ -19,6 +19,10 @@ struct HostLineRow : HostPlaceRow {
   [[nodiscard]] bool has_steps() const { return analysis.steps.count > 0; }
 };
 
+Value gpu_time_in(const LineCosts& costs) {
+  return Value(costs.gpu).estimated(costs.estimates > 0);
+}
+
 template <class Row>
 const Columns<Row>& columns_of_a_place() {
   static const Columns<Row> columns = {
@@ -42,7 +46,7 @@ Table host_line_table(const Trace& trace, const Analysis& analysis) {
       {"launches", Unit::kCount, "launches", "Of kernels.",
        GPROF_CELL_IF(row.has_stacks(), row.line.all.launches)},
       {"gpu_ns", kTime, "GPU time", "Of its kernels, copies and memsets.",
-       GPROF_CELL_IF(row.has_stacks(), row.line.all.gpu)},
+       GPROF_CELL_IF(row.has_stacks(), gpu_time_in(row.line.all))},
       {"wait_ns", kTime, "host waits", "How long it waited for the GPU.",
        GPROF_CELL_IF(row.has_stacks(), row.line.all.wait)},
       {"idle_ns", kTime, "GPU idle", "How long the GPU waited for it.",
@@ -54,7 +58,7 @@ Table host_line_table(const Trace& trace, const Analysis& analysis) {
       {"steady_launches", Unit::kCount, "launches", "The part in the steady steps.",
        GPROF_CELL_IF(row.has_steps() && row.has_stacks(), row.line.steady.launches)},
       {"steady_gpu_ns", kTime, "GPU time", "The part in the steady steps.",
-       GPROF_CELL_IF(row.has_steps() && row.has_stacks(), row.line.steady.gpu)},
+       GPROF_CELL_IF(row.has_steps() && row.has_stacks(), gpu_time_in(row.line.steady))},
       {"steady_wait_ns", kTime, "host waits", "The part in the steady steps.",
        GPROF_CELL_IF(row.has_steps() && row.has_stacks(), row.line.steady.wait)},
       {"steady_idle_ns", kTime, "GPU idle", "The part in the steady steps.",

@@ -82,7 +82,7 @@ Columns<LaunchesRow> timing_columns() {
        GPROF_CELL(row.timing.launches)},
       {"timed_launches", Unit::kCount, "timed", "Those with a true duration.",
        GPROF_CELL(row.timing.timed_launches)},
-      {"estimated_launches", Unit::kCount, "estimated", "Those that were measured in place.",
+      {"estimated_launches", Unit::kCount, "estimated", "Those whose duration is an estimate.",
        GPROF_CELL(row.timing.estimated_launches)},
       {"graph_launches", Unit::kCount, "in graphs", "Those inside graphs.",
        GPROF_CELL(row.timing.graph_launches)},

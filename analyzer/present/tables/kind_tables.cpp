@@ -15,7 +15,8 @@ Table kind_table(const Trace& trace, const Analysis& analysis) {
        GPROF_CELL(name_of(row.item.kind))},
       {"launches", Unit::kCount, "launches", "Of such kernels.", GPROF_CELL(row.item.launches)},
       {"work_ns", Unit::kDuration, "time", "Their time, less any waiting for the kernel before.",
-       GPROF_CELL_IF(row.analysis.kernel_time, row.item.time)},
+       GPROF_CELL_IF(row.analysis.kernel_time,
+                     Value(row.item.time).estimated(row.item.estimated_launches > 0))},
       {"share", Unit::kShare, "share", "Of all kinds' time.",
        GPROF_CELL(share_of(row.item.time, time_of_all_kinds(row.analysis)))},
   };

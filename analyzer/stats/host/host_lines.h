@@ -13,9 +13,18 @@ namespace gprof::analyzer {
 
 struct LineCosts {
   std::uint64_t launches = 0;
-  Time gpu = 0;   // its kernels, copies and memsets
-  Time wait = 0;  // that its thread waited for the GPU
-  Time idle = 0;  // that a GPU had no work while it ran
+  Time gpu = 0;                 // its kernels, copies and memsets
+  Time wait = 0;                // that its thread waited for the GPU
+  Time idle = 0;                // that a GPU had no work while it ran
+  std::uint64_t estimates = 0;  // pieces of work in `gpu` whose times are those
+
+  void add(const LineCosts& more) {
+    add_capped(launches, more.launches);
+    add_capped(gpu, more.gpu);
+    add_capped(wait, more.wait);
+    add_capped(idle, more.idle);
+    estimates += more.estimates;
+  }
 };
 
 struct HostLine {

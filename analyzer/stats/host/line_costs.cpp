@@ -13,13 +13,6 @@
 namespace gprof::analyzer {
 namespace {
 
-void add_costs(LineCosts& sum, const LineCosts& more) {
-  add_capped(sum.launches, more.launches);
-  add_capped(sum.gpu, more.gpu);
-  add_capped(sum.wait, more.wait);
-  add_capped(sum.idle, more.idle);
-}
-
 // Waiting is no cost of its own: the GPU works meanwhile.
 Time gpu_and_idle(const LineCosts& costs) {
   Time sum = costs.gpu;
@@ -66,7 +59,7 @@ class LineGatherer {
       const Index stack = trace_.stack_of(op);
       const Index line = position_of(stack);
       if (line == kNone) continue;
-      add(line, {.launches = is_kernel ? 1U : 0U, .gpu = time},
+      add(line, {.launches = is_kernel ? 1U : 0U, .gpu = time, .estimates = op.estimated ? 1U : 0U},
           in_steady[trace_.context_of(op).gpu].covers({op.span.start, op.span.start + 1}));
       if (is_kernel) add_capped(placed, time);
       const std::uint64_t key =
@@ -149,8 +142,8 @@ class LineGatherer {
   }
 
   void add(Index line, const LineCosts& costs, bool is_steady) {
-    add_costs(host_.lines[line].all, costs);
-    if (is_steady) add_costs(host_.lines[line].steady, costs);
+    host_.lines[line].all.add(costs);
+    if (is_steady) host_.lines[line].steady.add(costs);
   }
 
   const Trace& trace_;
@@ -191,8 +184,8 @@ void HostLinesSum::add(const HostLines& group, const std::vector<Index>& shapes)
       largest_.emplace_back();
     }
     HostLine& line = sum_.lines[entry->second];
-    add_costs(line.all, own.all);
-    add_costs(line.steady, own.steady);
+    line.all.add(own.all);
+    line.steady.add(own.steady);
     LineCosts& largest = largest_[entry->second];
     if (own.all.gpu > largest.gpu)
       std::tie(largest.gpu, line.operation) = std::tie(own.all.gpu, own.operation);

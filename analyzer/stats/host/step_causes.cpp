@@ -43,6 +43,7 @@ void blame_work(const Trace& trace, Span usual, SlowStep& slow) {
   const auto most =
       std::ranges::max_element(by_kernel, {}, [](const auto& one) { return one.second.time; });
   if (most == by_kernel.end() || most->second.longest == nullptr) return;
+  if (most->second.longest->estimated) return;  // any node of its graph may have been slow
   // Work that is spread over many kernels, as an evaluation is, has no one to blame.
   if (most->second.time < static_cast<double>(slow.more_busy) / 3) return;
   slow.kernel = most->first;

@@ -86,6 +86,7 @@ std::vector<KindTotal> kind_totals(const Trace& trace, const Steps& steps,
     KindTotal& total = all[static_cast<std::size_t>(kind)];
     total.kind = kind;
     add_capped(total.launches, trace.count_of(op));
+    if (op.estimated) ++total.estimated_launches;
     const Time time =
         op.instrumented ? gpu_time(trace, op, shape_medians).value_or(0) : op.span.duration();
     add_capped(total.time, std::max<Time>(time - trace.waiting_of(op), 0));
@@ -102,6 +103,7 @@ void add_kind_totals(std::vector<KindTotal>& sum, const std::vector<KindTotal>& 
     if (total == sum.end()) total = sum.insert(total, {own.kind});
     add_capped(total->launches, own.launches);
     add_capped(total->time, own.time);
+    total->estimated_launches += own.estimated_launches;
   }
   std::ranges::stable_sort(sum, std::greater(), &KindTotal::time);
 }

@@ -24,6 +24,7 @@ struct KindTotal {
   WorkKind kind = WorkKind::kOther;
   std::uint64_t launches = 0;
   Time time = 0;
+  std::uint64_t estimated_launches = 0;
 };
 
 }  // namespace gprof::analyzer

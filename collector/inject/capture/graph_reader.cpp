@@ -3,6 +3,7 @@
 #include <map>
 
 #include "collector/inject/capture/reach.h"
+#include "collector/inject/graph_queries.h"
 
 namespace gprof::inject {
 namespace {
@@ -10,10 +11,8 @@ namespace {
 using cuda::api;
 
 std::vector<CUgraphNode> in_running_order(CUgraph graph) {
+  std::vector<CUgraphNode> nodes = nodes_in(graph);
   std::size_t count = 0;
-  api().cuGraphGetNodes.checked(graph, nullptr, &count);
-  std::vector<CUgraphNode> nodes(count);
-  if (count > 0) api().cuGraphGetNodes.checked(graph, nodes.data(), &count);
   api().cuGraphGetEdges_v2.checked(graph, nullptr, nullptr, nullptr, &count);
   std::vector<CUgraphNode> from(count);
   std::vector<CUgraphNode> to(count);

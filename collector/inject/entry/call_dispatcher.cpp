@@ -104,11 +104,12 @@ void CallDispatcher::dispatch(CUpti_CallbackId id, const CUpti_CallbackData& dat
     is_in_single_launch = call.submits_work() && !call.uses_graph();
     if (!call.uses_graph()) return;
     if (current.is_ignored) current.start = time_of_call();
-    guarded([&] { tracer_.graph_call_begins(call, data, !current.is_ignored && is_on_record()); });
+    guarded(
+        [&] { tracer_.graphs().call_begins(call, data, !current.is_ignored && is_on_record()); });
   } else if (call_depth > 0) {
     if (call_depth == 1) is_in_single_launch = false;
     if (call_depth == 1 && call.uses_graph())
-      guarded([&] { tracer_.graph_call_ended(call, data, current.start); });
+      guarded([&] { tracer_.graphs().call_ended(call, data, current.start); });
     if (call_depth == 1 && !current.is_ignored) end(calls_[id], data);
     --call_depth;
   }

@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "collector/inject/graph_queries.h"
 #include "collector/inject/kernel_launch.h"
 
 namespace gprof::inject {
@@ -118,10 +119,8 @@ void GraphNodes::instantiation_ended(const CUpti_CallbackData& data, bool has_su
 
 GraphNodes::Layout GraphNodes::layout_of(CUgraph graph, bool may_have_copies) {
   using cuda::api;
-  std::size_t count = 0;
-  if (api().cuGraphGetNodes(graph, nullptr, &count) != CUDA_SUCCESS || count == 0) return {};
-  std::vector<CUgraphNode> nodes(count);
-  if (api().cuGraphGetNodes(graph, nodes.data(), &count) != CUDA_SUCCESS) return {};
+  const std::vector<CUgraphNode> nodes = nodes_in(graph);
+  if (nodes.empty()) return {};
   Layout layout{id_of_node(nodes.front()) & ~kNumberOfNode};
   std::uint64_t hash = 0;
   for (CUgraphNode node : nodes) {
@@ -130,6 +129,7 @@ GraphNodes::Layout GraphNodes::layout_of(CUgraph graph, bool may_have_copies) {
     if (const std::uint64_t bytes = may_have_copies ? bytes_of_node(node) : 0)
       layout.copies[number] = bytes;
   }
+  std::size_t count = 0;
   if (api().cuGraphGetEdges_v2(graph, nullptr, nullptr, nullptr, &count) != CUDA_SUCCESS)
     return layout;
   std::vector<CUgraphNode> ends(2 * count);

@@ -61,11 +61,16 @@ void ActivityBuffers::save_provisionally(
     const std::set<std::pair<std::uint32_t, std::uint32_t>>& streams) {
   const std::lock_guard reading(reading_mutex_);
   for (const HeldRecord& record : list_all_held()) {
-    if (record.is_kernel && calls.contains(record.correlation) && streams.contains(record.stream)) {
+    if (calls.contains(record.correlation) && streams.contains(record.stream)) {
       translator_.translate_provisionally(*record.activity);
     }
   }
   translator_.commit();
+}
+
+void ActivityBuffers::add_whole_launches() {
+  const std::lock_guard reading(reading_mutex_);
+  translator_.add_whole_launches();
 }
 
 ActivityTranslator::Ending ActivityBuffers::latest_ending() {

@@ -35,9 +35,11 @@ class ActivityBuffers {
   void finish_returned();
   // The work in buffers that CUPTI still has, which has not been read; in launch order.
   std::vector<HeldRecord> held_records();
-  // The kernels of those calls in those streams, without times.
+  // The kernels and whole graphs of those calls in those streams, without times.
   void save_provisionally(const std::unordered_set<std::uint32_t>& calls,
                           const std::set<std::pair<std::uint32_t, std::uint32_t>>& streams);
+  // Apart from reading, which the program's threads may do too: this takes far longer.
+  void add_whole_launches();
   ActivityTranslator::Ending latest_ending();
   [[nodiscard]] std::size_t held_for(Nanoseconds age) { return lent_since(age).size(); }
 

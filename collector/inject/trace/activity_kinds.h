@@ -13,6 +13,9 @@ class ActivityKinds {
   // These throw cuda::Error if kernels can't be traced.
   void set_recording(bool recording);
   void add_unified_memory();
+  // No GPU work is traced until each suspend() has had its resume(). False if CUPTI refuses.
+  bool suspend();
+  void resume();
 
   bool has_unified_memory();
 
@@ -21,6 +24,7 @@ class ActivityKinds {
 
   std::mutex mutex_;
   bool recording_ = false;
+  int suspensions_ = 0;
   bool unified_memory_ = false;
   std::set<CUpti_ActivityKind> enabled_;
 };

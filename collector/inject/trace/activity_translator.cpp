@@ -117,6 +117,22 @@ format::OverheadKind overhead_kind(CUpti_ActivityOverheadKind kind) {
   }
 }
 
+// Without its times, which a record that CUPTI holds has not got yet.
+template <class CuptiRecord>
+WholeLaunches::Sighting sighting_of(const CuptiRecord& record, std::uint32_t correlation) {
+  return {.correlation = correlation,
+          .device = record.deviceId,
+          .context = record.contextId,
+          .stream = record.streamId};
+}
+
+format::Notice misfits_notice() {
+  return {"graph-outliers",
+          "Some launches of a graph took much more or less time than the last one whose nodes were "
+          "timed. Each appears as one kernel named whole_graph_N, and its nodes are counted "
+          "without times. To see which node differed, use --time-all-nodes."};
+}
+
 }  // namespace
 
 template <class Record>
@@ -128,6 +144,7 @@ void ActivityTranslator::note_times(const Record& record) {
 template <class Record>
 void ActivityTranslator::add_transfer(const Record& record) {
   note_times(record);
+  if (record.graph != 0 && samples_.awaits_any()) samples_.note(record);
   recorder_.add(record);
 }
 
@@ -238,6 +255,16 @@ void ActivityTranslator::translate_kernel(const CUpti_Activity& activity) {
 }
 
 void ActivityTranslator::translate_provisionally(const CUpti_Activity& activity) {
+  const CUpti_ActivityKind kind = kind_of(activity);
+  if (kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) {
+    const auto& graph = as<CUpti_ActivityGraphTrace2>(activity);
+    return add_provisionally(sighting_of(graph, graph.correlationId));
+  }
+  if (kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+    const auto& marker = as<CUpti_ActivityMemset4>(activity);
+    return add_provisionally(sighting_of(marker, marker.value ^ kMarkerMask));
+  }
+  if (kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) return;
   const auto& kernel = as<CuptiKernel>(activity);
   if (kernel.name == nullptr) return;
   format::KernelRecord record = untimed_record_of(kernel);
@@ -251,30 +278,82 @@ void ActivityTranslator::add_kernel(format::KernelRecord record, format::LaunchS
   times_.add(record, shape);
   record.shape = intern_shape(shape, name);
   if (record.graph == 0) kernels_seen_.fetch_add(1, std::memory_order_relaxed);
+  if (record.graph != 0 && samples_.awaits_any()) samples_.note(GraphSample::Kernel{record, shape});
   kernels_.push_back(record);
+}
+
+void ActivityTranslator::add_estimate(GraphSample::Kernel& kernel) {
+  times_.add(kernel, kernel.launch);
+  kernels_.push_back(static_cast<const format::KernelRecord&>(kernel));
+}
+
+template <class Record>
+void ActivityTranslator::add_estimate(const Record& transfer) {
+  recorder_.add(transfer);
+}
+
+void ActivityTranslator::add_whole_launches() {
+  for (const WholeLaunches::Launch& launch : whole_launches_.take_ended()) {
+    if (launch.sample) {
+      const GraphSample& sample = *launch.sample;
+      for (auto& node : launch.fits_sample
+                            ? sample.nodes_of(launch.correlation, launch.start, launch.end)
+                            : sample.moments_of(launch.correlation, launch.start)) {
+        std::visit([this](auto& record) { add_estimate(record); }, node);
+      }
+      if (!launch.fits_sample && !std::exchange(has_told_of_misfits_, true))
+        recorder_.store(misfits_notice());
+    }
+    if (!launch.fits_sample)
+      add_whole(launch, launch.may_be_briefer ? format::KernelRecord::kEstimated : 0);
+    commit();
+  }
+}
+
+void ActivityTranslator::add_provisionally(const WholeLaunches::Sighting& held) {
+  const std::optional<WholeLaunches::Launch> launch = whole_launches_.without_times(held);
+  if (!launch) return;
+  if (!launch->sample) return add_whole(*launch, format::KernelRecord::kProvisional);
+  for (const GraphSample::Node& node : launch->sample->nodes_of(held.correlation, 0, 0)) {
+    if (const format::KernelRecord* kernel = std::get_if<GraphSample::Kernel>(&node))
+      kernels_.emplace_back(*kernel).flags |= format::KernelRecord::kProvisional;
+  }
+}
+
+void ActivityTranslator::add_whole(const WholeLaunches::Launch& launch, std::uint32_t flags) {
+  const std::string name = "whole_graph_" + std::to_string(launch.graph);
+  const format::LaunchShape shape{.name = recorder_.intern(name),
+                                  .device = launch.device,
+                                  .context = launch.context,
+                                  .flags = format::LaunchShape::kLaunchesWork};
+  kernels_.push_back({.start = launch.start,
+                      .end = launch.end,
+                      .correlation = launch.correlation,
+                      .shape = intern_shape(shape, name),
+                      .stream = launch.stream,
+                      .flags = flags,
+                      .graph = launch.graph});
 }
 
 void ActivityTranslator::translate_whole_graph(const CUpti_Activity& activity) {
   const auto& graph = as<CUpti_ActivityGraphTrace2>(activity);
-  if (!whole_graphs_.take_recorded(graph.correlationId)) return;
-  const std::string name = "whole_graph_" + std::to_string(graph.graphId);
-  const format::LaunchShape shape{.name = recorder_.intern(name),
-                                  .device = graph.deviceId,
-                                  .context = graph.contextId,
-                                  .flags = format::LaunchShape::kLaunchesWork};
-  kernels_.push_back({.start = graph.start,
-                      .end = graph.end,
-                      .correlation = graph.correlationId,
-                      .shape = intern_shape(shape, name),
-                      .stream = graph.streamId,
-                      .graph = graph.graphId});
+  WholeLaunches::Sighting seen = sighting_of(graph, graph.correlationId);
+  seen.start = graph.start;
+  seen.end = graph.end;
+  if (whole_launches_.add_record(seen)) note_times(seen);
 }
 
 void ActivityTranslator::translate_memset(const CUpti_Activity& activity) {
-  const format::MemsetRecord set = memset_of(as<CUpti_ActivityMemset4>(activity));
-  const bool is_marker = launched_work_.awaits_any() && set.bytes == sizeof set.value &&
-                         launched_work_.ended(set.value ^ kMarkerMask, set.start);
-  if (!is_marker) return add_transfer(set);
+  const auto& given = as<CUpti_ActivityMemset4>(activity);
+  const format::MemsetRecord set = memset_of(given);
+  if (set.bytes != sizeof set.value) return add_transfer(set);
+  WholeLaunches::Sighting marker = sighting_of(given, set.value ^ kMarkerMask);
+  marker.start = set.start;
+  marker.end = set.end;
+  const bool times_launch = whole_launches_.add_marker(marker);
+  const bool ends_work =
+      launched_work_.awaits_any() && launched_work_.ended(marker.correlation, set.start);
+  if (!times_launch && !ends_work) return add_transfer(set);
   note_times(set);
 }
 

@@ -12,10 +12,11 @@
 #include "collector/inject/trace/code_facts.h"
 #include "collector/inject/trace/copy_sizes.h"
 #include "collector/inject/trace/cupti_records.h"
+#include "collector/inject/trace/graphs/sample_book.h"
+#include "collector/inject/trace/graphs/whole_launches.h"
 #include "collector/inject/trace/launch_times.h"
 #include "collector/inject/trace/launched_work.h"
 #include "collector/inject/trace/recording_pauses.h"
-#include "collector/inject/trace/whole_graphs.h"
 
 namespace gprof::inject {
 
@@ -35,8 +36,10 @@ class ActivityTranslator {
 
   // One thread at a time. `commit` hands what was translated to the recorder.
   void translate(const CUpti_Activity& activity);
-  // For a kernel that has finished, but whose times CUPTI holds back. Its real record follows.
+  // For work that has finished, but whose times CUPTI holds back. Its real record follows.
   void translate_provisionally(const CUpti_Activity& activity);
+  // The launches of graphs that were timed whole, and have ended.
+  void add_whole_launches();
   void commit();
   [[nodiscard]] Ending latest_ending() const { return latest_ending_; }
 
@@ -49,7 +52,8 @@ class ActivityTranslator {
   CacheRequests& cache_requests() { return cache_requests_; }
   CopySizes& copy_sizes() { return copy_sizes_; }
   RecordingPauses& pauses() { return pauses_; }
-  WholeGraphs& whole_graphs() { return whole_graphs_; }
+  SampleBook& samples() { return samples_; }
+  WholeLaunches& whole_launches() { return whole_launches_; }
   // For windows, which may end at any launch. Else a kernel whose end is in doubt has no times.
   void drop_doubtful_kernels() { drops_doubtful_kernels_ = true; }
 
@@ -62,6 +66,11 @@ class ActivityTranslator {
   template <class Record>
   void note_times(const Record& record);
   void add_kernel(format::KernelRecord record, format::LaunchShape shape, std::string_view name);
+  void add_estimate(GraphSample::Kernel& kernel);
+  template <class Record>
+  void add_estimate(const Record& transfer);
+  void add_whole(const WholeLaunches::Launch& launch, std::uint32_t flags);
+  void add_provisionally(const WholeLaunches::Sighting& held);
   void translate_whole_graph(const CUpti_Activity& activity);
   void add_copy(format::CopyRecord copy);
   void translate_memset(const CUpti_Activity& activity);
@@ -78,7 +87,9 @@ class ActivityTranslator {
   CopySizes copy_sizes_;
   LaunchedWork launched_work_;
   RecordingPauses pauses_;
-  WholeGraphs whole_graphs_;
+  SampleBook samples_;
+  WholeLaunches whole_launches_;
+  bool has_told_of_misfits_ = false;
   bool drops_doubtful_kernels_ = false;
   std::unordered_map<std::string, std::uint32_t> shapes_;  // ids, by the shape's bytes
   std::string shape_bytes_;

@@ -75,6 +75,10 @@ HeldRecord held_record(const std::uint8_t* record, bool is_kernel = false) {
 
 }  // namespace
 
+CUpti_ActivityKind kind_of(const CUpti_Activity& record) {
+  return static_cast<CUpti_ActivityKind>(load<std::uint32_t>(&record, 0) & ~kUnfinished);
+}
+
 bool has_its_times(const CUpti_Activity& record) {
   const auto kind = load<std::uint32_t>(&record, 0);
   const std::size_t end = times_of(kind).end;
@@ -106,7 +110,7 @@ void list_held(std::span<const std::uint8_t> buffer, const CUpti_Activity* previ
           : reinterpret_cast<const std::uint8_t*>(previous) + bytes_of(previous->kind);
   for (const std::uint8_t* end = buffer.data() + buffer.size();
        record + sizeof(std::uint32_t) <= end;) {
-    const std::uint32_t kind = load<std::uint32_t>(record, 0) & ~kUnfinished;
+    const std::uint32_t kind = kind_of(*reinterpret_cast<const CUpti_Activity*>(record));
     if (kind == CUPTI_ACTIVITY_KIND_INVALID) return;
     std::size_t& size = sizes[kind];
     if (size == 0) size = bytes_of(kind);
@@ -119,6 +123,8 @@ void list_held(std::span<const std::uint8_t> buffer, const CUpti_Activity* previ
       held.push_back(held_record<CUpti_ActivityMemcpyPtoP4>(record));
     } else if (kind == CUPTI_ACTIVITY_KIND_MEMSET) {
       held.push_back(held_record<CUpti_ActivityMemset4>(record));
+    } else if (kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) {
+      held.push_back(held_record<CUpti_ActivityGraphTrace2>(record));
     }
     record += size;
   }

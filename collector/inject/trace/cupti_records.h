@@ -26,6 +26,9 @@ const Record& as(const CUpti_Activity& activity) {
   return reinterpret_cast<const Record&>(activity);
 }
 
+// Of any record, finished or not.
+CUpti_ActivityKind kind_of(const CUpti_Activity& record);
+
 // Of a record that CUPTI's iterator gave. That proves too little: newer releases mark a record as
 // unfinished only towards the end of the call that makes it.
 bool has_its_times(const CUpti_Activity& record);
@@ -34,8 +37,8 @@ bool has_its_times(const CUpti_Activity& record);
 // one with no times. Only for a buffer that CUPTI has done with.
 void give_up_times_of_next(std::span<std::uint8_t> buffer, const CUpti_Activity* previous);
 
-// A kernel, copy or memset that CUPTI has begun a record of. Until its call has ended, each id may
-// still be 0, which is no call's and no stream's.
+// A kernel, copy, memset or whole graph that CUPTI has begun a record of. Until its call has ended,
+// each id may still be 0, which is no call's and no stream's.
 struct HeldRecord {
   const CUpti_Activity* activity = nullptr;  // valid while its buffer is
   std::uint32_t correlation = 0;

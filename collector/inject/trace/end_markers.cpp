@@ -11,8 +11,10 @@ bool EndMarkers::awaits(const DriverCall& call, const CUpti_CallbackData& data) 
         !facts.launches_work(data.symbolName)) {
       return false;
     }
-  } else if (call.kind != CallKind::kGraphLaunch || !facts.any_launches_work()) {
+  } else if (call.kind != CallKind::kGraphLaunch) {
     return false;
+  } else if (!facts.any_launches_work()) {
+    return translator_.whole_launches().awaits_marker(data.correlationId);
   }
   translator_.launched_work().await(data.correlationId);
   return true;
@@ -26,7 +28,9 @@ void EndMarkers::mark(const DriverCall& call, const CUpti_CallbackData& data, CU
   const std::uint32_t value = data.correlationId ^ ActivityTranslator::kMarkerMask;
   if (word == 0 || api().cuMemsetD32Async(word, value, 1, stream) != CUDA_SUCCESS) {
     translator_.launched_work().ended(data.correlationId, 0);
+    translator_.whole_launches().add_marker({data.correlationId});
   }
+  translator_.whole_launches().marked(data.correlationId, now());
 }
 
 void EndMarkers::context_ending(CUcontext context) {

@@ -1,5 +1,5 @@
-// Finds out when work that was launched from the device ends: a memset of ours follows the launch
-// call in its stream, and CUPTI times that.
+// Finds out when work ends that CUPTI has no record of, as that launched from the device: a memset
+// of ours follows the launch call in its stream, and CUPTI times that.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,10 @@ class EndMarkers {
  public:
   explicit EndMarkers(ActivityTranslator& translator) : translator_(translator) {}
 
-  // If true, the call's kernels are held, and it must be marked when it has ended.
+  // Allocates what they need, which the first would else do. False if there can be none.
+  bool prepare(CUcontext context) { return word_in(context) != 0; }
+  // If true, the call must be marked when it has ended. Kernels that launch work are held till
+  // then.
   bool awaits(const DriverCall& call, const CUpti_CallbackData& data);
   void mark(const DriverCall& call, const CUpti_CallbackData& data, CUresult result);
   void context_ending(CUcontext context);

@@ -50,6 +50,21 @@ void HeldWork::call_ended(const DriverCall& call, const CUpti_CallbackData& data
   streams_.call_ended(call, data, result);
 }
 
+bool HeldWork::is_idle(CUstream stream) {
+  const auto permit = streams_.permit_queries();
+  return permit && cuda::api().cuStreamQuery(stream) == CUDA_SUCCESS;
+}
+
+Submissions::Hold HeldWork::hold_others(Nanoseconds patience) {
+  if (holds_gate) submissions_.step_aside();
+  return submissions_.hold(patience);
+}
+
+void HeldWork::release_others(Submissions::Hold hold) {
+  submissions_.release(hold);
+  if (holds_gate) holds_gate = submissions_.call_begins();
+}
+
 void HeldWork::context_ending(CUcontext context) {
   streams_.context_ending(context);
   long_kernel_.give_up(context);

@@ -62,6 +62,7 @@ void LaunchTimes::add(const format::KernelRecord& record, format::LaunchShape& s
   shape.flags |= timed->flags;
   if (!is_timed) return;
   timed->total.fetch_add(duration, std::memory_order_relaxed);
+  if ((record.flags & record.kEstimated) != 0) return;
   timed->latest.store(duration, std::memory_order_relaxed);
   for (TimedClass::CapturedLaunch& launch : timed->captured) {
     if (record.correlation != 0 && launch.correlation == record.correlation)

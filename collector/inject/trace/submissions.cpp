@@ -1,13 +1,35 @@
 #include "collector/inject/trace/submissions.h"
 
 #include <algorithm>
-#include <chrono>
 
 namespace gprof::inject {
+namespace {
+
+// By the system's clock, since GCC 12's TSan does not see a wait by the steady one.
+std::chrono::system_clock::time_point after(std::chrono::nanoseconds time) {
+  return std::chrono::system_clock::now() + time;
+}
+
+constexpr std::chrono::seconds kLongestWait{1};
+
+}  // namespace
 
 bool Submissions::call_begins() {
-  return gate_.try_lock_shared() ||
-         gate_.try_lock_shared_until(std::chrono::system_clock::now() + std::chrono::seconds(1));
+  if (is_barred_ && entrance_.try_lock_until(after(kLongestWait))) entrance_.unlock();
+  return gate_.try_lock_shared() || gate_.try_lock_shared_until(after(kLongestWait));
+}
+
+Submissions::Hold Submissions::hold(std::chrono::nanoseconds patience) {
+  if (!entrance_.try_lock_until(after(kLongestWait))) return {};
+  is_barred_ = true;
+  return {true, gate_.try_lock_until(after(patience))};
+}
+
+void Submissions::release(Hold hold) {
+  if (hold.is_alone) gate_.unlock();
+  if (!hold.bars_entrance) return;
+  is_barred_ = false;
+  entrance_.unlock();
 }
 
 void Submissions::call_ended(bool holds_gate, std::uint32_t correlation, const Call& call) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -19,11 +20,21 @@ class Submissions {
     std::uint64_t end = 0;
     CUcontext context = nullptr;
   };
+  struct Hold {
+    bool bars_entrance = false;
+    bool is_alone = false;  // no other call is under way
+  };
   using Gate = std::unique_lock<std::shared_timed_mutex>;
 
   // Around each such call. The second takes what the first returned.
   bool call_begins();
   void call_ended(bool holds_gate, std::uint32_t correlation, const Call& call);
+
+  // For a call that is under way, and is to hold the others itself.
+  void step_aside() { gate_.unlock_shared(); }
+  // Keeps further calls waiting, though not for ever, and gives those under way that long to end.
+  Hold hold(std::chrono::nanoseconds patience);
+  void release(Hold hold);
 
   [[nodiscard]] std::uint64_t count() const { return count_; }
   // By correlation id, those from that one on, or as many as are remembered.
@@ -41,6 +52,8 @@ class Submissions {
     std::atomic<CUcontext> context;
   };
 
+  std::timed_mutex entrance_;  // before the gate, which a call that is under way keeps open
+  std::atomic<bool> is_barred_ = false;
   std::shared_timed_mutex gate_;
   std::atomic<std::uint64_t> count_ = 0;
   // From calloc, so that a short program touches little of it.

@@ -36,7 +36,9 @@ Tracer::Tracer(Session& session, ProgramState& program)
       translator_(session.recorder(), times_),
       buffers_(translator_),
       end_markers_(translator_),
-      held_work_(program, buffers_, translator_) {}
+      held_work_(program, buffers_, translator_),
+      graphs_(session, translator_, {kinds_, held_work_}, end_markers_,
+              [this] { collect(Nanoseconds(0)); }) {}
 
 void Tracer::start() {
   the_buffers = &buffers_;
@@ -124,49 +126,6 @@ void Tracer::managed_memory_allocated() {
           : "The program uses managed memory, but --unified-memory-profiling is off."});
 }
 
-bool Tracer::is_to_be_whole(CUgraph graph) {
-  const bool is_asked = session_.settings().times_whole_graphs;
-  if (!is_asked && !must_be_traced_whole(graph, translator_.code_facts())) return false;
-  session_.recorder().store(format::Notice{
-      "whole-graphs",
-      is_asked
-          ? "With --whole-graphs, each graph appears as one kernel named whole_graph_N."
-          : "CUPTI can't trace the nodes of a graph in which a kernel launches kernels. Such a "
-            "graph appears as one kernel named whole_graph_N."});
-  return true;
-}
-
-void Tracer::graph_call_begins(const DriverCall& call, const CUpti_CallbackData& data,
-                               bool is_recorded) {
-  WholeGraphs& whole = translator_.whole_graphs();
-  if (call.kind == CallKind::kInstantiateGraph) {
-    // Each of these calls begins like this one.
-    CUgraph graph = parameters_of<cuGraphInstantiateWithFlags_params>(data).hGraph;
-    bool is_whole = false;
-    guarded([&] { is_whole = is_to_be_whole(graph); });  // the call's end is counted regardless
-    return whole.instantiation_begins(is_whole);
-  }
-  CUgraphExec graph = parameters_of<CUgraphExec>(data);
-  const bool is_launch = call.kind == CallKind::kGraphLaunch;
-  whole.call_begins(graph, is_launch && is_recorded ? data.correlationId : 0);
-  if (is_launch) translator_.pauses().note_graph_launch(graph, data.correlationId, now());
-}
-
-void Tracer::graph_call_ended(const DriverCall& call, const CUpti_CallbackData& data,
-                              std::uint64_t start) {
-  if (call.kind == CallKind::kInstantiateGraph) {
-    const bool has_succeeded =
-        *static_cast<const CUresult*>(data.functionReturnValue) == CUDA_SUCCESS;
-    translator_.whole_graphs().instantiation_ended(
-        has_succeeded ? *parameters_of<cuGraphInstantiateWithFlags_params>(data).phGraphExec
-                      : nullptr);
-  } else if (call.kind == CallKind::kGraphLaunch) {
-    translator_.pauses().note_graph_launch(parameters_of<CUgraphExec>(data), data.correlationId,
-                                           start);
-  }
-  translator_.whole_graphs().call_ended();
-}
-
 void Tracer::collect(Nanoseconds age) {
   api().cuptiActivityFlushAll(0);
   buffers_.read_ahead(age);
@@ -176,6 +135,7 @@ void Tracer::collect(Nanoseconds age) {
 void Tracer::poll() {
   using namespace std::chrono_literals;
   collect(300ms);
+  buffers_.add_whole_launches();
   try {
     const OwnCalls own_calls;
     look_for_rest();
@@ -208,6 +168,7 @@ void Tracer::collect_closed_window() {
     api().cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     buffers_.finish_returned();
   }
+  buffers_.add_whole_launches();
   session_.capture().all_is_collected();
 }
 
@@ -226,6 +187,7 @@ void Tracer::collect_for_exit(Nanoseconds patience) {
   buffers_.finish_returned();
   translator_.launched_work().give_up_all();
   buffers_.read_ahead(Nanoseconds(0));
+  buffers_.add_whole_launches();
   count_dropped();
 }
 

@@ -8,6 +8,7 @@
 #include "collector/inject/trace/activity_buffers.h"
 #include "collector/inject/trace/activity_kinds.h"
 #include "collector/inject/trace/end_markers.h"
+#include "collector/inject/trace/graphs/graph_tracer.h"
 #include "collector/inject/trace/held_work.h"
 
 namespace gprof::inject {
@@ -25,10 +26,6 @@ class Tracer {
   void context_ending(CUcontext context);
   void trace_unified_memory();
   void managed_memory_allocated();
-  // Around each call that uses a graph, whether it is recorded or not.
-  void graph_call_begins(const DriverCall& call, const CUpti_CallbackData& data, bool is_recorded);
-  void graph_call_ended(const DriverCall& call, const CUpti_CallbackData& data,
-                        std::uint64_t start);
 
   // A launch that must turn up as a record.
   void expect_kernel() { kernels_expected_.fetch_add(1, std::memory_order_relaxed); }
@@ -44,12 +41,12 @@ class Tracer {
 
   ActivityTranslator& translator() { return translator_; }
   EndMarkers& end_markers() { return end_markers_; }
+  GraphTracer& graphs() { return graphs_; }
   HeldWork& held_work() { return held_work_; }
   LaunchTimes& times() { return times_; }
 
  private:
   void device_met(std::uint32_t device);
-  bool is_to_be_whole(CUgraph graph);
   void count_dropped();
   void look_for_rest();
   void collect_closed_window();
@@ -63,6 +60,7 @@ class Tracer {
   ActivityBuffers buffers_;
   EndMarkers end_markers_;
   HeldWork held_work_;
+  GraphTracer graphs_;
   std::atomic<std::uint64_t> kernels_expected_ = 0;
   std::uint64_t kernels_before_exit_ = 0;
   std::uint32_t epoch_at_rest_ = 1;  // the first window has no work before it

@@ -100,6 +100,7 @@ class ClassReader {
       }
       const bool is_first_in_a_body =
           launch.correlation == 0 && !traced.captured_ns.contains({id, 0});
+      if ((launch.flags & launch.kEstimated) != 0) continue;
       if (is_first_in_a_body || part.captured.contains(launch.correlation)) {
         traced.captured_ns[{id, launch.correlation}].push_back(work);
       }

@@ -1,4 +1,5 @@
 // The stand-in's driver calls about graphs. Each graph is one chain.
+#include <algorithm>
 #include <memory>
 
 #include "tests/collector/stand_in/machine.h"
@@ -10,6 +11,8 @@ namespace {
 struct Graph {
   std::vector<Work> nodes;
   std::uint32_t id = 0;
+  bool can_be_whole = false;
+  bool has_timing_code = false;
 };
 
 Graph& graph_of(void* handle) {
@@ -18,6 +21,42 @@ Graph& graph_of(void* handle) {
 
 Work& work_of(CUgraphNode node) {
   return *reinterpret_cast<Work*>(node);
+}
+
+bool times_whole_graphs() {
+  return machine().kinds.contains(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+}
+
+bool times_nodes() {
+  return !times_whole_graphs() && machine().kinds.contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+}
+
+// Trap: only a launch with no tracing takes the timing code out of a graph's nodes.
+void prepare(Graph& graph) {
+  if (!times_whole_graphs()) graph.has_timing_code = times_nodes();
+}
+
+// Trap: timing its nodes crashes such a graph, even if that was on only as it was instantiated.
+void check_device_launches(const Graph& graph) {
+  const Kernel* parent = find_kernel("launches_kernel");
+  if (times_nodes() && std::ranges::count(graph.nodes, parent, &Work::kernel) > 0) std::abort();
+}
+
+void launch_whole(const Graph& graph, Stream& stream) {
+  // Trap: the first crashes, and the second writes over an earlier launch's times.
+  if (!graph.can_be_whole || graph.has_timing_code) std::abort();
+  const auto since = std::make_shared<std::uint64_t>();
+  Work begin{.kind = CUPTI_ACTIVITY_KIND_GRAPH_TRACE, .duration = 0, .is_in_whole_graph = true};
+  begin.effect = [since, &stream] { *since = stream.free_at; };
+  submit(std::move(begin), stream);
+  for (Work work : graph.nodes) {
+    work.graph = graph.id;
+    work.is_in_whole_graph = true;
+    submit(std::move(work), stream);
+  }
+  submit(
+      {.kind = CUPTI_ACTIVITY_KIND_GRAPH_TRACE, .graph = graph.id, .duration = 0, .since = since},
+      stream);
 }
 
 }  // namespace
@@ -38,6 +77,10 @@ CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
   const Lock lock(machine().mutex);
   return answer(status, stream_of(stream).capture != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE
                                                              : CU_STREAM_CAPTURE_STATUS_NONE);
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* /*mode*/) {
+  return CUDA_SUCCESS;
 }
 
 CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
@@ -84,6 +127,18 @@ CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* p
   return cuModuleGetFunction(&parameters->func, nullptr, work.kernel->name);
 }
 
+// These two know only one attribute.
+CUresult cuGraphKernelNodeSetAttribute(CUgraphNode node, CUlaunchAttributeID,
+                                       const CUlaunchAttributeValue* value) {
+  return answer(&work_of(node).is_updatable, value->deviceUpdatableKernelNode.deviceUpdatable);
+}
+
+CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUlaunchAttributeID id,
+                                       CUlaunchAttributeValue* value) {
+  if (id != CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE) return CUDA_ERROR_INVALID_VALUE;
+  return answer(&value->deviceUpdatableKernelNode.deviceUpdatable, work_of(node).is_updatable);
+}
+
 CUresult cuGraphMemcpyNodeGetParams(CUgraphNode node, CUDA_MEMCPY3D* copy) {
   return answer(copy, work_of(node).copy);
 }
@@ -95,7 +150,8 @@ CUresult cuGraphMemsetNodeGetParams(CUgraphNode node, CUDA_MEMSET_NODE_PARAMS* m
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* made, CUgraph graph, unsigned long long flags) {
   const cuGraphInstantiateWithFlags_params parameters{made, graph, flags};
   return driver_call("cuGraphInstantiateWithFlags", &parameters, [&](Lock&) {
-    auto* executable = new Graph{graph_of(graph).nodes, ++machine().graphs};
+    auto* executable = new Graph{graph_of(graph).nodes, ++machine().graphs, times_whole_graphs()};
+    check_device_launches(*executable);
     for (const Work& original : executable->nodes) {
       // Trap: a clone is announced as a new node first.
       const Work clone{.graph = executable->id, .node = original.node};
@@ -136,11 +192,31 @@ CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node
   });
 }
 
+CUptiResult cuptiGetGraphExecId(CUgraphExec executable, std::uint32_t* id) {
+  *id = graph_of(executable).id;
+  return CUPTI_SUCCESS;
+}
+
+CUresult cuGraphUpload(CUgraphExec executable, CUstream stream) {
+  const cuGraphUpload_params parameters{executable, stream};
+  return driver_call("cuGraphUpload", &parameters, [&](Lock&) {
+    prepare(graph_of(executable));
+    return CUDA_SUCCESS;
+  });
+}
+
 CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
   const cuGraphLaunch_params parameters{executable, stream};
   return driver_call("cuGraphLaunch", &parameters, [&](Lock&) {
+    prepare(graph_of(executable));
+    check_device_launches(graph_of(executable));
+    if (times_whole_graphs()) {
+      launch_whole(graph_of(executable), stream_of(stream));
+      return CUDA_SUCCESS;
+    }
     for (Work work : graph_of(executable).nodes) {
       work.graph = graph_of(executable).id;
+      work.is_in_whole_graph = machine().keeps_graphs_whole;
       submit(std::move(work), stream_of(stream));
     }
     return CUDA_SUCCESS;

@@ -108,6 +108,7 @@ std::vector<Kernel> make_kernels() {
        {8, 4},
        [](A a) { return add_to(a[0], 1, integer(a[1]) - *integers(a[0])); },
        brief},
+      {"launches_kernel", {8}, nothing, [](A) { return 2'000'000; }},
       {"multiply", {8}, nothing, brief},
       {.name = "copy_between_barriers",
        .parameter_bytes = {8},

@@ -13,6 +13,7 @@
 #include <functional>
 #include <list>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <set>
 #include <string>
@@ -61,12 +62,15 @@ struct Work {
   CUDA_MEMSET_NODE_PARAMS memset{};
   std::uint32_t graph = 0;
   std::uint32_t node = 0;
+  bool is_updatable = false;  // from the device
 
   std::uint64_t sequence = 0;
   std::uint64_t duration = 1000;
   std::uint64_t start = 0;
   std::uint64_t sectors = 0;  // under the counters
   bool untimed = false;
+  bool is_in_whole_graph = false;
+  std::shared_ptr<std::uint64_t> since;  // for the record of a whole graph, which follows its nodes
   Buffer* buffer = nullptr;
   CUpti_Activity* record = nullptr;
 
@@ -112,6 +116,7 @@ struct Machine {
   std::map<const Kernel*, CacheRequest> cache_requests;
 
   std::set<CUpti_ActivityKind> kinds;
+  bool keeps_graphs_whole = false;
   std::list<Buffer> buffers;
   std::size_t dropped = 0;
   CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;

@@ -23,7 +23,7 @@ constexpr std::size_t kRecordBytes = sizeof(KernelRecord);
 constexpr std::uint32_t kUnfinished = 1U << 31;  // in a record's kind
 
 // A call's callback id is its position.
-constexpr std::array<std::string_view, 36> kCalls = {"",
+constexpr std::array<std::string_view, 37> kCalls = {"",
                                                      "cuCtxSynchronize",
                                                      "cuDevicePrimaryCtxReset_v2",
                                                      "cuDevicePrimaryCtxRetain",
@@ -37,6 +37,7 @@ constexpr std::array<std::string_view, 36> kCalls = {"",
                                                      "cuGraphInstantiateWithFlags",
                                                      "cuGraphKernelNodeSetParams_v2",
                                                      "cuGraphLaunch",
+                                                     "cuGraphUpload",
                                                      "cuLaunchCooperativeKernel",
                                                      "cuLaunchKernel",
                                                      "cuLaunchKernelEx",
@@ -87,6 +88,8 @@ void visit_record(const Work& work, const Visit& visit) {
     visit(*reinterpret_cast<KernelRecord*>(work.record));
   } else if (work.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
     visit(*reinterpret_cast<CopyRecord*>(work.record));
+  } else if (work.since) {
+    visit(*reinterpret_cast<CUpti_ActivityGraphTrace2*>(work.record));
   } else {
     visit(*reinterpret_cast<CUpti_ActivityMemset4*>(work.record));
   }
@@ -133,7 +136,7 @@ void end_call() {
 
 void begin_record(Work& work, const Stream& stream) {
   Machine& m = machine();
-  if (!m.kinds.contains(work.kind)) return;
+  if (!m.kinds.contains(work.kind) || work.is_in_whole_graph) return;
   work.buffer = buffer_with_room();
   if (work.buffer == nullptr) {
     ++m.dropped;
@@ -154,11 +157,12 @@ void begin_record(Work& work, const Stream& stream) {
     store(offsetof(Record, contextId), m.context_id);
     store(offsetof(Record, streamId), stream.id);
     record.graphId = work.graph;
-    record.graphNodeId = work.node_id();
+    if constexpr (requires { record.graphNodeId; }) record.graphNodeId = work.node_id();
     if constexpr (requires { record.copyKind; }) record.copyKind = work.copy_kind;
+    if constexpr (requires { record.value; }) record.value = work.memset.value;
     if constexpr (requires { record.bytes; }) {
       record.bytes = work.bytes;
-    } else {
+    } else if constexpr (requires { record.name; }) {
       record.name = work.kernel->name;
       record.gridX = static_cast<int>(work.grid);
       record.blockX = static_cast<int>(work.block);
@@ -190,6 +194,7 @@ void finish_record(Work& work) {
   visit_record(work, [&](auto& record) {
     record.start = work.untimed ? 0 : work.start + clock_offset;
     record.end = work.untimed ? 0 : record.start + work.duration;
+    if (work.since && !work.untimed) record.start = *work.since + clock_offset;
   });
   kind_of(work.record) = work.kind;
   --work.buffer->unfinished;
@@ -322,6 +327,9 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   const Lock lock(machine().mutex);
   machine().kinds.insert(kind);
+  // Trap: disabling it does not bring the nodes' records back.
+  machine().keeps_graphs_whole |=
+      kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE && has_fault("cupti-13.5");
   return CUPTI_SUCCESS;
 }
 

@@ -48,6 +48,7 @@ def main():
     parser.add_argument("--style", choices=["eager", "compile", "graph"], default="eager")
     parser.add_argument("--paced", metavar="SOCKET")
     parser.add_argument("--torch-profiler", action="store_true", help="with stacks")
+    parser.add_argument("--mean", action="store_true", help="answer with that, not the median")
     arguments = parser.parse_args()
     if arguments.paced:
         benchmark = socket.socket(socket.AF_UNIX)
@@ -83,11 +84,12 @@ def main():
     if arguments.torch_profiler:
         profiler = torch.profiler.profile(with_stack=True)
         profiler.start()
+    average = statistics.mean if arguments.mean else statistics.median
     while True:
-        median = statistics.median(timed_step() for _ in range(arguments.steps))
+        seconds = average(timed_step() for _ in range(arguments.steps))
         if not arguments.paced:
             break
-        benchmark.send(f"{median}\n".encode())
+        benchmark.send(f"{seconds}\n".encode())
         if not benchmark.recv(1):
             break
     if arguments.torch_profiler:

@@ -1,7 +1,9 @@
 // Work that CUPTI leaves out, or that is easily misread. Runs the case that is named, and prints
 // what the program itself measures.
+#include <atomic>
 #include <map>
 #include <string>
+#include <thread>
 
 #include "kernels-under-test/example.cuh"
 
@@ -116,6 +118,28 @@ void children_in_graph() {
   check(cudaDeviceSynchronize());
 }
 
+// The same, many times, while another thread launches.
+void children_in_graph_beside_a_thread() {
+  const Bench bench;
+  const DeviceArray<unsigned> spare(1);
+  cudaGraphExec_t graph = bench.graph_of([&] { bench.launch_parent(); });
+  std::atomic<bool> is_done = false;
+  unsigned launches = 0;
+  std::thread beside([&] {
+    for (; !is_done; ++launches) {
+      consumer<<<1, 1, 0, cudaStreamPerThread>>>(spare.data());
+      check(cudaStreamSynchronize(cudaStreamPerThread));
+    }
+  });
+  for (unsigned round = 0; round < 200; ++round) {
+    check(cudaGraphLaunch(graph, bench.stream));
+    check(cudaStreamSynchronize(bench.stream));
+  }
+  is_done = true;
+  beside.join();
+  std::fprintf(stderr, "launches %u\n", launches);
+}
+
 void tail_launches() {
   const Bench bench;
   cudaGraphExec_t graph = bench.graph_of(
@@ -162,7 +186,7 @@ int main(int argc, char** argv) {
       {"children", children},           {"children_in_graph", children_in_graph},
       {"tail_launches", tail_launches}, {"early", dependent_launches<1>},
       {"late", dependent_launches<0>},  {"graph_memory", graph_memory},
-      {"debug_build", debug_build}};
+      {"debug_build", debug_build},     {"beside", children_in_graph_beside_a_thread}};
   if (argc != 2) return 2;
   cases.at(argv[1])();
 }
