@@ -6,6 +6,12 @@
 
 namespace gprof::cuda {
 
+// Disabling a kind of record waits for the GPU, and keeps all threads from launching meanwhile. And
+// a flush while a whole graph runs costs that its times, and holds back all later records.
+inline bool cupti_needs_rest() {
+  return cupti_is_of_cuda_12();
+}
+
 // Beside source counts, they read zeros.
 inline bool cupti_misreads_counters() {
   return cupti_version() == 130200 || cupti_version() == 130201;

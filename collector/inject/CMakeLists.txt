@@ -67,9 +67,11 @@ add_library(gprof_collector STATIC
   trace/launched_work.cpp
   trace/long_kernel.cpp
   trace/recording_pauses.cpp
+  trace/rest_keeper.cpp
   trace/stream_book.cpp
   trace/submissions.cpp
-  trace/tracer.cpp)
+  trace/tracer.cpp
+  trace/unwanted_calls.cpp)
 # Nothing of it is exported, so the compiler may inline all of it.
 target_compile_options(gprof_collector PRIVATE -fno-semantic-interposition)
 target_include_directories(gprof_collector SYSTEM PRIVATE ${GPROF_XXHASH_INCLUDE})

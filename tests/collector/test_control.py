@@ -55,6 +55,15 @@ def test_a_capture_range_limits_the_recording(gprof, name, launches):
     assert run.report.launches() == {"add_one": launches}
 
 
+@pytest.mark.parametrize("cupti", ["", pytest.param("cupti-12.6", marks=pytest.mark.stand_in)])
+def test_recording_stops_without_waiting_for_a_kernel(gprof, cupti):
+    gprof.environment["STAND_IN_FAULT"] = cupti
+    run = gprof.scenario("switches_beside_hung_kernel", "--mode=trace", "--profile-from-start=off")
+    assert (run.status, run.stdout, run.report["complete"]) == (0, sums(6 * 7), True)
+    assert run.report.launches() == {"add_one": 6 * 2}
+    assert run.report.kernel("add_one")["timed_launches"] == 6 * 2
+
+
 @pytest.mark.parametrize(("from_start", "launches"), [("off", 20), ("on", 122)])
 def test_profiler_start_and_stop(gprof, from_start, launches):
     gprof.environment["STAND_IN_FAULT"] = "traces-unified-memory"

@@ -1,10 +1,12 @@
 """A large graph that runs often has its nodes timed in only some launches."""
 
 import csv
-from itertools import pairwise
+import re
+from itertools import pairwise, permutations
 
 import pytest
 
+from chunks import stored_bytes
 from marks import quick, stand_in
 from profiling import sums
 from replays import ADD_ONE_SECTORS
@@ -14,6 +16,14 @@ TOKENS = 700
 TIMED = 256 + 3  # and the launches 384, 512 and 640
 # On a busy machine, a launch may not yet have ended, and the next is then timed too.
 FEW_MORE = 40
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cupti_can_switch_freely(shared_gprof):
+    shared_gprof.scenario("decodes 1", "--mode", "trace")
+    version = re.search(rb'"cupti_version":(\d+)', stored_bytes(shared_gprof.trace))
+    if int(version[1]) // 100 != 1300:
+        pytest.skip("needs CUPTI 13.0")
 
 
 def decode(gprof, variant="", *options, tokens=TOKENS, turn=300):
@@ -103,8 +113,9 @@ def test_every_launch_is_timed_where_estimates_would_not_do(gprof, variant, opti
 
 
 @stand_in
-def test_a_cupti_that_cannot_go_back_to_nodes_times_them_all(gprof):
-    gprof.environment["STAND_IN_FAULT"] = "cupti-13.5"
+@pytest.mark.parametrize("cupti", ["cupti-12.6", "cupti-13.5"])
+def test_a_cupti_that_cannot_switch_freely_times_all_nodes(gprof, cupti):
+    gprof.environment["STAND_IN_FAULT"] = cupti
     assert timed_tokens(decode(gprof, "", "--mode", "trace").report) == TOKENS
 
 
@@ -140,6 +151,17 @@ def test_check_sees_growth_that_lies_only_in_estimates(gprof):
     ending = gprof.run(gprof.bin / "gprof-analyze", "check", record(299), record(300))
     assert ending.status == 1
     assert "- time of kernels from" in ending.stdout
+
+
+@pytest.mark.gpu
+def test_check_raises_no_alarm_between_runs_of_one_build(gprof):
+    traces = []
+    for number in range(5):
+        assert timed_tokens(decode(gprof, "", "--mode", "trace", tokens=2000).report, 2000) < 1000
+        traces.append(gprof.trace.rename(gprof.folder / f"{number}.gprof"))
+    for pair in permutations(traces, 2):
+        ending = gprof.run(gprof.bin / "gprof-analyze", "check", *pair)
+        assert ending.status == 0, ending.stdout + ending.stderr
 
 
 # The 257th launch is untraced, and the 300th timed whole.

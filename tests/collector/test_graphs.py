@@ -129,14 +129,14 @@ def test_whole_graphs_are_timed_in_place_of_their_nodes(gprof):
 
 
 @stand_in
-@pytest.mark.parametrize("cupti", ["cupti-13.0", "cupti-13.5"])
+@pytest.mark.parametrize("cupti", ["cupti-12.6", "cupti-13.0", "cupti-13.5"])
 def test_a_graph_whose_kernel_launches_kernels_costs_other_work_no_record(gprof, cupti):
     gprof.environment["STAND_IN_FAULT"] = cupti
-    run = gprof.scenario("launches_from_a_graph 50", "--mode", "trace")
-    assert (run.status, run.stdout, run.report["complete"]) == (0, sums(100), True)
+    run = gprof.scenario("launches_from_a_graph 150", "--mode", "trace")
+    assert (run.status, run.stdout, run.report["complete"]) == (0, sums(300), True)
     graph = run.report["kernels"][0]
-    assert (graph["name"], graph["launches"]) == ("whole_graph_2", 50)
+    assert (graph["name"], graph["timed_launches"]) == ("whole_graph_2", 150)
     assert graph["median_ns"] == pytest.approx(2e6, rel=0.1)
-    assert run.report.kernel("add_one")["timed_launches"] == 100
+    assert run.report.kernel("add_one")["timed_launches"] == 300
     assert [run.report.kernel("churn")["launches"]] == run.figures("churns")
     assert run.report.notices() == ["whole-graphs"]

@@ -44,7 +44,8 @@ def test_a_graph_whose_kernel_launches_kernels_runs_and_is_traced_whole(gprof):
     graph, plain = run.report["kernels"]
     assert (plain["label"], plain["timed_launches"]) == ("consumer", 2)
     assert graph["timed_launches"] == 5
-    assert graph["median_ns"] == pytest.approx(median(run.figures("nanoseconds")), rel=0.05)
+    alone = gprof.run(gprof.test_bin / "gpu/unusual", "children_in_graph")
+    assert graph["median_ns"] == pytest.approx(median(alone.figures("nanoseconds")), rel=0.05)
 
 
 def test_such_a_graph_costs_another_thread_no_record(gprof):

@@ -99,7 +99,8 @@ void CallDispatcher::dispatch(CUpti_CallbackId id, const CUpti_CallbackData& dat
   const DriverCall& call = calls_[id].call;
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (++call_depth > 1) return;
-    current.is_ignored = session_.capture().is_asleep() && call.is_frequent();
+    current.is_ignored =
+        session_.capture().is_asleep() && call.is_frequent() && !tracer_.may_linger();
     if (!current.is_ignored) begin(call, data);
     is_in_single_launch = call.submits_work() && !call.uses_graph();
     if (!call.uses_graph()) return;
@@ -118,6 +119,8 @@ void CallDispatcher::dispatch(CUpti_CallbackId id, const CUpti_CallbackData& dat
 void CallDispatcher::begin(const DriverCall& call, const CUpti_CallbackData& data) noexcept {
   current.start = time_of_call();
   current.capture_epoch = session_.capture().epoch();
+  if (current.capture_epoch % 2 == 0 && tracer_.may_linger())
+    guarded([&] { tracer_.translator().unwanted_calls().add(data.correlationId, current.start); });
   if (call.submits_work()) session_.capture().work_submitted();
   if (stacks_ != nullptr && call.loads_code()) HostStacks::load_begins(call, data);
   current.captured = program_.capturing() && is_captured(call, data);

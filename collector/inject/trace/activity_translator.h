@@ -17,6 +17,7 @@
 #include "collector/inject/trace/launch_times.h"
 #include "collector/inject/trace/launched_work.h"
 #include "collector/inject/trace/recording_pauses.h"
+#include "collector/inject/trace/unwanted_calls.h"
 
 namespace gprof::inject {
 
@@ -52,6 +53,7 @@ class ActivityTranslator {
   CacheRequests& cache_requests() { return cache_requests_; }
   CopySizes& copy_sizes() { return copy_sizes_; }
   RecordingPauses& pauses() { return pauses_; }
+  UnwantedCalls& unwanted_calls() { return unwanted_calls_; }
   SampleBook& samples() { return samples_; }
   WholeLaunches& whole_launches() { return whole_launches_; }
   // For windows, which may end at any launch. Else a kernel whose end is in doubt has no times.
@@ -87,6 +89,7 @@ class ActivityTranslator {
   CopySizes copy_sizes_;
   LaunchedWork launched_work_;
   RecordingPauses pauses_;
+  UnwantedCalls unwanted_calls_;
   SampleBook samples_;
   WholeLaunches whole_launches_;
   bool has_told_of_misfits_ = false;

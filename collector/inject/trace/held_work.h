@@ -27,9 +27,10 @@ class HeldWork {
   void context_ending(CUcontext context);
   // Throws cuda::Error.
   [[nodiscard]] bool are_all_streams_idle() { return streams_.are_all_idle(); }
+  std::unique_lock<std::mutex> permit_queries() { return streams_.permit_queries(); }
   // False also if it can't be asked now.
   [[nodiscard]] bool is_idle(CUstream stream);
-  // From within a call: keeps other threads from submitting work.
+  // Keeps other threads from submitting work.
   Submissions::Hold hold_others(Nanoseconds patience);
   void release_others(Submissions::Hold hold);
   void work_may_be_unseen() { has_unseen_work_ = true; }

@@ -37,7 +37,8 @@ Tracer::Tracer(Session& session, ProgramState& program)
       buffers_(translator_),
       end_markers_(translator_),
       held_work_(program, buffers_, translator_),
-      graphs_(session, translator_, {kinds_, held_work_}, end_markers_,
+      rest_(kinds_, held_work_),
+      graphs_(session, translator_, {kinds_, held_work_}, end_markers_, rest_,
               [this] { collect(Nanoseconds(0)); }) {}
 
 void Tracer::start() {
@@ -55,10 +56,10 @@ void Tracer::start() {
 
 void Tracer::set_recording(bool recording) {
   translator_.pauses().switch_begins(recording);
-  kinds_.set_recording(recording);
+  rest_.set_recording(recording);
   translator_.pauses().switch_ended(recording);
   // CUPTI reads the ends of finished work now, before an untraced graph can write over them.
-  if (!recording) api().cuptiActivityFlushAll(0);
+  if (!recording) rest_.flush();
   if (recording || !session_.settings().watches()) return;
   // The calls that would tell are no longer seen.
   program_.waiting_work_submitted();
@@ -77,6 +78,7 @@ void Tracer::context_created(CUcontext context) {
   lock.unlock();
   if (new_device) device_met(info.device);
   session_.recorder().store(info);
+  rest_.context_created(context);
   held_work_.context_created(context, {info.id, info.default_stream});
 }
 
@@ -97,6 +99,7 @@ void Tracer::context_ending(CUcontext context) {
   }
   end_markers_.context_ending(context);
   held_work_.context_ending(context);
+  rest_.context_ending(context);
   collect(Nanoseconds(0));
 }
 
@@ -127,13 +130,17 @@ void Tracer::managed_memory_allocated() {
 }
 
 void Tracer::collect(Nanoseconds age) {
-  api().cuptiActivityFlushAll(0);
+  rest_.flush();
   buffers_.read_ahead(age);
   count_dropped();
 }
 
 void Tracer::poll() {
   using namespace std::chrono_literals;
+  {
+    const OwnCalls own_calls;
+    rest_.poll();
+  }
   collect(300ms);
   buffers_.add_whole_launches();
   try {

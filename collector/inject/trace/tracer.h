@@ -10,6 +10,7 @@
 #include "collector/inject/trace/end_markers.h"
 #include "collector/inject/trace/graphs/graph_tracer.h"
 #include "collector/inject/trace/held_work.h"
+#include "collector/inject/trace/rest_keeper.h"
 
 namespace gprof::inject {
 
@@ -27,6 +28,8 @@ class Tracer {
   void trace_unified_memory();
   void managed_memory_allocated();
 
+  // Whether a call's work may get records though recording is off.
+  [[nodiscard]] bool may_linger() const { return rest_.may_linger(); }
   // A launch that must turn up as a record.
   void expect_kernel() { kernels_expected_.fetch_add(1, std::memory_order_relaxed); }
 
@@ -60,6 +63,7 @@ class Tracer {
   ActivityBuffers buffers_;
   EndMarkers end_markers_;
   HeldWork held_work_;
+  RestKeeper rest_;
   GraphTracer graphs_;
   std::atomic<std::uint64_t> kernels_expected_ = 0;
   std::uint64_t kernels_before_exit_ = 0;

@@ -1,4 +1,5 @@
 // The ways in which a program can end, or lose its context.
+#include <cudaProfiler.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -58,6 +59,32 @@ SCENARIO(works_behind_hung_kernel) {  // LAUNCHES [queued] [released]
   check(cuCtxSynchronize());
   const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
   std::fprintf(stderr, "nanoseconds %s\n", std::to_string(waited.count()).c_str());
+}
+
+// Recording starts and stops while a kernel waits for the host. Of each 7 add_one, 2 are recorded.
+SCENARIO(switches_beside_hung_kernel) {
+  start_cuda();
+  const CUdeviceptr values = zeros();
+  const CUdeviceptr flag = zeros();
+  const CUdeviceptr heard = zeros();
+  CUstream waiting = new_stream();
+  CUstream working = new_stream();
+  launch("raise_flag", {}, flag, 0);
+  check(cuCtxSynchronize());
+  for (int round = 1; round <= 3; ++round) {
+    launch("wait_for_flag", {1, 1, waiting}, heard, flag, round);
+    for (int turn = 0; turn < 2; ++turn) {
+      check(cuProfilerStart());
+      add_one(values, 2, working);
+      check(cuProfilerStop());
+      add_one(values, 5, working);
+    }
+    std::this_thread::sleep_for(200ms);
+    launch("raise_flag", {1, 1, working}, flag, round);
+    check(cuCtxSynchronize());
+    if (round < 3) std::this_thread::sleep_for(1200ms);  // CUPTI 12 is stopped only now
+  }
+  print_sum(values);
 }
 
 volatile std::sig_atomic_t signals_handled = 0;

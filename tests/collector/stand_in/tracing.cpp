@@ -341,7 +341,9 @@ CUptiResult cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemo
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
   if (kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) std::abort();  // Trap: that takes 2 s.
-  const Lock lock(machine().mutex);
+  Lock lock(machine().mutex);
+  // Trap: CUPTI 12.6 waits for the GPU.
+  if (has_fault("cupti-12.6") && kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) wait(lock, nullptr);
   machine().kinds.erase(kind);
   return CUPTI_SUCCESS;
 }
@@ -360,6 +362,10 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
         finish_record(work);
       }
     }
+  }
+  // Trap: with CUPTI 12.6, a whole graph that runs now never gets its times.
+  for (Stream& stream : m.streams) {
+    for (Work& work : stream.queue) work.untimed |= work.since && has_fault("cupti-12.6");
   }
   if (has_fault("half-written-record") || has_fault("unfinished-record")) {
     for (Work& work : m.streams.front().queue) pass_over(work);

@@ -29,11 +29,12 @@ std::uint32_t id_of(CUgraphExec executable) {
 }  // namespace
 
 GraphTracer::GraphTracer(Session& session, ActivityTranslator& translator, UntracedCalls untraced,
-                         EndMarkers& markers, std::function<void()> collect)
+                         EndMarkers& markers, RestKeeper& rest, std::function<void()> collect)
     : session_(session),
       translator_(translator),
       untraced_(untraced),
       markers_(markers),
+      rest_(rest),
       sampler_(session.recorder(), translator.samples(), untraced_, std::move(collect)) {}
 
 // The switch counts each call's end, so it must hear of each beginning, even if deciding fails.
@@ -43,6 +44,7 @@ void GraphTracer::call_begins(const DriverCall& call, const CUpti_CallbackData& 
   CUgraphExec executable = parameters_of<CUgraphExec>(data);
   const Way way = way_of(executable);
   const bool is_launch = call.kind == CallKind::kGraphLaunch;
+  if (is_launch && way == kWhole) rest_.whole_launch_begins();
   if (is_launch && is_recorded) {
     launch_begins(call, data, way);
   } else {
@@ -65,14 +67,19 @@ void GraphTracer::launch_begins(const DriverCall& call, const CUpti_CallbackData
     translator_.whole_launches().expect(data.correlationId, id_of(launch.hGraph), timer,
                                         std::move(pattern), now());
   };
-  if (way != kSampled) {
+  if (way == kUntraced) {
+    const std::uint64_t start = now();
     guarded([&] {
-      if (way == kWhole) expect(Timer::kRecord, {});
-      if (way != kUntraced) return;
       expect(Timer::kMarkersAround, {});
       markers_.mark(call, data, CUDA_SUCCESS);
     });
-    return enter(way);
+    enter(way);
+    return session_.recorder().add_overhead(format::OverheadKind::kTracing, start);
+  }
+  if (way != kSampled) {
+    enter(way);
+    if (way == kWhole) expect(Timer::kRecord, {});
+    return;
   }
   GraphSampler::Plan plan;
   guarded([&] {
@@ -112,7 +119,7 @@ GraphTracer::Way GraphTracer::choose_way(const DriverCall& call, const CUpti_Cal
     return cuda::cupti_keeps_graphs_whole() ? kUntraced : kWhole;
   }
   if (session_.settings().samples_graphs() && !cuda::cupti_keeps_graphs_whole() &&
-      !may_be_launched_from_device(call, data)) {
+      !cuda::cupti_needs_rest() && !may_be_launched_from_device(call, data)) {
     new_graph.nodes = nodes_to_sample(graph, translator_.code_facts());
   }
   return new_graph.nodes > 0 && markers_.prepare(data.context) ? kSampled : kByNode;
@@ -128,6 +135,7 @@ void GraphTracer::instantiation_ended(CUgraphExec made) {
 }
 
 GraphTracer::Way GraphTracer::way_of(CUgraphExec executable) {
+  if (session_.settings().times_whole_graphs) return kWhole;  // also for a call on a node
   const std::lock_guard lock(mutex_);
   const auto found = ways_.find(executable);
   return found != ways_.end() ? found->second : kByNode;

@@ -9,6 +9,7 @@
 #include "collector/inject/trace/end_markers.h"
 #include "collector/inject/trace/graphs/graph_sampler.h"
 #include "collector/inject/trace/graphs/whole_switch.h"
+#include "collector/inject/trace/rest_keeper.h"
 
 namespace gprof::inject {
 
@@ -17,7 +18,7 @@ class GraphTracer {
  public:
   // `collect` takes in the records of all finished work.
   GraphTracer(Session& session, ActivityTranslator& translator, UntracedCalls untraced,
-              EndMarkers& markers, std::function<void()> collect);
+              EndMarkers& markers, RestKeeper& rest, std::function<void()> collect);
 
   void call_begins(const DriverCall& call, const CUpti_CallbackData& data, bool is_recorded);
   void call_ended(const DriverCall& call, const CUpti_CallbackData& data, std::uint64_t start);
@@ -37,6 +38,7 @@ class GraphTracer {
   ActivityTranslator& translator_;
   UntracedCalls untraced_;
   EndMarkers& markers_;
+  RestKeeper& rest_;
   WholeSwitch switch_;
   GraphSampler sampler_;
 
