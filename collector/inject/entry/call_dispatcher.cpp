@@ -119,7 +119,7 @@ void CallDispatcher::dispatch(CUpti_CallbackId id, const CUpti_CallbackData& dat
 void CallDispatcher::begin(const DriverCall& call, const CUpti_CallbackData& data) noexcept {
   current.start = time_of_call();
   current.capture_epoch = session_.capture().epoch();
-  if (current.capture_epoch % 2 == 0 && tracer_.may_linger())
+  if (current.capture_epoch % 2 == 0 && call.is_recorded() && tracer_.may_linger())
     guarded([&] { tracer_.translator().unwanted_calls().add(data.correlationId, current.start); });
   if (call.submits_work()) session_.capture().work_submitted();
   if (stacks_ != nullptr && call.loads_code()) HostStacks::load_begins(call, data);

@@ -173,8 +173,16 @@ void ActivityTranslator::add_copy(format::CopyRecord copy) {
   add_transfer(copy);
 }
 
+bool ActivityTranslator::is_unwanted(const CUpti_Activity& activity) {
+  if (const std::uint32_t correlation = correlation_of(activity))
+    return was_last_unwanted_ = unwanted_calls_.contains(correlation);
+  // The kernels in a conditional node's body have no call, and follow the other records of theirs.
+  return was_last_unwanted_ && activity.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL &&
+         pauses_.was_paused_at(as<CuptiKernel>(activity).start);
+}
+
 void ActivityTranslator::translate(const CUpti_Activity& activity) {
-  if (unwanted_calls_.contains(correlation_of(activity))) return;
+  if (is_unwanted(activity)) return;
   switch (activity.kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
       return translate_kernel(activity);

@@ -80,6 +80,7 @@ class ActivityTranslator {
   void add_transfer(const Record& record);
   void translate_overhead(const CUpti_Activity& activity);
   std::uint32_t intern_shape(format::LaunchShape shape, std::string_view name);
+  bool is_unwanted(const CUpti_Activity& activity);
   bool is_hidden(const std::set<std::uint64_t>& hidden, std::uint64_t id);
 
   Recorder& recorder_;
@@ -90,6 +91,7 @@ class ActivityTranslator {
   LaunchedWork launched_work_;
   RecordingPauses pauses_;
   UnwantedCalls unwanted_calls_;
+  bool was_last_unwanted_ = false;
   SampleBook samples_;
   WholeLaunches whole_launches_;
   bool has_told_of_misfits_ = false;

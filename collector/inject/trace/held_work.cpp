@@ -24,9 +24,10 @@ bool may_be_unseen(const DriverCall& call) {
 }  // namespace
 
 // Under WSL the driver may keep a launch to itself for long after the call.
-HeldWork::HeldWork(const ProgramState& program, ActivityBuffers& buffers,
+HeldWork::HeldWork(Recorder& recorder, const ProgramState& program, ActivityBuffers& buffers,
                    ActivityTranslator& translator)
-    : buffers_(buffers),
+    : recorder_(recorder),
+      buffers_(buffers),
       translator_(translator),
       streams_(program),
       long_kernel_(streams_, translator.launched_work()),
@@ -34,7 +35,13 @@ HeldWork::HeldWork(const ProgramState& program, ActivityBuffers& buffers,
 
 void HeldWork::call_begins(const DriverCall& call, const CUpti_CallbackData& data,
                            bool is_on_record) {
-  if (call.submits_work()) holds_gate = submissions_.call_begins();
+  if (call.submits_work()) holds_gate = submissions_.try_to_begin_call();
+  if (call.submits_work() && !holds_gate) {
+    const std::uint64_t start = now();
+    holds_gate = submissions_.call_begins();
+    if (is_on_record) recorder_.add_overhead(format::OverheadKind::kTracing, start);
+  }
+  if (call.kind == CallKind::kBlockingCopy) ++blocking_copies_;
   if (may_be_unseen(call) || (call.submits_work() && !is_on_record)) {
     set_if_different(has_unseen_work_, true);
   }
@@ -43,6 +50,7 @@ void HeldWork::call_begins(const DriverCall& call, const CUpti_CallbackData& dat
 }
 
 void HeldWork::call_ended(const DriverCall& call, const CUpti_CallbackData& data, CUresult result) {
+  if (call.kind == CallKind::kBlockingCopy) --blocking_copies_;
   if (call.submits_work()) {
     submissions_.call_ended(std::exchange(holds_gate, false), data.correlationId,
                             {now(), data.context});

@@ -15,7 +15,8 @@ namespace gprof::inject {
 
 class HeldWork {
  public:
-  HeldWork(const ProgramState& program, ActivityBuffers& buffers, ActivityTranslator& translator);
+  HeldWork(Recorder& recorder, const ProgramState& program, ActivityBuffers& buffers,
+           ActivityTranslator& translator);
 
   // From the program's threads, for each call.
   void call_begins(const DriverCall& call, const CUpti_CallbackData& data, bool is_on_record);
@@ -33,6 +34,7 @@ class HeldWork {
   // Keeps other threads from submitting work.
   Submissions::Hold hold_others(Nanoseconds patience);
   void release_others(Submissions::Hold hold);
+  [[nodiscard]] bool is_in_blocking_copy() const { return blocking_copies_ > 0; }  // any thread
   void work_may_be_unseen() { has_unseen_work_ = true; }
   void program_is_ending();
 
@@ -43,9 +45,11 @@ class HeldWork {
   bool try_forcing(const HeldRecord& blocker, const Submissions::Call& call,
                    std::uint64_t submitted);
 
+  Recorder& recorder_;
   ActivityBuffers& buffers_;
   ActivityTranslator& translator_;
   Submissions submissions_;
+  std::atomic<int> blocking_copies_ = 0;
   StreamBook streams_;
   LongKernel long_kernel_;
   // There may have been work without records, so that a kernel's start can't be inferred.

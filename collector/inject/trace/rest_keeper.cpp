@@ -9,8 +9,11 @@
 namespace gprof::inject {
 namespace {
 
-constexpr Nanoseconds kLongestWaitForRest = std::chrono::milliseconds(50);
-constexpr Nanoseconds kTimeBetweenFailures = std::chrono::seconds(1);
+// Each try sees whether the GPUs rest already. Some wait for it: ever more seldom, while that
+// fails.
+constexpr Nanoseconds kBriefWait = std::chrono::microseconds(200);
+constexpr Nanoseconds kLongWait = std::chrono::milliseconds(50);
+constexpr std::uint64_t kLeastTimeBetweenFailuresNs = 500'000'000;
 
 }  // namespace
 
@@ -22,11 +25,13 @@ void RestKeeper::context_created(CUcontext context) {
 void RestKeeper::context_ending(CUcontext context) {
   const std::lock_guard lock(mutex_);
   drains_.erase(context);
+  if (drains_.empty()) may_run_whole_graph_ = false;
 }
 
 void RestKeeper::set_recording(bool recording) {
   const std::lock_guard lock(mutex_);
   if (recording) may_linger_ = cuda::cupti_needs_rest();
+  next_long_wait_ = 0;
   is_to_stop_ = !recording && may_linger_;
   if (!is_to_stop_) kinds_.set_recording(recording);
 }
@@ -43,13 +48,22 @@ void RestKeeper::flush() {
 }
 
 void RestKeeper::poll() {
-  if ((!is_to_stop_ && !may_run_whole_graph_) || now() < next_try_) return;
-  const std::uint64_t deadline = now() + kLongestWaitForRest.count();
-  const Submissions::Hold hold = held_work_.hold_others(kLongestWaitForRest);
+  if (!is_to_stop_ && !may_run_whole_graph_) return;
+  const std::uint64_t start = now();
+  // Once tracing has stopped, no record is worth a wait.
+  const bool waits_long = may_linger_ && start >= next_long_wait_;
+  const Nanoseconds patience = waits_long ? kLongWait : kBriefWait;
+  const std::uint64_t deadline = start + patience.count();
+  const Submissions::Hold hold = held_work_.hold_others(patience);
   bool has_succeeded = false;
   guarded([&] { has_succeeded = hold.is_alone && try_at_rest(deadline); });
   held_work_.release_others(hold);
-  if (!has_succeeded) next_try_ = now() + kTimeBetweenFailures.count();
+  if (has_succeeded) {
+    next_long_wait_ = 0;
+  } else if (waits_long) {
+    if (next_long_wait_ == 0) failing_since_ = start;
+    next_long_wait_ = start + std::max(start - failing_since_, kLeastTimeBetweenFailuresNs);
+  }
 }
 
 bool RestKeeper::try_at_rest(std::uint64_t deadline) {

@@ -40,7 +40,8 @@ class RestKeeper {
   ActivityKinds& kinds_;
   HeldWork& held_work_;
   std::atomic<bool> may_linger_ = false;
-  std::uint64_t next_try_ = 0;
+  std::uint64_t failing_since_ = 0;
+  std::atomic<std::uint64_t> next_long_wait_ = 0;
 
   // These two are taken after the hold and the permit for queries.
   std::mutex mutex_;

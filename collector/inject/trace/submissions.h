@@ -28,6 +28,8 @@ class Submissions {
 
   // Around each such call. The second takes what the first returned.
   bool call_begins();
+  // In place of the first. False if it would have to wait.
+  bool try_to_begin_call() { return !is_barred_ && gate_.try_lock_shared(); }
   void call_ended(bool holds_gate, std::uint32_t correlation, const Call& call);
 
   // For a call that is under way, and is to hold the others itself.

@@ -36,7 +36,7 @@ Tracer::Tracer(Session& session, ProgramState& program)
       translator_(session.recorder(), times_),
       buffers_(translator_),
       end_markers_(translator_),
-      held_work_(program, buffers_, translator_),
+      held_work_(session.recorder(), program, buffers_, translator_),
       rest_(kinds_, held_work_),
       graphs_(session, translator_, {kinds_, held_work_}, end_markers_, rest_,
               [this] { collect(Nanoseconds(0)); }) {}

@@ -9,14 +9,16 @@ namespace gprof::inject {
 namespace {
 
 // A call that takes longer is waiting for the GPU, and has made its record.
-constexpr Nanoseconds kPatienceWithOtherCalls = std::chrono::milliseconds(2);
+constexpr Nanoseconds kPatienceWithCopies = std::chrono::milliseconds(2);
+constexpr Nanoseconds kPatienceWithOtherCalls = std::chrono::milliseconds(200);
 
 constinit thread_local std::optional<Submissions::Hold> hold;
 
 }  // namespace
 
 void UntracedCalls::begin() {
-  hold = held_work_.hold_others(kPatienceWithOtherCalls);
+  hold = held_work_.hold_others(held_work_.is_in_blocking_copy() ? kPatienceWithCopies
+                                                                 : kPatienceWithOtherCalls);
   kinds_.suspend();
 }
 
