@@ -347,6 +347,11 @@ struct Trace {
     return stacks.empty() ? kNone : stacks[&call - calls.data()];
   }
 
+  [[nodiscard]] bool is_whole_graph(const GpuOp& op) const {
+    return op.graph_node != kNone &&
+           graph_nodes[op.graph_node].node == format::KernelRecord::kWholeGraph;
+  }
+
   // Who asked for this work: for a graph's node, whoever captured it, if that is known.
   [[nodiscard]] Index stack_of(const GpuOp& op) const {
     if (op.graph_node != kNone && graph_nodes[op.graph_node].frame != kNone)

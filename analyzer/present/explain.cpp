@@ -78,14 +78,23 @@ std::string describe_units(const Verdict& verdict) {
   return text;
 }
 
-std::vector<TimePart> time_parts(const RunTimes& times) {
+bool has_estimated_nodes(const KernelStats& kernel) {
+  return kernel.timing.estimated_launches > 0 &&
+         std::ranges::none_of(kernel.shapes, &ShapeStats::was_slowed);
+}
+
+std::vector<TimePart> time_parts(const Analysis& analysis) {
+  const RunTimes& times = analysis.times;
+  const Activity& activity = analysis.activity;
   using enum TimePart::Kind;
-  std::vector<TimePart> parts = {{kStartUp, "start-up", times.before_first_work},
-                                 {kKernels, "kernels", times.in_kernels},
-                                 {kCopies, "copies", times.in_copies},
-                                 {kMemsets, "memsets", times.in_memsets},
-                                 {kIdle, "idle", times.between_work},
-                                 {kEnding, "ending", times.after_last_work}};
+  std::vector<TimePart> parts = {
+      {kStartUp, "start-up", times.before_first_work},
+      {kKernels, "kernels", times.in_kernels,
+       std::ranges::any_of(analysis.kernels, has_estimated_nodes)},
+      {kCopies, "copies", times.in_copies, std::ranges::any_of(activity.copies, &Total::estimated)},
+      {kMemsets, "memsets", times.in_memsets, activity.memsets.estimated > 0},
+      {kIdle, "idle", times.between_work},
+      {kEnding, "ending", times.after_last_work}};
   std::erase_if(parts, [](const TimePart& part) { return part.time == 0; });
   return parts;
 }

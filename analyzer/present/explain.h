@@ -29,10 +29,14 @@ struct TimePart {
   Kind kind = Kind::kIdle;
   std::string name;
   Time time = 0;
+  bool has_estimates = false;
 };
 
 // The parts of RunTimes::run, in the order of a run. Those that took no time are left out.
-std::vector<TimePart> time_parts(const RunTimes& times);
+std::vector<TimePart> time_parts(const Analysis& analysis);
+
+// Launches that measuring slowed have estimates too, but those are no part of RunTimes::run.
+bool has_estimated_nodes(const KernelStats& kernel);
 
 // The cause, with the NVTX range and the work that ended the gap.
 std::string describe_gap(const Trace& trace, const Analysis& analysis, const IdleGap& gap);

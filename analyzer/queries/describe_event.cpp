@@ -63,7 +63,8 @@ class Describer {
     if (const auto stream = trace_.stream_id_of(op)) add("stream", std::to_string(*stream));
     if (op.graph_node != kNone) {
       const GraphNode& node = trace_.graph_nodes[op.graph_node];
-      add("graph", fmt::format("{}, node {}", node.graph, node.node));
+      add("graph", trace_.is_whole_graph(op) ? fmt::format("{}, all of it", node.graph)
+                                             : fmt::format("{}, node {}", node.graph, node.node));
     }
     if (op.call != kNone) {
       const ApiCall& call = trace_.calls[op.call];

@@ -39,10 +39,16 @@ std::vector<GraphTotal> graph_totals(const Trace& trace, const Analysis& analysi
   for (GraphTotal& graph : graphs) {
     // A node has a row for each stack that it had.
     std::map<std::uint32_t, std::uint64_t> launches;
+    std::uint64_t whole = 0;
     for (const NodeTotal& node : graph.nodes) {
+      if (trace.is_whole_graph(trace.ops[node.example])) {
+        whole += node.launches;
+        continue;
+      }
       std::uint64_t& own = launches[trace.graph_nodes[trace.ops[node.example].graph_node].node];
       graph.launches = std::max(graph.launches, own += node.launches);
     }
+    graph.launches += whole;
   }
   std::ranges::stable_sort(graphs, std::greater(), &GraphTotal::time);
   return graphs;

@@ -15,11 +15,6 @@ namespace {
 constexpr std::size_t kKernelsInBreakdown = 5;
 constexpr std::size_t kGapsListed = 10;
 
-// Launches that measuring slowed have estimates too, but those are left out here.
-bool has_estimated_nodes(const KernelStats& kernel) {
-  return kernel.timing.estimated_launches > 0 && !has_slowed_launches({&kernel, 1});
-}
-
 class BreakdownRows {
  public:
   explicit BreakdownRows(Time run) : run_(run) {}
@@ -55,8 +50,8 @@ class BreakdownRows {
 
 void add_time_breakdown(Document& page, const Trace& trace, const Analysis& analysis) {
   BreakdownRows table(analysis.times.run);
-  for (const TimePart& part : time_parts(analysis.times)) {
-    table.add(part.name, part.time);
+  for (const TimePart& part : time_parts(analysis)) {
+    table.add(part.name, part.time, part.has_estimates);
     if (part.kind == TimePart::Kind::kKernels) table.add_kernels(trace, analysis);
     if (part.kind != TimePart::Kind::kIdle) continue;
     for (const IdleTotal& total : analysis.idle.by_cause) {

@@ -65,6 +65,15 @@ void add_held_steps(const RunFacts& run, std::vector<Finding>& findings) {
   }
 }
 
+const char* advice_on_more_work(const Trace& trace, Index kernel) {
+  if (trace.kernels[kernel].name.starts_with("whole_graph_") &&
+      std::ranges::count(trace.notices, "graph-outliers", &format::Notice::code) > 0) {
+    return "To see which node of the graph took longer, record with --time-all-nodes.";
+  }
+  return "If only some steps run this, run it less often. If their inputs are larger, put inputs "
+         "of like size in one batch.";
+}
+
 // Such work is often meant, as an evaluation is.
 void add_busier_steps(const RunFacts& run, std::vector<Finding>& findings) {
   std::map<HostPlace, std::vector<const SlowStep*>> by_line;
@@ -87,8 +96,7 @@ void add_busier_steps(const RunFacts& run, std::vector<Finding>& findings) {
                                 format_count(worst.number), format_duration(worst.own),
                                 format_duration(loop->median), format_duration(worst.more_busy),
                                 run.trace.kernels[worst.kernel].label),
-         .advice = "If only some steps run this, run it less often. If their inputs are larger, "
-                   "put inputs of like size in one batch.",
+         .advice = advice_on_more_work(run.trace, worst.kernel),
          .host = place,
          .time_at_stake = more});
   }

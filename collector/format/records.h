@@ -57,6 +57,8 @@ struct KernelRecord {
   // Its graph was timed as a whole, and its times follow those of an earlier launch. If they are
   // one moment, its duration is unknown.
   static constexpr std::uint32_t kEstimated = 4;
+  // The `graph_node` of a record that stands for all of its graph. The first node's is 0.
+  static constexpr std::uint32_t kWholeGraph = UINT32_MAX;
 
   std::uint64_t start = 0;
   std::uint64_t end = 0;

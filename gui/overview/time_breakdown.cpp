@@ -105,9 +105,9 @@ std::vector<TimeBreakdown::Segment> TimeBreakdown::run_parts(const Theme& theme)
   const analyzer::RunTimes& times = document_.analysis.times;
   std::vector<Segment> parts;
   if (document_.trace.is_untimed()) return parts;
-  for (const analyzer::TimePart& part : analyzer::time_parts(times)) {
+  for (const analyzer::TimePart& part : analyzer::time_parts(document_.analysis)) {
     parts.push_back(
-        {part.name, analyzer::format_duration(part.time),
+        {part.name, analyzer::format_estimate(part.time, part.has_estimates),
          analyzer::format_or(analyzer::share_of(part.time, times.run), analyzer::format_share),
          static_cast<double>(part.time), part_colour(part.kind, theme)});
   }

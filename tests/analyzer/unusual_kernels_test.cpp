@@ -128,7 +128,7 @@ TEST_F(UnusualKernels, ANodeThatIsOnlyAMomentHasNoDuration) {
   EXPECT_EQ(kernel.at("min_ns"), 5000);
   EXPECT_EQ(json().at("invalid_times"), 0);
   EXPECT_THAT(analyzer_output({"export", path(), "--format", "csv"}),
-              ::testing::ContainsRegex("node,[0-9]+,,false"));
+              ::testing::HasSubstr(R"("node",200000,,false)"));
 }
 
 TEST_F(UnusualKernels, AParentIsNotJudgedByItsOwnGrid) {

@@ -8,9 +8,10 @@ import pytest
 
 from chunks import stored_bytes
 from marks import quick, stand_in
-from profiling import sums
+from profiling import SOURCE, sums
 from replays import ADD_ONE_SECTORS
 
+SCENARIO = SOURCE / "tests/collector/scenarios/decoding.cpp"
 LAYERS = 40  # as the scenario has them
 TOKENS = 700
 TIMED = 256 + 3  # and the launches 384, 512 and 640
@@ -52,7 +53,8 @@ def timed_tokens(report, tokens=TOKENS):
     assert with_times + LAYERS * kept_whole(report) == layers["launches"]
     assert report.kernel("empty")["timed_launches"] == tokens
     assert report.totals("copies")["DtoD"] == report.totals("api_calls")["cuGraphLaunch"] == tokens
-    assert ("graph-estimates" in report.notices()) == (layers["timed_launches"] < layers["launches"])
+    is_sampled = layers["timed_launches"] < layers["launches"]
+    assert ("graph-estimates" in report.notices()) == is_sampled
     assert layers["timed_launches"] % LAYERS == 0
     return layers["timed_launches"] // LAYERS
 
@@ -174,7 +176,13 @@ def test_a_slow_launch_keeps_its_time_and_gives_it_to_no_node(gprof, turn):
     assert layers["total_ns"] < 2 * layers["launches"] * layers["median_ns"]
     assert report["steps"]["max_ns"] > 200e6
     assert "device-launches" not in report.notices()
-    assert not any("add_one" in each["title"] for each in report["findings"] if each["rule"] == "slow-step")
+    slow = max(
+        (each for each in report["findings"] if each["rule"] == "slow-step"),
+        key=lambda each: each["time_at_stake_ns"],
+    )
+    assert "whole_graph_" in slow["message"]
+    assert "--time-all-nodes" in slow["advice"]
+    assert "cuGraphLaunch" in SCENARIO.read_text().splitlines()[slow["host"]["line"] - 1]
     # From the next round on, nodes are timed again.
     assert timed_tokens(report) >= 256 + TOKENS - 383
 

@@ -131,6 +131,7 @@ void read_whole_graphs(Session& session) {
         TracedProcess& process = session.process(row["globalPid"]);
         auto graph = work_in<format::KernelRecord>(row, session, process);
         graph.graph = row["graphId"].id();
+        graph.graph_node = format::KernelRecord::kWholeGraph;
         graph.shape = process.records.intern(format::LaunchShape{
             .name = session.intern(process, fmt::format("CUDA graph {}", graph.graph)),
             .device = used_device(process, row),

@@ -362,7 +362,8 @@ void ActivityTranslator::add_whole(const WholeLaunches::Launch& launch, std::uin
                       .shape = intern_shape(shape, name),
                       .stream = launch.stream,
                       .flags = flags,
-                      .graph = launch.graph});
+                      .graph = launch.graph,
+                      .graph_node = format::KernelRecord::kWholeGraph});
 }
 
 void ActivityTranslator::translate_whole_graph(const CUpti_Activity& activity) {
