@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
+#include <span>
 
 #include "analyzer/present/explain.h"
 #include "analyzer/present/wording.h"
@@ -37,7 +37,7 @@ class BreakdownRows {
     }
     if (rest > 0 && analysis.kernels.size() > shown)
       add("  " + counted(analysis.kernels.size() - shown, "other kernel"), rest,
-          std::ranges::any_of(analysis.kernels | std::views::drop(shown), has_estimated_nodes));
+          std::ranges::any_of(std::span(analysis.kernels).subspan(shown), has_estimated_nodes));
   }
 
   Grid grid{{"Part", "Time", "Share"}};
