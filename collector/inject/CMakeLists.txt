@@ -54,12 +54,11 @@ add_library(gprof_collector STATIC
   trace/copy_sizes.cpp
   trace/cupti_records.cpp
   trace/end_markers.cpp
+  trace/graph_sampler.cpp
+  trace/graph_tracer.cpp
+  trace/graph_traits.cpp
   trace/graphs/graph_sample.cpp
-  trace/graphs/graph_sampler.cpp
-  trace/graphs/graph_tracer.cpp
-  trace/graphs/graph_traits.cpp
   trace/graphs/sample_book.cpp
-  trace/graphs/untraced_calls.cpp
   trace/graphs/whole_launches.cpp
   trace/graphs/whole_switch.cpp
   trace/held_work.cpp
@@ -71,6 +70,7 @@ add_library(gprof_collector STATIC
   trace/stream_book.cpp
   trace/submissions.cpp
   trace/tracer.cpp
+  trace/untraced_calls.cpp
   trace/unwanted_calls.cpp)
 # Nothing of it is exported, so the compiler may inline all of it.
 target_compile_options(gprof_collector PRIVATE -fno-semantic-interposition)

@@ -8,7 +8,7 @@
 #include "collector/inject/trace/activity_buffers.h"
 #include "collector/inject/trace/activity_kinds.h"
 #include "collector/inject/trace/end_markers.h"
-#include "collector/inject/trace/graphs/graph_tracer.h"
+#include "collector/inject/trace/graph_tracer.h"
 #include "collector/inject/trace/held_work.h"
 #include "collector/inject/trace/rest_keeper.h"
 

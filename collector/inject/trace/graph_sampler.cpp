@@ -1,4 +1,4 @@
-#include "collector/inject/trace/graphs/graph_sampler.h"
+#include "collector/inject/trace/graph_sampler.h"
 
 #include <algorithm>
 #include <string>

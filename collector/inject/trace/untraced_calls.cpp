@@ -1,4 +1,4 @@
-#include "collector/inject/trace/graphs/untraced_calls.h"
+#include "collector/inject/trace/untraced_calls.h"
 
 #include <optional>
 #include <utility>

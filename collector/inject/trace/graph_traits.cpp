@@ -1,4 +1,4 @@
-#include "collector/inject/trace/graphs/graph_traits.h"
+#include "collector/inject/trace/graph_traits.h"
 
 #include <algorithm>
 #include <vector>

@@ -10,7 +10,7 @@
 #include <map>
 #include <mutex>
 
-#include "collector/inject/trace/graphs/untraced_calls.h"
+#include "collector/inject/trace/untraced_calls.h"
 
 namespace gprof::inject {
 

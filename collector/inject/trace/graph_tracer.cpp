@@ -1,10 +1,10 @@
-#include "collector/inject/trace/graphs/graph_tracer.h"
+#include "collector/inject/trace/graph_tracer.h"
 
 #include <utility>
 
 #include "collector/cuda/cupti_faults.h"
 #include "collector/inject/own_thread.h"
-#include "collector/inject/trace/graphs/graph_traits.h"
+#include "collector/inject/trace/graph_traits.h"
 
 namespace gprof::inject {
 namespace {

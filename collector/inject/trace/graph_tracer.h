@@ -7,7 +7,7 @@
 
 #include "collector/inject/session.h"
 #include "collector/inject/trace/end_markers.h"
-#include "collector/inject/trace/graphs/graph_sampler.h"
+#include "collector/inject/trace/graph_sampler.h"
 #include "collector/inject/trace/graphs/whole_switch.h"
 #include "collector/inject/trace/rest_keeper.h"
 
