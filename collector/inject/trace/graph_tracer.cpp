@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "collector/cuda/cupti_faults.h"
-#include "collector/inject/own_thread.h"
 #include "collector/inject/trace/graph_traits.h"
 
 namespace gprof::inject {

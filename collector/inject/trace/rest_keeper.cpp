@@ -4,7 +4,7 @@
 
 #include "collector/cuda/cupti_faults.h"
 #include "collector/cuda/device.h"
-#include "collector/inject/own_thread.h"
+#include "collector/inject/session.h"
 
 namespace gprof::inject {
 namespace {

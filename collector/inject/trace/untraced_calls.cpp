@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include "collector/inject/own_thread.h"
+#include "collector/inject/session.h"
 
 namespace gprof::inject {
 namespace {
