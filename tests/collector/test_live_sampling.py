@@ -89,7 +89,8 @@ def test_sampling_gives_way_to_another_runs_replays(gprof):
     with running(gprof):
         wait_until(lambda: track(gprof, is_in_bursts=True))
         assert other.scenario("repeat 1 device").report["time"]["counters_share"] == 1
-        wait_until(lambda: "a replay needed" in notice(gprof))
+        wait_until(lambda: notice(gprof))
+    assert "a replay needed" in notice(gprof)
 
 
 def test_the_counters_are_taken_before_the_first_kernel(gprof):
@@ -103,6 +104,6 @@ def test_a_watch_keeps_the_counters_and_has_bursts_in_a_later_window(gprof):
         wait_until(lambda: gprof.report()["windows"])
         in_the_first = track(gprof, is_in_bursts=True)
         assert gprof.run(gprof.bin / "gprof-collect", "--now", gprof.trace).status == 0
-        assert holds_counters(gprof)
+        was_holding = holds_counters(gprof)
+    assert (notice(gprof), was_holding) == ("", True)
     assert len(track(gprof, is_in_bursts=True)) > len(in_the_first)
-    assert not notice(gprof)
