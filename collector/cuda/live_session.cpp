@@ -147,8 +147,8 @@ void LiveSession::sample() {
   api().cuptiPmSamplingStop.checked(&stop);
 }
 
-// How many samples the image then holds.
-std::size_t LiveSession::decode() {
+// How many samples the image then holds. None if the hardware's buffer has overflowed.
+std::optional<std::size_t> LiveSession::decode() {
   GPROF_PARAMS(CUpti_PmSampling_CounterDataImage_Initialize_Params, initialize);
   initialize.pPmSamplingObject = sampler_;
   initialize.counterDataSize = image_.size();
@@ -159,7 +159,9 @@ std::size_t LiveSession::decode() {
   data.pPmSamplingObject = sampler_;
   data.pCounterDataImage = image_.data();
   data.counterDataImageSize = image_.size();
-  api().cuptiPmSamplingDecodeData.checked(&data);
+  const CUptiResult result = api().cuptiPmSamplingDecodeData(&data);
+  if (result == CUPTI_ERROR_OUT_OF_MEMORY) return std::nullopt;
+  if (result != CUPTI_SUCCESS) throw_error("cuptiPmSamplingDecodeData", result);
 
   GPROF_PARAMS(CUpti_PmSampling_GetCounterDataInfo_Params, info);
   info.pCounterDataImage = image_.data();
@@ -169,9 +171,18 @@ std::size_t LiveSession::decode() {
   return info.numPopulatedSamples;
 }
 
+// A burst lasts longer if this process is kept from running, and all of it must go before the next.
+void LiveSession::discard_rest() {
+  constexpr int kMostImages = 64;
+  for (int images = 0; images < kMostImages; ++images) {
+    if (decode().value_or(kMostSamplesInBurst) < kMostSamplesInBurst) return;
+  }
+}
+
 std::vector<format::LiveSampleRecord> LiveSession::burst() {
   sample();
-  const std::size_t count = decode();
+  const std::optional<std::size_t> decoded = decode();
+  const std::size_t count = decoded.value_or(0);
   std::vector<format::LiveSampleRecord> samples;
   // The first is of all the time since the last burst, and the last may lack some units.
   for (std::size_t at = 1; at + 1 < count; ++at) {
@@ -188,7 +199,7 @@ std::vector<format::LiveSampleRecord> LiveSession::burst() {
     made.start = info.startTimestamp;
     made.end = info.endTimestamp;
   }
-  if (count == kMostSamplesInBurst) decode();  // the rest must go before the next start
+  if (!decoded || count == kMostSamplesInBurst) discard_rest();
   return samples;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <vector>
 
 #include "collector/cuda/metric_group.h"
@@ -29,7 +30,8 @@ class LiveSession {
  private:
   void configure(const std::string& chip);
   void sample();
-  std::size_t decode();
+  std::optional<std::size_t> decode();
+  void discard_rest();
 
   MetricGroup group_;
   CUpti_PmSampling_Object* sampler_ = nullptr;

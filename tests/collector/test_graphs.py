@@ -140,3 +140,11 @@ def test_a_graph_whose_kernel_launches_kernels_costs_other_work_no_record(gprof,
     assert run.report.kernel("add_one")["timed_launches"] == 300
     assert [run.report.kernel("churn")["launches"]] == run.figures("churns")
     assert run.report.notices() == ["whole-graphs"]
+
+
+@stand_in
+@pytest.mark.parametrize("cupti", ["cupti-12.6", "cupti-13.0", "cupti-13.5"])
+def test_a_kill_keeps_the_launches_of_such_a_graph_before_a_hung_kernel(gprof, cupti):
+    gprof.environment["STAND_IN_FAULT"] = cupti
+    report = gprof.scenario("launches_from_a_graph 20 hangs", "--mode", "trace").report
+    assert report.launches() == {"whole_graph_2": 20, "add_one": 40}

@@ -82,6 +82,14 @@ def test_without_the_counters_only_bursts_are_missing(gprof, fault, cause):
     assert track(gprof, is_in_bursts=True) == []
 
 
+@stand_in
+def test_a_burst_that_overflows_does_not_end_the_later_ones(gprof):
+    gprof.environment["STAND_IN_FAULT"] = "long-burst"
+    with running(gprof):
+        wait_until(lambda: notice(gprof) or track(gprof, is_in_bursts=True))
+    assert not notice(gprof)
+
+
 def test_sampling_gives_way_to_another_runs_replays(gprof):
     (gprof.folder / "other").mkdir()
     other = Profiler(gprof.bin.parent, gprof.folder / "other", gprof.on_gpu)

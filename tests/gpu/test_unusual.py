@@ -56,6 +56,11 @@ def test_such_a_graph_costs_another_thread_no_record(gprof):
     assert run.report["memsets"]["count"] == 3
 
 
+def test_a_kill_keeps_the_finished_launches_of_such_a_graph(gprof):
+    report = gprof.profile([gprof.test_bin / "gpu/unusual", "killed"], "--mode", "trace").report
+    assert [each for name, each in report.launches().items() if name != "spin"] == [5]
+
+
 def test_a_parents_own_counts_do_not_pass_for_those_of_its_children(gprof):
     report = profile(gprof, "children").report
     assert not faults_in(report)

@@ -1,5 +1,7 @@
 #include "collector/inject/trace/end_markers.h"
 
+#include <atomic>
+
 namespace gprof::inject {
 
 using cuda::api;
@@ -33,6 +35,17 @@ void EndMarkers::mark(const DriverCall& call, const CUpti_CallbackData& data, CU
   translator_.whole_launches().marked(data.correlationId, now());
 }
 
+std::set<std::uint32_t> EndMarkers::latest_ended() {
+  const std::lock_guard lock(mutex_);
+  std::set<std::uint32_t> calls;
+  for (const auto& [context, word] : words_) {
+    if (word == nullptr) continue;
+    calls.insert(std::atomic_ref(*static_cast<std::uint32_t*>(word)) ^
+                 ActivityTranslator::kMarkerMask);
+  }
+  return calls;
+}
+
 void EndMarkers::context_ending(CUcontext context) {
   const std::lock_guard lock(mutex_);
   words_.erase(context);
@@ -46,6 +59,7 @@ CUdeviceptr EndMarkers::word_in(CUcontext context) {
   CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
   if (word == nullptr && api().cuThreadExchangeStreamCaptureMode(&mode) == CUDA_SUCCESS) {
     if (api().cuMemHostAlloc(&word, sizeof(std::uint32_t), 0) == CUDA_SUCCESS) {
+      *static_cast<std::uint32_t*>(word) = ActivityTranslator::kMarkerMask;  // of no call
       translator_.hide_allocation(reinterpret_cast<std::uint64_t>(word));
     }
     api().cuThreadExchangeStreamCaptureMode(&mode);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "collector/inject/kernel_launch.h"
 #include "collector/inject/trace/activity_translator.h"
@@ -22,6 +23,8 @@ class EndMarkers {
   // then.
   bool awaits(const DriverCall& call, const CUpti_CallbackData& data);
   void mark(const DriverCall& call, const CUpti_CallbackData& data, CUresult result);
+  // For each context, the call whose marker has run last.
+  std::set<std::uint32_t> latest_ended();
   void context_ending(CUcontext context);
 
  private:

@@ -118,6 +118,29 @@ void HeldWork::poll() {
   if (!finished.empty()) buffers_.save_provisionally(finished, idle);
 }
 
+void HeldWork::poll_unflushed(const std::set<std::uint32_t>& ended) {
+  const std::vector<HeldRecord> held = buffers_.held_records();
+  if (saved_.size() > 2 * held.size()) saved_.clear();
+  if (held.empty()) return;
+  const auto calls = submissions_.since(held.front().correlation);
+  const auto oldest = calls.find(held.front().correlation);
+  if (oldest != calls.end() && Nanoseconds(now() - oldest->second.end) < kLongestHold) return;
+  std::set<StreamBook::Id> streams;
+  for (const HeldRecord& record : held) streams.insert(record.stream);
+
+  // From the end, since all that lies before an ended call in its stream has ended too.
+  std::set<StreamBook::Id> done = streams_.idle_among(streams);
+  std::unordered_set<std::uint32_t> finished;
+  for (auto record = held.rbegin(); record != held.rend(); ++record) {
+    if (ended.contains(record->correlation)) done.insert(record->stream);
+    if (done.contains(record->stream) && calls.contains(record->correlation) &&
+        saved_.insert(record->correlation).second) {
+      finished.insert(record->correlation);
+    }
+  }
+  if (!finished.empty()) buffers_.save_provisionally(finished, done);
+}
+
 // All that was launched before it has ended. So it started with the end of its call, or of the
 // work before it in its stream; if other work ended later still, it may have waited for that.
 bool HeldWork::try_forcing(const HeldRecord& blocker, const Submissions::Call& call,

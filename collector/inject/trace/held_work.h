@@ -40,6 +40,9 @@ class HeldWork {
 
   // On a timer, when finished records have just been read. Throws cuda::Error.
   void poll();
+  // In its place while CUPTI may not flush, so that no record gets its times. Those calls have
+  // ended on the GPU.
+  void poll_unflushed(const std::set<std::uint32_t>& ended);
 
  private:
   bool try_forcing(const HeldRecord& blocker, const Submissions::Call& call,

@@ -27,6 +27,7 @@ class RestKeeper {
   [[nodiscard]] bool may_linger() const { return may_linger_; }
 
   void whole_launch_begins();
+  [[nodiscard]] bool puts_flush_off() const { return may_run_whole_graph_; }
   // Has CUPTI hand over its finished records.
   void flush();
 

@@ -146,7 +146,11 @@ void Tracer::poll() {
   try {
     const OwnCalls own_calls;
     look_for_rest();
-    held_work_.poll();
+    if (rest_.puts_flush_off() && !is_exiting_) {
+      held_work_.poll_unflushed(end_markers_.latest_ended());
+    } else {
+      held_work_.poll();
+    }
   } catch (const cuda::Error&) {
     // The program's own next call finds what is wrong with its context.
   }
@@ -180,6 +184,7 @@ void Tracer::collect_closed_window() {
 }
 
 void Tracer::collect_for_exit(Nanoseconds patience) {
+  is_exiting_ = true;
   kernels_before_exit_ = kernels_expected_;
   const auto deadline = std::chrono::steady_clock::now() + patience;
   std::unique_lock lock(contexts_mutex_);

@@ -67,7 +67,8 @@ class Tracer {
   GraphTracer graphs_;
   std::atomic<std::uint64_t> kernels_expected_ = 0;
   std::uint64_t kernels_before_exit_ = 0;
-  std::uint32_t epoch_at_rest_ = 1;  // the first window has no work before it
+  std::atomic<bool> is_exiting_ = false;  // so the driver may free the markers' words
+  std::uint32_t epoch_at_rest_ = 1;       // the first window has no work before it
   std::atomic<std::uint64_t> records_dropped_ = 0;
   std::atomic<bool> checked_unified_memory_ = false;
 

@@ -103,7 +103,7 @@ SCENARIO(decodes) {  // TOKENS [VARIANT TURN], the launch at which that does som
 
 // A graph whose kernel launches kernels, between launches of a plain one, while another thread
 // launches too. Only the stand-in can load its code.
-SCENARIO(launches_from_a_graph) {  // ROUNDS
+SCENARIO(launches_from_a_graph) {  // ROUNDS [hangs]
   start_cuda();
   std::ifstream file(
       std::filesystem::read_symlink("/proc/self/exe").replace_filename("unusual_optimised.cubin"));
@@ -119,11 +119,19 @@ SCENARIO(launches_from_a_graph) {  // ROUNDS
     void* parameter = &values;
     check(cuLaunchKernel(parent, 1, 1, 1, 1, 1, 1, 0, stream, &parameter, nullptr));
   }));
-  const Churner beside(true);
+  const bool hangs = arguments.back() == "hangs";
+  const CUdeviceptr flag = zeros();
+  const Churner beside(!hangs);
   for (int round = 0; round < std::stoi(arguments.at(0)); ++round) {
     check(cuGraphLaunch(launching, stream));
     check(cuGraphLaunch(plain, stream));
-    check(cuStreamSynchronize(stream));
+    if (!hangs) check(cuStreamSynchronize(stream));
+  }
+  if (hangs) {
+    launch("wait_for_flag", {1, 1, stream}, values, flag, 1);
+    check(cuGraphLaunch(launching, stream));
+    std::this_thread::sleep_for(kAgeOfSavedWork + 100ms);
+    std::raise(SIGKILL);
   }
   print_sum(values);
 }

@@ -11,7 +11,12 @@ namespace {
 constexpr std::size_t kSamplesOfABurst = 100;
 constexpr std::uint64_t kSampleNs = 2000;
 
+constexpr std::size_t kSamplesOfAnImage = 2400;
+
 std::uint64_t burst_start = 0;
+int bursts = 0;
+int full_images = 0;  // that are left of a burst which lasted too long
+bool is_image_full = false;
 
 }  // namespace
 
@@ -42,6 +47,8 @@ CUptiResult cuptiPmSamplingGetCounterDataSize(CUpti_PmSampling_GetCounterDataSiz
 }
 
 CUptiResult cuptiPmSamplingStart(CUpti_PmSampling_Start_Params*) {
+  if (full_images > 0) return CUPTI_ERROR_UNKNOWN;  // Trap: all must have been decoded.
+  if (++bursts == 1 && has_fault("long-burst")) full_images = 4;
   burst_start = now();
   return CUPTI_SUCCESS;
 }
@@ -56,12 +63,14 @@ CUptiResult cuptiPmSamplingCounterDataImageInitialize(
 }
 
 CUptiResult cuptiPmSamplingDecodeData(CUpti_PmSampling_DecodeData_Params*) {
-  return CUPTI_SUCCESS;
+  is_image_full = full_images > 0;
+  // Trap: an overflow is an error.
+  return is_image_full && full_images-- == 4 ? CUPTI_ERROR_OUT_OF_MEMORY : CUPTI_SUCCESS;
 }
 
 // Trap: where NVLink has no links, no sample is called complete.
 CUptiResult cuptiPmSamplingGetCounterDataInfo(CUpti_PmSampling_GetCounterDataInfo_Params* call) {
-  call->numPopulatedSamples = kSamplesOfABurst;
+  call->numPopulatedSamples = is_image_full ? kSamplesOfAnImage : kSamplesOfABurst;
   return CUPTI_SUCCESS;
 }
 

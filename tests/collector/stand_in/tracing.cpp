@@ -186,7 +186,16 @@ static void overwrite_end(const Work& work) {
   if (last != nullptr && last->end != 0) last->end = work.start + work.duration + clock_offset;
 }
 
+// Trap: with CUPTI 12.6, a whole graph gets its times only from a flush.
+static std::vector<Work>& unflushed = *new std::vector<Work>;
+static bool is_flushing = false;
+
 void finish_record(Work& work) {
+  if (work.since && work.record != nullptr && has_fault("cupti-12.6") && !is_flushing) {
+    unflushed.push_back(work);
+    work.record = nullptr;
+    return;
+  }
   if (work.record == nullptr) {
     if (!machine().kinds.contains(work.kind) && !work.untimed) overwrite_end(work);
     return;
@@ -354,6 +363,8 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
   Machine& m = machine();
   Lock lock(m.mutex);
   advance();
+  is_flushing = true;
+  for (Work& work : std::exchange(unflushed, {})) finish_record(work);
   if (flags == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) {
     // Trap: a forced flush does not wait, and running work loses its times.
     for (Stream& stream : m.streams) {
@@ -363,6 +374,7 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
       }
     }
   }
+  is_flushing = false;
   // Trap: with CUPTI 12.6, a whole graph that runs now never gets its times.
   for (Stream& stream : m.streams) {
     for (Work& work : stream.queue) work.untimed |= work.since && has_fault("cupti-12.6");

@@ -1,6 +1,8 @@
 // Work that CUPTI leaves out, or that is easily misread. Runs the case that is named, and prints
 // what the program itself measures.
 #include <atomic>
+#include <chrono>
+#include <csignal>
 #include <map>
 #include <string>
 #include <thread>
@@ -35,6 +37,11 @@ __global__ void relaunching(const unsigned* sums) {
 #ifdef __CUDACC_RDC__
   cudaGraphLaunch(cudaGetCurrentGraphExec(), cudaStreamGraphTailLaunch);
 #endif
+}
+
+__global__ void spin(long long clocks) {
+  for (const long long start = clock64(); clock64() - start < clocks;) {
+  }
 }
 
 __global__ void producer(unsigned* sums) {
@@ -140,6 +147,18 @@ void children_in_graph_beside_a_thread() {
   std::fprintf(stderr, "launches %u\n", launches);
 }
 
+// It is killed behind a kernel of some seconds, with one more launch of the graph still to come.
+void children_in_graph_until_killed() {
+  const Bench bench;
+  cudaGraphExec_t graph = bench.graph_of([&] { bench.launch_parent(); });
+  spin<<<1, 1, 0, bench.stream>>>(0);  // loading it later would wait for the graphs
+  for (unsigned round = 0; round < kRounds; ++round) check(cudaGraphLaunch(graph, bench.stream));
+  spin<<<1, 1, 0, bench.stream>>>(10'000'000'000);
+  check(cudaGraphLaunch(graph, bench.stream));
+  std::this_thread::sleep_for(std::chrono::milliseconds(1100));
+  std::raise(SIGKILL);
+}
+
 void tail_launches() {
   const Bench bench;
   cudaGraphExec_t graph = bench.graph_of(
@@ -182,11 +201,15 @@ void graph_memory() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::map<std::string, void (*)()> cases = {
-      {"children", children},           {"children_in_graph", children_in_graph},
-      {"tail_launches", tail_launches}, {"early", dependent_launches<1>},
-      {"late", dependent_launches<0>},  {"graph_memory", graph_memory},
-      {"debug_build", debug_build},     {"beside", children_in_graph_beside_a_thread}};
+  const std::map<std::string, void (*)()> cases = {{"children", children},
+                                                   {"children_in_graph", children_in_graph},
+                                                   {"tail_launches", tail_launches},
+                                                   {"early", dependent_launches<1>},
+                                                   {"late", dependent_launches<0>},
+                                                   {"graph_memory", graph_memory},
+                                                   {"debug_build", debug_build},
+                                                   {"beside", children_in_graph_beside_a_thread},
+                                                   {"killed", children_in_graph_until_killed}};
   if (argc != 2) return 2;
   cases.at(argv[1])();
 }
