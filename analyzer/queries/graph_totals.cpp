@@ -1,7 +1,6 @@
 #include "analyzer/queries/graph_totals.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "analyzer/queries/navigation.h"
@@ -31,10 +30,8 @@ std::vector<GraphTotal> graph_totals(const Trace& trace, const Analysis& analysi
     const Time time = std::max<Time>(*recorded - trace.waiting_of(op), 0);
     node.example = row;
     ++node.launches;
-    for (GraphTime* total : std::array<GraphTime*, 2>{&node, &graphs[graph]}) {
-      add_capped(total->time, time);
-      total->has_estimates = total->has_estimates || !op.has_true_duration();
-    }
+    node.add_time(op, time);
+    graphs[graph].add_time(op, time);
   }
   for (GraphTotal& graph : graphs) {
     // A node has a row for each stack that it had.

@@ -12,6 +12,11 @@ struct GraphTime {
   std::uint64_t launches = 0;
   Time time = 0;  // without any node's waiting for the one before it
   bool has_estimates = false;
+
+  void add_time(const GpuOp& op, Time more) {
+    add_capped(time, more);
+    has_estimates = has_estimates || !op.has_true_duration();
+  }
 };
 
 struct NodeTotal : GraphTime {

@@ -23,8 +23,8 @@ inline bool cupti_misses_cache_preferences() {
 }
 
 // Once they have timed a graph whole, they time no graph's nodes again, and give no record at all
-// of one that was instantiated before. That is so in 13.5 and not
-// in 13.0; the releases between are untried.
+// of one that was instantiated before. That is so in 13.5 and not in 13.0; the releases between are
+// untried.
 inline bool cupti_keeps_graphs_whole() {
   return cupti_version() >= 130100;
 }

@@ -98,7 +98,7 @@ Trace Gathering::assemble(const Coverage& coverage, const std::function<void(dou
   std::vector<Part> joined = take_joined_parts(parts);
   set_time_axis(parts, trace);
   add_run_facts(parts, trace);
-  for (Part& part : parts) {
+  for (const Part& part : parts) {
     for (const format::Loss& loss : part.losses)
       add_capped(lost_records_[loss.reason], loss.records);
   }

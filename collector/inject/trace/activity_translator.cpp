@@ -117,26 +117,6 @@ format::OverheadKind overhead_kind(CUpti_ActivityOverheadKind kind) {
   }
 }
 
-// 0 for a record that is no call's.
-std::uint32_t correlation_of(const CUpti_Activity& activity) {
-  switch (kind_of(activity)) {
-    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-      return as<CuptiKernel>(activity).correlationId;
-    case CUPTI_ACTIVITY_KIND_MEMCPY:
-      return as<CuptiCopy>(activity).correlationId;
-    case CUPTI_ACTIVITY_KIND_MEMCPY2:
-      return as<CUpti_ActivityMemcpyPtoP4>(activity).correlationId;
-    case CUPTI_ACTIVITY_KIND_MEMSET:
-      return as<CUpti_ActivityMemset4>(activity).correlationId;
-    case CUPTI_ACTIVITY_KIND_MEMORY2:
-      return as<CUpti_ActivityMemory4>(activity).correlationId;
-    case CUPTI_ACTIVITY_KIND_OVERHEAD:
-      return as<CUpti_ActivityOverhead3>(activity).correlationId;
-    default:
-      return 0;
-  }
-}
-
 // Without its times, which a record that CUPTI holds has not got yet.
 template <class CuptiRecord>
 WholeLaunches::Sighting sighting_of(const CuptiRecord& record, std::uint32_t correlation) {

@@ -22,33 +22,36 @@ Field load(const void* record, std::size_t offset) {
                          __ATOMIC_ACQUIRE);
 }
 
-struct Times {
+struct Fields {
   std::size_t start = 0;  // offsets in the record
   std::size_t end = 0;
+  std::size_t correlation = 0;
 };
 
 template <class Record>
-constexpr Times kTimesOf{offsetof(Record, start), offsetof(Record, end)};
+constexpr Fields kFieldsOf{offsetof(Record, start), offsetof(Record, end),
+                           offsetof(Record, correlationId)};
 
 // Zeros for a kind that no call of the program's makes.
-Times times_of(std::uint32_t kind) {
+Fields fields_of(std::uint32_t kind) {
   switch (kind) {
     case CUPTI_ACTIVITY_KIND_KERNEL:
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-      return kTimesOf<CuptiKernel>;
+      return kFieldsOf<CuptiKernel>;
     case CUPTI_ACTIVITY_KIND_MEMCPY:
-      return kTimesOf<CuptiCopy>;
+      return kFieldsOf<CuptiCopy>;
     case CUPTI_ACTIVITY_KIND_MEMCPY2:
-      return kTimesOf<CUpti_ActivityMemcpyPtoP4>;
+      return kFieldsOf<CUpti_ActivityMemcpyPtoP4>;
     case CUPTI_ACTIVITY_KIND_MEMSET:
-      return kTimesOf<CUpti_ActivityMemset4>;
+      return kFieldsOf<CUpti_ActivityMemset4>;
     case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
-      return kTimesOf<CUpti_ActivityGraphTrace2>;
+      return kFieldsOf<CUpti_ActivityGraphTrace2>;
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
-      return kTimesOf<CUpti_ActivityOverhead3>;
+      return kFieldsOf<CUpti_ActivityOverhead3>;
     case CUPTI_ACTIVITY_KIND_MEMORY2:
       return {offsetof(CUpti_ActivityMemory4, timestamp),
-              offsetof(CUpti_ActivityMemory4, timestamp)};
+              offsetof(CUpti_ActivityMemory4, timestamp),
+              offsetof(CUpti_ActivityMemory4, correlationId)};
     default:
       return {};
   }
@@ -79,9 +82,14 @@ CUpti_ActivityKind kind_of(const CUpti_Activity& record) {
   return static_cast<CUpti_ActivityKind>(load<std::uint32_t>(&record, 0) & ~kUnfinished);
 }
 
+std::uint32_t correlation_of(const CUpti_Activity& record) {
+  const std::size_t offset = fields_of(kind_of(record)).correlation;
+  return offset != 0 ? load<std::uint32_t>(&record, offset) : 0;
+}
+
 bool has_its_times(const CUpti_Activity& record) {
   const auto kind = load<std::uint32_t>(&record, 0);
-  const std::size_t end = times_of(kind).end;
+  const std::size_t end = fields_of(kind).end;
   return (kind & kUnfinished) == 0 && (end == 0 || load<std::uint64_t>(&record, end) != 0) &&
          load<std::uint32_t>(&record, 0) == kind;
 }
@@ -94,11 +102,12 @@ void give_up_times_of_next(std::span<std::uint8_t> buffer, const CUpti_Activity*
   const std::span<std::uint8_t> record = buffer.subspan(offset);
   const auto marked = load<std::uint32_t>(record.data(), 0);
   const std::uint32_t kind = marked & ~kUnfinished;
-  const Times times = times_of(kind);
-  if (kind == marked || times.end == 0 || times.end + sizeof(std::uint64_t) > record.size()) return;
+  const Fields fields = fields_of(kind);
+  if (kind == marked || fields.end == 0 || fields.end + sizeof(std::uint64_t) > record.size())
+    return;
   std::memcpy(record.data(), &kind, sizeof kind);
-  std::fill_n(&record[times.start], sizeof(std::uint64_t), 0);
-  std::fill_n(&record[times.end], sizeof(std::uint64_t), 0);
+  std::fill_n(&record[fields.start], sizeof(std::uint64_t), 0);
+  std::fill_n(&record[fields.end], sizeof(std::uint64_t), 0);
 }
 
 void list_held(std::span<const std::uint8_t> buffer, const CUpti_Activity* previous,

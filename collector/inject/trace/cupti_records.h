@@ -26,8 +26,9 @@ const Record& as(const CUpti_Activity& activity) {
   return reinterpret_cast<const Record&>(activity);
 }
 
-// Of any record, finished or not.
+// Of any record, finished or not. The second is 0 for one that is no call's.
 CUpti_ActivityKind kind_of(const CUpti_Activity& record);
+std::uint32_t correlation_of(const CUpti_Activity& record);
 
 // Of a record that CUPTI's iterator gave. That proves too little: newer releases mark a record as
 // unfinished only towards the end of the call that makes it.

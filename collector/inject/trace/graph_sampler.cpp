@@ -24,8 +24,20 @@ format::Notice estimates_notice() {
 
 }  // namespace
 
+std::uint64_t GraphSampler::Graph::allowance_by(const GraphSample& timed) const {
+  return launches * timed.usual_ns() / kLargestPartMisfit;
+}
+
 WholeLaunches::Pattern GraphSampler::Graph::pattern() const {
-  return {sample, misfits_ns, launches * sample->usual_ns() / kLargestPartMisfit};
+  return {sample, misfits_ns, allowance_by(*sample)};
+}
+
+bool GraphSampler::Graph::waits_out_misfits(const GraphSample& timed) {
+  const std::uint64_t misfits = *misfits_ns;
+  if (misfits <= allowance_by(timed)) return false;
+  next_try = kLaunchesOfARound +
+             misfits * kLargestPartMisfit / std::max<std::uint64_t>(timed.usual_ns(), 1);
+  return true;
 }
 
 GraphSampler::GraphSampler(Recorder& recorder, SampleBook& samples, UntracedCalls& untraced,
@@ -53,15 +65,6 @@ void GraphSampler::drop_sample(Graph& graph) {
   if (graph.awaited != 0) samples_.drop(std::exchange(graph.awaited, 0));
 }
 
-// Its nodes are then timed until it has run for so long that the misfits are allowed again.
-void GraphSampler::drop_sample_if_it_misfits(Graph& graph) {
-  const std::uint64_t misfits = *graph.misfits_ns;
-  if (!graph.sample || misfits <= graph.pattern().allowance_ns) return;
-  graph.next_try = kLaunchesOfARound + misfits * kLargestPartMisfit /
-                                           std::max<std::uint64_t>(graph.sample->usual_ns(), 1);
-  drop_sample(graph);
-}
-
 GraphSampler::Plan GraphSampler::plan(CUgraphExec executable, CUstream stream,
                                       std::uint32_t correlation) {
   const std::lock_guard lock(mutex_);
@@ -73,7 +76,7 @@ GraphSampler::Plan GraphSampler::plan(CUgraphExec executable, CUstream stream,
   graph.stream = stream;
   graph.thread = thread_id();
   if (++graph.launches % kLaunchesOfARound == 0) drop_sample(graph);
-  drop_sample_if_it_misfits(graph);
+  if (graph.sample && graph.waits_out_misfits(*graph.sample)) drop_sample(graph);
 
   if (graph.sample) return {graph.pattern()};
   if (graph.awaited != 0 && stop_timing_nodes(graph)) return {graph.pattern(), true};
@@ -87,15 +90,10 @@ bool GraphSampler::stop_timing_nodes(Graph& graph) {
   graph.next_try = graph.launches + graph.patience;
   graph.patience = std::min(2 * graph.patience, kMostPatience);
   collect_();
-  graph.sample = samples_.take(std::exchange(graph.awaited, 0), graph.nodes);
-  if (graph.sample && graph.sample->busy_ns() > kLongestMeanNodeNs * graph.nodes) {
+  auto sample = samples_.take(std::exchange(graph.awaited, 0), graph.nodes);
+  if (sample && sample->busy_ns() > kLongestMeanNodeNs * graph.nodes) {
     graph.next_try = graph.launches + kMostPatience;
-    graph.sample = nullptr;
-  }
-  drop_sample_if_it_misfits(graph);
-  // It is the graph's only once the timing code is sure to come out.
-  if (auto sample = std::exchange(graph.sample, nullptr);
-      sample && untraced_.try_to_begin(graph.stream)) {
+  } else if (sample && !graph.waits_out_misfits(*sample) && untraced_.try_to_begin(graph.stream)) {
     graph.sample = std::move(sample);
     graph.next_try = graph.launches - graph.launches % kLaunchesOfARound + kLaunchesOfARound + 1;
     graph.patience = 1;

@@ -54,12 +54,14 @@ class GraphSampler {
     std::shared_ptr<std::atomic<std::uint64_t>> misfits_ns =
         std::make_shared<std::atomic<std::uint64_t>>();
 
+    [[nodiscard]] std::uint64_t allowance_by(const GraphSample& timed) const;
     [[nodiscard]] WholeLaunches::Pattern pattern() const;
+    // If they exceed that allowance, it puts the next try off until they no longer do.
+    bool waits_out_misfits(const GraphSample& timed);
   };
 
   bool stop_timing_nodes(Graph& graph);
   void drop_sample(Graph& graph);
-  void drop_sample_if_it_misfits(Graph& graph);
 
   Recorder& recorder_;
   SampleBook& samples_;

@@ -21,6 +21,12 @@ bool may_be_unseen(const DriverCall& call) {
          call.kind == CallKind::kOpenEvent;
 }
 
+std::set<StreamBook::Id> streams_of(const std::vector<HeldRecord>& held) {
+  std::set<StreamBook::Id> streams;
+  for (const HeldRecord& record : held) streams.insert(record.stream);
+  return streams;
+}
+
 }  // namespace
 
 // Under WSL the driver may keep a launch to itself for long after the call.
@@ -87,8 +93,7 @@ void HeldWork::program_is_ending() {
 void HeldWork::poll() {
   const std::uint64_t submitted = submissions_.count();
   const std::vector<HeldRecord> held = buffers_.held_records();
-  std::set<StreamBook::Id> streams;
-  for (const HeldRecord& record : held) streams.insert(record.stream);
+  const std::set<StreamBook::Id> streams = streams_of(held);
   if (streams.size() < 2 || saved_.size() > 2 * held.size()) saved_.clear();
   if (streams.size() < 2) return streams_.forget_destroyed_before(now() - 2 * kLongestHold.count());
 
@@ -108,14 +113,7 @@ void HeldWork::poll() {
       try_forcing(blocker, call->second, submitted)) {
     return;
   }
-  std::unordered_set<std::uint32_t> finished;
-  for (const HeldRecord& record : held) {
-    if (is_idle(record) && calls.contains(record.correlation) &&
-        saved_.insert(record.correlation).second) {
-      finished.insert(record.correlation);
-    }
-  }
-  if (!finished.empty()) buffers_.save_provisionally(finished, idle);
+  save_finished(held, calls, idle, {});
 }
 
 void HeldWork::poll_unflushed(const std::set<std::uint32_t>& ended) {
@@ -125,11 +123,13 @@ void HeldWork::poll_unflushed(const std::set<std::uint32_t>& ended) {
   const auto calls = submissions_.since(held.front().correlation);
   const auto oldest = calls.find(held.front().correlation);
   if (oldest != calls.end() && Nanoseconds(now() - oldest->second.end) < kLongestHold) return;
-  std::set<StreamBook::Id> streams;
-  for (const HeldRecord& record : held) streams.insert(record.stream);
+  save_finished(held, calls, streams_.idle_among(streams_of(held)), ended);
+}
 
-  // From the end, since all that lies before an ended call in its stream has ended too.
-  std::set<StreamBook::Id> done = streams_.idle_among(streams);
+// From the end, since all that lies before an ended call in its stream has ended too.
+void HeldWork::save_finished(const std::vector<HeldRecord>& held,
+                             const std::unordered_map<std::uint32_t, Submissions::Call>& calls,
+                             std::set<StreamBook::Id> done, const std::set<std::uint32_t>& ended) {
   std::unordered_set<std::uint32_t> finished;
   for (auto record = held.rbegin(); record != held.rend(); ++record) {
     if (ended.contains(record->correlation)) done.insert(record->stream);

@@ -45,6 +45,11 @@ class HeldWork {
   void poll_unflushed(const std::set<std::uint32_t>& ended);
 
  private:
+  // Provisionally: the work of those `calls` in the streams that are `done`, or up to an `ended`
+  // one.
+  void save_finished(const std::vector<HeldRecord>& held,
+                     const std::unordered_map<std::uint32_t, Submissions::Call>& calls,
+                     std::set<StreamBook::Id> done, const std::set<std::uint32_t>& ended);
   bool try_forcing(const HeldRecord& blocker, const Submissions::Call& call,
                    std::uint64_t submitted);
 

@@ -1,9 +1,7 @@
 // A large graph of brief nodes, launched over and over, as for each token of a language model.
 #include <cudaProfiler.h>
 
-#include <algorithm>
 #include <csignal>
-#include <filesystem>
 #include <fstream>
 
 #include "tests/collector/scenarios/scenario.h"
@@ -51,7 +49,7 @@ class Churner {
 
 // Each token has kLayers of add_one, a memset and a copy in its graph, and one `empty` before it.
 SCENARIO(decodes) {  // TOKENS [VARIANT TURN], the launch at which that does something else
-  const auto is = [&](const char* variant) { return std::ranges::count(arguments, variant) > 0; };
+  const auto is = [&](const char* variant) { return has(arguments, variant); };
   const int turn = std::stoi(arguments.back());
   start_cuda();
   const CUdeviceptr values = zeros();
@@ -105,8 +103,7 @@ SCENARIO(decodes) {  // TOKENS [VARIANT TURN], the launch at which that does som
 // launches too. Only the stand-in can load its code.
 SCENARIO(launches_from_a_graph) {  // ROUNDS [hangs]
   start_cuda();
-  std::ifstream file(
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("unusual_optimised.cubin"));
+  std::ifstream file(beside_program("unusual_optimised.cubin"));
   static const std::string image{std::istreambuf_iterator<char>(file), {}};
   CUmodule module = nullptr;
   CUfunction parent = nullptr;
@@ -119,7 +116,7 @@ SCENARIO(launches_from_a_graph) {  // ROUNDS [hangs]
     void* parameter = &values;
     check(cuLaunchKernel(parent, 1, 1, 1, 1, 1, 1, 0, stream, &parameter, nullptr));
   }));
-  const bool hangs = arguments.back() == "hangs";
+  const bool hangs = has(arguments, "hangs");
   const CUdeviceptr flag = zeros();
   const Churner beside(!hangs);
   for (int round = 0; round < std::stoi(arguments.at(0)); ++round) {

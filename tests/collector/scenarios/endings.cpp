@@ -2,7 +2,6 @@
 #include <cudaProfiler.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -32,16 +31,20 @@ SCENARIO(dies) {  // HOW [hung]
   ::kill(how == "kill-group" ? 0 : ::getpid(), SIGKILL);
 }
 
+// For a kernel that waits for the flag in one, beside work on the values in the other.
+struct TwoStreams {
+  CUdeviceptr values = zeros();
+  CUdeviceptr flag = zeros();
+  CUdeviceptr heard = zeros();
+  CUstream waiting = new_stream();
+  CUstream working = new_stream();
+};
+
 // Work on another stream goes on while one kernel waits, with `queued` another behind it. Then the
 // program is killed or, with `released`, lets the kernel end.
 SCENARIO(works_behind_hung_kernel) {  // LAUNCHES [queued] [released]
-  const auto has = [&](const char* word) { return std::ranges::count(arguments, word) > 0; };
   start_cuda();
-  const CUdeviceptr values = zeros();
-  const CUdeviceptr flag = zeros();
-  const CUdeviceptr heard = zeros();
-  CUstream waiting = new_stream();
-  CUstream working = new_stream();
+  const auto [values, flag, heard, waiting, working] = TwoStreams();
   // Loading a kernel later would wait for the one that hangs.
   launch("raise_flag", {}, flag, 0);
   launch("empty", {});
@@ -50,11 +53,11 @@ SCENARIO(works_behind_hung_kernel) {  // LAUNCHES [queued] [released]
 
   launch("wait_for_flag", {1, 1, waiting}, heard, flag, 1);
   const auto start = std::chrono::steady_clock::now();
-  if (has("queued")) launch("empty", {1, 1, waiting});
+  if (has(arguments, "queued")) launch("empty", {1, 1, waiting});
   add_one(values, std::stoi(arguments.at(0)) - 1, working);
   check(cuStreamSynchronize(working));
   std::this_thread::sleep_for(kAgeOfSavedWork);
-  if (!has("released")) std::raise(SIGKILL);
+  if (!has(arguments, "released")) std::raise(SIGKILL);
   launch("raise_flag", {1, 1, working}, flag, 1);
   check(cuCtxSynchronize());
   const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
@@ -64,11 +67,7 @@ SCENARIO(works_behind_hung_kernel) {  // LAUNCHES [queued] [released]
 // Recording starts and stops while a kernel waits for the host. Of each 7 add_one, 2 are recorded.
 SCENARIO(switches_beside_hung_kernel) {
   start_cuda();
-  const CUdeviceptr values = zeros();
-  const CUdeviceptr flag = zeros();
-  const CUdeviceptr heard = zeros();
-  CUstream waiting = new_stream();
-  CUstream working = new_stream();
+  const auto [values, flag, heard, waiting, working] = TwoStreams();
   launch("raise_flag", {}, flag, 0);
   check(cuCtxSynchronize());
   for (int round = 1; round <= 3; ++round) {

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <numeric>
@@ -52,14 +53,20 @@ void wait_until(const std::function<bool()>& condition) {
   }
 }
 
+bool has(const Arguments& arguments, const char* word) {
+  return std::ranges::count(arguments, word) > 0;
+}
+
+std::string beside_program(const char* name) {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+}
+
 void start_cuda() {
   check(cuInit(0));
   check(cuDevicePrimaryCtxRetain(&context, 0));
   use_cuda_on_this_thread();
-  const auto code =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("kernels.fatbin");
   CUmodule module = nullptr;
-  check(cuModuleLoad(&module, code.c_str()));
+  check(cuModuleLoad(&module, beside_program("kernels.fatbin").c_str()));
   // All now: loading one later would wait for a kernel that waits for it.
   for (const char* name : {"empty", "add_one", "add_through", "read_by_index", "read_strided",
                            "read_column", "split_by_lane", "ncclDevKernel_AllReduce", "churn",

@@ -24,6 +24,10 @@ struct Registration {
   const Registration name##_registration(#name, name); \
   void name([[maybe_unused]] const Arguments& arguments)
 
+bool has(const Arguments& arguments, const char* word);
+// A file in this program's folder.
+std::string beside_program(const char* name);
+
 // Ends the program, with exit code 3, on an error.
 void check(CUresult result);
 // Unbuffered, so that it keeps its place among the device's output.

@@ -73,9 +73,8 @@ SCENARIO(stacks) {
 SCENARIO(swaps_libraries) {
   start_cuda();
   static unsigned grid = 0;
-  const auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   for (const char* name : {"libframe_1024.so", "libframe_2048.so", "libframe_1024.so"}) {
-    void* library = ::dlopen((folder / name).c_str(), RTLD_NOW);
+    void* library = ::dlopen(beside_program(name).c_str(), RTLD_NOW);
     reinterpret_cast<void (*)(void (*)(char*))>(::dlsym(library, "call_back"))([](char* room) {
       launch_and_print(++grid);
       use(room);

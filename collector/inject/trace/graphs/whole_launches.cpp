@@ -104,8 +104,7 @@ std::optional<WholeLaunches::Launch> WholeLaunches::without_times(const Sighting
   const std::lock_guard lock(mutex_);
   const auto found = expected_.find(held.correlation);
   if (found == expected_.end() || found->second.has_failed) return std::nullopt;
-  const auto& sample = found->second.pattern.sample;
-  return Launch{held, found->second.graph, sample, sample != nullptr};
+  return Launch{held, found->second.graph, found->second.pattern.sample};
 }
 
 }  // namespace gprof::inject

@@ -46,7 +46,6 @@ class WholeLaunches {
   // As its call begins.
   void expect(std::uint32_t correlation, std::uint32_t graph, Timer timer, Pattern pattern,
               std::uint64_t time);
-  [[nodiscard]] bool expects_any() const { return expects_any_; }
   void call_ended(std::uint32_t correlation, bool has_succeeded, std::uint64_t time);
   [[nodiscard]] bool awaits_marker(std::uint32_t correlation);
   void marked(std::uint32_t correlation, std::uint64_t time);
