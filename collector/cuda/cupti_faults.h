@@ -12,6 +12,11 @@ inline bool cupti_needs_rest() {
   return cupti_is_of_cuda_12();
 }
 
+// Before CUDA 12.8, they refuse the parameters of PM sampling that have room to ask for one.
+inline bool cupti_lacks_wrapping_buffers() {
+  return cupti_version() < 26;
+}
+
 // Beside source counts, they read zeros.
 inline bool cupti_misreads_counters() {
   return cupti_version() == 130200 || cupti_version() == 130201;

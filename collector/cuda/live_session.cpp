@@ -3,7 +3,9 @@
 #include <array>
 #include <set>
 #include <thread>
+#include <utility>
 
+#include "collector/cuda/cupti_faults.h"
 #include "collector/cuda/device.h"
 
 namespace gprof::cuda {
@@ -16,7 +18,7 @@ constexpr std::uint64_t kLiveIntervalClocks = 3000;  // about as long
 constexpr std::chrono::milliseconds kBurstLength(4);
 // Each takes up to 54 KB, and those that don't fit are lost.
 constexpr std::uint32_t kMostSamplesInBurst = 2400;
-constexpr std::size_t kHardwareBufferBytes = 32 << 20;
+constexpr std::size_t kHardwareBufferBytes = 64 << 20;  // some 11 ms of an H100
 
 struct LiveCounter {
   LiveFigure figure;
@@ -125,6 +127,14 @@ void LiveSession::configure(const std::string& chip) {
   config.samplingInterval = has_timer ? kLiveIntervalNs : kLiveIntervalClocks;
   config.triggerMode = has_timer ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL
                                  : CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL;
+  config.structSize = CUPTI_PROFILER_STRUCT_SIZE(CUpti_PmSampling_SetConfig_Params, triggerMode);
+#if CUPTI_API_VERSION >= 26
+  // A buffer that does not wrap around takes no more samples once it has been full.
+  if (!chip.starts_with("TU") && !cupti_lacks_wrapping_buffers()) {
+    config.structSize = CUpti_PmSampling_SetConfig_Params_STRUCT_SIZE;
+    config.hwBufferAppendMode = CUPTI_PM_SAMPLING_HARDWARE_BUFFER_APPEND_MODE_KEEP_LATEST;
+  }
+#endif
   api().cuptiPmSamplingSetConfig.checked(&config);
 
   std::vector<const char*> names = c_strings(group_.names_on_chip());
@@ -137,7 +147,7 @@ void LiveSession::configure(const std::string& chip) {
   image_.resize(size.counterDataSize);
 }
 
-void LiveSession::sample() {
+void LiveSession::take_burst() {
   GPROF_PARAMS(CUpti_PmSampling_Start_Params, start);
   start.pPmSamplingObject = sampler_;
   api().cuptiPmSamplingStart.checked(&start);
@@ -147,8 +157,8 @@ void LiveSession::sample() {
   api().cuptiPmSamplingStop.checked(&stop);
 }
 
-// How many samples the image then holds. None if the hardware's buffer has overflowed.
-std::optional<std::size_t> LiveSession::decode() {
+// Fills the image from the hardware's buffer, as far as it has room.
+LiveSession::Decoded LiveSession::decode() {
   GPROF_PARAMS(CUpti_PmSampling_CounterDataImage_Initialize_Params, initialize);
   initialize.pPmSamplingObject = sampler_;
   initialize.counterDataSize = image_.size();
@@ -160,7 +170,10 @@ std::optional<std::size_t> LiveSession::decode() {
   data.pCounterDataImage = image_.data();
   data.counterDataImageSize = image_.size();
   const CUptiResult result = api().cuptiPmSamplingDecodeData(&data);
-  if (result == CUPTI_ERROR_OUT_OF_MEMORY) return std::nullopt;
+  if (data.overflow != 0)
+    throw Error("the host was too busy to end one before its buffer was full");
+  // That is how a buffer that has wrapped around is reported.
+  if (result == CUPTI_ERROR_UNKNOWN) return {};
   if (result != CUPTI_SUCCESS) throw_error("cuptiPmSamplingDecodeData", result);
 
   GPROF_PARAMS(CUpti_PmSampling_GetCounterDataInfo_Params, info);
@@ -168,21 +181,20 @@ std::optional<std::size_t> LiveSession::decode() {
   info.counterDataImageSize = image_.size();
   api().cuptiPmSamplingGetCounterDataInfo.checked(&info);
   // Where NVLink has no links, none is ever called complete, and only its figures are missing.
-  return info.numPopulatedSamples;
+  return {info.numPopulatedSamples,
+          data.decodeStopReason == CUPTI_PM_SAMPLING_DECODE_STOP_REASON_END_OF_RECORDS};
 }
 
 // A burst lasts longer if this process is kept from running, and all of it must go before the next.
 void LiveSession::discard_rest() {
-  constexpr int kMostImages = 64;
-  for (int images = 0; images < kMostImages; ++images) {
-    if (decode().value_or(kMostSamplesInBurst) < kMostSamplesInBurst) return;
-  }
+  constexpr int kMostImages = 8;
+  for (int images = 0; images < kMostImages && !decode().is_last;) ++images;
 }
 
-std::vector<format::LiveSampleRecord> LiveSession::burst() {
-  sample();
-  const std::optional<std::size_t> decoded = decode();
-  const std::size_t count = decoded.value_or(0);
+std::vector<format::LiveSampleRecord> LiveSession::read_burst() {
+  const auto [decoded, is_last] = decode();
+  // The burst after an overflow begins where that one ended, and may be cut where the buffer does.
+  const std::size_t count = std::exchange(has_overflowed_, decoded == 0 && !is_last) ? 0 : decoded;
   std::vector<format::LiveSampleRecord> samples;
   // The first is of all the time since the last burst, and the last may lack some units.
   for (std::size_t at = 1; at + 1 < count; ++at) {
@@ -199,7 +211,7 @@ std::vector<format::LiveSampleRecord> LiveSession::burst() {
     made.start = info.startTimestamp;
     made.end = info.endTimestamp;
   }
-  if (!decoded || count == kMostSamplesInBurst) discard_rest();
+  if (!is_last) discard_rest();
   return samples;
 }
 

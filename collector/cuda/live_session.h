@@ -3,7 +3,6 @@
 #pragma once
 
 #include <chrono>
-#include <optional>
 #include <vector>
 
 #include "collector/cuda/metric_group.h"
@@ -24,18 +23,25 @@ class LiveSession {
   LiveSession& operator=(const LiveSession&) = delete;
   ~LiveSession();
 
-  // Samples for some 4 ms, and then takes some 200 ms of CPU time.
-  std::vector<format::LiveSampleRecord> burst();
+  // Samples for some 4 ms.
+  void take_burst();
+  // Must follow each, and takes some 200 ms of CPU time. Gives nothing of one that overflowed.
+  std::vector<format::LiveSampleRecord> read_burst();
 
  private:
+  struct Decoded {
+    std::size_t samples = 0;
+    bool is_last = false;  // of its burst
+  };
+
   void configure(const std::string& chip);
-  void sample();
-  std::optional<std::size_t> decode();
+  Decoded decode();
   void discard_rest();
 
   MetricGroup group_;
   CUpti_PmSampling_Object* sampler_ = nullptr;
   std::vector<std::uint8_t> image_;
+  bool has_overflowed_ = false;  // in the last burst
 };
 
 }  // namespace gprof::cuda

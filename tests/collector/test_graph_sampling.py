@@ -1,12 +1,11 @@
 """A large graph that runs often has its nodes timed in only some launches."""
 
 import csv
-import re
 from itertools import pairwise, permutations
 
 import pytest
 
-from chunks import stored_bytes
+from chunks import cupti_version
 from marks import quick, stand_in
 from profiling import SOURCE, sums
 from replays import ADD_ONE_SECTORS
@@ -22,8 +21,7 @@ FEW_MORE = 40
 @pytest.fixture(scope="module", autouse=True)
 def cupti_can_switch_freely(shared_gprof):
     shared_gprof.scenario("decodes 1", "--mode", "trace")
-    version = re.search(rb'"cupti_version":(\d+)', stored_bytes(shared_gprof.trace))
-    if int(version[1]) // 100 != 1300:
+    if cupti_version(shared_gprof.trace) // 100 != 1300:
         pytest.skip("needs CUPTI 13.0")
 
 

@@ -1,16 +1,22 @@
 """Who holds the GPU's counters while the program runs, and what comes of them."""
 
 import json
-from contextlib import contextmanager
+import os
+import re
+import signal
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
+from chunks import cupti_version
 from marks import stand_in
 from profiling import Profiler, finish
 from replays import wait_until
 
 SOCKETS = Path("/proc/net/unix")
+WRAPPING_CUPTI = 26  # that of CUDA 12.8
 
 
 @contextmanager
@@ -19,7 +25,7 @@ def running(gprof, *options, asks=("--live-counters",)):
     job = gprof.start([*collector, *gprof.program("runs_until_told 400000")])
     try:
         assert job.stdout.readline() == "running\n"
-        yield
+        yield job
     finally:
         (gprof.folder / "stop").touch()
         ending = finish(job)
@@ -40,6 +46,15 @@ def track(gprof, is_in_bursts, label="SMs active"):
 def notice(gprof):
     notices = gprof.report()["notices"]
     return "".join(each["message"] for each in notices if each["code"] == "no-live-counters")
+
+
+def wait_for_more_bursts(gprof):
+    def count():
+        return len(track(gprof, is_in_bursts=True))
+
+    before = count()
+    wait_until(lambda: count() > before or notice(gprof))
+    assert not notice(gprof)
 
 
 def claim(gprof):
@@ -72,7 +87,11 @@ def test_by_default_the_counters_are_left_alone_and_nvml_gives_the_tensor_cores_
 @stand_in
 @pytest.mark.parametrize(
     ("fault", "cause"),
-    [("counters-busy", "another process holds"), ("live-counters-crash", "crashed")],
+    [
+        ("counters-busy", "another process holds"),
+        ("live-counters-crash", "crashed"),
+        ("burst-overflows", "too busy"),
+    ],
 )
 def test_without_the_counters_only_bursts_are_missing(gprof, fault, cause):
     gprof.environment["STAND_IN_FAULT"] = fault
@@ -83,11 +102,37 @@ def test_without_the_counters_only_bursts_are_missing(gprof, fault, cause):
 
 
 @stand_in
-def test_a_burst_that_overflows_does_not_end_the_later_ones(gprof):
-    gprof.environment["STAND_IN_FAULT"] = "long-burst"
+def test_the_oldest_cupti_has_bursts(gprof):
+    gprof.environment["STAND_IN_FAULT"] = "cupti-12.6"
     with running(gprof):
-        wait_until(lambda: notice(gprof) or track(gprof, is_in_bursts=True))
-    assert not notice(gprof)
+        wait_for_more_bursts(gprof)
+
+
+def starve_helpers(launcher, seconds):
+    """Stops them in the midst of every burst, for longer than the samples' buffer lasts."""
+    helpers = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            if re.match(rf"\d+ \((?!scenarios).*\) \w {launcher} ", stat.read_text()):
+                helpers.append(int(stat.parent.name))
+    assert helpers
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        for sent, lasting in ((signal.SIGSTOP, 0.02), (signal.SIGCONT, 0.003)):
+            for helper in helpers:
+                with suppress(ProcessLookupError):
+                    os.kill(helper, sent)
+            time.sleep(lasting)
+
+
+def test_bursts_go_on_after_a_time_in_which_the_host_was_too_busy(gprof):
+    with running(gprof) as job:
+        wait_for_more_bursts(gprof)
+        if cupti_version(gprof.trace) < WRAPPING_CUPTI:
+            pytest.skip("needs CUPTI 12.8")
+        starve_helpers(job.pid, seconds=4)
+        wait_for_more_bursts(gprof)
+        wait_for_more_bursts(gprof)  # the first may have been on their way
 
 
 def test_sampling_gives_way_to_another_runs_replays(gprof):

@@ -1,9 +1,11 @@
 """Reads a trace's chunks without the analyzer, as docs/trace-format.md describes them."""
 
+import re
 import shutil
 import struct
 import subprocess
 from collections import namedtuple
+from pathlib import Path
 
 import pytest
 
@@ -56,3 +58,10 @@ def collectives_in(trace):
             _, communicator, size, sequence, _, _, ranks, kind, flags, _ = record
             found.append(Collective(KINDS[kind], communicator, size, ranks, sequence, flags == 1))
     return found
+
+
+def cupti_version(trace):
+    """Also while it is being recorded."""
+    parts = Path(f"{trace}.parts").rglob("*")
+    files = [trace, *filter(Path.is_file, parts)]
+    return int(re.search(rb'"cupti_version":(\d+)', stored_bytes(*files))[1])

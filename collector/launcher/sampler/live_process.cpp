@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <future>
 #include <optional>
 #include <random>
 #include <span>
@@ -42,6 +43,16 @@ std::chrono::milliseconds wait_between_bursts(std::uint64_t first, std::minstd_r
   return mean / 2 + std::chrono::milliseconds(random() % mean.count());
 }
 
+// Only the reading has the lowest priority: a burst whose end is put off overflows.
+std::vector<format::LiveSampleRecord> burst_of(cuda::LiveSession& session) {
+  session.take_burst();
+  const auto read = [&] {
+    ::setpriority(PRIO_PROCESS, 0, PRIO_MAX - 1);  // on Linux, of this thread alone
+    return session.read_burst();
+  };
+  return std::async(std::launch::async, read).get();
+}
+
 // Returns why it has stopped.
 std::string sample_live(int socket, const std::string& uuid, const std::string& cupti) {
   if (cuda::counters_are_denied()) return cuda::denied_counters().cause;
@@ -55,8 +66,6 @@ std::string sample_live(int socket, const std::string& uuid, const std::string& 
   cuda::LiveSession session(0);
   const LivePacket taken;
   ::send(socket, &taken, sizeof taken, MSG_NOSIGNAL);
-  // Only now, since the program has been waiting.
-  ::setpriority(PRIO_PROCESS, 0, PRIO_MAX - 1);
 
   std::minstd_rand random(inject::now());
   std::optional<std::uint64_t> wanted_since;
@@ -64,7 +73,7 @@ std::string sample_live(int socket, const std::string& uuid, const std::string& 
       !claim.is_asked_for(wanted_since ? wait_between_bursts(*wanted_since, random) : 1h, socket)) {
     for (bool wanted = false; ::recv(socket, &wanted, sizeof wanted, MSG_DONTWAIT) > 0;)
       wanted_since = wanted ? std::optional(inject::now()) : std::nullopt;
-    if (wanted_since) send_samples(socket, session.burst());
+    if (wanted_since) send_samples(socket, burst_of(session));
   }
   return "a replay needed the GPU's counters";
 }

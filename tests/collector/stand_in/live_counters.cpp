@@ -1,5 +1,6 @@
 // The stand-in's CUPTI: PM sampling. Each burst has 100 samples, and every share reads 50%.
 #include <cstdlib>
+#include <utility>
 
 #include "collector/cuda/api.h"
 #include "tests/collector/stand_in/machine.h"
@@ -11,12 +12,12 @@ namespace {
 constexpr std::size_t kSamplesOfABurst = 100;
 constexpr std::uint64_t kSampleNs = 2000;
 
-constexpr std::size_t kSamplesOfAnImage = 2400;
+constexpr std::uint64_t kBufferNs = 11'000'000;
 
 std::uint64_t burst_start = 0;
-int bursts = 0;
-int full_images = 0;  // that are left of a burst which lasted too long
-bool is_image_full = false;
+bool wraps = false;
+bool has_overflowed = false;
+bool is_decoded = true;
 
 }  // namespace
 
@@ -32,7 +33,14 @@ CUptiResult cuptiPmSamplingDisable(CUpti_PmSampling_Disable_Params*) {
 }
 
 // Trap: only this call finds that another process has the counters.
-CUptiResult cuptiPmSamplingSetConfig(CUpti_PmSampling_SetConfig_Params*) {
+CUptiResult cuptiPmSamplingSetConfig(CUpti_PmSampling_SetConfig_Params* call) {
+  const bool is_of_12_6 = call->structSize == CUPTI_PROFILER_STRUCT_SIZE(
+                                                  CUpti_PmSampling_SetConfig_Params, triggerMode);
+  if (has_fault("cupti-12.6") && !is_of_12_6) return CUPTI_ERROR_INVALID_PARAMETER;
+#if CUPTI_API_VERSION >= 26
+  wraps = !is_of_12_6 && !has_fault("burst-overflows") &&
+          call->hwBufferAppendMode == CUPTI_PM_SAMPLING_HARDWARE_BUFFER_APPEND_MODE_KEEP_LATEST;
+#endif
   if (has_fault("counters-denied")) return CUPTI_ERROR_INSUFFICIENT_PRIVILEGES;
   return has_fault("counters-busy") ? CUPTI_ERROR_HARDWARE_BUSY : CUPTI_SUCCESS;
 }
@@ -47,13 +55,14 @@ CUptiResult cuptiPmSamplingGetCounterDataSize(CUpti_PmSampling_GetCounterDataSiz
 }
 
 CUptiResult cuptiPmSamplingStart(CUpti_PmSampling_Start_Params*) {
-  if (full_images > 0) return CUPTI_ERROR_UNKNOWN;  // Trap: all must have been decoded.
-  if (++bursts == 1 && has_fault("long-burst")) full_images = 4;
+  if (!std::exchange(is_decoded, false)) return CUPTI_ERROR_UNKNOWN;  // Trap: all must be decoded.
   burst_start = now();
   return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiPmSamplingStop(CUpti_PmSampling_Stop_Params*) {
+  // By the clock only where that is mended, so that a busy machine fails no test.
+  has_overflowed = has_fault("burst-overflows") || (wraps && now() - burst_start > kBufferNs);
   return CUPTI_SUCCESS;
 }
 
@@ -62,15 +71,19 @@ CUptiResult cuptiPmSamplingCounterDataImageInitialize(
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiPmSamplingDecodeData(CUpti_PmSampling_DecodeData_Params*) {
-  is_image_full = full_images > 0;
-  // Trap: an overflow is an error.
-  return is_image_full && full_images-- == 4 ? CUPTI_ERROR_OUT_OF_MEMORY : CUPTI_SUCCESS;
+CUptiResult cuptiPmSamplingDecodeData(CUpti_PmSampling_DecodeData_Params* call) {
+  // Trap: an overflow is an error, and a lasting one unless the buffer wraps around.
+  call->overflow = has_overflowed && !wraps ? 1 : 0;
+  if (call->overflow != 0) return CUPTI_ERROR_OUT_OF_MEMORY;
+  if (std::exchange(has_overflowed, false)) return CUPTI_ERROR_UNKNOWN;
+  call->decodeStopReason = CUPTI_PM_SAMPLING_DECODE_STOP_REASON_END_OF_RECORDS;
+  is_decoded = true;
+  return CUPTI_SUCCESS;
 }
 
 // Trap: where NVLink has no links, no sample is called complete.
 CUptiResult cuptiPmSamplingGetCounterDataInfo(CUpti_PmSampling_GetCounterDataInfo_Params* call) {
-  call->numPopulatedSamples = is_image_full ? kSamplesOfAnImage : kSamplesOfABurst;
+  call->numPopulatedSamples = kSamplesOfABurst;
   return CUPTI_SUCCESS;
 }
 
