@@ -51,8 +51,13 @@ void add_totals(std::vector<Total>& sum, std::vector<Total> more) {
 OutsideRanges all_work_of(const Summary& summary) {
   OutsideRanges all{.gpu_ops = summary.counts.gpu_ops,
                     .from_other_threads = summary.counts.gpu_ops};
-  for (const LaunchClass& one : summary.launches.classes)
+  for (const LaunchClass& one : summary.launches.classes) {
     add_capped(all.kernel_time, one.spread.recorded.total());
+    add_capped(all.kernel_time, one.estimates.recorded.total());
+    all.estimates += one.estimates.recorded.count();
+  }
+  for (const Total& copies : summary.activity.copies) all.estimates += copies.estimated;
+  all.estimates += summary.activity.memsets.estimated;
   all.gpu_time = all.kernel_time;
   add_capped(all.gpu_time, summary.activity.copy_time().value_or(0));
   add_capped(all.gpu_time, summary.activity.memsets.total.value_or(0));

@@ -46,6 +46,7 @@ std::vector<GraphTotal> graph_totals(const Trace& trace, const Analysis& analysi
       graph.launches = std::max(graph.launches, own += node.launches);
     }
     graph.launches += whole;
+    graph.node_count = launches.size();
   }
   std::ranges::stable_sort(graphs, std::greater(), &GraphTotal::time);
   return graphs;

@@ -26,7 +26,9 @@ struct NodeTotal : GraphTime {
 struct GraphTotal : GraphTime {
   Index process = 0;
   std::uint32_t id = 0;
-  std::vector<NodeTotal> nodes;  // as they first ran; never empty
+  // As they first ran; never empty. One for each stack of a node, and one for launches timed whole.
+  std::vector<NodeTotal> nodes;
+  std::size_t node_count = 0;  // none if it was only timed whole
 };
 
 // Of the work with a known time that overlaps the window, most time first. O(GPU work).

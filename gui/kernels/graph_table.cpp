@@ -32,7 +32,8 @@ TextRow graph_row(const Document& document, const QString& name, const analyzer:
 
 QString graph_title(const analyzer::Trace& trace, const analyzer::GraphTotal& graph) {
   std::string title =
-      "Graph " + std::to_string(graph.id) + ", " + analyzer::counted(graph.nodes.size(), "node");
+      "Graph " + std::to_string(graph.id) + ", " +
+      (graph.node_count > 0 ? analyzer::counted(graph.node_count, "node") : "timed whole");
   if (trace.processes.size() > 1) title += ", of " + trace.processes[graph.process].label;
   return shown(title);
 }
@@ -135,7 +136,7 @@ void GraphTable::list_rows() {
           trace.graph_nodes[trace.ops[node.example].graph_node].frame != analyzer::kNone);
     }
   }
-  set_count_text(count_of_all(matching, all) + (all == 1 ? " node" : " nodes") +
+  set_count_text(count_of_all(matching, all) + (all == 1 ? " row" : " rows") +
                  (rows.size() >= kMostRows ? ", not all listed" : ""));
   set_empty_text(why_empty("nodes of graphs", trace.graph_nodes.size(), !filter_.isEmpty(),
                            selection_.range().has_value()));

@@ -204,3 +204,15 @@ def test_a_kill_keeps_every_launch_that_had_finished(gprof, variant, tokens, tur
 def test_a_kill_keeps_the_launches_of_whole_graphs_too(gprof):
     report = gprof.scenario("decodes 50 hangs 20", "--mode", "trace", "--whole-graphs").report
     assert [each["launches"] for each in whole_graphs(report)] == [50]
+
+
+def test_estimates_count_as_work_in_no_range_where_only_another_process_has_ranges(gprof):
+    both = f'"$0" annotates && "$0" decodes {TOKENS}'
+    run = gprof.profile(["sh", "-c", both, gprof.test_bin / "scenarios"], "--mode", "trace")
+    report = run.report
+    all_kernels = sum(each["total_ns"] for each in report["kernels"])
+    # The ranges hold a few launches of 28,000.
+    assert report["nvtx_outside"]["kernel_ns"] == pytest.approx(all_kernels, rel=0.01)
+    text = gprof.run(gprof.bin / "gprof-analyze", "report", gprof.trace).stdout
+    (row,) = (line for line in text.splitlines() if "(in no range)" in line)
+    assert row.count("~") == 2

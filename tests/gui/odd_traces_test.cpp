@@ -47,6 +47,22 @@ TEST_F(OddTrace, ConflictsAreUnknownWithoutAnIdealCount) {
   EXPECT_THAT(column("Bank conflicts"), ElementsAre("not measured"));
 }
 
+TEST_F(OddTrace, ALaunchThatWasTimedWholeIsNoNodeOfItsGraph) {
+  GeneratedProcess& app = generated_.process();
+  const format::LaunchShape node = app.shape("node");
+  const format::LaunchShape whole = app.shape("whole_graph");
+  constexpr std::uint32_t kWhole = format::KernelRecord::kWholeGraph;
+  app.launch(node, 10 * kUs, 20 * kUs, {.graph = 1, .graph_node = 1});
+  app.launch(node, 20 * kUs, 30 * kUs, {.graph = 1, .graph_node = 2});
+  app.launch(whole, 40 * kUs, 90 * kUs, {.graph = 1, .graph_node = kWhole});
+  app.launch(whole, 90 * kUs, 95 * kUs, {.graph = 2, .graph_node = kWhole});
+  open(generated_.finish(), gui::View::kKernels);
+  click_tab("Graphs");
+  EXPECT_THAT(column("Graph and node", "Graphs"),
+              ::testing::ElementsAre("▸ Graph 1, 2 nodes", "▸ Graph 2, timed whole"));
+  EXPECT_THAT(column("Launches", "Graphs"), ::testing::ElementsAre("2", "1"));
+}
+
 TEST_F(OddTrace, AKernelMeasuredOnlyAsGraphNodesCountsAsMeasured) {
   GeneratedProcess& app = generated_.process();
   const format::LaunchShape shape = app.shape("node");
