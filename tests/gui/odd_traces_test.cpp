@@ -50,7 +50,9 @@ TEST_F(OddTrace, ConflictsAreUnknownWithoutAnIdealCount) {
 TEST_F(OddTrace, ALaunchThatWasTimedWholeIsNoNodeOfItsGraph) {
   GeneratedProcess& app = generated_.process();
   const format::LaunchShape node = app.shape("node");
-  const format::LaunchShape whole = app.shape("whole_graph");
+  const format::LaunchShape whole{
+      .id = 99, .name = app.text("whole_graph"), .flags = format::LaunchShape::kLaunchesWork};
+  app.record(whole);
   constexpr std::uint32_t kWhole = format::KernelRecord::kWholeGraph;
   app.launch(node, 10 * kUs, 20 * kUs, {.graph = 1, .graph_node = 1});
   app.launch(node, 20 * kUs, 30 * kUs, {.graph = 1, .graph_node = 2});
@@ -59,8 +61,9 @@ TEST_F(OddTrace, ALaunchThatWasTimedWholeIsNoNodeOfItsGraph) {
   open(generated_.finish(), gui::View::kKernels);
   click_tab("Graphs");
   EXPECT_THAT(column("Graph and node", "Graphs"),
-              ::testing::ElementsAre("▸ Graph 1, 2 nodes", "▸ Graph 2, timed whole"));
-  EXPECT_THAT(column("Launches", "Graphs"), ::testing::ElementsAre("2", "1"));
+              ElementsAre("▸ Graph 1, 2 nodes", "▸ Graph 2, timed whole"));
+  EXPECT_THAT(column("Launches", "Graphs"), ElementsAre("2", "1"));
+  EXPECT_THAT(chart("Stalls").plot().data.absence.toStdString(), HasSubstr("it is a whole graph"));
 }
 
 TEST_F(OddTrace, AKernelMeasuredOnlyAsGraphNodesCountsAsMeasured) {
