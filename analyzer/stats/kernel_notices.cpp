@@ -50,9 +50,9 @@ std::vector<format::Notice> kernel_notices(const Trace& trace,
                            ". Build with -lineinfo instead. Until then, only faults that the "
                            "optimiser can't mend are reported."});
   }
-  // A whole graph has no resources, and a notice of its own.
+  // A whole graph has a notice of its own.
   const auto is_parent = [](const ShapeStats& shape) {
-    return shape.launches_work && shape.resources;
+    return shape.launches_work && !shape.is_whole_graph();
   };
   if (const auto labels = labels_with(trace, kernels, is_parent); !labels.empty()) {
     notices.push_back(

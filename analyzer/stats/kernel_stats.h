@@ -92,6 +92,8 @@ struct ShapeStats : CounterFigures {
   std::optional<LiveTotal> live;  // of its real launches that ran alone
   Verdict verdict;
 
+  // It stands for launches of a graph whose nodes were not timed.
+  [[nodiscard]] bool is_whole_graph() const { return launches_work && !resources; }
   // The part of its time that the first of source_samples speaks for, if that is a replay.
   [[nodiscard]] std::optional<double> main_sample_share(const Trace& trace) const;
   [[nodiscard]] std::optional<double> achieved_occupancy() const;

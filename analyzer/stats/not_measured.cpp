@@ -104,7 +104,7 @@ Reason why_not(const Trace& trace, const ShapeStats& shape, Measure measure) {
     return not_in_file(trace, "counts by instruction");
   }
   if (!trace.coverage.measurements) return not_in_file(trace);
-  if (!shape.resources && shape.launches_work) return whole_graph();
+  if (shape.is_whole_graph()) return whole_graph();
   if (!shape.resources || (measure == Measure::kSource && shape.has_damaged_source) ||
       (measure == Measure::kStalls && shape.has_damaged_stalls)) {
     return records_lost();
@@ -172,7 +172,7 @@ Reason why_no_occupancy(const Trace& trace, const ShapeStats& shape) {
   if (!trace.coverage.measurements && (!shape.resources || device.compute_major == 0)) {
     return not_in_file(trace);
   }
-  if (!shape.resources && shape.launches_work) return whole_graph();
+  if (shape.is_whole_graph()) return whole_graph();
   if (!shape.resources || device.compute_major == 0) {
     return {"damaged", "the description of the launch or of its GPU is missing from the trace"};
   }

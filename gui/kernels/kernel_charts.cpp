@@ -67,9 +67,9 @@ ChartData stall_chart(const Document& document, const analyzer::ShapeStats& shap
   ChartData chart{.form = ChartData::Form::kRows, .title = "What warps waited for"};
   if (!shape.stalls) {
     // No mode samples a graph that was timed whole.
-    const bool is_whole_graph = shape.launches_work && !shape.resources;
     chart.absence = not_measured_because(
-        document, shape, is_whole_graph ? analyzer::Missing::kCounters : analyzer::Missing::kStalls,
+        document, shape,
+        shape.is_whole_graph() ? analyzer::Missing::kCounters : analyzer::Missing::kStalls,
         "--mode stalls samples them for every kernel");
     return chart;
   }

@@ -19,7 +19,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 from profiling import SOURCE, Profiler, finish, sums  # noqa: E402
-from replays import wait_until  # noqa: E402
+from replays import names_of_children, wait_until  # noqa: E402
 
 PARTS = 10
 GRAPH_KERNELS = 100  # as the scenario has it
@@ -131,13 +131,8 @@ def kill_while_running(gprof, seed, latest):
 
 
 def replays_of(launcher):
-    found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError):
-            name, _, rest = stat.read_text().rpartition(") ")
-            if name.endswith("(gprof-measure") and int(rest.split()[1]) == launcher:
-                found.append(stat)
-    return found
+    children = names_of_children(launcher)
+    return [Path(f"/proc/{pid}/stat") for pid, name in children.items() if name == "gprof-measure"]
 
 
 def is_running(stat):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import signal
 import time
 from contextlib import contextmanager, suppress
@@ -13,7 +12,7 @@ import pytest
 from chunks import cupti_version
 from marks import stand_in
 from profiling import Profiler, finish
-from replays import wait_until
+from replays import names_of_children, wait_until
 
 SOCKETS = Path("/proc/net/unix")
 WRAPPING_CUPTI = 26  # that of CUDA 12.8
@@ -110,11 +109,7 @@ def test_the_oldest_cupti_has_bursts(gprof):
 
 def starve_helpers(launcher, seconds):
     """Stops them in the midst of every burst, for longer than the samples' buffer lasts."""
-    helpers = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            if re.match(rf"\d+ \((?!scenarios).*\) \w {launcher} ", stat.read_text()):
-                helpers.append(int(stat.parent.name))
+    helpers = [pid for pid, name in names_of_children(launcher).items() if name != "scenarios"]
     assert helpers
     end = time.monotonic() + seconds
     while time.monotonic() < end:

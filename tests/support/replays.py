@@ -61,6 +61,17 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
+def names_of_children(parent):
+    """By their ids; those of all its threads."""
+    names = {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            name, _, rest = stat.read_text().rpartition(") ")
+            if int(rest.split()[1]) == parent:
+                names[int(stat.parent.name)] = name.partition(" (")[2]
+    return names
+
+
 def children_of(pid):
     children = Path(f"/proc/{pid}/task/{pid}/children")
     if not children.exists():
