@@ -7,12 +7,14 @@
 namespace gprof::cuda {
 
 // Disabling a kind of record waits for the GPU, and keeps all threads from launching meanwhile. And
-// a flush while a whole graph runs costs that its times, and holds back all later records.
+// a flush that comes to a running whole graph costs that its times, and holds back all later
+// records.
 inline bool cupti_needs_rest() {
   return cupti_is_of_cuda_12();
 }
 
-// Before CUDA 12.8, they refuse the parameters of PM sampling that have room to ask for one.
+// Before CUDA 12.8, PM sampling's buffer can't wrap around. They even refuse a block of parameters
+// that is long enough to have that option.
 inline bool cupti_lacks_wrapping_buffers() {
   return cupti_version() < 26;
 }

@@ -188,7 +188,9 @@ LiveSession::Decoded LiveSession::decode() {
 // A burst lasts longer if this process is kept from running, and all of it must go before the next.
 void LiveSession::discard_rest() {
   constexpr int kMostImages = 8;
-  for (int images = 0; images < kMostImages && !decode().is_last;) ++images;
+  for (int images = 0; images < kMostImages; ++images) {
+    if (decode().is_last) return;
+  }
 }
 
 std::vector<format::LiveSampleRecord> LiveSession::read_burst() {

@@ -54,6 +54,7 @@ add_library(gprof_collector STATIC
   trace/copy_sizes.cpp
   trace/cupti_records.cpp
   trace/end_markers.cpp
+  trace/flusher.cpp
   trace/graph_sampler.cpp
   trace/graph_tracer.cpp
   trace/graph_traits.cpp

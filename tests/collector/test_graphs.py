@@ -144,7 +144,23 @@ def test_a_graph_whose_kernel_launches_kernels_costs_other_work_no_record(gprof,
 
 @stand_in
 @pytest.mark.parametrize("cupti", ["cupti-12.6", "cupti-13.0", "cupti-13.5"])
-def test_a_kill_keeps_the_launches_of_such_a_graph_before_a_hung_kernel(gprof, cupti):
+@pytest.mark.parametrize("ending", ["hangs", "queues", "graph_hangs"])
+def test_a_kill_keeps_the_times_of_such_a_graph_and_of_the_work_after_it(gprof, cupti, ending):
     gprof.environment["STAND_IN_FAULT"] = cupti
-    report = gprof.scenario("launches_from_a_graph 20 hangs", "--mode", "trace").report
-    assert report.launches() == {"whole_graph_2": 20, "add_one": 40}
+    report = gprof.scenario(f"launches_from_a_graph 20 {ending}", "--mode", "trace").report
+    launches = report.launches()
+    launches.pop("whole_graph_3", None)  # the hung one, which may be there without times
+    assert launches == timed_launches(report) == {"whole_graph_2": 20, "add_one": 40}
+
+
+@stand_in
+def test_such_a_graph_that_starts_during_a_flush_of_cupti_12_costs_no_times(gprof):
+    gprof.environment["STAND_IN_FAULT"] = "cupti-12.6"
+    report = gprof.scenario("launches_from_a_graph 1 races", "--mode", "trace").report
+    assert timed_launches(report) == {"whole_graph_2": 2, "add_one": 4, "wait_for_flush": 1}
+    assert report.kernel("whole_graph_2")["total_ns"] == pytest.approx(4e6, rel=0.1)
+
+
+def timed_launches(report):
+    kernels = [each for each in report["kernels"] if each["timed_launches"] > 0]
+    return {each["label"]: each["timed_launches"] for each in kernels}

@@ -56,9 +56,12 @@ def test_such_a_graph_costs_another_thread_no_record(gprof):
     assert run.report["memsets"]["count"] == 3
 
 
-def test_a_kill_keeps_the_finished_launches_of_such_a_graph(gprof):
-    report = gprof.profile([gprof.test_bin / "gpu/unusual", "killed"], "--mode", "trace").report
-    assert [each for name, each in report.launches().items() if name != "spin"] == [5]
+@pytest.mark.parametrize("ending", ["hangs", "queues", "graph_hangs"])
+def test_a_kill_keeps_the_times_of_such_a_graph_and_of_the_work_after_it(gprof, ending):
+    report = gprof.profile([gprof.test_bin / "gpu/unusual", ending], "--mode", "trace").report
+    graph, after = (each for each in report["kernels"] if each["timed_launches"] > 0)
+    assert (graph["launches"], graph["timed_launches"]) == (5, 5)
+    assert (after["label"], after["launches"], after["timed_launches"]) == ("consumer", 20, 20)
 
 
 def test_a_parents_own_counts_do_not_pass_for_those_of_its_children(gprof):

@@ -25,15 +25,19 @@ std::uint32_t id_of(CUgraphExec executable) {
   return id;
 }
 
+CUstream stream_of(const DriverCall& launch, const CUpti_CallbackData& data) {
+  return explicit_stream(launch, parameters_of<cuGraphLaunch_params>(data).hStream);
+}
+
 }  // namespace
 
 GraphTracer::GraphTracer(Session& session, ActivityTranslator& translator, UntracedCalls untraced,
-                         EndMarkers& markers, RestKeeper& rest, std::function<void()> collect)
+                         EndMarkers& markers, Flusher& flusher, std::function<void()> collect)
     : session_(session),
       translator_(translator),
       untraced_(untraced),
       markers_(markers),
-      rest_(rest),
+      flusher_(flusher),
       sampler_(session.recorder(), translator.samples(), untraced_, std::move(collect)) {}
 
 // The switch counts each call's end, so it must hear of each beginning, even if deciding fails.
@@ -43,10 +47,11 @@ void GraphTracer::call_begins(const DriverCall& call, const CUpti_CallbackData& 
   CUgraphExec executable = parameters_of<CUgraphExec>(data);
   const Way way = way_of(executable);
   const bool is_launch = call.kind == CallKind::kGraphLaunch;
-  if (is_launch && way == kWhole) rest_.whole_launch_begins();
   if (is_launch && is_recorded) {
     launch_begins(call, data, way);
   } else {
+    if (is_followed(call, data))
+      guarded([&] { flusher_.whole_launch_begins(data, stream_of(call, data), false); });
     enter(way);
     // An upload may put the timing code back.
     if (way == kSampled) sampler_.drop_sample(executable);
@@ -60,14 +65,27 @@ void GraphTracer::enter(Way way) {
   if (way == kUntraced) untraced_.begin();
 }
 
+// By the flusher.
+bool GraphTracer::is_followed(const DriverCall& call, const CUpti_CallbackData& data) {
+  return cuda::cupti_needs_rest() && call.kind == CallKind::kGraphLaunch &&
+         way_of(parameters_of<CUgraphExec>(data)) == kWhole;
+}
+
 void GraphTracer::launch_begins(const DriverCall& call, const CUpti_CallbackData& data, Way way) {
   const auto& launch = parameters_of<cuGraphLaunch_params>(data);
   const auto expect = [&](Timer timer, WholeLaunches::Pattern pattern) {
     translator_.whole_launches().expect(data.correlationId, id_of(launch.hGraph), timer,
                                         std::move(pattern), now());
   };
-  if (way == kUntraced) {
-    const std::uint64_t start = now();
+  const std::uint64_t start = now();
+  CUstream stream = stream_of(call, data);
+  bool is_marked = way == kUntraced;
+  if (is_followed(call, data)) {
+    guarded([&] {
+      is_marked = flusher_.whole_launch_begins(data, stream, markers_.prepare(data.context));
+    });
+  }
+  if (is_marked) {
     guarded([&] {
       expect(Timer::kMarkersAround, {});
       markers_.mark(call, data, CUDA_SUCCESS);
@@ -81,9 +99,7 @@ void GraphTracer::launch_begins(const DriverCall& call, const CUpti_CallbackData
     return;
   }
   GraphSampler::Plan plan;
-  guarded([&] {
-    plan = sampler_.plan(launch.hGraph, explicit_stream(call, launch.hStream), data.correlationId);
-  });
+  guarded([&] { plan = sampler_.plan(launch.hGraph, stream, data.correlationId); });
   const bool wishes_whole = plan.pattern.sample && !plan.is_untraced;
   if (switch_.call_begins(wishes_whole ? Need::kWishesOn : Need::kOff)) {
     expect(Timer::kRecord, std::move(plan.pattern));
@@ -148,6 +164,7 @@ void GraphTracer::call_ended(const DriverCall& call, const CUpti_CallbackData& d
   if (is_launch) translator_.whole_launches().call_ended(data.correlationId, has_succeeded, now());
   untraced_.end();
   switch_.call_ended();
+  if (is_followed(call, data)) flusher_.whole_launch_ended(data, stream_of(call, data));
   if (call.kind == CallKind::kInstantiateGraph && has_succeeded)
     instantiation_ended(*parameters_of<cuGraphInstantiateWithFlags_params>(data).phGraphExec);
   if (!is_launch) return;

@@ -7,9 +7,9 @@
 
 #include "collector/inject/session.h"
 #include "collector/inject/trace/end_markers.h"
+#include "collector/inject/trace/flusher.h"
 #include "collector/inject/trace/graph_sampler.h"
 #include "collector/inject/trace/graphs/whole_switch.h"
-#include "collector/inject/trace/rest_keeper.h"
 
 namespace gprof::inject {
 
@@ -18,7 +18,7 @@ class GraphTracer {
  public:
   // `collect` takes in the records of all finished work.
   GraphTracer(Session& session, ActivityTranslator& translator, UntracedCalls untraced,
-              EndMarkers& markers, RestKeeper& rest, std::function<void()> collect);
+              EndMarkers& markers, Flusher& flusher, std::function<void()> collect);
 
   void call_begins(const DriverCall& call, const CUpti_CallbackData& data, bool is_recorded);
   void call_ended(const DriverCall& call, const CUpti_CallbackData& data, std::uint64_t start);
@@ -31,6 +31,7 @@ class GraphTracer {
   void instantiation_ended(CUgraphExec made);
   void launch_begins(const DriverCall& call, const CUpti_CallbackData& data, Way way);
   void enter(Way way);
+  bool is_followed(const DriverCall& call, const CUpti_CallbackData& data);
   Way choose_way(const DriverCall& call, const CUpti_CallbackData& data);
   Way way_of(CUgraphExec executable);
 
@@ -38,7 +39,7 @@ class GraphTracer {
   ActivityTranslator& translator_;
   UntracedCalls untraced_;
   EndMarkers& markers_;
-  RestKeeper& rest_;
+  Flusher& flusher_;
   WholeSwitch switch_;
   GraphSampler sampler_;
 

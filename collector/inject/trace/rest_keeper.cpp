@@ -25,7 +25,6 @@ void RestKeeper::context_created(CUcontext context) {
 void RestKeeper::context_ending(CUcontext context) {
   const std::lock_guard lock(mutex_);
   drains_.erase(context);
-  if (drains_.empty()) may_run_whole_graph_ = false;
 }
 
 void RestKeeper::set_recording(bool recording) {
@@ -36,19 +35,8 @@ void RestKeeper::set_recording(bool recording) {
   if (!is_to_stop_) kinds_.set_recording(recording);
 }
 
-void RestKeeper::whole_launch_begins() {
-  if (!cuda::cupti_needs_rest()) return;
-  const std::lock_guard lock(flushing_);
-  may_run_whole_graph_ = true;
-}
-
-void RestKeeper::flush() {
-  const std::shared_lock lock(flushing_);
-  if (!may_run_whole_graph_) cuda::api().cuptiActivityFlushAll(0);
-}
-
 void RestKeeper::poll() {
-  if (!is_to_stop_ && !may_run_whole_graph_) return;
+  if (!is_to_stop_ && !flusher_.is_behind()) return;
   const std::uint64_t start = now();
   // Once tracing has stopped, no record is worth a wait.
   const bool waits_long = may_linger_ && start >= next_long_wait_;
@@ -56,7 +44,7 @@ void RestKeeper::poll() {
   const std::uint64_t deadline = start + patience.count();
   const Submissions::Hold hold = held_work_.hold_others(patience);
   bool has_succeeded = false;
-  guarded([&] { has_succeeded = hold.is_alone && try_at_rest(deadline); });
+  guarded([&] { has_succeeded = hold.is_alone && try_to_catch_up(deadline); });
   held_work_.release_others(hold);
   if (has_succeeded) {
     next_long_wait_ = 0;
@@ -66,9 +54,11 @@ void RestKeeper::poll() {
   }
 }
 
-bool RestKeeper::try_at_rest(std::uint64_t deadline) {
+bool RestKeeper::try_to_catch_up(std::uint64_t deadline) {
   const auto permit = held_work_.permit_queries();
-  const std::scoped_lock lock(mutex_, flushing_);
+  if (!permit) return false;
+  if (!is_to_stop_ && !flusher_.needs_rest()) return flusher_.flush_after_launches(deadline);
+  const std::lock_guard lock(mutex_);
   const auto rests = [&](auto& entry) {
     try {
       const cuda::ContextScope scope(entry.first);
@@ -77,9 +67,7 @@ bool RestKeeper::try_at_rest(std::uint64_t deadline) {
       return true;  // a kernel faulted, and nothing runs
     }
   };
-  if (!permit || !std::ranges::all_of(drains_, rests)) return false;
-  may_run_whole_graph_ = false;
-  cuda::api().cuptiActivityFlushAll(0);
+  if (!std::ranges::all_of(drains_, rests) || !flusher_.flush_at_rest()) return false;
   if (is_to_stop_.exchange(false)) {
     kinds_.set_recording(false);
     may_linger_ = false;

@@ -37,8 +37,9 @@ Tracer::Tracer(Session& session, ProgramState& program)
       buffers_(translator_),
       end_markers_(translator_),
       held_work_(session.recorder(), program, buffers_, translator_),
-      rest_(kinds_, held_work_),
-      graphs_(session, translator_, {kinds_, held_work_}, end_markers_, rest_,
+      flusher_(held_work_),
+      rest_(kinds_, held_work_, flusher_),
+      graphs_(session, translator_, {kinds_, held_work_}, end_markers_, flusher_,
               [this] { collect(Nanoseconds(0)); }) {}
 
 void Tracer::start() {
@@ -59,7 +60,7 @@ void Tracer::set_recording(bool recording) {
   rest_.set_recording(recording);
   translator_.pauses().switch_ended(recording);
   // CUPTI reads the ends of finished work now, before an untraced graph can write over them.
-  if (!recording) rest_.flush();
+  if (!recording) flusher_.flush();
   if (recording || !session_.settings().watches()) return;
   // The calls that would tell are no longer seen.
   program_.waiting_work_submitted();
@@ -99,6 +100,7 @@ void Tracer::context_ending(CUcontext context) {
   }
   end_markers_.context_ending(context);
   held_work_.context_ending(context);
+  flusher_.context_ending(context);
   rest_.context_ending(context);
   collect(Nanoseconds(0));
 }
@@ -130,7 +132,7 @@ void Tracer::managed_memory_allocated() {
 }
 
 void Tracer::collect(Nanoseconds age) {
-  rest_.flush();
+  flusher_.flush();
   buffers_.read_ahead(age);
   count_dropped();
 }
@@ -146,7 +148,7 @@ void Tracer::poll() {
   try {
     const OwnCalls own_calls;
     look_for_rest();
-    if (rest_.puts_flush_off() && !is_exiting_) {
+    if (flusher_.is_behind() && !is_exiting_) {
       held_work_.poll_unflushed(end_markers_.latest_ended());
     } else {
       held_work_.poll();

@@ -8,6 +8,7 @@
 #include "collector/inject/trace/activity_buffers.h"
 #include "collector/inject/trace/activity_kinds.h"
 #include "collector/inject/trace/end_markers.h"
+#include "collector/inject/trace/flusher.h"
 #include "collector/inject/trace/graph_tracer.h"
 #include "collector/inject/trace/held_work.h"
 #include "collector/inject/trace/rest_keeper.h"
@@ -63,6 +64,7 @@ class Tracer {
   ActivityBuffers buffers_;
   EndMarkers end_markers_;
   HeldWork held_work_;
+  Flusher flusher_;
   RestKeeper rest_;
   GraphTracer graphs_;
   std::atomic<std::uint64_t> kernels_expected_ = 0;

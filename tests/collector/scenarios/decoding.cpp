@@ -99,9 +99,14 @@ SCENARIO(decodes) {  // TOKENS [VARIANT TURN], the launch at which that does som
   print_sum(values);
 }
 
-// A graph whose kernel launches kernels, between launches of a plain one, while another thread
-// launches too. Only the stand-in can load its code.
-SCENARIO(launches_from_a_graph) {  // ROUNDS [hangs]
+// A graph whose kernel launches kernels, between launches of a plain one. Only the stand-in can
+// load its code. With no ENDING, another thread launches too. With one, it is killed:
+//
+//   hangs        in a later kernel
+//   queues       the same, with one more launch of the graph behind that
+//   graph_hangs  in one more graph of that kind
+//   races        when all has ended, after a launch that started during a flush
+SCENARIO(launches_from_a_graph) {  // ROUNDS [ENDING]
   start_cuda();
   std::ifstream file(beside_program("unusual_optimised.cubin"));
   static const std::string image{std::istreambuf_iterator<char>(file), {}};
@@ -112,25 +117,42 @@ SCENARIO(launches_from_a_graph) {  // ROUNDS [hangs]
   CUdeviceptr values = zeros();
   CUstream stream = new_stream();
   CUgraphExec plain = instantiate(capture(stream, [&] { add_one(values, 2, stream); }));
-  CUgraphExec launching = instantiate(capture(stream, [&] {
+  const CUdeviceptr flag = zeros();
+  const auto launch_parent = [&] {
     void* parameter = &values;
     check(cuLaunchKernel(parent, 1, 1, 1, 1, 1, 1, 0, stream, &parameter, nullptr));
+  };
+  const auto hang = [&] { launch("wait_for_flag", {1, 1, stream}, values, flag, 1); };
+  CUgraphExec launching = instantiate(capture(stream, launch_parent));
+  CUgraphExec hanging = instantiate(capture(stream, [&] {
+    launch_parent();
+    hang();
   }));
-  const bool hangs = has(arguments, "hangs");
-  const CUdeviceptr flag = zeros();
-  const Churner beside(!hangs);
+  const std::string ending = arguments.size() > 1 ? arguments[1] : "";
+  const Churner beside(ending.empty());
   for (int round = 0; round < std::stoi(arguments.at(0)); ++round) {
     check(cuGraphLaunch(launching, stream));
     check(cuGraphLaunch(plain, stream));
-    if (!hangs) check(cuStreamSynchronize(stream));
+    if (ending.empty()) check(cuStreamSynchronize(stream));
   }
-  if (hangs) {
-    launch("wait_for_flag", {1, 1, stream}, values, flag, 1);
+  if (ending.empty()) return print_sum(values);
+  if (ending == "graph_hangs") {
+    check(cuStreamSynchronize(stream));
+    std::this_thread::sleep_for(100ms);
+    check(cuGraphLaunch(hanging, stream));
+  } else if (ending == "races") {
+    CUfunction waiting = nullptr;
+    check(cuModuleGetFunction(&waiting, module, "wait_for_flush"));
+    check(cuLaunchKernel(waiting, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr));
     check(cuGraphLaunch(launching, stream));
-    std::this_thread::sleep_for(kAgeOfSavedWork + 100ms);
-    std::raise(SIGKILL);
+    add_one(values, 2, stream);
+    check(cuStreamSynchronize(stream));
+  } else {
+    hang();
+    if (ending == "queues") check(cuGraphLaunch(launching, stream));
   }
-  print_sum(values);
+  std::this_thread::sleep_for(kAgeOfSavedWork + 100ms);
+  std::raise(SIGKILL);
 }
 
 }  // namespace

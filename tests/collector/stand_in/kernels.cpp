@@ -104,6 +104,7 @@ std::vector<Kernel> make_kernels() {
        {8, 8, 4},
        [](A a) { return *integers(a[1]) == integer(a[2]) && add_to(a[0], 1, 1); },
        brief},
+      {"wait_for_flush", {}, [](A) { return machine().has_flushed_before_whole_graph; }, brief},
       {"raise_flag",
        {8, 4},
        [](A a) { return add_to(a[0], 1, integer(a[1]) - *integers(a[0])); },

@@ -117,6 +117,7 @@ struct Machine {
 
   std::set<CUpti_ActivityKind> kinds;
   bool keeps_graphs_whole = false;
+  bool has_flushed_before_whole_graph = false;  // one that was queued
   std::list<Buffer> buffers;
   std::size_t dropped = 0;
   CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;

@@ -189,9 +189,11 @@ static void overwrite_end(const Work& work) {
 // Trap: with CUPTI 12.6, a whole graph gets its times only from a flush.
 static std::vector<Work>& unflushed = *new std::vector<Work>;
 static bool is_flushing = false;
+static bool is_stuck = false;
 
 void finish_record(Work& work) {
-  if (work.since && work.record != nullptr && has_fault("cupti-12.6") && !is_flushing) {
+  if ((work.since || is_stuck) && work.record != nullptr && has_fault("cupti-12.6") &&
+      !is_flushing) {
     unflushed.push_back(work);
     work.record = nullptr;
     return;
@@ -362,8 +364,12 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
   if (stalls.exchange(false)) std::this_thread::sleep_for(std::chrono::seconds(5));
   Machine& m = machine();
   Lock lock(m.mutex);
+  for (const Stream& stream : m.streams) {
+    for (const Work& work : stream.queue) m.has_flushed_before_whole_graph |= !!work.since;
+  }
   advance();
-  is_flushing = true;
+  is_stuck = is_stuck && flags != CUPTI_ACTIVITY_FLAG_FLUSH_FORCED;
+  is_flushing = !is_stuck;
   for (Work& work : std::exchange(unflushed, {})) finish_record(work);
   if (flags == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) {
     // Trap: a forced flush does not wait, and running work loses its times.
@@ -375,9 +381,13 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
     }
   }
   is_flushing = false;
-  // Trap: with CUPTI 12.6, a whole graph that runs now never gets its times.
+  // Trap: with CUPTI 12.6, a whole graph that runs now never gets its times, and later work gets
+  // them only from a forced flush.
   for (Stream& stream : m.streams) {
-    for (Work& work : stream.queue) work.untimed |= work.since && has_fault("cupti-12.6");
+    for (Work& work : stream.queue) {
+      if (work.since && *work.since != 0 && work.record != nullptr && has_fault("cupti-12.6"))
+        is_stuck = work.untimed = true;
+    }
   }
   if (has_fault("half-written-record") || has_fault("unfinished-record")) {
     for (Work& work : m.streams.front().queue) pass_over(work);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <csignal>
+#include <cstdint>
 #include <map>
 #include <string>
 #include <thread>
@@ -147,14 +148,32 @@ void children_in_graph_beside_a_thread() {
   std::fprintf(stderr, "launches %u\n", launches);
 }
 
-// It is killed behind a kernel of some seconds, with one more launch of the graph still to come.
+enum class Hang : std::uint8_t { kInKernel, kBeforeGraph, kInGraph };
+
+// It is killed in a kernel of some seconds, after 5 launches of the graph and 20 of `consumer`.
+template <Hang kHang>
 void children_in_graph_until_killed() {
   const Bench bench;
+  const auto hang = [&] { spin<<<1, 1, 0, bench.stream>>>(10'000'000'000); };
+  const auto consume = [&] { consumer<<<1, 1, 0, bench.stream>>>(bench.sums.data()); };
   cudaGraphExec_t graph = bench.graph_of([&] { bench.launch_parent(); });
-  spin<<<1, 1, 0, bench.stream>>>(0);  // loading it later would wait for the graphs
+  cudaGraphExec_t hanging = bench.graph_of([&] {
+    bench.launch_parent();
+    hang();
+  });
+  // Loading them later would wait for the graphs.
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, spin));
+  check(cudaFuncGetAttributes(&attributes, consumer));
   for (unsigned round = 0; round < kRounds; ++round) check(cudaGraphLaunch(graph, bench.stream));
-  spin<<<1, 1, 0, bench.stream>>>(10'000'000'000);
-  check(cudaGraphLaunch(graph, bench.stream));
+  for (unsigned launch = 0; launch < 20; ++launch) consume();
+  if (kHang == Hang::kInGraph) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    check(cudaGraphLaunch(hanging, bench.stream));
+  } else {
+    hang();
+    if (kHang == Hang::kBeforeGraph) check(cudaGraphLaunch(graph, bench.stream));
+  }
   std::this_thread::sleep_for(std::chrono::milliseconds(1100));
   std::raise(SIGKILL);
 }
@@ -201,15 +220,18 @@ void graph_memory() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::map<std::string, void (*)()> cases = {{"children", children},
-                                                   {"children_in_graph", children_in_graph},
-                                                   {"tail_launches", tail_launches},
-                                                   {"early", dependent_launches<1>},
-                                                   {"late", dependent_launches<0>},
-                                                   {"graph_memory", graph_memory},
-                                                   {"debug_build", debug_build},
-                                                   {"beside", children_in_graph_beside_a_thread},
-                                                   {"killed", children_in_graph_until_killed}};
+  const std::map<std::string, void (*)()> cases = {
+      {"children", children},
+      {"children_in_graph", children_in_graph},
+      {"tail_launches", tail_launches},
+      {"early", dependent_launches<1>},
+      {"late", dependent_launches<0>},
+      {"graph_memory", graph_memory},
+      {"debug_build", debug_build},
+      {"beside", children_in_graph_beside_a_thread},
+      {"hangs", children_in_graph_until_killed<Hang::kInKernel>},
+      {"queues", children_in_graph_until_killed<Hang::kBeforeGraph>},
+      {"graph_hangs", children_in_graph_until_killed<Hang::kInGraph>}};
   if (argc != 2) return 2;
   cases.at(argv[1])();
 }

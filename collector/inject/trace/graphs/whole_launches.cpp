@@ -49,9 +49,13 @@ bool WholeLaunches::add(const Sighting& seen, bool is_marker) {
   if (!expects_any_) return false;
   const std::lock_guard lock(mutex_);
   const auto found = expected_.find(seen.correlation);
-  if (found == expected_.end() || is_marker == (found->second.timer == Timer::kRecord))
-    return false;
+  if (found == expected_.end()) return false;
   Expected& expected = found->second;
+  if (!is_marker && expected.timer == Timer::kMarkersAround) {
+    if (seen.start != 0 && seen.end != 0) expected.record = seen;
+    return true;
+  }
+  if (is_marker == (expected.timer == Timer::kRecord)) return false;
   if (expected.has_failed) {
     if (seen.start != 0) expected_.erase(found);
     return true;
@@ -60,8 +64,9 @@ bool WholeLaunches::add(const Sighting& seen, bool is_marker) {
     expected.stream_free = seen.end;
     return true;
   }
-  Launch& launch = ended_.emplace_back(Launch{seen, expected.graph, expected.pattern.sample});
-  if (is_marker) time_by_markers(expected, launch);
+  Launch& launch = ended_.emplace_back(
+      Launch{expected.record.value_or(seen), expected.graph, expected.pattern.sample});
+  if (is_marker && !expected.record) time_by_markers(expected, launch);
   if (launch.start == 0 || launch.end <= launch.start) launch.start = launch.end = 0;
   if (launch.sample) fit_to_sample(expected, launch);
   expected_.erase(found);

@@ -16,7 +16,8 @@ namespace gprof::inject {
 // Any thread may call. Each launch is known by its correlation id.
 class WholeLaunches {
  public:
-  // An untraced launch has no record, so memsets of ours beside it in its stream time it.
+  // An untraced launch has no record, so memsets of ours beside it in its stream time it. With
+  // markers around it, a record that has times goes first.
   enum class Timer : std::uint8_t { kRecord, kMarkerAfter, kMarkersAround };
 
   // What its nodes' times are estimated from, while the graph's misfits stay within the allowance.
@@ -68,6 +69,7 @@ class WholeLaunches {
     std::uint64_t marked = 0;
     bool has_failed = false;
     std::optional<std::uint64_t> stream_free;  // the end of the marker before it
+    std::optional<Sighting> record;
 
     [[nodiscard]] bool awaits_first_marker() const {
       return timer == Timer::kMarkersAround && !stream_free;
