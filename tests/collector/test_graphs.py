@@ -148,9 +148,14 @@ def test_a_graph_whose_kernel_launches_kernels_costs_other_work_no_record(gprof,
 def test_a_kill_keeps_the_times_of_such_a_graph_and_of_the_work_after_it(gprof, cupti, ending):
     gprof.environment["STAND_IN_FAULT"] = cupti
     report = gprof.scenario(f"launches_from_a_graph 20 {ending}", "--mode", "trace").report
-    launches = report.launches()
-    launches.pop("whole_graph_3", None)  # the hung one, which may be there without times
-    assert launches == timed_launches(report) == {"whole_graph_2": 20, "add_one": 40}
+    assert report.launches() == timed_launches(report) == {"whole_graph_2": 20, "add_one": 40}
+
+
+@stand_in
+def test_a_kill_keeps_the_launches_that_left_cupti_12_no_gap_for_a_flush(gprof):
+    gprof.environment["STAND_IN_FAULT"] = "cupti-12.6"
+    run = gprof.scenario("launches_from_a_graph 20 graph_hangs hurries", "--mode", "trace")
+    assert run.report.launches() == {"whole_graph_2": 20, "add_one": 40}
 
 
 @stand_in
@@ -162,5 +167,4 @@ def test_such_a_graph_that_starts_during_a_flush_of_cupti_12_costs_no_times(gpro
 
 
 def timed_launches(report):
-    kernels = [each for each in report["kernels"] if each["timed_launches"] > 0]
-    return {each["label"]: each["timed_launches"] for each in kernels}
+    return {each["label"]: each["timed_launches"] for each in report["kernels"]}

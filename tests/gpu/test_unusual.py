@@ -59,7 +59,7 @@ def test_such_a_graph_costs_another_thread_no_record(gprof):
 @pytest.mark.parametrize("ending", ["hangs", "queues", "graph_hangs"])
 def test_a_kill_keeps_the_times_of_such_a_graph_and_of_the_work_after_it(gprof, ending):
     report = gprof.profile([gprof.test_bin / "gpu/unusual", ending], "--mode", "trace").report
-    graph, after = (each for each in report["kernels"] if each["timed_launches"] > 0)
+    graph, after = report["kernels"]
     assert (graph["launches"], graph["timed_launches"]) == (5, 5)
     assert (after["label"], after["launches"], after["timed_launches"]) == ("consumer", 20, 20)
 

@@ -1,6 +1,7 @@
 #include "collector/inject/trace/end_markers.h"
 
 #include <atomic>
+#include <new>
 
 namespace gprof::inject {
 
@@ -23,25 +24,36 @@ bool EndMarkers::awaits(const DriverCall& call, const CUpti_CallbackData& data) 
 }
 
 void EndMarkers::mark(const DriverCall& call, const CUpti_CallbackData& data, CUresult result) {
+  Words* words = result == CUDA_SUCCESS ? words_in(data.context) : nullptr;
+  set(words != nullptr ? &words->ended : nullptr, call, data);
+}
+
+void EndMarkers::mark_start(const DriverCall& call, const CUpti_CallbackData& data) {
+  Words* words = words_in(data.context);
+  set(words != nullptr ? &words->started : nullptr, call, data);
+}
+
+// With no word, or if the memset fails, the marker counts as one that got no times.
+void EndMarkers::set(std::uint32_t* word, const DriverCall& call, const CUpti_CallbackData& data) {
   CUstream stream = call.launches_kernel()
                         ? KernelLaunch(call, data).config.hStream
                         : explicit_stream(call, parameters_of<cuGraphLaunch_params>(data).hStream);
-  const CUdeviceptr word = result == CUDA_SUCCESS ? word_in(data.context) : 0;
   const std::uint32_t value = data.correlationId ^ ActivityTranslator::kMarkerMask;
-  if (word == 0 || api().cuMemsetD32Async(word, value, 1, stream) != CUDA_SUCCESS) {
+  if (word == nullptr || api().cuMemsetD32Async(reinterpret_cast<CUdeviceptr>(word), value, 1,
+                                                stream) != CUDA_SUCCESS) {
     translator_.launched_work().ended(data.correlationId, 0);
     translator_.whole_launches().add_marker({data.correlationId});
   }
   translator_.whole_launches().marked(data.correlationId, now());
 }
 
-std::set<std::uint32_t> EndMarkers::latest_ended() {
+MarkedCalls EndMarkers::latest() {
   const std::lock_guard lock(mutex_);
-  std::set<std::uint32_t> calls;
-  for (const auto& [context, word] : words_) {
-    if (word == nullptr) continue;
-    calls.insert(std::atomic_ref(*static_cast<std::uint32_t*>(word)) ^
-                 ActivityTranslator::kMarkerMask);
+  MarkedCalls calls;
+  for (const auto& [context, words] : words_) {
+    if (words == nullptr) continue;
+    calls.started.insert(std::atomic_ref(words->started) ^ ActivityTranslator::kMarkerMask);
+    calls.ended.insert(std::atomic_ref(words->ended) ^ ActivityTranslator::kMarkerMask);
   }
   return calls;
 }
@@ -51,20 +63,20 @@ void EndMarkers::context_ending(CUcontext context) {
   words_.erase(context);
 }
 
-// 0 if there is none to be had.
-CUdeviceptr EndMarkers::word_in(CUcontext context) {
+// Null if there are none to be had.
+EndMarkers::Words* EndMarkers::words_in(CUcontext context) {
   const std::lock_guard lock(mutex_);
-  void*& word = words_[context];
+  Words*& words = words_[context];
   // Otherwise allocating would break a capture that another stream is making.
   CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-  if (word == nullptr && api().cuThreadExchangeStreamCaptureMode(&mode) == CUDA_SUCCESS) {
-    if (api().cuMemHostAlloc(&word, sizeof(std::uint32_t), 0) == CUDA_SUCCESS) {
-      *static_cast<std::uint32_t*>(word) = ActivityTranslator::kMarkerMask;  // of no call
-      translator_.hide_allocation(reinterpret_cast<std::uint64_t>(word));
+  if (words == nullptr && api().cuThreadExchangeStreamCaptureMode(&mode) == CUDA_SUCCESS) {
+    if (void* memory = nullptr; api().cuMemHostAlloc(&memory, sizeof(Words), 0) == CUDA_SUCCESS) {
+      words = new (memory) Words;
+      translator_.hide_allocation(reinterpret_cast<std::uint64_t>(memory));
     }
     api().cuThreadExchangeStreamCaptureMode(&mode);
   }
-  return reinterpret_cast<CUdeviceptr>(word);
+  return words;
 }
 
 }  // namespace gprof::inject

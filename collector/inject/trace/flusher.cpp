@@ -12,7 +12,11 @@ namespace {
 
 using cuda::api;
 
-constexpr std::uint64_t kTimeBetweenFlushesAtLaunchesNs = 100'000'000;
+// A launch may flush while that has taken under 1% of the last second, and in any case every 100
+// ms.
+constexpr std::uint64_t kPartForFlushes = 100;
+constexpr std::uint64_t kLongestCreditNs = 1'000'000'000;
+constexpr std::uint64_t kLongestDebtNs = 100'000'000;
 // With a poll before and a write after it, that stays under a second.
 constexpr std::uint64_t kLongestQueuedNs = 400'000'000;
 
@@ -32,22 +36,31 @@ bool is_to_come(CUevent event) {
 
 }  // namespace
 
+bool Flusher::Launch::is_queued() const {
+  return reached != nullptr && is_to_come(reached);
+}
+
 bool Flusher::Launch::has_ended() const {
   return ended != nullptr && !is_to_come(ended);
 }
 
-// This launch may run for long, and the next may be queued before it ends. So the work before it
-// is flushed now.
+void Flusher::Launch::destroy_events() const {
+  if (reached != nullptr) api().cuEventDestroy(reached);
+  if (ended != nullptr) api().cuEventDestroy(ended);
+}
+
+// This launch may run for long, so now may be the last chance to flush the work before it.
 bool Flusher::whole_launch_begins(const CUpti_CallbackData& data, CUstream stream,
                                   bool can_be_marked) {
-  const std::uint64_t start = now();
   CUevent reached = can_be_marked ? record_event(stream) : nullptr;
   const auto permit = held_work_.permit_queries();
   const std::lock_guard lock(mutex_);
-  if (permit) forget_ended();
+  if (permit) forget_ended_at_front();
+  const std::uint64_t start = now();
   if (launches_.empty() && start >= next_flush_at_launch_) {
-    next_flush_at_launch_ = start + kTimeBetweenFlushesAtLaunchesNs;
     flush_now();
+    next_flush_at_launch_ = std::max(next_flush_at_launch_, start - kLongestCreditNs) +
+                            std::min((now() - start) * kPartForFlushes, kLongestDebtNs);
   }
   launches_.push_back({data.correlationId, data.context, start, reached});
   return reached != nullptr;
@@ -63,10 +76,11 @@ void Flusher::whole_launch_ended(const CUpti_CallbackData& data, CUstream stream
   if (ended == nullptr) needs_rest_ = launch->is_unfollowed = true;
 }
 
-// Its events go with it.
+// Its events go with it, so a flush may come to a graph of its that still runs.
 void Flusher::context_ending(CUcontext context) {
   const std::lock_guard lock(mutex_);
-  std::erase_if(launches_, [&](const Launch& launch) { return launch.context == context; });
+  if (std::erase_if(launches_, [&](const Launch& each) { return each.context == context; }) > 0)
+    needs_rest_ = true;
 }
 
 void Flusher::flush() {
@@ -80,14 +94,15 @@ void Flusher::flush() {
   if (launches_.empty()) return flush_now();
   // Behind a hung kernel they never start, and the flush stops at their first markers. Should one
   // start just now, its markers time it, and the forced flush at the next rest mends CUPTI.
-  if (now() - launches_.front().time < kLongestQueuedNs || !are_all_queued()) return;
+  const auto are_queued = [&] { return std::ranges::all_of(launches_, &Launch::is_queued); };
+  if (now() - launches_.front().time < kLongestQueuedNs || !are_queued()) return;
   flush_now();
-  if (!are_all_queued()) needs_rest_ = true;
+  if (!are_queued()) needs_rest_ = true;
 }
 
 bool Flusher::flush_after_launches(std::uint64_t deadline) {
   const std::lock_guard lock(mutex_);
-  for (forget_ended(); !launches_.empty(); forget_ended()) {
+  for (forget_ended_at_front(); !launches_.empty(); forget_ended_at_front()) {
     if (now() >= deadline) return false;
     std::this_thread::sleep_for(std::chrono::microseconds(20));
   }
@@ -98,30 +113,28 @@ bool Flusher::flush_after_launches(std::uint64_t deadline) {
 // Between a watch's windows, launches are not held, so one may have come since the GPUs rested.
 bool Flusher::flush_at_rest() {
   const std::lock_guard lock(mutex_);
-  std::erase_if(launches_, [](const Launch& launch) { return launch.is_unfollowed; });
-  forget_ended();
+  forget_ended(true);
   if (!launches_.empty()) return false;
   flush_now(needs_rest_.exchange(false) ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
   return true;
 }
 
-void Flusher::forget_ended() {
-  for (; !launches_.empty() && launches_.front().has_ended(); launches_.pop_front()) {
-    if (launches_.front().reached != nullptr) api().cuEventDestroy(launches_.front().reached);
-    api().cuEventDestroy(launches_.front().ended);
-  }
-}
-
-// Those in other streams may have ended before the oldest.
-bool Flusher::are_all_queued() const {
-  return std::ranges::all_of(launches_, [](const Launch& launch) {
-    return (launch.reached != nullptr && is_to_come(launch.reached)) || launch.has_ended();
-  });
-}
-
 void Flusher::flush_now(std::uint32_t flags) {
   is_put_off_ = false;
   api().cuptiActivityFlushAll(flags);
+}
+
+void Flusher::forget_ended_at_front() {
+  for (; !launches_.empty() && launches_.front().has_ended(); launches_.pop_front())
+    launches_.front().destroy_events();
+}
+
+void Flusher::forget_ended(bool is_at_rest) {
+  std::erase_if(launches_, [&](const Launch& launch) {
+    const bool has_ended = launch.is_unfollowed ? is_at_rest : launch.has_ended();
+    if (has_ended) launch.destroy_events();
+    return has_ended;
+  });
 }
 
 }  // namespace gprof::inject

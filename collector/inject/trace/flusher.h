@@ -19,8 +19,8 @@ class Flusher {
  public:
   explicit Flusher(HeldWork& held_work) : held_work_(held_work) {}
 
-  // With CUPTI 12, around each launch of a whole graph. If the first is true, markers around the
-  // launch must time it too.
+  // With CUPTI 12, around each launch of a whole graph. If whole_launch_begins returns true, the
+  // caller must put markers around the launch.
   bool whole_launch_begins(const CUpti_CallbackData& data, CUstream stream, bool can_be_marked);
   void whole_launch_ended(const CUpti_CallbackData& data, CUstream stream);
   void context_ending(CUcontext context);
@@ -44,17 +44,20 @@ class Flusher {
     CUevent ended = nullptr;
     bool is_unfollowed = false;  // its call has ended, and no event could be recorded
 
+    // These need the permit for queries.
+    [[nodiscard]] bool is_queued() const;
     [[nodiscard]] bool has_ended() const;
+    void destroy_events() const;
   };
 
-  // These need the mutex, and the permit for queries.
-  void forget_ended();
-  [[nodiscard]] bool are_all_queued() const;
+  // These need the mutex, and the last two the permit for queries.
   void flush_now(std::uint32_t flags = 0);
+  void forget_ended_at_front();
+  void forget_ended(bool is_at_rest = false);
 
   HeldWork& held_work_;
   std::shared_mutex mutex_;      // taken after the permit
-  std::deque<Launch> launches_;  // from the oldest that is not known to have ended
+  std::deque<Launch> launches_;  // not known to have ended, oldest first
   std::uint64_t next_flush_at_launch_ = 0;
   std::atomic<bool> is_put_off_ = false;
   std::atomic<bool> needs_rest_ = false;

@@ -65,7 +65,7 @@ void GraphTracer::enter(Way way) {
   if (way == kUntraced) untraced_.begin();
 }
 
-// By the flusher.
+// Whether it is a launch that the flusher must hear of.
 bool GraphTracer::is_followed(const DriverCall& call, const CUpti_CallbackData& data) {
   return cuda::cupti_needs_rest() && call.kind == CallKind::kGraphLaunch &&
          way_of(parameters_of<CUgraphExec>(data)) == kWhole;
@@ -88,7 +88,7 @@ void GraphTracer::launch_begins(const DriverCall& call, const CUpti_CallbackData
   if (is_marked) {
     guarded([&] {
       expect(Timer::kMarkersAround, {});
-      markers_.mark(call, data, CUDA_SUCCESS);
+      markers_.mark_start(call, data);
     });
     enter(way);
     return session_.recorder().add_overhead(format::OverheadKind::kTracing, start);

@@ -116,25 +116,28 @@ void HeldWork::poll() {
   save_finished(held, calls, idle, {});
 }
 
-void HeldWork::poll_unflushed(const std::set<std::uint32_t>& ended) {
+void HeldWork::poll_unflushed(const MarkedCalls& marked) {
   const std::vector<HeldRecord> held = buffers_.held_records();
   if (saved_.size() > 2 * held.size()) saved_.clear();
   if (held.empty()) return;
   const auto calls = submissions_.since(held.front().correlation);
   const auto oldest = calls.find(held.front().correlation);
   if (oldest != calls.end() && Nanoseconds(now() - oldest->second.end) < kLongestHold) return;
-  save_finished(held, calls, streams_.idle_among(streams_of(held)), ended);
+  save_finished(held, calls, streams_.idle_among(streams_of(held)), marked);
 }
 
-// From the end, since all that lies before an ended call in its stream has ended too.
+// From the end, since all that lies before a started or ended call in its stream has ended.
 void HeldWork::save_finished(const std::vector<HeldRecord>& held,
                              const std::unordered_map<std::uint32_t, Submissions::Call>& calls,
-                             std::set<StreamBook::Id> done, const std::set<std::uint32_t>& ended) {
+                             std::set<StreamBook::Id> done, const MarkedCalls& marked) {
   std::unordered_set<std::uint32_t> finished;
+  std::set<std::uint32_t> running;
   for (auto record = held.rbegin(); record != held.rend(); ++record) {
-    if (ended.contains(record->correlation)) done.insert(record->stream);
-    if (done.contains(record->stream) && calls.contains(record->correlation) &&
-        saved_.insert(record->correlation).second) {
+    if (marked.ended.contains(record->correlation)) done.insert(record->stream);
+    if (marked.started.contains(record->correlation) && done.insert(record->stream).second)
+      running.insert(record->correlation);
+    if (done.contains(record->stream) && !running.contains(record->correlation) &&
+        calls.contains(record->correlation) && saved_.insert(record->correlation).second) {
       finished.insert(record->correlation);
     }
   }

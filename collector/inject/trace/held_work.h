@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "collector/inject/trace/activity_buffers.h"
+#include "collector/inject/trace/end_markers.h"
 #include "collector/inject/trace/long_kernel.h"
 #include "collector/inject/trace/submissions.h"
 
@@ -40,16 +41,15 @@ class HeldWork {
 
   // On a timer, when finished records have just been read. Throws cuda::Error.
   void poll();
-  // In its place while CUPTI may not flush, so that no record gets its times. Those calls have
-  // ended on the GPU.
-  void poll_unflushed(const std::set<std::uint32_t>& ended);
+  // In its place while CUPTI may not flush, so that no record gets its times.
+  void poll_unflushed(const MarkedCalls& marked);
 
  private:
-  // Provisionally: the work of those `calls` in the streams that are `done`, or up to an `ended`
-  // one.
+  // Provisionally: the work of those `calls` in the streams that are `done`, or up to a marker
+  // that has run.
   void save_finished(const std::vector<HeldRecord>& held,
                      const std::unordered_map<std::uint32_t, Submissions::Call>& calls,
-                     std::set<StreamBook::Id> done, const std::set<std::uint32_t>& ended);
+                     std::set<StreamBook::Id> done, const MarkedCalls& marked);
   bool try_forcing(const HeldRecord& blocker, const Submissions::Call& call,
                    std::uint64_t submitted);
 

@@ -149,7 +149,7 @@ void Tracer::poll() {
     const OwnCalls own_calls;
     look_for_rest();
     if (flusher_.is_behind() && !is_exiting_) {
-      held_work_.poll_unflushed(end_markers_.latest_ended());
+      held_work_.poll_unflushed(end_markers_.latest());
     } else {
       held_work_.poll();
     }

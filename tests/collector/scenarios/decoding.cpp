@@ -104,9 +104,9 @@ SCENARIO(decodes) {  // TOKENS [VARIANT TURN], the launch at which that does som
 //
 //   hangs        in a later kernel
 //   queues       the same, with one more launch of the graph behind that
-//   graph_hangs  in one more graph of that kind
+//   graph_hangs  in one more graph of that kind, launched after a wait unless it `hurries`
 //   races        when all has ended, after a launch that started during a flush
-SCENARIO(launches_from_a_graph) {  // ROUNDS [ENDING]
+SCENARIO(launches_from_a_graph) {  // ROUNDS [ENDING] [hurries]
   start_cuda();
   std::ifstream file(beside_program("unusual_optimised.cubin"));
   static const std::string image{std::istreambuf_iterator<char>(file), {}};
@@ -137,8 +137,7 @@ SCENARIO(launches_from_a_graph) {  // ROUNDS [ENDING]
   }
   if (ending.empty()) return print_sum(values);
   if (ending == "graph_hangs") {
-    check(cuStreamSynchronize(stream));
-    std::this_thread::sleep_for(100ms);
+    if (!has(arguments, "hurries")) check(cuStreamSynchronize(stream));
     check(cuGraphLaunch(hanging, stream));
   } else if (ending == "races") {
     CUfunction waiting = nullptr;

@@ -163,12 +163,12 @@ void children_in_graph_until_killed() {
   });
   // Loading them later would wait for the graphs.
   cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, spin));
-  check(cudaFuncGetAttributes(&attributes, consumer));
+  check(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(spin)));
+  check(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(consumer)));
   for (unsigned round = 0; round < kRounds; ++round) check(cudaGraphLaunch(graph, bench.stream));
   for (unsigned launch = 0; launch < 20; ++launch) consume();
   if (kHang == Hang::kInGraph) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    check(cudaStreamSynchronize(bench.stream));
     check(cudaGraphLaunch(hanging, bench.stream));
   } else {
     hang();

@@ -17,7 +17,7 @@ namespace gprof::inject {
 class WholeLaunches {
  public:
   // An untraced launch has no record, so memsets of ours beside it in its stream time it. With
-  // markers around it, a record that has times goes first.
+  // markers around it, a record that has times is preferred to them.
   enum class Timer : std::uint8_t { kRecord, kMarkerAfter, kMarkersAround };
 
   // What its nodes' times are estimated from, while the graph's misfits stay within the allowance.
