@@ -54,6 +54,10 @@ inline CUstream explicit_stream(const DriverCall& call, CUstream stream) {
   return stream == nullptr && call.per_thread_stream ? CU_STREAM_PER_THREAD : stream;
 }
 
+inline CUstream stream_of_graph_launch(const DriverCall& call, const CUpti_CallbackData& data) {
+  return explicit_stream(call, parameters_of<cuGraphLaunch_params>(data).hStream);
+}
+
 // Loads the code of a CUfunction or a CUkernel, if that was put off. Null if it is invalid.
 CUfunction load_function(CUfunction handle);
 // Also records the time that it takes: CUPTI does not, for a load made from one of its callbacks.

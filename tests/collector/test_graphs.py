@@ -148,7 +148,7 @@ def test_a_graph_whose_kernel_launches_kernels_costs_other_work_no_record(gprof,
 def test_a_kill_keeps_the_times_of_such_a_graph_and_of_the_work_after_it(gprof, cupti, ending):
     gprof.environment["STAND_IN_FAULT"] = cupti
     report = gprof.scenario(f"launches_from_a_graph 20 {ending}", "--mode", "trace").report
-    assert report.launches() == timed_launches(report) == {"whole_graph_2": 20, "add_one": 40}
+    assert report.launches() == report.timed_launches() == {"whole_graph_2": 20, "add_one": 40}
 
 
 @stand_in
@@ -162,9 +162,5 @@ def test_a_kill_keeps_the_launches_that_left_cupti_12_no_gap_for_a_flush(gprof):
 def test_such_a_graph_that_starts_during_a_flush_of_cupti_12_costs_no_times(gprof):
     gprof.environment["STAND_IN_FAULT"] = "cupti-12.6"
     report = gprof.scenario("launches_from_a_graph 1 races", "--mode", "trace").report
-    assert timed_launches(report) == {"whole_graph_2": 2, "add_one": 4, "wait_for_flush": 1}
+    assert report.timed_launches() == {"whole_graph_2": 2, "add_one": 4, "wait_for_flush": 1}
     assert report.kernel("whole_graph_2")["total_ns"] == pytest.approx(4e6, rel=0.1)
-
-
-def timed_launches(report):
-    return {each["label"]: each["timed_launches"] for each in report["kernels"]}

@@ -47,6 +47,9 @@ class Report(dict):
     def launches(self):
         return {short_name(each["name"]): each["launches"] for each in self["kernels"]}
 
+    def timed_launches(self):
+        return {short_name(each["name"]): each["timed_launches"] for each in self["kernels"]}
+
     def skips(self, name):
         """The code of the reason for each thing that is missing."""
         entries = (each for each in self["not_measured"] if short_name(each["kernel"]) == name)

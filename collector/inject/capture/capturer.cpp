@@ -220,7 +220,7 @@ void Capturer::consider_kernel(const KernelLaunch& launch, bool has_run) {
 void Capturer::consider_graph(const DriverCall& call, const CUpti_CallbackData& data,
                               bool has_run) {
   const auto& parameters = parameters_of<cuGraphLaunch_params>(data);
-  CUstream stream = explicit_stream(call, parameters.hStream);
+  CUstream stream = stream_of_graph_launch(call, data);
   const GraphBook::Launch launch = graphs_.launched(parameters.hGraph);
   if (launch.summary) tracer_.times().expect(data.correlationId, launch.summary);
   if (launch.summary && (launch.is_new || is_looked_at(launch.number))) {

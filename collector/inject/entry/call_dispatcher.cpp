@@ -198,8 +198,7 @@ bool CallDispatcher::is_captured(const DriverCall& call, const CUpti_CallbackDat
   if (call.launches_kernel()) {
     stream = KernelLaunch(call, data).config.hStream;
   } else if (call.kind == kGraphLaunch) {
-    stream = explicit_stream(
-        call, static_cast<const cuGraphLaunch_params*>(data.functionParams)->hStream);
+    stream = stream_of_graph_launch(call, data);
   } else if (call.kind == kRecordEvent) {
     stream = explicit_stream(call, parameters_of<cuEventRecord_params>(data).hStream);
   } else {

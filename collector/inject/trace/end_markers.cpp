@@ -35,9 +35,8 @@ void EndMarkers::mark_start(const DriverCall& call, const CUpti_CallbackData& da
 
 // With no word, or if the memset fails, the marker counts as one that got no times.
 void EndMarkers::set(std::uint32_t* word, const DriverCall& call, const CUpti_CallbackData& data) {
-  CUstream stream = call.launches_kernel()
-                        ? KernelLaunch(call, data).config.hStream
-                        : explicit_stream(call, parameters_of<cuGraphLaunch_params>(data).hStream);
+  CUstream stream = call.launches_kernel() ? KernelLaunch(call, data).config.hStream
+                                           : stream_of_graph_launch(call, data);
   const std::uint32_t value = data.correlationId ^ ActivityTranslator::kMarkerMask;
   if (word == nullptr || api().cuMemsetD32Async(reinterpret_cast<CUdeviceptr>(word), value, 1,
                                                 stream) != CUDA_SUCCESS) {

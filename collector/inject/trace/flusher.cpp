@@ -12,13 +12,10 @@ namespace {
 
 using cuda::api;
 
-// A launch may flush while that has taken under 1% of the last second, and in any case every 100
-// ms.
+// A launch may flush while that has taken under 1% of the last second, or else every 100 ms.
 constexpr std::uint64_t kPartForFlushes = 100;
 constexpr std::uint64_t kLongestCreditNs = 1'000'000'000;
 constexpr std::uint64_t kLongestDebtNs = 100'000'000;
-// With a poll before and a write after it, that stays under a second.
-constexpr std::uint64_t kLongestQueuedNs = 400'000'000;
 
 // Null if that fails.
 CUevent record_event(CUstream stream) {
@@ -95,7 +92,7 @@ void Flusher::flush() {
   // Behind a hung kernel they never start, and the flush stops at their first markers. Should one
   // start just now, its markers time it, and the forced flush at the next rest mends CUPTI.
   const auto are_queued = [&] { return std::ranges::all_of(launches_, &Launch::is_queued); };
-  if (now() - launches_.front().time < kLongestQueuedNs || !are_queued()) return;
+  if (Nanoseconds(now() - launches_.front().time) < HeldWork::kLongestHold || !are_queued()) return;
   flush_now();
   if (!are_queued()) needs_rest_ = true;
 }

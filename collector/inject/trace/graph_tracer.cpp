@@ -25,10 +25,6 @@ std::uint32_t id_of(CUgraphExec executable) {
   return id;
 }
 
-CUstream stream_of_launch(const DriverCall& launch, const CUpti_CallbackData& data) {
-  return explicit_stream(launch, parameters_of<cuGraphLaunch_params>(data).hStream);
-}
-
 }  // namespace
 
 GraphTracer::GraphTracer(Session& session, ActivityTranslator& translator, UntracedCalls untraced,
@@ -51,7 +47,8 @@ void GraphTracer::call_begins(const DriverCall& call, const CUpti_CallbackData& 
     launch_begins(call, data, way);
   } else {
     if (is_followed(call, data))
-      guarded([&] { flusher_.whole_launch_begins(data, stream_of_launch(call, data), false); });
+      guarded(
+          [&] { flusher_.whole_launch_begins(data, stream_of_graph_launch(call, data), false); });
     enter(way);
     // An upload may put the timing code back.
     if (way == kSampled) sampler_.drop_sample(executable);
@@ -78,7 +75,7 @@ void GraphTracer::launch_begins(const DriverCall& call, const CUpti_CallbackData
                                         std::move(pattern), now());
   };
   const std::uint64_t start = now();
-  CUstream stream = stream_of_launch(call, data);
+  CUstream stream = stream_of_graph_launch(call, data);
   bool is_marked = way == kUntraced;
   if (is_followed(call, data)) {
     guarded([&] {
@@ -164,7 +161,8 @@ void GraphTracer::call_ended(const DriverCall& call, const CUpti_CallbackData& d
   if (is_launch) translator_.whole_launches().call_ended(data.correlationId, has_succeeded, now());
   untraced_.end();
   switch_.call_ended();
-  if (is_followed(call, data)) flusher_.whole_launch_ended(data, stream_of_launch(call, data));
+  if (is_followed(call, data))
+    flusher_.whole_launch_ended(data, stream_of_graph_launch(call, data));
   if (call.kind == CallKind::kInstantiateGraph && has_succeeded)
     instantiation_ended(*parameters_of<cuGraphInstantiateWithFlags_params>(data).phGraphExec);
   if (!is_launch) return;

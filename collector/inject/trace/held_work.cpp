@@ -8,8 +8,6 @@
 namespace gprof::inject {
 namespace {
 
-// With a poll before and a write after it, that stays under a second.
-constexpr Nanoseconds kLongestHold = std::chrono::milliseconds(400);
 constexpr std::uint64_t kLargestPartInDoubt = 500;  // of the blocker's time so far
 
 constinit thread_local bool holds_gate = false;

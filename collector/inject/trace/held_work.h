@@ -16,6 +16,9 @@ namespace gprof::inject {
 
 class HeldWork {
  public:
+  // Of finished work. With a poll before and a write after it, that stays under a second.
+  static constexpr Nanoseconds kLongestHold = std::chrono::milliseconds(400);
+
   HeldWork(Recorder& recorder, const ProgramState& program, ActivityBuffers& buffers,
            ActivityTranslator& translator);
 
