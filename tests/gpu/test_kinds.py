@@ -105,6 +105,17 @@ def test_a_kernel_in_the_body_of_a_conditional_node(gprof):
     assert (kernel["launches"], *sectors(kernel)) == (50, GATHER, DENSE)
 
 
+def test_a_whole_graph_that_begins_with_a_loop_lasts_as_long_as_its_rounds(gprof):
+    def traced(*options):
+        run = kinds.profile(gprof, ["while_node"], "--mode", "trace", *options)
+        return correct_report(run, "while_node")
+
+    nodes, whole = traced(), traced("--whole-graphs")
+    (graph,) = (each for each in whole["kernels"] if each["name"].startswith("whole_graph_"))
+    # Timed by itself, a brief kernel seems a little longer.
+    assert graph["median_ns"] > 4 * nodes.kernel("in_loop")["median_ns"]
+
+
 @pytest.mark.parametrize(
     ("case", "name"), [("changed_node", "in_changed_node"), ("updated_graph", "in_updated_graph")]
 )

@@ -52,7 +52,7 @@ bool WholeLaunches::add(const Sighting& seen, bool is_marker) {
   if (found == expected_.end()) return false;
   Expected& expected = found->second;
   if (!is_marker && expected.timer == Timer::kMarkersAround) {
-    if (seen.start != 0 && seen.end != 0) expected.record = seen;
+    if (seen.start != 0 && seen.end != 0 && !starts_late(expected, seen)) expected.record = seen;
     return true;
   }
   if (is_marker == (expected.timer == Timer::kRecord)) return false;
@@ -72,6 +72,13 @@ bool WholeLaunches::add(const Sighting& seen, bool is_marker) {
   expected_.erase(found);
   expects_any_ = !expected_.empty();
   return true;
+}
+
+// CUPTI 12's record leaves out the conditional nodes that a graph begins with.
+bool WholeLaunches::starts_late(const Expected& expected, const Sighting& record) {
+  const std::uint64_t stream_free = expected.stream_free.value_or(0);
+  return stream_free != 0 &&
+         record.start - kLongestLatencyNs > std::max(stream_free, expected.call_end);
 }
 
 // With no marker before it, its stream was idle when its call began.

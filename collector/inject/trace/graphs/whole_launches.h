@@ -17,7 +17,7 @@ namespace gprof::inject {
 class WholeLaunches {
  public:
   // An untraced launch has no record, so memsets of ours beside it in its stream time it. With
-  // markers around it, a record that has times is preferred to them.
+  // markers around it, a record is preferred to them if it has times and starts when they say.
   enum class Timer : std::uint8_t { kRecord, kMarkerAfter, kMarkersAround };
 
   // What its nodes' times are estimated from, while the graph's misfits stay within the allowance.
@@ -77,6 +77,7 @@ class WholeLaunches {
   };
 
   bool add(const Sighting& seen, bool is_marker);
+  static bool starts_late(const Expected& expected, const Sighting& record);
   static void time_by_markers(const Expected& expected, Launch& launch);
   static void fit_to_sample(const Expected& expected, Launch& launch);
 
