@@ -102,6 +102,7 @@ struct Function<Result(Arguments...)> {
   X(cuGraphChildGraphNodeGetGraph) \
   X(cuGraphGetEdges_v2)            \
   X(cuGraphGetNodes)               \
+  X(cuGraphGetRootNodes)           \
   X(cuGraphKernelNodeGetAttribute) \
   X(cuGraphKernelNodeGetParams)    \
   X(cuGraphMemAllocNodeGetParams)  \

@@ -1,15 +1,27 @@
 #include "collector/inject/graph_queries.h"
 
 namespace gprof::inject {
+namespace {
 
 using cuda::api;
 
-std::vector<CUgraphNode> nodes_in(CUgraph graph) {
+template <class Query>
+std::vector<CUgraphNode> list_nodes(const Query& query, CUgraph graph) {
   std::size_t count = 0;
-  if (api().cuGraphGetNodes(graph, nullptr, &count) != CUDA_SUCCESS || count == 0) return {};
+  if (query(graph, nullptr, &count) != CUDA_SUCCESS || count == 0) return {};
   std::vector<CUgraphNode> nodes(count);
-  if (api().cuGraphGetNodes(graph, nodes.data(), &count) != CUDA_SUCCESS) return {};
+  if (query(graph, nodes.data(), &count) != CUDA_SUCCESS) return {};
   return nodes;
+}
+
+}  // namespace
+
+std::vector<CUgraphNode> nodes_in(CUgraph graph) {
+  return list_nodes(api().cuGraphGetNodes, graph);
+}
+
+std::vector<CUgraphNode> root_nodes_in(CUgraph graph) {
+  return list_nodes(api().cuGraphGetRootNodes, graph);
 }
 
 }  // namespace gprof::inject

@@ -9,5 +9,6 @@ namespace gprof::inject {
 
 // In no particular order. None if it can't be read.
 std::vector<CUgraphNode> nodes_in(CUgraph graph);
+std::vector<CUgraphNode> root_nodes_in(CUgraph graph);
 
 }  // namespace gprof::inject

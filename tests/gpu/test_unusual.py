@@ -48,6 +48,12 @@ def test_a_graph_whose_kernel_launches_kernels_runs_and_is_traced_whole(gprof):
     assert graph["median_ns"] == pytest.approx(median(alone.figures("nanoseconds")), rel=0.05)
 
 
+def test_such_a_graph_lasts_from_the_copy_that_it_begins_with(gprof):
+    run = profile(gprof, "after_a_copy", "--mode", "trace")
+    (graph,) = run.report["kernels"]
+    assert graph["median_ns"] == pytest.approx(median(run.figures("nanoseconds")), rel=0.1)
+
+
 def test_such_a_graph_costs_another_thread_no_record(gprof):
     run = profile(gprof, "beside", "--mode", "trace")
     graph, other = run.report["kernels"]

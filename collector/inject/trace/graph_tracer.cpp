@@ -16,8 +16,14 @@ using enum GraphTracer::Way;
 struct NewGraph {
   GraphTracer::Way way = kByNode;
   std::size_t nodes = 0;  // if it is to be sampled
+  bool has_short_record = false;
 };
 constinit thread_local NewGraph new_graph;
+
+// Each call that instantiates begins like this one.
+CUgraph graph_to_instantiate(const CUpti_CallbackData& data) {
+  return parameters_of<cuGraphInstantiateWithFlags_params>(data).hGraph;
+}
 
 std::uint32_t id_of(CUgraphExec executable) {
   std::uint32_t id = 0;
@@ -84,7 +90,8 @@ void GraphTracer::launch_begins(const DriverCall& call, const CUpti_CallbackData
   }
   if (is_marked) {
     guarded([&] {
-      expect(Timer::kMarkersAround, {});
+      const bool has_good_record = way == kWhole && !has_short_record(launch.hGraph);
+      expect(has_good_record ? Timer::kRecordOrMarkers : Timer::kMarkersAround, {});
       markers_.mark_start(call, data);
     });
     enter(way);
@@ -109,14 +116,17 @@ void GraphTracer::launch_begins(const DriverCall& call, const CUpti_CallbackData
 
 void GraphTracer::instantiation_begins(const DriverCall& call, const CUpti_CallbackData& data) {
   new_graph = {};
-  guarded([&] { new_graph.way = choose_way(call, data); });
+  guarded([&] {
+    new_graph.way = choose_way(call, data);
+    new_graph.has_short_record = new_graph.way == kWhole && cuda::cupti_needs_rest() &&
+                                 !begins_with_kernels_or_memsets(graph_to_instantiate(data));
+  });
   if (new_graph.way != kSampled) return enter(new_graph.way);
   if (!switch_.call_begins(Need::kWishesOn)) new_graph = {};
 }
 
 GraphTracer::Way GraphTracer::choose_way(const DriverCall& call, const CUpti_CallbackData& data) {
-  // Each of these calls begins like this one.
-  CUgraph graph = parameters_of<cuGraphInstantiateWithFlags_params>(data).hGraph;
+  CUgraph graph = graph_to_instantiate(data);
   const auto tell = [&](const char* text) {
     session_.recorder().store(format::Notice{"whole-graphs", text});
   };
@@ -143,6 +153,8 @@ void GraphTracer::instantiation_ended(CUgraphExec made) {
   if (new_graph.way == kSampled) sampler_.add(made, new_graph.nodes);
   const std::lock_guard lock(mutex_);
   ways_.erase(made);
+  short_records_.erase(made);
+  if (new_graph.has_short_record) short_records_.insert(made);
   if (new_graph.way != kByNode) ways_[made] = new_graph.way;
 }
 
@@ -151,6 +163,11 @@ GraphTracer::Way GraphTracer::way_of(CUgraphExec executable) {
   const std::lock_guard lock(mutex_);
   const auto found = ways_.find(executable);
   return found != ways_.end() ? found->second : kByNode;
+}
+
+bool GraphTracer::has_short_record(CUgraphExec executable) {
+  const std::lock_guard lock(mutex_);
+  return short_records_.contains(executable);
 }
 
 void GraphTracer::call_ended(const DriverCall& call, const CUpti_CallbackData& data,

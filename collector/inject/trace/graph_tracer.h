@@ -4,6 +4,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "collector/inject/session.h"
 #include "collector/inject/trace/end_markers.h"
@@ -34,6 +35,7 @@ class GraphTracer {
   bool is_followed(const DriverCall& call, const CUpti_CallbackData& data);
   Way choose_way(const DriverCall& call, const CUpti_CallbackData& data);
   Way way_of(CUgraphExec executable);
+  bool has_short_record(CUgraphExec executable);
 
   Session& session_;
   ActivityTranslator& translator_;
@@ -44,7 +46,8 @@ class GraphTracer {
   GraphSampler sampler_;
 
   std::mutex mutex_;
-  std::map<CUgraphExec, Way> ways_;  // but for those by node
+  std::map<CUgraphExec, Way> ways_;      // but for those by node
+  std::set<CUgraphExec> short_records_;  // CUPTI may time only a part of their launches
 };
 
 }  // namespace gprof::inject

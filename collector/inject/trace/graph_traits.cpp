@@ -14,6 +14,13 @@ using cuda::api;
 // Timing a node costs about a microsecond. With fewer, true times are worth that.
 constexpr std::size_t kLeastNodes = 32;
 
+// One that can't be read counts as a host node, of which nothing is assumed.
+CUgraphNodeType type_of(CUgraphNode node) {
+  CUgraphNodeType type = CU_GRAPH_NODE_TYPE_HOST;
+  api().cuGraphNodeGetType(node, &type);
+  return type;
+}
+
 // Mangled. Null if it can't be read.
 const char* kernel_name_of(CUgraphNode node) {
   CUDA_KERNEL_NODE_PARAMS kernel{};
@@ -39,8 +46,7 @@ bool is_predictable_kernel(CUgraphNode node, CodeFacts& facts) {
 bool has_kernel_that_launches_kernels(CUgraph graph, CodeFacts& facts) {
   if (!facts.any_launches_work()) return false;
   return std::ranges::any_of(nodes_in(graph), [&](CUgraphNode node) {
-    CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
-    api().cuGraphNodeGetType(node, &type);
+    const CUgraphNodeType type = type_of(node);
     if (CUgraph child = nullptr; type == CU_GRAPH_NODE_TYPE_GRAPH) {
       return api().cuGraphChildGraphNodeGetGraph(node, &child) == CUDA_SUCCESS &&
              has_kernel_that_launches_kernels(child, facts);
@@ -50,13 +56,19 @@ bool has_kernel_that_launches_kernels(CUgraph graph, CodeFacts& facts) {
   });
 }
 
+bool begins_with_kernels_or_memsets(CUgraph graph) {
+  return std::ranges::all_of(root_nodes_in(graph), [](CUgraphNode node) {
+    const CUgraphNodeType type = type_of(node);
+    return type == CU_GRAPH_NODE_TYPE_KERNEL || type == CU_GRAPH_NODE_TYPE_MEMSET;
+  });
+}
+
 std::size_t nodes_to_sample(CUgraph graph, CodeFacts& facts) {
   std::size_t records = 0;
   const std::vector<CUgraphNode> nodes = nodes_in(graph);
   if (nodes.size() < kLeastNodes) return 0;
   for (CUgraphNode node : nodes) {
-    CUgraphNodeType type = CU_GRAPH_NODE_TYPE_HOST;
-    api().cuGraphNodeGetType(node, &type);
+    const CUgraphNodeType type = type_of(node);
     if (type == CU_GRAPH_NODE_TYPE_EMPTY) continue;
     const bool is_transfer = type == CU_GRAPH_NODE_TYPE_MEMCPY || type == CU_GRAPH_NODE_TYPE_MEMSET;
     if (!is_transfer && (type != CU_GRAPH_NODE_TYPE_KERNEL || !is_predictable_kernel(node, facts)))

@@ -10,6 +10,9 @@ namespace gprof::inject {
 // CUPTI's timing of nodes crashes such a graph, with an illegal instruction.
 bool has_kernel_that_launches_kernels(CUgraph graph, CodeFacts& facts);
 
+// CUPTI 12's record of a whole graph starts with these, and leaves out what comes before them.
+bool begins_with_kernels_or_memsets(CUgraph graph);
+
 // How many records each launch has. 0 unless it is large, always does the same, and waits for
 // nothing else.
 std::size_t nodes_to_sample(CUgraph graph, CodeFacts& facts);

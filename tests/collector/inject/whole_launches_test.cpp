@@ -142,17 +142,15 @@ TEST_F(WholeLaunch, BetweenMarkersStartsWhenItsStreamIsFreeAndItsCallHasEnded) {
   }
 }
 
-TEST_F(WholeLaunch, BetweenMarkersHasItsRecordsTimesUnlessThatStartsLate) {
-  const auto timed = [&](std::uint64_t before, std::uint64_t start) {
-    call(Timer::kMarkersAround, false);
-    EXPECT_TRUE(marker(before) && record(start, 8995) && marker(9000));
+TEST_F(WholeLaunch, BetweenMarkersHasItsRecordsTimesOnlyIfThoseCanBeTrusted) {
+  const auto timed = [&](Timer timer, std::uint64_t end) {
+    call(timer, false);
+    EXPECT_TRUE(marker(1002) && record(1018, end) && marker(9000));
     return ended();
   };
-  EXPECT_EQ(timed(1002, 1008), Times(1008, 8995));
-  EXPECT_EQ(timed(4999, 5015), Times(5015, 8995));
-  EXPECT_EQ(timed(0, 5015), Times(5015, 8995));
-  EXPECT_EQ(timed(1002, 8900), Times(1010, 9000));
-  EXPECT_EQ(timed(4999, 8900), Times(5000, 9000));
+  EXPECT_EQ(timed(Timer::kRecordOrMarkers, 8995), Times(1018, 8995));
+  EXPECT_EQ(timed(Timer::kRecordOrMarkers, 0), Times(1010, 9000));
+  EXPECT_EQ(timed(Timer::kMarkersAround, 8995), Times(1010, 9000));
 }
 
 TEST_F(WholeLaunch, MayBeBrieferThanItsMarkerShows) {

@@ -102,6 +102,12 @@ CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode* handles, std::size_t* count
   return answer(count, nodes.size());
 }
 
+CUresult cuGraphGetRootNodes(CUgraph graph, CUgraphNode* handles, std::size_t* count) {
+  std::vector<Work>& nodes = graph_of(graph).nodes;
+  if (handles != nullptr) *handles = reinterpret_cast<CUgraphNode>(nodes.data());
+  return answer(count, std::min<std::size_t>(nodes.size(), 1));
+}
+
 CUresult cuGraphGetEdges_v2(CUgraph graph, CUgraphNode* from, CUgraphNode* to, CUgraphEdgeData*,
                             std::size_t* count) {
   std::vector<Work>& nodes = graph_of(graph).nodes;

@@ -126,7 +126,23 @@ void children_in_graph() {
   check(cudaDeviceSynchronize());
 }
 
-// The same, many times, while another thread launches.
+// Most of its time is the copy's.
+void children_in_graph_after_a_copy() {
+  constexpr std::size_t kBytes = 512 << 20;
+  const Bench bench;
+  const DeviceArray<char> copied(kBytes);
+  void* pinned = nullptr;
+  check(cudaMallocHost(&pinned, kBytes));
+  cudaGraphExec_t graph = bench.graph_of([&] {
+    check(cudaMemcpyAsync(copied.data(), pinned, kBytes, cudaMemcpyDefault, bench.stream));
+    bench.launch_parent();
+    consumer<<<1, 1, 0, bench.stream>>>(bench.sums.data());
+  });
+  bench.time_rounds([&] { check(cudaGraphLaunch(graph, bench.stream)); });
+  check(cudaFreeHost(pinned));
+}
+
+// Many launches, while another thread launches.
 void children_in_graph_beside_a_thread() {
   const Bench bench;
   const DeviceArray<unsigned> spare(1);
@@ -223,6 +239,7 @@ int main(int argc, char** argv) {
   const std::map<std::string, void (*)()> cases = {
       {"children", children},
       {"children_in_graph", children_in_graph},
+      {"after_a_copy", children_in_graph_after_a_copy},
       {"tail_launches", tail_launches},
       {"early", dependent_launches<1>},
       {"late", dependent_launches<0>},

@@ -51,8 +51,9 @@ bool WholeLaunches::add(const Sighting& seen, bool is_marker) {
   const auto found = expected_.find(seen.correlation);
   if (found == expected_.end()) return false;
   Expected& expected = found->second;
-  if (!is_marker && expected.timer == Timer::kMarkersAround) {
-    if (seen.start != 0 && seen.end != 0 && !starts_late(expected, seen)) expected.record = seen;
+  if (!is_marker && expected.has_markers_around()) {
+    if (expected.timer == Timer::kRecordOrMarkers && seen.start != 0 && seen.end != 0)
+      expected.record = seen;
     return true;
   }
   if (is_marker == (expected.timer == Timer::kRecord)) return false;
@@ -72,13 +73,6 @@ bool WholeLaunches::add(const Sighting& seen, bool is_marker) {
   expected_.erase(found);
   expects_any_ = !expected_.empty();
   return true;
-}
-
-// CUPTI 12's record leaves out the conditional nodes that a graph begins with.
-bool WholeLaunches::starts_late(const Expected& expected, const Sighting& record) {
-  const std::uint64_t stream_free = expected.stream_free.value_or(0);
-  return stream_free != 0 &&
-         record.start - kLongestLatencyNs > std::max(stream_free, expected.call_end);
 }
 
 // With no marker before it, its stream was idle when its call began.

@@ -16,9 +16,9 @@ namespace gprof::inject {
 // Any thread may call. Each launch is known by its correlation id.
 class WholeLaunches {
  public:
-  // An untraced launch has no record, so memsets of ours beside it in its stream time it. With
-  // markers around it, a record is preferred to them if it has times and starts when they say.
-  enum class Timer : std::uint8_t { kRecord, kMarkerAfter, kMarkersAround };
+  // An untraced launch has no record, so memsets of ours beside it in its stream time it. The
+  // last has them around it too, in case its record gets no times.
+  enum class Timer : std::uint8_t { kRecord, kMarkerAfter, kMarkersAround, kRecordOrMarkers };
 
   // What its nodes' times are estimated from, while the graph's misfits stay within the allowance.
   struct Pattern {
@@ -71,13 +71,13 @@ class WholeLaunches {
     std::optional<std::uint64_t> stream_free;  // the end of the marker before it
     std::optional<Sighting> record;
 
-    [[nodiscard]] bool awaits_first_marker() const {
-      return timer == Timer::kMarkersAround && !stream_free;
+    [[nodiscard]] bool has_markers_around() const {
+      return timer == Timer::kMarkersAround || timer == Timer::kRecordOrMarkers;
     }
+    [[nodiscard]] bool awaits_first_marker() const { return has_markers_around() && !stream_free; }
   };
 
   bool add(const Sighting& seen, bool is_marker);
-  static bool starts_late(const Expected& expected, const Sighting& record);
   static void time_by_markers(const Expected& expected, Launch& launch);
   static void fit_to_sample(const Expected& expected, Launch& launch);
 
