@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t kStepsListed = 10;
 constexpr std::size_t kLoopsListed = 10;
+constexpr std::uint64_t kLeastStepsForDeciles = 10;
 
 void add_slow_steps(Document& page, const Trace& trace, const Analysis& analysis) {
   const Steps& steps = analysis.steps;
@@ -73,7 +74,8 @@ void add_step_section(Document& page, const Trace& trace, const Analysis& analys
   if (steps.loops.empty()) return;
   page.section(leads_with_steps(analysis) ? "Steps" : "Steps of the main loop");
   page.line(describe_steps(analysis));
-  const bool has_outliers = steps.p10 != steps.shortest || steps.p90 != steps.longest;
+  const bool has_outliers = steps.count >= kLeastStepsForDeciles &&
+                            (steps.p10 != steps.shortest || steps.p90 != steps.longest);
   page.paragraph(
       "",
       fmt::format("Each launches {}. They take from {} to {}{}.", counted(steps.launches, "kernel"),

@@ -14,6 +14,7 @@ namespace {
 using analyzer::Steps;
 using ::testing::DoubleNear;
 using ::testing::ElementsAre;
+using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::StartsWith;
 
@@ -234,6 +235,19 @@ TEST(Steps, MakeTheHeadlineWithoutStartUpWarmUpOrPauses) {
       StartsWith("A step takes 1.00 ms, with the GPU busy 92% of the time (20 steady steps).\n"
                  "Step 9 is slow, at 5.00 ms: more time in validate.\n"
                  "Set apart: 500 ms of start-up and 100 ms in 2 warm-up steps.\n"));
+}
+
+TEST(Steps, HaveDecilesOnlyIfThereAreEnoughOfThem) {
+  const auto report = [](int count) {
+    GeneratedTrace trace;
+    const std::string path = record(trace, [&](Program& run) {
+      for (int step = 1; step <= count; ++step) run.train().run("tail", step < count ? 100 : 200);
+    });
+    return run_analyzer({"report", path}).out;
+  };
+  EXPECT_THAT(report(3), HasSubstr("from 1.00 ms to 1.10 ms.\n"));
+  EXPECT_THAT(report(20),
+              HasSubstr("from 1.00 ms to 1.10 ms, and 80% of them 1.00 ms to 1.00 ms."));
 }
 
 TEST(Steps, BeginWithAFirstThatTriesManyKernels) {
